@@ -1,0 +1,141 @@
+//! What went wrong and where, as data. Rendering it with snippets is the job of the crates above.
+
+use crate::{Level, Rule};
+use std::fmt::{self, Write};
+
+/// Whether a diagnostic makes its input unusable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    /// The input is invalid.
+    Error,
+    /// The input is still valid.
+    Warning,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        })
+    }
+}
+
+/// An instruction of a module, or one of its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    /// The instruction's position, counted from 0.
+    pub instruction: u32,
+    /// Where the instruction starts, in bytes from the start of the module.
+    pub offset: u32,
+    /// The operand, as the index of its first word in the instruction.
+    pub word: Option<u16>,
+}
+
+/// A further place that explains a diagnostic.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Related {
+    /// Where it is.
+    pub place: Place,
+    /// Why it matters.
+    pub message: String,
+}
+
+/// One breach of one rule.
+///
+/// Its texts write ids as `%7`, which a renderer may replace with names, and strings from the module as [`Quoted`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Whether the input is still valid.
+    pub severity: Severity,
+    /// The rule that is broken.
+    pub rule: &'static Rule,
+    /// The whole Vulkan valid usage id, if one applies.
+    pub vuid: Option<String>,
+    /// What was found, and what is needed.
+    pub message: String,
+    /// The instruction at fault, unless no one instruction is.
+    pub place: Option<Place>,
+    /// The other places that explain it.
+    pub related: Vec<Related>,
+    /// Advice for this occurrence, where there is better than the rule's own.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    /// A breach of `rule`, with the severity that the rule has by default.
+    pub fn new(rule: &'static Rule, place: Option<Place>, message: String) -> Self {
+        let severity = if rule.level == Level::Warning { Severity::Warning } else { Severity::Error };
+        Self { severity, rule, vuid: None, message, place, related: Vec::new(), help: None }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]: {}", self.severity, self.rule.name, self.message)?;
+        if let Some(place) = self.place {
+            write!(f, " (instruction {}, byte {})", place.instruction, place.offset)?;
+        }
+        self.vuid.as_ref().map_or(Ok(()), |vuid| write!(f, " [{vuid}]"))
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// The diagnostics for one module. It prints as a line for each.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Diagnostics {
+    /// Those that were kept, errors first.
+    pub list: Vec<Diagnostic>,
+    /// How many more were found after the list was full.
+    pub omitted: usize,
+}
+
+impl Diagnostics {
+    /// Whether any of them is an error.
+    pub fn has_errors(&self) -> bool {
+        self.list.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+}
+
+impl std::ops::Deref for Diagnostics {
+    type Target = [Diagnostic];
+
+    fn deref(&self) -> &[Diagnostic] {
+        &self.list
+    }
+}
+
+impl From<Diagnostic> for Diagnostics {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { list: vec![diagnostic], omitted: 0 }
+    }
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, diagnostic) in self.iter().enumerate() {
+            write!(f, "{}{diagnostic}", if position == 0 { "" } else { "\n" })?;
+        }
+        if self.omitted > 0 { write!(f, "\n... and {} more", self.omitted) } else { Ok(()) }
+    }
+}
+
+impl std::error::Error for Diagnostics {}
+
+/// A string from a module, printed in double quotes, shortened, and with control characters and quotes escaped.
+#[derive(Clone, Copy, Debug)]
+pub struct Quoted<'a>(pub &'a [u8]);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const LONGEST: usize = 200;
+        let (shown, cut) = self.0.split_at(self.0.len().min(LONGEST));
+        f.write_char('"')?;
+        for character in String::from_utf8_lossy(shown).chars() {
+            if character == '\'' { f.write_char(character) } else { write!(f, "{}", character.escape_debug()) }?;
+        }
+        f.write_str(if cut.is_empty() { "\"" } else { "...\"" })
+    }
+}

@@ -1,0 +1,132 @@
+use crate::grammar::Op;
+use crate::reader::Plan;
+use crate::{Id, Place};
+
+/// One instruction of a module.
+///
+/// Operands are addressed by word, as in the specification's tables: word 0 holds the opcode, so the result type is
+/// word 1 and the result word 2. A word past the end reads as zero, which is no id.
+#[derive(Clone, Copy, Debug)]
+pub struct Inst<'a> {
+    words: &'a [u32],
+    index: u32,
+    start: u32,
+}
+
+impl<'a> Inst<'a> {
+    /// An `OpNop` that is in no module, to stand in for a missing definition.
+    pub const MISSING: Self = Self::new(&[1 << 16], u32::MAX, 0);
+
+    #[inline]
+    pub(crate) const fn new(words: &'a [u32], index: u32, start: u32) -> Self {
+        Self { words, index, start }
+    }
+
+    /// Its opcode.
+    #[inline]
+    pub fn op(self) -> Op {
+        Op(self.word(0) & 0xffff)
+    }
+
+    /// All of its words.
+    #[inline]
+    pub fn words(self) -> &'a [u32] {
+        self.words
+    }
+
+    /// How many words it has, counting the first.
+    #[inline]
+    pub fn word_count(self) -> usize {
+        self.words.len()
+    }
+
+    /// Its position among the module's instructions.
+    #[inline]
+    pub fn index(self) -> u32 {
+        self.index
+    }
+
+    /// Where it starts, in bytes from the start of the module.
+    #[inline]
+    pub fn offset(self) -> u32 {
+        self.start * 4
+    }
+
+    /// The word at `index`, if the instruction is that long.
+    #[inline]
+    pub fn get(self, index: usize) -> Option<u32> {
+        self.words.get(index).copied()
+    }
+
+    /// The word at `index`, or zero.
+    #[inline]
+    pub fn word(self, index: usize) -> u32 {
+        self.get(index).unwrap_or(0)
+    }
+
+    /// The id at word `index`, or [`Id::NONE`].
+    #[inline]
+    pub fn id(self, index: usize) -> Id {
+        Id(self.word(index))
+    }
+
+    /// The words from `index` on.
+    #[inline]
+    pub fn words_from(self, index: usize) -> &'a [u32] {
+        self.words.get(index..).unwrap_or_default()
+    }
+
+    /// The words from `index` on, as ids.
+    #[inline]
+    pub fn ids_from(self, index: usize) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone + use<'a> {
+        self.words_from(index).iter().map(|&word| Id(word))
+    }
+
+    /// The string that starts at word `index`, without its terminator. It takes `len() / 4 + 1` words, and need not
+    /// be UTF-8.
+    #[inline]
+    pub fn string(self, index: usize) -> &'a [u8] {
+        let words = self.words_from(index);
+        let bytes: &[u8] = bytemuck::cast_slice(words);
+        &bytes[..string_length(words).unwrap_or(bytes.len())]
+    }
+
+    /// Its result type, if its opcode has one.
+    #[inline]
+    pub fn result_type(self) -> Option<Id> {
+        (Plan::of(self.op()).result == 2).then(|| self.id(1))
+    }
+
+    /// The id that it defines, if its opcode has one.
+    #[inline]
+    pub fn result(self) -> Option<Id> {
+        let word = Plan::of(self.op()).result;
+        (word != 0).then(|| self.id(word.into()))
+    }
+
+    /// The place of the operand that starts at word `index`.
+    #[inline]
+    pub fn at(self, index: usize) -> Place {
+        Place { word: (index < self.word_count()).then_some(index as u16), ..self.into() }
+    }
+}
+
+impl From<Inst<'_>> for Place {
+    #[inline]
+    fn from(inst: Inst<'_>) -> Self {
+        Self { instruction: inst.index, offset: inst.offset(), word: None }
+    }
+}
+
+/// The length in bytes of the string at the start of `words`, if it has a terminator.
+#[inline]
+pub(crate) fn string_length(words: &[u32]) -> Option<usize> {
+    const LONG: usize = 16;
+    if words.len() > LONG {
+        return std::ffi::CStr::from_bytes_until_nul(bytemuck::cast_slice(words)).ok().map(|text| text.count_bytes());
+    }
+    words.iter().enumerate().find_map(|(index, word)| {
+        let zero_bytes = word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080;
+        (zero_bytes != 0).then(|| index * 4 + zero_bytes.trailing_zeros() as usize / 8)
+    })
+}

@@ -1,0 +1,55 @@
+//! The SPIR-V reader, and the index over a module that every spirvkit job shares.
+//!
+//! [`Module::parse`] checks every operand against the grammar and indexes definitions, types, decorations, entry
+//! points, functions and blocks in one pass. It does not validate: a parsed module may break any other rule of the
+//! specification, and every accessor copes with that.
+//!
+//! ```
+//! use spirvkit_core::{Module, grammar::Op};
+//!
+//! let words = [0x0723_0203, 0x0001_0000, 0, 2, 0, 0x0004_0015, 1, 32, 0];
+//! let module = Module::from_words(&words[..])?;
+//! let int = module.instructions().next().unwrap();
+//! assert_eq!(int.op(), Op::TypeInt);
+//! assert_eq!(module.ty(int.id(1)).width, 32);
+//! # Ok::<(), spirvkit_core::Diagnostics>(())
+//! ```
+
+#[cfg(target_endian = "big")]
+compile_error!("spirvkit reads strings in place, which needs a little-endian host");
+
+mod binary;
+mod calls;
+mod constants;
+mod decorations;
+mod diagnostic;
+mod functions;
+mod id;
+mod inst;
+mod module;
+mod names;
+mod operands;
+mod pattern;
+mod prose;
+mod reader;
+mod rule;
+mod target;
+mod types;
+
+pub use binary::{Content, Header, MAX_MODULE_BYTES};
+pub use calls::{Call, Reach};
+pub use decorations::{Decorated, Decorations};
+pub use diagnostic::{Diagnostic, Diagnostics, Place, Quoted, Related, Severity};
+pub use functions::{Block, EntryPoint, Function};
+pub use id::{Id, IdMap};
+pub use inst::Inst;
+pub use module::Module;
+pub use operands::{Operand, Operands, Value};
+pub use pattern::TypePattern;
+#[doc(hidden)]
+pub use prose::either;
+pub use reader::rules as binary_rules;
+pub use rule::{Level, Rule};
+pub use spirvkit_grammar as grammar;
+pub use target::{Client, Target, UnknownTarget};
+pub use types::{Contains, Scalar, Type};

@@ -1,0 +1,250 @@
+use crate::calls::Call;
+use crate::decorations::Decorated;
+use crate::functions::{Block, EntryPoint, Function};
+use crate::grammar::{CapabilitySet, EntrySet, ExtSet, ExtensionSet, Op, OperandKind};
+use crate::names::Name;
+use crate::{Diagnostics, Header, Id, IdMap, Inst, Operands, Type, Value, binary, reader};
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+/// A module's words, and the index over them.
+///
+/// It borrows its input, unless that is misaligned or in the other byte order: then it holds one converted copy.
+#[derive(Clone, Debug)]
+pub struct Module<'a> {
+    pub(crate) words: Cow<'a, [u32]>,
+    pub(crate) header: Header,
+    pub(crate) records: Vec<Record>,
+    pub(crate) definitions: IdMap<Definition>,
+    /// Starts with [`Type::NONE`].
+    pub(crate) types: Vec<Type>,
+    pub(crate) sets: Vec<ExtSet>,
+    /// Sorted by target, member and position.
+    pub(crate) decorations: Vec<Decorated>,
+    pub(crate) entry_points: Vec<EntryPoint>,
+    /// Each execution mode's function and instruction, sorted.
+    pub(crate) modes: Vec<(Id, u32)>,
+    pub(crate) functions: Vec<Function>,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) calls: Vec<Call>,
+    pub(crate) capabilities: CapabilitySet,
+    pub(crate) extensions: ExtensionSet,
+    pub(crate) entries: EntrySet,
+    pub(crate) names: OnceLock<Vec<Name>>,
+    pub(crate) faults: Diagnostics,
+}
+
+/// What is kept for each instruction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Record {
+    pub start: u32,
+    /// A bit for each of the first 32 words that uses an id. Bit 0 says that the instruction could not be decoded.
+    pub uses: u32,
+}
+
+/// What is kept for each id. All zero means that nothing defines it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Definition {
+    pub inst: u32,
+    /// A value's type, as an index into `types`.
+    pub value_type: u32,
+    /// By `kind`, an index into `types`, `sets`, `functions` or `blocks`.
+    pub slot: u32,
+    /// One more than the index of its first decoration.
+    pub decorations: u32,
+    pub op: u16,
+    pub kind: SlotKind,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum SlotKind {
+    #[default]
+    None,
+    Type,
+    Set,
+    Function,
+    Block,
+}
+
+impl Definition {
+    #[inline]
+    pub(crate) fn slot_if(&self, kind: SlotKind) -> Option<usize> {
+        (self.kind == kind).then_some(self.slot as usize)
+    }
+}
+
+impl<'a> Module<'a> {
+    /// Reads a binary module, in either byte order and at any alignment.
+    ///
+    /// # Errors
+    ///
+    /// If the header is wrong, or any instruction is malformed or newer than the grammar.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Diagnostics> {
+        Self::parse_lenient(bytes)?.strict()
+    }
+
+    /// As [`parse`](Self::parse), from borrowed or owned words.
+    pub fn from_words(words: impl Into<Cow<'a, [u32]>>) -> Result<Self, Diagnostics> {
+        Self::from_words_lenient(words)?.strict()
+    }
+
+    /// Reads a module that may have instructions that are malformed, or newer than the grammar. They can still be
+    /// walked as words, and [`faults`](Self::faults) lists them.
+    ///
+    /// # Errors
+    ///
+    /// If the header is wrong.
+    pub fn parse_lenient(bytes: &'a [u8]) -> Result<Self, Diagnostics> {
+        Self::from_words_lenient(binary::words_of(bytes).map_err(|fault| *fault)?)
+    }
+
+    /// As [`parse_lenient`](Self::parse_lenient), from borrowed or owned words.
+    pub fn from_words_lenient(words: impl Into<Cow<'a, [u32]>>) -> Result<Self, Diagnostics> {
+        reader::read(words.into())
+    }
+
+    fn strict(self) -> Result<Self, Diagnostics> {
+        if self.faults.is_empty() { Ok(self) } else { Err(self.faults) }
+    }
+
+    /// Why some instructions could not be decoded. Only a lenient read leaves any.
+    pub fn faults(&self) -> &Diagnostics {
+        &self.faults
+    }
+
+    /// Whether `inst` fits the grammar. Only a lenient read leaves any that does not.
+    #[inline]
+    pub fn is_decoded(&self, inst: Inst<'_>) -> bool {
+        self.records.get(inst.index() as usize).is_some_and(|record| record.uses & 1 == 0)
+    }
+
+    /// Its header.
+    #[inline]
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// All of its words, header included, in the host's byte order.
+    #[inline]
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// The capabilities that it declares, and those that they imply.
+    #[inline]
+    pub fn capabilities(&self) -> &CapabilitySet {
+        &self.capabilities
+    }
+
+    /// The known extensions that it declares.
+    #[inline]
+    pub fn extensions(&self) -> &ExtensionSet {
+        &self.extensions
+    }
+
+    /// Every opcode, extended instruction and enumerant that appears in it.
+    #[inline]
+    pub fn entries_used(&self) -> &EntrySet {
+        &self.entries
+    }
+
+    /// Whether any of its instructions has this opcode, or is an `OpSpecConstantOp` that names it.
+    #[inline]
+    pub fn has_op(&self, op: Op) -> bool {
+        Op::table().id_by_value(op.0).is_some_and(|id| self.entries.contains(id))
+    }
+
+    /// How many instructions it has.
+    #[inline]
+    pub fn instruction_count(&self) -> u32 {
+        self.records.len() as u32
+    }
+
+    /// The instruction at `index`, or [`Inst::MISSING`] past the last.
+    #[inline]
+    pub fn inst(&self, index: u32) -> Inst<'_> {
+        self.records.get(index as usize).map_or(Inst::MISSING, |record| self.inst_at(index, record))
+    }
+
+    #[inline]
+    fn inst_at(&self, index: u32, record: &Record) -> Inst<'_> {
+        let rest = &self.words[record.start as usize..];
+        Inst::new(&rest[..(rest[0] >> 16) as usize], index, record.start)
+    }
+
+    /// Its instructions in order.
+    #[inline]
+    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Inst<'_>> + ExactSizeIterator + Clone {
+        self.instructions_in(0..self.instruction_count())
+    }
+
+    /// The instructions at these positions, such as a function's or a block's.
+    #[inline]
+    pub fn instructions_in(
+        &self,
+        range: Range<u32>,
+    ) -> impl DoubleEndedIterator<Item = Inst<'_>> + ExactSizeIterator + Clone {
+        let records = self.records.get(range.start as usize..range.end as usize).unwrap_or_default();
+        records.iter().zip(range).map(|(record, index)| self.inst_at(index, record))
+    }
+
+    /// The operands of `inst`, decoded.
+    #[inline]
+    pub fn operands<'m>(&'m self, inst: Inst<'m>) -> Operands<'m> {
+        Operands::new(self, inst)
+    }
+
+    /// Calls `visit` with the word index and value of each id that `inst` uses: all but its result.
+    #[inline]
+    pub fn for_each_use(&self, inst: Inst<'_>, mut visit: impl FnMut(usize, Id)) {
+        let mut uses = self.records.get(inst.index() as usize).map_or(0, |record| record.uses & !1);
+        while uses != 0 {
+            let word = uses.trailing_zeros() as usize;
+            visit(word, inst.id(word));
+            uses &= uses - 1;
+        }
+        if inst.word_count() > u32::BITS as usize {
+            self.for_each_late_use(inst, &mut visit);
+        }
+    }
+
+    #[cold]
+    fn for_each_late_use(&self, inst: Inst<'_>, visit: &mut dyn FnMut(usize, Id)) {
+        for operand in self.operands(inst).filter(|operand| operand.word >= u32::BITS as usize) {
+            if let (Value::Id(id), false) = (operand.value, operand.spec.kind == OperandKind::IdResult) {
+                visit(operand.word, id);
+            }
+        }
+    }
+
+    /// An empty map of the right size for this module's ids.
+    pub fn id_map<T: Clone + Default>(&self) -> IdMap<T> {
+        IdMap::with_dense_ids(self.definitions.dense_ids())
+    }
+
+    /// The instruction that defines `id`.
+    #[inline]
+    pub fn definition(&self, id: Id) -> Option<Inst<'_>> {
+        let definition = &self.definitions[id];
+        (definition.op != 0).then(|| self.inst(definition.inst))
+    }
+
+    /// The opcode that defines `id`, or `OpNop` if nothing does.
+    #[inline]
+    pub fn op_of(&self, id: Id) -> Op {
+        Op(self.definitions[id].op.into())
+    }
+
+    /// The set that `id` imports, if it is an `OpExtInstImport`.
+    #[inline]
+    pub fn ext_set(&self, id: Id) -> Option<ExtSet> {
+        self.definitions[id].slot_if(SlotKind::Set).map(|slot| self.sets[slot])
+    }
+
+    /// The set of `inst`, if it is an extended instruction. Its number in the set is word 4.
+    #[inline]
+    pub fn ext_set_of(&self, inst: Inst<'_>) -> Option<ExtSet> {
+        if inst.op().is_extended() { self.ext_set(inst.id(3)) } else { None }
+    }
+}

@@ -1,0 +1,100 @@
+//! Words the reasons why an instruction cannot be read.
+
+use super::rules;
+use crate::grammar::{Op, OperandKind};
+use crate::operands::Malformed;
+use crate::{Diagnostic, Id, Inst, Module, Place, Quoted, Related, Rule};
+
+/// After this many, the rest of a module is probably not SPIR-V at all.
+const MOST_FAULTS: usize = 100;
+
+impl Module<'_> {
+    pub(crate) fn add_fault(&mut self, rule: &'static Rule, place: Place, message: String) -> Option<&mut Diagnostic> {
+        // The first of each rule is kept even then, so that a caller can tell which kinds of fault there are.
+        if self.faults.len() >= MOST_FAULTS && self.faults.iter().any(|fault| std::ptr::eq(fault.rule, rule)) {
+            self.faults.omitted += 1;
+            return None;
+        }
+        self.faults.list.push(Diagnostic::new(rule, Some(place), message));
+        self.faults.list.last_mut()
+    }
+
+    #[cold]
+    pub(super) fn bad_word_count(&mut self, rest: Inst<'_>) {
+        let (op, count, left) = (rest.op(), rest.word(0) >> 16, rest.word_count());
+        let message = match count {
+            0 if rest.words().iter().all(|&word| word == 0) => {
+                format!("a word count is zero: the module ends with {} bytes of padding", left * 4)
+            }
+            0 => "an instruction has a word count of zero".to_owned(),
+            _ => format!(
+                "the module is truncated: `{op}` has a word count of {count}, which runs past the end by {}",
+                count as usize - left
+            ),
+        };
+        self.add_fault(&rules::WORD_COUNT, rest.into(), message);
+    }
+
+    #[cold]
+    pub(super) fn duplicate_id(&mut self, inst: Inst<'_>, word: usize, first: Place) {
+        let message = format!("{} is defined a second time", inst.id(word));
+        if let Some(fault) = self.add_fault(&rules::DUPLICATE_ID, inst.at(word), message) {
+            fault.related.push(Related { place: first, message: "first defined here".to_owned() });
+        }
+    }
+
+    #[cold]
+    pub(super) fn unknown_import(&mut self, inst: Inst<'_>) {
+        let message = format!("{} is not a known extended instruction set", Quoted(inst.string(2)));
+        self.add_fault(&rules::IMPORT, inst.at(2), message);
+    }
+
+    /// Reports `problem`, unless it only follows from a definition that is already reported.
+    #[cold]
+    pub(super) fn malformed(&mut self, inst: Inst<'_>, word: usize, problem: Malformed) {
+        let (op, value) = (inst.op(), inst.word(word));
+        let is_reported =
+            |id: Id| self.definition(id).is_some_and(|def| def.index() < inst.index() && !self.is_decoded(def));
+        let mut word = word;
+        let (rule, message) = match problem {
+            Malformed::UnknownOpcode => (&rules::UNKNOWN, format!("opcode {op} is unknown")),
+            Malformed::UnknownEnumerant(kind) => (&rules::UNKNOWN, unknown_enumerant(kind, value)),
+            Malformed::UnknownExtended(set) => {
+                (&rules::UNKNOWN, format!("{} has no instruction {value}", set.import_name().trim_end_matches('.')))
+            }
+            Malformed::UnknownSpecConstantOp => {
+                (&rules::OPERANDS, format!("`OpSpecConstantOp` cannot evaluate `{}`", Op(value)))
+            }
+            Malformed::Missing(spec) => (&rules::OPERANDS, format!("`{op}` ends before its `{}` operand", spec.name())),
+            Malformed::Extra => {
+                (&rules::OPERANDS, format!("`{op}` has {} words, but its operands end after {word}", inst.word_count()))
+            }
+            Malformed::Unterminated => (&rules::OPERANDS, format!("the string in `{op}` has no terminating zero byte")),
+            Malformed::ShortNumber { width } => {
+                (&rules::OPERANDS, format!("`{op}` ends in the middle of a {width}-bit literal"))
+            }
+            Malformed::ZeroId(spec) => {
+                (&rules::ZERO_ID, format!("`{}` of `{op}` is 0, which is not an id", spec.name()))
+            }
+            Malformed::NotASet if is_reported(inst.id(3)) => return,
+            Malformed::NotASet => {
+                word = 3;
+                (&rules::IMPORT, format!("`Set` must be an earlier `OpExtInstImport`, but {} is not", inst.id(3)))
+            }
+            Malformed::NoNumericType if is_reported(inst.id(1)) => return,
+            Malformed::NoNumericType => {
+                word = 1;
+                let needed = if op == Op::Switch { "scalar integer value" } else { "integer or float type" };
+                (&rules::LITERAL_TYPE, format!("`{op}` needs an earlier {needed}, but {} is not one", inst.id(1)))
+            }
+        };
+        self.add_fault(rule, inst.at(word), message);
+    }
+}
+
+fn unknown_enumerant(kind: OperandKind, value: u32) -> String {
+    match kind.category() {
+        crate::grammar::Category::BitEnum => format!("the `{}` mask {value:#x} has an unknown bit", kind.name()),
+        _ => format!("{value} is not a known `{}`", kind.name()),
+    }
+}

@@ -1,0 +1,306 @@
+//! The one pass that checks every operand and builds a module's index.
+
+mod faults;
+mod plan;
+pub mod rules;
+
+pub(crate) use plan::Plan;
+
+use crate::calls::Call;
+use crate::functions::{Block, EntryPoint, Function};
+use crate::grammar::{Capability, ExtSet, Extension, Op, OperandKind};
+use crate::module::{Record, SlotKind};
+use crate::operands::Malformed;
+use crate::{Diagnostics, Header, Id, IdMap, Inst, Module, Type, Value};
+use std::borrow::Cow;
+
+/// `Record::uses` of an instruction that could not be decoded.
+const UNDECODED: u32 = 1;
+
+pub(crate) fn read(mut words: Cow<'_, [u32]>) -> Result<Module<'_>, Diagnostics> {
+    let header = Header::read(&mut words).map_err(|fault| *fault)?;
+    let mut reader = Reader::new(&words, header);
+    reader.read_instructions(&words);
+    let Module {
+        words: _,
+        header,
+        records,
+        definitions,
+        types,
+        sets,
+        decorations,
+        entry_points,
+        modes,
+        functions,
+        blocks,
+        calls,
+        capabilities,
+        extensions,
+        entries,
+        names,
+        faults,
+    } = reader.finish();
+    Ok(Module {
+        words,
+        header,
+        records,
+        definitions,
+        types,
+        sets,
+        decorations,
+        entry_points,
+        modes,
+        functions,
+        blocks,
+        calls,
+        capabilities,
+        extensions,
+        entries,
+        names,
+        faults,
+    })
+}
+
+struct Reader<'w> {
+    module: Module<'w>,
+    /// What a result is filed under: the open block, if there is one.
+    scope: (SlotKind, u32),
+    in_function: bool,
+    /// The instructions that apply decoration groups.
+    group_uses: Vec<u32>,
+}
+
+/// Whether [`Reader::index`] has anything to do for `op`.
+const fn is_indexed(op: Op) -> bool {
+    op.is_type()
+        || op.is_decoration()
+        || op.is_terminator()
+        || matches!(
+            op,
+            Op::Capability
+                | Op::ConditionalCapabilityINTEL
+                | Op::Extension
+                | Op::ConditionalExtensionINTEL
+                | Op::ExtInstImport
+                | Op::EntryPoint
+                | Op::ConditionalEntryPointINTEL
+                | Op::ExecutionMode
+                | Op::ExecutionModeId
+                | Op::Function
+                | Op::FunctionEnd
+                | Op::FunctionCall
+                | Op::Label
+        )
+}
+
+impl<'w> Reader<'w> {
+    fn new(words: &'w [u32], header: Header) -> Self {
+        // An instruction that defines an id has at least two words; the slack is for modules with gaps in their ids.
+        let dense_ids = (header.bound as usize).min(words.len() / 2 + 4096);
+        // Enough for a typical module, so that most are read without growing anything.
+        let typical = |words_each: usize| (words.len() / words_each).min(1024) + 4;
+        let mut types = Vec::with_capacity(typical(16).min(128));
+        types.push(Type::NONE);
+        let module = Module {
+            words: Cow::Borrowed(words),
+            header,
+            records: Vec::with_capacity(words.len() / 4 + typical(16)),
+            definitions: IdMap::with_dense_ids(dense_ids),
+            types,
+            sets: Vec::new(),
+            decorations: Vec::with_capacity(typical(12).min(128)),
+            entry_points: Vec::new(),
+            modes: Vec::new(),
+            functions: Vec::new(),
+            blocks: Vec::with_capacity(typical(32)),
+            calls: Vec::new(),
+            capabilities: Default::default(),
+            extensions: Default::default(),
+            entries: Default::default(),
+            names: Default::default(),
+            faults: Diagnostics::default(),
+        };
+        Self { module, scope: (SlotKind::None, 0), in_function: false, group_uses: Vec::new() }
+    }
+
+    fn read_instructions(&mut self, words: &'w [u32]) {
+        let mut start = Header::WORDS;
+        while let Some(rest @ [first, ..]) = words.get(start..) {
+            let (index, count) = (self.module.records.len() as u32, (first >> 16) as usize);
+            let Some(own) = rest.get(..count).filter(|own| !own.is_empty()) else {
+                return self.module.bad_word_count(Inst::new(rest, index, start as u32));
+            };
+            let inst = Inst::new(own, index, start as u32);
+            let plan = Plan::of(inst.op());
+            let uses = match plain_uses(&plan, rest, count) {
+                Some(uses) => uses,
+                None => self.decode(inst, &plan),
+            };
+            self.module.records.push(Record { start: start as u32, uses });
+            if let Some(entry) = plan.entry {
+                self.module.entries.insert(entry);
+            }
+            let is_new = plan.result == 0 || self.define(inst, plan.result.into());
+            if plan.indexed && is_new && uses != UNDECODED {
+                self.index(inst);
+            }
+            start += count;
+        }
+    }
+
+    /// Checks `inst` operand by operand, and returns its `Record::uses`.
+    #[inline]
+    fn decode(&mut self, inst: Inst<'w>, plan: &Plan) -> u32 {
+        if plan.entry.is_none() {
+            self.module.malformed(inst, 0, Malformed::UnknownOpcode);
+            return UNDECODED;
+        }
+        let (mut uses, mut entries) = (0, std::mem::take(&mut self.module.entries));
+        let mut operands = self.module.operands(inst);
+        let problem = loop {
+            match operands.decode() {
+                Ok(Some(operand)) if matches!(operand.value, Value::Id(_)) => {
+                    let is_use = operand.spec.kind != OperandKind::IdResult;
+                    uses |= u32::from(is_use).checked_shl(operand.word as u32).unwrap_or(0);
+                }
+                Ok(Some(operand)) => operand.for_each_entry(|entry| entries.insert(entry)),
+                Ok(None) => break None,
+                Err(problem) => break Some((operands.word, problem)),
+            }
+        };
+        self.module.entries = entries;
+        let Some((word, problem)) = problem else { return uses };
+        self.module.malformed(inst, word, problem);
+        UNDECODED
+    }
+
+    /// Records the result at `word`, and says whether it is a new id.
+    #[inline]
+    fn define(&mut self, inst: Inst<'w>, word: usize) -> bool {
+        let (id, definitions) = (inst.id(word), &mut self.module.definitions);
+        // Without a result type this looks up the result itself, which is not a type yet.
+        let value_type = definitions[inst.id(1)].slot_if(SlotKind::Type).unwrap_or(0) as u32;
+        if id == Id::NONE {
+            return false;
+        }
+        let definition = &mut definitions[id];
+        if definition.op != 0 {
+            let first = definition.inst;
+            self.module.duplicate_id(inst, word, self.module.inst(first).into());
+            return false;
+        }
+        (definition.inst, definition.op, definition.value_type) = (inst.index(), inst.op().0 as u16, value_type);
+        (definition.kind, definition.slot) = self.scope;
+        true
+    }
+
+    fn file_under(&mut self, id: Id, kind: SlotKind, slot: usize) {
+        let definition = &mut self.module.definitions[id];
+        (definition.kind, definition.slot) = (kind, slot as u32);
+    }
+
+    #[inline]
+    fn index(&mut self, inst: Inst<'w>) {
+        let (module, index) = (&mut self.module, inst.index());
+        match inst.op() {
+            Op::Capability => module.capabilities.declare(Capability(inst.word(1))),
+            Op::ConditionalCapabilityINTEL => module.capabilities.declare(Capability(inst.word(2))),
+            op @ (Op::Extension | Op::ConditionalExtensionINTEL) => {
+                if let Some(extension) = Extension::from_name(inst.string(if op == Op::Extension { 1 } else { 2 })) {
+                    module.extensions.insert(extension);
+                }
+            }
+            Op::ExtInstImport => self.import(inst),
+            Op::EntryPoint | Op::ConditionalEntryPointINTEL => module.entry_points.push(EntryPoint::of(inst)),
+            Op::ExecutionMode | Op::ExecutionModeId => module.modes.push((inst.id(1), index)),
+            Op::GroupDecorate | Op::GroupMemberDecorate => self.group_uses.push(index),
+            Op::Function => self.open_function(inst),
+            Op::FunctionEnd => {
+                self.close_block(index);
+                self.close_function(index + 1);
+            }
+            Op::FunctionCall if self.in_function => module.calls.push(Call { inst: index, callee: inst.id(3) }),
+            Op::Label if self.in_function => self.open_block(inst),
+            op if op.is_decoration() => module.add_decoration(inst),
+            op if op.is_terminator() => self.close_block(index + 1),
+            op if op.is_type() => {
+                let (ty, slot) = (module.summarise(inst), module.types.len());
+                module.types.push(ty);
+                self.file_under(inst.id(1), SlotKind::Type, slot);
+            }
+            _ => {}
+        }
+    }
+
+    fn import(&mut self, inst: Inst<'w>) {
+        let Some(set) = ExtSet::from_import_name(inst.string(2)) else {
+            self.module.records[inst.index() as usize].uses = UNDECODED;
+            return self.module.unknown_import(inst);
+        };
+        self.file_under(inst.id(1), SlotKind::Set, self.module.sets.len());
+        self.module.sets.push(set);
+    }
+
+    fn open_function(&mut self, inst: Inst<'w>) {
+        let index = inst.index();
+        self.close_block(index);
+        self.close_function(index);
+        self.file_under(inst.id(2), SlotKind::Function, self.module.functions.len());
+        let (blocks, calls) = (self.module.blocks.len() as u32, self.module.calls.len() as u32);
+        self.module.functions.push(Function {
+            id: inst.id(2),
+            insts: index..index,
+            blocks: blocks..blocks,
+            calls: calls..calls,
+        });
+        self.in_function = true;
+    }
+
+    fn close_function(&mut self, end: u32) {
+        let module = &mut self.module;
+        if let Some(function) = module.functions.last_mut().filter(|_| self.in_function) {
+            function.insts.end = end;
+            function.blocks.end = module.blocks.len() as u32;
+            function.calls.end = module.calls.len() as u32;
+        }
+        self.in_function = false;
+    }
+
+    fn open_block(&mut self, label: Inst<'w>) {
+        self.close_block(label.index());
+        let slot = self.module.blocks.len();
+        self.file_under(label.id(1), SlotKind::Block, slot);
+        self.module.blocks.push(Block { insts: label.index()..label.index() });
+        self.scope = (SlotKind::Block, slot as u32);
+    }
+
+    fn close_block(&mut self, end: u32) {
+        if let (SlotKind::Block, slot) = std::mem::take(&mut self.scope) {
+            self.module.blocks[slot as usize].insts.end = end;
+        }
+    }
+
+    fn finish(mut self) -> Module<'w> {
+        let end = self.module.instruction_count();
+        self.close_block(end);
+        self.close_function(end);
+        self.module.modes.sort_unstable();
+        self.module.finish_decorations(&self.group_uses);
+        self.module
+    }
+}
+
+/// The `Record::uses` of the instruction at the start of `rest`, if its plan alone shows that it is well formed.
+#[inline]
+fn plain_uses(plan: &Plan, rest: &[u32], count: usize) -> Option<u32> {
+    let length = 1u32.checked_shl(count as u32).filter(|length| plan.plain_lengths & length != 0)?;
+    let uses = plan.uses & (length - 1);
+    let zero_words =
+        |words: &[u32]| words.iter().enumerate().fold(0, |zeros, (at, &word)| zeros | u32::from(word == 0) << at);
+    // A fixed width compiles to vector compares, with no loop to mispredict.
+    let zeros = match rest.first_chunk::<8>() {
+        Some(words) if count <= 8 => zero_words(words),
+        _ => zero_words(&rest[..count]),
+    };
+    (zeros & (uses | 1 << plan.result) == 0).then_some(uses)
+}

@@ -1,0 +1,269 @@
+//! A small summary of each type, computed once where it is declared.
+
+use crate::grammar::{FPEncoding, Op, StorageClass};
+use crate::module::SlotKind;
+use crate::prose::article;
+use crate::{Id, Inst, Module, TypePattern};
+use std::fmt;
+
+/// The kind of scalar that a numeric or Boolean type is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    /// The type is not a scalar, a vector or a matrix.
+    None,
+    /// `OpTypeBool`.
+    Bool,
+    /// `OpTypeInt` with signedness 0.
+    Unsigned,
+    /// `OpTypeInt` with signedness 1.
+    Signed,
+    /// `OpTypeFloat`, in any encoding.
+    Float,
+}
+
+/// What a type is or holds at any depth, not looking through pointers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Contains(u32);
+
+impl Contains {
+    /// A Boolean.
+    pub const BOOL: Self = Self(1);
+    /// An 8-bit integer.
+    pub const INT8: Self = Self(1 << 1);
+    /// A 16-bit integer.
+    pub const INT16: Self = Self(1 << 2);
+    /// A 16-bit float in any encoding.
+    pub const FLOAT16: Self = Self(1 << 3);
+    /// A float with an encoding other than IEEE 754's.
+    pub const ENCODED_FLOAT: Self = Self(1 << 4);
+    /// A run-time array.
+    pub const RUNTIME_ARRAY: Self = Self(1 << 5);
+    /// A pointer into `PhysicalStorageBuffer`, or one that is only declared forward so far.
+    pub const PHYSICAL_POINTER: Self = Self(1 << 6);
+    /// Any other pointer.
+    pub const OTHER_POINTER: Self = Self(1 << 7);
+    /// An image, a sampler or a sampled image.
+    pub const TEXTURE: Self = Self(1 << 8);
+    /// A cooperative matrix.
+    pub const COOPERATIVE_MATRIX: Self = Self(1 << 9);
+    /// A vector whose length is an id.
+    pub const LONG_VECTOR: Self = Self(1 << 10);
+    /// A matrix.
+    pub const MATRIX: Self = Self(1 << 11);
+    /// A struct.
+    pub const STRUCT: Self = Self(1 << 12);
+    /// An array, sized or not.
+    pub const ARRAY: Self = Self(1 << 13);
+    /// Any type without parts that has no flag of its own and is not a number: void, an event, a ray query.
+    pub const OTHER: Self = Self(1 << 14);
+
+    /// The flags of both.
+    #[inline]
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// What most questions about a type need. The rest is in its instruction.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Type {
+    /// Its result id.
+    pub id: Id,
+    /// The opcode that declares it.
+    pub op: Op,
+    /// The scalar that it is, or that this vector, matrix or cooperative matrix is made of.
+    pub scalar: Scalar,
+    /// That scalar's type.
+    pub component: Id,
+    /// That scalar's width in bits; zero for a Boolean.
+    pub width: u32,
+    /// That scalar's encoding, if it is a float that gives one.
+    pub encoding: Option<FPEncoding>,
+    /// One for a scalar; else the number of components, columns, elements or members, or zero if that is not known
+    /// before specialisation. A longer array than fits here has `u32::MAX`.
+    pub count: u32,
+    /// The component, column, element, pointee, sampled type, image type or return type.
+    pub element: Id,
+    /// The storage class, if it is a pointer.
+    pub storage: Option<StorageClass>,
+    pub(crate) contains: Contains,
+    pub(crate) class: TypePattern,
+}
+
+impl Type {
+    /// What is returned for an id that is not a type, or has none. Its opcode is `OpNop`.
+    pub const NONE: Self = Self {
+        id: Id::NONE,
+        op: Op::Nop,
+        scalar: Scalar::None,
+        component: Id::NONE,
+        width: 0,
+        encoding: None,
+        count: 0,
+        element: Id::NONE,
+        storage: None,
+        contains: Contains(0),
+        class: TypePattern::CLASS_OF_NONE,
+    };
+
+    /// Whether it matches `pattern`.
+    #[inline]
+    pub fn is(&self, pattern: TypePattern) -> bool {
+        pattern.admits(self.class)
+    }
+
+    /// Whether it is or holds any of `flags`.
+    #[inline]
+    pub fn contains(&self, flags: Contains) -> bool {
+        self.contains.0 & flags.0 != 0
+    }
+
+    /// Whether it is a typed or untyped pointer.
+    #[inline]
+    pub fn is_pointer(&self) -> bool {
+        self.storage.is_some()
+    }
+
+    /// Whether it is a sized or run-time array.
+    #[inline]
+    pub fn is_array(&self) -> bool {
+        matches!(self.op, Op::TypeArray | Op::TypeRuntimeArray)
+    }
+}
+
+impl PartialEq for Type {
+    /// Types are equal when they are the same declaration.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl fmt::Display for Type {
+    /// Describes it with an article, as in "a 4-component vector of 32-bit floats".
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, count, width, element, .. } = *self;
+        let scalar = match (self.scalar, self.encoding) {
+            (Scalar::None, _) => format!("{} value", self.component),
+            (Scalar::Bool, _) => "Boolean".to_owned(),
+            (Scalar::Unsigned, _) => format!("{width}-bit unsigned integer"),
+            (Scalar::Signed, _) => format!("{width}-bit signed integer"),
+            (Scalar::Float, None) => format!("{width}-bit float"),
+            (Scalar::Float, Some(encoding)) => format!("{encoding} float"),
+        };
+        let noun = match (self.op, self.storage) {
+            (Op::Nop, _) => return f.write_str("not a value"),
+            (Op::TypeVoid, _) => return f.write_str("void"),
+            (Op::TypeBool | Op::TypeInt | Op::TypeFloat, _) => scalar,
+            (Op::TypeVector | Op::TypeVectorIdEXT, _) if count > 0 => format!("{count}-component vector of {scalar}s"),
+            (Op::TypeVectorIdEXT, _) => format!("vector of {scalar}s"),
+            (Op::TypeMatrix, _) => format!("{count}-column matrix of {element}"),
+            (Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV, _) => {
+                format!("cooperative matrix of {scalar}s ({id})")
+            }
+            (Op::TypeArray, _) => format!("array of {element} ({id})"),
+            (Op::TypeRuntimeArray, _) => format!("run-time array of {element} ({id})"),
+            (Op::TypeStruct, _) => format!("struct ({id})"),
+            (Op::TypeImage, _) => format!("image ({id})"),
+            (Op::TypeSampledImage, _) => format!("sampled image ({id})"),
+            (Op::TypeSampler, _) => "sampler".to_owned(),
+            (Op::TypePointer, Some(storage)) => format!("pointer to {element} in `{storage}`"),
+            (_, Some(storage)) => format!("untyped pointer into `{storage}`"),
+            (op, None) => return write!(f, "an `{op}` ({id})"),
+        };
+        write!(f, "{} {noun}", article(&noun))
+    }
+}
+
+impl Module<'_> {
+    /// The type that `id` declares, or [`Type::NONE`].
+    #[inline]
+    pub fn ty(&self, id: Id) -> &Type {
+        self.type_at(self.definitions[id].slot_if(SlotKind::Type).unwrap_or(0))
+    }
+
+    /// The type of the value `id`, or [`Type::NONE`].
+    #[inline]
+    pub fn type_of(&self, id: Id) -> &Type {
+        self.type_at(self.definitions[id].value_type as usize)
+    }
+
+    #[inline]
+    fn type_at(&self, slot: usize) -> &Type {
+        self.types.get(slot).unwrap_or(&Type::NONE)
+    }
+
+    /// Its types, in the order of their declarations.
+    #[inline]
+    pub fn types(&self) -> &[Type] {
+        &self.types[1..]
+    }
+
+    /// The position of the type `id` in [`types`](Self::types), for keeping further facts about each.
+    #[inline]
+    pub fn type_index(&self, id: Id) -> Option<usize> {
+        self.definitions[id].slot_if(SlotKind::Type).map(|slot| slot - 1)
+    }
+
+    /// The member types of the struct `id`; none if it is not a struct.
+    #[inline]
+    pub fn members(&self, id: Id) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone {
+        self.definition(id).filter(|inst| inst.op() == Op::TypeStruct).unwrap_or(Inst::MISSING).ids_from(2)
+    }
+
+    pub(crate) fn summarise(&self, inst: Inst<'_>) -> Type {
+        let (id, op) = (inst.id(1), inst.op());
+        let bare = Type { id, op, ..Type::NONE };
+        let scalar = |scalar, contains| Type { scalar, component: id, width: inst.word(2), count: 1, contains, ..bare };
+        let by_width = |width, flag| if inst.word(2) == width { flag } else { Contains(0) };
+        let length = || self.constant_u64(inst.id(3)).map_or(0, |length| length.try_into().unwrap_or(u32::MAX));
+        // A part that is not declared yet can only be a forward pointer.
+        let inside = |part: Id| {
+            Some(self.ty(part)).filter(|ty| ty.op != Op::Nop).map_or(Contains::PHYSICAL_POINTER, |ty| ty.contains)
+        };
+        let holder =
+            |count, flag: Contains| Type { count, element: inst.id(2), contains: flag.or(inside(inst.id(2))), ..bare };
+        let numeric = |count, flag| {
+            let Type { scalar, component, width, encoding, .. } = *self.ty(inst.id(2));
+            let component = if scalar == Scalar::None { inst.id(2) } else { component };
+            Type { scalar, component, width, encoding, ..holder(count, flag) }
+        };
+        let mut ty = match op {
+            Op::TypeBool => scalar(Scalar::Bool, Contains::BOOL),
+            Op::TypeInt => {
+                let sign = if inst.word(3) == 0 { Scalar::Unsigned } else { Scalar::Signed };
+                scalar(sign, by_width(8, Contains::INT8).or(by_width(16, Contains::INT16)))
+            }
+            Op::TypeFloat => {
+                let encoding = inst.get(3).map(FPEncoding);
+                let encoded = encoding.map_or(Contains(0), |_| Contains::ENCODED_FLOAT);
+                Type { encoding, ..scalar(Scalar::Float, encoded.or(by_width(16, Contains::FLOAT16))) }
+            }
+            Op::TypeVector => numeric(inst.word(3), Contains(0)),
+            Op::TypeVectorIdEXT => numeric(length(), Contains::LONG_VECTOR),
+            Op::TypeMatrix => numeric(inst.word(3), Contains::MATRIX),
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => numeric(0, Contains::COOPERATIVE_MATRIX),
+            Op::TypeArray => holder(length(), Contains::ARRAY),
+            Op::TypeRuntimeArray => holder(0, Contains::ARRAY.or(Contains::RUNTIME_ARRAY)),
+            Op::TypeNodePayloadArrayAMDX => holder(0, Contains::OTHER),
+            Op::TypeStruct => {
+                let contains = inst.ids_from(2).fold(Contains::STRUCT, |flags, member| flags.or(inside(member)));
+                Type { count: inst.ids_from(2).len() as u32, contains, ..bare }
+            }
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                let storage = StorageClass(inst.word(2));
+                let physical = storage == StorageClass::PhysicalStorageBuffer;
+                let contains = if physical { Contains::PHYSICAL_POINTER } else { Contains::OTHER_POINTER };
+                Type { storage: Some(storage), element: inst.id(3), contains, ..bare }
+            }
+            Op::TypeImage | Op::TypeSampledImage | Op::TypeSampler => {
+                Type { element: inst.id(2), contains: Contains::TEXTURE, ..bare }
+            }
+            Op::TypeFunction | Op::TypeTensorARM => Type { element: inst.id(2), contains: Contains::OTHER, ..bare },
+            _ => Type { contains: Contains::OTHER, ..bare },
+        };
+        ty.class = TypePattern::class_of(&ty);
+        ty
+    }
+}

@@ -1,0 +1,333 @@
+//! Checks every id that an instruction uses, so that later rules can follow ids freely.
+
+use super::{GlobalUse, Phase};
+use crate::prelude::*;
+use crate::topics;
+
+rules! {
+    /// Every id that is used is defined somewhere in the module.
+    UNDEFINED = "id.undefined", fix "Define the id, or remove the names, decorations and uses that a pass left behind.";
+    /// An id is defined before it is used, except by names, annotations, entry points, branches, `OpPhi`, calls and
+    /// types that refer to an `OpTypeForwardPointer`.
+    FORWARD = "id.forward-reference", fix "Move the definition above its first use.";
+    /// Every result id is below the bound in the header.
+    BOUND = "id.bound", fix "Set the header's bound to one more than the largest id.";
+    /// A result type is a type, and an operand that needs a value gets one: not a type, a label or a string.
+    KIND = "id.kind", fix "Check the order of the operands; a type may have been given where a value of it was meant.";
+    /// Only non-semantic instructions use the results of non-semantic instructions, which any tool may remove.
+    NON_SEMANTIC_USE = "id.non-semantic-use", fix "Compute the value with an ordinary instruction.";
+    /// `OpExtInstWithForwardRefsKHR` is for non-semantic instructions that do refer to a later id.
+    NEEDLESS_FORWARD_FORM = "id.forward-form", fix "Use `OpExtInst`.";
+}
+
+// What an id is. Exactly one of these four is set once its definition has been walked.
+const VALUE: u8 = 1;
+const TYPE: u8 = 1 << 1;
+/// Neither, and only for the instructions that are made for it: a label, or a decoration group.
+const UNTYPED: u8 = 1 << 2;
+/// Neither, but open to any instruction: an import or a string.
+const TOKEN: u8 = 1 << 3;
+const KINDS: u8 = VALUE | TYPE | UNTYPED | TOKEN;
+
+const NON_SEMANTIC: u8 = 1 << 4;
+const POISONED: u8 = 1 << 5;
+const WATCHED: u8 = 1 << 6;
+/// A global variable, or an id defined in a function: where it is used matters.
+const SCOPED: u8 = 1 << 7;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct IdState {
+    /// For a local id, the last block known to be dominated by it. For a global variable, the last function using it.
+    seen_in: u32,
+    flags: u8,
+    pub watches: u8,
+    is_global: bool,
+    is_forward_pointer: bool,
+}
+
+/// What an opcode defines, and what it may use.
+#[derive(Clone, Copy)]
+pub(super) struct IdTraits {
+    /// The kinds that its operands, other than the result type, may be.
+    accepts: u8,
+    /// The kind of its result.
+    defines: u8,
+    result_word: u8,
+    /// The first word that may name a later id.
+    forward_from: u8,
+    /// The last such word, or `u8::MAX` for all that follow.
+    forward_to: u8,
+}
+
+impl IdTraits {
+    pub(super) const fn of(op: Op) -> Self {
+        const fn is_kind(op: Op, operand: usize, kind: OperandKind) -> bool {
+            matches!(op.entry(), Some(entry) if operand < entry.operands().len() && entry.operands()[operand].kind as u8 == kind as u8)
+        }
+        let (result_word, defines) = match op {
+            _ if is_kind(op, 1, OperandKind::IdResult) => (2, VALUE),
+            _ if !is_kind(op, 0, OperandKind::IdResult) => (0, 0),
+            _ if op.is_type() => (1, TYPE),
+            _ if takes_untyped(op) => (1, TOKEN),
+            _ => (1, UNTYPED),
+        };
+        let accepts =
+            VALUE | TOKEN | if takes_types(op) { TYPE } else { 0 } | if takes_untyped(op) { UNTYPED } else { 0 };
+        let (forward_from, forward_to) = forward_words(op);
+        Self { accepts, defines, result_word, forward_from, forward_to }
+    }
+
+    #[inline]
+    fn may_refer_forward(self, word: usize) -> bool {
+        word >= self.forward_from.into() && (word <= self.forward_to.into() || self.forward_to == u8::MAX)
+    }
+}
+
+#[rustfmt::skip]
+const fn takes_types(op: Op) -> bool {
+    op.is_type() || describes_any_id(op) || matches!(
+        op,
+        Op::ConstantSizeOfEXT | Op::BufferPointerEXT | Op::UntypedImageTexelPointerEXT
+    )
+}
+
+#[rustfmt::skip]
+const fn takes_untyped(op: Op) -> bool {
+    op.is_branch() || op.is_extended() || describes_any_id(op) || matches!(
+        op,
+        Op::ExtInstImport | Op::SelectionMerge | Op::LoopMerge | Op::Phi | Op::AliasScopeDeclINTEL
+            | Op::AliasScopeListDeclINTEL
+    )
+}
+
+/// Whether the rules for `op` itself decide what each of its operands may be.
+#[rustfmt::skip]
+const fn describes_any_id(op: Op) -> bool {
+    op.is_debug() || op.is_decoration() || op.is_untyped_access_chain() || matches!(
+        op,
+        Op::UntypedVariableKHR | Op::Function | Op::SizeOf | Op::CooperativeMatrixLengthNV
+            | Op::CooperativeMatrixLengthKHR | Op::UntypedArrayLengthKHR | Op::AsmINTEL | Op::AbortKHR
+    )
+}
+
+/// The first and last word of `op` that may name a later id.
+#[rustfmt::skip]
+const fn forward_words(op: Op) -> (u8, u8) {
+    const REST: u8 = u8::MAX;
+    match op {
+        Op::GroupDecorate | Op::GroupMemberDecorate | Op::BranchConditional | Op::Switch => (2, REST),
+        _ if op.is_decoration() => (1, REST),
+        Op::ExecutionMode | Op::ExecutionModeId | Op::EntryPoint | Op::Name | Op::MemberName | Op::SelectionMerge
+            | Op::LoopMerge | Op::Branch | Op::ConditionalEntryPointINTEL | Op::ConditionalCapabilityINTEL
+            | Op::ConditionalExtensionINTEL => (1, REST),
+        Op::TypeForwardPointer | Op::GraphEntryPointARM => (1, 1),
+        Op::Phi => (3, REST),
+        Op::FunctionCall | Op::ConstantFunctionPointerINTEL | Op::GetKernelWorkGroupSize
+            | Op::GetKernelPreferredWorkGroupSizeMultiple => (3, 3),
+        Op::GetKernelNDrangeSubGroupCount | Op::GetKernelNDrangeMaxSubGroupSize
+            | Op::CooperativeMatrixPerElementOpEXT => (4, 4),
+        Op::CooperativeMatrixReduceEXT => (5, 5),
+        Op::ExtInstWithForwardRefsKHR => (5, REST),
+        Op::CooperativeMatrixLoadTensorNV => (8, REST),
+        Op::EnqueueKernel => (9, 9),
+        _ => (REST, 0),
+    }
+}
+
+impl Context<'_> {
+    /// Whether the definition of `id` broke a rule, so that nothing more should be said about it.
+    #[inline]
+    pub(crate) fn is_poisoned(&self, id: Id) -> bool {
+        self.ids[id].flags & POISONED != 0
+    }
+
+    /// Whether an `OpTypeForwardPointer` that has been walked declares `id`.
+    pub(crate) fn is_forward_pointer(&self, id: Id) -> bool {
+        self.ids[id].is_forward_pointer
+    }
+
+    /// Says whether every id that `inst` uses is sound enough for its rules to be checked.
+    #[inline]
+    pub(super) fn check_uses(&mut self, inst: Inst, traits: IdTraits) -> bool {
+        let mut sound = true;
+        let block = self.block.map_or(u32::MAX, |block| block as u32);
+        let module = self.module;
+        module.for_each_use(inst, |word, id| {
+            let accepts = if word < traits.result_word.into() { TYPE } else { traits.accepts };
+            let IdState { flags, seen_in, is_global, .. } = self.ids[id];
+            let is_ordinary = flags & accepts != 0 && flags & (NON_SEMANTIC | POISONED | WATCHED) == 0;
+            let is_cleared = flags & SCOPED == 0 || (!is_global && seen_in == block);
+            if !(is_ordinary && is_cleared) {
+                sound &= if flags == 0 {
+                    self.forward_use(inst, word, traits)
+                } else {
+                    self.notable_use(inst, word, accepts)
+                };
+            }
+        });
+        if inst.op() == Op::ExtInstWithForwardRefsKHR {
+            self.check_forward_form(inst);
+        }
+        sound
+    }
+
+    #[inline]
+    fn forward_use(&mut self, inst: Inst, word: usize, traits: IdTraits) -> bool {
+        let id = inst.id(word);
+        let op = self.op_of(id);
+        if op == Op::Nop || !(traits.may_refer_forward(word) || self.is_special_forward_use(inst, word)) {
+            return self.unknown_id(inst, word);
+        }
+        if inst.op() == Op::TypeForwardPointer {
+            self.ids[id].is_forward_pointer = true;
+        } else if self.function.is_some() && op != Op::Label && self.uses.forward.last() != Some(&inst.index()) {
+            self.uses.forward.push(inst.index());
+        }
+        true
+    }
+
+    #[cold]
+    fn is_special_forward_use(&self, inst: Inst, word: usize) -> bool {
+        use ext::debug_info::Op as Debug;
+        // The two older debug sets number these instructions alike.
+        match (self.ext_set_of(inst), Debug(inst.word(4))) {
+            (Some(ExtSet::DebugInfo | ExtSet::OpenClDebugInfo), Debug::DebugFunction) => word == 14,
+            (Some(ExtSet::DebugInfo), Debug::DebugTypeComposite) => word >= 13,
+            (Some(ExtSet::OpenClDebugInfo), Debug::DebugTypeComposite) => word >= 14,
+            _ => inst.op().is_type() && self.is_forward_pointer(inst.id(word)),
+        }
+    }
+
+    #[cold]
+    fn unknown_id(&mut self, inst: Inst, word: usize) -> bool {
+        let id = inst.id(word);
+        let fault = match self.op_of(id) {
+            Op::Nop => fault!(UNDEFINED, inst.at(word), "{id} is never defined"),
+            Op::TypePointer if inst.op().is_type() => {
+                fault!(FORWARD, inst.at(word), "{id} is used before its definition")
+                    .help("declare it above with `OpTypeForwardPointer`, or move its definition up")
+            }
+            _ => fault!(FORWARD, inst.at(word), "{id} is used before its definition"),
+        };
+        self.report_in(Phase::Structure, fault);
+        self.ids[id].flags = POISONED;
+        false
+    }
+
+    /// A use of an id that is defined, and is scoped, watched, poisoned or of an unexpected kind.
+    #[inline(never)]
+    fn notable_use(&mut self, inst: Inst, word: usize, accepts: u8) -> bool {
+        let id = inst.id(word);
+        let state = self.ids[id];
+        if state.flags & POISONED != 0 {
+            return false;
+        }
+        if (state.flags & accepts == 0 || state.flags & NON_SEMANTIC != 0)
+            && let Err(fault) = self.check_kind(inst, word, accepts)
+        {
+            self.report_in(Phase::Structure, fault);
+            return false;
+        }
+        if state.flags & SCOPED != 0 {
+            self.scoped_use(inst, word, state);
+        }
+        if state.watches != 0 {
+            self.run_watches(state.watches, inst, word);
+        }
+        true
+    }
+
+    #[inline]
+    fn scoped_use(&mut self, inst: Inst, word: usize, state: IdState) {
+        let id = inst.id(word);
+        if !state.is_global {
+            if topics::flow::is_available(self, inst, word) {
+                self.ids[id].seen_in = self.block.map_or(NOWHERE, |block| block as u32);
+            }
+        } else if let Some(function) = self.function.map(|function| function as u32).filter(|&f| f != state.seen_in) {
+            self.ids[id].seen_in = function;
+            self.uses.globals.push(GlobalUse { variable: id, function, inst: inst.index() });
+        }
+    }
+
+    fn check_kind(&self, inst: Inst, word: usize, mut accepts: u8) -> Check {
+        let (id, op) = (inst.id(word), inst.op());
+        let flags = self.ids[id].flags;
+        if accepts == TYPE {
+            ensure!(flags & TYPE != 0, KIND, inst.at(word), "`Result Type` must be a type, but {id} is not one");
+            return Ok(());
+        }
+        if self.is_non_semantic(inst) {
+            return Ok(());
+        }
+        if self.is_debug_info(inst) {
+            accepts = KINDS;
+        } else if op == Op::SpecConstantOp {
+            accepts = IdTraits::of(Op(inst.word(3))).accepts;
+        }
+        if flags & accepts == 0 {
+            let (operand, name) = (self.operand_name(inst, word), self.name_of(inst));
+            let found = if flags & TYPE != 0 { "a type".to_owned() } else { format!("an `{}`", self.op_of(id)) };
+            return Err(fault!(KIND, inst.at(word), "`{operand}` of `{name}` cannot be {id}, which is {found}"));
+        }
+        ensure!(flags & NON_SEMANTIC == 0, NON_SEMANTIC_USE, inst.at(word), "`{op}` uses {id}, which is non-semantic");
+        Ok(())
+    }
+
+    #[cold]
+    fn check_forward_form(&self, inst: Inst) {
+        let problem = if !self.is_non_semantic(inst) {
+            "its set is semantic"
+        } else if inst.ids_from(5).all(|id| self.def(id).index() < inst.index()) {
+            "it refers to no later id"
+        } else {
+            return;
+        };
+        self.report_in(Phase::Structure, fault!(NEEDLESS_FORWARD_FORM, inst, "`{}` is used, but {problem}", inst.op()));
+    }
+
+    /// Whether the result of an instruction that was skipped, for using a poisoned id, still means what it says.
+    /// A value in a function does, if its type is sound. Types, constants and variables are made of their operands.
+    #[cold]
+    pub(super) fn keeps_meaning(&self, inst: Inst) -> bool {
+        let has_sound_type = |ty| self.ids[ty].flags & (TYPE | POISONED) == TYPE;
+        self.block.is_some() && inst.result_type().is_some_and(has_sound_type)
+    }
+
+    #[inline]
+    pub(super) fn define(&mut self, inst: Inst, traits: IdTraits, is_sound: bool) {
+        if traits.result_word == 0 {
+            return;
+        }
+        let id = inst.id(traits.result_word.into());
+        if id.0 >= self.header().bound {
+            self.past_bound(inst, traits.result_word.into());
+        }
+        let is_global = self.function.is_none() && inst.op().is_variable();
+        let is_local = self.function.is_some() && !matches!(inst.op(), Op::Function | Op::Label);
+        let watches = self.uses.requested.take();
+        let flag = |set: bool, flag: u8| if set { flag } else { 0 };
+        let flags = traits.defines
+            | flag(self.is_non_semantic(inst), NON_SEMANTIC)
+            | flag(!is_sound, POISONED)
+            | flag(watches != 0, WATCHED)
+            | flag(is_global || is_local, SCOPED);
+        let seen_in = self.block.map_or(NOWHERE, |block| block as u32);
+        let state = &mut self.ids[id];
+        *state = IdState { seen_in, flags, watches, is_global, is_forward_pointer: state.is_forward_pointer };
+    }
+
+    #[cold]
+    fn past_bound(&mut self, inst: Inst, word: usize) {
+        if !std::mem::replace(&mut self.bound_is_reported, true) {
+            let (id, bound) = (inst.id(word), self.header().bound);
+            self.report_in(
+                Phase::Structure,
+                fault!(BOUND, inst.at(word), "id {} is not below the header's bound of {bound}", id.0),
+            );
+        }
+    }
+}
+
+/// `IdState::seen_in` of an id that no block or function has cleared. It differs from the number of "no block".
+const NOWHERE: u32 = u32::MAX - 1;

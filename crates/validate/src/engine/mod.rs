@@ -1,0 +1,61 @@
+//! Walks a module once, and offers each instruction to the rules for its opcode.
+//!
+//! For each instruction the engine checks its section and the ids that it uses, and then runs the topics' checks. The
+//! result of one that fails is poisoned: what uses it is not checked, so one mistake gives one error. Last come the
+//! checks of the module as a whole.
+
+mod context;
+mod dispatch;
+mod findings;
+mod ids;
+mod sections;
+mod stages;
+mod uses;
+
+pub(crate) use context::Context;
+pub(crate) use dispatch::Topic;
+pub(crate) use findings::Phase;
+pub(crate) use stages::{EntryDemand, Stages};
+pub(crate) use uses::{GlobalUse, Watch};
+
+use crate::prelude::*;
+use crate::{Options, topics};
+use dispatch::Row;
+use sections::{Placement, Sections};
+use spirvkit_core::{Diagnostics, Module};
+
+/// The rules that the engine itself enforces.
+pub(crate) const TOPIC: Topic = Topic { rules: &[sections::RULES, ids::RULES], ..Topic::EMPTY };
+
+pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
+    if !module.faults().is_empty() {
+        return module.faults().clone();
+    }
+    let mut cx = Context::new(module, options);
+    topics::ALL.iter().filter_map(|topic| topic.start).for_each(|start| start(&cx));
+    cx.findings.enter(Phase::Instruction);
+    let mut sections = Sections::default();
+    for inst in module.instructions() {
+        let row = Row::of(inst.op());
+        let placed = sections.admit(&mut cx, inst, row.placement);
+        let sound = cx.check_uses(inst, row.ids);
+        let passed = placed && sound && check(&cx, inst, row);
+        cx.define(inst, row.ids, if sound { passed } else { cx.keeps_meaning(inst) });
+        if row.placement == Placement::Terminator {
+            cx.block = None;
+        }
+    }
+    if sections.finish(&cx) {
+        cx.check_forward_uses();
+        cx.findings.enter(Phase::Module);
+        topics::ALL.iter().filter_map(|topic| topic.finish).for_each(|finish| finish(&cx));
+    } else {
+        cx.findings.discard_after(Phase::Instruction);
+    }
+    cx.findings.into_diagnostics()
+}
+
+#[inline]
+fn check(cx: &Context, inst: Inst, row: &Row) -> bool {
+    row.checks.iter().map_while(|check| *check).all(|check| cx.passes(check(cx, inst)))
+}

@@ -1,0 +1,77 @@
+//! Three ways for a rule to learn where an id is used, cheapest first.
+
+use crate::prelude::*;
+use crate::topics::WATCHERS;
+use std::cell::{Cell, OnceCell};
+
+/// A check that runs on each use of a watched id, given the instruction and the word that uses it.
+/// It is a position in [`WATCHERS`].
+#[derive(Clone, Copy)]
+pub(crate) struct Watch(pub u8);
+
+/// A function's first use of a global variable.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GlobalUse {
+    pub variable: Id,
+    /// An index into `Module::functions`.
+    pub function: u32,
+    /// The position of the instruction that uses it.
+    pub inst: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Uses {
+    /// The watches asked for on the result of the instruction being walked.
+    pub requested: Cell<u8>,
+    pub globals: Vec<GlobalUse>,
+    /// The instructions in functions that use a value or a function before its definition.
+    pub forward: Vec<u32>,
+    /// Every use as its id, instruction and word, sorted.
+    all: OnceCell<Vec<(Id, u32, u16)>>,
+}
+
+impl<'m> Context<'m> {
+    /// Runs `watch` on every use of the result of the instruction being walked, except for those that come before
+    /// it outside functions: its names, decorations and entry points.
+    #[inline]
+    pub(crate) fn watch_result(&self, watch: Watch) {
+        self.uses.requested.update(|watches| watches | 1 << watch.0);
+    }
+
+    /// The first use of each global variable in each function, in module order, and so grouped by function.
+    pub(crate) fn global_uses(&self) -> &[GlobalUse] {
+        &self.uses.globals
+    }
+
+    /// Each instruction and word that uses `id`. The first call indexes the whole module, so only rare rules ask.
+    pub(crate) fn users(&self, id: Id) -> impl Iterator<Item = (Inst<'m>, usize)> + Clone {
+        let module = self.module;
+        let all = self.uses.all.get_or_init(|| {
+            let mut all = Vec::new();
+            for inst in module.instructions() {
+                module.for_each_use(inst, |word, id| all.push((id, inst.index(), word as u16)));
+            }
+            all.sort_unstable();
+            all
+        });
+        let own = all[all.partition_point(|used| used.0 < id)..].iter().take_while(move |used| used.0 == id);
+        own.map(move |&(_, inst, word)| (module.inst(inst), word.into()))
+    }
+
+    pub(super) fn run_watches(&self, mut watches: u8, inst: Inst, word: usize) {
+        while let Some(watcher) = WATCHERS.get(watches.trailing_zeros() as usize) {
+            self.passes(watcher(self, inst, word));
+            watches &= watches - 1;
+        }
+    }
+
+    pub(super) fn check_forward_uses(&self) {
+        for inst in self.uses.forward.iter().map(|&position| self.inst(position)) {
+            self.for_each_use(inst, |word, id| {
+                if self.ids[id].watches != 0 && self.def(id).index() >= inst.index() {
+                    self.run_watches(self.ids[id].watches, inst, word);
+                }
+            });
+        }
+    }
+}

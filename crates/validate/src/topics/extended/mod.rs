@@ -1,0 +1,3 @@
+use crate::prelude::*;
+
+pub(super) const TOPIC: Topic = Topic::EMPTY;

@@ -1,0 +1,81 @@
+//! The rules, filed by topic.
+
+pub(crate) mod annotations;
+pub(crate) mod arithmetic;
+pub(crate) mod atomics;
+pub(crate) mod barriers;
+pub(crate) mod block_layout;
+pub(crate) mod builtins;
+pub(crate) mod capabilities;
+pub(crate) mod composites;
+pub(crate) mod constants;
+pub(crate) mod conversions;
+pub(crate) mod debug;
+pub(crate) mod decorations;
+pub(crate) mod derivatives;
+pub(crate) mod extended;
+pub(crate) mod flow;
+pub(crate) mod functions;
+pub(crate) mod graphs;
+pub(crate) mod header;
+pub(crate) mod images;
+pub(crate) mod interfaces;
+pub(crate) mod kernels;
+pub(crate) mod memory;
+pub(crate) mod mesh;
+pub(crate) mod misc;
+pub(crate) mod modes;
+pub(crate) mod pointers;
+pub(crate) mod rays;
+pub(crate) mod subgroups;
+pub(crate) mod tensors;
+pub(crate) mod types;
+
+use crate::prelude::*;
+
+/// Every topic. An instruction's checks, and the checks of the whole module, run in this order.
+pub(crate) const ALL: &[Topic] = &[
+    crate::engine::TOPIC,
+    header::TOPIC,
+    capabilities::TOPIC,
+    debug::TOPIC,
+    annotations::TOPIC,
+    modes::TOPIC,
+    types::TOPIC,
+    constants::TOPIC,
+    memory::TOPIC,
+    functions::TOPIC,
+    images::TOPIC,
+    conversions::TOPIC,
+    composites::TOPIC,
+    arithmetic::TOPIC,
+    flow::TOPIC,
+    derivatives::TOPIC,
+    atomics::TOPIC,
+    barriers::TOPIC,
+    subgroups::TOPIC,
+    kernels::TOPIC,
+    rays::TOPIC,
+    mesh::TOPIC,
+    tensors::TOPIC,
+    graphs::TOPIC,
+    misc::TOPIC,
+    extended::TOPIC,
+    decorations::TOPIC,
+    block_layout::TOPIC,
+    interfaces::TOPIC,
+    builtins::TOPIC,
+    pointers::TOPIC,
+];
+
+/// A check of the use of an id, at a word of an instruction.
+type Watcher = fn(&Context, Inst, usize) -> Check;
+
+/// What each [`Watch`] runs. There can be seven.
+pub(crate) const WATCHERS: &[Watcher] = &[];
+
+/// What topics remember between instructions. Checks share the context, so each field is a cell of some kind.
+#[derive(Default)]
+pub(crate) struct State {
+    variables: header::VariableCounts,
+}
