@@ -26,6 +26,7 @@ mod diagnostic;
 mod functions;
 mod id;
 mod inst;
+pub mod layout;
 mod module;
 mod names;
 mod operands;
