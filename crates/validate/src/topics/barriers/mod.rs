@@ -1,3 +1,46 @@
+//! Barriers, and the scopes and memory semantics that they share with other instructions.
+
+mod scopes;
+mod semantics;
+
+pub(crate) use scopes::{execution_scope, memory_scope, scope};
+pub(crate) use semantics::scope_and_semantics;
+
 use crate::prelude::*;
 
-pub(super) const TOPIC: Topic = Topic::EMPTY;
+rules! {
+    /// Before SPIR-V 1.3, `OpControlBarrier` is only for stages that have workgroups or patches. Split barriers are
+    /// only for compute shaders and kernels.
+    STAGE = "barrier.stage", fix "Remove the barrier from this stage, or for `OpControlBarrier` target SPIR-V 1.3.",
+        vuids [13552];
+    /// A named barrier is of type `OpTypeNamedBarrier`, and its subgroup count is a 32-bit integer.
+    NAMED = "barrier.named", fix "Make the barrier with `OpNamedBarrierInitialize` from a 32-bit count.";
+}
+
+const NAMED_BARRIER: Need = Declared(Op::TypeNamedBarrier);
+
+pub(super) const TOPIC: Topic = Topic {
+    rules: &[RULES, scopes::RULES, semantics::RULES],
+    checks: &[
+        (&[Op::ControlBarrier, Op::ControlBarrierArriveEXT, Op::ControlBarrierWaitEXT], control_barrier),
+        (&[Op::MemoryBarrier], |cx, inst| scope_and_semantics(cx, inst, 1)),
+        (&[Op::NamedBarrierInitialize], |cx, inst| cx.signature(&NAMED, inst, NAMED_BARRIER, 3, &[Is(INT32)])),
+        (&[Op::MemoryNamedBarrier], |cx, inst| {
+            cx.need(&NAMED, inst, 1, NAMED_BARRIER)?;
+            scope_and_semantics(cx, inst, 2)
+        }),
+    ],
+    ..Topic::EMPTY
+};
+
+fn control_barrier(cx: &Context, inst: Inst) -> Check {
+    const COMPUTING: Stages = Stages::COMPUTE.or(Stages::KERNEL);
+    if inst.op() != Op::ControlBarrier {
+        cx.limit_stages(&STAGE, Some(13552), inst, COMPUTING, "a split barrier");
+    } else if cx.version < Version::V1_3 {
+        let allowed = COMPUTING.or(Stages::TESS_CONTROL).or(Stages::TASK_NV).or(Stages::MESH_NV);
+        cx.limit_stages(&STAGE, None, inst, allowed, "before SPIR-V 1.3, `OpControlBarrier`");
+    }
+    execution_scope(cx, inst, 1)?;
+    scope_and_semantics(cx, inst, 2)
+}

@@ -1,0 +1,125 @@
+//! Atomic operations.
+
+use super::barriers::scope_and_semantics;
+use crate::prelude::*;
+use spirvkit_core::Target;
+
+rules! {
+    /// An atomic works on an integer or float scalar, as its opcode says, and its values and result are of that type.
+    /// With `AtomicFloat16VectorNV`, float atomics and exchanges also take 2 or 4 half floats.
+    TYPE = "atomic.type", fix "Use the opcode for the type, or convert the value.";
+    /// An atomic's pointer points to the type that it works on. A flag is a 32-bit integer behind a typed pointer.
+    POINTER = "atomic.pointer", fix "Point at the scalar itself with `OpAccessChain`.";
+    /// Atomics work only on memory that invocations can share, and each environment has its own list of it.
+    STORAGE = "atomic.storage-class", fix "Move the value into a buffer, an image or `Workgroup` memory.", vuids [4686];
+    /// Atomics on 64-bit integers need `Int64Atomics`. Adding floats, and taking their minimum or maximum, needs the
+    /// capability for their width.
+    CAPABILITY = "atomic.capability", fix "Declare the capability.";
+}
+
+#[rustfmt::skip]
+pub(super) const TOPIC: Topic = Topic {
+    rules: &[RULES],
+    checks: &[
+        (&[Op::AtomicLoad], |cx, inst| read(cx, inst, NUMBER)),
+        (
+            &[
+                Op::AtomicCompareExchange, Op::AtomicCompareExchangeWeak, Op::AtomicIIncrement, Op::AtomicIDecrement,
+                Op::AtomicIAdd, Op::AtomicISub, Op::AtomicSMin, Op::AtomicUMin, Op::AtomicSMax, Op::AtomicUMax,
+                Op::AtomicAnd, Op::AtomicOr, Op::AtomicXor,
+            ],
+            |cx, inst| read(cx, inst, INT),
+        ),
+        (&[Op::AtomicExchange], |cx, inst| read(cx, inst, or_half_vector(cx, inst, NUMBER))),
+        (&[Op::AtomicFAddEXT, Op::AtomicFMinEXT, Op::AtomicFMaxEXT], float_arithmetic),
+        (&[Op::AtomicStore], store),
+        (&[Op::AtomicFlagTestAndSet], |cx, inst| cx.expect(&TYPE, inst, 1, BOOL).and_then(|_| flag(cx, inst, 3))),
+        (&[Op::AtomicFlagClear], |cx, inst| flag(cx, inst, 1)),
+    ],
+    ..Topic::EMPTY
+};
+
+fn or_half_vector(cx: &Context, inst: Inst, scalars: TypePattern) -> TypePattern {
+    const HALVES: TypePattern = FLOAT.bits(16).vector_of(2).or(FLOAT.bits(16).vector_of(4));
+    if cx.ty(inst.id(1)).is(HALVES) && cx.has(Capability::AtomicFloat16VectorNV) { HALVES } else { scalars }
+}
+
+/// Any atomic that returns the value that it finds.
+fn read(cx: &Context, inst: Inst, pattern: TypePattern) -> Check {
+    let result = cx.expect(&TYPE, inst, 1, pattern)?;
+    let pointee = pointee(cx, inst, 3, result)?;
+    if pointee != result {
+        return Err(cx.wrong_type(&POINTER, inst, 3, format_args!("a pointer to its result type ({result})")));
+    }
+    scope_and_semantics(cx, inst, 4)?;
+    let is_exchange = matches!(inst.op(), Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak);
+    cx.signature(&TYPE, inst, Any, 6 + usize::from(is_exchange), &[AS_RESULT; 2])
+}
+
+fn float_arithmetic(cx: &Context, inst: Inst) -> Check {
+    read(cx, inst, or_half_vector(cx, inst, FLOAT))?;
+    let (op, ty) = (inst.op(), cx.ty(inst.id(1)));
+    let (add, min_max) = match ty.width {
+        16 if ty.count == 1 => (Capability::AtomicFloat16AddEXT, Capability::AtomicFloat16MinMaxEXT),
+        32 => (Capability::AtomicFloat32AddEXT, Capability::AtomicFloat32MinMaxEXT),
+        64 => (Capability::AtomicFloat64AddEXT, Capability::AtomicFloat64MinMaxEXT),
+        _ => return Ok(()),
+    };
+    let needed = if op == Op::AtomicFAddEXT { add } else { min_max };
+    let is_met = cx.has(needed) || !cx.has(Capability::Shader);
+    ensure!(is_met, CAPABILITY, inst.at(1), "`{op}` on {ty} needs the capability `{needed}`");
+    Ok(())
+}
+
+fn store(cx: &Context, inst: Inst) -> Check {
+    let value = cx.type_of(inst.id(4));
+    let pointee = pointee(cx, inst, 1, value)?;
+    if !pointee.is(NUMBER) {
+        return Err(cx.wrong_type(&POINTER, inst, 1, format_args!("a pointer to {NUMBER}")));
+    }
+    scope_and_semantics(cx, inst, 2)?;
+    if value != pointee {
+        return Err(cx.wrong_type(&TYPE, inst, 4, format_args!("of the type that `Pointer` points to ({pointee})")));
+    }
+    Ok(())
+}
+
+fn flag(cx: &Context, inst: Inst, word: usize) -> Check {
+    if !pointee(cx, inst, word, &Type::NONE)?.is(INT32) {
+        return Err(cx.wrong_type(&POINTER, inst, word, format_args!("a typed pointer to {INT32}")));
+    }
+    scope_and_semantics(cx, inst, word + 1)
+}
+
+/// Checks the pointer at `word`, and returns what it points to, which is `if_untyped` if it does not say.
+fn pointee<'c>(cx: &'c Context, inst: Inst, word: usize, if_untyped: &'c Type) -> Check<&'c Type> {
+    let (op, pointer) = (inst.op(), cx.type_of(inst.id(word)));
+    let Some(storage) = pointer.storage else { return Err(cx.wrong_type(&POINTER, inst, word, "a pointer")) };
+    let pointee = if pointer.op == Op::TypePointer { cx.ty(pointer.element) } else { if_untyped };
+    let is_enabled = !pointee.is(INT.bits(64)) || cx.has(Capability::Int64Atomics);
+    ensure!(is_enabled, CAPABILITY, inst.at(word), "`{op}` on {pointee} needs the capability `Int64Atomics`");
+    if let Some((vuid, place)) = ban_on(cx, storage) {
+        return Err(fault!(STORAGE, inst.at(word), vuid vuid, "`{op}` cannot work on `{storage}` memory{place}"));
+    }
+    Ok(pointee)
+}
+
+/// The valid usage id and the words for where atomics are barred from `storage`, if they are.
+fn ban_on(cx: &Context, storage: StorageClass) -> Option<(Option<u32>, &'static str)> {
+    use StorageClass as S;
+    let (in_vulkan, in_opencl) = match storage {
+        S::Workgroup => (true, true),
+        S::Uniform | S::StorageBuffer | S::Image | S::PhysicalStorageBuffer | S::TaskPayloadWorkgroupEXT => {
+            (true, false)
+        }
+        S::Function | S::CrossWorkgroup => (false, true),
+        S::Generic => (false, cx.options.target != Target::OPENCL_1_2),
+        S::AtomicCounter => (false, false),
+        _ => return Some((None, "")),
+    };
+    match cx.has(Capability::Shader) {
+        true if cx.is_vulkan() && !in_vulkan => Some((Some(4686), " in Vulkan")),
+        true if storage == S::Function => Some((None, " in a shader")),
+        _ => (cx.is_opencl() && !in_opencl).then_some((None, " in this version of OpenCL")),
+    }
+}
