@@ -78,4 +78,5 @@ pub(crate) const WATCHERS: &[Watcher] = &[];
 #[derive(Default)]
 pub(crate) struct State {
     variables: header::VariableCounts,
+    logical_matches: composites::LogicalMatches,
 }
