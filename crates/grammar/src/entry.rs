@@ -66,6 +66,12 @@ pub(crate) const fn version(major: u8, minor: u8) -> Option<Version> {
 }
 
 impl Entry {
+    /// Every entry, each at its [`EntryId::index`].
+    #[inline]
+    pub const fn all() -> &'static [Self] {
+        &ENTRIES
+    }
+
     /// The table that lists it.
     #[inline]
     pub const fn table(&self) -> Table {

@@ -132,9 +132,9 @@ impl<'w> Reader<'w> {
             };
             let inst = Inst::new(own, index, start as u32);
             let plan = Plan::of(inst.op());
-            let uses = match plain_uses(&plan, rest, count) {
+            let uses = match plan.uses_if_ordinary(&mut self.module, inst, rest) {
                 Some(uses) => uses,
-                None => self.decode(inst, &plan),
+                None => self.decode(inst, plan),
             };
             self.module.records.push(Record { start: start as u32, uses });
             if let Some(entry) = plan.entry {
@@ -149,7 +149,7 @@ impl<'w> Reader<'w> {
     }
 
     /// Checks `inst` operand by operand, and returns its `Record::uses`.
-    #[inline]
+    #[inline(never)]
     fn decode(&mut self, inst: Inst<'w>, plan: &Plan) -> u32 {
         if plan.entry.is_none() {
             self.module.malformed(inst, 0, Malformed::UnknownOpcode);
@@ -288,19 +288,4 @@ impl<'w> Reader<'w> {
         self.module.finish_decorations(&self.group_uses);
         self.module
     }
-}
-
-/// The `Record::uses` of the instruction at the start of `rest`, if its plan alone shows that it is well formed.
-#[inline]
-fn plain_uses(plan: &Plan, rest: &[u32], count: usize) -> Option<u32> {
-    let length = 1u32.checked_shl(count as u32).filter(|length| plan.plain_lengths & length != 0)?;
-    let uses = plan.uses & (length - 1);
-    let zero_words =
-        |words: &[u32]| words.iter().enumerate().fold(0, |zeros, (at, &word)| zeros | u32::from(word == 0) << at);
-    // A fixed width compiles to vector compares, with no loop to mispredict.
-    let zeros = match rest.first_chunk::<8>() {
-        Some(words) if count <= 8 => zero_words(words),
-        _ => zero_words(&rest[..count]),
-    };
-    (zeros & (uses | 1 << plan.result) == 0).then_some(uses)
 }

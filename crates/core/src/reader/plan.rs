@@ -1,59 +1,101 @@
-//! Each opcode's grammar boiled down to a few masks, so that most instructions need no operand-by-operand decoding.
+//! The grammar boiled down to a few masks for each entry, which clear most instructions without decoding them.
+//!
+//! A plan only ever accepts. Whatever it does not cover goes to the operand decoder, which also words the errors.
 
-use crate::grammar::{Category, EntryId, Op, OperandKind, Quantifier};
+use crate::grammar::{Category, Entry, EntryId, Op, OperandKind, Quantifier, Table};
+use crate::inst::string_length;
+use crate::{Inst, Module};
 
+/// The shape of an instruction, or of an enumerant with its parameters. Word 0 holds the opcode or the enumerant.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
-    /// A bit for each word count at which the instruction is complete and holds only ids and one-word literals.
-    pub plain_lengths: u32,
-    /// At those lengths, a bit for each word that uses an id.
-    pub uses: u32,
+    /// A bit for each word count at which it is complete, taking the special operand as one word.
+    lengths: u32,
+    /// A bit for each word that uses an id.
+    uses: u32,
     pub entry: Option<EntryId>,
+    /// The word of the first operand that is neither an id nor a plain literal. The masks stop at a second one.
+    special_word: u8,
+    special: Special,
     /// The word that holds the result id, or zero.
     pub result: u8,
     /// Whether the index records more of it than its result.
     pub indexed: bool,
 }
 
-/// The opcodes below this are the core ones, which nearly all instructions have.
-const TABULATED: usize = 404;
+#[derive(Clone, Copy, Debug)]
+enum Special {
+    Enumerant(Table),
+    Mask(Table),
+    Extended,
+    String,
+    Number,
+    Other,
+}
 
-static PLANS: [Plan; TABULATED] = {
-    let mut plans = [Plan::UNKNOWN; TABULATED];
+static BY_ENTRY: [Plan; Entry::all().len()] = {
+    let mut plans = [Plan::UNKNOWN; Entry::all().len()];
+    let mut index = 0;
+    while index < plans.len() {
+        plans[index] = Plan::compute(&Entry::all()[index]);
+        index += 1;
+    }
+    plans
+};
+
+/// The core opcodes, which nearly all instructions have, need no look-up in the grammar.
+static BY_OPCODE: [Plan; 404] = {
+    let mut plans = [Plan::UNKNOWN; 404];
     let mut opcode = 0;
-    while opcode < TABULATED {
-        plans[opcode] = Plan::compute(Op(opcode as u32));
+    while opcode < plans.len() {
+        plans[opcode] = *Plan::look_up(Op(opcode as u32));
         opcode += 1;
     }
     plans
 };
 
 impl Plan {
-    const UNKNOWN: Self = Self { plain_lengths: 0, uses: 0, entry: None, result: 0, indexed: false };
+    const UNKNOWN: Self = Self {
+        lengths: 0,
+        uses: 0,
+        entry: None,
+        special_word: u8::MAX,
+        special: Special::Other,
+        result: 0,
+        indexed: false,
+    };
 
     #[inline]
-    pub(crate) fn of(op: Op) -> Self {
-        PLANS.get(op.0 as usize).copied().unwrap_or_else(|| Self::compute(op))
+    pub(crate) fn of(op: Op) -> &'static Self {
+        BY_OPCODE.get(op.0 as usize).unwrap_or_else(|| Self::look_up(op))
     }
 
     #[cold]
-    const fn compute(op: Op) -> Self {
-        let Some(entry) = Op::table().id_by_value(op.0) else { return Self::UNKNOWN };
-        let mut plan = Self { entry: Some(entry), indexed: super::is_indexed(op), ..Self::UNKNOWN };
-        let (mut operands, mut word) = (entry.entry().operands(), 1);
+    const fn look_up(op: Op) -> &'static Self {
+        match Op::table().id_by_value(op.0) {
+            Some(id) => &BY_ENTRY[id.index()],
+            None => &Self::UNKNOWN,
+        }
+    }
+
+    const fn compute(entry: &Entry) -> Self {
+        let indexed = matches!(entry.table(), Table::OPCODES) && super::is_indexed(Op(entry.value()));
+        let mut plan = Self { entry: entry.table().id_by_value(entry.value()), indexed, ..Self::UNKNOWN };
+        let (mut operands, mut word) = (entry.operands(), 1);
         while word < u32::BITS {
             let [spec, rest @ ..] = operands else {
-                plan.plain_lengths |= 1 << word;
+                plan.lengths |= 1 << word;
                 break;
             };
             if !matches!(spec.quantifier, Quantifier::One) {
-                plan.plain_lengths |= 1 << word;
+                plan.lengths |= 1 << word;
             }
             match (spec.kind, spec.kind.category()) {
                 (OperandKind::IdResult, _) => plan.result = word as u8,
                 (OperandKind::PairIdRefIdRef, _) | (_, Category::Id) => plan.uses |= 1 << word,
-                (OperandKind::LiteralInteger, _) => {}
-                _ => break,
+                (OperandKind::LiteralInteger | OperandKind::LiteralFloat, _) => {}
+                _ if plan.special_word != u8::MAX => break,
+                (kind, _) => (plan.special_word, plan.special) = (word as u8, Special::of(kind)),
             }
             if !matches!(spec.quantifier, Quantifier::Repeated) {
                 operands = rest;
@@ -61,5 +103,77 @@ impl Plan {
             word += 1;
         }
         plan
+    }
+
+    /// The `Record::uses` of `inst`, if plans alone show that it is well formed. `rest` is the module from `inst` on.
+    /// The entries that it names are added to the module's.
+    #[inline]
+    pub(super) fn uses_if_ordinary(&self, module: &mut Module<'_>, inst: Inst<'_>, rest: &[u32]) -> Option<u32> {
+        let count = inst.word_count();
+        let uses =
+            if count <= self.special_word.into() { self.uses_at(count) } else { self.special_uses(module, inst) }?;
+        let zero_words = |words: &[u32]| {
+            words.iter().take(32).enumerate().fold(0, |zeros, (at, &word)| zeros | u32::from(word == 0) << at)
+        };
+        // A fixed width compiles to vector compares, with no loop to mispredict.
+        let zeros = match rest.first_chunk::<8>() {
+            Some(words) if uses >> 8 == 0 => zero_words(words),
+            _ => zero_words(inst.words()),
+        };
+        (zeros & (uses | 1 << self.result) == 0).then_some(uses)
+    }
+
+    #[inline]
+    fn uses_at(&self, count: usize) -> Option<u32> {
+        let length = 1u32.checked_shl(count as u32).filter(|length| self.lengths & length != 0)?;
+        Some(self.uses & (length - 1))
+    }
+
+    #[inline]
+    fn special_uses(&self, module: &mut Module<'_>, inst: Inst<'_>) -> Option<u32> {
+        let (mut plan, mut start, mut uses) = (self, 0, 0);
+        loop {
+            let (count, word) = (inst.word_count() - start, usize::from(plan.special_word));
+            let shifted = move |more: u32| Some(uses | more << start).filter(|_| inst.word_count() <= 32 || start == 0);
+            let Some(operand @ &[value, ..]) = inst.words().get(start + word..) else {
+                return shifted(plan.uses_at(count)?);
+            };
+            // The uses so far, if the special operand can be the last.
+            let if_last = plan.uses_at(word + 1);
+            let table = match plan.special {
+                Special::Mask(_) if value == 0 => return shifted(plan.uses_at(count)?),
+                Special::Enumerant(table) | Special::Mask(table) => table,
+                Special::Extended => Table::of_set(module.ext_set(inst.id(3))?),
+                Special::String if string_length(operand)? / 4 + 1 == operand.len() => return shifted(if_last?),
+                Special::Number => {
+                    let ty = module.ty(inst.id(1));
+                    let fits =
+                        matches!(ty.op, Op::TypeInt | Op::TypeFloat) && ty.width.div_ceil(32) as usize == operand.len();
+                    return shifted(if_last.filter(|_| fits)?);
+                }
+                Special::String | Special::Other => return None,
+            };
+            let entry = table.id_by_value(value)?;
+            module.entries.insert(entry);
+            let inner = &BY_ENTRY[entry.index()];
+            // Without parameters, an enumerant is as good as a literal.
+            if inner.lengths == 1 << 1 && !matches!(plan.special, Special::Extended) {
+                return shifted(plan.uses_at(count)?);
+            }
+            (uses, plan, start) = (shifted(if_last?)?, inner, start + word);
+        }
+    }
+}
+
+impl Special {
+    const fn of(kind: OperandKind) -> Self {
+        match (kind, kind.category()) {
+            (_, Category::ValueEnum) => Self::Enumerant(Table::of_kind(kind)),
+            (_, Category::BitEnum) => Self::Mask(Table::of_kind(kind)),
+            (OperandKind::LiteralExtInstInteger, _) => Self::Extended,
+            (OperandKind::LiteralString, _) => Self::String,
+            (OperandKind::LiteralContextDependentNumber, _) => Self::Number,
+            _ => Self::Other,
+        }
     }
 }

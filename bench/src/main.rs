@@ -1,0 +1,58 @@
+//! Times spirvkit's library beside its peers, in one process and on one thread.
+//!
+//! ```text
+//! cargo run --release --manifest-path bench/Cargo.toml -- --reference PREFIX FOLDER [JOB]...
+//! ```
+
+mod corpus;
+mod read;
+mod reference;
+mod timing;
+mod validate;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use corpus::Corpus;
+use reference::Reference;
+use std::path::PathBuf;
+
+type Job = fn(&Bench) -> Result<()>;
+
+const JOBS: &[(&str, Job)] = &[("read", read::run), ("validate", validate::run)];
+
+/// Times spirvkit beside its peers on the valid modules below a folder.
+#[derive(Parser)]
+struct Arguments {
+    /// The folder of .spv files
+    folder: PathBuf,
+    /// The jobs to time; all of them by default
+    jobs: Vec<String>,
+    /// Where SPIRV-Tools is installed, with its shared library in lib/
+    #[arg(long, value_name = "PREFIX")]
+    reference: PathBuf,
+    /// How many times each contender runs; the best time counts
+    #[arg(long, default_value_t = 7)]
+    rounds: u32,
+    /// Run spirvkit alone, for a profiler
+    #[arg(long)]
+    alone: bool,
+}
+
+/// What every job is given.
+struct Bench {
+    corpus: Corpus,
+    reference: Reference,
+    rounds: u32,
+    alone: bool,
+}
+
+fn main() -> Result<()> {
+    let Arguments { folder, jobs, reference, rounds, alone } = Arguments::parse();
+    let names: Vec<&str> = JOBS.iter().map(|(name, _)| *name).collect();
+    ensure!(jobs.iter().all(|job| names.contains(&job.as_str())), "the jobs are {}", names.join(", "));
+    let bench = Bench { corpus: Corpus::load(&folder)?, reference: Reference::load(&reference)?, rounds, alone };
+    println!("{} valid modules, {} instructions", bench.corpus.samples.len(), bench.corpus.instructions());
+    JOBS.iter()
+        .filter(|(name, _)| jobs.is_empty() || jobs.iter().any(|job| job == name))
+        .try_for_each(|(_, run)| run(&bench))
+}
