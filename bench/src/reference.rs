@@ -8,7 +8,7 @@ use std::ptr::{null, null_mut};
 
 type Handle = *mut c_void;
 
-const UNIVERSAL_1_6: c_int = 25;
+const UNIVERSAL_1_6: c_int = 24;
 const INDENT_AND_FRIENDLY_NAMES: u32 = 1 << 3 | 1 << 6;
 
 #[repr(C)]
