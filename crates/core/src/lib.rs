@@ -34,6 +34,7 @@ mod pattern;
 mod prose;
 mod reader;
 mod rule;
+mod sections;
 mod target;
 mod types;
 
@@ -51,6 +52,7 @@ pub use pattern::TypePattern;
 pub use prose::either;
 pub use reader::rules as binary_rules;
 pub use rule::{Level, Rule};
+pub use sections::{Placement, Section};
 pub use spirvkit_grammar as grammar;
 pub use target::{Client, Target, UnknownTarget};
 pub use types::{Contains, Scalar, Type};

@@ -1,6 +1,6 @@
 //! Families of instructions and sets that the specification defines and the grammar does not mark.
 
-use crate::{ExtSet, Op};
+use crate::{ExtSet, Op, ext};
 
 #[rustfmt::skip]
 impl Op {
@@ -170,5 +170,19 @@ impl ExtSet {
     #[inline]
     pub const fn is_debug_info(self) -> bool {
         matches!(self, Self::DebugInfo | Self::OpenClDebugInfo | Self::ShaderDebugInfo)
+    }
+}
+
+#[rustfmt::skip]
+impl ext::shader_debug_info::Op {
+    /// Whether it stands in a function, and not among the types. The three sets that describe the source program give
+    /// the instructions that they share the same numbers, so this answers for them all.
+    #[inline]
+    pub const fn is_local(self) -> bool {
+        matches!(
+            self,
+            Self::DebugScope | Self::DebugNoScope | Self::DebugDeclare | Self::DebugValue | Self::DebugLine
+            | Self::DebugNoLine | Self::DebugFunctionDefinition
+        )
     }
 }

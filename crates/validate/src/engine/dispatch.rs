@@ -1,9 +1,9 @@
 //! The table from opcodes to the checks for them, gathered from the topics at compile time.
 
 use super::ids::IdTraits;
-use super::sections::Placement;
 use crate::prelude::*;
 use crate::topics;
+use spirvkit_core::Placement;
 
 pub(crate) type InstCheck = fn(&Context, Inst) -> Check;
 

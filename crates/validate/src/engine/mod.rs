@@ -21,7 +21,8 @@ pub(crate) use uses::{GlobalUse, Watch};
 use crate::prelude::*;
 use crate::{Options, topics};
 use dispatch::Row;
-use sections::{Placement, Sections};
+use sections::Sections;
+use spirvkit_core::Placement;
 use spirvkit_core::{Diagnostics, Module};
 
 /// The rules that the engine itself enforces.

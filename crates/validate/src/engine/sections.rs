@@ -2,6 +2,7 @@
 
 use super::Phase;
 use crate::prelude::*;
+use spirvkit_core::{Placement, Section};
 
 rules! {
     /// A module's sections come in this order: capabilities, extensions, imports, the memory model, entry points,
@@ -18,99 +19,6 @@ rules! {
     DEBUG_INFO = "layout.debug-info", fix "Emit descriptions of types, variables and functions in the global section.";
     /// A graph is `OpGraphARM`, its inputs, its body, at least one `OpGraphSetOutputARM` and `OpGraphEndARM`.
     GRAPH = "layout.graph", fix "Put the graph's instructions in that order, and its entry point outside it.";
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Section {
-    #[default]
-    Capabilities,
-    Extensions,
-    Imports,
-    MemoryModel,
-    AddressingMode,
-    EntryPoints,
-    Modes,
-    Sources,
-    Names,
-    Processes,
-    Annotations,
-    Globals,
-    Declarations,
-    Definitions,
-    Graphs,
-}
-
-impl Section {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Capabilities => "capabilities",
-            Self::Extensions => "extensions",
-            Self::Imports => "imports",
-            Self::MemoryModel => "memory model",
-            Self::AddressingMode => "sampler addressing mode",
-            Self::EntryPoints => "entry points",
-            Self::Modes => "execution modes",
-            Self::Sources => "strings and sources",
-            Self::Names => "names",
-            Self::Processes => "`OpModuleProcessed` instructions",
-            Self::Annotations => "annotations",
-            Self::Globals => "types, constants and global variables",
-            Self::Declarations => "function declarations",
-            Self::Definitions => "function definitions",
-            Self::Graphs => "graphs",
-        }
-    }
-}
-
-/// Where an opcode may stand.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Placement {
-    In(Section),
-    Block,
-    /// In a block, which it ends.
-    Terminator,
-    /// Among the globals, or in a block.
-    GlobalOrBlock,
-    /// Decided by the opcode itself: the frames of functions and blocks, lines and extended instructions.
-    Special,
-}
-
-impl Placement {
-    pub(super) const fn of(op: Op) -> Self {
-        Self::In(match op {
-            Op::Capability | Op::ConditionalCapabilityINTEL => Section::Capabilities,
-            Op::Extension | Op::ConditionalExtensionINTEL => Section::Extensions,
-            Op::ExtInstImport => Section::Imports,
-            Op::SamplerImageAddressingModeNV => Section::AddressingMode,
-            Op::EntryPoint | Op::ConditionalEntryPointINTEL => Section::EntryPoints,
-            Op::ExecutionMode | Op::ExecutionModeId => Section::Modes,
-            Op::Source | Op::SourceContinued | Op::SourceExtension | Op::String => Section::Sources,
-            Op::Name | Op::MemberName => Section::Names,
-            Op::ModuleProcessed => Section::Processes,
-            Op::DecorationGroup | Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {
-                Section::Annotations
-            }
-            _ if op.is_decoration() => Section::Annotations,
-            _ if op.is_type() || op.is_constant() => Section::Globals,
-            Op::TypeForwardPointer => Section::Globals,
-            Op::GraphEntryPointARM | Op::GraphARM | Op::GraphInputARM | Op::GraphSetOutputARM | Op::GraphEndARM => {
-                Section::Graphs
-            }
-            Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR => return Self::GlobalOrBlock,
-            Op::MemoryModel
-            | Op::Function
-            | Op::FunctionParameter
-            | Op::FunctionEnd
-            | Op::Label
-            | Op::Line
-            | Op::NoLine => {
-                return Self::Special;
-            }
-            _ if op.is_extended() => return Self::Special,
-            _ if op.is_terminator() => return Self::Terminator,
-            _ => return Self::Block,
-        })
-    }
 }
 
 /// How far into a graph the walk is.
@@ -230,7 +138,6 @@ impl Sections {
     }
 
     fn extended(&mut self, cx: &Context, inst: Inst) -> Check {
-        use ext::shader_debug_info::Op as Debug;
         let Some(set) = cx.ext_set_of(inst).filter(|set| set.is_debug_info() || set.is_non_semantic()) else {
             return in_block(cx, inst);
         };
@@ -238,18 +145,7 @@ impl Sections {
         if !set.is_debug_info() {
             return if cx.function.is_some() { in_block(cx, inst) } else { Ok(()) };
         }
-        // The three debug sets give the instructions that they share the same numbers.
-        let is_local = matches!(
-            Debug(inst.word(4)),
-            Debug::DebugScope
-                | Debug::DebugNoScope
-                | Debug::DebugDeclare
-                | Debug::DebugValue
-                | Debug::DebugLine
-                | Debug::DebugNoLine
-                | Debug::DebugFunctionDefinition
-        );
-        let (is_placed, home) = match is_local {
+        let (is_placed, home) = match ext::shader_debug_info::Op(inst.word(4)).is_local() {
             true => (cx.function.is_some(), "in a function"),
             false => (self.section == Section::Globals, "among the types, before the first function"),
         };
