@@ -23,6 +23,7 @@ mod calls;
 mod constants;
 mod decorations;
 mod diagnostic;
+pub mod flow;
 mod functions;
 mod id;
 mod inst;
