@@ -1,5 +1,6 @@
 //! The subcommands, a file each.
 
+mod assemble;
 mod validate;
 mod validator_flags;
 
@@ -16,12 +17,15 @@ pub(crate) enum Outcome {
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Validate(validate::Validate),
+    #[command(name = "as")]
+    Assemble(assemble::Assemble),
 }
 
 impl Command {
     pub(crate) fn run(self) -> Result<Outcome> {
         match self {
             Self::Validate(command) => command.run(),
+            Self::Assemble(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,266 @@
+//! Words the assembler's errors, and finds the next instruction after one.
+
+use super::lexer::{Lexer, Token};
+use super::{Assembler, Failed};
+use crate::error::Shown;
+use crate::number::{BadNumber, NumberType};
+use crate::{Format, TextError, rules};
+use spirvkit_core::grammar::{Entry, ExtSet, Op, OperandKind, OperandSpec, Table};
+use spirvkit_core::{Content, Header, Id, Rule};
+use std::ops::Range;
+
+const MOST_ERRORS: usize = 100;
+
+impl<'t> Assembler<'t> {
+    #[cold]
+    pub(super) fn report(&mut self, rule: &'static Rule, span: Range<usize>, message: String) -> Failed {
+        self.advise(rule, span, message, None)
+    }
+
+    #[cold]
+    fn advise(&mut self, rule: &'static Rule, span: Range<usize>, message: String, help: Option<String>) -> Failed {
+        self.errors.truncated = self.errors.len() == MOST_ERRORS;
+        if !self.errors.truncated {
+            self.errors.list.push(TextError { help, ..TextError::new(self.text, rule, span, message) });
+        }
+        Failed
+    }
+
+    #[cold]
+    pub(super) fn report_unless_poisoned(
+        &mut self,
+        causes: &[Id],
+        rule: &'static Rule,
+        span: Range<usize>,
+        message: String,
+    ) -> Failed {
+        if causes.iter().any(|id| self.poisoned.contains(id)) { Failed } else { self.report(rule, span, message) }
+    }
+
+    /// Skips the rest of the instruction that starts with `first`.
+    #[cold]
+    pub(super) fn recover(&mut self, first: Token<'t>) {
+        // A result may have run into its `=`.
+        let bytes = first.bytes.split(|&byte| byte == b'=').next().unwrap_or_default();
+        if let Some(result) = self.ids.of(Token { bytes, ..first }) {
+            self.poisoned.insert(result);
+        }
+        if self.lexer.token.start == first.start {
+            self.lexer.advance();
+        }
+        while !self.lexer.at_end()
+            && !(self.lexer.at_boundary() && (self.lexer.at_line_start() || !self.lexer.token.is_opcode()))
+        {
+            self.lexer.advance();
+        }
+    }
+
+    /// Reports that the next token is not `needed`.
+    #[cold]
+    pub(super) fn expected(&mut self, rule: &'static Rule, needed: &str) -> Failed {
+        let (token, end) = (self.lexer.token, self.lexer.taken_end);
+        if self.lexer.at_end() {
+            return self.report(rule, end..end, format!("expected {needed}, but the text ends"));
+        }
+        self.advise(rule, token.span(), format!("expected {needed}, but found {}", Shown(token.bytes)), hint(token))
+    }
+
+    /// Reports a token where an instruction should start.
+    #[cold]
+    pub(super) fn stray(&mut self) -> Failed {
+        let token = self.lexer.token;
+        let follows_instruction = self.words.len() > Header::WORDS && !self.lexer.at_line_start();
+        if follows_instruction {
+            let message = format!("`{}` has all of its operands before {}", self.op, Shown(token.bytes));
+            return self.advise(&rules::OPERANDS, token.span(), message, hint(token));
+        }
+        if token.bytes.starts_with(b"%") && !token.bytes.contains(&b'=') {
+            return self.report(&rules::SYNTAX, token.span(), format!("expected `=` after {}", Shown(token.bytes)));
+        }
+        let message = format!("expected an opcode or a result, but found {}", Shown(token.bytes));
+        self.advise(&rules::SYNTAX, token.span(), message, hint(token).or_else(|| nearest_opcode(token)))
+    }
+
+    #[cold]
+    pub(super) fn bad_opcode(&mut self) -> Failed {
+        if self.lexer.at_boundary() && !self.lexer.token.is_opcode() {
+            return self.expected(&rules::SYNTAX, "an opcode after `=`");
+        }
+        let token = self.lexer.advance();
+        let help = hint(token).or_else(|| nearest_opcode(token));
+        self.advise(&rules::OPCODE, token.span(), format!("{} is not an opcode", Shown(token.bytes)), help)
+    }
+
+    #[cold]
+    pub(super) fn unavailable(&mut self, opcode: Token<'t>, entry: &Entry) -> Failed {
+        let message = format!("SPIR-V {} does not have `{}`", self.version, self.op);
+        let first = entry.first_version().filter(|first| *first > self.version);
+        let help = first.map(|first| format!("target SPIR-V {first} or later"));
+        self.advise(&rules::OPCODE, opcode.span(), message, help)
+    }
+
+    #[cold]
+    pub(super) fn wrong_result(&mut self, opcode: Token<'t>, result: Option<Token<'t>>) -> Failed {
+        let (span, message) = match result {
+            Some(result) => (result.span(), format!("`{}` has no result to call {}", self.op, Shown(result.bytes))),
+            None => (opcode.span(), format!("`{}` has a result, so it needs `%name =` before it", self.op)),
+        };
+        self.report(&rules::RESULT, span, message)
+    }
+
+    #[cold]
+    pub(super) fn missing(&mut self, opcode: Token<'t>, spec: OperandSpec) -> Failed {
+        if self.lexer.token.is_opcode()
+            && spec.kind == OperandKind::LiteralSpecConstantOpInteger
+            && !self.lexer.at_line_start()
+        {
+            let token = self.lexer.advance();
+            return self.unknown_operation(token);
+        }
+        let message = format!("`{}` ends before its `{}` operand", self.op, spec.name());
+        self.report(&rules::OPERANDS, opcode.start..self.lexer.taken_end, message)
+    }
+
+    #[cold]
+    pub(super) fn bad_id(&mut self, token: Token<'t>, role: &str) -> Failed {
+        let found = Shown(token.bytes);
+        let message = if token.bytes.starts_with(b"%") {
+            format!("{found} is not an id: a name has one or more letters, digits and underscores")
+        } else {
+            format!("`{role}` of `{}` must be an id such as `%name`, but found {found}", self.op)
+        };
+        self.advise(&rules::ID, token.span(), message, hint(token).or_else(|| self.line_start_hint(token)))
+    }
+
+    /// A misspelt opcode after an instruction that could go on is taken for one of its operands.
+    fn line_start_hint(&self, token: Token<'t>) -> Option<String> {
+        let before = self.text[..token.start].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
+        if before == Some(&b'\n') { nearest_opcode(token) } else { None }
+    }
+
+    #[cold]
+    pub(super) fn unknown_name(&mut self, token: Token<'t>, table: Table, kind: &str) -> Failed {
+        let by_value = || {
+            let entry = table.by_value(crate::number::parse_unsigned(token.bytes, 32)?)?;
+            Some(format!("write its name, `{}`", entry.name()))
+        };
+        let help = hint(token).or_else(by_value).or_else(|| nearest(token.bytes, names(table)));
+        let help = help.or_else(|| self.line_start_hint(token));
+        self.advise(&rules::NAME, token.span(), format!("`{kind}` has no {}", Shown(token.bytes)), help)
+    }
+
+    #[cold]
+    pub(super) fn unknown_extended(&mut self, token: Token<'t>, set: ExtSet) -> Failed {
+        if set == ExtSet::OtherNonSemantic {
+            let message = format!("this set has no grammar, so {} must be an instruction's number", Shown(token.bytes));
+            return self.report(&rules::NAME, token.span(), message);
+        }
+        self.unknown_name(token, Table::of_set(set), set.import_name().trim_end_matches('.'))
+    }
+
+    #[cold]
+    pub(super) fn unknown_operation(&mut self, token: Token<'t>) -> Failed {
+        let operations = Op::table().entries().iter().filter(|entry| Op(entry.value()).is_spec_constant_operation());
+        let help =
+            nearest(token.bytes.strip_prefix(b"Op").unwrap_or(token.bytes), operations.map(|entry| &entry.name()[2..]));
+        let message = format!("`OpSpecConstantOp` has no operation {}", Shown(token.bytes));
+        self.advise(&rules::NAME, token.span(), message, help)
+    }
+
+    #[cold]
+    pub(super) fn unknown_import(&mut self, token: Token<'t>) -> Failed {
+        let name = &token.bytes[1..token.bytes.len() - 1];
+        let help = nearest(name, ExtSet::ALL.iter().map(|set| set.import_name()));
+        self.advise(
+            &rules::IMPORT,
+            token.span(),
+            format!("{} is not a known extended instruction set", Shown(name)),
+            help,
+        )
+    }
+
+    #[cold]
+    pub(super) fn bad_number(&mut self, token: Token<'t>, ty: NumberType, problem: BadNumber) -> Failed {
+        let found = Shown(token.bytes);
+        let message = match problem {
+            BadNumber::Malformed => format!("`{}` needs {ty} here, but found {found}", self.op),
+            BadNumber::OutOfRange => format!("{found} does not fit in {ty}"),
+            BadNumber::Inexact => format!("{ty} cannot hold {found} exactly"),
+            BadNumber::Unsupported => format!("there are no literals for {ty}: write its words with `!`"),
+        };
+        self.advise(&rules::NUMBER, token.span(), message, hint(token).or_else(|| self.line_start_hint(token)))
+    }
+
+    #[cold]
+    pub(super) fn bad_string(&mut self, token: Token<'t>) -> Failed {
+        let line = token.bytes.split(|byte| matches!(byte, b'\r' | b'\n')).next().unwrap_or_default();
+        let message =
+            if token.bytes.starts_with(b"\"") && (line.len() < token.bytes.len() || token.end() == self.text.len()) {
+                // A lost quote turns every later string inside out, so nothing after it can be trusted.
+                self.lexer.by_ref().for_each(drop);
+                "this string has no closing quote".to_owned()
+            } else {
+                format!("`{}` needs a string in double quotes here, but found {}", self.op, Shown(line))
+            };
+        self.advise(&rules::STRING, token.start..token.start + line.len(), message, hint(token))
+    }
+}
+
+/// Advice for the habits that other languages bring.
+fn hint(token: Token<'_>) -> Option<String> {
+    let advice = match token.bytes {
+        [b'/', b'/' | b'*', ..] | [b'#', ..] => "comments start with `;`",
+        [b','] => "operands are separated by blanks alone",
+        [b'%', .., b'='] | [b'=', _, ..] => "put blanks around `=`",
+        [b'%', rest @ ..] if rest.contains(&b'=') => "put blanks around `=`",
+        [b'|', ..] | [.., b'|'] => "join the bits of a mask with `|` and no blanks",
+        _ => return None,
+    };
+    Some(advice.to_owned())
+}
+
+fn names(table: Table) -> impl Iterator<Item = &'static str> {
+    table.entries().iter().flat_map(|entry| std::iter::once(entry.name()).chain(entry.aliases()))
+}
+
+fn nearest_opcode(token: Token<'_>) -> Option<String> {
+    let has_prefix = token.bytes.get(..2).is_some_and(|prefix| prefix.eq_ignore_ascii_case(b"Op"));
+    nearest(&[if has_prefix { b"".as_slice() } else { b"Op" }, token.bytes].concat(), names(Op::table()))
+}
+
+/// Suggests the candidate that is fewest edits from `found`, whatever the case, if any is close.
+fn nearest(found: &[u8], candidates: impl Iterator<Item = &'static str>) -> Option<String> {
+    let found = String::from_utf8_lossy(found).to_ascii_lowercase();
+    let most_edits = (found.len() / 3).max(1);
+    let distances = candidates
+        .filter(|name| name.len().abs_diff(found.len()) <= most_edits)
+        .map(|name| (strsim::osa_distance(&found, &name.to_ascii_lowercase()), name));
+    let (_, name) = distances.filter(|(edits, _)| *edits <= most_edits).min_by_key(|(edits, _)| *edits)?;
+    Some(format!("did you mean `{name}`?"))
+}
+
+/// The one error for a text that failed because it is something else, where `tokens` are its tokens.
+pub(super) fn not_assembly(text: &[u8], mut tokens: Lexer<'_>) -> Option<TextError> {
+    let is_plausible =
+        |token: Token<'_>| matches!(token.bytes, [b'%' | b'!', ..] | [b'O', b'p', ..] | [b'o', b'p', b'A'..=b'Z', ..]);
+    let first = tokens.advance();
+    // How many more lines start as an instruction does than otherwise.
+    let mut balance = if is_plausible(first) { return None } else { -1i64 };
+    while !tokens.at_end() {
+        let counts = tokens.at_line_start();
+        balance += i64::from(counts) * if is_plausible(tokens.advance()) { 1 } else { -1 };
+    }
+    let message = match Content::of(text) {
+        Content::Binary => "this is a SPIR-V binary, not assembly".to_owned(),
+        Content::Foreign(what) => format!("this is not SPIR-V assembly but {what}"),
+        Content::Unknown => "this is binary data, not SPIR-V assembly".to_owned(),
+        Content::Text if first.bytes.is_empty() => "a zero byte comes before the first instruction".to_owned(),
+        Content::Text if balance >= 0 => return None,
+        Content::Text if Format::of(text) == Format::Hex => "this is a hex stream, not SPIR-V assembly".to_owned(),
+        Content::Text => {
+            format!("this is not SPIR-V assembly: it starts with {}, not with an instruction", Shown(first.bytes))
+        }
+    };
+    let line = first.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    Some(TextError::new(text, &rules::NOT_ASSEMBLY, first.start..first.start + line.len(), message))
+}

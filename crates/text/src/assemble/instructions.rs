@@ -1,0 +1,194 @@
+//! The three forms of an instruction: by name, as `OpUnknown`, and as raw words after `!`.
+
+use super::lexer::Token;
+use super::{Assembler, Failed, Step};
+use crate::error::Shown;
+use crate::number::{NumberType, parse_unsigned};
+use crate::rules;
+use spirvkit_core::Id;
+use spirvkit_core::grammar::{Entry, FPEncoding, Op, OperandCursor, OperandKind, Quantifier};
+
+const MOST_WORDS: usize = u16::MAX as usize;
+
+impl<'t> Assembler<'t> {
+    /// Encodes the next instruction, or reports and skips it.
+    #[inline]
+    pub(super) fn instruction(&mut self) {
+        let first = self.lexer.token;
+        if self.encode().is_err() {
+            self.recover(first);
+        } else if let Some(map) = &mut self.map {
+            map.add_instruction(first.start..self.lexer.taken_end);
+        }
+    }
+
+    #[inline]
+    fn encode(&mut self) -> Step {
+        self.first_word = self.words.len();
+        if !self.lexer.at_boundary() {
+            return if self.lexer.token.bytes.starts_with(b"!") { self.raw_instruction() } else { Err(self.stray()) };
+        }
+        let mut result = None;
+        if !self.lexer.token.is_opcode() {
+            result = Some(self.lexer.advance());
+            self.punctuation(b"=", "after the result")?;
+        }
+        let opcode = self.lexer.token;
+        let Some(entry) = Op::table().by_name(opcode.bytes) else {
+            return if opcode.bytes == b"OpUnknown" {
+                self.unknown_instruction(result)
+            } else {
+                Err(self.bad_opcode())
+            };
+        };
+        self.lexer.advance();
+        self.op = Op(entry.value());
+        if !entry.is_core_in(self.version) && entry.capabilities().is_empty() && entry.extensions().is_empty() {
+            return Err(self.unavailable(opcode, entry));
+        }
+        let result_position = entry.operands().iter().take(2).position(|spec| spec.kind == OperandKind::IdResult);
+        if result_position.is_some() != result.is_some() {
+            return Err(self.wrong_result(opcode, result));
+        }
+        self.words.push(0);
+        self.attribute(opcode);
+        self.operands(entry, opcode, result)?;
+        let count = self.word_count();
+        if count > MOST_WORDS {
+            let message = format!("`{}` has {count} words, and the limit is {MOST_WORDS}", self.op);
+            return Err(self.report(&rules::SIZE, opcode.span(), message));
+        }
+        self.words[self.first_word] = (count as u32) << 16 | self.op.0;
+        match (result, result_position) {
+            (Some(_), Some(1)) => self.define_value(),
+            (Some(result), _) if self.op.is_type() => self.define_type(result)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn operands(&mut self, entry: &Entry, opcode: Token<'t>, mut result: Option<Token<'t>>) -> Step {
+        let mut cursor = OperandCursor::new(entry.operands());
+        while let Some(spec) = cursor.next() {
+            if spec.kind == OperandKind::IdResult {
+                self.result(result.take())?;
+            } else if self.lexer.at_boundary() {
+                return if spec.quantifier == Quantifier::One { Err(self.missing(opcode, spec)) } else { Ok(()) };
+            } else if self.lexer.token.bytes.starts_with(b"!") {
+                // The grammar has no say after a raw word.
+                self.raw_operand()?;
+                self.result(result)?;
+                return self.raw_operands();
+            } else {
+                let token = self.lexer.advance();
+                self.operand(token, spec, &mut cursor)?;
+                self.attribute(token);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn result(&mut self, result: Option<Token<'t>>) -> Step {
+        if let Some(token) = result {
+            self.id(token, "Result")?;
+            self.attribute(token);
+        }
+        Ok(())
+    }
+
+    fn raw_instruction(&mut self) -> Step {
+        self.op = Op::Nop;
+        self.raw_operands()
+    }
+
+    fn raw_operands(&mut self) -> Step {
+        while !self.lexer.at_boundary() {
+            self.raw_operand()?;
+        }
+        Ok(())
+    }
+
+    /// `OpUnknown(opcode, word count)`, and a token for each further word.
+    #[cold]
+    fn unknown_instruction(&mut self, result: Option<Token<'t>>) -> Step {
+        let name = self.lexer.advance();
+        if let Some(result) = result {
+            let message = "`OpUnknown` has no result of its own: write the id among its operands".to_owned();
+            return Err(self.report(&rules::RESULT, result.span(), message));
+        }
+        self.punctuation(b"(", "after `OpUnknown`")?;
+        self.op = Op(self.half_word("an opcode", 0)?);
+        self.punctuation(b",", "after the opcode")?;
+        let count = self.half_word("a word count", 1)?;
+        self.punctuation(b")", "after the word count")?;
+        self.words.push(count << 16 | self.op.0);
+        self.attribute(name);
+        for given in 0..count - 1 {
+            if self.lexer.at_boundary() {
+                let message = format!("a word count of {count} needs {} operands, but there are {given}", count - 1);
+                return Err(self.report(&rules::OPERANDS, name.start..self.lexer.taken_end, message));
+            }
+            self.raw_operand()?;
+        }
+        Ok(())
+    }
+
+    fn half_word(&mut self, what: &str, least: u32) -> Step<u32> {
+        let Some(value) = parse_unsigned(self.lexer.token.bytes, 16).filter(|value| *value >= least) else {
+            return Err(self.expected(&rules::NUMBER, &format!("{what} from {least} to {}", u16::MAX)));
+        };
+        self.lexer.advance();
+        Ok(value)
+    }
+
+    #[inline(always)]
+    fn punctuation(&mut self, mark: &[u8; 1], place: &str) -> Step {
+        if self.lexer.token.bytes != mark {
+            return Err(self.expected(&rules::SYNTAX, &format!("{} {place}", Shown(mark))));
+        }
+        self.lexer.advance();
+        Ok(())
+    }
+
+    /// Remembers the type of a result for `OpSwitch`. Defining it twice is for the validator to report.
+    #[inline]
+    fn define_value(&mut self) {
+        let (ty, id) = (self.word(1), Id(self.word(2)));
+        let known = &mut self.value_types[id];
+        *known = if *known == 0 { ty } else { *known };
+    }
+
+    fn define_type(&mut self, result: Token<'t>) -> Step {
+        let (id, width) = (Id(self.word(1)), self.word(2));
+        let number = match (self.op, self.word_count()) {
+            (Op::TypeInt, 4) => Some(NumberType::Integer { width, signed: self.word(3) != 0 }),
+            (Op::TypeFloat, 3) => Some(NumberType::float(width, None)),
+            (Op::TypeFloat, 4) => Some(self.encoded_float(result, width, FPEncoding(self.word(3)))?),
+            (Op::TypeInt | Op::TypeFloat, count) => {
+                return Err(self.bad_type(result, format!("`{}` cannot have {count} words", self.op)));
+            }
+            _ => None,
+        };
+        if self.types.try_insert(id, number).is_err() {
+            let message = format!("{} is declared as a type a second time", Shown(result.bytes));
+            return Err(self.report(&rules::TYPE, result.span(), message));
+        }
+        Ok(())
+    }
+
+    fn encoded_float(&mut self, result: Token<'t>, width: u32, encoding: FPEncoding) -> Step<NumberType> {
+        let ty = NumberType::float(width, Some(encoding));
+        let message = match encoding.entry() {
+            None => format!("{encoding} is not a known `FPEncoding`"),
+            Some(_) if ty.width() != width => format!("`{encoding}` has {} bits, not {width}", ty.width()),
+            Some(_) => return Ok(ty),
+        };
+        Err(self.bad_type(result, message))
+    }
+
+    fn bad_type(&mut self, result: Token<'t>, message: String) -> Failed {
+        self.report(&rules::TYPE, result.start..self.lexer.taken_end, message)
+    }
+}

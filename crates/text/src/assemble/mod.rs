@@ -1,0 +1,168 @@
+//! The assembler: one pass from tokens to words.
+
+mod faults;
+mod ids;
+mod instructions;
+mod lexer;
+mod operands;
+mod source_map;
+
+pub use source_map::SourceMap;
+
+use crate::error::bom_length;
+use crate::number::NumberType;
+use crate::{TextError, TextErrors, rules};
+use hashbrown::{HashMap, HashSet};
+use ids::Ids;
+use lexer::{Lexer, Token};
+use spirvkit_core::grammar::{ExtSet, Op, Version};
+use spirvkit_core::{Header, Id, IdMap, MAX_MODULE_BYTES, Target};
+
+/// How to assemble.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct AssembleOptions {
+    /// The environment whose version of SPIR-V the module gets. Without one, that is the version in a leading
+    /// `; Version: 1.3` comment, or else the newest.
+    pub target: Option<Target>,
+    /// Whether `%7` is id 7. Other names then fill the gaps, from 1 up.
+    pub preserve_numeric_ids: bool,
+}
+
+/// Assembles `text` into a module's words, without validating them. The text need not be UTF-8.
+///
+/// ```
+/// use spirvkit_text::{AssembleOptions, assemble};
+///
+/// let words = assemble("%int = OpTypeInt 32 1", &AssembleOptions::default())?;
+/// assert_eq!(words[5..], [0x0004_0015, 1, 32, 1]);
+///
+/// let errors = assemble("OpCapability Shadr", &AssembleOptions::default()).unwrap_err();
+/// assert_eq!(errors[0].help.as_deref(), Some("did you mean `Shader`?"));
+/// # Ok::<(), spirvkit_text::TextErrors>(())
+/// ```
+///
+/// # Errors
+///
+/// One for each instruction that cannot be encoded, unless that only follows from an earlier one.
+pub fn assemble(text: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Vec<u32>, TextErrors> {
+    run(text.as_ref(), options, None)
+}
+
+/// As [`assemble`], and records where each word and id came from.
+pub fn assemble_with_map(
+    text: impl AsRef<[u8]>,
+    options: &AssembleOptions,
+) -> Result<(Vec<u32>, SourceMap), TextErrors> {
+    let mut map = SourceMap::default();
+    Ok((run(text.as_ref(), options, Some(&mut map))?, map))
+}
+
+/// The instruction cannot be encoded, and the reason has been dealt with.
+struct Failed;
+
+type Step<T = ()> = Result<T, Failed>;
+
+struct Assembler<'t> {
+    text: &'t [u8],
+    lexer: Lexer<'t>,
+    version: Version,
+    words: Vec<u32>,
+    /// The opcode of the instruction in hand, and where in `words` it starts.
+    op: Op,
+    first_word: usize,
+    ids: Ids<'t>,
+    /// Each declared type, and how to read its literals if it has any.
+    types: HashMap<Id, Option<NumberType>>,
+    value_types: IdMap<u32>,
+    imports: HashMap<Id, ExtSet>,
+    /// The results of instructions that failed. What depends on them fails without a further error.
+    poisoned: HashSet<Id>,
+    errors: TextErrors,
+    map: Option<&'t mut SourceMap>,
+}
+
+fn run<'t>(whole: &'t [u8], options: &AssembleOptions, map: Option<&'t mut SourceMap>) -> Result<Vec<u32>, TextErrors> {
+    if whole.len() > MAX_MODULE_BYTES {
+        let message = format!("the text has {} bytes, and the limit is {MAX_MODULE_BYTES}", whole.len());
+        return Err(TextError::new(whole, &rules::SIZE, 0..0, message).into());
+    }
+    // A zero byte ends the text, as it ends a C string.
+    let text = &whole[..memchr::memchr(0, whole).unwrap_or(whole.len())];
+    let lexer = Lexer::new(text, bom_length(text));
+    let mut assembler = Assembler::new(text, lexer.clone(), options, map);
+    while !assembler.lexer.at_end() && !assembler.errors.truncated {
+        assembler.instruction();
+    }
+    if !assembler.errors.is_empty() || (lexer.at_end() && text.len() < whole.len()) {
+        return Err(faults::not_assembly(whole, lexer).map_or(assembler.errors, TextErrors::from));
+    }
+    Ok(assembler.finish())
+}
+
+impl<'t> Assembler<'t> {
+    fn new(text: &'t [u8], lexer: Lexer<'t>, options: &AssembleOptions, map: Option<&'t mut SourceMap>) -> Self {
+        let mut ids = Ids::new(text);
+        if options.preserve_numeric_ids {
+            ids.preserve_numbers(lexer.clone());
+        }
+        let comments = &text[bom_length(text)..lexer.token.start];
+        let version = options.target.map(|target| target.spirv_version()).or_else(|| commented_version(comments));
+        let mut words = Vec::with_capacity(text.len() / 8 + Header::WORDS);
+        words.resize(Header::WORDS, 0);
+        Self {
+            text,
+            lexer,
+            version: version.unwrap_or(Version::LATEST),
+            words,
+            op: Op::Nop,
+            first_word: 0,
+            ids,
+            types: HashMap::with_capacity((text.len() / 128).min(100)),
+            // No instruction that defines a value is shorter than this.
+            value_types: IdMap::with_dense_ids(text.len() / "%1 = OpUndef %2\n".len()),
+            imports: HashMap::new(),
+            poisoned: HashSet::new(),
+            errors: TextErrors::default(),
+            map,
+        }
+    }
+
+    /// Notes that `token` gave the words that were added last.
+    #[inline]
+    fn attribute(&mut self, token: Token<'t>) {
+        if let Some(map) = &mut self.map {
+            map.add_token(self.words.len(), token.span());
+        }
+    }
+
+    /// The word at `index` of the instruction in hand, or zero.
+    #[inline]
+    fn word(&self, index: usize) -> u32 {
+        self.words.get(self.first_word + index).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    fn word_count(&self) -> usize {
+        self.words.len() - self.first_word
+    }
+
+    fn finish(mut self) -> Vec<u32> {
+        let header = Header { version: self.version, generator: 0, bound: self.ids.bound, schema: 0 };
+        self.words[..Header::WORDS].copy_from_slice(&header.words());
+        if let Some(map) = self.map {
+            map.set_names(self.ids.names());
+        }
+        self.words
+    }
+}
+
+/// The version that the disassembler's header gives, among the comments before the first instruction.
+fn commented_version(comments: &[u8]) -> Option<Version> {
+    comments.split(|&byte| byte == b'\n').find_map(|line| {
+        match line.trim_ascii_start().strip_prefix(b"; Version: 1.")? {
+            [_, b'0'..=b'9', ..] => None,
+            [minor @ b'0'..=b'9', ..] => Some(Version::new(1, minor - b'0')).filter(|found| *found <= Version::LATEST),
+            _ => None,
+        }
+    })
+}
