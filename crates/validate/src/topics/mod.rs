@@ -72,11 +72,13 @@ pub(crate) const ALL: &[Topic] = &[
 type Watcher = fn(&Context, Inst, usize) -> Check;
 
 /// What each [`Watch`] runs. There can be seven.
-pub(crate) const WATCHERS: &[Watcher] = &[];
+pub(crate) const WATCHERS: &[Watcher] = &[types::function_type_use];
+const FUNCTION_TYPE_USE: Watch = Watch(0);
 
 /// What topics remember between instructions. Checks share the context, so each field is a cell of some kind.
 #[derive(Default)]
 pub(crate) struct State {
     variables: header::VariableCounts,
+    types: types::Memo,
     logical_matches: composites::LogicalMatches,
 }

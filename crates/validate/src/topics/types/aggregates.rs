@@ -1,0 +1,118 @@
+//! Arrays and structs.
+
+use super::facts::{self, Facts, built_in_members, is_block};
+use super::{size, storable_part};
+use crate::prelude::*;
+
+rules! {
+    /// In a shader, an array of `Block` or `BufferBlock` structs is an array of bindings, and so has no stride.
+    BLOCK_ARRAY_STRIDE = "type.block-array-stride", fix "Remove the array's `ArrayStride`.";
+    /// In Vulkan, a run-time array is never an array's element, and is a struct's member only as the last one of a
+    /// `Block` or `BufferBlock`.
+    RUNTIME_ARRAY = "type.runtime-array", fix "Give the array a length, or move it to the end of a block.", vuids [4680];
+    /// A `Block` or `BufferBlock` struct holds no other, at any depth.
+    NESTED_BLOCK = "type.nested-block", fix "Declare the inner struct a second time without the decoration.";
+    /// If one member of a struct is a built-in, all are, and the struct is not a member of another.
+    BUILT_IN_STRUCT = "type.built-in-struct", fix "Keep the built-ins in a block of their own.";
+    /// In Vulkan, a struct holds no image, sampler or other opaque type, except for the descriptors that
+    /// `DescriptorHeapEXT` or `BindlessTextureNV` allow.
+    OPAQUE_MEMBER = "type.opaque-member",
+        fix "Make each resource a variable of its own. Run legalisation on the output of an HLSL front end.",
+        vuids [4667, 11482];
+    /// A struct has at most 16,383 members, and structs nest at most 255 deep.
+    STRUCT_LIMIT = "limit.struct", fix "Use arrays, or raise `--max-struct-members` or `--max-struct-depth`.";
+}
+
+pub(super) fn array(cx: &Context, inst: Inst) -> Check {
+    let element = storable_part(cx, inst, 2)?;
+    if element.op == Op::TypeStruct && cx.has(Capability::Shader) && is_block(cx, element.id) {
+        let is_stride =
+            |found: &&Decorated| matches!(found.kind, Decoration::ArrayStride | Decoration::ArrayStrideIdEXT);
+        if let Some(stride) = cx.decorations(inst.id(1)).into_iter().find(is_stride) {
+            let fault = fault!(BLOCK_ARRAY_STRIDE, inst.at(2), "an array of blocks cannot have `{}`", stride.kind);
+            return Err(fault.related(cx.inst(stride.inst), "the stride is given here"));
+        }
+    }
+    ensure!(
+        element.op != Op::TypeRuntimeArray || !cx.is_vulkan(),
+        RUNTIME_ARRAY, inst.at(2), vuid 4680, "in Vulkan, an array's element cannot be a run-time array"
+    );
+    if inst.op() == Op::TypeArray { size(cx, inst, 3, INT) } else { Ok(()) }
+}
+
+pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
+    let (id, count, limits) = (inst.id(1), inst.words_from(2).len() as u32, &cx.options.limits);
+    let limit = limits.struct_members;
+    ensure!(count <= limit, STRUCT_LIMIT, inst, "the struct has {count} members, and the limit is {limit}");
+    let mut holds_struct = false;
+    for word in 2..inst.word_count() {
+        let member = storable_part(cx, inst, word)?;
+        holds_struct |= member.contains(Contains::STRUCT);
+        if member.op == Op::TypeRuntimeArray && cx.is_vulkan() {
+            runtime_member(cx, inst, word)?;
+        }
+    }
+    let (depth, limit) = (if holds_struct { facts::summary(cx, id).struct_depth } else { 1 }, limits.struct_depth);
+    ensure!(depth <= limit, STRUCT_LIMIT, inst, "structs nest {depth} deep here, and the limit is {limit}");
+    if holds_struct {
+        nested_structs(cx, inst)?;
+    }
+    let built_ins = built_in_members(cx, id);
+    ensure!(
+        built_ins == 0 || built_ins == count,
+        BUILT_IN_STRUCT,
+        inst,
+        "`BuiltIn` is on {built_ins} of the {count} members of {id}, but must be on all or none"
+    );
+    const MAYBE_OPAQUE: Contains =
+        Contains::TEXTURE.or(Contains::OTHER).or(Contains::OTHER_POINTER).or(Contains::PHYSICAL_POINTER);
+    if cx.is_vulkan()
+        && cx.ty(id).contains(MAYBE_OPAQUE)
+        && !cx.options.before_hlsl_legalization
+        && let Some(word) = member_with(cx, inst, Facts::OPAQUE)
+    {
+        let vuid = if cx.has(Capability::DescriptorHeapEXT) { 11482 } else { 4667 };
+        return Err(fault!(
+            OPAQUE_MEMBER, inst.at(word), vuid vuid,
+            "in Vulkan, a struct cannot hold an opaque type, but member {} is {}", word - 2, cx.ty(inst.id(word))
+        ));
+    }
+    Ok(())
+}
+
+/// The word of the first member for which `facts` hold.
+fn member_with(cx: &Context, inst: Inst, facts: Facts) -> Option<usize> {
+    (2..inst.word_count()).find(|&word| facts.hold_for(cx, inst.id(word)))
+}
+
+fn runtime_member(cx: &Context, inst: Inst, word: usize) -> Check {
+    ensure!(
+        word + 1 == inst.word_count(),
+        RUNTIME_ARRAY, inst.at(word), vuid 4680, "member {} is a run-time array, but is not the last", word - 2
+    );
+    ensure!(
+        is_block(cx, inst.id(1)),
+        RUNTIME_ARRAY, inst.at(word), vuid 4680,
+        "{} ends in a run-time array, but is not a `Block` or `BufferBlock`", inst.id(1)
+    );
+    Ok(())
+}
+
+fn nested_structs(cx: &Context, inst: Inst) -> Check {
+    if let Some(word) = member_with(cx, inst, Facts::BUILT_INS) {
+        let inner = inst.id(word);
+        return Err(fault!(BUILT_IN_STRUCT, inst.at(word), "{inner} has built-ins, so it cannot be in another struct"));
+    }
+    if is_block(cx, inst.id(1))
+        && let Some(word) = member_with(cx, inst, Facts::BLOCK)
+    {
+        return Err(fault!(
+            NESTED_BLOCK,
+            inst.at(word),
+            "member {} of the block {} holds a block",
+            word - 2,
+            inst.id(1)
+        ));
+    }
+    Ok(())
+}

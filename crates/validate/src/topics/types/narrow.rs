@@ -1,0 +1,102 @@
+//! Scalars that a module may declare but not compute with. They are rare, so one pass finds their uses.
+
+use super::{Facts, has_narrow_scalar};
+use crate::prelude::*;
+
+rules! {
+    /// Without `Int8`, `Int16` or `Float16`, a shader can only load, store, copy and convert the width of a value
+    /// that holds such a scalar. It cannot have a constant or an undefined value of one.
+    STORAGE_ONLY = "type.storage-only", fix "Convert the value to 32 bits first, or declare the arithmetic capability.";
+    /// Floats with an encoding, such as bfloat16 and the 8-bit ones, are not for arithmetic, comparisons, derivatives,
+    /// atomics or subgroup operations.
+    ENCODED_FLOAT = "type.encoded-float", fix "Convert the value with `OpFConvert`, compute, and convert it back.";
+}
+
+pub(super) fn uses(cx: &Context) {
+    if !has_narrow_scalar(cx) {
+        return;
+    }
+    let check_all = |check: fn(&Context, Inst) -> Check| {
+        let sound = cx.instructions().filter(|inst| !inst.result().is_some_and(|id| cx.is_poisoned(id)));
+        sound.for_each(|inst| _ = cx.passes(check(cx, inst)));
+    };
+    if cx.types().iter().any(|ty| ty.encoding.is_some()) {
+        check_all(encoded_floats);
+    }
+    if cx.has(Capability::Shader) && cx.types().iter().any(|ty| ty.width < 32 && is_storage_only(cx, ty)) {
+        check_all(storage_only);
+    }
+}
+
+fn is_storage_only(cx: &Context, ty: &Type) -> bool {
+    !ty.is_pointer() && Facts::STORAGE_ONLY.hold_for(cx, ty.id) && !cx.is_poisoned(ty.id)
+}
+
+fn storage_only(cx: &Context, inst: Inst) -> Check {
+    const WHY: &str = "its 8- or 16-bit scalars are for storage only";
+    let op = inst.op();
+    if op.is_constant_or_undef() {
+        let ty = cx.ty(inst.id(1));
+        ensure!(!is_storage_only(cx, ty), STORAGE_ONLY, inst.at(1), "`{op}` cannot make {ty}: {WHY}");
+    }
+    if matches!(
+        op,
+        Op::Decorate | Op::DecorateId | Op::CopyObject | Op::Store | Op::FConvert | Op::UConvert | Op::SConvert
+    ) {
+        return Ok(());
+    }
+    let mut misused = None;
+    cx.for_each_use(inst, |word, id| {
+        // A constant is reported where it is made.
+        if is_storage_only(cx, cx.type_of(id)) && !cx.op_of(id).is_constant_or_undef() && !cx.is_poisoned(id) {
+            misused.get_or_insert((word, id));
+        }
+    });
+    misused.map_or(Ok(()), |(word, id)| {
+        Err(fault!(STORAGE_ONLY, inst.at(word), "`{op}` cannot use {id}, which is {}: {WHY}", cx.type_of(id)))
+    })
+}
+
+/// Whether a type with an encoding is refused where its instruction refuses some.
+type Refuses = fn(&Type) -> bool;
+
+/// The words of `op` that cannot hold microscaling floats, and which other encoded floats they cannot be.
+#[rustfmt::skip]
+fn restricted_words(op: Op) -> Option<(&'static [usize], Refuses)> {
+    let unless_matrix: Refuses = |ty| !matches!(ty.op, Op::TypeMatrix | Op::TypeCooperativeMatrixNV);
+    Some(match op {
+        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod | Op::FNegate | Op::FmaKHR
+        | Op::VectorTimesScalar | Op::MatrixTimesScalar | Op::VectorTimesMatrix | Op::MatrixTimesVector
+        | Op::MatrixTimesMatrix | Op::OuterProduct | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT
+        | Op::AtomicLoad | Op::AtomicExchange | Op::GroupNonUniformRotateKHR | Op::GroupNonUniformBroadcast
+        | Op::GroupNonUniformShuffle | Op::GroupNonUniformShuffleXor | Op::GroupNonUniformShuffleUp
+        | Op::GroupNonUniformShuffleDown | Op::GroupNonUniformQuadBroadcast | Op::GroupNonUniformQuadSwap
+        | Op::GroupNonUniformBroadcastFirst | Op::GroupNonUniformFAdd | Op::GroupNonUniformFMul
+        | Op::GroupNonUniformFMin => (&[1], |_| true),
+        Op::CooperativeMatrixMulAddNV => (&[1, 3, 4, 5], |_| true),
+        Op::Dot => (&[1], |ty| ty.encoding != Some(FPEncoding::BFloat16KHR)),
+        Op::AtomicStore => (&[4], |ty| ty.is(FLOAT.vector())),
+        Op::GroupNonUniformAllEqual => (&[4], unless_matrix),
+        // The tests of one float, and the comparisons of two.
+        _ if (Op::IsNan..=Op::Unordered).contains(&op) || (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) => {
+            (&[3], unless_matrix)
+        }
+        _ => return None,
+    })
+}
+
+fn encoded_floats(cx: &Context, inst: Inst) -> Check {
+    let Some((words, refuses)) = restricted_words(inst.op()) else { return Ok(()) };
+    for &word in words {
+        let ty = cx.type_at(inst, word);
+        let is_refused = (ty.encoding.is_some() && refuses(ty)) || Facts::MICROSCALING.hold_for(cx, ty.id);
+        ensure!(
+            !is_refused || cx.is_poisoned(ty.id),
+            ENCODED_FLOAT,
+            inst.at(word),
+            "`{}` cannot work on {ty}",
+            inst.op()
+        );
+    }
+    Ok(())
+}

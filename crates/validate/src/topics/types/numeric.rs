@@ -1,0 +1,187 @@
+//! Scalars, vectors and matrices.
+
+use super::{SIZE, constant, part, size};
+use crate::prelude::*;
+
+rules! {
+    /// An integer has 8, 16, 32 or 64 bits, and a float 16, 32 or 64 or the width of its encoding.
+    WIDTH = "type.width", fix "Use one of those widths. Other integers need `ArbitraryPrecisionIntegersINTEL`.";
+    /// A scalar of any width but 32, and a cooperative matrix of encoded floats, needs a capability.
+    CAPABILITY = "type.capability", fix "Declare one of the capabilities listed, or use a 32-bit type.";
+    /// The signedness of a 32-bit integer is 0 or 1, and always 0 with the `Kernel` capability.
+    SIGNEDNESS = "type.signedness", fix "Write 0 for unsigned and 1 for signed. In kernels the opcodes carry the sign.";
+    /// The signedness of an integer of any other width is 0 or 1 as well.
+    OTHER_SIGNEDNESS = "type.signedness-range", fix "Write 0 for unsigned and 1 for signed.", level Strict;
+    /// A vector has 2, 3 or 4 components; 8 or 16 with `Vector16`; or any number from 1 with `LongVectorEXT`.
+    COMPONENTS = "type.vector-length", fix "Use an array, or declare the capability.", vuids [12295];
+    /// A matrix has 2, 3 or 4 columns.
+    COLUMNS = "type.matrix-columns", fix "Use an array of vectors.";
+    /// A cooperative matrix has `Subgroup` or `Workgroup` scope. With `Workgroup`, every entry point has a `LocalSize`,
+    /// or a `LocalSizeId` whose constants come before the type.
+    COOPERATIVE_SCOPE = "type.cooperative-scope",
+        fix "Use `Subgroup` scope, or give the workgroup's size first.", vuids [12243];
+}
+
+const DECLARE_INT8: &[Capability] = &[
+    Capability::Int8,
+    Capability::StorageBuffer8BitAccess,
+    Capability::UniformAndStorageBuffer8BitAccess,
+    Capability::StoragePushConstant8,
+    Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+];
+const STORE_16_BITS: &[Capability] = &[
+    Capability::StorageBuffer16BitAccess,
+    Capability::StoragePushConstant16,
+    Capability::StorageInputOutput16,
+    Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+];
+
+/// Checks that the module has one of `capabilities`, for the type that `inst` declares.
+fn enabled_by(cx: &Context, inst: Inst, capabilities: &[Capability]) -> Check {
+    if cx.has_any(capabilities) {
+        return Ok(());
+    }
+    let fault = fault!(CAPABILITY, inst, "{} needs the capability {}", cx.ty(inst.id(1)), one_of(capabilities));
+    Err(fault.help(format_args!("add `OpCapability {}`", capabilities[0])))
+}
+
+fn note_width(cx: &Context, width: u32) {
+    cx.state.types.has_narrow_scalar.update(|known| known || !width.is_multiple_of(32));
+}
+
+pub(super) fn int(cx: &Context, inst: Inst) -> Check {
+    const ANY_WIDTH: Capability = Capability::ArbitraryPrecisionIntegersINTEL;
+    let (width, signedness) = (inst.word(2), inst.word(3));
+    note_width(cx, width);
+    let out_of_range = |rule: &'static Rule| fault!(rule, inst.at(3), "the signedness is {signedness}, not 0 or 1");
+    match width {
+        32 if signedness > 1 => return Err(out_of_range(&SIGNEDNESS)),
+        32 => {
+            let is_allowed = signedness == 0 || !cx.has(Capability::Kernel);
+            ensure!(is_allowed, SIGNEDNESS, inst.at(3), "integers have signedness 0 with the `Kernel` capability");
+        }
+        4 => enabled_by(cx, inst, &[Capability::Int4TypeINTEL, ANY_WIDTH])?,
+        8 => enabled_by(cx, inst, DECLARE_INT8)?,
+        16 if cx.has_any(STORE_16_BITS) => {}
+        16 => enabled_by(cx, inst, &[Capability::Int16])?,
+        64 => enabled_by(cx, inst, &[Capability::Int64])?,
+        _ => ensure!(width > 0 && cx.has(ANY_WIDTH), WIDTH, inst.at(2), "an integer cannot have {width} bits"),
+    }
+    if signedness > 1 {
+        cx.report(out_of_range(&OTHER_SIGNEDNESS));
+    }
+    Ok(())
+}
+
+pub(super) fn float(cx: &Context, inst: Inst) -> Check {
+    const HALF: &[Extension] =
+        &[Extension::SPV_AMD_gpu_shader_half_float, Extension::SPV_AMD_gpu_shader_half_float_fetch];
+    let width = inst.word(2);
+    note_width(cx, width);
+    if let Some(encoding) = inst.get(3).map(FPEncoding) {
+        let needed = match encoding {
+            FPEncoding::BFloat16KHR => 16,
+            FPEncoding::Float6E2M3EXT | FPEncoding::Float6E3M2EXT => 6,
+            FPEncoding::Float4E2M1EXT => 4,
+            _ => 8,
+        };
+        ensure!(width == needed, WIDTH, inst.at(2), "a `{encoding}` float has {needed} bits, not {width}");
+        return Ok(());
+    }
+    match width {
+        32 => Ok(()),
+        16 if cx.has_any(STORE_16_BITS) || cx.extensions().contains_any(HALF) => Ok(()),
+        16 => enabled_by(cx, inst, &[Capability::Float16, Capability::Float16Buffer]),
+        64 => enabled_by(cx, inst, &[Capability::Float64]),
+        4 | 6 | 8 => Err(fault!(WIDTH, inst.at(2), "a float of {width} bits needs an encoding")),
+        _ => Err(fault!(WIDTH, inst.at(2), "a float cannot have {width} bits")),
+    }
+}
+
+pub(super) fn vector(cx: &Context, inst: Inst) -> Check {
+    let is_address = |ty: &Type| ty.op == Op::TypePointer && cx.has(Capability::MaskedGatherScatterINTEL);
+    part(cx, inst, 2, |ty| ty.is(SCALAR) || is_address(ty), "a scalar")?;
+    let count = inst.word(3);
+    let needed: &[_] = match count {
+        2..=4 => return Ok(()),
+        0 => return Err(fault!(COMPONENTS, inst.at(3), vuid 12295, "a vector cannot have 0 components")),
+        8 | 16 => &[Capability::Vector16, Capability::LongVectorEXT],
+        _ => &[Capability::LongVectorEXT],
+    };
+    ensure!(
+        cx.has_any(needed),
+        COMPONENTS, inst.at(3), vuid 12295, "a {count}-component vector needs the capability {}", one_of(needed)
+    );
+    Ok(())
+}
+
+pub(super) fn long_vector(cx: &Context, inst: Inst) -> Check {
+    let (components, needed) =
+        if cx.has(Capability::LongVectorEXT) { (SCALAR, "a scalar") } else { (NUMBER, "a number") };
+    part(cx, inst, 2, |ty| ty.is(components), needed)?;
+    size(cx, inst, 3, INT32)
+}
+
+pub(super) fn matrix(cx: &Context, inst: Inst) -> Check {
+    part(cx, inst, 2, |ty| ty.op == Op::TypeVector && ty.scalar == Scalar::Float, "an `OpTypeVector` of floats")?;
+    let count = inst.word(3);
+    ensure!((2..=4).contains(&count), COLUMNS, inst.at(3), "a matrix has 2, 3 or 4 columns, not {count}");
+    Ok(())
+}
+
+pub(super) fn cooperative_matrix(cx: &Context, inst: Inst) -> Check {
+    match part(cx, inst, 2, |ty| ty.is(NUMBER), "an integer or a float")?.encoding {
+        Some(FPEncoding::BFloat16KHR) => enabled_by(cx, inst, &[Capability::BFloat16CooperativeMatrixKHR])?,
+        Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT) => {
+            enabled_by(cx, inst, &[Capability::Float8CooperativeMatrixEXT])?;
+        }
+        _ => {}
+    }
+    for word in 3..inst.word_count() {
+        cx.expect(&SIZE, inst, word, INT)?;
+        constant(cx, &SIZE, inst, word)?;
+    }
+    match cx.constant_u64(inst.id(3)).map(|scope| Scope(scope as u32)) {
+        None | Some(Scope::Subgroup) => Ok(()),
+        Some(Scope::Workgroup) => {
+            cx.state.types.workgroup_sizes.get_or_init(|| WorkgroupSizes::of(cx)).precede(cx, inst)
+        }
+        Some(scope) => Err(fault!(
+            COOPERATIVE_SCOPE, inst.at(3), vuid 12243,
+            "the scope of a cooperative matrix is `Subgroup` or `Workgroup`, not `{scope}`"
+        )),
+    }
+}
+
+/// How far the entry points have said what size their workgroups are.
+pub(super) enum WorkgroupSizes {
+    MissingFrom(EntryPoint),
+    /// The last constant that gives part of a size, if any does.
+    GivenUpTo(Option<Id>),
+}
+
+impl WorkgroupSizes {
+    fn of(cx: &Context) -> Self {
+        let mut constants = Vec::new();
+        for entry in cx.entry_points() {
+            match cx.mode(entry.function, ExecutionMode::LocalSizeId) {
+                Some(mode) => constants.extend(mode.ids_from(3)),
+                None if cx.mode(entry.function, ExecutionMode::LocalSize).is_some() => {}
+                None => return Self::MissingFrom(*entry),
+            }
+        }
+        Self::GivenUpTo(constants.into_iter().max_by_key(|&id| cx.def(id).index()))
+    }
+
+    fn precede(&self, cx: &Context, inst: Inst) -> Check {
+        let fault = |problem| fault!(COOPERATIVE_SCOPE, inst.at(3), "the matrix has `Workgroup` scope, but {problem}");
+        match *self {
+            Self::MissingFrom(entry) => Err(fault("an entry point has no `LocalSize` or `LocalSizeId`")
+                .related(cx.inst(entry.inst), "this entry point")),
+            Self::GivenUpTo(Some(last)) if cx.def(last).index() > inst.index() => {
+                Err(fault("the workgroup's size is defined after it").related(cx.def(last), "part of the size"))
+            }
+            Self::GivenUpTo(_) => Ok(()),
+        }
+    }
+}
