@@ -1,0 +1,72 @@
+//! The operands of an image type, by name.
+
+use crate::grammar::{AccessQualifier, Dim, ImageFormat, Op};
+use crate::{Id, Module};
+
+/// What an `OpTypeImage` says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Image {
+    /// The type of each component of a texel, which may be void.
+    pub sampled_type: Id,
+    /// Its dimensionality.
+    pub dim: Dim,
+    /// Whether it is a depth image, if it says.
+    pub depth: Option<bool>,
+    /// Whether it has layers.
+    pub arrayed: bool,
+    /// Whether it has several samples for each texel.
+    pub multisampled: bool,
+    /// Whether it is used with a sampler rather than as storage, if it says.
+    pub sampled: Option<bool>,
+    /// The format of its texels.
+    pub format: ImageFormat,
+    /// Whether a kernel reads or writes it.
+    pub access: Option<AccessQualifier>,
+}
+
+impl Image {
+    /// How many components address a point in one layer: a cube takes a direction, and so three. Gradients and
+    /// offsets have as many.
+    pub fn plane_size(&self) -> u32 {
+        match self.dim {
+            Dim::Dim1D | Dim::Buffer => 1,
+            Dim::Dim3D | Dim::Cube => 3,
+            _ => 2,
+        }
+    }
+
+    /// How many components a coordinate for sampling has, with the layer.
+    pub fn coordinate_size(&self) -> u32 {
+        self.plane_size() + u32::from(self.arrayed)
+    }
+
+    /// How many components a coordinate for reading or writing has. A cube's face and layer share the third.
+    pub fn texel_coordinate_size(&self) -> u32 {
+        if self.dim == Dim::Cube { 3 } else { self.coordinate_size() }
+    }
+
+    /// How many components a query of its size returns.
+    pub fn size_components(&self) -> u32 {
+        self.coordinate_size() - u32::from(self.dim == Dim::Cube)
+    }
+}
+
+impl Module<'_> {
+    /// The image that the type `id` describes, if it is an image or a sampled image.
+    #[inline]
+    pub fn image(&self, id: Id) -> Option<Image> {
+        let id = if self.op_of(id) == Op::TypeSampledImage { self.ty(id).element } else { id };
+        let inst = self.definition(id).filter(|inst| inst.op() == Op::TypeImage)?;
+        Some(Image {
+            sampled_type: inst.id(2),
+            dim: Dim(inst.word(3)),
+            depth: (inst.word(4) < 2).then(|| inst.word(4) == 1),
+            arrayed: inst.word(5) != 0,
+            multisampled: inst.word(6) != 0,
+            sampled: (inst.word(7) != 0).then(|| inst.word(7) == 1),
+            format: ImageFormat(inst.word(8)),
+            access: inst.get(9).map(AccessQualifier),
+        })
+    }
+}
