@@ -1,0 +1,42 @@
+//! The core debug instructions.
+
+use crate::prelude::*;
+
+pub(super) const TOPIC: Topic = Topic {
+    rules: &[RULES],
+    checks: &[(&[Op::MemberName], member_name), (&[Op::Line], line), (&[Op::SourceContinued], source_continued)],
+    ..Topic::EMPTY
+};
+
+rules! {
+    /// `OpMemberName` names a member that a struct type has.
+    MEMBER_NAME = "debug.member-name", fix "Count members from 0, and drop the names of those that a pass removed.";
+    /// The file of an `OpLine` is an `OpString`.
+    LINE = "debug.line-file", fix "Declare the file's name with `OpString`.";
+    /// `OpSourceContinued` comes straight after an `OpSource` or another `OpSourceContinued`.
+    CONTINUED = "debug.source-continued", fix "Emit all the pieces of one source text together.";
+}
+
+fn member_name(cx: &Context, inst: Inst) -> Check {
+    let (id, member) = (inst.id(1), inst.word(2));
+    let Type { op, count, .. } = *cx.ty(id);
+    ensure!(op == Op::TypeStruct, MEMBER_NAME, inst.at(1), "{id} is not a struct type, so it has no members to name");
+    if member >= count {
+        let fault = fault!(MEMBER_NAME, inst.at(2), "{id} has no member {member}: its members number {count}");
+        return Err(fault.related(cx.def(id), "the struct is declared here"));
+    }
+    Ok(())
+}
+
+fn line(cx: &Context, inst: Inst) -> Check {
+    let (id, op) = (inst.id(1), cx.op_of(inst.id(1)));
+    ensure!(op == Op::String, LINE, inst.at(1), "the file must be an `OpString`, but {id} is an `{op}`");
+    Ok(())
+}
+
+fn source_continued(cx: &Context, inst: Inst) -> Check {
+    let before = cx.inst(inst.index().wrapping_sub(1)).op();
+    let continues = matches!(before, Op::Source | Op::SourceContinued);
+    ensure!(continues, CONTINUED, inst, "`OpSourceContinued` follows `{before}`, so it has no source to continue");
+    Ok(())
+}

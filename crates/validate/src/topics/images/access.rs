@@ -1,0 +1,178 @@
+//! Sampling, gathering, fetching, reading and writing texels.
+
+use super::operands::{self, Accesses};
+use super::{ARGUMENT, Subject, TEXEL};
+use crate::prelude::*;
+use crate::topics::{derivatives, types};
+
+rules! {
+    /// In Vulkan, the component that a gather picks is a constant. `OpImageGatherQCOM` takes a mode from 0 to 3, and
+    /// the capability for it.
+    GATHER = "image.gather", fix "Branch on the value, and gather with a constant in each branch.", vuids [4664];
+    /// Subpass inputs and tile attachments are read only by fragment shaders.
+    STAGE = "image.stage", fix "In other stages, bind the attachment as an ordinary image.";
+}
+
+#[rustfmt::skip]
+pub(super) const SAMPLES: &[Op] = &[
+    Op::ImageSampleImplicitLod, Op::ImageSampleExplicitLod, Op::ImageSampleDrefImplicitLod,
+    Op::ImageSampleDrefExplicitLod, Op::ImageSampleProjImplicitLod, Op::ImageSampleProjExplicitLod,
+    Op::ImageSampleProjDrefImplicitLod, Op::ImageSampleProjDrefExplicitLod, Op::ImageSparseSampleImplicitLod,
+    Op::ImageSparseSampleExplicitLod, Op::ImageSparseSampleDrefImplicitLod, Op::ImageSparseSampleDrefExplicitLod,
+];
+pub(super) const GATHERS: &[Op] =
+    &[Op::ImageGather, Op::ImageDrefGather, Op::ImageSparseGather, Op::ImageSparseDrefGather, Op::ImageGatherQCOM];
+
+const FOUR_NUMBERS: TypePattern = NUMBER.vector_of(4);
+
+fn is_sparse(op: Op) -> bool {
+    (Op::ImageSparseSampleImplicitLod..=Op::ImageSparseRead).contains(&op)
+}
+
+/// The type of the texel that `inst` returns, which must match `pattern`.
+#[inline]
+fn texel<'c>(cx: &'c Context, inst: Inst, pattern: TypePattern) -> Check<&'c Type> {
+    if !is_sparse(inst.op()) {
+        return cx.expect(&TEXEL, inst, 1, pattern);
+    }
+    let mut members = cx.members(inst.id(1)).map(|member| cx.ty(member));
+    match (members.next(), members.next(), members.next()) {
+        (Some(code), Some(texel), None) if code.is(INT) && texel.is(pattern) => Ok(texel),
+        _ => Err(cx.wrong_type(&TEXEL, inst, 1, format_args!("a struct of an integer and {pattern}"))),
+    }
+}
+
+pub(super) fn sample(cx: &Context, inst: Inst) -> Check {
+    // Both runs of opcodes count through the variants in binary.
+    let first = if is_sparse(inst.op()) { Op::ImageSparseSampleImplicitLod } else { Op::ImageSampleImplicitLod };
+    let [is_explicit, compares, projects] = [1, 2, 4].map(|bit| (inst.op().0 - first.0) & bit != 0);
+    if !is_explicit {
+        derivatives::are_available(cx, inst);
+    }
+    let texel = texel(cx, inst, if compares { NUMBER } else { FOUR_NUMBERS })?;
+    let image = Subject::at(cx, inst, 3, Op::TypeSampledImage)?;
+    if projects {
+        image.has_dim(&[Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::Rect])?;
+        image.must_be(!image.arrayed, "an image without layers")?;
+    }
+    image.is_single_sampled()?;
+    if compares { image.has_exact_texel(1, texel) } else { image.has_texel(1, texel) }?;
+    let scalars = if is_explicit && !compares && !projects { NUMBER } else { FLOAT };
+    image.coordinate(scalars, image.coordinate_size() + u32::from(projects))?;
+    if compares {
+        depth_reference(&image)?;
+    }
+    let access = if is_explicit { Accesses::EXPLICIT_LOD } else { Accesses::IMPLICIT_LOD };
+    operands::check(&image, access, 5 + usize::from(compares))
+}
+
+fn depth_reference(image: &Subject) -> Check {
+    image.cx.expect(&ARGUMENT, image.inst, 5, FLOAT32)?;
+    if image.cx.is_vulkan() { image.lacks_dim(&[Dim::Dim3D]).map_err(|fault| fault.vuid(4777)) } else { Ok(()) }
+}
+
+pub(super) fn gather(cx: &Context, inst: Inst) -> Check {
+    let compares = matches!(inst.op(), Op::ImageDrefGather | Op::ImageSparseDrefGather);
+    let texel = texel(cx, inst, FOUR_NUMBERS)?;
+    let image = Subject::at(cx, inst, 3, Op::TypeSampledImage)?;
+    image.is_single_sampled()?;
+    if compares { image.has_exact_texel(1, texel) } else { image.has_texel(1, texel) }?;
+    image.has_dim(&[Dim::Dim2D, Dim::Cube, Dim::Rect]).map_err(|fault| fault.vuid(4777))?;
+    image.coordinate(FLOAT, image.coordinate_size())?;
+    if compares {
+        depth_reference(&image)?;
+        return operands::check(&image, Accesses::OTHER_GATHER, 6);
+    }
+    cx.expect(&ARGUMENT, inst, 5, INT32)?;
+    if cx.is_vulkan() {
+        types::constant(cx, &GATHER, inst, 5).map_err(|fault| fault.vuid(4664))?;
+    }
+    if inst.op() != Op::ImageGatherQCOM {
+        return operands::check(&image, Accesses::PLAIN_GATHER, 6);
+    }
+    cx.expect(&ARGUMENT, inst, 6, INT32)?;
+    match cx.constant_u32(inst.id(6)) {
+        None => {}
+        Some(0) => image.needs(Capability::ImageGatherLinearQCOM, "a gather in mode 0")?,
+        Some(1..=3) => image.needs(Capability::ImageGatherExtendedModesQCOM, "a gather in mode 1, 2 or 3")?,
+        Some(mode) => return Err(fault!(GATHER, inst.at(6), "the modes of a gather are 0 to 3, not {mode}")),
+    }
+    operands::check(&image, Accesses::OTHER_GATHER, 7)
+}
+
+pub(super) fn fetch(cx: &Context, inst: Inst) -> Check {
+    let texel = texel(cx, inst, FOUR_NUMBERS)?;
+    let image = Subject::at(cx, inst, 3, Op::TypeImage)?;
+    image.has_texel(1, texel)?;
+    image.lacks_dim(&[Dim::Cube])?;
+    image.is_for_sampling()?;
+    image.coordinate(INT, image.coordinate_size())?;
+    operands::check(&image, Accesses::FETCH, 5)
+}
+
+pub(super) fn read(cx: &Context, inst: Inst) -> Check {
+    let any_size = texel(cx, inst, NUMBER.or_vector())?;
+    if cx.is_vulkan() {
+        texel(cx, inst, FOUR_NUMBERS).map_err(|fault| fault.vuid(4780))?;
+    }
+    let image = Subject::at(cx, inst, 3, Op::TypeImage)?;
+    if cx.is_opencl() {
+        texel(cx, inst, if image.depth == Some(false) { FOUR_NUMBERS } else { FLOAT })?;
+    }
+    if image.dim == Dim::SubpassData && !is_sparse(inst.op()) {
+        cx.limit_stages(&STAGE, None, inst, Stages::FRAGMENT, "a subpass input");
+    } else {
+        image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
+    }
+    image.has_texel(1, any_size)?;
+    storage_access(&image)?;
+    if cx.is_vulkan() && image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData {
+        image.needs(Capability::StorageImageReadWithoutFormat, "reading an image of `Unknown` format")?;
+    }
+    operands::check(&image, Accesses::READ, 5)
+}
+
+pub(super) fn write(cx: &Context, inst: Inst) -> Check {
+    let image = Subject::at(cx, inst, 1, Op::TypeImage)?;
+    image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
+    storage_access(&image)?;
+    image.has_texel(3, cx.expect(&TEXEL, inst, 3, NUMBER.or_vector())?)?;
+    if cx.is_vulkan() && image.format == ImageFormat::Unknown {
+        image.needs(Capability::StorageImageWriteWithoutFormat, "writing an image of `Unknown` format")?;
+    }
+    operands::check(&image, Accesses::WRITE, 4)
+}
+
+/// Checks what reading and writing have in common.
+fn storage_access(image: &Subject) -> Check {
+    image.must_be(image.sampled != Some(true), "a storage image")?;
+    if image.sampled.is_some() {
+        match image.dim {
+            Dim::Dim1D => image.needs(Capability::Image1D, "a `1D` storage image")?,
+            Dim::Rect => image.needs(Capability::ImageRect, "a `Rect` storage image")?,
+            Dim::Buffer => image.needs(Capability::ImageBuffer, "a `Buffer` storage image")?,
+            Dim::Cube if image.arrayed => image.needs(Capability::ImageCubeArray, "an arrayed `Cube` storage image")?,
+            _ => {}
+        }
+        if image.multisampled && image.arrayed {
+            image.needs(Capability::ImageMSArray, "an arrayed, multisampled storage image")?;
+        }
+    }
+    image.coordinate(NUMBER, image.texel_coordinate_size()).map(drop)
+}
+
+pub(super) fn attachment(cx: &Context, inst: Inst) -> Check {
+    match inst.op() {
+        Op::DepthAttachmentReadEXT => cx.signature(&ARGUMENT, inst, Is(FLOAT32), 3, &[Is(INT32)])?,
+        Op::StencilAttachmentReadEXT => cx.signature(&ARGUMENT, inst, Is(INT32), 3, &[Is(INT32)])?,
+        _ => {
+            let texel = texel(cx, inst, NUMBER.or_vector())?;
+            let image = Subject::at(cx, inst, 3, Op::TypeImage)?;
+            image.has_texel(1, texel)?;
+            image.has_dim(&[Dim::TileImageDataEXT])?;
+            cx.signature(&ARGUMENT, inst, Any, 4, &[Is(INT32)])?;
+        }
+    }
+    cx.limit_stages(&STAGE, None, inst, Stages::FRAGMENT, format_args!("`{}`", inst.op()));
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! Tensor types, and access to their elements.
+
+use crate::prelude::*;
+use crate::topics::types;
+use TensorOperands as Mask;
+
+rules! {
+    /// A tensor's shape is a constant array with a positive integer for each dimension of its rank.
+    SHAPE = "tensor.shape", fix "Make the array as long as the rank, or leave the shape out.";
+    /// Reads, writes and queries take a tensor whose type has a rank, with an integer coordinate for each dimension or
+    /// a constant dimension below the rank. The data is the tensor's element type, or an array of it.
+    ACCESS = "tensor.access", fix "Give the tensor type a rank, and check the operand's type against it.";
+    /// `OutOfBoundsValueARM` and `MakeElementVisibleARM` are for reads, and `MakeElementAvailableARM` for writes. The
+    /// last two need `NonPrivateElementARM`.
+    OPERANDS = "tensor.operands", fix "Remove the operand, or add `NonPrivateElementARM`.";
+}
+
+pub(super) fn tensor_type(cx: &Context, inst: Inst) -> Check {
+    types::part(cx, inst, 2, |ty| ty.is(SCALAR), "a scalar")?;
+    if inst.get(3).is_some() {
+        types::size(cx, inst, 3, INT)?;
+    }
+    if inst.get(4).is_some() {
+        types::constant(cx, &SHAPE, inst, 4)?;
+        integer_for_each_dimension(cx, &SHAPE, inst, 4, cx.constant_u64(inst.id(3)))?;
+        if let Some(dimension) = cx.def(inst.id(4)).ids_from(3).position(|size| cx.constant_u64(size) == Some(0)) {
+            return Err(fault!(SHAPE, inst.at(4), "dimension {dimension} of the tensor has size 0"));
+        }
+    }
+    Ok(())
+}
+
+fn integer_for_each_dimension(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, rank: Option<u64>) -> Check {
+    let array = cx.type_of(inst.id(word));
+    let is_as_long = array.count == 0 || rank.is_none_or(|rank| rank == array.count.into());
+    if array.op == Op::TypeArray && cx.ty(array.element).is(INT) && is_as_long {
+        return Ok(());
+    }
+    Err(cx.wrong_type(rule, inst, word, "an array with an integer for each dimension of the tensor"))
+}
+
+/// The element type of the tensor at `word`, and its rank unless that is only known later.
+fn ranked(cx: &Context, inst: Inst, word: usize) -> Check<(Id, Option<u64>)> {
+    let tensor = cx.type_of(inst.id(word));
+    match cx.def(tensor.id).get(3) {
+        Some(rank) if tensor.op == Op::TypeTensorARM => Ok((tensor.element, cx.constant_u64(Id(rank)))),
+        _ => Err(cx.wrong_type(&ACCESS, inst, word, "a tensor with a rank")),
+    }
+}
+
+/// Checks the tensor at `word`, the coordinates after it and the type at `data`, and returns the element type.
+fn access(cx: &Context, inst: Inst, word: usize, data: usize) -> Check<Id> {
+    let (element, rank) = ranked(cx, inst, word)?;
+    let ty = cx.type_at(inst, data);
+    if ty.id != element && (ty.op, ty.element) != (Op::TypeArray, element) {
+        return Err(cx.wrong_type(&ACCESS, inst, data, format_args!("{} or an array of them", cx.ty(element))));
+    }
+    integer_for_each_dimension(cx, &ACCESS, inst, word + 1, rank).map(|()| element)
+}
+
+fn operands(inst: Inst, word: usize, refused: Mask) -> Check {
+    let mask = Mask(inst.word(word));
+    ensure!(!mask.intersects(refused), OPERANDS, inst.at(word), "`{}` does not take `{}`", inst.op(), mask & refused);
+    let scoped = mask & (Mask::MakeElementAvailableARM | Mask::MakeElementVisibleARM);
+    let is_complete = scoped == Mask::NoneARM || mask.contains(Mask::NonPrivateElementARM);
+    ensure!(is_complete, OPERANDS, inst.at(word), "`{scoped}` needs `NonPrivateElementARM` as well");
+    Ok(())
+}
+
+pub(super) fn read(cx: &Context, inst: Inst) -> Check {
+    let element = access(cx, inst, 3, 1)?;
+    let fallback = cx.type_of(inst.id(6));
+    let fits = fallback.component == element || (fallback.is_array() && fallback.element == element);
+    if Mask(inst.word(5)).contains(Mask::OutOfBoundsValueARM) && !fits {
+        return Err(cx.wrong_type(&ACCESS, inst, 6, cx.ty(element)));
+    }
+    operands(inst, 5, Mask::MakeElementAvailableARM)
+}
+
+pub(super) fn write(cx: &Context, inst: Inst) -> Check {
+    access(cx, inst, 1, 3)?;
+    operands(inst, 4, Mask::OutOfBoundsValueARM | Mask::MakeElementVisibleARM)
+}
+
+pub(super) fn query_size(cx: &Context, inst: Inst) -> Check {
+    cx.signature(&ACCESS, inst, Is(INT), 4, &[Is(INT)])?;
+    let (_, rank) = ranked(cx, inst, 3)?;
+    types::constant(cx, &ACCESS, inst, 4)?;
+    if let Some((dimension, rank)) = cx.constant_u64(inst.id(4)).zip(rank) {
+        ensure!(dimension < rank, ACCESS, inst.at(4), "a tensor of rank {rank} has no dimension {dimension}");
+    }
+    Ok(())
+}
