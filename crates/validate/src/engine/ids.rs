@@ -305,6 +305,9 @@ impl Context<'_> {
         }
         let is_global = self.function.is_none() && inst.op().is_variable();
         let is_local = self.function.is_some() && !matches!(inst.op(), Op::Function | Op::Label);
+        if is_global && is_sound {
+            self.uses.variables.push(inst.index());
+        }
         let watches = self.uses.requested.take();
         let flag = |set: bool, flag: u8| if set { flag } else { 0 };
         let flags = traits.defines

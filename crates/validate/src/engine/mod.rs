@@ -11,6 +11,7 @@ mod ids;
 mod sections;
 mod stages;
 mod uses;
+mod variables;
 
 pub(crate) use context::Context;
 pub(crate) use dispatch::Topic;

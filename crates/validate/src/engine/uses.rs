@@ -24,6 +24,8 @@ pub(super) struct Uses {
     /// The watches asked for on the result of the instruction being walked.
     pub requested: Cell<u8>,
     pub globals: Vec<GlobalUse>,
+    /// The positions of the sound global variables.
+    pub variables: Vec<u32>,
     /// The instructions in functions that use a value or a function before its definition.
     pub forward: Vec<u32>,
     /// Every use as its id, instruction and word, sorted.

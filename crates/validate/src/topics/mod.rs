@@ -79,6 +79,7 @@ const SAMPLED_IMAGE_USE: Watch = Watch(1);
 /// What topics remember between instructions. Checks share the context, so each field is a cell of some kind.
 #[derive(Default)]
 pub(crate) struct State {
+    annotations: annotations::Annotations,
     variables: header::VariableCounts,
     types: types::Memo,
     logical_matches: composites::LogicalMatches,

@@ -1,3 +1,44 @@
+//! Decorations once groups are resolved: what each means for its target, which go together, and which are required.
+
+mod blocks;
+mod entry_points;
+mod linkage;
+mod meanings;
+mod repeats;
+mod resources;
+
 use crate::prelude::*;
 
-pub(super) const TOPIC: Topic = Topic::EMPTY;
+pub(super) const TOPIC: Topic = Topic {
+    rules: &[entry_points::RULES, linkage::RULES, meanings::RULES, repeats::RULES, resources::RULES],
+    finish: Some(finish),
+    ..Topic::EMPTY
+};
+
+fn finish(cx: &Context) {
+    let blocks = blocks::Blocks::new(cx);
+    entry_points::check(cx, &blocks);
+    resources::check(cx, &blocks);
+    repeats::check(cx);
+    linkage::check(cx);
+    meanings::check(cx, &blocks);
+}
+
+/// Whether neither the decoration nor its target has been reported.
+fn is_sound(cx: &Context, decorated: &Decorated) -> bool {
+    !cx.is_poisoned(decorated.target) && !cx.state.annotations.is_rejected(decorated.inst)
+}
+
+/// What a decoration is on, as "%7" or "member 2 of %7".
+#[cold]
+fn subject(decorated: &Decorated) -> String {
+    let target = decorated.target;
+    decorated.member().map_or_else(|| target.to_string(), |member| format!("member {member} of {target}"))
+}
+
+/// A fault at the instruction that states a decoration, which also points at what is decorated.
+#[cold]
+fn misapplied(cx: &Context, rule: &'static Rule, decorated: &Decorated, message: std::fmt::Arguments) -> Fault {
+    let target = decorated.target;
+    fault!(rule, cx.inst(decorated.inst), "{message}").related(cx.def(target), format_args!("{target} is defined here"))
+}

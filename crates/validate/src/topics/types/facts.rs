@@ -20,9 +20,11 @@ impl Facts {
     pub(super) const MICROSCALING: Self = Self(1 << 4);
     /// It is itself a struct of built-ins.
     pub(super) const BUILT_INS: Self = Self(1 << 5);
+    /// A type that a descriptor heap can hold.
+    pub(crate) const DESCRIPTOR: Self = Self(1 << 6);
 
     /// What a pointer takes from its pointee, and a function type from its signature.
-    const THROUGH_POINTERS: Self = Self::OPAQUE.or(Self::STORAGE_ONLY).or(Self::MICROSCALING);
+    const THROUGH_POINTERS: Self = Self::OPAQUE.or(Self::STORAGE_ONLY).or(Self::MICROSCALING).or(Self::DESCRIPTOR);
     /// What a composite takes from its parts.
     const THROUGH_PARTS: Self = Self::THROUGH_POINTERS.or(Self::BLOCK).or(Self::NOT_NULLABLE);
 
@@ -68,7 +70,7 @@ fn summarise_all(cx: &Context) -> Vec<Summary> {
             _ if ty.element == Id::NONE => (&[][..], Facts::NONE),
             _ => (&[ty.element.0][..], Facts::THROUGH_PARTS),
         };
-        let (mut facts, mut depth) = (own_facts(cx, ty), 0);
+        let (mut facts, mut depth) = (own_facts(cx, ty).or(Facts::DESCRIPTOR.when(is_descriptor(ty.op))), 0);
         for part in parts.iter().map(|&part| Id(part)) {
             let known = cx.type_index(part).and_then(|index| all.get(index).copied());
             let part = known.unwrap_or_else(|| Summary { facts: own_facts(cx, cx.ty(part)), struct_depth: 0 });

@@ -1,0 +1,47 @@
+//! Decoration groups.
+
+use crate::prelude::*;
+
+rules! {
+    /// A decoration group is used only by `OpName`, by `OpDecorate`, and as the group that `OpGroupDecorate` or
+    /// `OpGroupMemberDecorate` applies. Groups do not nest.
+    USE = "decoration.group-use", fix "Decorate the ids directly; groups are deprecated.";
+    /// `OpGroupDecorate` and `OpGroupMemberDecorate` apply an `OpDecorationGroup`, and the first lists no id twice.
+    APPLICATION = "decoration.group-application", fix "Name the group first, and then each target once.";
+}
+
+pub(super) fn declaration(cx: &Context, inst: Inst) -> Check {
+    let group = inst.id(1);
+    for (user, word) in cx.users(group) {
+        let op = user.op();
+        let is_allowed = matches!(op, Op::Name | Op::Decorate | Op::GroupDecorate | Op::GroupMemberDecorate)
+            || cx.is_non_semantic(user)
+            || cx.state.annotations.is_rejected(user.index());
+        ensure!(is_allowed, USE, user.at(word), "`{op}` cannot use {group}, which is a decoration group");
+    }
+    Ok(())
+}
+
+fn names_group(cx: &Context, inst: Inst) -> Check {
+    let (id, op) = (inst.id(1), cx.op_of(inst.id(1)));
+    ensure!(op == Op::DecorationGroup, APPLICATION, inst.at(1), "{id} must be a decoration group, but is an `{op}`");
+    Ok(())
+}
+
+pub(super) fn decorate(cx: &Context, inst: Inst) -> Check {
+    names_group(cx, inst)?;
+    let mut targets: Vec<(Id, usize)> = inst.ids_from(2).zip(2..).collect();
+    if let Some(&(id, word)) = targets.iter().find(|(id, _)| cx.op_of(*id) == Op::DecorationGroup) {
+        return Err(fault!(USE, inst.at(word), "`OpGroupDecorate` cannot decorate {id}, which is itself a group"));
+    }
+    targets.sort_unstable();
+    match targets.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        Some(&[_, (id, word)]) => Err(fault!(APPLICATION, inst.at(word), "`OpGroupDecorate` lists {id} twice")),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn decorate_members(cx: &Context, inst: Inst) -> Check {
+    names_group(cx, inst)?;
+    (2..inst.word_count()).step_by(2).try_for_each(|word| super::targets::member_exists(cx, inst, word))
+}

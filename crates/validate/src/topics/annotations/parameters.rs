@@ -1,0 +1,87 @@
+//! Decorations whose parameters are ids or strings, and the instructions made for them.
+
+use super::targets;
+use crate::prelude::*;
+use crate::topics::types::Facts;
+
+rules! {
+    /// A decoration whose parameters are ids is applied with `OpDecorateId`, and no other is. The only one for
+    /// `OpMemberDecorateIdEXT` is `OffsetIdEXT`.
+    FORM = "decoration.instruction", fix "Use the instruction that matches the decoration's parameters.";
+    /// `OpDecorateString` and `OpMemberDecorateString` apply only decorations that take a string.
+    STRING_FORM = "decoration.string-instruction", fix "Use `OpDecorate` or `OpMemberDecorate`.", level Strict;
+    /// An id that is a decoration's parameter is defined before the id that is decorated.
+    ORDER = "decoration.parameter-order", fix "Move the parameter's definition above the target's.";
+    /// `ArrayStrideIdEXT` and `OffsetIdEXT` lay out descriptors: they go on an array or struct that holds one, and
+    /// take a 32-bit integer. A stride is not zero.
+    DESCRIPTOR_LAYOUT = "decoration.descriptor-layout",
+        fix "Use `ArrayStride` and `Offset` for plain data, and `OpConstantSizeOfEXT` for a descriptor's size.";
+}
+
+/// Checks that `OpDecorate` or `OpDecorateId` is the right one of the two.
+pub(super) fn form(inst: Inst, kind: Decoration) -> Check {
+    let (needed, takes) = if targets::takes_ids(kind) { (Op::DecorateId, "an id") } else { (Op::Decorate, "no id") };
+    ensure!(inst.op() == needed, FORM, inst.at(2), "`{kind}` takes {takes}, so it needs `{needed}`");
+    Ok(())
+}
+
+pub(super) fn decorate_string(cx: &Context, inst: Inst) -> Check {
+    let word = if inst.op() == Op::DecorateString { 2 } else { 3 };
+    let kind = Decoration(inst.word(word));
+    let parameters = kind.entry().map_or(&[][..], Entry::operands);
+    if !parameters.iter().any(|parameter| parameter.kind == OperandKind::LiteralString) {
+        cx.report(fault!(STRING_FORM, inst.at(word), "`{kind}` takes no string, so `{}` cannot apply it", inst.op()));
+    }
+    Ok(())
+}
+
+pub(super) fn decorate_id(cx: &Context, inst: Inst) -> Check {
+    let (target, kind) = (inst.id(1), Decoration(inst.word(2)));
+    let is_group = cx.op_of(target) == Op::DecorationGroup;
+    ensure!(!is_group, super::groups::USE, inst.at(1), "`OpDecorateId` cannot decorate the group {target}");
+    form(inst, kind)?;
+    if kind == Decoration::ArrayStrideIdEXT {
+        let is_array = cx.ty(target).is_array();
+        ensure!(is_array, targets::TARGET, inst.at(1), "`{kind}` can only decorate an array type, not {target}");
+        descriptor_layout(cx, inst, 3)?;
+        ensure!(cx.constant_u64(inst.id(3)) != Some(0), DESCRIPTOR_LAYOUT, inst.at(3), "the stride of {target} is 0");
+    }
+    come_first(cx, inst, 3)?;
+    targets::allows_ids(cx, inst, kind)
+}
+
+pub(super) fn decorate_member_id(cx: &Context, inst: Inst) -> Check {
+    targets::member_exists(cx, inst, 1)?;
+    let kind = Decoration(inst.word(3));
+    ensure!(
+        kind == Decoration::OffsetIdEXT,
+        FORM,
+        inst.at(3),
+        "`{}` applies only `OffsetIdEXT`, not `{kind}`",
+        inst.op()
+    );
+    descriptor_layout(cx, inst, 4)?;
+    come_first(cx, inst, 4)
+}
+
+fn come_first(cx: &Context, inst: Inst, first: usize) -> Check {
+    let target = inst.id(1);
+    for (word, id) in (first..).zip(inst.ids_from(first)) {
+        let is_earlier = cx.def(id).index() < cx.def(target).index();
+        ensure!(is_earlier, ORDER, inst.at(word), "{id} must be defined before {target}, whose decoration uses it");
+    }
+    Ok(())
+}
+
+fn descriptor_layout(cx: &Context, inst: Inst, word: usize) -> Check {
+    let (target, kind) = (inst.id(1), Decoration(inst.word(word - 1)));
+    cx.expect(&DESCRIPTOR_LAYOUT, inst, word, INT32)?;
+    let holds = Facts::DESCRIPTOR.hold_for(cx, target);
+    ensure!(
+        holds,
+        DESCRIPTOR_LAYOUT,
+        inst.at(1),
+        "`{kind}` is for types that hold a descriptor, but {target} has none"
+    );
+    Ok(())
+}

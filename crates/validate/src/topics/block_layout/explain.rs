@@ -1,0 +1,225 @@
+//! Follows a bad verdict down to the member at fault, and says what is wrong with it.
+
+use super::measure::{Layouts, MOST_MATRIX_DIMENSIONS, Packing, Problem, distinct_elements};
+use super::{Memory, takes_scalar_layout};
+use crate::prelude::*;
+use Decoration as D;
+use spirvkit_core::layout::{MatrixLayout, Standard};
+
+rules! {
+    /// In Vulkan, a buffer's types say where everything in it lies: each member has an `Offset`, each array an
+    /// `ArrayStride`, and each member that is a matrix or an array of them a `MatrixStride` and a majorness.
+    UNDECORATED = "block.missing-layout", fix "Add the decoration; nested structs and arrays need theirs too.";
+    /// A member's offset is a multiple of its alignment. A scalar aligns to its size, and a vector to two or four
+    /// scalars, or to one under the relaxed and scalar layouts. Arrays, matrices and structs align like their most
+    /// aligned part, rounded up to 16 bytes under std140, which uniform buffers follow by default.
+    ALIGNMENT = "block.alignment", fix "Move the member to the next multiple of its alignment.";
+    /// Members do not overlap. Except under the scalar layout, an array or a struct also owns the padding up to the
+    /// next multiple of its alignment.
+    OVERLAP = "block.overlap", fix "Move the member past the end of the one before it.";
+    /// Members do not overlap in two further ways: by lying in the padding after a row-major matrix, except under the
+    /// scalar layout, or inside a member that reaches past 4 GiB.
+    HIDDEN_OVERLAP = "block.hidden-overlap", fix "Move the member past the end of the one before it.", level Warning;
+    /// An `ArrayStride` or `MatrixStride` is a multiple of the alignment of its array or matrix, is not zero, and
+    /// leaves room for a whole element, column or row.
+    STRIDE = "block.stride", fix "Use the element's size, rounded up to the alignment.";
+    /// Under the relaxed layout, a vector of up to 16 bytes does not cross a multiple of 16 bytes, and a larger one
+    /// starts at one. Its offset is counted from the start of the block.
+    STRADDLE = "block.straddle", fix "Move the vector, or the struct that holds it, to the next multiple of 16.";
+    /// A run-time array has the largest offset in its struct, since it takes the rest of the buffer.
+    RUNTIME_ARRAY = "block.runtime-array-offset", fix "Put the other members before it.", vuids [4680];
+    /// An array of matrices in a buffer has at most 64 dimensions. This limit is spirvkit's own.
+    DIMENSIONS = "limit.matrix-array-dimensions", fix "Flatten the array.";
+}
+
+#[inline]
+pub(super) fn check(layouts: &mut Layouts, memory: Memory, packing: Packing) -> Check {
+    let fails = layouts.measure(memory.data, packing).fails_at(0);
+    let cx = layouts.cx;
+    for (holder, index, problem) in layouts.missed.drain(..).filter(|_| !fails) {
+        let mut spot = Spot::root(cx.ty(holder));
+        spot.enter_member(cx, index, 0);
+        cx.report(in_context(spot.fault(cx, problem, &HIDDEN_OVERLAP), memory, packing));
+    }
+    if !fails {
+        return Ok(());
+    }
+    let Some(fault) = locate(layouts, memory) else { return Ok(()) };
+    let mut fault = in_context(fault, memory, packing);
+    let mut looser = looser_packings(memory.storage, packing);
+    if let Some((_, flag, feature)) = looser.find(|(other, ..)| !layouts.measure(memory.data, *other).fails_at(0)) {
+        fault = fault.help(format_args!("`{flag}` allows this layout, for devices with `{feature}` enabled"));
+    }
+    layouts.missed.clear();
+    Err(fault)
+}
+
+/// The packings that a flag would give this storage class, with the flag and its Vulkan feature, mildest first.
+fn looser_packings(
+    storage: StorageClass,
+    packing: Packing,
+) -> impl Iterator<Item = (Packing, &'static str, &'static str)> {
+    let relaxed = Packing { is_relaxed: true, ..packing };
+    let std430 = Packing { standard: Standard::Std430, ..packing };
+    let scalar = Packing { standard: Standard::Scalar, is_relaxed: false };
+    let is_workgroup = storage == StorageClass::Workgroup;
+    let options = [
+        (true, (relaxed, "--relax-block-layout", "VK_KHR_relaxed_block_layout")),
+        (true, (std430, "--uniform-buffer-standard-layout", "uniformBufferStandardLayout")),
+        (takes_scalar_layout(storage), (scalar, "--scalar-block-layout", "scalarBlockLayout")),
+        (is_workgroup, (scalar, "--workgroup-scalar-block-layout", "workgroupMemoryExplicitLayoutScalarBlockLayout")),
+    ];
+    let is_loosest = packing == scalar;
+    options.into_iter().filter(move |(applies, _)| *applies && !is_loosest).map(|(_, option)| option)
+}
+
+#[cold]
+fn in_context(mut fault: Fault, Memory { inst, storage, data, .. }: Memory, packing: Packing) -> Fault {
+    let relaxed = if packing.is_relaxed { "relaxed " } else { "" };
+    fault.0.message += &format!(" ({relaxed}{} layout)", packing.standard);
+    fault.related(inst, format_args!("{} is put in `{storage}` memory here", data.id))
+}
+
+/// Descends to the first fault, unless it leads through a type in which one has been reported.
+#[cold]
+fn locate(layouts: &mut Layouts, memory: Memory) -> Option<Fault> {
+    let cx = layouts.cx;
+    layouts.reported.resize(cx.types().len(), false);
+    let mut spot = Spot::root(cx.ty(memory.data.id));
+    loop {
+        let Spot { ty, matrix, start, .. } = spot;
+        let is_own_fault = ty.op == Op::TypeStruct || (ty.is_array() && matrix.stride.is_none());
+        if is_own_fault && std::mem::replace(&mut layouts.reported[cx.type_index(ty.id)?], true) {
+            return None;
+        }
+        if let Some((member, problem)) = layouts.judge(ty, matrix).problem {
+            member.into_iter().for_each(|index| spot.enter_member(cx, index, 0));
+            return Some(spot.fault(cx, problem, &OVERLAP));
+        }
+        if ty.op == Op::TypeStruct {
+            let (offset, index) = cx.member_layouts(ty.id).find_map(|member| {
+                let (offset, shape) =
+                    (layouts.bytes(member.offset)?, layouts.member_shape(cx.ty(member.ty), member.matrix));
+                shape.fails_at(start + u64::from(offset)).then_some((offset, member.index))
+            })?;
+            spot.enter_member(cx, index, offset);
+        } else if ty.is_array() {
+            let stride = u64::from(layouts.bytes(cx.array_stride(ty.id))?);
+            let element = layouts.shape(cx.ty(ty.element), matrix);
+            let mut indexes = distinct_elements(layouts.length(ty)).map(u64::from);
+            let index = indexes.find(|index| element.fails_at(start + index * stride))?;
+            spot.path.push(format!("[{index}]"));
+            (spot.ty, spot.start) = (cx.ty(ty.element), start + index * stride);
+        } else {
+            let end = start + layouts.shape(ty, matrix).size;
+            let (name, boundary) = (spot.name(), (start + 1).next_multiple_of(16));
+            let message = format!("{name} takes bytes {start} to {}, and so straddles byte {boundary}", end - 1);
+            return Some(spot.at_member(cx, &STRADDLE, D::Offset, message));
+        }
+    }
+}
+
+/// A part of a block.
+struct Spot<'c> {
+    root: Id,
+    path: Vec<String>,
+    ty: &'c Type,
+    /// Its offset from the start of the block.
+    start: u64,
+    /// The innermost struct and member that it is in.
+    member: Option<(Id, u32)>,
+    matrix: MatrixLayout,
+}
+
+impl<'c> Spot<'c> {
+    fn root(ty: &'c Type) -> Self {
+        Self { root: ty.id, path: Vec::new(), ty, start: 0, member: None, matrix: MatrixLayout::default() }
+    }
+
+    fn enter_member(&mut self, cx: &'c Context, index: u32, offset: u32) {
+        let Some(member) = cx.member_layout(self.ty.id, index) else { return };
+        self.path.push(format!(".{}", member_name(cx, self.ty.id, index)));
+        self.member = Some((self.ty.id, index));
+        (self.ty, self.matrix, self.start) = (cx.ty(member.ty), member.matrix, self.start + u64::from(offset));
+    }
+
+    /// As "`lights[1].colour` of %7". A long path loses its middle.
+    fn name(&self) -> String {
+        const SHOWN: usize = 8;
+        let path = match self.path.len() {
+            0 => return self.root.to_string(),
+            steps if steps <= 2 * SHOWN => self.path.concat(),
+            steps => format!("{} ... {}", self.path[..SHOWN].concat(), self.path[steps - SHOWN..].concat()),
+        };
+        format!("`{}` of {}", path.trim_start_matches('.'), self.root)
+    }
+
+    fn fault(&self, cx: &Context, problem: Problem, overlap_rule: &'static Rule) -> Fault {
+        let (name, ty) = (self.name(), self.ty);
+        let (kind, part) = match ty.op {
+            Op::TypeMatrix => (D::MatrixStride, "each of its vectors"),
+            _ => (D::ArrayStride, "an element"),
+        };
+        let at_offset = |rule, message| self.at_member(cx, rule, D::Offset, message);
+        let at_stride = |rule, message| match kind {
+            D::MatrixStride => self.at_member(cx, rule, kind, message).related(cx.def(ty.id), "the matrix type"),
+            _ => at_decoration(cx, rule, ty.id, cx.decorations(ty.id).find(kind), message),
+        };
+        match problem {
+            Problem::NoStride => at_stride(&UNDECORATED, format!("{name} is an array with no `ArrayStride`")),
+            Problem::Undecorated(missing) => {
+                let (holder, index) = self.member.unwrap_or_default();
+                fault!(UNDECORATED, cx.def(holder).at(index as usize + 2), "{name} has no {missing}")
+            }
+            Problem::Misaligned { offset, alignment } => {
+                at_offset(&ALIGNMENT, format!("{name} is at offset {offset}, but {ty} aligns to {alignment} bytes"))
+            }
+            Problem::Overlap { offset, previous, end, padded_end } => {
+                let previous = member_name(cx, self.member.unwrap_or_default().0, previous);
+                let (what, end) = if u64::from(offset) < end { ("", end) } else { ("the padding of ", padded_end) };
+                at_offset(
+                    overlap_rule,
+                    format!("{name} is at offset {offset}, in {what}`{previous}`, which ends at {end}"),
+                )
+            }
+            Problem::AfterRuntimeArray { offset } => {
+                let message =
+                    format!("{name} is a run-time array at offset {offset}, but another member lies after it");
+                at_offset(&RUNTIME_ARRAY, message).vuid(4680)
+            }
+            Problem::MisalignedStride { stride, alignment } => {
+                at_stride(&STRIDE, format!("the `{kind}` of {name} is {stride}, but it aligns to {alignment} bytes"))
+            }
+            Problem::ShortStride { stride, size } => {
+                at_stride(&STRIDE, format!("the `{kind}` of {name} is {stride}, but {part} takes {size} bytes"))
+            }
+            Problem::TooDeep => {
+                fault!(DIMENSIONS, cx.def(ty.id), "{name} has more than {MOST_MATRIX_DIMENSIONS} dimensions")
+            }
+        }
+    }
+
+    fn at_member(&self, cx: &Context, rule: &'static Rule, kind: Decoration, message: String) -> Fault {
+        let (holder, index) = self.member.unwrap_or_default();
+        at_decoration(cx, rule, holder, cx.member_decorations(holder, index).find(kind), message)
+    }
+}
+
+/// A fault at the value of a decoration on the type `id`, or at the type if it has none.
+fn at_decoration(cx: &Context, rule: &'static Rule, id: Id, decorated: Option<&Decorated>, message: String) -> Fault {
+    match decorated.map(|decorated| cx.inst(decorated.inst)) {
+        Some(inst) => fault!(rule, inst.at(inst.word_count() - 1), "{message}")
+            .related(cx.def(id), format_args!("{id} is defined here")),
+        None => fault!(rule, cx.def(id), "{message}"),
+    }
+}
+
+/// A member's name, in quotes unless it is an identifier, or else its index.
+fn member_name(cx: &Context, holder: Id, index: u32) -> String {
+    let is_plain = |name: &[u8]| name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    match cx.member_name(holder, index) {
+        None | Some([]) => format!("member {index}"),
+        Some(name) if is_plain(name) => Quoted(name).to_string().trim_matches('"').to_owned(),
+        Some(name) => Quoted(name).to_string(),
+    }
+}

@@ -1,0 +1,66 @@
+//! Decorations that cannot be on the same id or member.
+
+use super::{is_sound, misapplied, subject};
+use crate::prelude::*;
+use Decoration as D;
+
+rules! {
+    /// An id or a member has each decoration at most once. `UserSemantic` and `FuncParamAttr` can repeat.
+    REPEATED = "decoration.repeated", fix "Remove one of the two.";
+    /// Some decorations exclude each other: `Block` and `BufferBlock`, `RowMajor` and `ColMajor`, `Restrict` and
+    /// `Aliased` and their pointer forms, `Offset` and `OffsetIdEXT`, `FPFastMathMode` and `NoContraction`.
+    CONFLICT = "decoration.conflict", fix "Keep the one that is meant.";
+}
+
+/// One number for the two decorations of a pair that exclude each other.
+#[inline]
+fn family(kind: Decoration) -> u32 {
+    match kind {
+        D::BufferBlock => D::Block.0,
+        D::ColMajor => D::RowMajor.0,
+        D::Aliased => D::Restrict.0,
+        D::AliasedPointer => D::RestrictPointer.0,
+        D::OffsetIdEXT => D::Offset.0,
+        D::NoContraction => D::FPFastMathMode.0,
+        _ => kind.0,
+    }
+}
+
+pub(super) fn check(cx: &Context) {
+    let same_place = |one: &Decorated, other: &Decorated| (one.target, one.member()) == (other.target, other.member());
+    for run in cx.all_decorations().as_slice().chunk_by(same_place).filter(|run| run.len() > 1) {
+        let families = run.iter().fold(0u64, |bits, decorated| bits | 1 << (family(decorated.kind) % 64));
+        if families.count_ones() as usize != run.len() {
+            cx.passes(compare(cx, run));
+        }
+    }
+}
+
+/// Checks the decorations of one id or member, two of which may be of one family.
+#[cold]
+fn compare(cx: &Context, run: &[Decorated]) -> Check {
+    let mut earlier: Vec<&Decorated> = Vec::new();
+    // `spirv-val` does not compare what comes through a group, `OpDecorateId` or a string instruction.
+    let is_direct = |decorated: &Decorated| {
+        let inst = cx.inst(decorated.inst);
+        matches!(inst.op(), Op::Decorate | Op::MemberDecorate | Op::MemberDecorateIdEXT)
+            && inst.id(1) == decorated.target
+    };
+    for decorated in run.iter().filter(|decorated| is_sound(cx, decorated) && is_direct(decorated)) {
+        let kind = decorated.kind;
+        if matches!(kind, D::UserSemantic | D::FuncParamAttr) {
+            continue;
+        }
+        if let Some(first) = earlier.iter().find(|first| family(first.kind) == family(kind)) {
+            let (subject, other) = (subject(decorated), first.kind);
+            let fault = if other == kind {
+                misapplied(cx, &REPEATED, decorated, format_args!("{subject} has `{kind}` twice"))
+            } else {
+                misapplied(cx, &CONFLICT, decorated, format_args!("{subject} cannot have both `{other}` and `{kind}`"))
+            };
+            return Err(fault.related(cx.inst(first.inst), "the other is here"));
+        }
+        earlier.push(decorated);
+    }
+    Ok(())
+}
