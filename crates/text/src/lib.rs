@@ -1,12 +1,26 @@
 //! The SPIR-V assembler and disassembler. They give the words of `spirv-as` and the text of `spirv-dis`.
+//!
+//! ```
+//! use spirvkit_core::Module;
+//! use spirvkit_text::{DisassembleOptions, assemble, disassemble};
+//!
+//! let words = assemble("%f = OpTypeFloat 32  %half = OpConstant %f 0x1p-1", &Default::default())?;
+//! let options = DisassembleOptions { header: false, indent: false, ..Default::default() };
+//! let text = disassemble(&Module::from_words(words)?, &options);
+//! assert_eq!(text, b"%float = OpTypeFloat 32\n%float_0_5 = OpConstant %float 0.5\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod append;
 mod assemble;
+mod disassemble;
 mod error;
 mod input;
 mod number;
 mod rules;
 
 pub use assemble::{AssembleOptions, SourceMap, assemble, assemble_with_map};
+pub use disassemble::{DisassembleOptions, Names, Snippet, disassemble, disassemble_to};
 pub use error::{TextError, TextErrors};
 pub use input::{Format, parse_hex};
 pub use rules::RULES;

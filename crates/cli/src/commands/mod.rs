@@ -1,6 +1,7 @@
 //! The subcommands, a file each.
 
 mod assemble;
+mod disassemble;
 mod validate;
 mod validator_flags;
 
@@ -19,6 +20,8 @@ pub(crate) enum Command {
     Validate(validate::Validate),
     #[command(name = "as")]
     Assemble(assemble::Assemble),
+    #[command(name = "dis")]
+    Disassemble(disassemble::Disassemble),
 }
 
 impl Command {
@@ -26,6 +29,7 @@ impl Command {
         match self {
             Self::Validate(command) => command.run(),
             Self::Assemble(command) => command.run(),
+            Self::Disassemble(command) => command.run(),
         }
     }
 }

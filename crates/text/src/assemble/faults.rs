@@ -253,6 +253,7 @@ pub(super) fn not_assembly(text: &[u8], mut tokens: Lexer<'_>) -> Option<TextErr
     let message = match Content::of(text) {
         Content::Binary => "this is a SPIR-V binary, not assembly".to_owned(),
         Content::Foreign(what) => format!("this is not SPIR-V assembly but {what}"),
+        Content::Unknown if text.is_empty() => "the input is empty".to_owned(),
         Content::Unknown => "this is binary data, not SPIR-V assembly".to_owned(),
         Content::Text if first.bytes.is_empty() => "a zero byte comes before the first instruction".to_owned(),
         Content::Text if balance >= 0 => return None,

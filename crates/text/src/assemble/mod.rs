@@ -93,7 +93,7 @@ fn run<'t>(whole: &'t [u8], options: &AssembleOptions, map: Option<&'t mut Sourc
     while !assembler.lexer.at_end() && !assembler.errors.truncated {
         assembler.instruction();
     }
-    if !assembler.errors.is_empty() || (lexer.at_end() && text.len() < whole.len()) {
+    if !assembler.errors.is_empty() || whole.is_empty() || (lexer.at_end() && text.len() < whole.len()) {
         return Err(faults::not_assembly(whole, lexer).map_or(assembler.errors, TextErrors::from));
     }
     Ok(assembler.finish())

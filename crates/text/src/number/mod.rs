@@ -1,10 +1,12 @@
 //! Numeric literals: the types that they can have, and their spelling.
 
 mod parse;
+mod print;
 
 pub(crate) use parse::{BadNumber, parse_unsigned};
 
 use spirvkit_core::grammar::FPEncoding;
+use spirvkit_core::{Scalar, Type};
 use std::fmt;
 
 /// The type that gives a literal its width and meaning.
@@ -31,6 +33,15 @@ impl NumberType {
         let format =
             FORMATS.iter().find(|format| format.encoding == encoding && (encoding.is_some() || format.width == width));
         format.map_or(Self::UnknownFloat { width }, |format| Self::Float(format))
+    }
+
+    /// That of an integer or float type in a module.
+    #[inline]
+    pub(crate) fn of(ty: &Type) -> Self {
+        match ty.scalar {
+            Scalar::Float => Self::float(ty.width, ty.encoding),
+            scalar => Self::Integer { width: ty.width, signed: scalar == Scalar::Signed },
+        }
     }
 
     pub(crate) fn width(self) -> u32 {

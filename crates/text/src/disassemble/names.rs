@@ -1,0 +1,323 @@
+//! The friendly name of each id.
+
+use crate::append::Append;
+use crate::is_name_byte;
+use crate::number::NumberType;
+use hashbrown::DefaultHashBuilder;
+use hashbrown::hash_table::{Entry, HashTable};
+use spirvkit_core::grammar::{AccessQualifier, BuiltIn, Decoration, Op, StorageClass};
+use spirvkit_core::{Id, IdMap, Inst, Module};
+use std::hash::{BuildHasher, Hasher};
+
+/// A longer name gives way to the id's number.
+const LONGEST: usize = 256;
+/// The size of the fixed copy that prints most names. The arena ends with as much padding.
+const SHORT: usize = 32;
+
+/// The names that the disassembler gives a module's ids: from `OpName`, from built-ins, and for types and constants
+/// from their shape. They are distinct, and have only ASCII letters, digits and underscores.
+///
+/// ```
+/// use spirvkit_core::{Id, Module};
+///
+/// let words = spirvkit_text::assemble("%1 = OpTypeFloat 32  %2 = OpTypeVector %1 4", &Default::default())?;
+/// let names = spirvkit_text::Names::new(&Module::from_words(words)?);
+/// assert_eq!(names.get(Id(2)), Some("v4float"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Names {
+    arena: Vec<u8>,
+    /// Each name's start in the arena, shifted over its length; zero for none.
+    spans: IdMap<u64>,
+}
+
+impl Names {
+    /// Names every id of `module`.
+    pub fn new(module: &Module<'_>) -> Self {
+        let count = module.instruction_count() as usize;
+        let globals = module.functions().first().map_or(count, |function| function.insts.start as usize);
+        let mut namer = Namer {
+            names: Self { arena: Vec::with_capacity(count * 4 + globals * 12 + 2 * SHORT), spans: module.id_map() },
+            taken: HashTable::with_capacity(globals.min(globals / 4 + 256)),
+            hasher: DefaultHashBuilder::default(),
+            has_numeric_names: false,
+        };
+        module.instructions().filter(|inst| module.is_decoded(*inst)).for_each(|inst| namer.visit(module, inst));
+        namer.names.arena.extend_from_slice(&[0; SHORT]);
+        namer.names
+    }
+
+    /// The name of `id` without its `%`, which may be its number. An id that is neither defined nor named has none.
+    pub fn get(&self, id: Id) -> Option<&str> {
+        str::from_utf8(self.text(self.spans[id])).ok().filter(|name| !name.is_empty())
+    }
+
+    #[inline]
+    fn text(&self, span: u64) -> &[u8] {
+        let (start, length) = unpack(span);
+        &self.arena[start..start + length]
+    }
+
+    #[inline]
+    pub(super) fn length(&self, id: Id) -> usize {
+        match unpack(self.spans[id]) {
+            (_, 0) => decimal_length(id),
+            (_, length) => length,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn print(&self, id: Id, out: &mut Vec<u8>) {
+        let (start, length) = unpack(self.spans[id]);
+        match self.arena[start..].first_chunk::<SHORT>() {
+            Some(bytes) if (1..=SHORT).contains(&length) => out.put_prefix(bytes, length),
+            _ => self.print_unusual(id, out),
+        }
+    }
+
+    #[inline(never)]
+    fn print_unusual(&self, id: Id, out: &mut Vec<u8>) {
+        match self.text(self.spans[id]) {
+            [] => out.put_decimal(id.0.into()),
+            name => out.extend_from_slice(name),
+        }
+    }
+}
+
+#[inline]
+pub(super) fn decimal_length(id: Id) -> usize {
+    id.0.checked_ilog10().unwrap_or(0) as usize + 1
+}
+
+#[inline]
+fn unpack(span: u64) -> (usize, usize) {
+    ((span >> 16) as usize, span as u16 as usize)
+}
+
+/// A piece of a name.
+#[derive(Clone, Copy)]
+enum Part<'a> {
+    Text(&'a str),
+    /// A string from the module.
+    Raw(&'a [u8]),
+    Number(u32),
+    NameOf(Id),
+    /// A constant's value.
+    Literal(NumberType, &'a [u32]),
+}
+
+/// Composes each name at the end of the arena, where it stays if no other id has it.
+struct Namer {
+    names: Names,
+    /// The names in use, but for ids that go by their own number; each with the suffix to try when it comes up again.
+    taken: HashTable<(u64, u32)>,
+    hasher: DefaultHashBuilder,
+    /// Whether any of those is a number, so that an id's own may not be free.
+    has_numeric_names: bool,
+}
+
+impl Namer {
+    #[inline]
+    fn visit(&mut self, module: &Module<'_>, inst: Inst<'_>) {
+        use Part::{NameOf, Number, Raw, Text};
+        let id = inst.id(1);
+        match inst.op() {
+            Op::Name => self.name(id, [Raw(inst.string(2))]),
+            Op::Decorate if Decoration(inst.word(2)) == Decoration::BuiltIn => {
+                if let Some(parts) = built_in_name(BuiltIn(inst.word(3))) {
+                    self.name(id, parts.map(Text));
+                }
+            }
+            Op::ConstantTrue => self.name(inst.id(2), [Text("true")]),
+            Op::ConstantFalse => self.name(inst.id(2), [Text("false")]),
+            Op::Constant => {
+                let value = Part::Literal(NumberType::of(module.ty(id)), inst.words_from(3));
+                self.name(inst.id(2), [NameOf(id), Text("_"), value]);
+            }
+            Op::TypeInt => {
+                let unsigned = inst.word(3) == 0;
+                match inst.word(2) {
+                    width @ (8 | 16 | 32 | 64) => {
+                        let root = ["char", "short", "int", "long"][width.ilog2() as usize - 3];
+                        self.name(id, [Text(if unsigned { "u" } else { "" }), Text(root)]);
+                    }
+                    width => self.name(id, [Text(if unsigned { "u" } else { "i" }), Number(width)]),
+                }
+            }
+            Op::TypeFloat => match NumberType::of(module.ty(id)) {
+                NumberType::Float(format) => self.name(id, [Text(format.name)]),
+                _ => self.name(id, [Text("fp"), Number(inst.word(2))]),
+            },
+            Op::TypeVector => self.name(id, [Text("v"), Number(inst.word(3)), NameOf(inst.id(2))]),
+            Op::TypeMatrix => self.name(id, [Text("mat"), Number(inst.word(3)), NameOf(inst.id(2))]),
+            Op::TypeArray => self.name(id, [Text("_arr_"), NameOf(inst.id(2)), Text("_"), NameOf(inst.id(3))]),
+            Op::TypeRuntimeArray => self.name(id, [Text("_runtimearr_"), NameOf(inst.id(2))]),
+            Op::TypeNodePayloadArrayAMDX => self.name(id, [Text("_payloadarr_"), NameOf(inst.id(2))]),
+            Op::TypePointer => {
+                let storage = enumerant(StorageClass(inst.word(2)).entry());
+                self.name(id, [Text("_ptr_"), storage, Text("_"), NameOf(inst.id(3))]);
+            }
+            Op::TypeUntypedPointerKHR => self.name(id, [Text("_ptr_"), enumerant(StorageClass(inst.word(2)).entry())]),
+            Op::TypePipe => self.name(id, [Text("Pipe"), enumerant(AccessQualifier(inst.word(2)).entry())]),
+            Op::TypeOpaque => self.name(id, [Text("Opaque_"), Raw(inst.string(2))]),
+            Op::TypeStruct => self.name(id, [Text("_struct_"), Number(id.0)]),
+            Op::TypeVoid => self.name(id, [Text("void")]),
+            Op::TypeBool => self.name(id, [Text("bool")]),
+            Op::TypeEvent => self.name(id, [Text("Event")]),
+            Op::TypeDeviceEvent => self.name(id, [Text("DeviceEvent")]),
+            Op::TypeReserveId => self.name(id, [Text("ReserveId")]),
+            Op::TypeQueue => self.name(id, [Text("Queue")]),
+            Op::TypePipeStorage => self.name(id, [Text("PipeStorage")]),
+            Op::TypeNamedBarrier => self.name(id, [Text("NamedBarrier")]),
+            _ => inst.result().into_iter().for_each(|id| self.name_by_number(id)),
+        }
+    }
+
+    #[inline(always)]
+    fn name_by_number(&mut self, id: Id) {
+        if self.has_numeric_names {
+            return self.name_from(id, &[Part::Number(id.0)]);
+        }
+        let (span, start) = (&mut self.names.spans[id], self.names.arena.len());
+        if *span == 0 {
+            self.names.arena.put_decimal(id.0.into());
+            *span = pack(start, self.names.arena.len());
+        }
+    }
+
+    #[inline(always)]
+    fn name<const N: usize>(&mut self, id: Id, parts: [Part<'_>; N]) {
+        self.name_from(id, &parts);
+    }
+
+    #[inline(never)]
+    fn name_from(&mut self, id: Id, parts: &[Part<'_>]) {
+        if self.names.spans[id] != 0 {
+            return;
+        }
+        let start = self.names.arena.len();
+        parts.iter().for_each(|part| self.append(*part));
+        if self.names.arena.len() - start > LONGEST {
+            self.names.arena.truncate(start);
+            self.append(Part::Number(id.0));
+        }
+        self.make_distinct(start);
+        self.names.spans[id] = pack(start, self.names.arena.len());
+    }
+
+    #[inline]
+    fn append(&mut self, part: Part<'_>) {
+        let arena = &mut self.names.arena;
+        let start = arena.len();
+        match part {
+            Part::Text(text) => arena.put(text),
+            Part::Raw([]) => arena.push(b'_'),
+            Part::Raw(bytes) => arena.extend(bytes.iter().map(|&byte| if is_name_byte(byte) { byte } else { b'_' })),
+            Part::Number(number) => arena.put_decimal(number.into()),
+            Part::NameOf(id) => match unpack(self.names.spans[id]) {
+                (_, 0) => arena.put_decimal(id.0.into()),
+                (start, length) => arena.extend_from_within(start..start + length),
+            },
+            Part::Literal(ty, words) => {
+                ty.print(words, arena);
+                for byte in &mut arena[start..] {
+                    *byte = match *byte {
+                        b'-' => b'n',
+                        b'.' | b'+' => b'_',
+                        other => other,
+                    };
+                }
+            }
+        }
+    }
+
+    /// Adds the first of `_0`, `_1` and so on that makes the name from `start` new, if it needs one.
+    #[inline]
+    fn make_distinct(&mut self, start: usize) {
+        let base = pack(start, self.names.arena.len());
+        let is_own_number = self.is_own_number(base);
+        let (mut suffix, is_new) = self.claim(base);
+        if is_new && !is_own_number {
+            return;
+        }
+        let end = self.names.arena.len();
+        loop {
+            self.names.arena.truncate(end);
+            self.names.arena.push(b'_');
+            self.names.arena.put_decimal(suffix.into());
+            suffix += 1;
+            if self.claim(pack(start, self.names.arena.len())).1 {
+                break;
+            }
+        }
+        if let Entry::Occupied(mut entry) = self.entry(base) {
+            entry.get_mut().1 = suffix;
+        }
+    }
+
+    /// Whether the name at `span` is the number of an id that goes by it.
+    #[inline]
+    fn is_own_number(&mut self, span: u64) -> bool {
+        let name = self.names.text(span);
+        if !name.iter().all(u8::is_ascii_digit) {
+            return false;
+        }
+        self.has_numeric_names = true;
+        let number = crate::number::parse_unsigned(name, 32);
+        number.is_some_and(|number| self.names.text(self.names.spans[Id(number)]) == name)
+    }
+
+    /// Takes the name at `span`. Returns its next suffix, and whether it was free.
+    #[inline]
+    fn claim(&mut self, span: u64) -> (u32, bool) {
+        match self.entry(span) {
+            Entry::Occupied(entry) => (entry.get().1, false),
+            Entry::Vacant(entry) => (entry.insert((span, 0)).get().1, true),
+        }
+    }
+
+    #[inline]
+    fn entry(&mut self, span: u64) -> Entry<'_, (u64, u32)> {
+        let names = &self.names;
+        let hash = |span| {
+            let mut hasher = self.hasher.build_hasher();
+            hasher.write(names.text(span));
+            hasher.finish()
+        };
+        self.taken.entry(hash(span), |taken| names.text(taken.0) == names.text(span), |taken| hash(taken.0))
+    }
+}
+
+#[inline]
+fn pack(start: usize, end: usize) -> u64 {
+    (start as u64) << 16 | (end - start) as u64
+}
+
+fn enumerant(entry: Option<&spirvkit_core::grammar::Entry>) -> Part<'static> {
+    Part::Text(entry.map_or("", |entry| entry.name()))
+}
+
+/// The built-ins of SPIR-V 1.0 go by their names in GLSL or, if they are OpenCL's, by their own.
+#[rustfmt::skip]
+fn built_in_name(built_in: BuiltIn) -> Option<[&'static str; 3]> {
+    use BuiltIn as B;
+    let name = built_in.entry()?.name();
+    Some(match built_in {
+        B::Position | B::PointSize | B::ClipDistance | B::CullDistance | B::Layer | B::ViewportIndex | B::TessLevelOuter
+        | B::TessLevelInner | B::TessCoord | B::PatchVertices | B::FragCoord | B::PointCoord | B::FrontFacing
+        | B::SamplePosition | B::SampleMask | B::FragDepth | B::HelperInvocation | B::LocalInvocationIndex
+        | B::VertexIndex | B::InstanceIndex | B::BaseInstance => ["gl_", name, ""],
+        B::VertexId | B::InstanceId | B::PrimitiveId | B::InvocationId | B::SampleId | B::LocalInvocationId
+        | B::GlobalInvocationId => ["gl_", name.strip_suffix("Id")?, "ID"],
+        B::NumWorkgroups => ["gl_", "NumWorkGroups", ""],
+        B::WorkgroupSize => ["gl_", "WorkGroupSize", ""],
+        B::WorkgroupId => ["gl_", "WorkGroupID", ""],
+        B::WorkDim | B::GlobalSize | B::EnqueuedWorkgroupSize | B::GlobalOffset | B::GlobalLinearId | B::SubgroupSize
+        | B::SubgroupMaxSize | B::NumSubgroups | B::NumEnqueuedSubgroups | B::SubgroupId
+        | B::SubgroupLocalInvocationId => ["", name, ""],
+        B::SubgroupEqMask | B::SubgroupGeMask | B::SubgroupGtMask | B::SubgroupLeMask
+        | B::SubgroupLtMask => ["", name, "KHR"],
+        _ => return None,
+    })
+}

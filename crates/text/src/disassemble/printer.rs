@@ -1,0 +1,228 @@
+//! Prints results, opcodes and operands.
+
+use super::names::{Names, decimal_length};
+use crate::append::Append;
+use crate::number::NumberType;
+use spirvkit_core::grammar::{Category, Entry, ExtSet, Op, OperandKind, Quantifier, Table};
+use spirvkit_core::{Id, Inst, Module, Operand, Value};
+
+/// The column at which opcodes line up.
+pub(super) const OPCODE_COLUMN: usize = 15;
+
+pub(super) const RESET: &str = "\x1b[0m";
+pub(super) const GREY: &str = "\x1b[1;30m";
+const RED: &str = "\x1b[31m";
+const GREEN: &str = "\x1b[32m";
+const YELLOW: &str = "\x1b[33m";
+const BLUE: &str = "\x1b[34m";
+
+/// An opcode, prepared so that most instructions print without a walk through their grammar.
+#[derive(Clone, Copy)]
+struct Form {
+    name: [u8; 28],
+    name_length: u8,
+    /// The word that holds the result, or zero.
+    result: u8,
+    /// An instruction of at most this many words has only ids.
+    ids_up_to: u16,
+}
+
+/// The opcodes of the core, which nearly all instructions have. One whose name does not fit has an empty form.
+static FORMS: [Form; 404] = {
+    let mut forms = [Form::EMPTY; 404];
+    let mut entries = Op::table().entries();
+    while let [entry, rest @ ..] = entries {
+        if (entry.value() as usize) < forms.len() && entry.name().len() <= Form::EMPTY.name.len() {
+            forms[entry.value() as usize] = Form::of(entry);
+        }
+        entries = rest;
+    }
+    forms
+};
+
+impl Form {
+    const EMPTY: Self = Self { name: [0; 28], name_length: 0, result: 0, ids_up_to: 0 };
+
+    const fn of(entry: &Entry) -> Self {
+        let mut form = Self { name_length: entry.name().len() as u8, ids_up_to: 1, ..Self::EMPTY };
+        form.name.split_at_mut(entry.name().len()).0.copy_from_slice(entry.name().as_bytes());
+        let mut operands = entry.operands();
+        while let [spec, rest @ ..] = operands {
+            match (spec.kind, spec.kind.category(), spec.quantifier) {
+                (OperandKind::IdResult, ..) => form.result = form.ids_up_to as u8,
+                (OperandKind::PairIdRefIdRef, ..) | (_, Category::Id, Quantifier::Repeated) => {
+                    return Self { ids_up_to: u16::MAX, ..form };
+                }
+                (_, Category::Id, _) => {}
+                _ => break,
+            }
+            (form.ids_up_to, operands) = (form.ids_up_to + 1, rest);
+        }
+        form
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Printer<'a> {
+    pub(super) module: &'a Module<'a>,
+    pub(super) names: Option<&'a Names>,
+    pub(super) indent: bool,
+    pub(super) color: bool,
+    pub(super) escape_controls: bool,
+}
+
+impl Printer<'_> {
+    /// Prints a decoded instruction without the line's end, and with `nesting` more spaces before its opcode.
+    #[inline(always)]
+    pub(super) fn instruction(&self, inst: Inst<'_>, nesting: usize, out: &mut Vec<u8>) {
+        let form = FORMS.get(inst.op().0 as usize).filter(|form| form.name_length != 0 && !self.color);
+        let Some(form) = form else { return self.instruction_by_grammar(inst, nesting, out) };
+        let result = usize::from(form.result);
+        self.margin((result != 0).then(|| inst.id(result)), nesting, out);
+        out.put_prefix(&form.name, form.name_length.into());
+        if inst.word_count() > form.ids_up_to.into() {
+            return self.operands(inst, out);
+        }
+        if result == 2 {
+            self.id_operand(inst.id(1), out);
+        }
+        inst.ids_from(result + 1).for_each(|id| self.id_operand(id, out));
+    }
+
+    #[inline(never)]
+    fn instruction_by_grammar(&self, inst: Inst<'_>, nesting: usize, out: &mut Vec<u8>) {
+        self.margin(inst.result(), nesting, out);
+        out.put(inst.op().entry().map_or("", Entry::name));
+        self.operands(inst, out);
+    }
+
+    /// Prints what comes before the opcode.
+    #[inline(always)]
+    fn margin(&self, result: Option<Id>, nesting: usize, out: &mut Vec<u8>) {
+        let column = if self.indent { OPCODE_COLUMN } else { 0 };
+        let Some(id) = result else { return out.put_spaces(column + nesting) };
+        let length = self.names.map_or_else(|| decimal_length(id), |names| names.length(id));
+        self.paint(BLUE, out);
+        out.put_spaces(column.saturating_sub("% = ".len() + length));
+        out.push(b'%');
+        self.name(id, out);
+        self.paint(RESET, out);
+        out.put(" = ");
+        if nesting != 0 {
+            out.put_spaces(nesting);
+        }
+    }
+
+    #[inline(always)]
+    fn id_operand(&self, id: Id, out: &mut Vec<u8>) {
+        out.put(" %");
+        self.name(id, out);
+    }
+
+    #[inline(always)]
+    pub(super) fn name(&self, id: Id, out: &mut Vec<u8>) {
+        match self.names {
+            Some(names) => names.print(id, out),
+            None => out.put_decimal(id.0.into()),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn paint(&self, color: &str, out: &mut Vec<u8>) {
+        if self.color {
+            out.put(color);
+        }
+    }
+
+    #[inline(never)]
+    fn operands(&self, inst: Inst<'_>, out: &mut Vec<u8>) {
+        for operand in self.module.operands(inst) {
+            if operand.spec.kind != OperandKind::IdResult {
+                out.push(b' ');
+                self.operand(&operand, out);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn operand(&self, operand: &Operand<'_>, out: &mut Vec<u8>) {
+        match operand.value {
+            Value::Id(id) => {
+                self.paint(YELLOW, out);
+                out.push(b'%');
+                self.name(id, out);
+            }
+            Value::Integer(value) => self.literal(out, |out| out.put_decimal(value.into())),
+            Value::Float(_) => self.literal(out, |out| NumberType::F32.print(operand.words, out)),
+            Value::Number(ty) => self.literal(out, |out| NumberType::of(ty).print(operand.words, out)),
+            Value::String(bytes) => self.string(bytes, out),
+            Value::Named(id) if operand.spec.kind.category() == Category::ValueEnum => out.put(id.entry().name()),
+            Value::Named(id) => self.named_instruction(id.entry(), out),
+            Value::Mask(mask) => print_mask(operand, mask, out),
+            Value::UnknownExtended(number) => {
+                self.paint(RED, out);
+                out.put_decimal(number.into());
+            }
+        }
+        self.paint(RESET, out);
+    }
+
+    #[inline(always)]
+    fn literal(&self, out: &mut Vec<u8>, print: impl FnOnce(&mut Vec<u8>)) {
+        self.paint(RED, out);
+        print(out);
+        self.paint(RESET, out);
+    }
+
+    /// Prints the instruction that `OpExtInst` or `OpSpecConstantOp` names.
+    fn named_instruction(&self, entry: &Entry, out: &mut Vec<u8>) {
+        /// spirv-dis has no grammar for these, and spirv-as takes only their numbers.
+        const NUMBERED: [Table; 2] = [Table::of_set(ExtSet::DebugPrintf), Table::of_set(ExtSet::DebugBreak)];
+        self.paint(RED, out);
+        match entry.table() {
+            Table::OPCODES => out.put(&entry.name()["Op".len()..]),
+            table if NUMBERED.contains(&table) => out.put_decimal(entry.value().into()),
+            _ => out.put(entry.name()),
+        }
+    }
+
+    fn string(&self, bytes: &[u8], out: &mut Vec<u8>) {
+        out.push(b'"');
+        self.paint(GREEN, out);
+        let (start, mut copied) = (out.len(), 0);
+        for special in memchr::memchr2_iter(b'"', b'\\', bytes) {
+            out.extend_from_slice(&bytes[copied..special]);
+            out.push(b'\\');
+            copied = special;
+        }
+        out.extend_from_slice(&bytes[copied..]);
+        if self.escape_controls {
+            let raw = out.split_off(start);
+            escape_controls(&raw, out);
+        }
+        self.paint(RESET, out);
+        out.push(b'"');
+    }
+}
+
+fn print_mask(operand: &Operand<'_>, mask: u32, out: &mut Vec<u8>) {
+    if mask == 0 {
+        return out.put(Table::of_kind(operand.spec.kind).by_value(0).map_or("", Entry::name));
+    }
+    operand.for_each_entry(|bit| {
+        out.put(bit.entry().name());
+        out.push(b'|');
+    });
+    out.pop();
+}
+
+/// Keeps tabs and the ends of lines, which lay out embedded source.
+fn escape_controls(raw: &[u8], out: &mut Vec<u8>) {
+    for character in String::from_utf8_lossy(raw).replace("\r\n", "\n").chars() {
+        if character.is_control() && !matches!(character, '\n' | '\t') {
+            out.extend(character.escape_unicode().map(|ascii| ascii as u8));
+        } else {
+            out.put(character.encode_utf8(&mut [0; 4]));
+        }
+    }
+}
