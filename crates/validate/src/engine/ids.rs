@@ -2,7 +2,7 @@
 
 use super::{GlobalUse, Phase};
 use crate::prelude::*;
-use crate::topics;
+use crate::topics::{self, pointers};
 
 rules! {
     /// Every id that is used is defined somewhere in the module.
@@ -42,7 +42,17 @@ pub(super) struct IdState {
     flags: u8,
     pub watches: u8,
     is_global: bool,
-    is_forward_pointer: bool,
+    pointer: Pointer,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Pointer {
+    #[default]
+    Neither,
+    /// A type that `OpTypeForwardPointer` declares.
+    Forward,
+    /// A value that the rules of logical addressing apply to.
+    Logical,
 }
 
 /// What an opcode defines, and what it may use.
@@ -57,6 +67,8 @@ pub(super) struct IdTraits {
     forward_from: u8,
     /// The last such word, or `u8::MAX` for all that follow.
     forward_to: u8,
+    takes_pointers: bool,
+    gives_pointers: bool,
 }
 
 impl IdTraits {
@@ -74,7 +86,8 @@ impl IdTraits {
         let accepts =
             VALUE | TOKEN | if takes_types(op) { TYPE } else { 0 } | if takes_untyped(op) { UNTYPED } else { 0 };
         let (forward_from, forward_to) = forward_words(op);
-        Self { accepts, defines, result_word, forward_from, forward_to }
+        let (takes_pointers, gives_pointers) = (pointers::takes_pointers(op), pointers::gives_pointers(op));
+        Self { accepts, defines, result_word, forward_from, forward_to, takes_pointers, gives_pointers }
     }
 
     #[inline]
@@ -143,18 +156,19 @@ impl Context<'_> {
 
     /// Whether an `OpTypeForwardPointer` that has been walked declares `id`.
     pub(crate) fn is_forward_pointer(&self, id: Id) -> bool {
-        self.ids[id].is_forward_pointer
+        self.ids[id].pointer == Pointer::Forward
     }
 
     /// Says whether every id that `inst` uses is sound enough for its rules to be checked.
     #[inline]
     pub(super) fn check_uses(&mut self, inst: Inst, traits: IdTraits) -> bool {
-        let mut sound = true;
+        let (mut sound, mut uses_pointer) = (true, false);
         let block = self.block.map_or(u32::MAX, |block| block as u32);
         let module = self.module;
         module.for_each_use(inst, |word, id| {
             let accepts = if word < traits.result_word.into() { TYPE } else { traits.accepts };
-            let IdState { flags, seen_in, is_global, .. } = self.ids[id];
+            let IdState { flags, seen_in, is_global, pointer, .. } = self.ids[id];
+            uses_pointer |= pointer == Pointer::Logical;
             let is_ordinary = flags & accepts != 0 && flags & (NON_SEMANTIC | POISONED | WATCHED) == 0;
             let is_cleared = flags & SCOPED == 0 || (!is_global && seen_in == block);
             if !(is_ordinary && is_cleared) {
@@ -165,6 +179,9 @@ impl Context<'_> {
                 };
             }
         });
+        if uses_pointer & !traits.takes_pointers {
+            self.note_pointer_use(inst);
+        }
         if inst.op() == Op::ExtInstWithForwardRefsKHR {
             self.check_forward_form(inst);
         }
@@ -179,7 +196,7 @@ impl Context<'_> {
             return self.unknown_id(inst, word);
         }
         if inst.op() == Op::TypeForwardPointer {
-            self.ids[id].is_forward_pointer = true;
+            self.ids[id].pointer = Pointer::Forward;
         } else if self.function.is_some() && op != Op::Label && self.uses.forward.last() != Some(&inst.index()) {
             self.uses.forward.push(inst.index());
         }
@@ -316,8 +333,13 @@ impl Context<'_> {
             | flag(watches != 0, WATCHED)
             | flag(is_global || is_local, SCOPED);
         let seen_in = self.block.map_or(NOWHERE, |block| block as u32);
+        let is_pointer = pointers::logical_storage(self, self.type_of(id)).is_some();
+        if is_pointer & !traits.gives_pointers {
+            self.note_pointer_use(inst);
+        }
         let state = &mut self.ids[id];
-        *state = IdState { seen_in, flags, watches, is_global, is_forward_pointer: state.is_forward_pointer };
+        let pointer = if is_pointer { Pointer::Logical } else { state.pointer };
+        *state = IdState { seen_in, flags, watches, is_global, pointer };
     }
 
     #[cold]

@@ -43,6 +43,9 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
         let sound = cx.check_uses(inst, row.ids);
         let passed = placed && sound && check(&cx, inst, row);
         cx.define(inst, row.ids, if sound { passed } else { cx.keeps_meaning(inst) });
+        if !passed {
+            cx.forget_pointer_use(inst);
+        }
         if row.placement == Placement::Terminator {
             cx.block = None;
         }

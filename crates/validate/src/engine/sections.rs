@@ -108,6 +108,7 @@ impl Sections {
         let unterminated = cx.block.take().map(|block| cx.module.blocks()[block].label(cx.module));
         if op == Op::Function {
             (cx.function, self.has_body) = (cx.function_index(inst.id(2)), false);
+            cx.function.into_iter().for_each(|function| cx.state.flow.enter(cx.module, function));
             self.enter(cx, inst, self.section.max(Section::Declarations))?;
             ensure!(!was_in_function, FUNCTION, inst, "a function starts before the last one's `OpFunctionEnd`");
             return Ok(());

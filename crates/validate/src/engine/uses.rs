@@ -28,6 +28,7 @@ pub(super) struct Uses {
     pub variables: Vec<u32>,
     /// The instructions in functions that use a value or a function before its definition.
     pub forward: Vec<u32>,
+    pointers: Vec<u32>,
     /// Every use as its id, instruction and word, sorted.
     all: OnceCell<Vec<(Id, u32, u16)>>,
 }
@@ -43,6 +44,21 @@ impl<'m> Context<'m> {
     /// The first use of each global variable in each function, in module order, and so grouped by function.
     pub(crate) fn global_uses(&self) -> &[GlobalUse] {
         &self.uses.globals
+    }
+
+    /// The positions of the sound instructions that take or give a logical pointer, though not all with their opcode may.
+    pub(crate) fn unusual_pointer_uses(&self) -> &[u32] {
+        &self.uses.pointers
+    }
+
+    #[cold]
+    pub(super) fn note_pointer_use(&mut self, inst: Inst) {
+        self.forget_pointer_use(inst);
+        self.uses.pointers.push(inst.index());
+    }
+
+    pub(super) fn forget_pointer_use(&mut self, inst: Inst) {
+        self.uses.pointers.pop_if(|last| *last == inst.index());
     }
 
     /// Each instruction and word that uses `id`. The first call indexes the whole module, so only rare rules ask.

@@ -72,14 +72,18 @@ pub(crate) const ALL: &[Topic] = &[
 type Watcher = fn(&Context, Inst, usize) -> Check;
 
 /// What each [`Watch`] runs. There can be seven.
-pub(crate) const WATCHERS: &[Watcher] = &[types::function_type_use, images::sampled_image_use];
+pub(crate) const WATCHERS: &[Watcher] = &[types::function_type_use, images::sampled_image_use, functions::function_use];
 const FUNCTION_TYPE_USE: Watch = Watch(0);
 const SAMPLED_IMAGE_USE: Watch = Watch(1);
+const FUNCTION_USE: Watch = Watch(2);
 
 /// What topics remember between instructions. Checks share the context, so each field is a cell of some kind.
 #[derive(Default)]
 pub(crate) struct State {
     annotations: annotations::Annotations,
+    pub flow: flow::Flow,
+    last_parameter: functions::LastParameter,
+    graphs: graphs::Graphs,
     variables: header::VariableCounts,
     types: types::Memo,
     logical_matches: composites::LogicalMatches,

@@ -1,0 +1,104 @@
+//! Calls against the types of their callees.
+
+use super::FIRST_PARAMETER;
+use crate::prelude::*;
+use crate::topics::pointers;
+
+rules! {
+    /// A call names a function, has its return type, and gives one argument of the right type for each parameter.
+    CALL = "function.call", fix "Match the callee's `OpTypeFunction`. Types that only look alike are still different.";
+    /// Under logical addressing, a pointer argument is a whole variable or parameter in `Function`, `Private`,
+    /// `Workgroup`, `UniformConstant` or a few rarer classes. Variable pointers add `StorageBuffer` and computed pointers.
+    POINTER_ARGUMENT = "function.pointer-argument", fix "Copy the value through a local variable. For HLSL that is not legalised yet, pass `--before-hlsl-legalization`.";
+    /// The function that `OpCooperativeMatrixPerElementOpEXT` applies takes a row, a column, an element, and then each
+    /// further operand or its element. It returns an element.
+    PER_ELEMENT = "function.per-element", fix "Give the function two 32-bit integers first, and then the matrix's component type.";
+}
+
+/// The type of the function at `word`, unless it has none, which is the function's own fault.
+#[inline]
+fn callee_type<'m>(cx: &Context<'m>, rule: &'static Rule, inst: Inst, word: usize) -> Check<Option<Inst<'m>>> {
+    let (id, callee) = (inst.id(word), cx.def(inst.id(word)));
+    ensure!(callee.op() == Op::Function, rule, inst.at(word), "`{}` needs a function, but {id} is not one", inst.op());
+    Ok(Some(cx.def(callee.id(4))).filter(|ty| ty.op() == Op::TypeFunction && ty.id(2) == callee.id(1)))
+}
+
+pub(super) fn call(cx: &Context, inst: Inst) -> Check {
+    let Some(ty) = callee_type(cx, &CALL, inst, 3)? else { return Ok(()) };
+    let mismatch = |word, declared| {
+        let fault = cx.wrong_type(&CALL, inst, word, cx.ty(ty.id(declared)));
+        fault.related(ty.at(declared), format_args!("the type of {} asks for this", inst.id(3)))
+    };
+    if inst.id(1) != ty.id(2) {
+        return Err(mismatch(1, 2));
+    }
+    let (given, needed) = (inst.words_from(4).len(), ty.words_from(FIRST_PARAMETER).len());
+    ensure!(
+        given == needed,
+        CALL,
+        inst.at(3),
+        "the call's argument count is {given}, but {} takes {needed}",
+        inst.id(3)
+    );
+    for (word, declared) in (4..inst.word_count()).zip(FIRST_PARAMETER..) {
+        let (found, needed) = (cx.type_of(inst.id(word)), cx.ty(ty.id(declared)));
+        if found != needed && !(cx.options.before_hlsl_legalization && will_be_legalised(cx, found, needed)) {
+            return Err(mismatch(word, declared));
+        }
+        if let Some(storage) = pointers::logical_storage(cx, needed) {
+            pointer_argument(cx, inst, word, storage)?;
+        }
+    }
+    Ok(())
+}
+
+#[cold]
+fn will_be_legalised(cx: &Context, found: &Type, needed: &Type) -> bool {
+    let decorations = |ty: &Type| cx.decorations(ty.id).into_iter().map(|it| (it.kind, it.parameters(cx.module)));
+    (found.op, needed.op) == (Op::TypePointer, Op::TypePointer)
+        && decorations(needed).all(|wanted| decorations(found).any(|had| had == wanted))
+        && (found.element == needed.element || cx.logically_match(found.element, needed.element, true))
+}
+
+fn pointer_argument(cx: &Context, inst: Inst, word: usize, storage: StorageClass) -> Check {
+    use StorageClass as S;
+    let (id, place, may_vary) = (inst.id(word), inst.at(word), pointers::may_vary(cx, storage));
+    match storage {
+        S::UniformConstant => return Ok(()),
+        S::Function | S::Private | S::Workgroup | S::AtomicCounter | S::TileImageEXT | S::ShaderRecordBufferKHR => {}
+        S::StorageBuffer => {
+            ensure!(may_vary, POINTER_ARGUMENT, place, "passing {id} needs `VariablePointersStorageBuffer`");
+        }
+        _ => return Err(fault!(POINTER_ARGUMENT, place, "{id} points into `{storage}`, and so cannot be an argument")),
+    }
+    let op = cx.op_of(id);
+    let is_whole = op.is_variable() || op == Op::FunctionParameter;
+    ensure!(is_whole || may_vary, POINTER_ARGUMENT, place, "{id} must be a variable or a parameter, but is an `{op}`");
+    Ok(())
+}
+
+pub(super) fn per_element(cx: &Context, inst: Inst) -> Check {
+    let Some(ty) = callee_type(cx, &PER_ELEMENT, inst, 4)? else { return Ok(()) };
+    let matrix = cx.need(&PER_ELEMENT, inst, 3, Declared(Op::TypeCooperativeMatrixKHR))?;
+    cx.need(&PER_ELEMENT, inst, 1, Same(3))?;
+    let (function, place) = (inst.id(4), inst.at(4));
+    let (found, needed) = (ty.words_from(FIRST_PARAMETER).len(), 3 + inst.words_from(5).len());
+    ensure!(found == needed, PER_ELEMENT, place, "{function} must have {needed} parameters, but has {found}");
+    let expect = |word: usize, is_met: bool, needed: &dyn std::fmt::Display| {
+        let fault =
+            || fault!(PER_ELEMENT, place, "the type of {function} has {} where {needed} is needed", cx.ty(ty.id(word)));
+        if is_met { Ok(()) } else { Err(fault().related(ty.at(word), "here")) }
+    };
+    let element = cx.ty(matrix.element);
+    [2, 5].into_iter().try_for_each(|word| expect(word, ty.id(word) == element.id, element))?;
+    [3, 4].into_iter().try_for_each(|word| expect(word, cx.ty(ty.id(word)).is(INT32), &INT32))?;
+    for word in 5..inst.word_count() {
+        let mut given = cx.type_of(inst.id(word));
+        if matches!(given.op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV) {
+            cx.need(&PER_ELEMENT, inst, word, Same(3))?;
+            given = element;
+        }
+        expect(word + 1, ty.id(word + 1) == given.id, given)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,215 @@
+//! What a variable pointer may point at. That depends on where it can have come from, so facts about each source are
+//! carried forward, all at once, along the flow of values through the whole module.
+
+use super::{GIVE_VARIABLE_POINTERS, logical_storage};
+use crate::prelude::*;
+
+rules! {
+    /// A variable pointer does not point to a matrix, to what holds one or into one, nor to an array of blocks.
+    POINTEE = "pointer.variable-pointee", fix "Choose between indices, and then use an access chain from the variable.";
+    /// Without `VariablePointers`, the pointers that `OpSelect` or `OpPhi` chooses between lead into one variable.
+    SOURCES = "pointer.variable-sources", fix "Declare `VariablePointers`, or branch and access each buffer separately.";
+    /// The length of a run-time array is not asked through a variable pointer.
+    LENGTH = "pointer.variable-length", fix "Take the length of each buffer's array, and choose between the lengths.";
+}
+
+// The facts about a value.
+const IS_VARIABLE: u8 = 1;
+const IN_TYPED_MATRIX: u8 = 1 << 1;
+const IN_ANY_MATRIX: u8 = 1 << 2;
+const FROM_SEVERAL_BUFFERS: u8 = 1 << 3;
+const IS_BLOCK_ARRAY: u8 = 1 << 4;
+/// What stays true when a pointer is indexed.
+const ANCESTRY: u8 = IN_TYPED_MATRIX | IN_ANY_MATRIX | FROM_SEVERAL_BUFFERS;
+/// What stays true when it is only passed on.
+const IDENTITY: u8 = ANCESTRY | IS_BLOCK_ARRAY;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Facts {
+    flags: u8,
+    /// One of the `StorageBuffer` or `Workgroup` variables that it comes from.
+    buffer: Id,
+}
+
+/// Each instruction has two nodes: its result, and whatever is stored through that.
+fn result_of(inst: Inst) -> u32 {
+    inst.index().wrapping_mul(2)
+}
+
+fn contents_of(inst: Inst) -> u32 {
+    result_of(inst) | 1
+}
+
+pub(super) fn check(cx: &Context) {
+    let facts = propagate(cx);
+    let facts_of = |inst| facts.get(result_of(inst) as usize).map_or(0, |facts: &Facts| facts.flags);
+    let mut is_reported = vec![false; cx.instruction_count() as usize];
+    for inst in cx.instructions() {
+        let mut follows = inst.result().is_some_and(|id| cx.is_poisoned(id));
+        cx.for_each_use(inst, |_, id| {
+            follows |= cx.is_poisoned(id) || is_reported.get(cx.def(id).index() as usize) == Some(&true);
+        });
+        let is_variable = |word| facts_of(cx.def(inst.id(word))) & IS_VARIABLE != 0;
+        let passes = || cx.passes(access(cx, inst, is_variable).and_then(|()| result(cx, inst, facts_of(inst))));
+        is_reported[inst.index() as usize] = follows || !passes();
+    }
+}
+
+fn access(cx: &Context, inst: Inst, is_variable: impl Fn(usize) -> bool) -> Check {
+    let (word, data) = match inst.op() {
+        Op::ArrayLength => (3, None),
+        Op::UntypedArrayLengthKHR => (4, None),
+        Op::Load => (3, Some(cx.ty(inst.id(1)))),
+        Op::Store => (1, Some(cx.type_of(inst.id(2)))),
+        _ => return Ok(()),
+    };
+    let (id, place) = (inst.id(word), inst.at(word));
+    let Some(data) = data else {
+        ensure!(!is_variable(word), LENGTH, place, "`{}` cannot take {id}, which is a variable pointer", inst.op());
+        return Ok(());
+    };
+    let is_untyped = cx.type_of(id).op == Op::TypeUntypedPointerKHR;
+    let is_wrong = is_untyped && is_variable(word) && data.contains(Contains::MATRIX);
+    ensure!(!is_wrong, POINTEE, place, "a matrix is accessed through the variable pointer {id}");
+    Ok(())
+}
+
+fn result(cx: &Context, inst: Inst, flags: u8) -> Check {
+    if flags & IS_VARIABLE == 0 {
+        return Ok(());
+    }
+    let (id, pointer) = (inst.id(2), cx.ty(inst.id(1)));
+    let is_confined = matches!(inst.op(), Op::Select | Op::Phi) && !cx.has(Capability::VariablePointers);
+    ensure!(!is_confined || flags & FROM_SEVERAL_BUFFERS == 0, SOURCES, inst, "{id} can point into several variables");
+    let (pointee, is_typed) = (cx.ty(pointer.element), pointer.op == Op::TypePointer);
+    let target = match is_typed {
+        false if flags & IN_ANY_MATRIX != 0 => "into a matrix",
+        false if flags & IS_BLOCK_ARRAY != 0 => "to an array of blocks",
+        true if is_block_array(cx, pointee) => "to an array of blocks",
+        true if pointee.contains(Contains::MATRIX) => "to a matrix, or to what holds one",
+        true if pointee.is(FLOAT.or_vector()) && flags & IN_TYPED_MATRIX != 0 => "into a matrix",
+        _ => return Ok(()),
+    };
+    Err(fault!(POINTEE, inst, "the variable pointer {id} can point {target}"))
+}
+
+fn is_block_array(cx: &Context, ty: &Type) -> bool {
+    let decorations = cx.decorations(ty.element);
+    ty.is_array() && (decorations.has(Decoration::Block) || decorations.has(Decoration::BufferBlock))
+}
+
+/// The facts about every node. Each can change only a few times, so this takes linear time after sorting.
+fn propagate(cx: &Context) -> Vec<Facts> {
+    let mut facts = vec![Facts::default(); cx.instruction_count() as usize * 2];
+    let mut edges = edges(cx);
+    edges.retain(|&(from, to, _)| (from.max(to) as usize) < facts.len());
+    edges.sort_unstable();
+    let mut pending = Vec::new();
+    for inst in cx.instructions() {
+        let own = own_facts(cx, inst);
+        facts[result_of(inst) as usize] = own;
+        pending.extend((own != Facts::default()).then(|| result_of(inst)));
+    }
+    while let Some(node) = pending.pop() {
+        let source = facts[node as usize];
+        let onward = edges[edges.partition_point(|edge| edge.0 < node)..].iter().take_while(|edge| edge.0 == node);
+        for &(_, to, carried) in onward {
+            let mut joined = facts[to as usize];
+            joined.flags |= source.flags & carried;
+            if carried & FROM_SEVERAL_BUFFERS != 0 && source.buffer != Id::NONE {
+                if joined.buffer == Id::NONE {
+                    joined.buffer = source.buffer;
+                } else if joined.buffer != source.buffer {
+                    joined.flags |= FROM_SEVERAL_BUFFERS;
+                }
+            }
+            if std::mem::replace(&mut facts[to as usize], joined) != joined {
+                pending.push(to);
+            }
+        }
+    }
+    facts
+}
+
+fn gives_pointer(cx: &Context, inst: Inst) -> bool {
+    inst.result_type().is_some_and(|ty| logical_storage(cx, cx.ty(ty)).is_some())
+}
+
+fn own_facts(cx: &Context, inst: Inst) -> Facts {
+    let (op, mut facts) = (inst.op(), Facts::default());
+    if op != Op::Function && GIVE_VARIABLE_POINTERS.contains(&op) && gives_pointer(cx, inst) {
+        facts.flags |= IS_VARIABLE;
+    }
+    if enters_matrix(cx, inst) {
+        facts.flags |= if op.is_typed_access_chain() { IN_ANY_MATRIX | IN_TYPED_MATRIX } else { IN_ANY_MATRIX };
+    }
+    if op.is_variable() {
+        if is_block_array(cx, cx.ty(if op == Op::Variable { cx.ty(inst.id(1)).element } else { inst.id(4) })) {
+            facts.flags |= IS_BLOCK_ARRAY;
+        }
+        if matches!(StorageClass(inst.word(3)), StorageClass::StorageBuffer | StorageClass::Workgroup) {
+            facts.buffer = inst.id(2);
+        }
+    }
+    facts
+}
+
+/// Whether `inst` is an access chain that starts at a matrix or comes to one.
+fn enters_matrix(cx: &Context, inst: Inst) -> bool {
+    let (base, first) = match inst.op() {
+        Op::AccessChain | Op::InBoundsAccessChain => (cx.type_of(inst.id(3)).element, 4),
+        Op::PtrAccessChain => (cx.type_of(inst.id(3)).element, 5),
+        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => (inst.id(3), 5),
+        Op::UntypedPtrAccessChainKHR => (inst.id(3), 6),
+        _ => return false,
+    };
+    let mut indexes = inst.ids_from(first);
+    let step = |&ty: &Id| {
+        let member = indexes.next().map(|index| cx.constant_u64(index).unwrap_or(0) as usize)?;
+        if cx.ty(ty).op == Op::TypeStruct { cx.members(ty).nth(member) } else { Some(cx.ty(ty).element) }
+    };
+    std::iter::successors(Some(base), step).any(|ty| cx.ty(ty).op == Op::TypeMatrix)
+}
+
+/// Every way for facts to flow: from a node, to a node, and which of them.
+fn edges(cx: &Context) -> Vec<(u32, u32, u8)> {
+    let mut edges = Vec::new();
+    let parameters: Vec<Vec<u32>> =
+        cx.functions().iter().map(|it| cx.parameters(it).map(result_of).collect()).collect();
+    let mut function = Inst::MISSING;
+    for inst in cx.instructions() {
+        let (op, own) = (inst.op(), result_of(inst));
+        let (operand, end) = (|word| result_of(cx.def(inst.id(word))), inst.word_count());
+        match op {
+            Op::Function => function = inst,
+            Op::ReturnValue => edges.push((operand(1), result_of(function), IDENTITY)),
+            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => edges.push((operand(3), own, ANCESTRY)),
+            _ if op.is_untyped_access_chain() => edges.push((operand(4), own, ANCESTRY)),
+            Op::Phi => edges.extend((3..end).step_by(2).map(|word| (operand(word), own, IDENTITY))),
+            Op::Select => edges.extend([4, 5].map(|word| (operand(word), own, IDENTITY))),
+            Op::CopyObject | Op::Load => edges.push((operand(3), own, IDENTITY)),
+            Op::Store => edges.push((operand(2), contents_of(cx.def(inst.id(1))), IDENTITY)),
+            Op::FunctionCall => {
+                edges.push((operand(3), own, IDENTITY));
+                let callee = cx.function_index(inst.id(3)).map_or(&[][..], |callee| &parameters[callee]);
+                edges.extend((4..end).zip(callee).map(|(word, &to)| (operand(word), to, IDENTITY | IS_VARIABLE)));
+            }
+            _ if op.is_variable()
+                && matches!(StorageClass(inst.word(3)), StorageClass::Function | StorageClass::Private) =>
+            {
+                let initializer = operand(if op == Op::Variable { 4 } else { 5 });
+                edges.extend([(initializer, own, IDENTITY), (contents_of(inst), own, IDENTITY)]);
+            }
+            _ => {}
+        }
+        if gives_pointer(cx, inst) {
+            cx.for_each_use(inst, |word, id| {
+                if logical_storage(cx, cx.type_of(id)).is_some() {
+                    edges.push((operand(word), own, IS_VARIABLE));
+                    edges.push((contents_of(inst), contents_of(cx.def(id)), IDENTITY));
+                }
+            });
+        }
+    }
+    edges
+}
