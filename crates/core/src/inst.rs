@@ -1,61 +1,71 @@
 use crate::grammar::Op;
 use crate::reader::Plan;
 use crate::{Id, Place};
+use std::borrow::Cow;
+use std::fmt;
 
 /// One instruction of a module.
 ///
 /// Operands are addressed by word, as in the specification's tables: word 0 holds the opcode, so the result type is
 /// word 1 and the result word 2. A word past the end reads as zero, which is no id.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Inst<'a> {
-    words: &'a [u32],
-    index: u32,
-    start: u32,
+    // Exactly two scalars, so that it is passed in registers. Copying a larger one through memory stalls every call.
+    module_words: &'a Cow<'a, [u32]>,
+    /// Its position among the instructions, above the index of its first word.
+    position: u64,
 }
 
 impl<'a> Inst<'a> {
     /// An `OpNop` that is in no module, to stand in for a missing definition.
-    pub const MISSING: Self = Self::new(&[1 << 16], u32::MAX, 0);
+    pub const MISSING: Self = Self::new(&Cow::Borrowed(&[1 << 16]), u32::MAX, 0);
 
     #[inline]
-    pub(crate) const fn new(words: &'a [u32], index: u32, start: u32) -> Self {
-        Self { words, index, start }
+    pub(crate) const fn new(module_words: &'a Cow<'a, [u32]>, index: u32, start: u32) -> Self {
+        Self { module_words, position: (index as u64) << 32 | start as u64 }
     }
 
     /// Its opcode.
     #[inline]
     pub fn op(self) -> Op {
-        Op(self.word(0) & 0xffff)
+        Op(self.rest().first().unwrap_or(&0) & 0xffff)
     }
 
     /// All of its words.
     #[inline]
     pub fn words(self) -> &'a [u32] {
-        self.words
+        let rest = self.rest();
+        rest.first().and_then(|first| rest.get(..(first >> 16) as usize)).unwrap_or_default()
+    }
+
+    /// The module's words from this instruction on.
+    #[inline]
+    pub(crate) fn rest(self) -> &'a [u32] {
+        self.module_words.get(self.position as u32 as usize..).unwrap_or_default()
     }
 
     /// How many words it has, counting the first.
     #[inline]
     pub fn word_count(self) -> usize {
-        self.words.len()
+        self.words().len()
     }
 
     /// Its position among the module's instructions.
     #[inline]
     pub fn index(self) -> u32 {
-        self.index
+        (self.position >> 32) as u32
     }
 
     /// Where it starts, in bytes from the start of the module.
     #[inline]
     pub fn offset(self) -> u32 {
-        self.start * 4
+        self.position as u32 * 4
     }
 
     /// The word at `index`, if the instruction is that long.
     #[inline]
     pub fn get(self, index: usize) -> Option<u32> {
-        self.words.get(index).copied()
+        self.words().get(index).copied()
     }
 
     /// The word at `index`, or zero.
@@ -73,7 +83,7 @@ impl<'a> Inst<'a> {
     /// The words from `index` on.
     #[inline]
     pub fn words_from(self, index: usize) -> &'a [u32] {
-        self.words.get(index..).unwrap_or_default()
+        self.words().get(index..).unwrap_or_default()
     }
 
     /// The words from `index` on, as ids.
@@ -111,10 +121,16 @@ impl<'a> Inst<'a> {
     }
 }
 
+impl fmt::Debug for Inst<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {} {:?}", self.index(), self.op(), self.words_from(1))
+    }
+}
+
 impl From<Inst<'_>> for Place {
     #[inline]
     fn from(inst: Inst<'_>) -> Self {
-        Self { instruction: inst.index, offset: inst.offset(), word: None }
+        Self { instruction: inst.index(), offset: inst.offset(), word: None }
     }
 }
 

@@ -37,6 +37,7 @@ mod prose;
 mod reader;
 mod rule;
 mod sections;
+mod source;
 mod target;
 mod types;
 
@@ -56,6 +57,7 @@ pub use prose::either;
 pub use reader::rules as binary_rules;
 pub use rule::{Level, Rule};
 pub use sections::{Placement, Section};
+pub use source::SourceLocation;
 pub use spirvkit_grammar as grammar;
 pub use target::{Client, Target, UnknownTarget};
 pub use types::{Contains, Scalar, Type};

@@ -58,6 +58,7 @@ pub(crate) struct Definition {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u16)] // Leaves `Definition` without padding, so that a table of them is cleared in one go.
 pub(crate) enum SlotKind {
     #[default]
     None,
@@ -169,8 +170,7 @@ impl<'a> Module<'a> {
 
     #[inline]
     fn inst_at(&self, index: u32, record: &Record) -> Inst<'_> {
-        let rest = &self.words[record.start as usize..];
-        Inst::new(&rest[..(rest[0] >> 16) as usize], index, record.start)
+        Inst::new(&self.words, index, record.start)
     }
 
     /// Its instructions in order.

@@ -1,10 +1,11 @@
 //! Open-addressed hash tables over every entry, filled at compile time.
 
 use crate::entry::{Entry, EntryId, Span, Table};
-use crate::generated::tables::{ENTRIES, ENTRY_COUNT};
+use crate::generated::tables::{ENTRIES, ENTRY_COUNT, TABLE_STARTS};
 
 /// Sparse enough that most look-ups touch one slot.
 const SLOTS: usize = (ENTRY_COUNT * 3).next_power_of_two();
+const SMALL: usize = 96;
 const EMPTY: u16 = u16::MAX;
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -12,10 +13,25 @@ static BY_VALUE: [u16; SLOTS] = {
     let mut slots = [EMPTY; SLOTS];
     let mut index = 0;
     while index < ENTRY_COUNT {
-        insert(&mut slots, value_slot(ENTRIES[index].table(), ENTRIES[index].value()), index);
+        if ENTRIES[index].value() as usize >= SMALL {
+            insert(&mut slots, value_slot(ENTRIES[index].table(), ENTRIES[index].value()), index);
+        }
         index += 1;
     }
     slots
+};
+
+/// Nearly every value in a real module is small enough to be looked up directly.
+static BY_SMALL_VALUE: [[u16; SMALL]; TABLE_STARTS.len()] = {
+    let mut tables = [[EMPTY; SMALL]; TABLE_STARTS.len()];
+    let mut index = 0;
+    while index < ENTRY_COUNT {
+        if (ENTRIES[index].value() as usize) < SMALL {
+            tables[ENTRIES[index].table().0 as usize][ENTRIES[index].value() as usize] = index as u16;
+        }
+        index += 1;
+    }
+    tables
 };
 
 static BY_NAME: [u16; SLOTS] = {
@@ -68,6 +84,10 @@ const fn name_slot(table: Table, name: &[u8]) -> usize {
 
 #[inline]
 pub(crate) const fn by_value(table: Table, value: u32) -> Option<EntryId> {
+    if (value as usize) < SMALL {
+        let index = BY_SMALL_VALUE[table.0 as usize][value as usize];
+        return if (index as usize) < ENTRY_COUNT { Some(EntryId(index)) } else { None };
+    }
     let mut slot = value_slot(table, value);
     while (BY_VALUE[slot] as usize) < ENTRY_COUNT {
         let id = EntryId(BY_VALUE[slot]);

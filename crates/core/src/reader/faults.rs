@@ -20,10 +20,10 @@ impl Module<'_> {
     }
 
     #[cold]
-    pub(super) fn bad_word_count(&mut self, rest: Inst<'_>) {
-        let (op, count, left) = (rest.op(), rest.word(0) >> 16, rest.word_count());
+    pub(super) fn bad_word_count(&mut self, inst: Inst<'_>) {
+        let (op, count, left) = (inst.op(), inst.rest()[0] >> 16, inst.rest().len());
         let message = match count {
-            0 if rest.words().iter().all(|&word| word == 0) => {
+            0 if inst.rest().iter().all(|&word| word == 0) => {
                 format!("a word count is zero: the module ends with {} bytes of padding", left * 4)
             }
             0 => "an instruction has a word count of zero".to_owned(),
@@ -32,7 +32,7 @@ impl Module<'_> {
                 count as usize - left
             ),
         };
-        self.add_fault(&rules::WORD_COUNT, rest.into(), message);
+        self.add_fault(&rules::WORD_COUNT, inst.into(), message);
     }
 
     #[cold]

@@ -123,16 +123,16 @@ impl<'w> Reader<'w> {
         Self { module, scope: (SlotKind::None, 0), in_function: false, group_uses: Vec::new() }
     }
 
-    fn read_instructions(&mut self, words: &'w [u32]) {
+    fn read_instructions(&mut self, words: &'w Cow<'w, [u32]>) {
         let mut start = Header::WORDS;
         while let Some(rest @ [first, ..]) = words.get(start..) {
             let (index, count) = (self.module.records.len() as u32, (first >> 16) as usize);
+            let inst = Inst::new(words, index, start as u32);
             let Some(own) = rest.get(..count).filter(|own| !own.is_empty()) else {
-                return self.module.bad_word_count(Inst::new(rest, index, start as u32));
+                return self.module.bad_word_count(inst);
             };
-            let inst = Inst::new(own, index, start as u32);
-            let plan = Plan::of(inst.op());
-            let uses = match plan.uses_if_ordinary(&mut self.module, inst, rest) {
+            let plan = Plan::of(Op(first & 0xffff));
+            let uses = match plan.uses_if_ordinary(&mut self.module, own, rest) {
                 Some(uses) => uses,
                 None => self.decode(inst, plan),
             };
@@ -140,7 +140,7 @@ impl<'w> Reader<'w> {
             if let Some(entry) = plan.entry {
                 self.module.entries.insert(entry);
             }
-            let is_new = plan.result == 0 || self.define(inst, plan.result.into());
+            let is_new = plan.result == 0 || self.define(inst, own, plan.result.into());
             if plan.indexed && is_new && uses != UNDECODED {
                 self.index(inst);
             }
@@ -176,20 +176,18 @@ impl<'w> Reader<'w> {
 
     /// Records the result at `word`, and says whether it is a new id.
     #[inline]
-    fn define(&mut self, inst: Inst<'w>, word: usize) -> bool {
-        let (id, definitions) = (inst.id(word), &mut self.module.definitions);
+    fn define(&mut self, inst: Inst<'w>, own: &[u32], word: usize) -> bool {
+        let Some(id) = own.get(word).map(|&id| Id(id)).filter(|&id| id != Id::NONE) else { return false };
+        let definitions = &mut self.module.definitions;
         // Without a result type this looks up the result itself, which is not a type yet.
-        let value_type = definitions[inst.id(1)].slot_if(SlotKind::Type).unwrap_or(0) as u32;
-        if id == Id::NONE {
-            return false;
-        }
+        let value_type = definitions[Id(own[1])].slot_if(SlotKind::Type).unwrap_or(0) as u32;
         let definition = &mut definitions[id];
         if definition.op != 0 {
             let first = definition.inst;
             self.module.duplicate_id(inst, word, self.module.inst(first).into());
             return false;
         }
-        (definition.inst, definition.op, definition.value_type) = (inst.index(), inst.op().0 as u16, value_type);
+        (definition.inst, definition.op, definition.value_type) = (inst.index(), own[0] as u16, value_type);
         (definition.kind, definition.slot) = self.scope;
         true
     }
@@ -199,7 +197,7 @@ impl<'w> Reader<'w> {
         (definition.kind, definition.slot) = (kind, slot as u32);
     }
 
-    #[inline]
+    #[inline(never)]
     fn index(&mut self, inst: Inst<'w>) {
         let (module, index) = (&mut self.module, inst.index());
         match inst.op() {

@@ -4,7 +4,7 @@
 
 use crate::grammar::{Category, Entry, EntryId, Op, OperandKind, Quantifier, Table};
 use crate::inst::string_length;
-use crate::{Inst, Module};
+use crate::{Id, Module};
 
 /// The shape of an instruction, or of an enumerant with its parameters. Word 0 holds the opcode or the enumerant.
 #[derive(Clone, Copy, Debug)]
@@ -105,20 +105,19 @@ impl Plan {
         plan
     }
 
-    /// The `Record::uses` of `inst`, if plans alone show that it is well formed. `rest` is the module from `inst` on.
-    /// The entries that it names are added to the module's.
+    /// The `Record::uses` of the instruction `own`, if plans alone show that it is well formed. `rest` is the module
+    /// from there on. The entries that it names are added to the module's.
     #[inline]
-    pub(super) fn uses_if_ordinary(&self, module: &mut Module<'_>, inst: Inst<'_>, rest: &[u32]) -> Option<u32> {
-        let count = inst.word_count();
+    pub(super) fn uses_if_ordinary(&self, module: &mut Module<'_>, own: &[u32], rest: &[u32]) -> Option<u32> {
+        let count = own.len();
         let uses =
-            if count <= self.special_word.into() { self.uses_at(count) } else { self.special_uses(module, inst) }?;
-        let zero_words = |words: &[u32]| {
-            words.iter().take(32).enumerate().fold(0, |zeros, (at, &word)| zeros | u32::from(word == 0) << at)
-        };
+            if count <= self.special_word.into() { self.uses_at(count) } else { self.special_uses(module, own) }?;
+        let zero_words =
+            |words: &[u32]| (1..32).zip(words).fold(0, |zeros, (at, &word)| zeros | u32::from(word == 0) << at);
         // A fixed width compiles to vector compares, with no loop to mispredict.
-        let zeros = match rest.first_chunk::<8>() {
-            Some(words) if uses >> 8 == 0 => zero_words(words),
-            _ => zero_words(inst.words()),
+        let zeros = match rest[1..].first_chunk::<8>() {
+            Some(words) if uses >> 9 == 0 => zero_words(words),
+            _ => zero_words(&own[1..]),
         };
         (zeros & (uses | 1 << self.result) == 0).then_some(uses)
     }
@@ -130,12 +129,12 @@ impl Plan {
     }
 
     #[inline]
-    fn special_uses(&self, module: &mut Module<'_>, inst: Inst<'_>) -> Option<u32> {
+    fn special_uses(&self, module: &mut Module<'_>, own: &[u32]) -> Option<u32> {
         let (mut plan, mut start, mut uses) = (self, 0, 0);
         loop {
-            let (count, word) = (inst.word_count() - start, usize::from(plan.special_word));
-            let shifted = move |more: u32| Some(uses | more << start).filter(|_| inst.word_count() <= 32 || start == 0);
-            let Some(operand @ &[value, ..]) = inst.words().get(start + word..) else {
+            let (count, word) = (own.len() - start, usize::from(plan.special_word));
+            let shifted = move |more: u32| Some(uses | more << start).filter(|_| own.len() <= 32 || start == 0);
+            let Some(operand @ &[value, ..]) = own.get(start + word..) else {
                 return shifted(plan.uses_at(count)?);
             };
             // The uses so far, if the special operand can be the last.
@@ -143,10 +142,10 @@ impl Plan {
             let table = match plan.special {
                 Special::Mask(_) if value == 0 => return shifted(plan.uses_at(count)?),
                 Special::Enumerant(table) | Special::Mask(table) => table,
-                Special::Extended => Table::of_set(module.ext_set(inst.id(3))?),
+                Special::Extended => Table::of_set(module.ext_set(Id(*own.get(3)?))?),
                 Special::String if string_length(operand)? / 4 + 1 == operand.len() => return shifted(if_last?),
                 Special::Number => {
-                    let ty = module.ty(inst.id(1));
+                    let ty = module.ty(Id(own[1]));
                     let fits =
                         matches!(ty.op, Op::TypeInt | Op::TypeFloat) && ty.width.div_ceil(32) as usize == operand.len();
                     return shifted(if_last.filter(|_| fits)?);

@@ -1,0 +1,110 @@
+//! Where in the shader's own source an instruction comes from, by `OpLine` or `NonSemantic.Shader.DebugInfo`.
+
+use crate::grammar::ext::shader_debug_info::Op as Debug;
+use crate::grammar::{ExtSet, Op};
+use crate::{Id, Inst, Module};
+
+/// A position in the source that a module was compiled from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLocation {
+    /// The file's name, as the compiler recorded it.
+    pub file: String,
+    /// The line, counted from 1.
+    pub line: u32,
+    /// The column, or zero if the compiler gave none.
+    pub column: u32,
+    /// The text of that line, if the module carries its source.
+    pub text: Option<String>,
+}
+
+impl Module<'_> {
+    /// The source of the instruction at `position`. This searches the module, so it is for reports, not for loops.
+    pub fn source_location(&self, position: u32) -> Option<SourceLocation> {
+        let (file, line, column) =
+            self.marked_line(position).or_else(|| self.declared_line(self.inst(position).result()?))?;
+        let file = self.definition(file)?;
+        let name =
+            String::from_utf8_lossy(if file.op() == Op::String { file.string(2) } else { self.string_of(file.id(5)) });
+        let text = line_of(&String::from_utf8_lossy(&self.source_text(file)), &name, line).map(str::to_owned);
+        (line != 0).then(|| SourceLocation { file: name.into_owned(), line, column, text })
+    }
+
+    fn debug_op(&self, inst: Inst<'_>) -> Option<Debug> {
+        (self.ext_set_of(inst) == Some(ExtSet::ShaderDebugInfo)).then(|| Debug(inst.word(4)))
+    }
+
+    fn string_of(&self, id: Id) -> &[u8] {
+        self.definition(id).filter(|inst| inst.op() == Op::String).map_or(&[], |inst| inst.string(2))
+    }
+
+    /// The file, line and column that the last marker in the block gives.
+    fn marked_line(&self, position: u32) -> Option<(Id, u32, u32)> {
+        // Among the globals a marker formally runs on, but compilers mean it for the next declaration alone.
+        let start = if self.function_containing(position).is_some() { 0 } else { position.saturating_sub(1) };
+        for inst in self.instructions_in(start..position).rev() {
+            match (inst.op(), self.debug_op(inst)) {
+                (Op::Line, _) => return Some((inst.id(1), inst.word(2), inst.word(3))),
+                (_, Some(Debug::DebugLine)) => return self.debug_position(inst, 5, 8),
+                (Op::NoLine, _) | (_, Some(Debug::DebugNoLine)) => break,
+                (op, _) if op.is_terminator() || op.is_type() || op.is_constant() => break,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// Where the debug information says that the variable `id` is declared.
+    fn declared_line(&self, id: Id) -> Option<(Id, u32, u32)> {
+        if !self.op_of(id).is_variable() || !self.sets.contains(&ExtSet::ShaderDebugInfo) {
+            return None;
+        }
+        let description = self.instructions().find_map(|inst| match self.debug_op(inst)? {
+            Debug::DebugGlobalVariable if inst.id(12) == id => Some(inst),
+            Debug::DebugDeclare if inst.id(6) == id => self.definition(inst.id(5)),
+            _ => None,
+        })?;
+        self.debug_position(description, 7, 9)
+    }
+
+    fn debug_position(&self, inst: Inst<'_>, source_word: usize, column_word: usize) -> Option<(Id, u32, u32)> {
+        let number = |word| self.constant_u32(inst.id(word));
+        Some((inst.id(source_word), number(source_word + 1)?, number(column_word).unwrap_or(0)))
+    }
+
+    /// The text that goes with an `OpString` that names a file, or with a `DebugSource`.
+    fn source_text(&self, file: Inst<'_>) -> Vec<u8> {
+        let after = |first: Inst<'_>| self.instructions_in(first.index() + 1..self.instruction_count());
+        if file.op() != Op::String {
+            let continued = after(file).take_while(|&inst| self.debug_op(inst) == Some(Debug::DebugSourceContinued));
+            let parts = [file.id(6)].into_iter().chain(continued.map(|inst| inst.id(5)));
+            return parts.flat_map(|part| self.string_of(part)).copied().collect();
+        }
+        let mut preamble = self.instructions().take_while(|inst| !inst.op().is_type());
+        let Some(source) = preamble.find(|inst| inst.op() == Op::Source && inst.id(3) == file.id(1)) else {
+            return Vec::new();
+        };
+        let continued = after(source).take_while(|inst| inst.op() == Op::SourceContinued).map(|inst| inst.string(1));
+        [source.string(4)].into_iter().chain(continued).flatten().copied().collect()
+    }
+}
+
+/// The line numbered `wanted` of `file`, following `#line` directives: glslang puts one after its own preamble.
+fn line_of<'t>(text: &'t str, file: &str, wanted: u32) -> Option<&'t str> {
+    let (mut number, mut in_file, mut found) = (1u32, true, None);
+    for line in text.lines() {
+        let mut directive = line.trim_start().strip_prefix("#line ").unwrap_or_default().trim().splitn(2, ' ');
+        if let Some(Ok(next)) = directive.next().map(str::parse) {
+            number = next;
+            in_file = directive
+                .next()
+                .and_then(|name| name.strip_prefix('"')?.strip_suffix('"'))
+                .map_or(in_file, |name| name == file);
+            continue;
+        }
+        if number == wanted && in_file {
+            found = Some(line);
+        }
+        number = number.saturating_add(1);
+    }
+    found
+}
