@@ -49,7 +49,7 @@ const NAMES: &[(&str, &[u32])] = &[
     ("PointSize-PointSize", &[4314, 4315, 4316, 4317]),
     ("Position-Position", &[4318, 4319, 4320, 4321]),
     ("PrimitiveId-Fragment", &[4333]),
-    ("PrimitiveId-PrimitiveId", &[4330, 4334, 4336, 4337, 7040]),
+    ("PrimitiveId-PrimitiveId", &[4330, 4334, 4336, 4337, 7040, 10595, 10596, 10597]),
     ("PrimitiveLineIndicesEXT-PrimitiveLineIndicesEXT", &[7047, 7048, 7049, 7050, 7052]),
     ("PrimitivePointIndicesEXT-PrimitivePointIndicesEXT", &[7041, 7042, 7043, 7044, 7046]),
     ("PrimitiveShadingRateKHR-PrimitiveShadingRateKHR", &[4484, 4485, 4486, 7059, 10598, 10599, 10600]),

@@ -76,6 +76,25 @@ impl<'m> Context<'m> {
         own.map(move |&(_, inst, word)| (module.inst(inst), word.into()))
     }
 
+    /// The instructions in functions that define or use one of `ids`, directly or through global instructions, in
+    /// module order. It is as slow as [`users`](Self::users).
+    pub(crate) fn reliant_in_functions(&self, ids: impl IntoIterator<Item = Id>) -> Vec<Inst<'m>> {
+        let mut pending: Vec<Inst> = ids.into_iter().map(|id| self.def(id)).collect();
+        let (mut seen, mut found) = (std::collections::BTreeSet::new(), Vec::new());
+        while let Some(inst) = pending.pop() {
+            if !seen.insert(inst.index()) {
+                continue;
+            }
+            if self.function_containing(inst.index()).is_some() {
+                found.push(inst);
+            } else if let Some(id) = inst.result() {
+                pending.extend(self.users(id).map(|(user, _)| user));
+            }
+        }
+        found.sort_unstable_by_key(|inst| inst.index());
+        found
+    }
+
     pub(super) fn run_watches(&self, mut watches: u8, inst: Inst, word: usize) {
         while let Some(watcher) = WATCHERS.get(watches.trailing_zeros() as usize) {
             self.passes(watcher(self, inst, word));

@@ -86,5 +86,7 @@ pub(crate) struct State {
     graphs: graphs::Graphs,
     variables: header::VariableCounts,
     types: types::Memo,
+    entries: modes::SortedEntries,
+    mesh_limits: mesh::OutputLimits,
     logical_matches: composites::LogicalMatches,
 }

@@ -1,0 +1,117 @@
+//! What is demanded of a built-in whether or not anything uses it.
+
+use super::table::{Column, Form, Row, Vuids};
+use super::{Site, Sites};
+use crate::prelude::*;
+use crate::topics::modes;
+use std::fmt::Display;
+
+rules! {
+    /// In Vulkan each built-in has a fixed type. A variable of those that describe a vertex may be an array of it, in
+    /// the stages that see several vertices.
+    TYPE = "builtin.type", fix "Declare it with the type named, and convert after loading or before storing.",
+        vuids *TYPE_VUIDS.list();
+    /// In Vulkan each built-in is an `Input`, an `Output` or either.
+    STORAGE = "builtin.storage-class", fix "Change the storage class of the variable and of its pointer type.",
+        vuids *STORAGE_VUIDS.list();
+    /// In Vulkan the subgroup and heap built-ins are variables rather than members, and `WorkgroupSize` is a constant.
+    TARGET = "builtin.target", fix "Move the decoration to a variable or constant of its own.", vuids [4426];
+    /// In Vulkan the tessellation levels are decorated `Patch`.
+    PATCH = "builtin.patch", fix "Add the `Patch` decoration.", vuids [10880];
+    /// Vulkan does not have `VertexId`.
+    VERTEX_ID = "builtin.vertex-id", fix "Use `VertexIndex`, which includes the base vertex.";
+}
+
+static TYPE_VUIDS: Vuids = Vuids::of(&[Column::Type, Column::MeshType]);
+static STORAGE_VUIDS: Vuids = Vuids::of(&[Column::Storage]);
+
+/// Checks a `BuiltIn` decoration, and returns its site if the table has rules for it.
+pub(super) fn declare<'m>(cx: &Context<'m>, on: &Decorated) -> Option<Site<'m>> {
+    let (module, target, built_in) = (cx.module, on.target, BuiltIn(on.value));
+    let op = cx.op_of(target);
+    let ty = match on.member() {
+        Some(member) if op == Op::TypeStruct => module.ty(Id(*cx.def(target).words_from(2).get(member as usize)?)),
+        None if op.is_variable() => module.ty(module.type_of(target).element),
+        None if op == Op::DecorationGroup || (op.is_constant() && built_in == BuiltIn::WorkgroupSize) => {
+            module.type_of(target)
+        }
+        // The rules for annotations report any other target.
+        _ => return None,
+    };
+    if built_in == BuiltIn::VertexId {
+        let fault = fault!(VERTEX_ID, cx.inst(on.inst), "Vulkan does not have `{built_in}`");
+        cx.report(fault.related(cx.def(target), "declared here"));
+    }
+    let (row, checked) = (Row::of(built_in)?, [Stages::NONE; 2]);
+    let mut site = Site { row, target, member: on.member(), decoration: on.inst, ty, checked, is_reported: false };
+    site.judge(cx, |site| declaration(cx, site));
+    Some(site)
+}
+
+fn declaration(cx: &Context, site: &Site) -> Check {
+    let (row, inst) = (site.row, cx.def(site.target));
+    ensure!(
+        row.form != Form::Whole || site.member.is_none(),
+        TARGET,
+        inst,
+        "{site} must be a variable, but is {}",
+        site.subject()
+    );
+    if !matches!(row.form, Form::PerVertex | Form::PerPrimitive) && !row.shape.admits(cx, site.ty) {
+        return Err(wrong_type(cx, site, Column::Type, row.shape));
+    }
+    match row.built_in {
+        BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner => {
+            ensure!(cx.decorations_with_members(site.target).has(Decoration::Patch), PATCH, inst, vuid 10880,
+                "{site} must be decorated `Patch`, but {} is not", site.subject());
+        }
+        BuiltIn::WorkgroupSize => {
+            ensure!(inst.op().is_constant(), TARGET, inst, vuid 4426,
+                "{site} must be a constant, but {} is not one", site.subject());
+            workgroup_size(cx, site.target)?;
+        }
+        _ => {}
+    }
+    cx.type_of(site.target).storage.map_or(Ok(()), |storage| storage_class(site, storage, inst))
+}
+
+pub(super) fn workgroup_size(cx: &Context, id: Id) -> Check {
+    let inst = cx.def(id);
+    if inst.op() != Op::ConstantComposite || inst.ids_from(3).any(|part| cx.op_of(part) != Op::Constant) {
+        return Ok(());
+    }
+    modes::workgroup_size::check_constants(cx, inst, |mode| modes::is_used(cx, mode))
+}
+
+#[cold]
+pub(super) fn wrong_type(cx: &Context, site: &Site, column: Column, needed: impl Display) -> Fault {
+    let (subject, ty) = (site.subject(), site.ty);
+    let found = match ty.op {
+        Op::Nop => "has no typed pointer".to_owned(),
+        Op::TypeArray if ty.count > 0 => format!("is an array of {}, each {}", ty.count, cx.ty(ty.element)),
+        _ => format!("is {ty}"),
+    };
+    fault!(TYPE, cx.def(site.target), vuid site.row.vuid(column), "{site} must be {needed}, but {subject} {found}")
+}
+
+fn storage_class(site: &Site, storage: StorageClass, inst: Inst) -> Check {
+    let allowed = site.row.storage;
+    ensure!(allowed.is_empty() || allowed.contains(&storage), STORAGE, inst, vuid site.row.vuid(Column::Storage),
+        "{site} must be in {}, but {} is in `{storage}`", one_of(allowed), site.subject());
+    Ok(())
+}
+
+/// Checks the storage class of each pointer to a block of built-ins.
+pub(super) fn check_blocks<'m>(cx: &Context<'m>, sites: &mut Sites<'m>) {
+    if sites.all.iter().all(|site| site.member.is_none()) {
+        return;
+    }
+    for pointer in cx.types() {
+        let Some(storage) = pointer.storage else { continue };
+        if cx.ty(pointer.element).contains(Contains::STRUCT) {
+            for site in sites.on(sites.block_behind(cx, pointer)) {
+                site.judge(cx, |site| storage_class(site, storage, cx.def(pointer.id)));
+            }
+        }
+    }
+}

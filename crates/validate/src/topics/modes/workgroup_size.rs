@@ -1,0 +1,58 @@
+//! The size of a workgroup, whether a mode or the `WorkgroupSize` built-in gives it.
+
+use super::is_used;
+use crate::prelude::*;
+use ExecutionMode as M;
+
+rules! {
+    /// In Vulkan, a compute, task or mesh shader gets its workgroup size from `LocalSize`, `LocalSizeId`,
+    /// `TileShadingRateQCOM` or a constant decorated `WorkgroupSize`.
+    MISSING = "workgroup-size.missing", fix "Add a mode such as `LocalSize 64 1 1`.", vuids [10685];
+    /// A workgroup has at least one invocation.
+    EMPTY = "workgroup-size.empty", fix "Give the dimensions that are not used a size of 1.";
+    /// `DerivativeGroupQuadsKHR` needs a workgroup whose width and height are even, and `DerivativeGroupLinearKHR`
+    /// one whose number of invocations is a multiple of four.
+    DERIVATIVES = "workgroup-size.derivatives", fix "Round the size up, so that every group of four is whole.",
+        vuids [10151, 10152];
+}
+
+pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
+    let built_in = BuiltIn::table().id_by_value(BuiltIn::WorkgroupSize.0);
+    if built_in.is_some_and(|built_in| cx.entries_used().contains(built_in)) {
+        return Ok(());
+    }
+    let has = |mode| cx.mode(entry.function, mode).is_some();
+    let sizes = cx.modes(entry.function).filter(|inst| matches!(M(inst.word(2)), M::LocalSize | M::LocalSizeId));
+    let Some(inst) = sizes.last() else {
+        let is_needed = cx.is_vulkan() && Stages::WORKGROUP.has(entry.model);
+        ensure!(!is_needed || is_used(cx, M::LocalSizeId) || has(M::TileShadingRateQCOM), MISSING, cx.inst(entry.inst),
+            vuid 10685, "the `{}` entry point {} has no workgroup size", entry.model, Quoted(entry.name(cx)));
+        return Ok(());
+    };
+    if M(inst.word(2)) == M::LocalSizeId {
+        return check_constants(cx, inst, has);
+    }
+    let size = [3, 4, 5].map(|word| inst.word(word));
+    check(inst, size.map(u64::from), size.into_iter().fold(1, u32::wrapping_mul).into(), has)
+}
+
+/// Checks the size given by the ids at words 3 to 5 of `inst`, unless it can be specialised.
+pub(crate) fn check_constants(cx: &Context, inst: Inst, has: impl Fn(M) -> bool) -> Check {
+    let [Some(x), Some(y), Some(z)] = [3, 4, 5].map(|word| cx.constant_u64(inst.id(word))) else { return Ok(()) };
+    check(inst, [x, y, z], x.wrapping_mul(y).wrapping_mul(z), has)
+}
+
+fn check(inst: Inst, [x, y, z]: [u64; 3], invocations: u64, has: impl Fn(M) -> bool) -> Check {
+    ensure!(
+        invocations != 0,
+        EMPTY,
+        inst,
+        "a workgroup of {x} by {y} by {z} has {}",
+        if x.min(y).min(z) == 0 { "no invocations" } else { "so many invocations that their count wraps to zero" }
+    );
+    ensure!((x | y).is_multiple_of(2) || !has(M::DerivativeGroupQuadsKHR), DERIVATIVES, inst, vuid 10151,
+        "`DerivativeGroupQuadsKHR` needs an even width and height, but the workgroup is {x} by {y}");
+    ensure!(invocations.is_multiple_of(4) || !has(M::DerivativeGroupLinearKHR), DERIVATIVES, inst, vuid 10152,
+        "`DerivativeGroupLinearKHR` needs a multiple of four invocations, but the workgroup has {invocations}");
+    Ok(())
+}
