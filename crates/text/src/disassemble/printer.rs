@@ -176,12 +176,11 @@ impl Printer<'_> {
 
     /// Prints the instruction that `OpExtInst` or `OpSpecConstantOp` names.
     fn named_instruction(&self, entry: &Entry, out: &mut Vec<u8>) {
-        /// spirv-dis has no grammar for these, and spirv-as takes only their numbers.
-        const NUMBERED: [Table; 2] = [Table::of_set(ExtSet::DebugPrintf), Table::of_set(ExtSet::DebugBreak)];
         self.paint(RED, out);
         match entry.table() {
             Table::OPCODES => out.put(&entry.name()["Op".len()..]),
-            table if NUMBERED.contains(&table) => out.put_decimal(entry.value().into()),
+            // spirv-as has no grammar for this set, and takes only the number.
+            table if table == Table::of_set(ExtSet::DebugBreak) => out.put_decimal(entry.value().into()),
             _ => out.put(entry.name()),
         }
     }
