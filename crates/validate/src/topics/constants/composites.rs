@@ -2,6 +2,7 @@
 
 use super::TYPE;
 use crate::prelude::*;
+use crate::topics::types::Facts;
 
 rules! {
     /// A composite constant has one constituent for each component, column, element or member of its type, and of
@@ -50,7 +51,10 @@ pub(super) fn listed(cx: &Context, inst: Inst) -> Check {
 pub(super) fn replicated(cx: &Context, inst: Inst) -> Check {
     let ty = composite_type(cx, inst)?;
     match ty.op {
-        Op::TypeStruct => cx.members(ty.id).try_for_each(|member| has_type(cx, inst, 3, member))?,
+        Op::TypeStruct if Facts::MIXED_MEMBERS.hold_for(cx, ty.id) => {
+            return Err(cx.wrong_type(&TYPE, inst, 1, "a composite whose parts all have one type"));
+        }
+        Op::TypeStruct => cx.members(ty.id).take(1).try_for_each(|member| has_type(cx, inst, 3, member))?,
         Op::TypeRuntimeArray => {}
         _ => has_type(cx, inst, 3, ty.element)?,
     }

@@ -10,7 +10,8 @@ rules! {
     /// Each image operand is for certain instructions and images: `Bias` for implicit levels of detail, `Lod` and
     /// `Grad` for explicit ones, `Sample` for multisampled images, and no offset for cubes. In Vulkan, `Offset` is for
     /// gathers unless `maintenance8` is enabled.
-    MISPLACED = "image.operand-misplaced", fix "Remove the operand, or use the instruction that takes it.", vuids [10213];
+    MISPLACED = "image.operand-misplaced",
+        fix "Remove the operand, or use the instruction that takes it.", vuids [10213];
     /// A multisampled image needs `Sample`, and `MakeTexelAvailable` and `MakeTexelVisible` need `NonPrivateTexel`.
     /// `Lod` excludes `Grad`, and each kind of offset excludes the others.
     COMBINATION = "image.operand-combination", fix "Add the missing operand, or keep only one of those that conflict.";
@@ -69,7 +70,7 @@ enum Images {
 enum Parameter {
     Level,
     Gradients,
-    ConstantOffset,
+    FixedOffset,
     Offset,
     FourOffsets,
     Index,
@@ -84,7 +85,7 @@ const OPERANDS: [(Mask, Accesses, Images, Parameter); 10] = {
         (Mask::Bias,               A::IMPLICIT_LOD,                     Images::Mipmapped,    Parameter::Level),
         (Mask::Lod,                A::EXPLICIT_LOD.or(A::FETCH),        Images::Mipmapped,    Parameter::Level),
         (Mask::Grad,               A::EXPLICIT_LOD,                     Images::All,          Parameter::Gradients),
-        (Mask::ConstOffset,        A::ALL,                              Images::NotCubes,     Parameter::ConstantOffset),
+        (Mask::ConstOffset,        A::ALL,                              Images::NotCubes,     Parameter::FixedOffset),
         (Mask::Offset,             A::ALL,                              Images::NotCubes,     Parameter::Offset),
         (Mask::ConstOffsets,       A::GATHER,                           Images::NotCubes,     Parameter::FourOffsets),
         (Mask::Sample,             A::WITHOUT_SAMPLER,                  Images::Multisampled, Parameter::Index),
@@ -212,7 +213,7 @@ impl Parameter {
                 in_plane(word, FLOAT32)?;
                 return in_plane(word + 1, FLOAT32).map(|()| 2);
             }
-            Self::ConstantOffset => {
+            Self::FixedOffset => {
                 in_plane(word, INT32)?;
                 types::constant(cx, &PARAMETER, inst, word)?;
             }

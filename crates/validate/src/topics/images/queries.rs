@@ -11,7 +11,7 @@ fn has_levels(image: &Subject) -> Check {
 }
 
 pub(super) fn size(cx: &Context, inst: Inst) -> Check {
-    let result = cx.signature(&ARGUMENT, inst, Is(INT.or_vector()), 4, &[Is(INT32)]).map(|()| cx.ty(inst.id(1)))?;
+    cx.signature(&ARGUMENT, inst, Is(INT.or_vector()), 4, &[Is(INT32)])?;
     let image = Subject::at(cx, inst, 3, Op::TypeImage)?;
     if inst.op() == Op::ImageQuerySizeLod {
         image.is_single_sampled()?;
@@ -23,7 +23,7 @@ pub(super) fn size(cx: &Context, inst: Inst) -> Check {
         single_level.map_err(|fault| fault.help("use `OpImageQuerySizeLod`"))?;
     }
     match image.size_components() {
-        count if count == result.count => Ok(()),
+        count if count == cx.ty(inst.id(1)).count => Ok(()),
         1 => Err(image.explain(cx.wrong_type(&ARGUMENT, inst, 1, INT))),
         count => Err(image.explain(cx.wrong_type(&ARGUMENT, inst, 1, INT.vector_of(count)))),
     }

@@ -9,7 +9,8 @@ rules! {
     BLOCK_ARRAY_STRIDE = "type.block-array-stride", fix "Remove the array's `ArrayStride`.";
     /// In Vulkan, a run-time array is never an array's element, and is a struct's member only as the last one of a
     /// `Block` or `BufferBlock`.
-    RUNTIME_ARRAY = "type.runtime-array", fix "Give the array a length, or move it to the end of a block.", vuids [4680];
+    RUNTIME_ARRAY = "type.runtime-array",
+        fix "Give the array a length, or move it to the end of a block.", vuids [4680];
     /// A `Block` or `BufferBlock` struct holds no other, at any depth.
     NESTED_BLOCK = "type.nested-block", fix "Declare the inner struct a second time without the decoration.";
     /// If one member of a struct is a built-in, all are, and the struct is not a member of another.

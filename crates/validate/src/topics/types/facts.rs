@@ -20,6 +20,8 @@ impl Facts {
     pub(super) const MICROSCALING: Self = Self(1 << 4);
     /// It is itself a struct of built-ins.
     pub(super) const BUILT_INS: Self = Self(1 << 5);
+    /// It is itself a struct whose members are not all of one type.
+    pub(crate) const MIXED_MEMBERS: Self = Self(1 << 6);
     /// A type that a descriptor heap can hold.
     pub(crate) const DESCRIPTOR: Self = Self(1 << 6);
 
@@ -73,7 +75,10 @@ fn summarise_all(cx: &Context) -> Vec<Summary> {
         let (mut facts, mut depth) = (own_facts(cx, ty).or(Facts::DESCRIPTOR.when(is_descriptor(ty.op))), 0);
         for part in parts.iter().map(|&part| Id(part)) {
             let known = cx.type_index(part).and_then(|index| all.get(index).copied());
-            let part = known.unwrap_or_else(|| Summary { facts: own_facts(cx, cx.ty(part)), struct_depth: 0 });
+            // A part that is declared later is a forward pointer.
+            let is_physical = || cx.ty(part).storage == Some(StorageClass::PhysicalStorageBuffer);
+            let part =
+                known.unwrap_or_else(|| Summary { facts: Facts::NOT_NULLABLE.when(is_physical()), struct_depth: 0 });
             facts.0 |= part.facts.0 & inherited.0;
             depth = depth.max(part.struct_depth);
         }
@@ -92,7 +97,10 @@ fn own_facts(cx: &Context, ty: &Type) -> Facts {
             Some(_) => Facts::MICROSCALING,
         },
         Op::TypeStruct => {
-            Facts::BLOCK.when(is_block(cx, ty.id)).or(Facts::BUILT_INS.when(built_in_members(cx, ty.id) > 0))
+            let is_mixed = cx.def(ty.id).words_from(2).windows(2).any(|pair| pair[0] != pair[1]);
+            let decorated =
+                Facts::BLOCK.when(is_block(cx, ty.id)).or(Facts::BUILT_INS.when(built_in_members(cx, ty.id) > 0));
+            decorated.or(Facts::MIXED_MEMBERS.when(is_mixed))
         }
         Op::TypePointer | Op::TypeUntypedPointerKHR => {
             Facts::NOT_NULLABLE.when(ty.storage == Some(StorageClass::PhysicalStorageBuffer))

@@ -39,7 +39,8 @@ rules! {
     /// numbers in a cooperative matrix, and anything but void in an array, a struct or a list of parameters.
     PART = "type.part", fix "Check the order of the operands, and that each names a type rather than a value.";
     /// An array's length, and any other size that a type takes as an id, is an integer constant of at least 1.
-    SIZE = "type.size", fix "Give an `OpConstant` or a specialisation constant. An unsized array is `OpTypeRuntimeArray`.";
+    SIZE = "type.size",
+        fix "Give an `OpConstant` or a specialisation constant. An unsized array is `OpTypeRuntimeArray`.";
     /// A function type is used only by `OpFunction`, unless `FunctionPointersINTEL` lets a pointer point to it.
     FUNCTION_USE = "type.function-use", fix "Use the function's return type, if that is what was meant.";
     /// A function has at most 255 parameters.

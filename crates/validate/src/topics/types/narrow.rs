@@ -57,7 +57,7 @@ fn storage_only(cx: &Context, inst: Inst) -> Check {
     })
 }
 
-/// Whether a type with an encoding is refused where its instruction refuses some.
+/// Whether an instruction refuses a type that is made of encoded floats.
 type Refuses = fn(&Type) -> bool;
 
 /// The words of `op` that cannot hold microscaling floats, and which other encoded floats they cannot be.
@@ -77,10 +77,8 @@ fn restricted_words(op: Op) -> Option<(&'static [usize], Refuses)> {
         Op::Dot => (&[1], |ty| ty.encoding != Some(FPEncoding::BFloat16KHR)),
         Op::AtomicStore => (&[4], |ty| ty.is(FLOAT.vector())),
         Op::GroupNonUniformAllEqual => (&[4], unless_matrix),
-        // The tests of one float, and the comparisons of two.
-        _ if (Op::IsNan..=Op::Unordered).contains(&op) || (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) => {
-            (&[3], unless_matrix)
-        }
+        _ if (Op::IsNan..=Op::Unordered).contains(&op) => (&[3], unless_matrix),
+        _ if (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) => (&[3], unless_matrix),
         _ => return None,
     })
 }
