@@ -60,6 +60,7 @@ pub(crate) struct Set {
     pub variant: &'static str,
     pub module: &'static str,
     pub import: &'static str,
+    pub revision: u32,
     pub instructions: Vec<Entry>,
     pub kinds: Vec<Kind>,
 }
@@ -117,6 +118,8 @@ pub(crate) enum Category {
 struct File {
     #[serde(default)]
     copyright: Vec<String>,
+    #[serde(default)]
+    revision: u32,
     instructions: Vec<Entry>,
     #[serde(default)]
     operand_kinds: Vec<Kind>,
@@ -128,7 +131,8 @@ impl Grammar {
         refuse_unknown_sets(folder)?;
         let sets = SETS.iter().map(|&(stem, variant, module, import)| {
             let file = File::load(&folder.join(format!("extinst.{stem}.grammar.json")), variant)?;
-            Ok(Set { variant, module, import, instructions: file.instructions, kinds: file.operand_kinds })
+            let File { revision, instructions, operand_kinds: kinds, .. } = file;
+            Ok(Set { variant, module, import, revision, instructions, kinds })
         });
         let mut grammar = Self {
             notice: core.copyright,

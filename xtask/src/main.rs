@@ -1,5 +1,6 @@
 //! Maintenance tasks, run as `cargo xtask`.
 
+mod builder;
 mod enums;
 mod grammar;
 mod tables;
@@ -27,6 +28,10 @@ enum Task {
 type Output = (&'static str, fn(&Grammar) -> Result<String>);
 
 const OUTPUTS: &[Output] = &[
+    ("crates/build/src/generated/ext.rs", builder::methods::extended),
+    ("crates/build/src/generated/instructions.rs", builder::methods::core),
+    ("crates/build/src/generated/operands.rs", builder::operands::core),
+    ("crates/build/tests/builder/read_back/generated.rs", builder::read_back::calls),
     ("crates/grammar/src/generated/enums.rs", enums::core),
     ("crates/grammar/src/generated/ext.rs", enums::extended),
     ("crates/grammar/src/generated/tables.rs", tables::tables),

@@ -1,5 +1,8 @@
 //! The SPIR-V toolchain in pure Rust. Each job is a module behind a cargo feature of the same name.
 
+#[cfg(feature = "build")]
+pub mod build;
+
 pub use spirvkit_core::*;
 #[cfg(feature = "text")]
 pub use spirvkit_text as text;

@@ -1,0 +1,195 @@
+//! Finds the place of each instruction that is not plain code in an open block.
+
+use super::{Builder, Frame, Record, Splice};
+use crate::instruction::Head;
+use crate::{AnyId, Emit, LabelId, Op, Problem, StorageClass};
+use spirvkit_core::grammar::ext::shader_debug_info;
+use spirvkit_core::{Placement, Section};
+
+type Filed = Result<Option<AnyId>, Problem>;
+
+impl Builder {
+    /// Files the instruction that runs from `start` to the end of the code.
+    pub(super) fn file(&mut self, head: Head, start: usize) -> Option<AnyId> {
+        let filed = match head.placement {
+            Placement::In(Section::Graphs) => self.file_in_graph(head, start),
+            Placement::In(section) => self.declare(head, start, section),
+            Placement::Block => self.file_code(head, start),
+            Placement::Terminator => self.block.take().map(|_| None).ok_or_else(|| self.outside()),
+            Placement::GlobalOrBlock => self.file_variable(head, start),
+            Placement::Special if head.op.is_extended() => self.file_extended(head, start),
+            Placement::Special => self.file_frame(head, start),
+        };
+        filed.unwrap_or_else(|problem| {
+            self.code.truncate(start);
+            self.fail(problem.at(head.op));
+            None
+        })
+    }
+
+    /// Marks the result as defined.
+    #[inline]
+    pub(super) fn define(&mut self, head: Head) -> Filed {
+        let Some(id) = head.chosen_id else { return Ok(head.result.map(|_| self.take_id())) };
+        if self.record(id.get()) != Record::Reserved {
+            return Err(Problem::NotReserved(id));
+        }
+        self.set_record(id, Record::None);
+        self.undefined -= 1;
+        Ok(Some(id))
+    }
+
+    #[inline]
+    pub(super) fn move_to(&mut self, section: Section, start: usize) {
+        move_tail(&mut self.code, start, &mut self.sections[section as usize]);
+    }
+
+    /// Why no block is open.
+    pub(super) fn outside(&self) -> Problem {
+        match self.frame {
+            Frame::Signature { .. } | Frame::Body { .. } => Problem::OutsideBlock,
+            Frame::None | Frame::Graph(_) => Problem::OutsideFunction,
+        }
+    }
+
+    /// Checks that no block, function or graph is open.
+    pub(super) fn check_closed(&self) -> Result<(), Problem> {
+        self.check_terminated()?;
+        match self.frame {
+            Frame::None => Ok(()),
+            Frame::Signature { id, .. } | Frame::Body { id, .. } | Frame::Graph(id) => Err(Problem::Unfinished(id)),
+        }
+    }
+
+    fn check_terminated(&self) -> Result<(), Problem> {
+        self.block.map_or(Ok(()), |block| Err(Problem::Unterminated(block)))
+    }
+
+    fn file_under(&mut self, section: Section, head: Head, start: usize) -> Filed {
+        self.move_to(section, start);
+        self.define(head)
+    }
+
+    fn file_code(&mut self, head: Head, start: usize) -> Filed {
+        match self.frame {
+            _ if self.block.is_some() => self.define(head),
+            Frame::Graph(_) => self.file_under(Section::Graphs, head, start),
+            _ => Err(self.outside()),
+        }
+    }
+
+    fn file_variable(&mut self, head: Head, start: usize) -> Filed {
+        match self.frame {
+            _ if StorageClass(self.code[start + 3]) != StorageClass::Function => {
+                self.file_under(Section::Globals, head, start)
+            }
+            Frame::Signature { .. } | Frame::Body { .. } => {
+                move_tail(&mut self.code, start, &mut self.locals);
+                self.define(head)
+            }
+            Frame::None | Frame::Graph(_) => Err(Problem::OutsideFunction),
+        }
+    }
+
+    fn file_extended(&mut self, head: Head, start: usize) -> Filed {
+        let (set, number) = (self.imports.set_of(self.code[start + 3]), self.code[start + 4]);
+        match (set, self.frame) {
+            (Some(set), _) if set.is_debug_info() && !shader_debug_info::Op(number).is_local() => {
+                self.file_under(Section::Globals, head, start)
+            }
+            (Some(set), Frame::Signature { .. } | Frame::Body { .. }) if set.is_debug_info() => self.define(head),
+            // It may refer to anything so far, so it comes after all of that.
+            (Some(set), Frame::None) if set.is_non_semantic() && !set.is_debug_info() => {
+                let is_empty = |section: Section| self.sections[section as usize].is_empty();
+                if !is_empty(Section::Graphs) {
+                    self.file_under(Section::Graphs, head, start)
+                } else if start == 0 && is_empty(Section::Declarations) {
+                    self.file_under(Section::Globals, head, start)
+                } else {
+                    self.define(head)
+                }
+            }
+            _ => self.file_code(head, start),
+        }
+    }
+
+    fn file_in_graph(&mut self, head: Head, start: usize) -> Filed {
+        match (head.op, self.frame) {
+            (Op::GraphARM | Op::GraphEntryPointARM, _) => self.check_closed()?,
+            (Op::GraphEndARM, Frame::Graph(_)) => self.frame = Frame::None,
+            (_, Frame::Graph(_)) => {}
+            _ => return Err(Problem::OutsideFunction),
+        }
+        let id = self.file_under(Section::Graphs, head, start)?;
+        if let (Op::GraphARM, Some(id)) = (head.op, id) {
+            self.frame = Frame::Graph(id);
+        }
+        Ok(id)
+    }
+
+    /// Files what opens and closes functions and blocks, and lines.
+    fn file_frame(&mut self, head: Head, start: usize) -> Filed {
+        match (head.op, self.frame) {
+            (Op::Function, _) => self.open_function(head, start),
+            (Op::Line | Op::NoLine, Frame::None) => {
+                let position = self.sections[Section::Globals as usize].len();
+                self.global_line = position..position + self.code.len() - start;
+                self.file_under(Section::Globals, head, start)
+            }
+            (Op::Line | Op::NoLine, Frame::Graph(_)) => self.file_under(Section::Graphs, head, start),
+            (_, Frame::None | Frame::Graph(_)) => Err(Problem::OutsideFunction),
+            (Op::FunctionParameter, Frame::Body { .. }) => Err(Problem::LateParameter),
+            (Op::Label, _) => self.open_block(head),
+            (Op::FunctionEnd, _) => self.close_function().map(|()| None),
+            _ => self.define(head),
+        }
+    }
+
+    fn open_function(&mut self, head: Head, start: usize) -> Filed {
+        self.check_closed()?;
+        let id = self.define(head)?;
+        self.frame = id.map_or(Frame::None, |id| Frame::Signature { id, start });
+        // A line that no global has followed is the function's.
+        let (globals, line) = (&mut self.sections[Section::Globals as usize], std::mem::take(&mut self.global_line));
+        if !line.is_empty() && line.end == globals.len() {
+            move_tail(globals, line.start, &mut self.code);
+            self.code[start..].rotate_right(line.len());
+        }
+        Ok(id)
+    }
+
+    fn open_block(&mut self, head: Head) -> Filed {
+        self.check_terminated()?;
+        let label = self.define(head)?;
+        self.block = label.map(AnyId::cast::<LabelId>);
+        if let Frame::Signature { id, .. } = self.frame {
+            self.frame = Frame::Body { id, locals: self.open_splice() };
+        }
+        Ok(label)
+    }
+
+    fn close_function(&mut self) -> Result<(), Problem> {
+        self.check_terminated()?;
+        match std::mem::replace(&mut self.frame, Frame::None) {
+            Frame::Body { locals, .. } => {
+                self.splices[locals].words = self.spliced.len()..self.spliced.len() + self.locals.len();
+                self.spliced.append(&mut self.locals);
+            }
+            Frame::Signature { start, .. } if self.locals.is_empty() => self.move_to(Section::Declarations, start),
+            _ => return Err(Problem::OutsideBlock),
+        }
+        Ok(())
+    }
+
+    /// Leaves room at the end of the code for words that come later.
+    pub(super) fn open_splice(&mut self) -> usize {
+        self.splices.push(Splice { at: self.code.len(), words: 0..0 });
+        self.splices.len() - 1
+    }
+}
+
+#[inline]
+pub(super) fn move_tail(from: &mut Vec<u32>, start: usize, to: &mut Vec<u32>) {
+    to.extend_from_slice(&from[start..]);
+    from.truncate(start);
+}

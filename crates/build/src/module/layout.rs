@@ -1,0 +1,182 @@
+//! Arrays and structs with the strides and offsets of std140, std430 or the scalar layout.
+
+use super::{Builder, Record, opcode};
+use crate::emit::or_placeholder;
+use crate::*;
+use hashbrown::HashMap;
+use spirvkit_core::layout::Extent;
+use std::ops::Range;
+
+/// How to lay out an array or a struct. A [`Standard`] converts into one with column-major matrices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    /// The rules of alignment.
+    pub standard: Standard,
+    /// How the matrices that are its elements or members are stored.
+    pub major: Major,
+}
+
+impl From<Standard> for Layout {
+    fn from(standard: Standard) -> Self {
+        Self { standard, major: Major::Column }
+    }
+}
+
+/// Where the parts of a type lie, for the code that fills the buffer. From [`Builder::laid_out`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaidOut<'a> {
+    /// Its size in bytes, with any padding at its end. A run-time array counts for nothing.
+    pub size: u64,
+    /// An array's stride.
+    pub stride: Option<u32>,
+    /// The offsets of a struct's members.
+    pub offsets: &'a [u32],
+}
+
+/// What has been laid out.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Layouts {
+    types: HashMap<TypeId, Aggregate>,
+    /// By layout, element and length.
+    arrays: HashMap<(Layout, TypeId, Option<u32>), TypeId>,
+    offsets: Vec<u32>,
+}
+
+#[derive(Clone, Debug)]
+struct Aggregate {
+    standard: Standard,
+    part: Part,
+    stride: Option<u32>,
+    /// A part of `Layouts::offsets`.
+    offsets: Range<usize>,
+}
+
+/// What an array or struct needs to know of an element or member.
+#[derive(Clone, Copy, Debug)]
+struct Part {
+    extent: Extent,
+    /// The order and stride of the matrix that it is, or is an array of.
+    matrix: Option<(Major, u32)>,
+}
+
+impl Layouts {
+    pub(super) fn clear(&mut self) {
+        self.types.clear();
+        self.arrays.clear();
+        self.offsets.clear();
+    }
+}
+
+impl Builder {
+    /// A new struct with an `Offset` on each member, and the stride and order of each matrix. Members that are arrays
+    /// or structs come from [`array_in`](Self::array_in), [`runtime_array_in`](Self::runtime_array_in) and this
+    /// method, with the same standard.
+    ///
+    /// ```
+    /// # use spirvkit_build::*;
+    /// let mut b = Builder::new(Target::VULKAN_1_3);
+    /// let (float, vec3) = (b.type_of::<f32>(), b.vector_of::<f32>(3));
+    /// let weights = b.array_in(Standard::Std140, float, 4);
+    /// let light = b.struct_in(Standard::Std140, [vec3, float, weights]);
+    /// b.decorate(light, Decoration::Block);
+    /// assert_eq!(b.laid_out(light), Some(LaidOut { size: 80, stride: None, offsets: &[0, 12, 16] }));
+    /// ```
+    pub fn struct_in(&mut self, layout: impl Into<Layout>, members: impl IntoIterator<Item = TypeId>) -> TypeId {
+        let ty = self.type_struct(members);
+        if let Err(problem) = self.place_members(layout.into(), ty) {
+            self.fail(problem.at(Op::TypeStruct));
+        }
+        ty
+    }
+
+    /// An array with the `ArrayStride` of `layout`. The same arguments give the same type.
+    pub fn array_in(&mut self, layout: impl Into<Layout>, element: TypeId, length: u32) -> TypeId {
+        self.strided(layout.into(), element, Some(length))
+    }
+
+    /// A run-time array with the `ArrayStride` of `layout`. The same arguments give the same type.
+    pub fn runtime_array_in(&mut self, layout: impl Into<Layout>, element: TypeId) -> TypeId {
+        self.strided(layout.into(), element, None)
+    }
+
+    /// The size, stride and offsets of an array or struct that this builder laid out.
+    pub fn laid_out(&self, ty: TypeId) -> Option<LaidOut<'_>> {
+        let Aggregate { part, stride, offsets, .. } = self.layouts.types.get(&ty)?;
+        Some(LaidOut { size: part.extent.size, stride: *stride, offsets: &self.layouts.offsets[offsets.clone()] })
+    }
+
+    fn place_members(&mut self, layout: Layout, ty: TypeId) -> Result<(), Problem> {
+        let (mut structure, first) = (layout.standard.structure(), self.layouts.offsets.len());
+        for index in 0.. {
+            let member = self.type_words(ty.get()).get(2 + index as usize).copied().and_then(TypeId::new);
+            let Some(member) = member else { break };
+            let part = self.part(layout, member)?;
+            let offset = narrow(structure.place(part.extent))?;
+            self.layouts.offsets.push(offset);
+            self.member_decorate(ty, index, Decoration::Offset(offset));
+            if let Some((major, stride)) = part.matrix {
+                let order = if major == Major::Row { Decoration::RowMajor } else { Decoration::ColMajor };
+                self.member_decorate(ty, index, order);
+                self.member_decorate(ty, index, Decoration::MatrixStride(stride));
+            }
+        }
+        let (part, offsets) = (Part { extent: structure.extent(), matrix: None }, first..self.layouts.offsets.len());
+        self.layouts.types.insert(ty, Aggregate { standard: layout.standard, part, stride: None, offsets });
+        Ok(())
+    }
+
+    fn strided(&mut self, layout: Layout, element: TypeId, length: Option<u32>) -> TypeId {
+        let known = self.layouts.arrays.get(&(layout, element, length)).copied();
+        known.map_or_else(|| self.new_strided(layout, element, length), Ok).unwrap_or_else(|problem| {
+            self.fail(problem.at(if length.is_some() { Op::TypeArray } else { Op::TypeRuntimeArray }));
+            or_placeholder(None)
+        })
+    }
+
+    fn new_strided(&mut self, layout: Layout, element: TypeId, length: Option<u32>) -> Result<TypeId, Problem> {
+        let (standard, Part { extent, matrix }) = (layout.standard, self.part(layout, element)?);
+        let stride = narrow(standard.stride(extent))?;
+        let ty = match length.map(|length| self.constant_of(length)) {
+            Some(length) => self.distinct().type_array(element, length),
+            None => self.distinct().type_runtime_array(element),
+        };
+        self.decorate(ty, Decoration::ArrayStride(stride));
+        let part = Part { extent: standard.array(extent, length.unwrap_or(0).into()), matrix };
+        self.layouts.types.insert(ty, Aggregate { standard, part, stride: Some(stride), offsets: 0..0 });
+        self.layouts.arrays.insert((layout, element, length), ty);
+        Ok(ty)
+    }
+
+    fn part(&self, Layout { standard, major }: Layout, ty: TypeId) -> Result<Part, Problem> {
+        let operands = |id: u32, ops: &[Op]| match self.type_words(id) {
+            [first, _, operands @ ..] if ops.contains(&opcode(*first)) => Some(operands),
+            _ => None,
+        };
+        let scalar = |id| Some(operands(id, &[Op::TypeInt, Op::TypeFloat])?[0] / 8);
+        let vector = |id| operands(id, &[Op::TypeVector]).and_then(|words| Some((scalar(words[0])?, words[1])));
+        let plain = |extent| Part { extent, matrix: None };
+        let matrix = |words: &[u32]| {
+            let (bytes, rows) = vector(words[0])?;
+            let (count, length) = major.vectors(words[1], rows);
+            let vector = standard.vector(bytes, length);
+            let stride = narrow(standard.stride(vector)).ok()?;
+            Some(Part { extent: standard.array(vector, count.into()), matrix: Some((major, stride)) })
+        };
+        let id = ty.get();
+        // Only a physical pointer can be used before it is defined.
+        let is_pointer = self.record(id) == Record::Reserved
+            || operands(id, &[Op::TypePointer, Op::TypeUntypedPointerKHR])
+                .is_some_and(|words| StorageClass(words[0]) == StorageClass::PhysicalStorageBuffer);
+        let aggregate = self.layouts.types.get(&ty).filter(|aggregate| aggregate.standard == standard);
+        (aggregate.map(|aggregate| aggregate.part))
+            .or_else(|| is_pointer.then(|| plain(Extent::POINTER)))
+            .or_else(|| scalar(id).map(|bytes| plain(Extent::scalar(bytes))))
+            .or_else(|| vector(id).map(|(bytes, count)| plain(standard.vector(bytes, count))))
+            .or_else(|| operands(id, &[Op::TypeMatrix]).and_then(matrix))
+            .ok_or(Problem::NoLayout(ty))
+    }
+}
+
+fn narrow(bytes: u64) -> Result<u32, Problem> {
+    bytes.try_into().map_err(|_| Problem::TooLarge)
+}

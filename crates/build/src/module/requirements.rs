@@ -1,0 +1,104 @@
+//! Declares the capabilities and extensions that a module needs.
+
+use super::Builder;
+use crate::{Capability, ExtSet, Instructions, Op};
+use spirvkit_core::grammar::{CapabilitySet, Entry, Extension, ExtensionSet, Table, Version};
+use spirvkit_core::{Inst, Module};
+
+impl Builder {
+    pub(super) fn add_requirements(&mut self, module: &Module<'_>) {
+        let used: Vec<&Entry> = module.entries_used().iter().map(|id| id.entry()).collect();
+        let capabilities = self.add_capabilities(module, &used);
+        let version = module.header().version;
+        // An extended instruction has no version of its own.
+        let is_extended = |entry: &Entry| ExtSet::ALL.iter().any(|&set| entry.table() == Table::of_set(set));
+        let entries = capabilities.iter().filter_map(Capability::entry).chain(used);
+        let mut needs: Vec<&[Extension]> =
+            entries.filter(|entry| !entry.is_core_in(version) || is_extended(entry)).map(Entry::extensions).collect();
+        let is_non_semantic = |inst: Inst| module.ext_set(inst.id(1)).is_some_and(ExtSet::is_non_semantic);
+        if version < Version::V1_6 && imports(module).any(is_non_semantic) {
+            needs.push(&[Extension::SPV_KHR_non_semantic_info]);
+        }
+        let mut declared: ExtensionSet = module.extensions().clone();
+        for options in fewest_options_first(&needs) {
+            let best = options.iter().min_by_key(|extension| vendor_rank(extension.entry()));
+            if let Some(&extension) = best.filter(|_| !declared.contains_any(options)) {
+                declared.insert(extension);
+                self.extension(extension.entry().map_or("", Entry::name));
+            }
+        }
+    }
+
+    /// Returns every capability that the module then has.
+    fn add_capabilities(&mut self, module: &Module<'_>, used: &[&Entry]) -> CapabilitySet {
+        // What a capability lists is what it implies, not what it needs.
+        let listed = used.iter().filter(|entry| entry.table() != Capability::table()).map(|entry| entry.capabilities());
+        let numbers = module.types().iter().filter_map(|ty| module.definition(ty.id)).map(number_capabilities);
+        let needs: Vec<&[Capability]> = listed.chain(numbers).collect();
+        let mut declared = module.capabilities().clone();
+        for options in fewest_options_first(&needs) {
+            let rank = |&&capability: &&Capability| {
+                let mut implied = declared.clone();
+                implied.declare(capability);
+                let is_mixed = implied.contains(Capability::Kernel) && implied.contains(Capability::Shader);
+                let is_core = capability.entry().is_some_and(|entry| entry.is_core_in(module.header().version));
+                (is_mixed, !is_core, if is_core { 0 } else { vendor_rank(capability.entry()) })
+            };
+            if !declared.contains_any(options)
+                && let Some(&capability) = options.iter().min_by_key(rank)
+            {
+                declared.declare(capability);
+                self.capability(capability);
+            }
+        }
+        declared
+    }
+}
+
+fn imports<'m>(module: &'m Module<'_>) -> impl Iterator<Item = Inst<'m>> {
+    module.instructions().take_while(|inst| inst.op() != Op::MemoryModel).filter(|inst| inst.op() == Op::ExtInstImport)
+}
+
+/// What leaves no choice comes first, since it often settles the rest.
+fn fewest_options_first<'a, T>(needs: &[&'a [T]]) -> impl Iterator<Item = &'a [T]> {
+    let with = move |is_choice| needs.iter().copied().filter(move |options| (options.len() > 1) == is_choice);
+    with(false).chain(with(true))
+}
+
+/// Khronos's come before those of several vendors, and those before one vendor's.
+fn vendor_rank(entry: Option<&Entry>) -> usize {
+    let tags = ["KHR", "EXT"];
+    tags.iter().position(|tag| entry.is_some_and(|entry| entry.name().contains(tag))).unwrap_or(tags.len())
+}
+
+/// The capabilities that allow a type of this width or length, which the grammar does not list.
+fn number_capabilities(ty: Inst<'_>) -> &'static [Capability] {
+    use Capability as C;
+    match (ty.op(), ty.words_from(2)) {
+        (Op::TypeInt, [8, _]) => &[
+            C::Int8,
+            C::StorageBuffer8BitAccess,
+            C::StoragePushConstant8,
+            C::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+        ],
+        (Op::TypeInt, [16, _]) => &[
+            C::Int16,
+            C::StorageBuffer16BitAccess,
+            C::StoragePushConstant16,
+            C::StorageInputOutput16,
+            C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+        ],
+        (Op::TypeFloat, [16]) => &[
+            C::Float16,
+            C::Float16Buffer,
+            C::StorageBuffer16BitAccess,
+            C::StoragePushConstant16,
+            C::StorageInputOutput16,
+            C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+        ],
+        (Op::TypeInt, [64, _]) => &[C::Int64],
+        (Op::TypeFloat, [64]) => &[C::Float64],
+        (Op::TypeVector, [_, 8 | 16]) => &[C::Vector16, C::LongVectorEXT],
+        _ => &[],
+    }
+}

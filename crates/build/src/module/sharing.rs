@@ -1,0 +1,140 @@
+//! Declares each type, constant, capability and decoration once: write it, hash it, and roll back if it is there.
+
+use super::{Builder, Holders, Record, opcode};
+use crate::instruction::{Head, MAX_WORDS};
+use crate::{AnyId, IdKind, Op, Problem, TypeId};
+use hashbrown::{DefaultHashBuilder, HashTable};
+use spirvkit_core::Section;
+use std::hash::{BuildHasher, Hasher};
+
+/// The instructions that can stand in for later ones.
+#[derive(Clone, Debug)]
+pub(super) struct Shared {
+    entries: HashTable<Entry>,
+    hasher: DefaultHashBuilder,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    hash: u32,
+    /// Its position in its section.
+    start: u32,
+    section: Section,
+}
+
+impl Shared {
+    pub(super) fn new() -> Self {
+        Self { entries: HashTable::with_capacity(56), hasher: DefaultHashBuilder::default() }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.entries.clear();
+    }
+}
+
+/// The table looks at both ends of a hash.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+fn is_aggregate(op: Op) -> bool {
+    matches!(op, Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct)
+}
+
+impl Builder {
+    /// Moves the instruction at `start` to `section`, unless an equal one there can stand in for it.
+    #[inline]
+    pub(super) fn declare(&mut self, head: Head, start: usize, section: Section) -> Result<Option<AnyId>, Problem> {
+        // An instruction of the greatest length may be continued, so that its own words do not identify it.
+        if !head.is_shared || self.code.len() - start == MAX_WORDS {
+            return self.add(head, start, section, Holders::Exclusive);
+        }
+        let (words, stored) = (&self.code[start..], &self.sections[section as usize]);
+        let (result, position) = (usize::from(head.result_word), stored.len() as u32);
+        // An instruction has at most one word between its first and its result.
+        let (first, ty, operands) = (words[0], words[result.saturating_sub(1)], &words[result + 1..]);
+        let mut hasher = self.shared.hasher.build_hasher();
+        hasher.write_u64(u64::from(first) << 32 | u64::from(ty));
+        operands.iter().for_each(|&word| hasher.write_u32(word));
+        let hash = hasher.finish() as u32;
+        let is_equal = |entry: &Entry| {
+            entry.section == section
+                && stored[entry.start as usize..].get(..words.len()).is_some_and(|other| {
+                    let same_operands = || other[result + 1..].iter().zip(operands).all(|(a, b)| a == b);
+                    other[0] == first && other[result.saturating_sub(1)] == ty && same_operands()
+                })
+        };
+        let Some(entry) = self.shared.entries.find_mut(widen(hash), is_equal) else {
+            let id = self.add(head, start, section, Holders::One)?;
+            let entry = Entry { hash, start: position, section };
+            self.shared.entries.insert_unique(widen(hash), entry, |entry| widen(entry.hash));
+            return Ok(id);
+        };
+        if head.chosen_id.is_some() {
+            return self.add(head, start, section, Holders::Exclusive);
+        }
+        let id = head.result.and(AnyId::new(stored[entry.start as usize + result]));
+        if is_aggregate(head.op) {
+            match id.and_then(|id| self.records.get_mut(id.get() as usize)) {
+                Some(Record::Type { holders: Holders::Exclusive, .. }) => {
+                    // It has been decorated, so a new one takes its place in the table. Adding a type cannot fail.
+                    entry.start = position;
+                    return self.add(head, start, section, Holders::One);
+                }
+                Some(Record::Type { holders, .. }) => *holders = Holders::Many,
+                _ => {}
+            }
+        }
+        self.code.truncate(start);
+        Ok(id)
+    }
+
+    /// Moves the instruction at `start` to the end of `section`.
+    fn add(&mut self, head: Head, start: usize, section: Section, holders: Holders) -> Result<Option<AnyId>, Problem> {
+        let position = self.sections[section as usize].len();
+        match head.op {
+            Op::Constant | Op::SpecConstant => self.check_literal(start)?,
+            Op::MemoryModel if position != 0 => return Err(Problem::SecondMemoryModel),
+            Op::ExtInstImport => self.imports.add_instruction(&self.code[start..]),
+            op if section == Section::Annotations && op.is_decoration() => self.claim_targets(op, start)?,
+            _ => {}
+        }
+        let id = self.define(head)?;
+        if let (Some(id), Some(IdKind::Type)) = (id, head.result) {
+            self.set_record(id, Record::Type { start: position as u32, holders });
+        }
+        self.move_to(section, start);
+        Ok(id)
+    }
+
+    fn check_literal(&self, start: usize) -> Result<(), Problem> {
+        let (ty, literal) = (self.code[start + 1], &self.code[start + 3..]);
+        let fits = match *self.type_words(ty) {
+            [first, _, width, ..] if matches!(opcode(first), Op::TypeInt | Op::TypeFloat) => {
+                width.div_ceil(32) as usize == literal.len()
+            }
+            _ => false,
+        };
+        TypeId::new(ty).filter(|_| !fits).map_or(Ok(()), |ty| Err(Problem::LiteralWidth(ty)))
+    }
+
+    /// Keeps later calls from being given an array or struct that the decoration at `start` changes.
+    fn claim_targets(&mut self, op: Op, start: usize) -> Result<(), Problem> {
+        let targets = match op {
+            Op::GroupDecorate => (start + 2..self.code.len()).step_by(1),
+            Op::GroupMemberDecorate => (start + 2..self.code.len()).step_by(2),
+            _ => (start + 1..start + 2).step_by(1),
+        };
+        for word in targets {
+            let is_changed = |ty: &TypeId| self.type_words(ty.get()).first().is_some_and(|&w| is_aggregate(opcode(w)));
+            let Some(ty) = TypeId::new(self.code[word]).filter(is_changed) else { continue };
+            match &mut self.records[ty.get() as usize] {
+                Record::Type { holders: Holders::Many, .. } => return Err(Problem::SharedType(ty)),
+                Record::Type { holders, .. } => *holders = Holders::Exclusive,
+                Record::None | Record::Reserved => {}
+            }
+        }
+        Ok(())
+    }
+}

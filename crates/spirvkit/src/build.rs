@@ -1,0 +1,58 @@
+//! A typed builder for every instruction. Start at [`Builder`], and import the module with a glob to get its methods.
+
+pub use spirvkit_build::*;
+#[cfg(feature = "validate")]
+pub use validated::{FinishValidated, Rejected};
+
+#[cfg(feature = "validate")]
+mod validated {
+    use super::{Builder, Error};
+    use crate::validate::Validate;
+    use crate::{Diagnostics, Module};
+    use std::fmt;
+
+    /// Finishes a module and validates it.
+    pub trait FinishValidated {
+        /// As [`Builder::finish`], for a module that is valid for the builder's target.
+        ///
+        /// # Errors
+        ///
+        /// The first misuse of the builder, or else everything that the validator found.
+        fn finish_validated(&mut self) -> Result<Vec<u32>, Rejected>;
+    }
+
+    impl FinishValidated for Builder {
+        fn finish_validated(&mut self) -> Result<Vec<u32>, Rejected> {
+            let words = self.finish().map_err(Rejected::Misuse)?;
+            match Module::from_words(&words[..]).and_then(|module| module.validate(self.target())) {
+                Ok(_warnings) => Ok(words),
+                Err(diagnostics) => Err(Rejected::Invalid { words, diagnostics }),
+            }
+        }
+    }
+
+    /// Why [`finish_validated`](FinishValidated::finish_validated) gave no module.
+    #[derive(Debug)]
+    pub enum Rejected {
+        /// The builder was misused.
+        Misuse(Error),
+        /// The module breaks a rule.
+        Invalid {
+            /// The module, to disassemble or to show the diagnostics against.
+            words: Vec<u32>,
+            /// What it breaks.
+            diagnostics: Diagnostics,
+        },
+    }
+
+    impl fmt::Display for Rejected {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            match self {
+                Self::Misuse(error) => error.fmt(f),
+                Self::Invalid { diagnostics, .. } => diagnostics.fmt(f),
+            }
+        }
+    }
+
+    impl std::error::Error for Rejected {}
+}
