@@ -89,7 +89,8 @@ pub(super) fn check_no_addresses(cx: &Context) {
     for (inst, word) in cx.types().iter().filter(is_wrong).flat_map(|pointer| cx.users(pointer.id)) {
         if inst.op() == Op::Variable && word == 1 && !cx.is_poisoned(inst.id(2)) {
             cx.report(fault!(CONTENT, inst, vuid 9557,
-                "the `{}` variable {} holds a `PhysicalStorageBuffer` pointer", StorageClass(inst.word(3)), inst.id(2)));
+                "the `{}` variable {} holds a `PhysicalStorageBuffer` pointer",
+                StorageClass(inst.word(3)), inst.id(2)));
         }
     }
 }
@@ -110,7 +111,8 @@ pub(super) fn check_storage(cx: &Context, entry: &EntryPoint) {
         };
         if let Some(first) = firsts[slot].replace(id) {
             let fault = fault!(SINGLE, cx.inst(entry.inst), vuid vuid,
-                "an entry point can list one `{storage}` variable, but {} lists {first} and {id}", Quoted(entry.name(cx)));
+                "an entry point can list one `{storage}` variable, but {} lists {first} and {id}",
+                Quoted(entry.name(cx)));
             cx.report(fault.related(cx.def(first), "one is here").related(cx.def(id), "the other is here"));
         }
     }

@@ -27,7 +27,11 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         // A capability that only implies it does not count.
         if let Some(declaration) = cx.instructions_in(0..inst.index()).find(is_declaration) {
             let needed = Capability::VulkanMemoryModel;
-            return Err(fault!(VULKAN, declaration, "`CooperativeMatrixKHR` in a shader needs the `{needed}` capability"));
+            return Err(fault!(
+                VULKAN,
+                declaration,
+                "`CooperativeMatrixKHR` in a shader needs the `{needed}` capability"
+            ));
         }
     }
     if cx.is_opencl() {
