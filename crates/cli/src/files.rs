@@ -1,9 +1,10 @@
 //! Reads inputs and writes outputs. `-` stands for standard input or output.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
 
 /// Inputs are read whole, so an endless one such as a device must be cut off somewhere.
 const MAX_INPUT_BYTES: u64 = 1 << 30;
@@ -12,12 +13,19 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// The name of an input in messages, safe to show on a terminal.
-pub(crate) fn display_name(path: &Path) -> String {
-    if is_standard_stream(path) {
-        return "<stdin>".to_owned();
+/// `path` itself, or the `.spv` files below it in the order of their names if it is a folder.
+pub(crate) fn modules_at(path: &Path) -> Vec<Result<PathBuf>> {
+    if is_standard_stream(path) || !path.is_dir() {
+        return vec![Ok(path.to_owned())];
     }
-    path.to_string_lossy().replace(char::is_control, "\u{fffd}")
+    // A link that leads nowhere is kept, so that reading it says so. Links to folders are not followed.
+    let is_module = |entry: &DirEntry| {
+        entry.path().extension().is_some_and(|extension| extension == "spv")
+            && (entry.file_type().is_file() || entry.path().metadata().map_or(true, |target| target.is_file()))
+    };
+    let entries = WalkDir::new(path).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str())).into_iter();
+    let modules = entries.filter(|entry| entry.as_ref().map_or(true, is_module));
+    modules.map(|entry| entry.map(DirEntry::into_path).map_err(|error| anyhow!("{error}"))).collect()
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
@@ -34,18 +42,24 @@ pub(crate) fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<()> {
     } else {
         File::open(path).and_then(|file| file.take(MAX_INPUT_BYTES + 1).read_to_end(bytes))
     };
-    let size = read.with_context(|| format!("cannot read {}", display_name(path)))?;
-    ensure!(size as u64 <= MAX_INPUT_BYTES, "{} is larger than the limit of 1 GiB", display_name(path));
+    let size = read.with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(size as u64 <= MAX_INPUT_BYTES, "{} is larger than the limit of 1 GiB", path.display());
     Ok(())
 }
 
 /// Lets `produce` write to `path`. A regular file is replaced whole or left alone; anything else is written in place.
 pub(crate) fn write(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    if is_standard_stream(path) {
+    let written = if is_standard_stream(path) {
         let mut out = io::stdout().lock();
-        return produce(&mut out).and_then(|()| out.flush()).context("cannot write to standard output");
+        produce(&mut out).and_then(|()| out.flush())
+    } else {
+        write_file(path, produce)
+    };
+    match written {
+        // The reader has all that it wants, and the exit status still tells the verdict.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.with_context(|| format!("cannot write {}", path.display())),
     }
-    write_file(path, produce).with_context(|| format!("cannot write {}", display_name(path)))
 }
 
 fn write_file(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

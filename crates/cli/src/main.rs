@@ -2,10 +2,10 @@
 
 mod commands;
 mod files;
+mod input;
 
 use clap::Parser;
 use commands::{Command, Outcome};
-use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 /// The SPIR-V toolchain. Exits with 0 on success, 1 if the input is at fault and 2 if the call is.
@@ -20,14 +20,9 @@ fn main() -> ExitCode {
     match Arguments::parse().command.run() {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::BadInput) => ExitCode::from(1),
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            _ = writeln!(anstream::stderr(), "error: {error:#}");
+            input::show_failure(&error);
             ExitCode::from(2)
         }
     }
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }

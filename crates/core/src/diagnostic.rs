@@ -139,3 +139,8 @@ impl fmt::Display for Quoted<'_> {
         f.write_str(if cut.is_empty() { "\"" } else { "...\"" })
     }
 }
+
+/// `text` with the characters that a terminal would act on, or that reorder a line, replaced by U+FFFD.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), "\u{fffd}")
+}

@@ -45,7 +45,7 @@ mod types;
 pub use binary::{Content, Header, MAX_MODULE_BYTES};
 pub use calls::{Call, Reach};
 pub use decorations::{Decorated, Decorations};
-pub use diagnostic::{Diagnostic, Diagnostics, Place, Quoted, Related, Severity};
+pub use diagnostic::{Diagnostic, Diagnostics, Place, Quoted, Related, Severity, printable};
 pub use functions::{Block, EntryPoint, Function};
 pub use id::{Id, IdMap};
 pub use image::Image;

@@ -4,7 +4,19 @@
 pub mod build;
 
 pub use spirvkit_core::*;
+#[cfg(feature = "report")]
+pub use spirvkit_report as report;
 #[cfg(feature = "text")]
 pub use spirvkit_text as text;
 #[cfg(feature = "validate")]
 pub use spirvkit_validate as validate;
+
+/// Every rule that the enabled jobs can report.
+pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    let rules = binary_rules::RULES.iter().copied();
+    #[cfg(feature = "text")]
+    let rules = rules.chain(text::RULES.iter().copied());
+    #[cfg(feature = "validate")]
+    let rules = rules.chain(validate::rules());
+    rules
+}

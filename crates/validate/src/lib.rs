@@ -42,8 +42,7 @@ impl Validate for Module<'_> {
     }
 }
 
-/// Every rule that reading or validating a module can report.
+/// Every rule that validation adds to those of reading a module.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    let topics = topics::ALL.iter().flat_map(|topic| topic.rules.iter().copied());
-    [spirvkit_core::binary_rules::RULES].into_iter().chain(topics).flatten().copied()
+    topics::ALL.iter().flat_map(|topic| topic.rules.iter().copied()).flatten().copied()
 }

@@ -1,9 +1,9 @@
 use super::Outcome;
-use crate::files;
+use crate::{files, input};
 use anyhow::Result;
 use spirvkit::Target;
+use spirvkit::report::Report;
 use spirvkit::text::{AssembleOptions, assemble};
-use std::io::Write;
 use std::path::PathBuf;
 
 /// Assemble text into a binary module
@@ -29,12 +29,7 @@ impl Assemble {
         let options = AssembleOptions { target: self.target_env, preserve_numeric_ids: self.preserve_numeric_ids };
         match assemble(&text, &options) {
             Ok(words) => files::write(&self.output, |out| out.write_all(bytemuck::cast_slice(&words)))?,
-            Err(errors) => {
-                for line in errors.to_string().lines() {
-                    _ = writeln!(anstream::stderr(), "{}:{line}", files::display_name(&self.file));
-                }
-                return Ok(Outcome::BadInput);
-            }
+            Err(errors) => return Ok(input::show(&Report::of_text(&self.file.to_string_lossy(), &text, &errors))),
         }
         Ok(Outcome::Success)
     }

@@ -1,10 +1,11 @@
 use super::Outcome;
-use crate::files;
+use crate::{files, input};
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
-use spirvkit::text::{DisassembleOptions, Format, assemble, disassemble_to, parse_hex};
-use spirvkit::{Module, binary_rules};
-use std::io::{self, IsTerminal, Write};
+use spirvkit::report::Source;
+use spirvkit::text::{DisassembleOptions, disassemble_to};
+use spirvkit::{Target, binary_rules};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 /// Print a module as assembly text
@@ -51,31 +52,16 @@ pub(crate) struct Disassemble {
 impl Disassemble {
     pub(crate) fn run(self) -> Result<Outcome> {
         let bytes = files::read(&self.file)?;
-        let module = match self.load(&bytes) {
-            Ok(module) => module,
-            Err(errors) => {
-                for line in errors.to_string().lines() {
-                    _ = writeln!(anstream::stderr(), "{}: {line}", files::display_name(&self.file));
-                }
-                return Ok(Outcome::BadInput);
-            }
+        let source = match Source::load_lenient(&self.file.to_string_lossy(), &bytes, Target::default()) {
+            Ok(source) => source,
+            Err(report) => return Ok(input::show(&report)),
         };
-        files::write(&self.output, |out| disassemble_to(&module, &self.options(), out))?;
-        Ok(Outcome::Success)
-    }
-
-    fn load<'a>(&self, bytes: &'a [u8]) -> Result<Module<'a>> {
-        let module = match Format::of(bytes) {
-            Format::Binary => Module::parse_lenient(bytes)?,
-            Format::Hex => Module::from_words_lenient(parse_hex(bytes)?)?,
-            Format::Assembly => Module::from_words_lenient(assemble(bytes, &Default::default())?)?,
-        };
-        let is_printable = |rule| self.handle_unknown_opcodes && rule == &binary_rules::UNKNOWN;
-        if module.faults().iter().all(|fault| is_printable(fault.rule)) {
-            Ok(module)
-        } else {
-            Err(module.faults().clone().into())
+        let module = source.module();
+        if !module.faults().iter().all(|fault| self.handle_unknown_opcodes && fault.rule == &binary_rules::UNKNOWN) {
+            return Ok(input::show(&source.report(module.faults())));
         }
+        files::write(&self.output, |out| disassemble_to(module, &self.options(), out))?;
+        Ok(Outcome::Success)
     }
 
     fn options(&self) -> DisassembleOptions {

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod disassemble;
+mod explain;
 mod validate;
 mod validator_flags;
 
@@ -18,6 +19,7 @@ pub(crate) enum Outcome {
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Validate(validate::Validate),
+    Explain(explain::Explain),
     #[command(name = "as")]
     Assemble(assemble::Assemble),
     #[command(name = "dis")]
@@ -28,6 +30,7 @@ impl Command {
     pub(crate) fn run(self) -> Result<Outcome> {
         match self {
             Self::Validate(command) => command.run(),
+            Self::Explain(command) => command.run(),
             Self::Assemble(command) => command.run(),
             Self::Disassemble(command) => command.run(),
         }

@@ -156,6 +156,13 @@ impl<'t> Assembler<'t> {
     }
 }
 
+/// Whether `text` states its version of SPIR-V in a leading comment, as disassembly does.
+pub fn has_version_comment(text: &[u8]) -> bool {
+    let lines = text[bom_length(text)..].split(|&byte| byte == b'\n');
+    let mut comments = lines.take_while(|line| line.trim_ascii_start().first().is_none_or(|&first| first == b';'));
+    comments.any(|line| commented_version(line).is_some())
+}
+
 /// The version that the disassembler's header gives, among the comments before the first instruction.
 fn commented_version(comments: &[u8]) -> Option<Version> {
     comments.split(|&byte| byte == b'\n').find_map(|line| {
