@@ -71,7 +71,9 @@ pub(super) fn check(structure: Structure) -> Check {
 fn fall_through(structure: Structure, blocks: &mut [Standing], case: u32, source: u32, target: u32) -> Check {
     let body = structure.body;
     if !blocks[target as usize].is_case {
-        return Err(body.bad_branch(&CASE, source, target, "which is neither in its case nor the start of another"));
+        let fault = body.bad_branch(&CASE, source, target, "which is neither in its case nor the start of another");
+        let other = body.graph.predecessors(target, Edges::Branches).iter().find(|&&other| other != source);
+        return Err(fault.related(other.map_or(Inst::MISSING, |&other| body.label(other)), "this branches there too"));
     }
     match blocks[case as usize].falls_to.replace(target) {
         Some(other) if other != target => {

@@ -3,6 +3,7 @@
 mod calls;
 
 use crate::prelude::*;
+use spirvkit_core::Reach;
 use std::cell::Cell;
 
 rules! {
@@ -121,16 +122,16 @@ fn call_graph(cx: &Context) {
         }
     }
     if cx.is_vulkan() && calls_later && calls_earlier {
-        cx.for_each_call_group(|group| _ = cx.passes(is_not_recursive(cx, group)));
+        let reach = cx.reach(cx.entry_points().iter().map(|entry| entry.function).enumerate());
+        cx.for_each_call_group(|group| _ = cx.passes(is_not_recursive(cx, &reach, group)));
     }
 }
 
-fn is_not_recursive(cx: &Context, group: &[usize]) -> Check {
-    let (first, closer) = (&cx.functions()[group[0]], group.iter().rev().map(|&member| &cx.functions()[member]));
-    let back = closer.flat_map(|member| cx.calls(member)).find(|call| call.callee == first.id);
-    let Some((call, model)) = back.and_then(|call| Some((call, cx.stages_of(group[0]).models().next()?))) else {
-        return Ok(());
-    };
-    let fault = fault!(RECURSION, cx.inst(call.inst).at(3), vuid 4634, "{} is called recursively", first.id);
-    Err(cx.reached_from(fault, group[0], model))
+fn is_not_recursive(cx: &Context, reach: &Reach, group: &[usize]) -> Check {
+    let first = cx.functions()[group[0]].id;
+    let back = group.iter().flat_map(|&member| cx.calls(&cx.functions()[member])).find(|call| call.callee == first);
+    let Some((call, entry)) = back.zip(reach.root(group[0])) else { return Ok(()) };
+    let fault = fault!(RECURSION, cx.inst(call.inst).at(3), vuid 4634, "{first} is called recursively");
+    let start = cx.def(cx.entry_points()[entry].function);
+    Err(cx.with_route(fault, reach, group[0]).related(start, "which starts in this function"))
 }

@@ -29,6 +29,8 @@ struct Facts {
     flags: u8,
     /// One of the `StorageBuffer` or `Workgroup` variables that it comes from.
     buffer: Id,
+    /// One of the access chains into a matrix that it comes from.
+    chain: Id,
 }
 
 /// Each instruction has two nodes: its result, and whatever is stored through that.
@@ -42,14 +44,14 @@ fn contents_of(inst: Inst) -> u32 {
 
 pub(super) fn check(cx: &Context) {
     let facts = propagate(cx);
-    let facts_of = |inst| facts.get(result_of(inst) as usize).map_or(0, |facts: &Facts| facts.flags);
+    let facts_of = |inst| facts.get(result_of(inst) as usize).copied().unwrap_or_default();
     let mut is_reported = vec![false; cx.instruction_count() as usize];
     for inst in cx.instructions() {
         let mut follows = inst.result().is_some_and(|id| cx.is_poisoned(id));
         cx.for_each_use(inst, |_, id| {
             follows |= cx.is_poisoned(id) || is_reported.get(cx.def(id).index() as usize) == Some(&true);
         });
-        let is_variable = |word| facts_of(cx.def(inst.id(word))) & IS_VARIABLE != 0;
+        let is_variable = |word| facts_of(cx.def(inst.id(word))).flags & IS_VARIABLE != 0;
         let passes = || cx.passes(access(cx, inst, is_variable).and_then(|()| result(cx, inst, facts_of(inst))));
         is_reported[inst.index() as usize] = follows || !passes();
     }
@@ -74,7 +76,7 @@ fn access(cx: &Context, inst: Inst, is_variable: impl Fn(usize) -> bool) -> Chec
     Ok(())
 }
 
-fn result(cx: &Context, inst: Inst, flags: u8) -> Check {
+fn result(cx: &Context, inst: Inst, Facts { flags, chain, .. }: Facts) -> Check {
     if flags & IS_VARIABLE == 0 {
         return Ok(());
     }
@@ -90,7 +92,8 @@ fn result(cx: &Context, inst: Inst, flags: u8) -> Check {
         true if pointee.is(FLOAT.or_vector()) && flags & IN_TYPED_MATRIX != 0 => "into a matrix",
         _ => return Ok(()),
     };
-    Err(fault!(POINTEE, inst, "the variable pointer {id} can point {target}"))
+    let fault = fault!(POINTEE, inst, "the variable pointer {id} can point {target}");
+    Err(if chain == id { fault } else { fault.related(cx.def(chain), "it can come from this access to a matrix") })
 }
 
 fn is_block_array(cx: &Context, ty: &Type) -> bool {
@@ -116,6 +119,9 @@ fn propagate(cx: &Context) -> Vec<Facts> {
         for &(_, to, carried) in onward {
             let mut joined = facts[to as usize];
             joined.flags |= source.flags & carried;
+            if joined.chain == Id::NONE && joined.flags & IN_ANY_MATRIX != 0 {
+                joined.chain = source.chain;
+            }
             if carried & FROM_SEVERAL_BUFFERS != 0 && source.buffer != Id::NONE {
                 if joined.buffer == Id::NONE {
                     joined.buffer = source.buffer;
@@ -141,6 +147,7 @@ fn own_facts(cx: &Context, inst: Inst) -> Facts {
         facts.flags |= IS_VARIABLE;
     }
     if enters_matrix(cx, inst) {
+        facts.chain = inst.id(2);
         facts.flags |= if op.is_typed_access_chain() { IN_ANY_MATRIX | IN_TYPED_MATRIX } else { IN_ANY_MATRIX };
     }
     if op.is_variable() {
