@@ -1,5 +1,6 @@
 //! Checks every id that an instruction uses, so that later rules can follow ids freely.
 
+use super::dispatch::Row;
 use super::{GlobalUse, Phase};
 use crate::prelude::*;
 use crate::topics::{self, pointers};
@@ -219,7 +220,13 @@ impl Context<'_> {
     fn unknown_id(&mut self, inst: Inst, word: usize) -> bool {
         let id = inst.id(word);
         let fault = match self.op_of(id) {
-            Op::Nop => fault!(UNDEFINED, inst.at(word), "{id} is never defined"),
+            Op::Nop => {
+                // The first mention is often only a name, which says little about where the id went missing.
+                let is_needed = |&(user, word): &(Inst, usize)| !Row::of(user.op()).ids.may_refer_forward(word);
+                let needed = self.users(id).find(is_needed).filter(|(user, _)| user.index() != inst.index());
+                fault!(UNDEFINED, inst.at(word), "{id} is never defined")
+                    .related(needed.map(|(user, word)| user.at(word)), "it is needed here")
+            }
             Op::TypePointer if inst.op().is_type() => {
                 fault!(FORWARD, inst.at(word), "{id} is used before its definition")
                     .help("declare it above with `OpTypeForwardPointer`, or move its definition up")

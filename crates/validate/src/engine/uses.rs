@@ -46,7 +46,7 @@ impl<'m> Context<'m> {
         &self.uses.globals
     }
 
-    /// The positions of the sound instructions that take or give a logical pointer, though not all with their opcode may.
+    /// The positions of the sound instructions that take or give a logical pointer where that is not always allowed.
     pub(crate) fn unusual_pointer_uses(&self) -> &[u32] {
         &self.uses.pointers
     }

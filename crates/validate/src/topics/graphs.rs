@@ -68,7 +68,7 @@ fn duplicate(cx: &Context, inst: Inst, first: u32, what: &str) -> Fault {
 
 fn graph_type(cx: &Context, inst: Inst) -> Check {
     let (inputs, ports) = (inst.word(2), inst.words_from(FIRST_PORT).len() as u32);
-    ensure!(ports > inputs, TYPE, inst, "a graph needs an output after its {inputs} inputs, but has {ports} types");
+    ensure!(ports > inputs, TYPE, inst, "`NumInputs` is {inputs}, which leaves the graph no output");
     for word in FIRST_PORT..inst.word_count() {
         let ty = cx.ty(inst.id(word));
         if (if ty.is_array() { cx.ty(ty.element) } else { ty }).op != Op::TypeTensorARM {
@@ -98,7 +98,7 @@ fn entry_point(cx: &Context, inst: Inst) -> Check {
         return Ok(());
     }
     let (listed, ports) = (inst.words_from(first).len(), ty.words_from(FIRST_PORT).len());
-    ensure!(listed == ports, ENTRY_POINT, inst, "the interface has {listed} ids for {ports} inputs and outputs");
+    ensure!(listed == ports, ENTRY_POINT, inst, "the interface needs {ports} ids, but has {listed}");
     for (word, port) in (first..).zip(ty.ids_from(FIRST_PORT)) {
         let (variable, pointer) = (inst.id(word), cx.type_of(inst.id(word)));
         let is_uniform = cx.op_of(variable) == Op::Variable && pointer.storage == Some(StorageClass::UniformConstant);

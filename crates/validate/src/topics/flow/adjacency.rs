@@ -9,7 +9,8 @@ rules! {
     PHI = "flow.phi-position", fix "Move the `OpPhi` up to the label, or give it a new block.";
     /// A merge instruction is the second to last in its block. `OpSelectionMerge` goes with `OpBranchConditional` or
     /// `OpSwitch`, and `OpLoopMerge` with `OpBranch` or `OpBranchConditional`.
-    MERGE = "flow.merge-position", fix "Emit the merge instruction directly before the branch, after any line information.";
+    MERGE = "flow.merge-position",
+        fix "Emit the merge instruction directly before the branch, after any line information.";
 }
 
 /// The last instruction before `inst` that is not line information or from one of the older debug sets.

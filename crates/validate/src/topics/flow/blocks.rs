@@ -9,7 +9,8 @@ rules! {
     /// A block comes after every block that dominates it.
     ORDER = "flow.block-order", fix "Emit blocks in reverse post-order.";
     /// Structured control flow nests at most 1,023 deep.
-    DEPTH = "limit.control-flow-depth", fix "Flatten the function, or raise the limit with `--max-control-flow-nesting-depth`.";
+    DEPTH = "limit.control-flow-depth",
+        fix "Flatten the function, or raise the limit with `--max-control-flow-nesting-depth`.";
     /// Under `MaximallyReconvergesKHR`, paths join only at loop headers, merge blocks, continue targets and the
     /// targets of a switch.
     JOIN = "flow.reconvergence", fix "Join the paths at the merge block, or duplicate the block that they share.";

@@ -6,7 +6,8 @@ use spirvkit_core::flow::Edges;
 
 rules! {
     /// Branches and merge instructions name blocks of their own function.
-    TARGET = "flow.target", fix "Give the id of an `OpLabel` in this function. Inlining must renumber the labels that it copies.";
+    TARGET = "flow.target",
+        fix "Give the id of an `OpLabel` in this function. Inlining must renumber the labels that it copies.";
     /// Nothing branches to a function's first block.
     ENTRY = "flow.entry-target", fix "Start the function with a block that only branches to the loop.";
     /// `OpBranchConditional` has a Boolean scalar condition, and two weights or none.
@@ -16,12 +17,14 @@ rules! {
     /// No two cases of an `OpSwitch` have the same literal.
     REPEATED_CASE = "flow.repeated-case", fix "Remove the case that is not meant.", level Strict;
     /// A block is the merge block of at most one header. A loop's is neither its header nor its continue target.
-    MERGE_BLOCK = "flow.merge-block", fix "Give each construct an empty merge block of its own, which branches on to the shared one.";
+    MERGE_BLOCK = "flow.merge-block",
+        fix "Give each construct an empty merge block of its own, which branches on to the shared one.";
     /// `DontUnroll` excludes `Unroll`, `PeelCount` and `PartialCount`, and `IterationMultiple` is above zero.
     LOOP_CONTROL = "flow.loop-control", fix "Drop the hint that contradicts the other.";
     /// `OpReturn` ends a function that returns void, and `OpReturnValue` gives any other a value of its return type.
     /// Under logical addressing that is a pointer only with variable pointers.
-    RETURN = "flow.return", fix "Return a value of the declared type, or end a path that cannot be taken with `OpUnreachable`.";
+    RETURN = "flow.return",
+        fix "Return a value of the declared type, or end a path that cannot be taken with `OpUnreachable`.";
     /// `OpKill` and `OpTerminateInvocation` are for fragment shaders, and `OpIgnoreIntersectionKHR` and
     /// `OpTerminateRayKHR` for any-hit shaders.
     TERMINATOR_STAGE = "flow.terminator-stage", fix "Return instead, or keep other stages from calling the function.";

@@ -7,7 +7,8 @@ use spirvkit_core::flow::{Construct, ConstructKind, Edges};
 rules! {
     /// Each target of a switch is its merge block or starts a case inside it. A case ends by breaking, by continuing,
     /// or by falling through to the start of another.
-    CASE = "flow.case", fix "Give the case a block of its own that branches on, and join cases only at the merge block.";
+    CASE = "flow.case",
+        fix "Give the case a block of its own that branches on, and join cases only at the merge block.";
     /// A case falls through to at most one other, and at most one falls through to it. That one comes next in the
     /// `OpSwitch`, unless the default lies between them.
     FALL_THROUGH = "flow.fall-through", fix "List the cases in the order in which they fall through.";

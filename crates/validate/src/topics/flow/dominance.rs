@@ -8,14 +8,17 @@ use spirvkit_core::flow::Edges;
 rules! {
     /// Every path to a use of a value passes through its definition. For `OpPhi`, the use is at the end of the parent
     /// block. Unreachable blocks are exempt.
-    DOMINANCE = "flow.dominance", fix "Define the value before the paths part, join it with `OpPhi`, or keep it in a variable.";
+    DOMINANCE = "flow.dominance",
+        fix "Define the value before the paths part, join it with `OpPhi`, or keep it in a variable.";
     /// A function's parameters and values are used only in that function.
-    FOREIGN = "flow.foreign-id", fix "Pass the value as an argument. A producer's cache of ids may need clearing between functions.";
+    FOREIGN = "flow.foreign-id",
+        fix "Pass the value as an argument. A producer's cache of ids may need clearing between functions.";
     /// `OpPhi` has values of its result type. That is not void, a sampled image or, in a shader, an image or sampler;
     /// under logical addressing it is a pointer only with variable pointers.
     PHI_TYPE = "flow.phi-type", fix "Convert each value in its parent block. For a resource, choose its index instead.";
     /// `OpPhi` lists each block that branches to its own exactly once, reachable or not.
-    PHI_PARENTS = "flow.phi-parents", fix "Update the phis of a block whenever a branch to it is added, moved or removed.";
+    PHI_PARENTS = "flow.phi-parents",
+        fix "Update the phis of a block whenever a branch to it is added, moved or removed.";
 }
 
 /// Checks that the local id at `word` may be used there, and says whether that holds for the whole current block.

@@ -11,12 +11,15 @@ use spirvkit_core::flow::{Construct, ConstructKind, Constructs, DepthFirst, Domi
 
 rules! {
     /// In a shader, every cycle closes at a loop header, and each loop has exactly one back edge.
-    BACK_EDGE = "flow.back-edge", fix "Give the loop an `OpLoopMerge`, and send every iteration through its continue target.";
+    BACK_EDGE = "flow.back-edge",
+        fix "Give the loop an `OpLoopMerge`, and send every iteration through its continue target.";
     /// A header dominates its merge block and its continue target, counting edges to the blocks that headers declare.
-    HEADER = "flow.header-dominance", fix "Give the construct a merge block or continue target that only it branches to.";
+    HEADER = "flow.header-dominance",
+        fix "Give the construct a merge block or continue target that only it branches to.";
     /// Every path from a continue target leads to the loop's back edge, and only they do. That block may also break out
     /// of the loop; nothing else in the continue construct breaks, returns or ends the invocation.
-    CONTINUE = "flow.continue-construct", fix "Move early exits into the loop's body, or test them in the block with the back edge.";
+    CONTINUE = "flow.continue-construct",
+        fix "Move early exits into the loop's body, or test them in the block with the back edge.";
     /// A construct is entered only through its first block, and a continue target only from its loop.
     ENTRY = "flow.construct-entry", fix "Branch to the construct's header, or duplicate the blocks that are shared.";
     /// A branch leaves a construct only for its merge block, the merge block or continue target of the innermost loop,
@@ -24,7 +27,8 @@ rules! {
     EXIT = "flow.construct-exit", fix "Leave one construct at a time, testing a flag after each merge block.";
     /// In a shader, each `OpSwitch` has an `OpSelectionMerge`, and so has each conditional branch that is no break,
     /// continue or back edge.
-    UNSTRUCTURED = "flow.selection-merge", fix "Put an `OpSelectionMerge` before the branch, naming the block where its paths join.";
+    UNSTRUCTURED = "flow.selection-merge",
+        fix "Put an `OpSelectionMerge` before the branch, naming the block where its paths join.";
 }
 
 /// A function's graph with its structural dominators and its constructs.
@@ -115,7 +119,8 @@ impl Structure<'_> {
     fn undominated(self, header: u32, block: u32, word: usize) -> Fault {
         let (body, role) = (self.body, if word == 1 { "merge block" } else { "continue target" });
         let (place, header_id, id) = (body.merge_inst(header).at(word), body.id(header), body.id(block));
-        let fault = fault!(HEADER, place, "header {header_id} does not strictly dominate its {role} {id}");
+        let fault = fault!(HEADER, place, "header {header_id} does not strictly dominate its {role} {id}")
+            .related(body.label(header), "the header starts here");
         let is_outside = |source| self.dominators.order().reaches(source) && !self.dominators.dominates(header, source);
         match body.graph.predecessors(block, Edges::Structured).iter().find(|&&source| is_outside(source)) {
             Some(&source) => fault.related(body.terminator(source), "it is also reached from here"),

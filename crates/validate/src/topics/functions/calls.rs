@@ -8,11 +8,14 @@ rules! {
     /// A call names a function, has its return type, and gives one argument of the right type for each parameter.
     CALL = "function.call", fix "Match the callee's `OpTypeFunction`. Types that only look alike are still different.";
     /// Under logical addressing, a pointer argument is a whole variable or parameter in `Function`, `Private`,
-    /// `Workgroup`, `UniformConstant` or a few rarer classes. Variable pointers add `StorageBuffer` and computed pointers.
-    POINTER_ARGUMENT = "function.pointer-argument", fix "Copy the value through a local variable. For HLSL that is not legalised yet, pass `--before-hlsl-legalization`.";
+    /// `Workgroup`, `UniformConstant` or a few rarer classes. Variable pointers add `StorageBuffer`, and computed
+    /// pointers.
+    POINTER_ARGUMENT = "function.pointer-argument",
+        fix "Copy the value through a local variable. For unlegalised HLSL, pass `--before-hlsl-legalization`.";
     /// The function that `OpCooperativeMatrixPerElementOpEXT` applies takes a row, a column, an element, and then each
     /// further operand or its element. It returns an element.
-    PER_ELEMENT = "function.per-element", fix "Give the function two 32-bit integers first, and then the matrix's component type.";
+    PER_ELEMENT = "function.per-element",
+        fix "Give the function two 32-bit integers first, and then the matrix's component type.";
 }
 
 /// The type of the function at `word`, unless it has none, which is the function's own fault.

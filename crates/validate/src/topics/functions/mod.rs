@@ -10,13 +10,15 @@ rules! {
     /// `OpFunction` names an `OpTypeFunction`, and repeats its return type.
     TYPE = "function.type", fix "Give the return type first, and the function type last.";
     /// Each `OpFunctionParameter` has the type that the function type gives for its position.
-    PARAMETER = "function.parameter", fix "Update the `OpTypeFunction` whenever parameters are added, moved or retyped.";
+    PARAMETER = "function.parameter",
+        fix "Update the `OpTypeFunction` whenever parameters are added, moved or retyped.";
     /// A function has an `OpFunctionParameter` for each parameter of its type.
     MISSING_PARAMETER = "function.missing-parameter", fix "Declare every parameter, used or not.", level Strict;
     /// A function is not a value. It can be called, enqueued, made an entry point, named and decorated.
     USE = "function.use", fix "Call the function, and use the result of the call.";
     /// No call targets an entry point.
-    CALLED_ENTRY = "function.called-entry-point", fix "Move the body into a function that both the entry point and the caller call.";
+    CALLED_ENTRY = "function.called-entry-point",
+        fix "Move the body into a function that both the entry point and the caller call.";
     /// In Vulkan, no entry point reaches a function that can call itself.
     RECURSION = "function.recursion", fix "Rewrite the recursion as a loop with an explicit stack.", vuids [4634];
 }

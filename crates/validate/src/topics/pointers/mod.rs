@@ -7,10 +7,12 @@ use crate::prelude::*;
 rules! {
     /// Under logical addressing a pointer is no ordinary value. It is made by variables, parameters and access chains,
     /// and given only to instructions that reach memory through it.
-    LOGICAL = "pointer.logical", fix "Work with the value or its index instead, or use `PhysicalStorageBuffer` pointers.";
+    LOGICAL = "pointer.logical",
+        fix "Work with the value or its index instead, or use `PhysicalStorageBuffer` pointers.";
     /// Choosing, comparing, offsetting, storing or returning a logical pointer needs `VariablePointersStorageBuffer` if
     /// it points into `StorageBuffer`, and `VariablePointers` if into `Workgroup`. No other class allows it.
-    VARIABLE = "pointer.variable", fix "Declare the capability, or choose between indices and then use an access chain.";
+    VARIABLE = "pointer.variable",
+        fix "Declare the capability, or choose between indices and then use an access chain.";
 }
 
 pub(super) const TOPIC: Topic = Topic { rules: &[RULES, variable::RULES], finish: Some(check), ..Topic::EMPTY };

@@ -8,7 +8,8 @@ rules! {
     /// A variable pointer does not point to a matrix, to what holds one or into one, nor to an array of blocks.
     POINTEE = "pointer.variable-pointee", fix "Choose between indices, and then use an access chain from the variable.";
     /// Without `VariablePointers`, the pointers that `OpSelect` or `OpPhi` chooses between lead into one variable.
-    SOURCES = "pointer.variable-sources", fix "Declare `VariablePointers`, or branch and access each buffer separately.";
+    SOURCES = "pointer.variable-sources",
+        fix "Declare `VariablePointers`, or branch and access each buffer separately.";
     /// The length of a run-time array is not asked through a variable pointer.
     LENGTH = "pointer.variable-length", fix "Take the length of each buffer's array, and choose between the lengths.";
 }

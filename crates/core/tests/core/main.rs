@@ -1,0 +1,3 @@
+//! Tests of `spirvkit-core` through its public interface.
+
+mod flow;
