@@ -3,7 +3,6 @@
 use crate::{Finding, Report, Site};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use spirvkit_core::{Severity, SourceLocation, printable};
-use std::collections::BTreeMap;
 use std::fmt;
 
 impl Report {
@@ -11,8 +10,14 @@ impl Report {
     pub fn render(&self, color: bool) -> String {
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
         let file = printable(&self.file);
-        let mut text: String =
-            self.findings.iter().map(|finding| renderer.render(&[finding.group(&file)]) + "\n\n").collect();
+        let mut text = String::new();
+        for finding in &self.findings {
+            let rendered = renderer.render(&finding.groups(&file));
+            // The heading ends with an empty margin, and the first snippet starts with one.
+            let mut lines: Vec<&str> = rendered.lines().collect();
+            lines.dedup();
+            text += &(lines.join("\n") + "\n\n");
+        }
         if self.omitted > 0 {
             text += &format!("{file}: {} more not shown\n\n", self.omitted);
         }
@@ -36,23 +41,33 @@ impl fmt::Debug for Report {
 impl std::error::Error for Report {}
 
 impl Finding {
-    fn group<'a>(&'a self, file: &str) -> Group<'a> {
+    /// A group for each line shown, since only the first snippet of a group goes without a heading.
+    fn groups<'a>(&'a self, file: &str) -> Vec<Group<'a>> {
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-        let mut group = level.primary_title(&self.message).id(self.rule.name).element(Origin::path(self.origin(file)));
         let primary = self.site.iter().map(|site| (site, AnnotationKind::Primary.span(site.span.clone())));
         let related =
             self.related.iter().map(|(site, why)| (site, AnnotationKind::Context.span(site.span.clone()).label(why)));
-        let mut lines: BTreeMap<(usize, &str), Vec<Annotation<'a>>> = BTreeMap::new();
+        let mut lines: Vec<(&Site, Vec<Annotation<'a>>)> = Vec::new();
         for (site, annotation) in primary.chain(related) {
-            lines.entry((site.number(), &site.excerpt)).or_default().push(annotation);
+            match lines.iter_mut().find(|(shown, _)| (shown.number(), &shown.excerpt) == (site.number(), &site.excerpt))
+            {
+                Some((_, annotations)) => annotations.push(annotation),
+                None => lines.push((site, vec![annotation])),
+            }
         }
-        for ((number, excerpt), annotations) in lines {
-            group = group.element(Snippet::source(excerpt).line_start(number).annotations(annotations));
+        let mut last =
+            level.clone().primary_title(&self.message).id(self.rule.name).element(Origin::path(self.origin(file)));
+        let mut groups = Vec::new();
+        for (site, annotations) in lines {
+            let line = Snippet::source(&site.excerpt).line_start(site.number()).annotations(annotations);
+            groups.push(std::mem::replace(&mut last, Group::with_level(level.clone()).element(line)));
         }
         if let Some(source) = &self.source {
-            group = with_source(group, source);
+            last = with_source(last, source);
         }
-        group.elements(self.vuid.iter().map(|vuid| Level::NOTE.message(vuid))).element(Level::HELP.message(&self.help))
+        let notes = self.vuid.iter().map(|vuid| Level::NOTE.message(vuid));
+        groups.push(last.elements(notes).element(Level::HELP.message(&self.help)));
+        groups
     }
 
     fn origin(&self, file: &str) -> String {
