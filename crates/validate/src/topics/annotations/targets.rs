@@ -162,7 +162,7 @@ fn vulkan_storage(cx: &Context, inst: Inst, classes: &[StorageClass], vuid: Opti
     }
     let allowed = one_of(classes);
     Err(
-        fault!(STORAGE, inst.at(1), vuid vuid, "`{kind}` needs a typed pointer into {allowed}, but {target} is {pointer}"),
+        fault!(STORAGE, inst.at(1), vuid vuid, "`{kind}` is for typed variables in {allowed}, but {target} is {pointer}"),
     )
 }
 

@@ -28,7 +28,7 @@ rules! {
     STRADDLE = "block.straddle", fix "Move the vector, or the struct that holds it, to the next multiple of 16.";
     /// A run-time array has the largest offset in its struct, since it takes the rest of the buffer.
     RUNTIME_ARRAY = "block.runtime-array-offset", fix "Put the other members before it.", vuids [4680];
-    /// An array of matrices in a buffer has at most 64 dimensions. This limit is spirvkit's own.
+    /// An array of matrices in a buffer has at most 32 dimensions. This limit is spirvkit's own.
     DIMENSIONS = "limit.matrix-array-dimensions", fix "Flatten the array.";
 }
 
@@ -44,14 +44,16 @@ pub(super) fn check(layouts: &mut Layouts, memory: Memory, packing: Packing) -> 
     if !fails {
         return Ok(());
     }
-    let Some(fault) = locate(layouts, memory) else { return Ok(()) };
-    let mut fault = in_context(fault, memory, packing);
-    let mut looser = looser_packings(memory.storage, packing);
-    if let Some((_, flag, feature)) = looser.find(|(other, ..)| !layouts.measure(memory.data, *other).fails_at(0)) {
-        fault = fault.help(format_args!("`{flag}` allows this layout, for devices with `{feature}` enabled"));
-    }
+    let fault = locate(layouts, memory).map(|fault| {
+        let fault = in_context(fault, memory, packing);
+        let mut looser = looser_packings(memory.storage, packing);
+        match looser.find(|(other, ..)| !layouts.measure(memory.data, *other).fails_at(0)) {
+            Some((_, flag, feature)) => fault.help(format_args!("`{flag}` allows this, on devices with `{feature}`")),
+            None => fault,
+        }
+    });
     layouts.missed.clear();
-    Err(fault)
+    fault.map_or(Ok(()), Err)
 }
 
 /// The packings that a flag would give this storage class, with the flag and its Vulkan feature, mildest first.

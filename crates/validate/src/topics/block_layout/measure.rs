@@ -9,7 +9,7 @@ use spirvkit_core::layout::{self, Distance, Extent, Major, MatrixLayout, MemberL
 use std::cell::OnceCell;
 
 /// How many dimensions an array of matrices can have. Such an array is measured anew for each member that holds it.
-pub(super) const MOST_MATRIX_DIMENSIONS: u32 = 64;
+pub(super) const MOST_MATRIX_DIMENSIONS: u32 = 32;
 
 /// The rules that a block is held to.
 #[derive(Clone, Copy, PartialEq, Eq)]
