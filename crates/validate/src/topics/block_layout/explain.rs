@@ -13,7 +13,8 @@ rules! {
     /// A member's offset is a multiple of its alignment. A scalar aligns to its size, and a vector to two or four
     /// scalars, or to one under the relaxed and scalar layouts. Arrays, matrices and structs align like their most
     /// aligned part, rounded up to 16 bytes under std140, which uniform buffers follow by default.
-    ALIGNMENT = "block.alignment", fix "Move the member to the next multiple of its alignment.";
+    ALIGNMENT = "block.alignment", fix "Move the member to the next multiple of its alignment.",
+        vuids [11476, 11477, 11478, 11479];
     /// Members do not overlap. Except under the scalar layout, an array or a struct also owns the padding up to the
     /// next multiple of its alignment.
     OVERLAP = "block.overlap", fix "Move the member past the end of the one before it.";
@@ -145,7 +146,7 @@ impl<'c> Spot<'c> {
         (self.ty, self.matrix, self.start) = (cx.ty(member.ty), member.matrix, self.start + u64::from(offset));
     }
 
-    /// As "`lights[1].colour` of %7". A long path loses its middle.
+    /// As "member `lights[1].colour` of %7". A long path loses its middle.
     fn name(&self) -> String {
         const SHOWN: usize = 8;
         let path = match self.path.len() {
@@ -153,7 +154,7 @@ impl<'c> Spot<'c> {
             steps if steps <= 2 * SHOWN => self.path.concat(),
             steps => format!("{} ... {}", self.path[..SHOWN].concat(), self.path[steps - SHOWN..].concat()),
         };
-        format!("`{}` of {}", path.trim_start_matches('.'), self.root)
+        format!("member `{}` of {}", path.trim_start_matches('.'), self.root)
     }
 
     fn fault(&self, cx: &Context, problem: Problem, overlap_rule: &'static Rule) -> Fault {
@@ -175,13 +176,14 @@ impl<'c> Spot<'c> {
             }
             Problem::Misaligned { offset, alignment } => {
                 at_offset(&ALIGNMENT, format!("{name} is at offset {offset}, but {ty} aligns to {alignment} bytes"))
+                    .vuid(descriptor_alignment_vuid(ty.op))
             }
             Problem::Overlap { offset, previous, end, padded_end } => {
                 let previous = member_name(cx, self.member.unwrap_or_default().0, previous);
                 let (what, end) = if u64::from(offset) < end { ("", end) } else { ("the padding of ", padded_end) };
                 at_offset(
                     overlap_rule,
-                    format!("{name} is at offset {offset}, in {what}`{previous}`, which ends at {end}"),
+                    format!("{name} is at offset {offset}, in {what}member `{previous}`, which ends at {end}"),
                 )
             }
             Problem::AfterRuntimeArray { offset } => {
@@ -207,6 +209,16 @@ impl<'c> Spot<'c> {
     }
 }
 
+fn descriptor_alignment_vuid(op: Op) -> Option<u32> {
+    match op {
+        Op::TypeSampler => Some(11476),
+        Op::TypeImage => Some(11477),
+        Op::TypeBufferEXT => Some(11478),
+        Op::TypeAccelerationStructureKHR => Some(11479),
+        _ => None,
+    }
+}
+
 /// A fault at the value of a decoration on the type `id`, or at the type if it has none.
 fn at_decoration(cx: &Context, rule: &'static Rule, id: Id, decorated: Option<&Decorated>, message: String) -> Fault {
     match decorated.map(|decorated| cx.inst(decorated.inst)) {
@@ -220,7 +232,7 @@ fn at_decoration(cx: &Context, rule: &'static Rule, id: Id, decorated: Option<&D
 fn member_name(cx: &Context, holder: Id, index: u32) -> String {
     let is_plain = |name: &[u8]| name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
     match cx.member_name(holder, index) {
-        None | Some([]) => format!("member {index}"),
+        None | Some([]) => index.to_string(),
         Some(name) if is_plain(name) => Quoted(name).to_string().trim_matches('"').to_owned(),
         Some(name) => Quoted(name).to_string(),
     }
