@@ -72,10 +72,11 @@ pub(crate) const ALL: &[Topic] = &[
 type Watcher = fn(&Context, Inst, usize) -> Check;
 
 /// What each [`Watch`] runs. There can be seven.
-pub(crate) const WATCHERS: &[Watcher] = &[types::function_type_use, images::sampled_image_use, functions::function_use];
+pub(crate) const WATCHERS: &[Watcher] = &[types::function_type_use, images::sampled_image_use, functions::function_use, memory::storage_use];
 const FUNCTION_TYPE_USE: Watch = Watch(0);
 const SAMPLED_IMAGE_USE: Watch = Watch(1);
 const FUNCTION_USE: Watch = Watch(2);
+const STORAGE_USE: Watch = Watch(3);
 
 /// What topics remember between instructions. Checks share the context, so each field is a cell of some kind.
 #[derive(Default)]
@@ -86,6 +87,7 @@ pub(crate) struct State {
     graphs: graphs::Graphs,
     variables: header::VariableCounts,
     types: types::Memo,
+    memory: memory::Memory,
     entries: modes::SortedEntries,
     mesh_limits: mesh::OutputLimits,
     logical_matches: composites::LogicalMatches,

@@ -1,3 +1,105 @@
+//! Variables, and the instructions that address, read and write memory.
+
+mod access;
+mod chains;
+mod contents;
+mod cooperative_matrices;
+mod cooperative_vectors;
+mod heaps;
+mod narrow;
+mod operands;
+mod stages;
+mod trace;
+mod variables;
+mod vulkan;
+
+pub(super) use stages::storage_use;
+
 use crate::prelude::*;
 
-pub(super) const TOPIC: Topic = Topic::EMPTY;
+#[rustfmt::skip]
+pub(super) const TOPIC: Topic = Topic {
+    rules: &[
+        access::RULES, chains::RULES, cooperative_matrices::RULES, cooperative_vectors::RULES, heaps::RULES,
+        narrow::RULES, operands::RULES, stages::RULES, variables::RULES, vulkan::RULES,
+    ],
+    checks: &[
+        (&[Op::TypePointer], |cx, inst| {
+            stages::watch_if_limited(cx, StorageClass(inst.word(2)));
+            Ok(())
+        }),
+        (&[Op::Variable], variables::typed),
+        (&[Op::UntypedVariableKHR], variables::untyped),
+        (&[Op::Load], access::load),
+        (&[Op::Store], access::store),
+        (&[Op::CopyMemory, Op::CopyMemorySized], access::copy),
+        (&[Op::PredicatedLoadINTEL], access::predicated_load),
+        (&[Op::PredicatedStoreINTEL], access::predicated_store),
+        (&[Op::AccessChain, Op::InBoundsAccessChain], |cx, inst| chains::typed(cx, inst, 4)),
+        (&[Op::InBoundsPtrAccessChain], |cx, inst| chains::typed(cx, inst, 5)),
+        (&[Op::PtrAccessChain], |cx, inst| {
+            chains::typed(cx, inst, 5)?;
+            chains::element(cx, inst, 3, cx.type_of(inst.id(3)).element)
+        }),
+        (&[Op::UntypedAccessChainKHR, Op::UntypedInBoundsAccessChainKHR], |cx, inst| chains::untyped(cx, inst, 5)),
+        (&[Op::UntypedPtrAccessChainKHR, Op::UntypedInBoundsPtrAccessChainKHR], |cx, inst| {
+            chains::untyped(cx, inst, 6)?;
+            chains::element(cx, inst, 4, inst.id(3))
+        }),
+        (&[Op::RawAccessChainNV], chains::raw),
+        (&[Op::ArrayLength, Op::UntypedArrayLengthKHR], chains::array_length),
+        (&[Op::PtrEqual, Op::PtrNotEqual, Op::PtrDiff], chains::comparison),
+        (&[Op::BufferPointerEXT], heaps::buffer_pointer),
+        (&[Op::CooperativeMatrixLoadNV, Op::CooperativeMatrixStoreNV], cooperative_matrices::access_nv),
+        (&[Op::CooperativeMatrixLoadKHR, Op::CooperativeMatrixStoreKHR], cooperative_matrices::access_khr),
+        (
+            &[Op::CooperativeMatrixLoadTensorNV, Op::CooperativeMatrixStoreTensorNV],
+            cooperative_matrices::tensor_access,
+        ),
+        (
+            &[Op::CooperativeMatrixLengthNV, Op::CooperativeMatrixLengthKHR, Op::SpecConstantOp],
+            cooperative_matrices::length,
+        ),
+        (&[Op::CooperativeMatrixGetCoordinateEXT], cooperative_matrices::coordinate),
+        (&[Op::CooperativeVectorLoadNV], cooperative_vectors::load),
+        (&[Op::CooperativeVectorStoreNV], cooperative_vectors::store),
+        (
+            &[Op::CooperativeVectorOuterProductAccumulateNV, Op::CooperativeVectorReduceSumAccumulateNV],
+            cooperative_vectors::accumulate,
+        ),
+        (&[Op::CooperativeVectorMatrixMulNV, Op::CooperativeVectorMatrixMulAddNV], cooperative_vectors::multiply),
+    ],
+    ..Topic::EMPTY
+};
+
+/// What the memory rules remember, so that none of them walks a type or a chain of pointers twice.
+#[derive(Default)]
+pub(crate) struct Memory {
+    contents: contents::Table,
+    roots: trace::Roots,
+    reported: stages::Reported,
+    compatible: access::CompatibleStructs,
+}
+
+/// Whether pointers, other than those into `PhysicalStorageBuffer`, are abstract.
+#[inline]
+fn has_logical_pointers(cx: &Context) -> bool {
+    matches!(cx.addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
+}
+
+/// Whether the module has either capability for variable pointers, of which the wider implies this one.
+fn has_variable_pointers(cx: &Context) -> bool {
+    cx.has(Capability::VariablePointersStorageBuffer)
+}
+
+/// Whether `ty` is a struct decorated `Block` or `BufferBlock`.
+fn is_block(cx: &Context, ty: &Type) -> bool {
+    let decorations = cx.decorations(ty.id);
+    ty.op == Op::TypeStruct && (decorations.has(Decoration::Block) || decorations.has(Decoration::BufferBlock))
+}
+
+/// The element of `ty` if it is an array, which for a resource is one of descriptors, and otherwise `ty`.
+#[inline]
+fn unarrayed<'c>(cx: &'c Context, ty: &'c Type) -> &'c Type {
+    if ty.is_array() { cx.ty(ty.element) } else { ty }
+}

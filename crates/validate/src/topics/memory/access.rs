@@ -1,0 +1,208 @@
+//! Loads, stores and copies.
+
+use super::contents::{Contents, POINTERS, Part};
+use super::operands::{self, Direction, memory_operands};
+use super::trace::Through;
+use super::{heaps, narrow, unarrayed};
+use crate::prelude::*;
+use StorageClass as S;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+rules! {
+    /// What is loaded, stored or copied has exactly the type that the pointer points to, which is not void. Two structs
+    /// with the same members are still different types.
+    TYPE = "memory.type", fix "Convert the value. `OpCopyLogical` converts between structs or arrays that look alike.";
+    /// A run-time array has no size, so neither it nor a struct that holds one can be loaded.
+    UNSIZED = "memory.unsized-load", fix "Load single elements through `OpAccessChain`.";
+    /// Nothing stores to `Input`, `UniformConstant`, `PushConstant` or `ShaderRecordBufferKHR` memory, or in Vulkan to
+    /// a uniform buffer. Hit attributes are written only by the intersection stage.
+    READ_ONLY = "memory.read-only", fix "Copy the data to a `Function` variable, or use a `StorageBuffer`.",
+        vuids [4703, 6925];
+    /// Like a store, a copy cannot write to `Input`, `UniformConstant`, `PushConstant` or `ShaderRecordBufferKHR`.
+    READ_ONLY_TARGET = "memory.read-only-target", fix "Check the order of the operands: the target comes first.",
+        level Strict;
+    /// A `MeshEXT` shader never reads its outputs.
+    MESH_OUTPUT = "memory.mesh-output", fix "Keep the value in a local variable as well.", vuids [7107];
+    /// In Vulkan, images, samplers and acceleration structures cannot be stored.
+    HANDLE = "memory.stored-handle",
+        fix "Load the handle where it is used. Unlegalised HLSL needs `--before-hlsl-legalization`.", vuids [6924];
+    /// The size of `OpCopyMemorySized` is an integer scalar, and if it is a constant, a positive one.
+    COPY_SIZE = "memory.copy-size", fix "Pass the number of bytes, and leave out a copy of none.";
+    /// A copy has separate memory operands for its target and its source only from SPIR-V 1.4.
+    COPY_MASKS = "memory.copy-masks", fix "Give one set of operands for both, or target SPIR-V 1.4.";
+    /// A predicated access moves a numeric scalar or vector under a Boolean predicate, and is never `Volatile`.
+    PREDICATED = "memory.predicated", fix "Use a branch around an ordinary load or store.";
+}
+
+/// The pairs of struct types that `--relax-struct-store` has been found to allow.
+#[derive(Default)]
+pub(super) struct CompatibleStructs(RefCell<BTreeSet<(Id, Id)>>);
+
+pub(super) fn load(cx: &Context, inst: Inst) -> Check {
+    let (pointer, result) = (operands::pointer(cx, inst, 3)?, cx.ty(inst.id(1)));
+    points_to(cx, inst, pointer, 1, result)?;
+    let is_unusual = result.contains(narrow::SUSPECTS.or(Contains::RUNTIME_ARRAY));
+    if is_unusual && result.contains(Contains::RUNTIME_ARRAY) && !cx.options.before_hlsl_legalization {
+        return Err(fault!(UNSIZED, inst.at(1), "{result} cannot be loaded, since its size is unknown"));
+    }
+    memory_operands(cx, inst, 4, Direction::Read, pointer)?;
+    if is_unusual
+        && !matches!(result.op, Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix | Op::TypePointer)
+    {
+        narrow::whole_access(cx, inst, 1, result)?;
+    }
+    if pointer.storage == Some(S::Output) {
+        let readers = Stages::ALL.without(Stages::MESH_EXT);
+        cx.limit_stages(&MESH_OUTPUT, Some(7107), inst, readers, "a load from `Output`");
+    }
+    if cx.has(Capability::DescriptorHeapEXT) { heaps::load(cx, inst, result) } else { Ok(()) }
+}
+
+/// Checks that `ty`, the type at `word`, is what `pointer` points to, if it is a typed pointer.
+#[inline]
+fn points_to(cx: &Context, inst: Inst, pointer: &Type, word: usize, ty: &Type) -> Check {
+    if pointer.element == ty.id || pointer.op != Op::TypePointer {
+        Ok(())
+    } else {
+        Err(mismatch(cx, inst, pointer, word))
+    }
+}
+
+#[cold]
+fn mismatch(cx: &Context, inst: Inst, pointer: &Type, word: usize) -> Fault {
+    let fault = cx.wrong_type(&TYPE, inst, word, format_args!("what `Pointer` points to ({})", cx.ty(pointer.element)));
+    fault.related(cx.def(pointer.id), "the pointer's type is declared here")
+}
+
+fn is_read_only(storage: StorageClass) -> bool {
+    matches!(storage, S::UniformConstant | S::Input | S::PushConstant | S::ShaderRecordBufferKHR)
+}
+
+pub(super) fn store(cx: &Context, inst: Inst) -> Check {
+    let (pointer, object) = (operands::pointer(cx, inst, 1)?, cx.type_of(inst.id(2)));
+    if let Some(storage) = pointer.storage.filter(|&storage| storage != S::Function) {
+        writable(cx, inst, storage)?;
+    }
+    if matches!(object.op, Op::Nop | Op::TypeVoid) {
+        return Err(cx.wrong_type(&TYPE, inst, 2, "a value"));
+    }
+    if !(cx.options.relax_struct_store && have_same_layout(cx, pointer.element, object.id)) {
+        points_to(cx, inst, pointer, 2, object)?;
+    }
+    memory_operands(cx, inst, 3, Direction::Write, pointer)?;
+    let holds_handle = object.contains(Contains::TEXTURE.or(Contains::OTHER).or(POINTERS))
+        && cx.is_vulkan()
+        && !cx.options.before_hlsl_legalization
+        && Contents::of(cx, object).has(Part::Handle);
+    ensure!(!holds_handle, HANDLE, inst.at(2), vuid 6924, "Vulkan cannot store {object}, since handles are opaque");
+    Ok(())
+}
+
+fn writable(cx: &Context, inst: Inst, storage: StorageClass) -> Check {
+    let id = inst.id(1);
+    ensure!(!is_read_only(storage), READ_ONLY, inst.at(1), "{id} points into `{storage}`, which is read-only");
+    if storage == S::HitAttributeKHR {
+        let writers = Stages::ALL.without(Stages::ANY_HIT).without(Stages::CLOSEST_HIT);
+        cx.limit_stages(&READ_ONLY, Some(4703), inst, writers, "a store to `HitAttributeKHR`");
+    } else if storage == S::Uniform && cx.is_vulkan() {
+        let root = Through::Chains.root(cx, id);
+        let block = unarrayed(cx, cx.ty(cx.ty(root.id(1)).element));
+        if let Some(decorated) = cx.decorations(block.id).find(Decoration::Block).filter(|_| root.op() == Op::Variable)
+        {
+            let fault =
+                fault!(READ_ONLY, inst.at(1), vuid 6925, "{id} points into a uniform buffer, which is read-only");
+            return Err(fault.related(cx.inst(decorated.inst), "in `Uniform`, only a `BufferBlock` can be written"));
+        }
+    }
+    Ok(())
+}
+
+/// Whether `a` and `b` are structs whose members are the same, or are such structs, and have no conflicting offsets.
+#[cold]
+fn have_same_layout(cx: &Context, a: Id, b: Id) -> bool {
+    let mut known = cx.state.memory.compatible.0.borrow_mut();
+    let (mut pending, mut seen) = (vec![(a, b)], BTreeSet::new());
+    while let Some((a, b)) = pending.pop() {
+        if a == b || known.contains(&(a, b)) || !seen.insert((a, b)) {
+            continue;
+        }
+        if cx.op_of(a) != Op::TypeStruct || cx.op_of(b) != Op::TypeStruct || cx.ty(a).count != cx.ty(b).count {
+            return false;
+        }
+        for (left, right) in cx.member_layouts(a).zip(cx.member_layouts(b)) {
+            if left.offset.bytes().zip(right.offset.bytes()).is_some_and(|(left, right)| left != right) {
+                return false;
+            }
+            // The last member's type is left open, as it is by `spirv-val`.
+            if left.index + 1 < cx.ty(a).count {
+                pending.push((left.ty, right.ty));
+            }
+        }
+    }
+    known.extend(seen);
+    true
+}
+
+pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
+    let pointers @ [target, source] = [operands::any_pointer(cx, inst, 1)?, operands::any_pointer(cx, inst, 2)?];
+    let [to, from] = pointers.map(|pointer| pointer.storage.unwrap_or_default());
+    let first = if inst.op() == Op::CopyMemory {
+        copied_type(cx, inst, target, source)?;
+        3
+    } else {
+        copy_size(cx, inst)?;
+        narrow::copy_size(cx, inst, to, from)?;
+        4
+    };
+    let second = operands::after_mask(inst, first);
+    if second < inst.word_count() {
+        operands::mask(cx, inst, first, Direction::Write, &pointers)?;
+        ensure!(cx.version >= Version::V1_4, COPY_MASKS, inst.at(second), "a second memory operand needs SPIR-V 1.4");
+        operands::mask(cx, inst, second, Direction::Read, &pointers)?;
+    } else {
+        operands::mask(cx, inst, first, Direction::Both, &pointers)?;
+    }
+    narrow::whole_access(cx, inst, 1, cx.ty(target.element))?;
+    if is_read_only(to) {
+        cx.report(fault!(READ_ONLY_TARGET, inst.at(1), "{} points into `{to}`, which is read-only", inst.id(1)));
+    }
+    Ok(())
+}
+
+fn copied_type(cx: &Context, inst: Inst, target: &Type, source: &Type) -> Check {
+    let (word, needed) = match (cx.op_of(target.element), cx.op_of(source.element)) {
+        (Op::TypeVoid, _) => (1, "a pointer to data"),
+        (_, Op::TypeVoid) => (2, "a pointer to data"),
+        (Op::Nop, Op::Nop) => (2, "a typed pointer, since `Target` is not"),
+        (Op::Nop, _) | (_, Op::Nop) => return Ok(()),
+        _ if target.element == source.element => return Ok(()),
+        _ => (2, &*format!("a pointer to {}, as `Target` is", target.element)),
+    };
+    Err(cx.wrong_type(&TYPE, inst, word, needed))
+}
+
+fn copy_size(cx: &Context, inst: Inst) -> Check {
+    cx.expect(&COPY_SIZE, inst, 3, INT)?;
+    let size = cx.constant_i128(inst.id(3)).unwrap_or(1);
+    ensure!(size > 0, COPY_SIZE, inst.at(3), "the size of a copy must be positive, but is {size}");
+    Ok(())
+}
+
+pub(super) fn predicated_load(cx: &Context, inst: Inst) -> Check {
+    cx.signature(&PREDICATED, inst, Is(NUMBER.or_vector()), 4, &[Is(BOOL), AS_RESULT])?;
+    predicated(cx, inst, [3, 1, 6], Direction::Read)
+}
+
+pub(super) fn predicated_store(cx: &Context, inst: Inst) -> Check {
+    cx.signature(&PREDICATED, inst, Any, 2, &[Is(NUMBER.or_vector()), Is(BOOL)])?;
+    predicated(cx, inst, [1, 2, 4], Direction::Write)
+}
+
+fn predicated(cx: &Context, inst: Inst, [pointer, data, mask]: [usize; 3], direction: Direction) -> Check {
+    let pointer = operands::pointer(cx, inst, pointer)?;
+    points_to(cx, inst, pointer, data, cx.type_at(inst, data))?;
+    let is_volatile = MemoryAccess(inst.word(mask)).contains(MemoryAccess::Volatile);
+    ensure!(!is_volatile, PREDICATED, inst.at(mask), "`{}` cannot be `Volatile`", inst.op());
+    memory_operands(cx, inst, mask, direction, pointer)
+}

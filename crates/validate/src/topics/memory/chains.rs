@@ -1,0 +1,219 @@
+//! Access chains, and the other instructions that compute with pointers without accessing memory.
+
+use super::contents::{Contents, Part};
+use super::operands::any_pointer;
+use super::trace::Through;
+use super::{has_logical_pointers, has_variable_pointers, is_block};
+use crate::prelude::*;
+use StorageClass as S;
+
+rules! {
+    /// An access chain's base is a pointer. Its result points into the same storage class, and to exactly the type that
+    /// the indexes reach. An untyped chain returns an untyped pointer, and its `Base Type` is not a pointer.
+    TYPE = "access-chain.type", fix "Use the pointer type for the member or element, in the base's storage class.";
+    /// Each index is an integer scalar that steps into a composite. One into a struct is an `OpConstant` that names a
+    /// member. No index of a logical pointer is negative.
+    INDEX = "access-chain.index", fix "Give one index for each level of the type; members are counted from 0.";
+    /// An access chain has at most 255 indexes.
+    INDEXES = "limit.access-chain-indexes", fix "Split the chain, or raise the limit with `--max-access-chain-indexes`.";
+    /// An untyped access chain cannot reinterpret an array of blocks, since its elements are separate descriptors, or
+    /// read other memory as one.
+    BLOCK_ARRAY = "access-chain.block-array", fix "Use the variable's own type as the `Base Type`.";
+    /// The `Element` of a pointer access chain is an integer, and zero if the base points to a block. In memory with an
+    /// explicit layout, the base's pointer type has an `ArrayStride`.
+    ELEMENT = "access-chain.element", fix "Decorate the pointer type with `ArrayStride`, and step over array elements.";
+    /// In Vulkan, `OpPtrAccessChain` steps through `PhysicalStorageBuffer`, or with variable pointers through
+    /// `StorageBuffer` or `Workgroup`.
+    ELEMENT_STORAGE = "access-chain.element-storage", fix "Index the enclosing array with `OpAccessChain`.",
+        vuids [7650, 7651, 7652];
+    /// `OpRawAccessChainNV` points to a scalar or vector in a buffer, from a constant stride and a 32-bit index and
+    /// offset. It has at most one kind of robustness, none in `PhysicalStorageBuffer`, and a stride to check elements by.
+    RAW = "access-chain.raw", fix "Match the operands to `SPV_NV_raw_access_chains`.";
+    /// `OpArrayLength` measures the run-time array that ends a struct, given a pointer to the struct, and returns an
+    /// unsigned integer of 32 or 64 bits. In Vulkan the struct is not a uniform buffer.
+    ARRAY_LENGTH = "memory.array-length", fix "Pass the pointer to the block and the index of its last member.",
+        vuids [11805];
+    /// Pointers that are compared or subtracted are of one type, and are not into `PhysicalStorageBuffer`. Logical ones
+    /// need variable pointers for their storage class.
+    COMPARISON = "memory.pointer-comparison", fix "Compare indexes, or addresses from `OpConvertPtrToU`.";
+}
+
+/// A chain through typed pointers, whose indexes start at word `first`.
+#[inline]
+pub(super) fn typed(cx: &Context, inst: Inst, first: usize) -> Check {
+    let (result, base) = (cx.ty(inst.id(1)), cx.type_of(inst.id(3)));
+    if base.op != Op::TypePointer {
+        return Err(cx.wrong_type(&TYPE, inst, 3, "a typed pointer"));
+    }
+    let reached = walk(cx, inst, base, base.element, first, inst.word_count().saturating_sub(first))?;
+    if (result.element, result.storage) != (reached, base.storage) {
+        let (storage, ty) = (base.storage.unwrap_or_default(), cx.ty(reached));
+        return Err(cx.wrong_type(&TYPE, inst, 1, format_args!("a pointer to {reached} ({ty}) in `{storage}`")));
+    }
+    Ok(())
+}
+
+/// A chain that states the type of its base, and whose indexes start at word `first`.
+pub(super) fn untyped(cx: &Context, inst: Inst, first: usize) -> Check {
+    let (result, data) = (cx.ty(inst.id(1)), cx.ty(inst.id(3)));
+    if data.op == Op::Nop || data.is_pointer() {
+        return Err(cx.wrong_type(&TYPE, inst, 3, "a type other than a pointer"));
+    }
+    let base = any_pointer(cx, inst, 4)?;
+    if (result.op, result.storage) != (Op::TypeUntypedPointerKHR, base.storage) {
+        let storage = base.storage.unwrap_or_default();
+        return Err(cx.wrong_type(&TYPE, inst, 1, format_args!("an untyped pointer into `{storage}`")));
+    }
+    let root = Through::Copies.root(cx, inst.id(4));
+    let declared = cx.ty(match root.op() {
+        Op::Variable => base.element,
+        Op::UntypedVariableKHR => root.id(4),
+        _ => Id::NONE,
+    });
+    let is_block_array = |ty: &Type| ty.op == Op::TypeArray && Contents::of(cx, ty).has(Part::Block);
+    if declared.op != Op::Nop && declared != data && (is_block_array(declared) || is_block_array(data)) {
+        let fault = fault!(BLOCK_ARRAY, inst.at(3), "{declared} is read as {data}, but one is an array of blocks");
+        return Err(fault.related(root, "the variable is declared here"));
+    }
+    // `spirv-val` counts the base towards the limit.
+    walk(cx, inst, base, data.id, first, inst.word_count() + 1 - first).map(drop)
+}
+
+/// Follows the indexes from word `first` on into the type `reached`, and returns the type that they end at.
+#[inline(always)]
+fn walk(cx: &Context, inst: Inst, base: &Type, mut reached: Id, first: usize, counted: usize) -> Check<Id> {
+    let limit = cx.options.limits.access_chain_indexes;
+    ensure!(counted <= limit as usize, INDEXES, inst, "the chain has {counted} indexes, and the limit is {limit}");
+    for word in first..inst.word_count() {
+        let (index, ty) = (inst.id(word), cx.ty(reached));
+        let index_type = cx.type_of(index);
+        if index_type.op != Op::TypeInt {
+            return Err(cx.wrong_type(&INDEX, inst, word, INT));
+        }
+        reached = if ty.op == Op::TypeStruct {
+            let member = cx.constant_u64(index).filter(|&member| member < ty.count.into());
+            cx.def(ty.id).id(2 + member.ok_or_else(|| no_such_member(cx, inst, word, ty))? as usize)
+        } else {
+            let is_sequence = ty.is_array() || ty.op == Op::TypeNodePayloadArrayAMDX || ty.component != Id::NONE;
+            let has_parts = is_sequence && ty.element != Id::NONE;
+            ensure!(has_parts, INDEX, inst.at(word), "the index {index} is applied to {ty}, which has no parts");
+            if index_type.scalar == Scalar::Signed && cx.op_of(index) == Op::Constant {
+                not_negative(cx, inst, word, base)?;
+            }
+            ty.element
+        };
+    }
+    Ok(reached)
+}
+
+#[cold]
+fn no_such_member(cx: &Context, inst: Inst, word: usize, ty: &Type) -> Fault {
+    let (index, at, id) = (inst.id(word), inst.at(word), ty.id);
+    let fault = match cx.constant_i128(index) {
+        Some(member) => fault!(INDEX, at, "the struct {id} has no member {member}; it has {} in all", ty.count),
+        None => fault!(INDEX, at, "an index into the struct {id} must be an `OpConstant`, but {index} is not one"),
+    };
+    fault.related(cx.def(id), "the struct is declared here")
+}
+
+fn not_negative(cx: &Context, inst: Inst, word: usize, base: &Type) -> Check {
+    let value = cx.constant_i128(inst.id(word)).unwrap_or(0);
+    let is_allowed = value >= 0
+        || cx.options.relax_logical_pointer
+        || !has_logical_pointers(cx)
+        || base.storage == Some(S::PhysicalStorageBuffer);
+    ensure!(is_allowed, INDEX, inst.at(word), "the index is {value}, but a logical pointer cannot have a negative one");
+    Ok(())
+}
+
+/// Checks the `Element` after the base at `word`, which steps over values of the type `pointee`.
+pub(super) fn element(cx: &Context, inst: Inst, word: usize, pointee: Id) -> Check {
+    let (base, at) = (cx.type_of(inst.id(word)), inst.at(word));
+    cx.expect(&ELEMENT, inst, word + 1, INT)?;
+    let leaves_block = cx.constant_u64(inst.id(word + 1)).is_some_and(|step| step != 0) && is_block(cx, cx.ty(pointee));
+    ensure!(!leaves_block, ELEMENT, inst.at(word + 1), "`Element` must be 0, since {pointee} is a block");
+    let storage = base.storage.unwrap_or_default();
+    let is_explicit = match storage {
+        S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer | S::PushConstant => cx.has(Capability::Shader),
+        S::Workgroup => cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR),
+        _ => false,
+    };
+    if is_explicit && cx.array_stride(base.id) == spirvkit_core::layout::Distance::Missing {
+        let fault = fault!(ELEMENT, at, "the base's type {} needs an `ArrayStride` to step by", base.id);
+        return Err(fault.related(cx.def(base.id), "the type is declared here"));
+    }
+    if !cx.is_vulkan() || (inst.op() != Op::PtrAccessChain && cx.has(Capability::UntypedPointersKHR)) {
+        return Ok(());
+    }
+    let (vuid, needed) = match storage {
+        S::PhysicalStorageBuffer => return Ok(()),
+        S::Workgroup => (7651, Capability::VariablePointers),
+        S::StorageBuffer => (7652, Capability::VariablePointersStorageBuffer),
+        _ => return Err(fault!(ELEMENT_STORAGE, at, vuid 7650, "Vulkan cannot step a pointer into `{storage}`")),
+    };
+    ensure!(cx.has(needed), ELEMENT_STORAGE, at, vuid vuid, "stepping a pointer into `{storage}` needs `{needed}`");
+    Ok(())
+}
+
+pub(super) fn raw(cx: &Context, inst: Inst) -> Check {
+    use RawAccessChainOperands as Robustness;
+    cx.signature(&RAW, inst, Declared(Op::TypePointer), 4, &[Is(INT), Is(INT32), Is(INT32)])?;
+    let result = cx.ty(inst.id(1));
+    if !matches!(result.storage, Some(S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform))
+        || matches!(cx.op_of(result.element), Op::TypeArray | Op::TypeMatrix | Op::TypeStruct)
+    {
+        return Err(cx.wrong_type(&RAW, inst, 1, "a pointer to a scalar or vector in a buffer"));
+    }
+    let (stride, robustness) = (inst.id(4), RawAccessChainOperands(inst.word(7)));
+    ensure!(cx.op_of(stride) == Op::Constant, RAW, inst.at(4), "the stride {stride} must be an `OpConstant`");
+    let by_element = robustness.contains(Robustness::RobustnessPerElementNV);
+    let by_component = robustness.contains(Robustness::RobustnessPerComponentNV);
+    let problem = if by_element && cx.constant_u64(stride) == Some(0) {
+        "with a stride of zero"
+    } else if (by_element || by_component) && result.storage == Some(S::PhysicalStorageBuffer) {
+        "in `PhysicalStorageBuffer`"
+    } else if by_element && by_component {
+        "together"
+    } else {
+        return Ok(());
+    };
+    Err(fault!(RAW, inst.at(7), "`{robustness}` cannot be used {problem}"))
+}
+
+pub(super) fn array_length(cx: &Context, inst: Inst) -> Check {
+    cx.expect(&ARRAY_LENGTH, inst, 1, UINT32.or(UINT.bits(64)))?;
+    let is_typed = inst.op() == Op::ArrayLength;
+    let (word, kind) = if is_typed { (3, Op::TypePointer) } else { (4, Op::TypeUntypedPointerKHR) };
+    let pointer = cx.need(&ARRAY_LENGTH, inst, word, Declared(kind))?;
+    let block = cx.ty(if is_typed { pointer.element } else { inst.id(3) });
+    let is_open = cx.members(block.id).next_back().is_some_and(|last| cx.op_of(last) == Op::TypeRuntimeArray);
+    ensure!(is_open, ARRAY_LENGTH, inst.at(3), "{block} is not a struct that ends in a run-time array");
+    let (member, last) = (inst.word(word + 1), block.count - 1);
+    ensure!(member == last, ARRAY_LENGTH, inst.at(word + 1), "the run-time array is member {last}, not {member}");
+    let is_uniform = pointer.storage == Some(S::Uniform) && cx.decorations(block.id).has(Decoration::Block);
+    let is_allowed = !(is_uniform && cx.is_vulkan());
+    ensure!(is_allowed, ARRAY_LENGTH, inst.at(word), vuid 11805, "Vulkan cannot measure an array in a uniform buffer");
+    Ok(())
+}
+
+pub(super) fn comparison(cx: &Context, inst: Inst) -> Check {
+    let op = inst.op();
+    cx.expect(&COMPARISON, inst, 1, if op == Op::PtrDiff { INT } else { BOOL })?;
+    let (left, right) = (any_pointer(cx, inst, 3)?, any_pointer(cx, inst, 4)?);
+    let storage = left.storage.unwrap_or_default();
+    if op == Op::PtrDiff || (left.op, right.op) == (Op::TypePointer, Op::TypePointer) {
+        cx.need(&COMPARISON, inst, 4, Same(3))?;
+    } else if right.storage != left.storage {
+        return Err(cx.wrong_type(&COMPARISON, inst, 4, format_args!("a pointer into `{storage}` too")));
+    }
+    let is_logical = cx.addressing == AddressingModel::Logical;
+    let problem = match storage {
+        S::PhysicalStorageBuffer => "",
+        _ if has_logical_pointers(cx) && !has_variable_pointers(cx) => " without variable pointers",
+        S::Workgroup if is_logical && !cx.has(Capability::VariablePointers) => " without `VariablePointers`",
+        S::Workgroup | S::StorageBuffer => return Ok(()),
+        _ if is_logical => " under logical addressing",
+        _ => return Ok(()),
+    };
+    Err(fault!(COMPARISON, inst.at(3), "`{op}` cannot take pointers into `{storage}`{problem}"))
+}

@@ -1,0 +1,253 @@
+//! The declarations of variables, in every environment.
+
+use super::contents::{Contents, POINTERS, Part};
+use super::trace::Through;
+use super::{has_logical_pointers, heaps, narrow, stages, vulkan};
+use crate::prelude::*;
+use StorageClass as S;
+
+rules! {
+    /// A variable's result type is a pointer into the variable's own storage class: a typed one for `OpVariable`, and
+    /// an untyped one for `OpUntypedVariableKHR`.
+    POINTER = "variable.pointer-type", fix "Declare a pointer type with the variable's storage class, and use that.";
+    /// An untyped variable names the type of its data if it allocates memory, and in Vulkan unless it is a descriptor
+    /// heap.
+    DATA_TYPE = "variable.data-type", fix "Add the `Data Type` operand.", vuids [11167, 11347];
+    /// A variable is in the `Function` storage class exactly when it is declared in a function. None is in `Generic` or
+    /// `PhysicalStorageBuffer`, which only pointers name, or in a class that the environment lacks.
+    STORAGE = "variable.storage-class", fix "Use `Function` inside a function, and a class such as `Private` outside.",
+        vuids [4643, 10689];
+    /// An initializer is a constant or a global variable, of the type that the variable holds.
+    INITIALIZER = "variable.initializer", fix "Use a constant of that type, or store the value with `OpStore`.";
+    /// Memory that something else fills has no initializer. Vulkan allows one only in `Function`, `Private` and
+    /// `Output`, and `OpConstantNull` in `Workgroup`.
+    INITIALIZED_STORAGE = "variable.initialized-storage", fix "Remove the initializer.", vuids [4651, 4734];
+    /// A Boolean has no defined size, so no memory that is visible outside the shader holds one, except a built-in.
+    BOOLEAN = "variable.boolean", fix "Hold a 32-bit integer, and compare it with zero.", vuids [7290];
+    /// Under logical addressing a variable holds a pointer only if it is in `Function` or `Private`, the pointer is
+    /// into `StorageBuffer` or `Workgroup`, and the module has variable pointers for that class.
+    HELD_POINTER = "variable.held-pointer",
+        fix "Hold an index instead, or declare `VariablePointers`. Unlegalised HLSL needs `--relax-logical-pointer`.";
+    /// Cooperative matrices are spread over invocations, so only `Function` and `Private` variables hold them.
+    COOPERATIVE = "variable.cooperative-matrix", fix "Hold an array of scalars, and load the matrix from it.";
+    /// A `TileImageEXT` variable holds `TileImageDataEXT` images. A `TileAttachmentQCOM` variable has a set and a
+    /// binding and no `Component`, and its image is 2D, is either sampled or storage, and is never queried.
+    TILE = "variable.tile", fix "Declare the variable as the tile extension describes.",
+        vuids [10693, 10694, 10695, 10696, 10697];
+}
+
+/// A variable whose declaration is being checked.
+#[derive(Clone, Copy)]
+pub(super) struct Variable<'c> {
+    pub inst: Inst<'c>,
+    pub id: Id,
+    pub storage: StorageClass,
+    /// What it holds; [`Type::NONE`] if it is untyped and does not say.
+    pub data: &'c Type,
+}
+
+impl Variable<'_> {
+    /// Whether only one invocation can see it.
+    pub(super) fn is_private(&self) -> bool {
+        matches!(self.storage, S::Function | S::Private)
+    }
+
+    pub(super) fn is_interface(&self) -> bool {
+        matches!(self.storage, S::Input | S::Output)
+    }
+}
+
+pub(super) fn typed(cx: &Context, inst: Inst) -> Check {
+    let pointer = cx.ty(inst.id(1));
+    if pointer.op != Op::TypePointer {
+        return Err(cx.wrong_type(&POINTER, inst, 1, "an `OpTypePointer`"));
+    }
+    let storage = StorageClass(inst.word(3));
+    stages::watch_if_limited(cx, storage);
+    declaration(cx, &Variable { inst, id: inst.id(2), storage, data: cx.ty(pointer.element) }, 4)
+}
+
+pub(super) fn untyped(cx: &Context, inst: Inst) -> Check {
+    cx.need(&POINTER, inst, 1, Declared(Op::TypeUntypedPointerKHR))?;
+    let variable = Variable { inst, id: inst.id(2), storage: StorageClass(inst.word(3)), data: cx.ty(inst.id(4)) };
+    let missing = || fault!(DATA_TYPE, inst, "this `{}` variable needs a `Data Type`", variable.storage);
+    match variable.storage {
+        _ if inst.word_count() > 4 => {
+            ensure!(variable.data.op != Op::Nop, DATA_TYPE, inst.at(4), "{} is not a type", inst.id(4));
+        }
+        S::Function | S::Private | S::Workgroup => return Err(missing()),
+        _ if !cx.is_vulkan() => {}
+        S::UniformConstant if heaps::is_heap(cx, inst) => {}
+        S::UniformConstant => return Err(missing().vuid(11347)),
+        _ => return Err(missing().vuid(11167)),
+    }
+    declaration(cx, &variable, 5)
+}
+
+#[inline]
+fn declaration(cx: &Context, variable: &Variable, initializer_word: usize) -> Check {
+    const UNUSUAL: Contains = narrow::SUSPECTS.or(Contains::ENCODED_FLOAT).or(Contains::COOPERATIVE_MATRIX);
+    let data = variable.data;
+    if variable.inst.word_count() > initializer_word {
+        initializer(cx, variable, initializer_word)?;
+    }
+    if data.contains(Contains::BOOL) && !variable.is_private() {
+        boolean(cx, variable)?;
+    }
+    storage_class(cx, variable)?;
+    // Outside Vulkan an image's texels may be narrow too.
+    let is_unusual = data.contains(if cx.is_vulkan() { UNUSUAL } else { UNUSUAL.or(Contains::TEXTURE) });
+    if is_unusual {
+        opaque_parts(cx, variable)?;
+    }
+    if cx.is_vulkan() {
+        vulkan::variable(cx, variable)?;
+    }
+    if is_unusual {
+        narrow::variable(cx, variable)?;
+    }
+    match variable.storage {
+        S::TileAttachmentQCOM => tile_attachment(cx, variable),
+        S::TileImageEXT if cx.has(Capability::TileImageColorReadAccessEXT) => tile_image(cx, variable),
+        _ => Ok(()),
+    }
+}
+
+#[inline(never)]
+fn initializer(cx: &Context, variable: &Variable, word: usize) -> Check {
+    let Variable { inst, storage, data, .. } = *variable;
+    let (id, at) = (inst.id(word), inst.at(word));
+    let op = cx.op_of(id);
+    let is_fixed = op.is_constant() || (op.is_variable() && cx.def(id).word(3) != S::Function.0);
+    ensure!(is_fixed, INITIALIZER, at, "the initializer {id} is neither a constant nor a global variable");
+    if cx.type_of(id) != data {
+        return Err(cx.wrong_type(&INITIALIZER, inst, word, format_args!("what the variable holds ({data})")));
+    }
+    let refused = |place| fault!(INITIALIZED_STORAGE, at, "`{storage}` variables cannot have an initializer{place}");
+    match storage {
+        S::Output | S::Private | S::Function => Ok(()),
+        S::Workgroup if op == Op::ConstantNull => Ok(()),
+        S::Workgroup if cx.is_vulkan() => Err(refused(" other than `OpConstantNull` in Vulkan").vuid(4734)),
+        _ if cx.is_vulkan() => Err(refused(" in Vulkan").vuid(4651)),
+        S::Input | S::TaskPayloadWorkgroupEXT | S::HitObjectAttributeNV | S::HitObjectAttributeEXT => Err(refused("")),
+        _ => Ok(()),
+    }
+}
+
+/// Whether `storage` holds what ray tracing, task or node shaders pass to one another.
+#[rustfmt::skip]
+fn is_payload(storage: StorageClass) -> bool {
+    matches!(
+        storage,
+        S::RayPayloadKHR | S::IncomingRayPayloadKHR | S::HitAttributeKHR | S::CallableDataKHR
+            | S::IncomingCallableDataKHR | S::TaskPayloadWorkgroupEXT | S::HitObjectAttributeNV
+            | S::HitObjectAttributeEXT | S::NodePayloadAMDX
+    )
+}
+
+#[inline(never)]
+fn boolean(cx: &Context, variable: &Variable) -> Check {
+    let Variable { inst, id, storage, data } = *variable;
+    if variable.is_interface() {
+        let is_built_in = cx.decorations(id).has(Decoration::BuiltIn) || !Contents::of(cx, data).has(Part::UserBool);
+        ensure!(is_built_in, BOOLEAN, inst, vuid 7290, "{id} holds a Boolean in `{storage}`, but is not a built-in");
+    } else {
+        let is_hidden = matches!(storage, S::Workgroup | S::CrossWorkgroup | S::UniformConstant) || is_payload(storage);
+        ensure!(is_hidden, BOOLEAN, inst, "{id} holds a Boolean in `{storage}`, which is visible outside the shader");
+    }
+    Ok(())
+}
+
+#[inline]
+fn storage_class(cx: &Context, variable: &Variable) -> Check {
+    let Variable { inst, id, storage, .. } = *variable;
+    let at = || inst.at(3);
+    match storage {
+        S::Function | S::Private | S::Input | S::Output | S::Workgroup | S::Image | S::TileImageEXT => {}
+        S::Uniform | S::UniformConstant | S::StorageBuffer | S::PushConstant | S::ShaderRecordBufferKHR => {}
+        S::TileAttachmentQCOM => {
+            let is_enabled = cx.has(Capability::TileShadingQCOM);
+            ensure!(is_enabled, STORAGE, at(), vuid 10689, "`{storage}` needs the capability `TileShadingQCOM`");
+        }
+        _ if cx.is_vulkan() && storage != S::PhysicalStorageBuffer && !is_payload(storage) => {
+            return Err(fault!(STORAGE, at(), vuid 4643, "Vulkan has no `{storage}` storage class"));
+        }
+        S::Generic | S::PhysicalStorageBuffer => {
+            return Err(fault!(STORAGE, at(), "a variable cannot be in `{storage}`, which only pointers can name"));
+        }
+        _ => {}
+    }
+    if cx.function.is_some() {
+        ensure!(storage == S::Function, STORAGE, at(), "{id} is declared in a function, but is in `{storage}`");
+    } else {
+        ensure!(storage != S::Function, STORAGE, at(), "{id} is in `Function`, but is declared outside any function");
+    }
+    if cx.ty(inst.id(1)).storage != Some(storage) {
+        return Err(cx.wrong_type(&POINTER, inst, 1, format_args!("a pointer into `{storage}`")));
+    }
+    Ok(())
+}
+
+/// The rules for holding logical pointers and cooperative matrices, neither of which has a form in memory.
+#[inline(never)]
+fn opaque_parts(cx: &Context, variable: &Variable) -> Check {
+    let Variable { inst, id, storage, data } = *variable;
+    if !data.contains(POINTERS.or(Contains::COOPERATIVE_MATRIX)) {
+        return Ok(());
+    }
+    let contents = Contents::of(cx, data);
+    if let Some(target) = contents.logical_pointer
+        && has_logical_pointers(cx)
+        && !cx.options.relax_logical_pointer
+    {
+        let problem = match target {
+            S::StorageBuffer if !cx.has(Capability::VariablePointersStorageBuffer) => {
+                Some("needs the capability `VariablePointersStorageBuffer`")
+            }
+            S::Workgroup if !cx.has(Capability::VariablePointers) => Some("needs the capability `VariablePointers`"),
+            S::StorageBuffer | S::Workgroup if variable.is_private() => None,
+            S::StorageBuffer | S::Workgroup => Some("only a `Function` or `Private` variable can"),
+            _ => Some("logical addressing does not allow"),
+        };
+        if let Some(problem) = problem {
+            return Err(fault!(HELD_POINTER, inst, "{id} holds a pointer into `{target}`, which {problem}"));
+        }
+    }
+    let is_allowed = variable.is_private() || !contents.has(Part::CooperativeMatrix);
+    ensure!(is_allowed, COOPERATIVE, inst, "{id} holds a cooperative matrix in `{storage}`");
+    Ok(())
+}
+
+#[cold]
+fn tile_attachment(cx: &Context, &Variable { inst, id, data, .. }: &Variable) -> Check {
+    let wrong = |vuid: u32, problem| fault!(TILE, inst, vuid vuid, "the tile attachment {id} {problem}");
+    if data.op == Op::TypeImage {
+        let image = cx.def(data.id);
+        if Dim(image.word(3)) != Dim::Dim2D {
+            return Err(wrong(10693, "is not a 2D image").related(image.at(3), "its dimension is given here"));
+        }
+        if !matches!(image.word(7), 1 | 2) {
+            return Err(wrong(10694, "must have `Sampled` 1 or 2").related(image.at(7), "`Sampled` is given here"));
+        }
+        let loads = cx.users(id).filter(|(user, _)| user.op() == Op::Load);
+        let is_query = |op| (Op::ImageQueryFormat..=Op::ImageQuerySamples).contains(&op);
+        if let Some((query, _)) = loads.flat_map(|(load, _)| cx.users(load.id(2))).find(|used| is_query(used.0.op())) {
+            return Err(wrong(10697, "cannot be queried").related(query, "it is queried here"));
+        }
+    }
+    let decorations = cx.decorations(id);
+    if !decorations.has(Decoration::DescriptorSet) || !decorations.has(Decoration::Binding) {
+        return Err(wrong(10695, "needs both `DescriptorSet` and `Binding`"));
+    }
+    decorations.find(Decoration::Component).map_or(Ok(()), |component| {
+        Err(wrong(10696, "cannot have a `Component`").related(cx.inst(component.inst), "it is decorated here"))
+    })
+}
+
+#[cold]
+fn tile_image(cx: &Context, &Variable { inst, id, data, .. }: &Variable) -> Check {
+    let image = Through::ArrayTypes.root(cx, data.id);
+    let is_tile = image.op() == Op::TypeImage && Dim(image.word(3)) == Dim::TileImageDataEXT;
+    ensure!(is_tile || inst.op() != Op::Variable, TILE, inst, "{id} must hold `TileImageDataEXT` images, not {data}");
+    Ok(())
+}

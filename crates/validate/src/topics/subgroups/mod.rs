@@ -1,3 +1,0 @@
-use crate::prelude::*;
-
-pub(super) const TOPIC: Topic = Topic::EMPTY;
