@@ -64,7 +64,7 @@ pub(crate) struct ValidatorFlags {
     #[arg(long, value_name = "N", default_value_t = Limits::default().struct_members)]
     max_struct_members: u32,
     /// The most levels of nested structs
-    #[arg(long, value_name = "N", default_value_t = Limits::default().struct_depth)]
+    #[arg(long, alias = "max-struct_depth", value_name = "N", default_value_t = Limits::default().struct_depth)]
     max_struct_depth: u32,
     /// The most local variables
     #[arg(long, value_name = "N", default_value_t = Limits::default().local_variables)]

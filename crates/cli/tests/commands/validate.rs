@@ -1,0 +1,84 @@
+//! `spirvkit validate` and `spirvkit explain`.
+
+use crate::{Folder, checked_in};
+use serde_json::json;
+
+/// The blur example as assembly, with a vector where its sample needs a level.
+fn broken_blur(folder: &Folder) -> String {
+    let run = folder.pipe("dis", checked_in("examples/blur.frag.spv"));
+    let sample = run.text().lines().find(|line| line.contains("OpImageSampleExplicitLod")).unwrap();
+    let words: Vec<&str> = sample.split_whitespace().collect();
+    run.text().replace(sample, &format!("{} {}", words[..7].join(" "), words[5]))
+}
+
+#[test]
+fn an_error_shows_its_operand_function_and_source_line() {
+    let folder = Folder::new();
+    folder.write("blur.spvasm", broken_blur(&folder)).run("as blur.spvasm").ends(0, &[]);
+    let shown = ["error[image.", "^^^", "is defined here", "in %tap_f1_", "blur.frag:10", "return textureLod(picture"];
+    folder.run("validate out.spv").ends(1, &shown).ends(1, &["out.spv, instruction ", "0 valid, 1 invalid"]);
+    folder.run("validate blur.spvasm").ends(1, &shown).ends(1, &["blur.spvasm:116:"]);
+}
+
+#[test]
+fn folders_are_checked_in_a_stable_order_past_bad_files() {
+    let (folder, good) = (Folder::new(), checked_in("examples/saxpy.comp.spv"));
+    let names: Vec<String> = (0..600).map(|number| format!("all/{}/{number:03}.spv", number / 100)).collect();
+    for (number, name) in names.iter().enumerate() {
+        folder.write(name, if number % 7 == 0 { &good[..40] } else { &good });
+    }
+    folder.write("all/notes.txt", "not a module");
+    let reports = folder.run("validate --format json -j 4 all").ends(1, &[]).json_lines();
+    let verdicts: Vec<_> = reports
+        .iter()
+        .map(|report| (report["file"].as_str().unwrap().replace('\\', "/"), report["valid"] == true))
+        .collect();
+    assert_eq!(verdicts, names.into_iter().zip((0..).map(|number| number % 7 != 0)).collect::<Vec<_>>());
+}
+
+#[test]
+fn json_and_sarif_give_the_place() {
+    let folder = Folder::new();
+    folder.write(
+        "a b.spvasm",
+        "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\nOpName %x \"\"\n",
+    );
+    let run = |format| {
+        let output = folder.command(format).arg("a b.spvasm").output().unwrap();
+        serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()
+    };
+    let found = &run("validate --format=json")["diagnostics"][0];
+    let place = ["code", "message", "instruction", "offset", "line", "column"].map(|key| found[key].clone());
+    assert_eq!(json!(place), json!(["id.undefined", "%x is never defined", 3, 48, 4, 8]));
+    let sarif = &run("validate --format=sarif")["runs"][0];
+    assert_eq!(sarif["tool"]["driver"]["rules"][0]["id"], sarif["results"][0]["ruleId"]);
+    assert_eq!(
+        sarif["results"][0]["locations"][0]["physicalLocation"],
+        json!({"artifactLocation": {"uri": "a%20b.spvasm"}, "region": {"startLine": 4, "startColumn": 8, "endColumn": 10}})
+    );
+}
+
+#[test]
+fn errors_past_the_cap_are_counted() {
+    let names: String = (0..250).map(|number| format!("OpName %missing{number} \"\"\n")).collect();
+    let text = format!("OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n{names}");
+    let run = Folder::new().pipe("validate --max-diagnostics 3", text);
+    assert_eq!(run.ends(1, &["%missing0 ", "247 more"]).stderr.matches("error[").count(), 3);
+}
+
+#[test]
+fn explain_takes_a_rule_or_a_vuid() {
+    let folder = Folder::new();
+    assert!(folder.run("explain id.zero").ends(0, &[]).text().starts_with("id.zero\n\nNo id is zero.\n\nFix: "));
+    let by_name = folder.run("explain VUID-StandaloneSpirv-None-04633");
+    assert!(by_name.text().contains("\nVUID-StandaloneSpirv-None-04633\n"));
+    assert_eq!(by_name.stdout, folder.run("explain 4633").stdout);
+    folder.run("explain id.zreo").ends(2, &["`id.zero`"]);
+}
+
+#[test]
+fn the_page_of_rules_is_current() {
+    let committed = String::from_utf8(checked_in("docs/rules.md")).unwrap();
+    let is_current = Folder::new().run("explain --all").text().lines().eq(committed.lines());
+    assert!(is_current, "run `cargo run -- explain --all > docs/rules.md`");
+}
