@@ -8,7 +8,8 @@ rules! {
     /// `CooperativeMatrixNV` any constant.
     CONSTANT = "scope.constant", fix "Pass an `OpConstant` of a 32-bit integer type.";
     /// A scope is one of the values of `Scope`.
-    VALUE = "scope.value", fix "Use a value from 0 to 6, such as 1 for `Device`, 2 for `Workgroup` or 3 for `Subgroup`.";
+    VALUE = "scope.value",
+        fix "Use a value from 0 to 6, such as 1 for `Device`, 2 for `Workgroup` or 3 for `Subgroup`.";
     /// Non-uniform group operations execute in `Subgroup` scope; outside Vulkan a rotation may also use `Workgroup`.
     /// Vulkan has no execution scopes but those two.
     EXECUTION = "scope.execution", fix "Use `Subgroup` (3), or `Workgroup` (2) for a barrier.",

@@ -68,7 +68,8 @@ impl Semantics<'_> {
     #[inline]
     fn forbid(&self, is_broken: bool, rule: &'static Rule, vuid: u32, reason: &str) -> Check {
         let Self { inst, word, bits, .. } = *self;
-        ensure!(!is_broken, *rule, inst.at(word), vuid vuid, "`{}` has the semantics `{bits}`, but {reason}", inst.op());
+        let op = inst.op();
+        ensure!(!is_broken, rule, inst.at(word), vuid vuid, "`{op}` has the semantics `{bits}`, but {reason}");
         Ok(())
     }
 

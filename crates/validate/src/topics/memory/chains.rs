@@ -15,7 +15,8 @@ rules! {
     /// member. No index of a logical pointer is negative.
     INDEX = "access-chain.index", fix "Give one index for each level of the type; members are counted from 0.";
     /// An access chain has at most 255 indexes.
-    INDEXES = "limit.access-chain-indexes", fix "Split the chain, or raise the limit with `--max-access-chain-indexes`.";
+    INDEXES = "limit.access-chain-indexes",
+        fix "Split the chain, or raise the limit with `--max-access-chain-indexes`.";
     /// An untyped access chain cannot reinterpret an array of blocks, since its elements are separate descriptors, or
     /// read other memory as one.
     BLOCK_ARRAY = "access-chain.block-array", fix "Use the variable's own type as the `Base Type`.";
@@ -27,7 +28,7 @@ rules! {
     ELEMENT_STORAGE = "access-chain.element-storage", fix "Index the enclosing array with `OpAccessChain`.",
         vuids [7650, 7651, 7652];
     /// `OpRawAccessChainNV` points to a scalar or vector in a buffer, from a constant stride and a 32-bit index and
-    /// offset. It has at most one kind of robustness, none in `PhysicalStorageBuffer`, and a stride to check elements by.
+    /// offset. It has at most one kind of robustness, none in `PhysicalStorageBuffer`, and by element a nonzero stride.
     RAW = "access-chain.raw", fix "Match the operands to `SPV_NV_raw_access_chains`.";
     /// `OpArrayLength` measures the run-time array that ends a struct, given a pointer to the struct, and returns an
     /// unsigned integer of 32 or 64 bits. In Vulkan the struct is not a uniform buffer.

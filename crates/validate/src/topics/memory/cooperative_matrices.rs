@@ -7,9 +7,10 @@ use StorageClass as S;
 
 rules! {
     /// Cooperative matrices and vectors are loaded from and stored to `Workgroup`, `StorageBuffer` or
-    /// `PhysicalStorageBuffer` memory. A matrix's pointer is to a numeric scalar or vector, and a vector's to an array of
-    /// those.
-    POINTER = "cooperative.pointer", fix "Point at the data in a storage buffer or in `Workgroup` memory.", vuids [8973];
+    /// `PhysicalStorageBuffer` memory. A matrix's pointer is to a numeric scalar or vector, and a vector's to an array
+    /// of those.
+    POINTER = "cooperative.pointer", fix "Point at the data in a storage buffer or in `Workgroup` memory.",
+        vuids [8973];
     /// The instructions that load, store and measure a cooperative matrix take one of their own extension. Strides are
     /// integers, and the choice of layout is a constant.
     OPERAND = "cooperative.matrix-operand", fix "Match the operands to the extension that the opcode is from.";

@@ -10,7 +10,8 @@ use {Capability as C, StorageClass as S};
 rules! {
     /// Without `Int8`, `Int16` or `Float16`, a shader's variable holds such a scalar only in a storage class whose own
     /// 8- or 16-bit capability is declared. Floats of fewer than 8 bits are only in `Function` and `Private` variables.
-    VARIABLE = "variable.narrow-type", fix "Declare the capability for the type or the storage class, or widen the type.";
+    VARIABLE = "variable.narrow-type",
+        fix "Declare the capability for the type or the storage class, or widen the type.";
     /// Without `Int8`, `Int16` or `Float16`, a shader loads such data as scalars, vectors and matrices, and never loads
     /// or copies it in a struct or array.
     ACCESS = "memory.narrow-access", fix "Access each member by itself, or declare the capability for the type.";

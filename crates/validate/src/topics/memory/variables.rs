@@ -33,7 +33,7 @@ rules! {
     /// A `TileImageEXT` variable holds `TileImageDataEXT` images. A `TileAttachmentQCOM` variable has a set and a
     /// binding and no `Component`, and its image is 2D, is either sampled or storage, and is never queried.
     TILE = "variable.tile", fix "Declare the variable as the tile extension describes.",
-        vuids [10693, 10694, 10695, 10696, 10697];
+        vuids [8724, 10693, 10694, 10695, 10696, 10697];
 }
 
 /// A variable whose declaration is being checked.
@@ -248,6 +248,7 @@ fn tile_attachment(cx: &Context, &Variable { inst, id, data, .. }: &Variable) ->
 fn tile_image(cx: &Context, &Variable { inst, id, data, .. }: &Variable) -> Check {
     let image = Through::ArrayTypes.root(cx, data.id);
     let is_tile = image.op() == Op::TypeImage && Dim(image.word(3)) == Dim::TileImageDataEXT;
-    ensure!(is_tile || inst.op() != Op::Variable, TILE, inst, "{id} must hold `TileImageDataEXT` images, not {data}");
+    let is_met = is_tile || inst.op() != Op::Variable;
+    ensure!(is_met, TILE, inst, vuid 8724, "{id} must hold `TileImageDataEXT` images, not {data}");
     Ok(())
 }
