@@ -4,6 +4,7 @@
 //! cargo run --release --manifest-path bench/Cargo.toml -- --reference PREFIX FOLDER [JOB]...
 //! ```
 
+mod build;
 mod corpus;
 mod read;
 mod reference;
@@ -18,7 +19,7 @@ use std::path::PathBuf;
 
 type Job = fn(&Bench) -> Result<()>;
 
-const JOBS: &[(&str, Job)] = &[("read", read::run), ("validate", validate::run)];
+const JOBS: &[(&str, Job)] = &[("build", build::run), ("read", read::run), ("validate", validate::run)];
 
 /// Times spirvkit beside its peers on the valid modules below a folder.
 #[derive(Parser)]

@@ -62,8 +62,6 @@ pub trait Emit: Sized {
 /// Passes instructions on with one change. From [`with_id`](crate::Shorthands::with_id),
 /// [`distinct`](crate::Shorthands::distinct), [`shared`](crate::Shorthands::shared) and
 /// [`spec_constant_op`](crate::Shorthands::spec_constant_op).
-///
-/// It changes every instruction that it is given, so call a method that writes just one.
 #[derive(Debug)]
 #[must_use = "call an instruction's method on it"]
 pub struct Modified<'a, E> {
@@ -76,31 +74,43 @@ pub(crate) enum Change {
     Id(AnyId, IdKind),
     Shared(bool),
     Specialized,
+    Supporting,
+}
+
+/// Emits what a shorthand needs beside its own instruction, untouched by any [`Modified`] that `inner` is.
+#[inline]
+pub(crate) fn supporting<E>(inner: &mut E) -> Modified<'_, E> {
+    Modified { inner, change: Change::Supporting }
+}
+
+impl<E: Emit> Modified<'_, E> {
+    #[cold]
+    fn refuse(&mut self, error: Error) -> Option<AnyId> {
+        self.fail(error);
+        None
+    }
 }
 
 impl<E: Emit> Emit for Modified<'_, E> {
-    #[inline]
+    #[inline(always)]
     fn emit(&mut self, mut instruction: Instruction<impl Operands>) -> Option<AnyId> {
         let head = &mut instruction.head;
-        let problem = match self.change {
+        match self.change {
+            _ if head.is_supporting => {}
+            Change::Supporting => head.is_supporting = true,
+            Change::Shared(is_shared) => head.is_shared = is_shared,
             Change::Id(id, kind) if head.result.is_some_and(|own| own == kind || kind == IdKind::Any) => {
                 head.chosen_id = Some(id);
-                return self.inner.emit(instruction);
             }
-            Change::Id(id, _) => Problem::WrongKind(id),
-            Change::Shared(is_shared) => {
-                head.is_shared = is_shared;
-                return self.inner.emit(instruction);
-            }
+            Change::Id(id, _) => return self.refuse(Problem::WrongKind(id).at(head.op)),
             Change::Specialized if head.op.is_spec_constant_operation() => {
                 let Instruction { head: Head { op, chosen_id, .. }, result_type, operands } = instruction;
                 let head = Head { chosen_id, ..const { Head::of(Op::SpecConstantOp, Some(IdKind::Value), true) } };
                 return self.inner.emit(Instruction { head, result_type, operands: (op.0, operands) });
             }
-            Change::Specialized => Problem::NotSpecializable,
-        };
-        self.fail(problem.at(instruction.head.op));
-        None
+            Change::Specialized => return self.refuse(Problem::NotSpecializable.at(head.op)),
+        }
+        self.inner.emit(instruction)
     }
 
     fn new_id(&mut self) -> AnyId {

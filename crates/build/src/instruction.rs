@@ -24,6 +24,8 @@ pub(crate) struct Head {
     /// Zero if there is no result.
     pub result_word: u8,
     pub chosen_id: Option<AnyId>,
+    /// Whether a shorthand emits it beside the instruction that was asked for, so that no change is meant for it.
+    pub is_supporting: bool,
 }
 
 impl Head {
@@ -49,7 +51,7 @@ impl Head {
             _ => matches!(placement, Placement::In(section) if section as u8 <= Section::Modes as u8),
         };
         let result_word = if result.is_some() { 1 + is_typed as u8 } else { 0 };
-        Self { op, placement, is_shared, result, result_word, chosen_id: None }
+        Self { op, placement, is_shared, result, result_word, chosen_id: None, is_supporting: false }
     }
 }
 

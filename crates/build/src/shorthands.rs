@@ -1,6 +1,6 @@
 //! The methods that are written by hand.
 
-use crate::emit::{Change, plain, typed};
+use crate::emit::{Change, plain, supporting, typed};
 use crate::encode::{Carrier, Each};
 use crate::instruction::MAX_WORDS;
 use crate::*;
@@ -89,12 +89,12 @@ pub trait Shorthands: Emit {
 
     /// Writes a `DebugSource` of `NonSemantic.Shader.DebugInfo`, and as many `DebugSourceContinued` as the text needs.
     fn debug_source_text(&mut self, file: StringId, text: &str) -> ValueId {
-        let (void, mut pieces) = (self.type_void(), pieces(text));
-        let first = pieces.next().map(|piece| self.string(piece).into());
+        let (void, mut pieces) = (supporting(self).type_void(), pieces(text));
+        let first = pieces.next().map(|piece| supporting(self).string(piece).into());
         let source = self.shader_debug_info().debug_source(void, file, first);
         for piece in pieces {
-            let piece = self.string(piece);
-            self.shader_debug_info().debug_source_continued(void, piece);
+            let piece = supporting(self).string(piece);
+            supporting(self).shader_debug_info().debug_source_continued(void, piece);
         }
         source
     }
@@ -137,26 +137,26 @@ pub trait Shorthands: Emit {
     /// The type of a vector of `count` numbers of the Rust type `L`.
     #[inline]
     fn vector_of<L: Literal>(&mut self, count: u32) -> TypeId {
-        let component = self.type_of::<L>();
+        let component = supporting(self).type_of::<L>();
         self.type_vector(component, count)
     }
 
     /// A constant of the type that matches `value`.
     #[inline]
     fn constant_of<L: Literal>(&mut self, value: L) -> ValueId {
-        let ty = self.type_of::<L>();
+        let ty = supporting(self).type_of::<L>();
         self.constant(ty, value)
     }
 
     /// The constant `true` or `false`.
     fn constant_bool(&mut self, value: bool) -> ValueId {
-        let ty = self.type_bool();
+        let ty = supporting(self).type_bool();
         if value { self.constant_true(ty) } else { self.constant_false(ty) }
     }
 
     /// A variable that holds a `pointee`, with no initialiser.
     fn variable_of(&mut self, pointee: TypeId, class: StorageClass) -> ValueId {
-        let pointer = self.type_pointer(class, pointee);
+        let pointer = supporting(self).type_pointer(class, pointee);
         self.variable(pointer, class, None)
     }
 }

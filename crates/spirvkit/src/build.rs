@@ -12,6 +12,17 @@ mod validated {
     use std::fmt;
 
     /// Finishes a module and validates it.
+    ///
+    /// ```
+    /// use spirvkit::build::*;
+    ///
+    /// let mut b = Builder::new(Target::SPV_1_6);
+    /// b.capability(Capability::Linkage);
+    /// b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+    /// let Err(Rejected::Invalid { diagnostics, .. }) = b.clone().finish_validated() else { panic!() };
+    /// assert_eq!(diagnostics[0].rule.name, "capability.missing");
+    /// assert!(b.declare_requirements().finish_validated().is_ok());
+    /// ```
     pub trait FinishValidated {
         /// As [`Builder::finish`], for a module that is valid for the builder's target.
         ///
@@ -56,3 +67,7 @@ mod validated {
 
     impl std::error::Error for Rejected {}
 }
+
+#[cfg(all(doctest, feature = "validate"))]
+#[doc = include_str!("../../../docs/builder.md")]
+mod manual {}

@@ -10,6 +10,7 @@ type Filed = Result<Option<AnyId>, Problem>;
 
 impl Builder {
     /// Files the instruction that runs from `start` to the end of the code.
+    #[inline]
     pub(super) fn file(&mut self, head: Head, start: usize) -> Option<AnyId> {
         let filed = match head.placement {
             Placement::In(Section::Graphs) => self.file_in_graph(head, start),

@@ -258,7 +258,8 @@ fn opcode(first_word: u32) -> Op {
 }
 
 impl Emit for Builder {
-    #[inline]
+    // Each method gets a copy in which the head is constant and the operands stay in registers.
+    #[inline(always)]
     fn emit(&mut self, instruction: Instruction<impl Operands>) -> Option<AnyId> {
         let (head, start) = (instruction.head, self.code.len());
         if !self.append(instruction) {

@@ -38,13 +38,20 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+/// Whether `stored` starts with the instruction `words`, apart from the result at word `result` if that is not 0.
+#[inline]
+fn same(words: &[u32], stored: &[u32], result: usize) -> bool {
+    // The first word holds the length.
+    words[0] == stored[0] && words.iter().zip(stored).enumerate().all(|(at, (a, b))| at == result || a == b)
+}
+
 fn is_aggregate(op: Op) -> bool {
     matches!(op, Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct)
 }
 
 impl Builder {
     /// Moves the instruction at `start` to `section`, unless an equal one there can stand in for it.
-    #[inline]
+    #[inline(never)]
     pub(super) fn declare(&mut self, head: Head, start: usize, section: Section) -> Result<Option<AnyId>, Problem> {
         // An instruction of the greatest length may be continued, so that its own words do not identify it.
         if !head.is_shared || self.code.len() - start == MAX_WORDS {
@@ -56,14 +63,10 @@ impl Builder {
         let (first, ty, operands) = (words[0], words[result.saturating_sub(1)], &words[result + 1..]);
         let mut hasher = self.shared.hasher.build_hasher();
         hasher.write_u64(u64::from(first) << 32 | u64::from(ty));
-        operands.iter().for_each(|&word| hasher.write_u32(word));
+        hasher.write(bytemuck::cast_slice(operands));
         let hash = hasher.finish() as u32;
         let is_equal = |entry: &Entry| {
-            entry.section == section
-                && stored[entry.start as usize..].get(..words.len()).is_some_and(|other| {
-                    let same_operands = || other[result + 1..].iter().zip(operands).all(|(a, b)| a == b);
-                    other[0] == first && other[result.saturating_sub(1)] == ty && same_operands()
-                })
+            entry.hash == hash && entry.section == section && same(words, &stored[entry.start as usize..], result)
         };
         let Some(entry) = self.shared.entries.find_mut(widen(hash), is_equal) else {
             let id = self.add(head, start, section, Holders::One)?;

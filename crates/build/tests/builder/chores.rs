@@ -99,6 +99,15 @@ fn what_only_looks_alike_stays_distinct() {
 }
 
 #[test]
+fn a_change_applies_to_a_shorthand_and_not_to_the_types_that_it_needs() {
+    let mut b = builder(Target::VULKAN_1_3);
+    let (int, variable) = (b.type_of::<i32>(), b.reserve());
+    assert_ne!(b.constant_of(1), b.distinct().constant_of(1));
+    assert_eq!(b.with_id(variable).variable_of(int, StorageClass::Private), variable);
+    assert_eq!(outline(&finish(&mut b), Op::TypeInt), "TypeInt Constant Constant TypePointer Variable");
+}
+
+#[test]
 fn long_source_text_is_continued_between_characters() {
     let text = "€".repeat(200_000);
     let mut b = builder(Target::VULKAN_1_3);

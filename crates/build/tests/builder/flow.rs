@@ -58,6 +58,28 @@ fn a_counted_loop_has_its_phi_in_the_header() {
 }
 
 #[test]
+fn a_while_loop_runs_its_step_in_the_continue_target() {
+    let mut b = builder(Target::VULKAN_1_3);
+    let yes = b.constant_bool(true);
+    procedure(&mut b, |b| {
+        let body = |b: &mut Builder, exits: Loop| b.if_else(yes, |b| b.branch(exits.continue_target), |_| {});
+        b.while_loop(LoopControl::new().dont_unroll(), |_| yes, body, |b| b.nop());
+    });
+    let expected = [
+        "Branch 1",
+        "LoopMerge 8 7, Branch 2",
+        "BranchConditional 3 8",
+        "SelectionMerge 6, BranchConditional 4 5",
+        "Branch 7",
+        "Branch 6",
+        "Branch 7",
+        "Nop, Branch 1",
+        "Return",
+    ];
+    assert_eq!(blocks(&finish(&mut b)), expected);
+}
+
+#[test]
 fn a_switch_has_an_arm_for_each_group_of_cases() {
     let mut b = builder(Target::VULKAN_1_3);
     let selector = b.constant_of(1u64);

@@ -129,6 +129,13 @@ fn operands_must_be_encodable() {
 }
 
 #[test]
+fn requirements_are_not_guessed_for_what_cannot_be_read() {
+    let mut b = builder(Target::VULKAN_1_3).declare_requirements();
+    b.type_untyped_pointer_khr(StorageClass(999));
+    assert_eq!(b.finish(), Err(Problem::Unreadable.at(Op::TypeUntypedPointerKHR)));
+}
+
+#[test]
 fn a_module_has_one_memory_model() {
     assert_eq!(Builder::new(Target::VULKAN_1_0).finish(), Err(Problem::NoMemoryModel.into()));
     fails(|b| {
