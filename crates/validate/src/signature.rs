@@ -13,16 +13,34 @@ pub(crate) enum Need {
     Same(usize),
     /// The component type of the type at this word.
     ComponentOf(usize),
+    /// The column or element type of the type at this word.
+    ElementOf(usize),
+    /// A match for the pattern with the component type of the type at this word.
+    SameComponent(TypePattern, usize),
     /// A match for the pattern with as many components as the type at this word.
     SameCount(TypePattern, usize),
     /// A match for the pattern with as many components, each as wide, as the type at this word.
     SameSize(TypePattern, usize),
     /// A type that this opcode declares.
     Declared(Op),
+    /// What the text describes and the function tests, given the instruction and the word.
+    Where(&'static str, fn(&Context, Inst, usize) -> bool),
 }
 
 /// The result type.
 pub(crate) const AS_RESULT: Need = Same(1);
+
+/// What `inst` computes: its opcode, or the one that an `OpSpecConstantOp` names.
+#[inline]
+pub(crate) fn operation(inst: Inst) -> Op {
+    if inst.op() == Op::SpecConstantOp { Op(inst.word(3)) } else { inst.op() }
+}
+
+/// The word of the first operand of that [`operation`], which has a result.
+#[inline]
+pub(crate) fn first_operand(inst: Inst) -> usize {
+    if inst.op() == Op::SpecConstantOp { 4 } else { 3 }
+}
 
 impl Context<'_> {
     /// Checks the result type against `result`, and the operands from word `first` on against `operands`.
@@ -43,6 +61,18 @@ impl Context<'_> {
         Ok(())
     }
 
+    /// Checks the result type, if `inst` has one, and then each operand that is present, against `row`.
+    /// Unlike [`signature`](Self::signature), this is compiled once, which suits long tables of rare instructions.
+    #[inline(never)]
+    pub(crate) fn row(&self, rule: &'static Rule, inst: Inst, row: &[Need]) -> Check {
+        let (result, first) = match inst.result_type() {
+            Some(_) => (Some(1), if inst.op().is_extended() { 5 } else { first_operand(inst) }),
+            None => (None, 1),
+        };
+        let words = result.into_iter().chain(first..inst.word_count());
+        words.zip(row).try_for_each(|(word, &need)| self.need(rule, inst, word, need).map(drop))
+    }
+
     /// Checks the type at one word, and returns it.
     #[inline(always)]
     pub(crate) fn need(&self, rule: &'static Rule, inst: Inst, word: usize, need: Need) -> Check<&Type> {
@@ -52,12 +82,15 @@ impl Context<'_> {
             Is(pattern) => ty.is(pattern),
             Same(other) => ty == self.type_at(inst, other),
             ComponentOf(other) => ty.id == self.type_at(inst, other).component,
+            ElementOf(other) => ty.id == self.type_at(inst, other).element,
+            SameComponent(pattern, other) => ty.is(pattern) && ty.component == self.type_at(inst, other).component,
             SameCount(pattern, other) => ty.is(pattern) && ty.count == self.type_at(inst, other).count,
             SameSize(pattern, other) => {
                 let other = self.type_at(inst, other);
                 ty.is(pattern) && (ty.count, ty.width) == (other.count, other.width)
             }
             Declared(op) => ty.op == op,
+            Where(_, holds) => holds(self, inst, word),
         };
         if met { Ok(ty) } else { Err(self.unmet(rule, inst, word, need)) }
     }
@@ -66,6 +99,21 @@ impl Context<'_> {
     #[inline(always)]
     pub(crate) fn expect(&self, rule: &'static Rule, inst: Inst, word: usize, pattern: TypePattern) -> Check<&Type> {
         self.need(rule, inst, word, Is(pattern))
+    }
+
+    /// Checks that the type at one word is a pointer into one of `classes`, and returns it.
+    pub(crate) fn pointer_into(
+        &self,
+        rule: &'static Rule,
+        inst: Inst,
+        word: usize,
+        classes: &[StorageClass],
+    ) -> Check<&Type> {
+        let ty = self.type_at(inst, word);
+        if ty.storage.is_some_and(|storage| classes.contains(&storage)) {
+            return Ok(ty);
+        }
+        Err(self.wrong_type(rule, inst, word, format_args!("a pointer into {}", one_of(classes))))
     }
 
     /// The result type for word 1 of an instruction that has one, and otherwise the type of the value at `word`.
@@ -84,9 +132,12 @@ impl Context<'_> {
             Is(pattern) => pattern.to_string(),
             Same(other) => format!("of the same type as {}", like(other)),
             ComponentOf(other) => format!("of the component type of {}", like(other)),
+            ElementOf(other) => format!("of the column or element type of {}", like(other)),
+            SameComponent(pattern, other) => format!("{pattern} with the component type of {}", like(other)),
             SameCount(pattern, other) => format!("{pattern} with as many components as {}", like(other)),
             SameSize(pattern, other) => format!("{pattern} with the component count and width of {}", like(other)),
             Declared(op) => format!("of an `{op}` type"),
+            Where(description, _) => description.to_owned(),
         };
         self.wrong_type(rule, inst, word, needed)
     }
@@ -106,11 +157,11 @@ impl Context<'_> {
         fault!(rule, inst.at(word), "`{operand}` of `{name}` must be {needed}, but {id} is {found}")
     }
 
-    /// The name of an instruction, or of the extended instruction that it calls.
+    /// The name of an instruction, or of the extended instruction or constant operation that it names.
     #[cold]
     pub(crate) fn name_of(&self, inst: Inst) -> &'static str {
         let extended = self.ext_set_of(inst).and_then(|set| Table::of_set(set).by_value(inst.word(4)));
-        extended.or(inst.op().entry()).map_or("?", Entry::name)
+        extended.or(operation(inst).entry()).map_or("?", Entry::name)
     }
 
     /// The specification's name for the operand at `word`. A parameter without one takes its enumerant's.

@@ -72,7 +72,8 @@ pub(crate) const ALL: &[Topic] = &[
 type Watcher = fn(&Context, Inst, usize) -> Check;
 
 /// What each [`Watch`] runs. There can be seven.
-pub(crate) const WATCHERS: &[Watcher] = &[types::function_type_use, images::sampled_image_use, functions::function_use, memory::storage_use];
+pub(crate) const WATCHERS: &[Watcher] =
+    &[types::function_type_use, images::sampled_image_use, functions::function_use, memory::storage_use];
 const FUNCTION_TYPE_USE: Watch = Watch(0);
 const SAMPLED_IMAGE_USE: Watch = Watch(1);
 const FUNCTION_USE: Watch = Watch(2);
@@ -91,4 +92,5 @@ pub(crate) struct State {
     entries: modes::SortedEntries,
     mesh_limits: mesh::OutputLimits,
     logical_matches: composites::LogicalMatches,
+    sets: extended::Sets,
 }

@@ -56,7 +56,9 @@ impl Context<'_> {
     pub(crate) fn same_matrix_shape(&self, rule: &'static Rule, inst: Inst, a: &Type, b: &Type) -> Check {
         use MatrixParameter::*;
         same_kind(rule, inst, a, b)?;
-        [Scope, Rows, Columns, Use].into_iter().try_for_each(|part| self.same_parameter(rule, inst, (a, part), (b, part)))
+        [Scope, Rows, Columns, Use]
+            .into_iter()
+            .try_for_each(|part| self.same_parameter(rule, inst, (a, part), (b, part)))
     }
 
     /// Checks that two types, one of them an `OpTypeVectorIdEXT`, are both that, and of one length where it is known.

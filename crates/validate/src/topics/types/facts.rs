@@ -23,7 +23,7 @@ impl Facts {
     /// It is itself a struct whose members are not all of one type.
     pub(crate) const MIXED_MEMBERS: Self = Self(1 << 6);
     /// A type that a descriptor heap can hold.
-    pub(crate) const DESCRIPTOR: Self = Self(1 << 6);
+    pub(crate) const DESCRIPTOR: Self = Self(1 << 7);
 
     /// What a pointer takes from its pointee, and a function type from its signature.
     const THROUGH_POINTERS: Self = Self::OPAQUE.or(Self::STORAGE_ONLY).or(Self::MICROSCALING).or(Self::DESCRIPTOR);

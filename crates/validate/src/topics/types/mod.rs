@@ -8,6 +8,7 @@ mod pointers;
 mod unique;
 
 pub(super) use facts::{Facts, is_descriptor};
+pub(super) use narrow::is_computable;
 
 use crate::prelude::*;
 use std::cell::{Cell, OnceCell};

@@ -32,8 +32,25 @@ fn is_storage_only(cx: &Context, ty: &Type) -> bool {
     !ty.is_pointer() && Facts::STORAGE_ONLY.hold_for(cx, ty.id) && !cx.is_poisoned(ty.id)
 }
 
+const WHY: &str = "its 8- or 16-bit scalars are for storage only";
+
+/// Checks that the type at `word` neither holds nor points to a scalar that a shader may only store.
+#[inline]
+pub(crate) fn is_computable(cx: &Context, inst: Inst, word: usize) -> Check {
+    const NARROW: Contains = Contains::INT8.or(Contains::INT16).or(Contains::FLOAT16);
+    const INDIRECT: Contains = Contains::PHYSICAL_POINTER.or(Contains::OTHER_POINTER).or(Contains::TEXTURE);
+    let ty = cx.type_at(inst, word);
+    ensure!(
+        !(ty.contains(NARROW.or(INDIRECT)) && cx.has(Capability::Shader) && Facts::STORAGE_ONLY.hold_for(cx, ty.id)),
+        STORAGE_ONLY,
+        inst.at(word),
+        "`{}` cannot work on {ty}: {WHY}",
+        cx.name_of(inst)
+    );
+    Ok(())
+}
+
 fn storage_only(cx: &Context, inst: Inst) -> Check {
-    const WHY: &str = "its 8- or 16-bit scalars are for storage only";
     let op = inst.op();
     if op.is_constant_or_undef() {
         let ty = cx.ty(inst.id(1));

@@ -1,0 +1,87 @@
+//! Dot products of floats, of integers and of mixed precision.
+
+use crate::prelude::*;
+
+rules! {
+    /// `OpDot` takes two float vectors of one size, and gives their component type.
+    FLOAT_TYPE = "dot.float", fix "Use `OpFMul` for scalars, and `OpSDot` or `OpUDot` for integers.";
+    /// An integer dot product takes two vectors of one size and width, or two packed 32-bit scalars and their format.
+    /// The result is an integer at least as wide as a component, and an accumulator has its type. What the name of the
+    /// instruction marks as unsigned has an unsigned type.
+    INTEGER_TYPE = "dot.integer", fix "Convert the operands, and end a packed product with `PackedVectorFormat4x8Bit`.";
+    /// A mixed-precision dot product takes two vectors of two 16-bit floats in one encoding, or of four 8-bit floats.
+    /// Its accumulator and result are a 32-bit float, or for `OpFDot2MixAcc16VALVE` the component type.
+    MIXED_TYPE = "dot.mixed-precision", fix "Convert the operands with `OpFConvert`.";
+    /// Each kind of input to a dot product, other than the floats of `OpDot`, has a capability of its own.
+    CAPABILITY = "dot.capability", fix "Declare the capability that the message names.";
+}
+
+pub(super) fn float(cx: &Context, inst: Inst) -> Check {
+    cx.signature(&FLOAT_TYPE, inst, Is(FLOAT), 3, &[SameComponent(FLOAT.vector(), 1); 2])?;
+    cx.need(&FLOAT_TYPE, inst, 4, SameCount(FLOAT.vector(), 3))?;
+    if cx.ty(inst.id(1)).is(TypePattern::BFLOAT) {
+        enabled(cx, inst, &[Capability::BFloat16DotProductKHR])
+    } else {
+        Ok(())
+    }
+}
+
+pub(super) fn integer(cx: &Context, inst: Inst) -> Check {
+    let (first, second) = match inst.op() {
+        Op::UDot | Op::UDotAccSat => (UINT, UINT),
+        Op::SUDot | Op::SUDotAccSat => (INT, UINT),
+        _ => (INT, INT),
+    };
+    let result = cx.expect(&INTEGER_TYPE, inst, 1, first)?;
+    let accumulates = matches!(inst.op(), Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat);
+    if accumulates {
+        cx.need(&INTEGER_TYPE, inst, 5, AS_RESULT)?;
+    }
+    let (width, capabilities): (_, &[_]) = if cx.type_at(inst, 3).is(INT32) {
+        cx.expect(&INTEGER_TYPE, inst, 4, INT32)?;
+        let has_format = inst.get(5 + usize::from(accumulates)).is_some();
+        ensure!(has_format, INTEGER_TYPE, inst, "`{}` of scalars needs a packed vector format", inst.op());
+        (8, &[Capability::DotProductInput4x8BitPacked])
+    } else {
+        let a = cx.expect(&INTEGER_TYPE, inst, 3, first.vector())?;
+        let b = cx.expect(&INTEGER_TYPE, inst, 4, second.vector())?;
+        let awaits_specialisation = a.count == 0 || b.count == 0;
+        if a.width != b.width || !awaits_specialisation {
+            cx.need(&INTEGER_TYPE, inst, 4, SameSize(second.vector(), 3))?;
+        }
+        match (a.count, a.width) {
+            (4, 8) => (8, &[Capability::DotProductInput4x8Bit, Capability::DotProductInputAll]),
+            _ => (a.width, &[Capability::DotProductInputAll]),
+        }
+    };
+    if result.width < width {
+        return Err(cx.wrong_type(&INTEGER_TYPE, inst, 1, format_args!("at least {width} bits wide")));
+    }
+    enabled(cx, inst, capabilities)
+}
+
+pub(super) fn mixed_precision(cx: &Context, inst: Inst) -> Check {
+    let (count, width) = if inst.op() == Op::FDot4MixAcc32VALVE { (4, 8) } else { (2, 16) };
+    let vector = FLOAT.bits(width).vector();
+    let (a, b) = (cx.expect(&MIXED_TYPE, inst, 3, vector)?, cx.expect(&MIXED_TYPE, inst, 4, vector)?);
+    if [a, b].iter().all(|ty| ty.count != 0 && ty.count != count) {
+        cx.expect(&MIXED_TYPE, inst, 3, vector.vector_of(count))?;
+    }
+    let (result, capability) = match inst.op() {
+        Op::FDot2MixAcc16VALVE => (ComponentOf(3), Capability::DotProductFloat16AccFloat16VALVE),
+        _ => (Is(FLOAT32), Capability::DotProductFloat16AccFloat32VALVE),
+    };
+    cx.row(&MIXED_TYPE, inst, &[result, Any, Any, AS_RESULT])?;
+    if width == 8 {
+        return Ok(());
+    }
+    cx.need(&MIXED_TYPE, inst, 4, SameComponent(vector, 3))?;
+    let is_bfloat = a.encoding == Some(FPEncoding::BFloat16KHR);
+    enabled(cx, inst, &[if is_bfloat { Capability::DotProductBFloat16AccVALVE } else { capability }])
+}
+
+fn enabled(cx: &Context, inst: Inst, any_of: &[Capability]) -> Check {
+    let (op, input) = (inst.op(), cx.type_at(inst, 3));
+    ensure!(cx.has_any(any_of), CAPABILITY, inst.at(3), "`{op}` of {input} needs the capability {}", one_of(any_of));
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! `SPV_QCOM_cooperative_matrix_conversion`: arrays as slices of cooperative matrices and of other arrays.
+
+use super::MatrixParameter;
+use crate::prelude::*;
+
+rules! {
+    /// A cooperative matrix that is built from or taken into arrays has `Subgroup` scope and a constant use. An A or B
+    /// matrix has 256 bits along K, of 8-bit integers or 16- or 32-bit floats; an accumulator holds 32-bit integers or
+    /// those floats. The array holds one row (for B, one column), as components or packed in 32-bit unsigned integers.
+    MATRIX = "composite.matrix-array", fix "Give the array the matrix's component type, and the length of one row.";
+    /// `OpExtractSubArrayQCOM` takes and gives arrays of the same 32-bit integers or 16- or 32-bit floats, and starts
+    /// at a 32-bit integer index.
+    SUB_ARRAY = "composite.sub-array", fix "Change the element type separately, with `OpBitCastArrayQCOM`.";
+}
+
+const HALF_OR_SINGLE: TypePattern = TypePattern::IEEE_FLOAT.bits(16).or(TypePattern::IEEE_FLOAT.bits(32));
+/// The bits along the shared dimension of an A or B matrix.
+const FACTOR_BITS: u32 = 256;
+
+/// An array that the extension's instructions can slice and cast.
+pub(crate) const PLAIN_ARRAY: Need = Where("an array of 32-bit integers or 16- or 32-bit floats", |cx, inst, word| {
+    let (array, element) = (cx.type_at(inst, word), cx.ty(cx.type_at(inst, word).element));
+    array.op == Op::TypeArray && (element.is(INT32.or_vector()) || element.is(HALF_OR_SINGLE.or_vector()))
+});
+
+pub(super) fn sub_array(cx: &Context, inst: Inst) -> Check {
+    cx.row(&SUB_ARRAY, inst, &[PLAIN_ARRAY, PLAIN_ARRAY, Is(INT32.or_vector())])?;
+    let element = cx.type_at(inst, 3).element;
+    if cx.type_at(inst, 1).element == element {
+        return Ok(());
+    }
+    Err(cx.wrong_type(&SUB_ARRAY, inst, 1, format_args!("an array of {element}")))
+}
+
+pub(super) fn matrix_conversion(cx: &Context, inst: Inst) -> Check {
+    let builds = inst.op() == Op::CompositeConstructCoopMatQCOM;
+    let (matrix_word, array_word) = if builds { (1, 3) } else { (3, 1) };
+    let matrix = cx.need(&MATRIX, inst, matrix_word, Declared(Op::TypeCooperativeMatrixKHR))?;
+    let array = cx.need(&MATRIX, inst, array_word, Declared(Op::TypeArray))?;
+    let require = |holds: bool, word, needed: &str| match holds {
+        true => Ok(()),
+        false => Err(cx.wrong_type(&MATRIX, inst, word, needed)),
+    };
+    let scope = cx.matrix_parameter(matrix, MatrixParameter::Scope);
+    require(scope.is_none_or(|scope| Scope(scope) == Scope::Subgroup), matrix_word, "of `Subgroup` scope")?;
+    let (is_factor, along) = match cx.matrix_parameter(matrix, MatrixParameter::Use).map(CooperativeMatrixUse) {
+        Some(CooperativeMatrixUse::MatrixAKHR) => (true, MatrixParameter::Columns),
+        Some(CooperativeMatrixUse::MatrixBKHR) => (true, MatrixParameter::Rows),
+        Some(CooperativeMatrixUse::MatrixAccumulatorKHR) => (false, MatrixParameter::Columns),
+        _ => return require(false, matrix_word, "of a use that needs no specialisation"),
+    };
+    let (component, integer_bits) = (cx.ty(matrix.component), if is_factor { 8 } else { 32 });
+    if !component.is(HALF_OR_SINGLE) && !component.is(INT.bits(integer_bits)) {
+        return require(false, matrix_word, &format!("made of {integer_bits}-bit integers or 16- or 32-bit floats"));
+    }
+    let length = cx.matrix_parameter(matrix, along);
+    let is_full = length.is_none_or(|length| length == FACTOR_BITS / matrix.width);
+    require(!is_factor || is_full, matrix_word, "256 bits long in the dimension that a product shares")?;
+
+    let (is_packed, is_plain) = (cx.ty(array.element).is(UINT32), array.element == matrix.component);
+    let packed_length =
+        if is_factor { Some(FACTOR_BITS / 32) } else { length.map(|length| length / (32 / matrix.width)) };
+    let fits = array.count == 0
+        || packed_length.is_none()
+        || (is_packed && Some(array.count) == packed_length)
+        || ((is_plain || builds) && Some(array.count) == length);
+    let needed = "one row of the matrix (for B, one column), as components or packed in 32-bit unsigned integers";
+    require(fits && (is_plain || is_packed || !builds), array_word, needed)
+}
