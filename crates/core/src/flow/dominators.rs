@@ -1,9 +1,6 @@
 //! The dominator tree, by Lengauer and Tarjan's algorithm with path compression.
 
-use super::{DepthFirst, Edges, Graph, NONE, refill};
-
-/// Working memory for more blocks than this is given back, so that two trees never hold it at once.
-const MOST_KEPT: usize = 1 << 14;
+use super::{DepthFirst, Edges, Graph, MOST_KEPT, NONE, refill};
 
 /// Which blocks lie on every path from the entry to each block.
 #[derive(Clone, Debug, Default)]

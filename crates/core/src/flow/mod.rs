@@ -35,6 +35,9 @@ pub use search::DepthFirst;
 /// No block, or no construct.
 const NONE: u32 = u32::MAX;
 
+/// Working memory for more blocks than this is given back, to keep the peak low on huge functions.
+const MOST_KEPT: usize = 1 << 14;
+
 /// Makes `list` hold `length` copies of `value`, keeping its memory.
 fn refill<T: Clone>(list: &mut Vec<T>, length: usize, value: T) {
     list.clear();

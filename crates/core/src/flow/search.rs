@@ -1,6 +1,6 @@
 //! Depth-first order.
 
-use super::{Edges, Graph, NONE, refill};
+use super::{Edges, Graph, MOST_KEPT, NONE, refill};
 
 /// `DepthFirst::finished` of a block that is on the path.
 const OPEN: u32 = NONE - 1;
@@ -33,7 +33,7 @@ impl DepthFirst {
         refill(finished, graph.blocks().len(), NONE);
         post_order.clear();
         post_order.reserve(finished.len());
-        path.reserve(finished.len());
+        path.reserve(finished.len().min(MOST_KEPT));
         for root in roots {
             let mut entering = (finished[root as usize] == NONE).then_some((root, root));
             loop {
@@ -54,6 +54,7 @@ impl DepthFirst {
                 }
             }
         }
+        path.shrink_to(MOST_KEPT);
     }
 
     /// Whether the search came to `block`.
