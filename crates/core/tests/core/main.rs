@@ -15,3 +15,4 @@ fn module(bound: u32, instructions: &[(Op, &[u32])]) -> Vec<u32> {
     }
     words
 }
+mod layout;

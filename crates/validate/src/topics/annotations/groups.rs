@@ -10,16 +10,26 @@ rules! {
     APPLICATION = "decoration.group-application", fix "Name the group first, and then each target once.";
 }
 
-pub(super) fn declaration(cx: &Context, inst: Inst) -> Check {
-    let group = inst.id(1);
-    for (user, word) in cx.users(group) {
-        let op = user.op();
-        let is_allowed = matches!(op, Op::Name | Op::Decorate | Op::GroupDecorate | Op::GroupMemberDecorate)
-            || cx.is_non_semantic(user)
-            || cx.state.annotations.is_rejected(user.index());
-        ensure!(is_allowed, USE, user.at(word), "`{op}` cannot use {group}, which is a decoration group");
+/// Looks for groups among the operands that may be any id. Every other instruction's own rules exclude them.
+pub(super) fn other_uses(cx: &Context) {
+    if !cx.has_op(Op::DecorationGroup) {
+        return;
     }
-    Ok(())
+    for user in cx.instructions() {
+        let op = user.op();
+        let is_suspect = match op {
+            Op::DecorateId | Op::MemberDecorateIdEXT => !cx.state.annotations.is_rejected(user.index()),
+            Op::DecorateString | Op::MemberDecorateString => true,
+            _ => op.is_extended() && !cx.is_non_semantic(user) && !cx.is_poisoned(user.id(2)),
+        };
+        if is_suspect {
+            cx.for_each_use(user, |word, id| {
+                if cx.op_of(id) == Op::DecorationGroup {
+                    cx.report(fault!(USE, user.at(word), "`{op}` cannot use {id}, which is a decoration group"));
+                }
+            });
+        }
+    }
 }
 
 fn names_group(cx: &Context, inst: Inst) -> Check {

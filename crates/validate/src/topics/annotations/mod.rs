@@ -15,11 +15,11 @@ pub(super) const TOPIC: Topic = Topic {
         (&[Op::DecorateId], |cx, inst| noted(cx, inst, parameters::decorate_id(cx, inst))),
         (&[Op::MemberDecorateIdEXT], |cx, inst| noted(cx, inst, parameters::decorate_member_id(cx, inst))),
         (&[Op::DecorateString, Op::MemberDecorateString], parameters::decorate_string),
-        (&[Op::DecorationGroup], groups::declaration),
         (&[Op::GroupDecorate], groups::decorate),
         (&[Op::GroupMemberDecorate], groups::decorate_members),
     ],
-    ..Topic::EMPTY
+    start: None,
+    finish: Some(groups::other_uses),
 };
 
 /// What the checks of annotations remember.

@@ -160,10 +160,8 @@ fn vulkan_storage(cx: &Context, inst: Inst, classes: &[StorageClass], vuid: Opti
     if classes.contains(&storage) || cx.op_of(target) == Op::DecorationGroup {
         return Ok(());
     }
-    let allowed = one_of(classes);
-    Err(
-        fault!(STORAGE, inst.at(1), vuid vuid, "`{kind}` is for typed variables in {allowed}, but {target} is {pointer}"),
-    )
+    let needed = format!("typed variables in {}", one_of(classes));
+    Err(fault!(STORAGE, inst.at(1), vuid vuid, "`{kind}` is for {needed}, but {target} is {pointer}"))
 }
 
 fn particular(cx: &Context, inst: Inst, kind: Decoration) -> Check {

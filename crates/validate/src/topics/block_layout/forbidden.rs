@@ -63,7 +63,7 @@ impl<'c> Undecorated<'c> {
             return Ok(());
         };
         let kind = stride.kind;
-        let fault = fault!(FORBIDDEN, memory.inst, vuid 10684, "{array} is an array of descriptors, so it cannot have `{kind}`");
+        let fault = fault!(FORBIDDEN, memory.inst, vuid 10684, "the descriptor array {array} cannot have `{kind}`");
         Err(fault.related(self.cx.inst(stride.inst), "decorated here").help("remove the decoration"))
     }
 
