@@ -1,6 +1,6 @@
 //! The layout standards, and the layouts that modules declare.
 
-use spirvkit_core::grammar::{Decoration, MAGIC, Op};
+use spirvkit_core::grammar::{Decoration, Op};
 use spirvkit_core::layout::{Distance, Extent, Major, MatrixLayout, Standard, straddles};
 use spirvkit_core::{Id, Module};
 
@@ -57,12 +57,7 @@ fn declared_sizes_follow_strides_majorness_and_specialised_lengths() {
         (Op::TypeRuntimeArray, &[rest, float]),
         (Op::TypeStruct, &[block, array, matrix, rest]),
     ];
-    let mut words = vec![MAGIC, 0x0001_0000, 0, 9, 0];
-    for (op, operands) in instructions {
-        words.push((operands.len() as u32 + 1) << 16 | op.0);
-        words.extend(*operands);
-    }
-    let module = Module::from_words(words).unwrap();
+    let module = Module::from_words(crate::module(9, instructions)).unwrap();
 
     let members: Vec<_> = module.member_layouts(Id(block)).collect();
     assert_eq!(members.iter().map(|member| member.offset).collect::<Vec<_>>(), [48, 0, 96].map(Distance::Bytes));

@@ -2,6 +2,7 @@
 
 mod flow;
 mod index;
+mod layout;
 mod reader;
 
 use spirvkit_core::grammar::{MAGIC, Op, Version};
@@ -15,4 +16,3 @@ fn module(bound: u32, instructions: &[(Op, &[u32])]) -> Vec<u32> {
     }
     words
 }
-mod layout;
