@@ -79,7 +79,11 @@ fn choice(out: &mut String, grammar: &Grammar, set: Option<&Set>, kind: &Kind) -
         let bindings = list(|each| each.name.clone());
         let about = if parameters.is_empty() { String::new() } else { format!(" It holds `{bindings}`.") };
         writeln!(variants, "    /// {}{about}\n    {name}{fields},", signature::summary(enumerant))?;
-        let operands = signature::encoded(&parameters);
+        // A variant's fields have their exact types already.
+        let operands = match &parameters[..] {
+            [only] if only.is_id() => only.name.clone(),
+            _ => signature::encoded(&parameters),
+        };
         writeln!(arms, "            Self::{name}{bindings} => out.enumerant({}, {operands}),", enumerant.value)?;
         if parameters.iter().any(Parameter::is_id) {
             with_ids.push(format!("Self::{name}(..)"));

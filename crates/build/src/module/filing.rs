@@ -10,8 +10,9 @@ type Filed = Result<Option<AnyId>, Problem>;
 
 impl Builder {
     /// Files the instruction that runs from `start` to the end of the code.
-    #[inline]
-    pub(super) fn file(&mut self, head: Head, start: usize) -> Option<AnyId> {
+    ///
+    /// The head goes by reference from here on: copying it whole would wait on the narrow stores that just made it.
+    pub(super) fn file(&mut self, head: &Head, start: usize) -> Option<AnyId> {
         let filed = match head.placement {
             Placement::In(Section::Graphs) => self.file_in_graph(head, start),
             Placement::In(section) => self.declare(head, start, section),
@@ -30,7 +31,7 @@ impl Builder {
 
     /// Marks the result as defined.
     #[inline]
-    pub(super) fn define(&mut self, head: Head) -> Filed {
+    pub(super) fn define(&mut self, head: &Head) -> Filed {
         let Some(id) = head.chosen_id else { return Ok(head.result.map(|_| self.take_id())) };
         if self.record(id.get()) != Record::Reserved {
             return Err(Problem::NotReserved(id));
@@ -66,12 +67,12 @@ impl Builder {
         self.block.map_or(Ok(()), |block| Err(Problem::Unterminated(block)))
     }
 
-    fn file_under(&mut self, section: Section, head: Head, start: usize) -> Filed {
+    fn file_under(&mut self, section: Section, head: &Head, start: usize) -> Filed {
         self.move_to(section, start);
         self.define(head)
     }
 
-    fn file_code(&mut self, head: Head, start: usize) -> Filed {
+    fn file_code(&mut self, head: &Head, start: usize) -> Filed {
         match self.frame {
             _ if self.block.is_some() => self.define(head),
             Frame::Graph(_) => self.file_under(Section::Graphs, head, start),
@@ -79,7 +80,7 @@ impl Builder {
         }
     }
 
-    fn file_variable(&mut self, head: Head, start: usize) -> Filed {
+    fn file_variable(&mut self, head: &Head, start: usize) -> Filed {
         match self.frame {
             _ if StorageClass(self.code[start + 3]) != StorageClass::Function => {
                 self.file_under(Section::Globals, head, start)
@@ -92,7 +93,7 @@ impl Builder {
         }
     }
 
-    fn file_extended(&mut self, head: Head, start: usize) -> Filed {
+    fn file_extended(&mut self, head: &Head, start: usize) -> Filed {
         let (set, number) = (self.imports.set_of(self.code[start + 3]), self.code[start + 4]);
         match (set, self.frame) {
             (Some(set), _) if set.is_debug_info() && !shader_debug_info::Op(number).is_local() => {
@@ -114,7 +115,7 @@ impl Builder {
         }
     }
 
-    fn file_in_graph(&mut self, head: Head, start: usize) -> Filed {
+    fn file_in_graph(&mut self, head: &Head, start: usize) -> Filed {
         match (head.op, self.frame) {
             (Op::GraphARM | Op::GraphEntryPointARM, _) => self.check_closed()?,
             (Op::GraphEndARM, Frame::Graph(_)) => self.frame = Frame::None,
@@ -129,7 +130,7 @@ impl Builder {
     }
 
     /// Files what opens and closes functions and blocks, and lines.
-    fn file_frame(&mut self, head: Head, start: usize) -> Filed {
+    fn file_frame(&mut self, head: &Head, start: usize) -> Filed {
         match (head.op, self.frame) {
             (Op::Function, _) => self.open_function(head, start),
             (Op::Line | Op::NoLine, Frame::None) => {
@@ -146,7 +147,7 @@ impl Builder {
         }
     }
 
-    fn open_function(&mut self, head: Head, start: usize) -> Filed {
+    fn open_function(&mut self, head: &Head, start: usize) -> Filed {
         self.check_closed()?;
         let id = self.define(head)?;
         self.frame = id.map_or(Frame::None, |id| Frame::Signature { id, start });
@@ -159,7 +160,7 @@ impl Builder {
         Ok(id)
     }
 
-    fn open_block(&mut self, head: Head) -> Filed {
+    fn open_block(&mut self, head: &Head) -> Filed {
         self.check_terminated()?;
         let label = self.define(head)?;
         self.block = label.map(AnyId::cast::<LabelId>);

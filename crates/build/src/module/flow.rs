@@ -172,7 +172,7 @@ impl Builder {
             return;
         }
         move_tail(&mut self.code, start, &mut self.spliced);
-        match (self.define(head), self.splices.get_mut(phi.splice)) {
+        match (self.define(&head), self.splices.get_mut(phi.splice)) {
             (Ok(_), Some(splice)) => splice.words = position..self.spliced.len(),
             _ => self.fail(Problem::NotReserved(phi.id.into()).at(Op::Phi)),
         }

@@ -267,7 +267,7 @@ impl Emit for Builder {
         }
         match head.placement {
             Placement::Block if self.block.is_some() && head.chosen_id.is_none() => head.result.map(|_| self.take_id()),
-            _ => self.file(head, start),
+            _ => self.file(&head, start),
         }
     }
 

@@ -27,6 +27,16 @@ impl Shared {
         Self { entries: HashTable::with_capacity(56), hasher: DefaultHashBuilder::default() }
     }
 
+    /// Hashes an instruction, apart from the result at word `result` if that is not 0.
+    #[inline]
+    fn hash(&self, words: &[u32], result: usize) -> u32 {
+        let mut hasher = self.hasher.build_hasher();
+        // At most one word, the result type, stands between the first and the result.
+        hasher.write_u64(u64::from(words[0]) << 32 | u64::from(words[result.saturating_sub(1)]));
+        hasher.write(bytemuck::cast_slice(&words[result + 1..]));
+        hasher.finish() as u32
+    }
+
     pub(super) fn clear(&mut self) {
         self.entries.clear();
     }
@@ -52,19 +62,14 @@ fn is_aggregate(op: Op) -> bool {
 impl Builder {
     /// Moves the instruction at `start` to `section`, unless an equal one there can stand in for it.
     #[inline(never)]
-    pub(super) fn declare(&mut self, head: Head, start: usize, section: Section) -> Result<Option<AnyId>, Problem> {
+    pub(super) fn declare(&mut self, head: &Head, start: usize, section: Section) -> Result<Option<AnyId>, Problem> {
         // An instruction of the greatest length may be continued, so that its own words do not identify it.
         if !head.is_shared || self.code.len() - start == MAX_WORDS {
             return self.add(head, start, section, Holders::Exclusive);
         }
         let (words, stored) = (&self.code[start..], &self.sections[section as usize]);
         let (result, position) = (usize::from(head.result_word), stored.len() as u32);
-        // An instruction has at most one word between its first and its result.
-        let (first, ty, operands) = (words[0], words[result.saturating_sub(1)], &words[result + 1..]);
-        let mut hasher = self.shared.hasher.build_hasher();
-        hasher.write_u64(u64::from(first) << 32 | u64::from(ty));
-        hasher.write(bytemuck::cast_slice(operands));
-        let hash = hasher.finish() as u32;
+        let hash = self.shared.hash(words, result);
         let is_equal = |entry: &Entry| {
             entry.hash == hash && entry.section == section && same(words, &stored[entry.start as usize..], result)
         };
@@ -94,7 +99,7 @@ impl Builder {
     }
 
     /// Moves the instruction at `start` to the end of `section`.
-    fn add(&mut self, head: Head, start: usize, section: Section, holders: Holders) -> Result<Option<AnyId>, Problem> {
+    fn add(&mut self, head: &Head, start: usize, section: Section, holders: Holders) -> Result<Option<AnyId>, Problem> {
         let position = self.sections[section as usize].len();
         match head.op {
             Op::Constant | Op::SpecConstant => self.check_literal(start)?,
