@@ -18,6 +18,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("spirvkit reads strings in place, which needs a little-endian host");
 
+pub mod arithmetic;
 mod binary;
 mod calls;
 mod constants;

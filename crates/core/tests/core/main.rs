@@ -1,5 +1,6 @@
 //! Tests of `spirvkit-core` through its public interface.
 
+mod arithmetic;
 mod flow;
 mod index;
 mod layout;
