@@ -6,7 +6,8 @@ use crate::topics::composites::MatrixParameter::{self, Columns, Rows, Use};
 rules! {
     /// A cooperative multiply-add takes an M×K matrix `A`, a K×N matrix `B` and an M×N accumulator `C`, and gives an
     /// M×N matrix. All have one scope.
-    MULTIPLY_ADD = "cooperative.multiply-add", fix "Check the order of the operands, and the sizes and uses of their types.";
+    MULTIPLY_ADD = "cooperative.multiply-add",
+        fix "Check the order of the operands, and the sizes and uses of their types.";
     /// A reduction takes and gives accumulators of one component type and scope. It works along rows, columns or both,
     /// keeping the size of what it does not combine, or on 2×2 tiles, halving both sizes. Its function takes two
     /// components and gives one.

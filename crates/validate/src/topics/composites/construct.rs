@@ -10,7 +10,8 @@ rules! {
     /// one component.
     CONSTRUCT = "composite.construct", fix "List every constituent, in order, converted to the type of its place.";
     /// The constituents of an array whose length is a specialisation constant have its element type too.
-    SPECIALISED_ARRAY = "composite.specialised-array", fix "Convert each constituent to the element type.", level Strict;
+    SPECIALISED_ARRAY = "composite.specialised-array",
+        fix "Convert each constituent to the element type.", level Strict;
     /// `OpCopyObject` keeps the type of a value, which is not void.
     COPY = "composite.copy", fix "Use `OpCopyLogical` between structs or arrays that differ in their decorations.";
     /// `OpCopyLogical` copies between two different array or struct types with the same length id or number of

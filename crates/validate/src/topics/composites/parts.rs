@@ -16,7 +16,8 @@ rules! {
     PART_TYPE = "composite.part-type", fix "Use the part's own type, and convert the value separately.";
     /// `OpVectorShuffle` takes two vectors of the result's component type, and one index for each component of the
     /// result. An index counts through both vectors, or is 0xFFFFFFFF for an undefined component.
-    SHUFFLE = "composite.shuffle", fix "Use `OpCompositeConstruct` to bring in scalars, and `OpCompositeExtract` for one.";
+    SHUFFLE = "composite.shuffle",
+        fix "Use `OpCompositeConstruct` to bring in scalars, and `OpCompositeExtract` for one.";
 }
 
 const MOST_INDEXES: usize = 255;

@@ -64,7 +64,7 @@ pub(super) fn between_floats(cx: &Context, inst: Inst) -> Check {
     let (input, result) = convert(cx, inst, FLOAT, FLOAT)?;
     let component = cx.ty(input.component);
     ensure!(result.component != component.id, UNCHANGED, inst.at(1), "`OpFConvert` takes and gives {component}");
-    // The encodings that are not microscaling are exactly those that such an input may become.
+    // This also settles VUID 12467, since a microscaling input may become a float in any other encoding.
     let is_allowed = !is_microscaling(result) || !cx.is_vulkan();
     ensure!(is_allowed, MICROSCALING, inst.at(1), vuid 12466, "Vulkan cannot convert to {result}");
     Ok(())

@@ -7,7 +7,8 @@ rules! {
     /// `OpConvertPtrToU` takes a pointer to an unsigned integer, and `OpConvertUToPtr` an integer to a pointer; with
     /// `MaskedGatherScatterINTEL`, both also work on vectors of one size. An acceleration structure is made from 64
     /// unsigned bits.
-    ADDRESS_TYPE = "conversion.address-type", fix "Use an integer scalar, or `OpBitcast` for a pair of 32-bit integers.";
+    ADDRESS_TYPE = "conversion.address-type",
+        fix "Use an integer scalar, or `OpBitcast` for a pair of 32-bit integers.";
     /// Only physical pointers have addresses: none under `Logical` addressing, and only those into
     /// `PhysicalStorageBuffer` under `PhysicalStorageBuffer64`. In Vulkan the integer has 64 bits.
     PHYSICAL = "conversion.address",

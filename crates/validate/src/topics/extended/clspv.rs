@@ -45,7 +45,8 @@ fn operands(op: R) -> &'static [Operand] {
         R::SpecConstantWorkgroupSize | R::SpecConstantGlobalOffset | R::LiteralSampler | R::PrintfBufferStorageBuffer
             | R::PrintfBufferPointerPushConstant | R::ProgramScopeVariablePointerRelocation => &[Number; 3],
         R::ConstantDataStorageBuffer | R::ConstantDataUniform | R::ProgramScopeVariablesStorageBuffer
-            | R::ConstantDataPointerPushConstant | R::ProgramScopeVariablePointerPushConstant => &[Number, Number, Text],
+            | R::ConstantDataPointerPushConstant | R::ProgramScopeVariablePointerPushConstant
+            => &[Number, Number, Text],
         R::PrintfInfo => &[Number, Text],
         _ => &[],
     }

@@ -43,6 +43,7 @@ const TEXT: Operand = Core(&[Op::String]);
 const CONSTANT: Operand = Core(&[Op::Constant]);
 const FUNCTION: Operand = Core(&[Op::Function]);
 const NONE: Operand = Debug(&[D::DebugInfoNone]);
+const CONSTANT_OR_NONE: Operand = Either(&CONSTANT, &NONE);
 const SOURCE: Operand = Debug(&[D::DebugSource]);
 const BASIC: Operand = Debug(&[D::DebugTypeBasic]);
 const SCOPE: Operand = Debug(&[D::DebugCompilationUnit, D::DebugFunction, D::DebugLexicalBlock, D::DebugTypeComposite]);
@@ -109,29 +110,33 @@ fn operands(op: D, is_shader: bool) -> &'static [Operand] {
         D::DebugTypeVectorIdEXT => &[BASIC, SPECIALISABLE],
         D::DebugTypeCooperativeMatrixKHR => &[BASIC, SPECIALISABLE, SPECIALISABLE, SPECIALISABLE, SPECIALISABLE],
         D::DebugTypedef => &[TEXT, BASIC, SOURCE, Number, Number, SCOPE],
-        D::DebugTypeFunction => &[Number, Either(&TYPE_OR_PARAMETER, &Core(&[Op::TypeVoid])), Rest(&[TYPE_OR_PARAMETER])],
-        D::DebugTypeEnum => &[TEXT, DebugType, SOURCE, Number, Number, SCOPE, ENUM_SIZE, Number, Rest(&[CONSTANT, TEXT])],
+        D::DebugTypeFunction
+            => &[Number, Either(&TYPE_OR_PARAMETER, &Core(&[Op::TypeVoid])), Rest(&[TYPE_OR_PARAMETER])],
+        D::DebugTypeEnum
+            => &[TEXT, DebugType, SOURCE, Number, Number, SCOPE, ENUM_SIZE, Number, Rest(&[CONSTANT, TEXT])],
         D::DebugTypeComposite
-            => &[TEXT, Unchecked, SOURCE, Number, Number, SCOPE, TEXT, Either(&CONSTANT, &NONE), Number, Rest(&[MEMBER])],
+            => &[TEXT, Unchecked, SOURCE, Number, Number, SCOPE, TEXT, CONSTANT_OR_NONE, Number, Rest(&[MEMBER])],
         D::DebugTypeMember if is_shader
             => &[TEXT, TYPE_OR_PARAMETER, SOURCE, Number, Number, CONSTANT, CONSTANT, Number, Optional(&CONSTANT)],
         D::DebugTypeMember => &[
-            TEXT, TYPE_OR_PARAMETER, SOURCE, Number, Number, Debug(&[D::DebugTypeComposite]), CONSTANT, CONSTANT, Number,
-            Optional(&CONSTANT),
+            TEXT, TYPE_OR_PARAMETER, SOURCE, Number, Number, Debug(&[D::DebugTypeComposite]), CONSTANT, CONSTANT,
+            Number, Optional(&CONSTANT),
         ],
         D::DebugTypeInheritance if is_shader => &[CLASS, CONSTANT, CONSTANT, Number],
         D::DebugTypeInheritance => &[CLASS, CLASS, CONSTANT, CONSTANT],
         D::DebugTypeTemplate => &[Debug(&[D::DebugTypeComposite, D::DebugFunction]), Rest(&[PARAMETER])],
-        D::DebugTypeTemplateParameter => &[TEXT, DebugType, Either(&CONSTANT, &NONE), SOURCE, Number, Number],
+        D::DebugTypeTemplateParameter => &[TEXT, DebugType, CONSTANT_OR_NONE, SOURCE, Number, Number],
 
         D::DebugGlobalVariable => &[
             TEXT, DebugType, SOURCE, Number, Number, SCOPE, TEXT, Either(&GLOBAL, &NONE), Unchecked,
             Optional(&Debug(&[D::DebugTypeMember])),
         ],
         D::DebugFunctionDeclaration => &[TEXT, PROTOTYPE, SOURCE, Number, Number, SCOPE, TEXT, Number],
-        D::DebugFunction if is_shader => &[TEXT, PROTOTYPE, SOURCE, Number, Number, SCOPE, TEXT, Number, Number, DECLARATION],
-        D::DebugFunction
-            => &[TEXT, PROTOTYPE, SOURCE, Number, Number, SCOPE, TEXT, Number, Number, Either(&FUNCTION, &NONE), DECLARATION],
+        D::DebugFunction if is_shader
+            => &[TEXT, PROTOTYPE, SOURCE, Number, Number, SCOPE, TEXT, Number, Number, DECLARATION],
+        D::DebugFunction => &[
+            TEXT, PROTOTYPE, SOURCE, Number, Number, SCOPE, TEXT, Number, Number, Either(&FUNCTION, &NONE), DECLARATION,
+        ],
         D::DebugFunctionDefinition => &[Debug(&[D::DebugFunction]), FUNCTION],
         D::DebugLexicalBlock => &[SOURCE, Number, Number, SCOPE, Optional(&TEXT)],
         D::DebugScope => &[SCOPE, INLINED],

@@ -57,7 +57,8 @@ fn signature(op: C) -> &'static [Need] {
         C::normalize | C::fast_normalize => &[POINT, AS_RESULT],
         // The rest of the mathematical and common instructions are numbered before the geometric ones.
         _ if op <= C::sign => const { &alike(FLOATS) },
-        C::u_upsample | C::s_upsample => const { &[Is(INTS32.or(INT.bits(16)).or(INT.bits(64))), HALF_AS_WIDE, Same(5)] },
+        C::u_upsample | C::s_upsample
+            => const { &[Is(INTS32.or(INT.bits(16)).or(INT.bits(64))), HALF_AS_WIDE, Same(5)] },
         C::s_mad24 | C::u_mad24 | C::s_mul24 | C::u_mul24 => const { &alike(INTS32) },
         _ if (C::s_abs..=C::popcount).contains(&op) || (C::u_abs..=C::u_mad_hi).contains(&op) => const { &alike(INTS) },
         C::bitselect => const { &alike(NUMBERS) },
