@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 /// A result id, as it stands in a module. It prints as `%7`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Id(pub u32);
 
 impl Id {

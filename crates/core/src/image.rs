@@ -5,6 +5,7 @@ use crate::{Id, Module};
 
 /// What an `OpTypeImage` says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Image {
     /// The type of each component of a texel, which may be void.

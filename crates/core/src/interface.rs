@@ -100,14 +100,14 @@ impl Module<'_> {
         if pointee.is_array() && self.is_per_vertex(model, variable) { self.ty(pointee.element) } else { pointee }
     }
 
-    /// Carries `uses`, each an id and the index of a function that uses it, up the call graph. `visit` gets the index
-    /// of an entry point and ids that its call tree uses, in ascending order and at most 64 to a call.
+    /// Carries `uses`, each a key such as an id and the index of a function that uses it, up the call graph. `visit`
+    /// gets the index of an entry point and keys that its call tree uses, in ascending order, at most 64 to a call.
     ///
-    /// It makes one pass over the call graph for each 64 distinct ids, however many entry points there are.
-    pub fn for_each_entry_use(
+    /// It makes one pass over the call graph for each 64 distinct keys, however many entry points there are.
+    pub fn for_each_entry_use<K: Copy + Ord>(
         &self,
-        mut uses: Vec<(Id, usize)>,
-        mut visit: impl FnMut(usize, &mut dyn Iterator<Item = Id>),
+        mut uses: Vec<(K, usize)>,
+        mut visit: impl FnMut(usize, &mut dyn Iterator<Item = K>),
     ) {
         // Pairs of a function and one whose uses it takes on, each after those that complete the second.
         let mut flows = Vec::new();

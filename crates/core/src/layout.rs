@@ -134,6 +134,7 @@ impl StructLayout {
 
 /// Which vectors of a matrix are contiguous in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub enum Major {
     /// `ColMajor`.
     #[default]
@@ -196,11 +197,13 @@ pub struct MemberLayout {
 ///
 /// An array's size is its stride times its length, and 0 for a run-time array. A matrix's is its stride times the
 /// vectors that it is stored as. A struct's is where its farthest member ends. A pointer's is 8. Where a stride or an
-/// offset is not known, parts follow one another without padding. Sizes saturate.
+/// offset is missing, parts follow one another without padding. Sizes saturate.
 #[derive(Clone, Debug)]
 pub struct DeclaredSizes<'m> {
     module: &'m Module<'m>,
     by_type: Vec<u64>,
+    /// The size of an image or a sampler, which only bindless modules give.
+    handle_size: u64,
 }
 
 impl DeclaredSizes<'_> {
@@ -219,18 +222,23 @@ impl DeclaredSizes<'_> {
 
     fn measure(&self, ty: &Type, length_of: &mut impl FnMut(Id) -> u64) -> u64 {
         let element = || self.of(ty.element, MatrixLayout::default());
+        let bytes = |distance, length_of: &mut dyn FnMut(Id) -> u64| match distance {
+            Distance::Deferred(id) => Some(length_of(id)),
+            _ => distance.bytes().map(u64::from),
+        };
         match ty.op {
             Op::TypeInt | Op::TypeFloat => (ty.width / 8).into(),
             Op::TypeVector | Op::TypeMatrix => element().saturating_mul(ty.count.into()),
             Op::TypeArray | Op::TypeVectorIdEXT => {
                 let length = self.module.definition(ty.id).map_or(Id::NONE, |inst| inst.id(3));
-                let stride = self.module.array_stride(ty.id).bytes().map_or_else(element, u64::from);
+                let stride = bytes(self.module.array_stride(ty.id), length_of).unwrap_or_else(element);
                 stride.saturating_mul(self.module.constant_u64(length).unwrap_or_else(|| length_of(length)))
             }
             Op::TypeStruct => self.module.member_layouts(ty.id).fold(0, |end, member| {
-                let offset = member.offset.bytes().map_or(end, u64::from);
+                let offset = bytes(member.offset, length_of).unwrap_or(end);
                 end.max(offset.saturating_add(self.of(member.ty, member.matrix)))
             }),
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => self.handle_size,
             _ => 0,
         }
     }
@@ -266,9 +274,13 @@ impl Module<'_> {
         stride.unwrap_or_default()
     }
 
-    /// Measures every type, in linear time. `length_of` gives the value of a length that is not a plain constant.
+    /// Measures every type, in linear time. `length_of` gives the value of a length, stride or offset that is not a
+    /// plain constant.
     pub fn declared_sizes(&self, mut length_of: impl FnMut(Id) -> u64) -> DeclaredSizes<'_> {
-        let mut sizes = DeclaredSizes { module: self, by_type: Vec::with_capacity(self.types().len()) };
+        let bindless = Some(Op::SamplerImageAddressingModeNV).filter(|&op| self.has_op(op));
+        let mode = bindless.and_then(|op| self.instructions().find(|inst| inst.op() == op));
+        let handle_size = mode.map_or(0, |inst| u64::from(inst.word(1) / 8));
+        let mut sizes = DeclaredSizes { module: self, by_type: Vec::with_capacity(self.types().len()), handle_size };
         for ty in self.types() {
             sizes.by_type.push(sizes.measure(ty, &mut length_of));
         }

@@ -40,6 +40,7 @@ mod reader;
 mod rule;
 mod sections;
 mod source;
+pub mod specialization;
 mod target;
 mod types;
 

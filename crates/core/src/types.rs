@@ -8,6 +8,7 @@ use std::fmt;
 
 /// The kind of scalar that a numeric or Boolean type is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub enum Scalar {
     /// The type is not a scalar, a vector or a matrix.
     None,
