@@ -129,9 +129,8 @@ macro_rules! operand_kinds {
             /// How operands of this kind are encoded.
             #[inline]
             pub const fn category(self) -> Category {
-                match self {
-                    $(Self::$variant => $category,)*
-                }
+                const CATEGORIES: &[Category] = &[$($category),*];
+                CATEGORIES[self as usize]
             }
         }
     };

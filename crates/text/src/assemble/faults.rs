@@ -45,11 +45,11 @@ impl<'t> Assembler<'t> {
         if let Some(result) = self.ids.of(Token { bytes, ..first }) {
             self.poisoned.insert(result);
         }
-        if self.lexer.token.start == first.start {
+        if self.lexer.peek().start == first.start {
             self.lexer.advance();
         }
         while !self.lexer.at_end()
-            && !(self.lexer.at_boundary() && (self.lexer.at_line_start() || !self.lexer.token.is_opcode()))
+            && !(self.lexer.at_boundary() && (self.lexer.at_line_start() || !self.lexer.peek().is_opcode()))
         {
             self.lexer.advance();
         }
@@ -58,7 +58,7 @@ impl<'t> Assembler<'t> {
     /// Reports that the next token is not `needed`.
     #[cold]
     pub(super) fn expected(&mut self, rule: &'static Rule, needed: &str) -> Failed {
-        let (token, end) = (self.lexer.token, self.lexer.taken_end);
+        let (token, end) = (self.lexer.peek(), self.lexer.taken_end());
         if self.lexer.at_end() {
             return self.report(rule, end..end, format!("expected {needed}, but the text ends"));
         }
@@ -68,7 +68,7 @@ impl<'t> Assembler<'t> {
     /// Reports a token where an instruction should start.
     #[cold]
     pub(super) fn stray(&mut self) -> Failed {
-        let token = self.lexer.token;
+        let token = self.lexer.peek();
         let follows_instruction = self.words.len() > Header::WORDS && !self.lexer.at_line_start();
         if follows_instruction {
             let message = format!("`{}` has all of its operands before {}", self.op, Shown(token.bytes));
@@ -83,7 +83,7 @@ impl<'t> Assembler<'t> {
 
     #[cold]
     pub(super) fn bad_opcode(&mut self) -> Failed {
-        if self.lexer.at_boundary() && !self.lexer.token.is_opcode() {
+        if self.lexer.at_boundary() && !self.lexer.peek().is_opcode() {
             return self.expected(&rules::SYNTAX, "an opcode after `=`");
         }
         let token = self.lexer.advance();
@@ -110,7 +110,7 @@ impl<'t> Assembler<'t> {
 
     #[cold]
     pub(super) fn missing(&mut self, opcode: Token<'t>, spec: OperandSpec) -> Failed {
-        if self.lexer.token.is_opcode()
+        if self.lexer.peek().is_opcode()
             && spec.kind == OperandKind::LiteralSpecConstantOpInteger
             && !self.lexer.at_line_start()
         {
@@ -118,16 +118,17 @@ impl<'t> Assembler<'t> {
             return self.unknown_operation(token);
         }
         let message = format!("`{}` ends before its `{}` operand", self.op, spec.name());
-        self.report(&rules::OPERANDS, opcode.start..self.lexer.taken_end, message)
+        self.report(&rules::OPERANDS, opcode.start..self.lexer.taken_end(), message)
     }
 
     #[cold]
-    pub(super) fn bad_id(&mut self, token: Token<'t>, role: &str) -> Failed {
+    pub(super) fn bad_id(&mut self, token: Token<'t>, spec: Option<OperandSpec>) -> Failed {
         let found = Shown(token.bytes);
-        let message = if token.bytes.starts_with(b"%") {
-            format!("{found} is not an id: a name has one or more letters, digits and underscores")
-        } else {
-            format!("`{role}` of `{}` must be an id such as `%name`, but found {found}", self.op)
+        let message = match spec.filter(|_| !token.bytes.starts_with(b"%")) {
+            Some(spec) => {
+                format!("`{}` of `{}` must be an id such as `%name`, but found {found}", spec.name(), self.op)
+            }
+            None => format!("{found} is not an id: a name has one or more letters, digits and underscores"),
         };
         self.advise(&rules::ID, token.span(), message, hint(token).or_else(|| self.line_start_hint(token)))
     }

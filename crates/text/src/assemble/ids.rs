@@ -1,96 +1,160 @@
 //! Gives each `%name` its number.
 
-use super::lexer::{Lexer, Token, load, short_decimal};
+use super::lexer::{Lexer, Token};
 use crate::number::parse_unsigned;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
 use spirvkit_core::Id;
+use std::hash::{BuildHasher, Hasher};
+
+/// How much of a name hashes with no branch on its length.
+const HEAD: usize = 32;
+
+/// A name, as its first mention in the text. Large modules have so many that their size decides the speed.
+#[derive(Clone, Copy)]
+struct Named {
+    start: u32,
+    end: u32,
+    id: Id,
+}
+
+impl Named {
+    #[inline]
+    fn name<'t>(&self, text: &'t [u8]) -> &'t [u8] {
+        &text[self.start as usize..self.end as usize]
+    }
+}
 
 /// Ids are numbered from 1 in the order in which the text first mentions them.
 pub(super) struct Ids<'t> {
     text: &'t [u8],
     /// The ids whose names are small decimal numbers, by that number; zero until it is mentioned.
     numbered: Vec<u32>,
-    named: HashMap<&'t [u8], Id>,
+    named: HashTable<Named>,
+    hasher: DefaultHashBuilder,
     /// The numbers that are kept for the names that spell them.
     preserved: HashSet<u32>,
     next: u32,
-    pub(super) bound: u32,
 }
 
 impl<'t> Ids<'t> {
-    pub(super) fn new(text: &'t [u8]) -> Self {
-        let named = HashMap::with_capacity((text.len() / 128).min(3000));
-        let numbered = vec![0; text.len() / 16 + 256];
-        Self { text, numbered, named, preserved: HashSet::new(), next: 1, bound: 1 }
-    }
-
-    /// Lets every name among `tokens` that is a number stand for that number.
-    pub(super) fn preserve_numbers(&mut self, tokens: Lexer<'t>) {
-        self.preserved.extend(tokens.filter_map(|token| parse_unsigned(token.bytes.strip_prefix(b"%")?, 32)));
+    /// With `preserve_numbers`, a name that is a number stands for that number.
+    pub(super) fn new(text: &'t [u8], preserve_numbers: bool) -> Self {
+        let mut preserved = HashSet::new();
+        if preserve_numbers {
+            preserved.extend(Lexer::new(text).filter_map(|token| parse_unsigned(token.bytes.strip_prefix(b"%")?, 32)));
+        }
+        let named = HashTable::with_capacity((text.len() / 80).min(text.len() / 256 + 200));
+        Self { text, numbered: vec![0; text.len() / 24 + 256], named, hasher: Default::default(), preserved, next: 1 }
     }
 
     /// The id that `token` names, if it is a well-formed name.
     #[inline(always)]
     pub(super) fn of(&mut self, token: Token<'t>) -> Option<Id> {
-        let name = token.bytes.strip_prefix(b"%")?;
-        let number = short_decimal(load(self.text, token.start + 1).unwrap_or_else(|| padded(name)), name.len());
-        match number.map(|number| number as usize).filter(|&number| number < self.numbered.len()) {
-            Some(number) => Some(self.of_number(number, name)),
-            None => self.named.get(name).copied().or_else(|| self.of_new_name(name)),
-        }
-    }
-
-    #[inline(always)]
-    fn of_number(&mut self, number: usize, name: &[u8]) -> Id {
+        let (name, start) = (token.bytes.strip_prefix(b"%")?, token.start + 1);
+        let Some(number) =
+            small_number(window(self.text, start), name.len()).filter(|&number| number < self.numbered.len())
+        else {
+            return self.of_name(name, start);
+        };
         if self.numbered[number] == 0 {
             self.numbered[number] = self.allocate(name).0;
         }
-        Id(self.numbered[number])
+        Some(Id(self.numbered[number]))
     }
 
     #[inline(never)]
-    fn of_new_name(&mut self, name: &'t [u8]) -> Option<Id> {
-        if name.is_empty() || !name.iter().fold(true, |valid, &byte| valid & crate::is_name_byte(byte)) {
-            return None;
+    fn of_name(&mut self, name: &[u8], start: usize) -> Option<Id> {
+        let hash = hash(&self.hasher, self.text, start, name.len());
+        match self.named.find(hash, |named| named.name(self.text) == name) {
+            Some(named) => Some(named.id),
+            None => self.of_new_name(name, start, hash),
         }
-        let id = self.allocate(name);
-        self.named.insert(name, id);
+    }
+
+    #[inline(never)]
+    fn of_new_name(&mut self, name: &[u8], start: usize, name_hash: u64) -> Option<Id> {
+        let is_name = name.iter().fold(!name.is_empty(), |valid, &byte| valid & crate::is_name_byte(byte));
+        let id = is_name.then(|| self.allocate(name))?;
+        let rehash = |old: &Named| hash(&self.hasher, self.text, old.start as usize, (old.end - old.start) as usize);
+        self.named.insert_unique(
+            name_hash,
+            Named { start: start as u32, end: (start + name.len()) as u32, id },
+            rehash,
+        );
         Some(id)
     }
 
     #[inline]
     fn allocate(&mut self, name: &[u8]) -> Id {
-        let id = if self.preserved.is_empty() { self.fresh() } else { self.allocate_around_preserved(name) };
-        self.bound = self.bound.max(id.saturating_add(1));
-        Id(id)
-    }
-
-    #[inline]
-    fn fresh(&mut self) -> u32 {
+        if !self.preserved.is_empty()
+            && let Some(id) = self.preserved_or_skip(name)
+        {
+            return id;
+        }
         self.next += 1;
-        self.next - 1
+        Id(self.next - 1)
     }
 
+    /// The id that `name` spells. If it spells none, moves on to a number that is not preserved.
     #[inline(never)]
-    fn allocate_around_preserved(&mut self, name: &[u8]) -> u32 {
-        parse_unsigned(name, 32).unwrap_or_else(|| {
-            while self.preserved.contains(&self.next) {
-                self.next += 1;
-            }
-            self.fresh()
-        })
+    fn preserved_or_skip(&mut self, name: &[u8]) -> Option<Id> {
+        let spelled = parse_unsigned(name, 32);
+        while spelled.is_none() && self.preserved.contains(&self.next) {
+            self.next += 1;
+        }
+        spelled.map(Id)
+    }
+
+    /// A number above every id.
+    pub(super) fn bound(&self) -> u32 {
+        self.preserved.iter().map(|id| id.saturating_add(1)).fold(self.next, u32::max)
     }
 
     /// Every id with its name, in no order.
     pub(super) fn names(&self) -> impl Iterator<Item = (Id, Box<str>)> {
         let numbered = self.numbered.iter().enumerate().filter(|(_, id)| **id != 0);
-        let named = self.named.iter().map(|(name, id)| (*id, String::from_utf8_lossy(name).into()));
-        numbered.map(|(number, id)| (Id(*id), number.to_string().into())).chain(named)
+        let named = self.named.iter().map(|named| (named.id, String::from_utf8_lossy(named.name(self.text)).into()));
+        numbered.map(|(number, id)| (Id(*id), itoa::Buffer::new().format(number).into())).chain(named)
     }
 }
 
-/// Stands in for a load where the text has fewer than eight bytes left.
-#[cold]
-fn padded(name: &[u8]) -> u64 {
-    name.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u64::from(byte))
+/// The bytes of `text` from `start`, with zeros past its end.
+#[inline(always)]
+fn window<const N: usize>(text: &[u8], start: usize) -> [u8; N] {
+    #[cold]
+    fn padded<const N: usize>(last_bytes: &[u8]) -> [u8; N] {
+        std::array::from_fn(|index| last_bytes.get(index).copied().unwrap_or(0))
+    }
+    text[start..].first_chunk().copied().unwrap_or_else(|| padded(&text[start..]))
+}
+
+#[inline(always)]
+fn hash(seed: &DefaultHashBuilder, text: &[u8], start: usize, length: usize) -> u64 {
+    static MASKS: [[u8; HEAD]; 2] = [[0xff; HEAD], [0; HEAD]];
+    let bytes: [u128; 2] = bytemuck::cast(window::<HEAD>(text, start));
+    let mask: [u128; 2] = bytemuck::cast(window::<HEAD>(MASKS.as_flattened(), HEAD.saturating_sub(length)));
+    let mut hasher = seed.build_hasher();
+    hasher.write_u128(bytes[0] & mask[0]);
+    hasher.write_u128(bytes[1] & mask[1]);
+    if length > HEAD {
+        hasher.write(&text[start + HEAD..start + length]);
+    }
+    hasher.finish()
+}
+
+/// The value of the first `length` of `bytes`, if they are digits. The first must not be zero, so that each value has
+/// one spelling.
+#[inline(always)]
+fn small_number(bytes: [u8; 8], length: usize) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    if !matches!(bytes[0], b'1'..=b'9') || !(1..=8).contains(&length) {
+        return None;
+    }
+    let digits = (u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'0'))) << (64 - 8 * length);
+    if (digits.wrapping_add(ONES * (0x80 - 10)) | digits) & ONES << 7 != 0 {
+        return None;
+    }
+    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as usize)
 }

@@ -6,7 +6,7 @@ use crate::error::Shown;
 use crate::number::{NumberType, parse_unsigned};
 use crate::rules;
 use spirvkit_core::Id;
-use spirvkit_core::grammar::{Entry, FPEncoding, Op, OperandCursor, OperandKind, Quantifier};
+use spirvkit_core::grammar::{Category, Entry, FPEncoding, Op, OperandCursor, OperandKind, OperandSpec, Quantifier};
 
 const MOST_WORDS: usize = u16::MAX as usize;
 
@@ -14,26 +14,28 @@ impl<'t> Assembler<'t> {
     /// Encodes the next instruction, or reports and skips it.
     #[inline]
     pub(super) fn instruction(&mut self) {
-        let first = self.lexer.token;
-        if self.encode().is_err() {
+        let first = self.lexer.peek();
+        if self.encode(first).is_err() {
             self.recover(first);
         } else if let Some(map) = &mut self.map {
-            map.add_instruction(first.start..self.lexer.taken_end);
+            map.add_instruction(first.start..self.lexer.taken_end());
         }
     }
 
     #[inline]
-    fn encode(&mut self) -> Step {
+    fn encode(&mut self, first: Token<'t>) -> Step {
         self.first_word = self.words.len();
-        if !self.lexer.at_boundary() {
-            return if self.lexer.token.bytes.starts_with(b"!") { self.raw_instruction() } else { Err(self.stray()) };
-        }
-        let mut result = None;
-        if !self.lexer.token.is_opcode() {
-            result = Some(self.lexer.advance());
-            self.punctuation(b"=", "after the result")?;
-        }
-        let opcode = self.lexer.token;
+        let result = match first.bytes {
+            [b'%', ..] if self.lexer.precedes_equals() => {
+                self.lexer.step();
+                self.punctuation(b"=", "after the result")?;
+                Some(first)
+            }
+            [b'!', ..] => return self.raw_instruction(),
+            _ if first.is_opcode() => None,
+            _ => return Err(self.stray()),
+        };
+        let opcode = self.lexer.peek();
         let Some(entry) = Op::table().by_name(opcode.bytes) else {
             return if opcode.bytes == b"OpUnknown" {
                 self.unknown_instruction(result)
@@ -41,7 +43,7 @@ impl<'t> Assembler<'t> {
                 Err(self.bad_opcode())
             };
         };
-        self.lexer.advance();
+        self.lexer.step();
         self.op = Op(entry.value());
         if !entry.is_core_in(self.version) && entry.capabilities().is_empty() && entry.extensions().is_empty() {
             return Err(self.unavailable(opcode, entry));
@@ -69,13 +71,17 @@ impl<'t> Assembler<'t> {
 
     #[inline]
     fn operands(&mut self, entry: &Entry, opcode: Token<'t>, mut result: Option<Token<'t>>) -> Step {
-        let mut cursor = OperandCursor::new(entry.operands());
+        let rest = self.leading_ids(entry.operands(), &mut result)?;
+        if rest.is_empty() {
+            return Ok(());
+        }
+        let mut cursor = OperandCursor::new(rest);
         while let Some(spec) = cursor.next() {
             if spec.kind == OperandKind::IdResult {
                 self.result(result.take())?;
             } else if self.lexer.at_boundary() {
                 return if spec.quantifier == Quantifier::One { Err(self.missing(opcode, spec)) } else { Ok(()) };
-            } else if self.lexer.token.bytes.starts_with(b"!") {
+            } else if self.lexer.peek().bytes.starts_with(b"!") {
                 // The grammar has no say after a raw word.
                 self.raw_operand()?;
                 self.result(result)?;
@@ -89,10 +95,39 @@ impl<'t> Assembler<'t> {
         Ok(())
     }
 
+    /// Encodes the ids that `specs` start with, which are all the operands of most instructions. Returns the rest.
     #[inline(always)]
+    fn leading_ids(
+        &mut self,
+        mut specs: &'static [OperandSpec],
+        result: &mut Option<Token<'t>>,
+    ) -> Step<&'static [OperandSpec]> {
+        while let [spec, rest @ ..] = specs {
+            let token = if spec.kind == OperandKind::IdResult {
+                let Some(token) = result.take() else { break };
+                token
+            } else {
+                let token = self.lexer.peek();
+                if spec.kind.category() != Category::Id
+                    || !token.bytes.starts_with(b"%")
+                    || self.lexer.precedes_equals()
+                {
+                    break;
+                }
+                self.lexer.step();
+                token
+            };
+            self.id(token, None)?;
+            self.attribute(token);
+            specs = if spec.quantifier == Quantifier::Repeated { specs } else { rest };
+        }
+        Ok(specs)
+    }
+
+    #[inline(never)]
     fn result(&mut self, result: Option<Token<'t>>) -> Step {
         if let Some(token) = result {
-            self.id(token, "Result")?;
+            self.id(token, None)?;
             self.attribute(token);
         }
         Ok(())
@@ -128,7 +163,7 @@ impl<'t> Assembler<'t> {
         for given in 0..count - 1 {
             if self.lexer.at_boundary() {
                 let message = format!("a word count of {count} needs {} operands, but there are {given}", count - 1);
-                return Err(self.report(&rules::OPERANDS, name.start..self.lexer.taken_end, message));
+                return Err(self.report(&rules::OPERANDS, name.start..self.lexer.taken_end(), message));
             }
             self.raw_operand()?;
         }
@@ -136,7 +171,7 @@ impl<'t> Assembler<'t> {
     }
 
     fn half_word(&mut self, what: &str, least: u32) -> Step<u32> {
-        let Some(value) = parse_unsigned(self.lexer.token.bytes, 16).filter(|value| *value >= least) else {
+        let Some(value) = parse_unsigned(self.lexer.peek().bytes, 16).filter(|value| *value >= least) else {
             return Err(self.expected(&rules::NUMBER, &format!("{what} from {least} to {}", u16::MAX)));
         };
         self.lexer.advance();
@@ -145,7 +180,7 @@ impl<'t> Assembler<'t> {
 
     #[inline(always)]
     fn punctuation(&mut self, mark: &[u8; 1], place: &str) -> Step {
-        if self.lexer.token.bytes != mark {
+        if self.lexer.peek().bytes != mark {
             return Err(self.expected(&rules::SYNTAX, &format!("{} {place}", Shown(mark))));
         }
         self.lexer.advance();
@@ -189,6 +224,6 @@ impl<'t> Assembler<'t> {
     }
 
     fn bad_type(&mut self, result: Token<'t>, message: String) -> Failed {
-        self.report(&rules::TYPE, result.start..self.lexer.taken_end, message)
+        self.report(&rules::TYPE, result.start..self.lexer.taken_end(), message)
     }
 }

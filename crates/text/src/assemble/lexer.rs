@@ -1,13 +1,17 @@
-//! Splits assembly into tokens, eight bytes at a time.
+//! Splits assembly into tokens.
+//!
+//! It works ahead of the assembler in blocks of 64 bytes. Where a block has only words and blanks, a bit mask gives the
+//! edges of all of its tokens at once. Strings, comments and punctuation are read a token at a time.
 
 use std::ops::Range;
 
-const ONES: u64 = u64::from_le_bytes([1; 8]);
-const HIGH_BITS: u64 = ONES << 7;
+const BLOCK: usize = 64;
+/// How many edges are found ahead.
+const QUEUE: usize = 512;
 
 /// A run of bytes up to a blank, a comment, a comma or a parenthesis; or one of the last two. Quotes and backslashes
 /// hide those. It is empty only at the end of the text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'t> {
     pub(super) bytes: &'t [u8],
     pub(super) start: usize,
@@ -30,53 +34,112 @@ impl Token<'_> {
     }
 }
 
-#[derive(Clone)]
 pub(super) struct Lexer<'t> {
     text: &'t [u8],
-    /// The token that [`Self::advance`] returns next.
-    pub(super) token: Token<'t>,
-    /// Where the token after that one starts.
-    following: usize,
-    /// Where the last token that was taken ends.
-    pub(super) taken_end: usize,
+    /// The start and the end of each token, up to `tail`. The last end may be still to come.
+    edges: [u32; QUEUE],
+    /// Where the next token is in `edges`. The one before it and the one after it are always there too.
+    head: usize,
+    tail: usize,
+    /// Where in the text the search for edges goes on.
+    scanned: usize,
 }
 
 impl<'t> Lexer<'t> {
-    pub(super) fn new(text: &'t [u8], start: usize) -> Self {
-        let mut lexer =
-            Self { text, token: Token { bytes: &[], start }, following: skip_blanks(text, start), taken_end: 0 };
-        lexer.advance();
+    /// Starts after the byte order mark, if there is one.
+    pub(super) fn new(text: &'t [u8]) -> Self {
+        let mut lexer = Self { text, edges: [0; QUEUE], head: 2, tail: 2, scanned: crate::error::bom_length(text) };
+        lexer.refill();
         lexer
     }
 
     #[inline(always)]
+    fn edge(&self, index: usize) -> usize {
+        self.edges[index % QUEUE] as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn peek(&self) -> Token<'t> {
+        let start = self.edge(self.head);
+        Token { bytes: &self.text[start..self.edge(self.head + 1)], start }
+    }
+
+    #[inline(always)]
+    pub(super) fn step(&mut self) {
+        self.head += 2;
+        if self.head + 4 > self.tail {
+            self.refill();
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn advance(&mut self) -> Token<'t> {
-        let (taken, start) = (self.token, self.following);
-        let end = token_end(self.text, start);
-        self.token = Token { bytes: &self.text[start..end], start };
-        self.following = skip_blanks(self.text, end);
-        self.taken_end = taken.end();
-        taken
+        let token = self.peek();
+        self.step();
+        token
+    }
+
+    /// Where the token before the next one ends.
+    #[inline]
+    pub(super) fn taken_end(&self) -> usize {
+        self.edge(self.head - 1)
     }
 
     #[inline]
     pub(super) fn at_end(&self) -> bool {
-        self.token.bytes.is_empty()
+        self.edge(self.head) == self.text.len()
+    }
+
+    /// Whether the next token is a result, if it starts with `%`.
+    #[inline(always)]
+    pub(super) fn precedes_equals(&self) -> bool {
+        self.text.get(self.edge(self.head + 2)) == Some(&b'=')
     }
 
     /// Whether the next token cannot be an operand: it is an opcode or a result, or the text ends.
-    #[inline]
+    #[inline(always)]
     pub(super) fn at_boundary(&self) -> bool {
-        match self.token.bytes {
-            [b'%', ..] => self.text.get(self.following) == Some(&b'='),
+        let token = self.peek();
+        match token.bytes {
+            [b'%', ..] => self.precedes_equals(),
             [] => true,
-            _ => self.token.is_opcode(),
+            _ => token.is_opcode(),
         }
     }
 
     /// Whether a line ends between the last token and the next.
     pub(super) fn at_line_start(&self) -> bool {
-        self.text[self.taken_end..self.token.start].contains(&b'\n')
+        self.text[self.taken_end()..self.edge(self.head)].contains(&b'\n')
+    }
+
+    #[inline(never)]
+    fn refill(&mut self) {
+        let kept = self.head - 2..self.tail;
+        let (text, mut tail, mut position) = (self.text, kept.len(), self.scanned);
+        self.edges.copy_within(kept, 0);
+        while let Some(room) = self.edges[tail..].first_chunk_mut::<{ BLOCK + 2 }>() {
+            if let Some(block) = text[position..].first_chunk() {
+                let (solid, plain) = classify(block);
+                let changes = (solid ^ (solid << 1 | tail as u64 % 2)) & u64::MAX.unbounded_shr(64 - plain);
+                tail += list_bits(changes, position as u32, room);
+                position += plain as usize;
+                if plain as usize == BLOCK {
+                    continue;
+                }
+            }
+            if tail % 2 == 1 {
+                tail -= 1;
+                position = self.edges[tail] as usize;
+            }
+            let start = skip_blanks(text, position);
+            position = token_end(text, start);
+            self.edges[tail..tail + 2].copy_from_slice(&[start as u32, position as u32]);
+            tail += 2;
+            if start == text.len() && tail >= 6 {
+                break;
+            }
+        }
+        (self.head, self.tail, self.scanned) = (2, tail, position);
     }
 }
 
@@ -88,43 +151,72 @@ impl<'t> Iterator for Lexer<'t> {
     }
 }
 
-/// The eight bytes at `position`, with the first one lowest.
 #[inline(always)]
-pub(super) fn load(text: &[u8], position: usize) -> Option<u64> {
-    Some(u64::from_le_bytes(*text.get(position..position + 8)?.first_chunk()?))
-}
-
-/// Sets the high bit of the first byte below `limit`. Later bytes may be marked wrongly.
-#[inline(always)]
-const fn first_below(bytes: u64, limit: u8) -> u64 {
-    bytes.wrapping_sub(ONES * limit as u64) & !bytes & HIGH_BITS
+fn is_blank(byte: u8) -> bool {
+    (byte == b' ') | (byte == b'\n') | (byte == b'\r') | (byte == b'\t')
 }
 
 #[inline(always)]
-fn token_end(text: &[u8], start: usize) -> usize {
-    let mut position = start + usize::from(text.get(start) == Some(&b'%'));
-    while let Some(bytes) = load(text, position) {
-        let equal = |byte: u8| first_below(bytes ^ (ONES * u64::from(byte)), 1);
-        let special = first_below(bytes, b'-') | equal(b';') | equal(b'\\');
-        position += special.trailing_zeros() as usize / 8;
-        if special != 0 {
-            if matches!(text[position], b' ' | b'\n') {
-                return position;
-            }
+fn is_punctuation(byte: u8) -> bool {
+    (byte == b',') | (byte == b'(') | (byte == b')')
+}
+
+/// A bit for each byte that is not blank, and how many bytes come before the first that needs more thought.
+#[inline(always)]
+fn classify(block: &[u8; BLOCK]) -> (u64, u32) {
+    const SOLID: u8 = 0;
+    const SPECIAL: u8 = 1;
+    // With no branch in it, this loop compiles to vector compares.
+    let mut classes = [0; BLOCK];
+    for (class, &byte) in classes.iter_mut().zip(block) {
+        let special = is_punctuation(byte) | (byte == b'"') | (byte == b';') | (byte == b'\\');
+        *class = u8::from(!is_blank(byte)) << SOLID | u8::from(special) << SPECIAL;
+    }
+    let lanes: [u64; BLOCK / 8] = bytemuck::cast(classes);
+    let ones = u64::from_le_bytes([1; 8]);
+    // The product gathers the lowest bit of each byte in the highest byte.
+    let gather = |bit: u8| {
+        lanes.iter().rfold(0, |mask, lane| mask << 8 | (lane >> bit & ones).wrapping_mul(0x0102_0408_1020_4080) >> 56)
+    };
+    let has_special = lanes.iter().fold(0, |all, lane| all | lane) & ones << SPECIAL != 0;
+    (gather(SOLID), if has_special { gather(SPECIAL).trailing_zeros() } else { BLOCK as u32 })
+}
+
+/// Writes `base` plus the index of each set bit, and returns how many there are.
+#[inline(always)]
+fn list_bits(mut bits: u64, base: u32, into: &mut [u32; BLOCK + 2]) -> usize {
+    let count = bits.count_ones() as usize;
+    // Most blocks need one round, and writing too many costs less than a mispredicted end.
+    for round in into.as_chunks_mut::<22>().0 {
+        for slot in round {
+            *slot = base + bits.trailing_zeros();
+            bits &= bits.wrapping_sub(1);
+        }
+        if bits == 0 {
             break;
         }
     }
-    unusual_token_end(text, start, position)
+    count
 }
 
-/// Goes on from `position`, where the token has had no quote or backslash yet.
-fn unusual_token_end(text: &[u8], start: usize, mut position: usize) -> usize {
-    while let Some(byte) = text.get(position) {
+fn skip_blanks(text: &[u8], mut position: usize) -> usize {
+    loop {
+        match text.get(position) {
+            Some(&byte) if is_blank(byte) => position += 1,
+            Some(b';') => position += memchr::memchr(b'\n', &text[position..]).unwrap_or(text.len() - position),
+            _ => return position,
+        }
+    }
+}
+
+fn token_end(text: &[u8], start: usize) -> usize {
+    let mut position = start;
+    while let Some(&byte) = text.get(position) {
         match byte {
             b'\\' => position += 2,
             b'"' => position = string_end(text, position + 1),
-            b',' | b'(' | b')' if position == start => return position + 1,
-            b' ' | b'\t' | b'\r' | b'\n' | b';' | b',' | b'(' | b')' => break,
+            _ if is_punctuation(byte) => return position.max(start + 1),
+            _ if is_blank(byte) || byte == b';' => break,
             _ => position += 1,
         }
     }
@@ -141,41 +233,4 @@ fn string_end(text: &[u8], mut position: usize) -> usize {
         position += 1;
     }
     text.len()
-}
-
-#[inline(always)]
-fn skip_blanks(text: &[u8], mut position: usize) -> usize {
-    // Nearly every gap is one blank, or a line's end and the next one's indent.
-    if let Some([b' ' | b'\n', indent @ ..]) = text.get(position..).and_then(<[u8]>::first_chunk::<17>) {
-        let others = u128::from_le_bytes(*indent) ^ u128::from_le_bytes([b' '; 16]);
-        position += 1 + others.trailing_zeros() as usize / 8;
-    }
-    loop {
-        match text.get(position) {
-            Some(b' ' | b'\t' | b'\r' | b'\n') => position += 1,
-            Some(b';') => position = line_end(text, position),
-            _ => return position,
-        }
-    }
-}
-
-#[inline(never)]
-fn line_end(text: &[u8], position: usize) -> usize {
-    memchr::memchr(b'\n', &text[position..]).map_or(text.len(), |offset| position + offset)
-}
-
-/// The value of a decimal number of `length` digits, from one to eight, in the lowest bytes of `bytes`. It must not
-/// start with a zero, so that each value has one spelling.
-#[inline(always)]
-pub(super) fn short_decimal(bytes: u64, length: usize) -> Option<u32> {
-    if !(1..=8).contains(&length) {
-        return None;
-    }
-    let digits = (bytes ^ (ONES * u64::from(b'0'))) << (64 - 8 * length);
-    if (digits.wrapping_add(ONES * (0x80 - 10)) | digits) & HIGH_BITS != 0 || bytes as u8 == b'0' {
-        return None;
-    }
-    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
-    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)
 }

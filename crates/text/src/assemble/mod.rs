@@ -88,24 +88,21 @@ fn run<'t>(whole: &'t [u8], options: &AssembleOptions, map: Option<&'t mut Sourc
     }
     // A zero byte ends the text, as it ends a C string.
     let text = &whole[..memchr::memchr(0, whole).unwrap_or(whole.len())];
-    let lexer = Lexer::new(text, bom_length(text));
-    let mut assembler = Assembler::new(text, lexer.clone(), options, map);
+    let mut assembler = Assembler::new(text, options, map);
+    let is_cut_short = whole.is_empty() || (assembler.lexer.at_end() && text.len() < whole.len());
     while !assembler.lexer.at_end() && !assembler.errors.truncated {
         assembler.instruction();
     }
-    if !assembler.errors.is_empty() || whole.is_empty() || (lexer.at_end() && text.len() < whole.len()) {
-        return Err(faults::not_assembly(whole, lexer).map_or(assembler.errors, TextErrors::from));
+    if !assembler.errors.is_empty() || is_cut_short {
+        return Err(faults::not_assembly(whole, Lexer::new(text)).map_or(assembler.errors, TextErrors::from));
     }
     Ok(assembler.finish())
 }
 
 impl<'t> Assembler<'t> {
-    fn new(text: &'t [u8], lexer: Lexer<'t>, options: &AssembleOptions, map: Option<&'t mut SourceMap>) -> Self {
-        let mut ids = Ids::new(text);
-        if options.preserve_numeric_ids {
-            ids.preserve_numbers(lexer.clone());
-        }
-        let comments = &text[bom_length(text)..lexer.token.start];
+    fn new(text: &'t [u8], options: &AssembleOptions, map: Option<&'t mut SourceMap>) -> Self {
+        let lexer = Lexer::new(text);
+        let comments = &text[bom_length(text)..lexer.peek().start];
         let version = options.target.map(|target| target.spirv_version()).or_else(|| commented_version(comments));
         let mut words = Vec::with_capacity(text.len() / 8 + Header::WORDS);
         words.resize(Header::WORDS, 0);
@@ -116,7 +113,7 @@ impl<'t> Assembler<'t> {
             words,
             op: Op::Nop,
             first_word: 0,
-            ids,
+            ids: Ids::new(text, options.preserve_numeric_ids),
             types: HashMap::with_capacity((text.len() / 128).min(100)),
             // No instruction that defines a value is shorter than this.
             value_types: IdMap::with_dense_ids(text.len() / "%1 = OpUndef %2\n".len()),
@@ -147,7 +144,7 @@ impl<'t> Assembler<'t> {
     }
 
     fn finish(mut self) -> Vec<u32> {
-        let header = Header { version: self.version, generator: 0, bound: self.ids.bound, schema: 0 };
+        let header = Header { version: self.version, generator: 0, bound: self.ids.bound(), schema: 0 };
         self.words[..Header::WORDS].copy_from_slice(&header.words());
         if let Some(map) = self.map {
             map.set_names(self.ids.names());

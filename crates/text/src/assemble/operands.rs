@@ -12,7 +12,7 @@ impl<'t> Assembler<'t> {
     #[inline(always)]
     pub(super) fn operand(&mut self, token: Token<'t>, spec: OperandSpec, cursor: &mut OperandCursor) -> Step {
         match (spec.kind.category(), spec.kind) {
-            (Category::Id, _) => self.id(token, spec.name()),
+            (Category::Id, _) => self.id(token, Some(spec)),
             (Category::ValueEnum, kind) => self.enumerant(token, kind, cursor),
             (Category::BitEnum, kind) => self.mask(token, kind, cursor),
             (_, OperandKind::LiteralString) => self.string(token),
@@ -35,7 +35,7 @@ impl<'t> Assembler<'t> {
                 };
                 self.words.push(word);
             }
-            [b'%', ..] => self.id(token, "operand")?,
+            [b'%', ..] => self.id(token, None)?,
             [b'"', ..] => self.string(token)?,
             [b'0'..=b'9' | b'+' | b'-' | b'.', ..] if token.bytes.contains(&b'.') => {
                 self.number(token, NumberType::F32)?
@@ -53,14 +53,19 @@ impl<'t> Assembler<'t> {
     }
 
     #[inline(always)]
-    pub(super) fn id(&mut self, token: Token<'t>, role: &str) -> Step {
-        let id = self.ids.of(token).ok_or_else(|| self.bad_id(token, role))?;
+    pub(super) fn id(&mut self, token: Token<'t>, spec: Option<OperandSpec>) -> Step {
+        let id = self.ids.of(token).ok_or_else(|| self.bad_id(token, spec))?;
         self.words.push(id.0);
-        if self.op.is_extended() && self.word_count() == 4 && !self.imports.contains_key(&id) {
-            let message = format!("`Set` must be an earlier `OpExtInstImport`, but {} is not", Shown(token.bytes));
-            return Err(self.report_unless_poisoned(&[id], &rules::IMPORT, token.span(), message));
+        if self.op.is_extended() && self.word_count() == 4 { self.check_set(token, id) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn check_set(&mut self, token: Token<'t>, id: Id) -> Step {
+        if self.imports.contains_key(&id) {
+            return Ok(());
         }
-        Ok(())
+        let message = format!("`Set` must be an earlier `OpExtInstImport`, but {} is not", Shown(token.bytes));
+        Err(self.report_unless_poisoned(&[id], &rules::IMPORT, token.span(), message))
     }
 
     fn enumerant(&mut self, token: Token<'t>, kind: OperandKind, cursor: &mut OperandCursor) -> Step {

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod comments;
+mod form;
 mod names;
 mod printer;
 mod snippet;

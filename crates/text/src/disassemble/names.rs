@@ -39,7 +39,7 @@ impl Names {
         let globals = module.functions().first().map_or(count, |function| function.insts.start as usize);
         let mut namer = Namer {
             names: Self { arena: Vec::with_capacity(count * 4 + globals * 12 + 2 * SHORT), spans: module.id_map() },
-            taken: HashTable::with_capacity(globals.min(globals / 4 + 256)),
+            taken: HashTable::with_capacity(globals.min(globals / 2 + 256)),
             hasher: DefaultHashBuilder::default(),
             has_numeric_names: false,
         };

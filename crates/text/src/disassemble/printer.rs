@@ -1,9 +1,10 @@
 //! Prints results, opcodes and operands.
 
+use super::form::{Form, Rest};
 use super::names::{Names, decimal_length};
 use crate::append::Append;
 use crate::number::NumberType;
-use spirvkit_core::grammar::{Category, Entry, ExtSet, Op, OperandKind, Quantifier, Table};
+use spirvkit_core::grammar::{Category, Entry, ExtSet, OperandKind, Table};
 use spirvkit_core::{Id, Inst, Module, Operand, Value};
 
 /// The column at which opcodes line up.
@@ -15,52 +16,6 @@ const RED: &str = "\x1b[31m";
 const GREEN: &str = "\x1b[32m";
 const YELLOW: &str = "\x1b[33m";
 const BLUE: &str = "\x1b[34m";
-
-/// An opcode, prepared so that most instructions print without a walk through their grammar.
-#[derive(Clone, Copy)]
-struct Form {
-    name: [u8; 28],
-    name_length: u8,
-    /// The word that holds the result, or zero.
-    result: u8,
-    /// An instruction of at most this many words has only ids.
-    ids_up_to: u16,
-}
-
-/// The opcodes of the core, which nearly all instructions have. One whose name does not fit has an empty form.
-static FORMS: [Form; 404] = {
-    let mut forms = [Form::EMPTY; 404];
-    let mut entries = Op::table().entries();
-    while let [entry, rest @ ..] = entries {
-        if (entry.value() as usize) < forms.len() && entry.name().len() <= Form::EMPTY.name.len() {
-            forms[entry.value() as usize] = Form::of(entry);
-        }
-        entries = rest;
-    }
-    forms
-};
-
-impl Form {
-    const EMPTY: Self = Self { name: [0; 28], name_length: 0, result: 0, ids_up_to: 0 };
-
-    const fn of(entry: &Entry) -> Self {
-        let mut form = Self { name_length: entry.name().len() as u8, ids_up_to: 1, ..Self::EMPTY };
-        form.name.split_at_mut(entry.name().len()).0.copy_from_slice(entry.name().as_bytes());
-        let mut operands = entry.operands();
-        while let [spec, rest @ ..] = operands {
-            match (spec.kind, spec.kind.category(), spec.quantifier) {
-                (OperandKind::IdResult, ..) => form.result = form.ids_up_to as u8,
-                (OperandKind::PairIdRefIdRef, ..) | (_, Category::Id, Quantifier::Repeated) => {
-                    return Self { ids_up_to: u16::MAX, ..form };
-                }
-                (_, Category::Id, _) => {}
-                _ => break,
-            }
-            (form.ids_up_to, operands) = (form.ids_up_to + 1, rest);
-        }
-        form
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Printer<'a> {
@@ -75,18 +30,34 @@ impl Printer<'_> {
     /// Prints a decoded instruction without the line's end, and with `nesting` more spaces before its opcode.
     #[inline(always)]
     pub(super) fn instruction(&self, inst: Inst<'_>, nesting: usize, out: &mut Vec<u8>) {
-        let form = FORMS.get(inst.op().0 as usize).filter(|form| form.name_length != 0 && !self.color);
-        let Some(form) = form else { return self.instruction_by_grammar(inst, nesting, out) };
-        let result = usize::from(form.result);
+        let Some(form) = Form::of(inst.op()).filter(|_| !self.color) else {
+            return self.instruction_by_grammar(inst, nesting, out);
+        };
+        let (result, plain_end) = (usize::from(form.result), usize::from(form.plain_end));
         self.margin((result != 0).then(|| inst.id(result)), nesting, out);
         out.put_prefix(&form.name, form.name_length.into());
-        if inst.word_count() > form.ids_up_to.into() {
+        let (plain, rest) = inst.words().split_at(inst.word_count().min(plain_end));
+        if form.rest == Rest::Other && !rest.is_empty() {
             return self.operands(inst, out);
         }
         if result == 2 {
             self.id_operand(inst.id(1), out);
         }
-        inst.ids_from(result + 1).for_each(|id| self.id_operand(id, out));
+        let (ids, integers) = plain.split_at(plain.len().min(form.ids_end.into()));
+        for &id in ids.get(result + 1..).unwrap_or_default() {
+            self.id_operand(Id(id), out);
+        }
+        for &integer in integers {
+            out.push(b' ');
+            out.put_decimal(integer.into());
+        }
+        if !rest.is_empty() {
+            out.push(b' ');
+            match form.rest {
+                Rest::String => self.string(inst.string(plain_end), out),
+                _ => NumberType::of(self.module.ty(inst.id(1))).print(rest, out),
+            }
+        }
     }
 
     #[inline(never)]

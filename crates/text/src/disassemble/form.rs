@@ -1,0 +1,73 @@
+//! Each core opcode's grammar boiled down, so that most instructions print without operand-by-operand decoding.
+
+use spirvkit_core::grammar::{Category, Entry, Op, OperandKind, OperandSpec, Quantifier};
+
+/// An instruction as ids, then integers, then the rest.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    pub(super) name: [u8; 32],
+    pub(super) name_length: u8,
+    /// The word that holds the result, or zero.
+    pub(super) result: u8,
+    /// The first word that is not an id.
+    pub(super) ids_end: u16,
+    /// The first word after that which is not an integer.
+    pub(super) plain_end: u16,
+    pub(super) rest: Rest,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Rest {
+    String,
+    /// A literal of the result type.
+    Number,
+    Other,
+}
+
+/// The opcodes below this are the core ones, which nearly all instructions have.
+const TABULATED: usize = 404;
+
+static FORMS: [Option<Form>; TABULATED] = {
+    let mut forms = [None; TABULATED];
+    let mut opcode = 0;
+    while opcode < TABULATED {
+        if let Some(entry) = Op(opcode as u32).entry() {
+            forms[opcode] = Form::compute(entry);
+        }
+        opcode += 1;
+    }
+    forms
+};
+
+impl Form {
+    #[inline]
+    pub(super) fn of(op: Op) -> Option<&'static Self> {
+        FORMS.get(op.0 as usize)?.as_ref()
+    }
+
+    const fn compute(entry: &Entry) -> Option<Self> {
+        let mut name = [0; 32];
+        let Some((used, _)) = name.split_at_mut_checked(entry.name().len()) else { return None };
+        used.copy_from_slice(entry.name().as_bytes());
+        let (mut operands, mut result, mut ids_end, mut end) = (entry.operands(), 0, 1, 1);
+        while let [spec, rest @ ..] = operands {
+            let is_id =
+                matches!(spec.kind, OperandKind::PairIdRefIdRef) || matches!(spec.kind.category(), Category::Id);
+            let continues_ids = is_id && ids_end == end;
+            if !continues_ids && !matches!(spec.kind, OperandKind::LiteralInteger) {
+                break;
+            }
+            if matches!(spec.kind, OperandKind::IdResult) {
+                result = end as u8;
+            }
+            end = if matches!(spec.quantifier, Quantifier::Repeated) { u16::MAX } else { end + 1 };
+            (ids_end, operands) = (if continues_ids { end } else { ids_end }, rest);
+        }
+        let rest = match operands {
+            [OperandSpec { kind: OperandKind::LiteralString, .. }] => Rest::String,
+            [OperandSpec { kind: OperandKind::LiteralContextDependentNumber, .. }] => Rest::Number,
+            _ => Rest::Other,
+        };
+        Some(Self { name, name_length: entry.name().len() as u8, result, ids_end, plain_end: end, rest })
+    }
+}
