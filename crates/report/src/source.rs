@@ -2,7 +2,7 @@ use crate::lines::Lines;
 use crate::{Finding, Report, Site};
 use spirvkit_core::{Diagnostic, Diagnostics, Id, Module, Place, Target};
 use spirvkit_text::{AssembleOptions, Format, Names, Snippet, SourceMap};
-use spirvkit_text::{assemble, assemble_with_map, has_version_comment, parse_hex};
+use spirvkit_text::{assemble, assemble_with_map, commented_version, parse_hex};
 use std::sync::OnceLock;
 
 /// A module together with the input that it came from.
@@ -41,8 +41,10 @@ impl<'a> Source<'a> {
             Format::Binary => Module::parse_lenient(bytes),
             Format::Hex => Module::from_words_lenient(parse_hex(bytes).map_err(bad_text)?),
             Format::Assembly => {
-                let options =
-                    AssembleOptions { target: (!has_version_comment(bytes)).then_some(target), ..Default::default() };
+                let options = AssembleOptions {
+                    target: commented_version(bytes).is_none().then_some(target),
+                    ..Default::default()
+                };
                 assembly = Some((bytes, options));
                 Module::from_words_lenient(assemble(bytes, &options).map_err(bad_text)?)
             }

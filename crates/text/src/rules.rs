@@ -16,9 +16,10 @@ spirvkit_core::rules! {
     /// Enumerants, mask bits and extended instructions are written by a name that the grammar has.
     NAME = "text.name", fix "Check the spelling. `!` before a number writes it as it is.";
     /// A number is well formed, and fits its type.
-    NUMBER = "text.number", fix "Write integers as 42 or 0x2a, and floats as 1.5, 15e-1 or 0x1.8p+0.";
+    NUMBER = "text.number",
+        fix "Write a value in the type's range: an integer as 42 or 0x2a, a float as 1.5 or 0x1.8p+0.";
     /// A string is in double quotes. A backslash takes the next character as it is.
-    STRING = "text.string", fix "Close the string, and put a backslash before each quote or backslash in it.";
+    STRING = "text.string", fix "Put quotes around it, and a backslash before each quote or backslash in it.";
     /// A literal that takes its width from a type has an earlier integer or float type to take it from.
     LITERAL_TYPE = "text.literal-type",
         fix "Give `OpConstant` a scalar numeric type, and `OpSwitch` a scalar integer selector.";

@@ -1,6 +1,7 @@
 //! Runs the command as users do.
 
 mod files;
+mod text;
 mod validate;
 
 use std::io::Write;

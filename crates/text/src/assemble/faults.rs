@@ -40,19 +40,30 @@ impl<'t> Assembler<'t> {
     /// Skips the rest of the instruction that starts with `first`.
     #[cold]
     pub(super) fn recover(&mut self, first: Token<'t>) {
-        // A result may have run into its `=`.
-        let bytes = first.bytes.split(|&byte| byte == b'=').next().unwrap_or_default();
-        if let Some(result) = self.ids.of(Token { bytes, ..first }) {
-            self.poisoned.insert(result);
-        }
+        self.poison(first);
         if self.lexer.peek().start == first.start {
-            self.lexer.advance();
+            self.lexer.step();
         }
-        while !self.lexer.at_end()
-            && !(self.lexer.at_boundary() && (self.lexer.at_line_start() || !self.lexer.peek().is_opcode()))
-        {
-            self.lexer.advance();
+        while !self.at_fresh_start() {
+            self.lexer.step();
         }
+    }
+
+    /// Whether the next token starts an instruction, or is meant to. An opcode within a line may be a wrong operand.
+    fn at_fresh_start(&self) -> bool {
+        let token = self.lexer.peek();
+        match token.bytes {
+            [] => true,
+            [b'%', name @ ..] => self.lexer.precedes_equals() || name.contains(&b'='),
+            [b'O' | b'o', b'p', b'A'..=b'Z', ..] => self.lexer.at_line_start(),
+            _ => false,
+        }
+    }
+
+    /// Marks `result`, which may have run into its `=`, as one whose instruction failed.
+    fn poison(&mut self, result: Token<'t>) {
+        let bytes = result.bytes.split(|&byte| byte == b'=').next().unwrap_or_default();
+        self.poisoned.extend(self.ids.of(Token { bytes, ..result }));
     }
 
     /// Reports that the next token is not `needed`.
@@ -70,7 +81,7 @@ impl<'t> Assembler<'t> {
     pub(super) fn stray(&mut self) -> Failed {
         let token = self.lexer.peek();
         let follows_instruction = self.words.len() > Header::WORDS && !self.lexer.at_line_start();
-        if follows_instruction {
+        if follows_instruction && !token.bytes.contains(&b'=') {
             let message = format!("`{}` has all of its operands before {}", self.op, Shown(token.bytes));
             return self.advise(&rules::OPERANDS, token.span(), message, hint(token));
         }
@@ -123,6 +134,7 @@ impl<'t> Assembler<'t> {
 
     #[cold]
     pub(super) fn bad_id(&mut self, token: Token<'t>, spec: Option<OperandSpec>) -> Failed {
+        self.poison(token);
         let found = Shown(token.bytes);
         let message = match spec.filter(|_| !token.bytes.starts_with(b"%")) {
             Some(spec) => {

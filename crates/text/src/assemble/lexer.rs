@@ -120,7 +120,7 @@ impl<'t> Lexer<'t> {
         while let Some(room) = self.edges[tail..].first_chunk_mut::<{ BLOCK + 2 }>() {
             if let Some(block) = text[position..].first_chunk() {
                 let (solid, plain) = classify(block);
-                let changes = (solid ^ (solid << 1 | tail as u64 % 2)) & u64::MAX.unbounded_shr(64 - plain);
+                let changes = (solid ^ ((solid << 1) | (tail as u64 % 2))) & u64::MAX.unbounded_shr(64 - plain);
                 tail += list_bits(changes, position as u32, room);
                 position += plain as usize;
                 if plain as usize == BLOCK {

@@ -101,14 +101,12 @@ fn run<'t>(whole: &'t [u8], options: &AssembleOptions, map: Option<&'t mut Sourc
 
 impl<'t> Assembler<'t> {
     fn new(text: &'t [u8], options: &AssembleOptions, map: Option<&'t mut SourceMap>) -> Self {
-        let lexer = Lexer::new(text);
-        let comments = &text[bom_length(text)..lexer.peek().start];
-        let version = options.target.map(|target| target.spirv_version()).or_else(|| commented_version(comments));
+        let version = options.target.map(|target| target.spirv_version()).or_else(|| commented_version(text));
         let mut words = Vec::with_capacity(text.len() / 8 + Header::WORDS);
         words.resize(Header::WORDS, 0);
         Self {
             text,
-            lexer,
+            lexer: Lexer::new(text),
             version: version.unwrap_or(Version::LATEST),
             words,
             op: Op::Nop,
@@ -153,17 +151,11 @@ impl<'t> Assembler<'t> {
     }
 }
 
-/// Whether `text` states its version of SPIR-V in a leading comment, as disassembly does.
-pub fn has_version_comment(text: &[u8]) -> bool {
-    let lines = text[bom_length(text)..].split(|&byte| byte == b'\n');
-    let mut comments = lines.take_while(|line| line.trim_ascii_start().first().is_none_or(|&first| first == b';'));
-    comments.any(|line| commented_version(line).is_some())
-}
-
-/// The version that the disassembler's header gives, among the comments before the first instruction.
-fn commented_version(comments: &[u8]) -> Option<Version> {
-    comments.split(|&byte| byte == b'\n').find_map(|line| {
-        match line.trim_ascii_start().strip_prefix(b"; Version: 1.")? {
+/// The version in a `; Version: 1.3` comment, as the disassembler writes it, before the first instruction of `text`.
+pub fn commented_version(text: &[u8]) -> Option<Version> {
+    let lines = text[bom_length(text)..].split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
+    lines.take_while(|line| matches!(line, [] | [b';', ..])).find_map(|line| {
+        match line.strip_prefix(b"; Version: 1.")? {
             [_, b'0'..=b'9', ..] => None,
             [minor @ b'0'..=b'9', ..] => Some(Version::new(1, minor - b'0')).filter(|found| *found <= Version::LATEST),
             _ => None,

@@ -186,7 +186,7 @@ impl<E> Disassembler<'_, E> {
             self.out.push(b' ');
             self.out.put_decimal(word.into());
         }
-        self.out.put(" ; note: ID bound may be incorrect after reassembly");
+        self.out.put("  ; note: ID bound may be incorrect after reassembly");
         self.comments.column = 0;
     }
 }

@@ -4,7 +4,7 @@ use super::printer::Printer;
 use super::{Names, unknown_opcode};
 use crate::append::Append;
 use spirvkit_core::grammar::OperandKind;
-use spirvkit_core::{Inst, Module, Operand, Place, Quoted, Value};
+use spirvkit_core::{Header, Inst, Module, Operand, Place, Quoted, Value};
 use std::fmt;
 use std::ops::Range;
 
@@ -37,10 +37,11 @@ impl Snippet {
     /// instruction, that is the words at the place's offset, if there are any.
     pub fn new(module: &Module<'_>, names: Option<&Names>, place: impl Into<Place>) -> Self {
         let (place, mut snippet) = (place.into(), Self::default());
+        let start = place.offset as usize / 4;
         if place.instruction < module.instruction_count() {
             let printer = Printer { module, names, indent: false, color: false, escape_controls: false };
             snippet.add_instruction(&printer, module.inst(place.instruction));
-        } else if let Some(words @ [first, ..]) = module.words().get(place.offset as usize / 4..) {
+        } else if let Some(words @ [first, ..]) = module.words().get(start..).filter(|_| start >= Header::WORDS) {
             snippet.add(0..1, &unknown_opcode(*first));
             snippet.add_raw(&words[..words.len().min(BROKEN_WORDS)], 1);
             snippet.text += if words.len() > BROKEN_WORDS { " ..." } else { "" };

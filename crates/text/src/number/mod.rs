@@ -32,7 +32,7 @@ impl NumberType {
     pub(crate) fn float(width: u32, encoding: Option<FPEncoding>) -> Self {
         let format =
             FORMATS.iter().find(|format| format.encoding == encoding && (encoding.is_some() || format.width == width));
-        format.map_or(Self::UnknownFloat { width }, |format| Self::Float(format))
+        format.map_or(Self::UnknownFloat { width }, Self::Float)
     }
 
     /// That of an integer or float type in a module.
