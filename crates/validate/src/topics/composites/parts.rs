@@ -72,7 +72,7 @@ fn has_part_type(cx: &Context, inst: Inst, word: usize, composite: usize) -> Che
 
 #[cold]
 fn past_end(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, ty: &Type) -> Fault {
-    fault!(rule, inst.at(word), "index {} is past the end of {ty}, which has {} parts", inst.word(word), ty.count)
+    fault!(rule, inst.at(word), "index {} is out of the range 0..{} of {ty}", inst.word(word), ty.count)
         .related(cx.def(ty.id), "the type is declared here")
 }
 
@@ -101,7 +101,7 @@ pub(super) fn shuffle(cx: &Context, inst: Inst) -> Check {
     {
         let (place, index) = (inst.at(first + 2 + position), indexes[position]);
         let past_end = |rule: &'static Rule| {
-            fault!(rule, place, "component {index} is past the {total} that the two vectors have")
+            fault!(rule, place, "index {index} is out of the range 0..{total} of the two vectors")
         };
         if a.op == Op::TypeVector && b.op == Op::TypeVector {
             return Err(past_end(&SHUFFLE));

@@ -56,14 +56,19 @@ pub(super) fn between_kinds(cx: &Context, inst: Inst, from: TypePattern, to: Typ
 pub(super) fn between_integers(cx: &Context, inst: Inst, to: TypePattern) -> Check {
     let (input, result) = convert(cx, inst, INT, to)?;
     let width = input.width;
-    ensure!(result.width != width, UNCHANGED, inst.at(1), "`{}` takes and gives {width} bits", cx.name_of(inst));
+    ensure!(result.width != width, UNCHANGED, inst.at(1), "`{}` must change the width from {width}", cx.name_of(inst));
     Ok(())
 }
 
 pub(super) fn between_floats(cx: &Context, inst: Inst) -> Check {
     let (input, result) = convert(cx, inst, FLOAT, FLOAT)?;
     let component = cx.ty(input.component);
-    ensure!(result.component != component.id, UNCHANGED, inst.at(1), "`OpFConvert` takes and gives {component}");
+    ensure!(
+        result.component != component.id,
+        UNCHANGED,
+        inst.at(1),
+        "`OpFConvert` must change the type from {component}"
+    );
     // This also settles VUID 12467, since a microscaling input may become a float in any other encoding.
     let is_allowed = !is_microscaling(result) || !cx.is_vulkan();
     ensure!(is_allowed, MICROSCALING, inst.at(1), vuid 12466, "Vulkan cannot convert to {result}");

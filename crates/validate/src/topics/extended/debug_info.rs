@@ -81,7 +81,7 @@ const INDEX: Operand = Test("an integer constant or debug variable", |cx, inst, 
     let id = inst.id(word);
     is_integer_constant(cx, id) || matches!(variable_type(cx, id), Some((Encoding::Signed | Encoding::Unsigned, _)))
 });
-const LENGTH: Operand = Test("a 32- or 64-bit integer constant or unsigned debug variable", |cx, inst, word| {
+const LENGTH: Operand = Test("a positive 32- or 64-bit constant or an unsigned debug variable", |cx, inst, word| {
     let (id, is_shader) = (inst.id(word), is_shader_set(cx, inst));
     let is_wide = cx.type_of(id).is(INT32.or(INT.bits(64)));
     match cx.op_of(id) {

@@ -39,8 +39,13 @@ pub(super) fn is_number(cx: &Context, id: Id) -> bool {
 #[inline(never)]
 pub(super) fn wrong_operand(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, needed: &dyn Display) -> Fault {
     let (operand, name, id) = (cx.operand_name(inst, word), cx.name_of(inst), inst.id(word));
-    let ty = cx.type_of(id);
-    let value = if matches!(ty.op, Op::Nop | Op::TypeVoid) { String::new() } else { format!(", {ty}") };
-    let found = cx.name_of(cx.def(id));
-    fault!(rule, inst.at(word), "`{operand}` of `{name}` must be {needed}, but {id} comes from `{found}`{value}")
+    let is_literal = cx.operands(inst).any(|at| at.word == word && at.spec.kind.category() != Category::Id);
+    let (ty, source) = (cx.type_of(id), cx.name_of(cx.def(id)));
+    let found = match cx.constant_i128(id) {
+        _ if is_literal => format!("is {}", inst.word(word)),
+        Some(value) => format!("{id} is {ty} `{source}` with the value {value}"),
+        None if matches!(ty.op, Op::Nop | Op::TypeVoid) => format!("{id} comes from `{source}`"),
+        None => format!("{id} is {ty} from `{source}`"),
+    };
+    fault!(rule, inst.at(word), "`{operand}` of `{name}` must be {needed}, but {found}")
 }
