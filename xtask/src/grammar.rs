@@ -74,6 +74,8 @@ pub(crate) struct Entry {
     #[serde(alias = "opcode", deserialize_with = "number")]
     pub value: u32,
     pub aliases: Vec<String>,
+    /// The chapter of the specification that has this core instruction.
+    pub class: String,
     #[serde(alias = "parameters")]
     pub operands: Vec<Operand>,
     pub capabilities: Vec<String>,

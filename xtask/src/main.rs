@@ -4,6 +4,7 @@ mod builder;
 mod enums;
 mod grammar;
 mod tables;
+mod view;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -35,6 +36,7 @@ const OUTPUTS: &[Output] = &[
     ("crates/grammar/src/generated/enums.rs", enums::core),
     ("crates/grammar/src/generated/ext.rs", enums::extended),
     ("crates/grammar/src/generated/tables.rs", tables::tables),
+    ("crates/graph/src/generated/view.rs", view::view),
 ];
 
 fn main() -> Result<()> {

@@ -39,10 +39,20 @@ impl<T: Clone + Default> IdMap<T> {
     pub fn with_dense_ids(dense: usize) -> Self {
         Self { dense: vec![T::default(); dense], sparse: BTreeMap::new(), unset: T::default() }
     }
+
+    /// Moves the ids below `dense` into its array.
+    pub fn grow_dense_ids(&mut self, dense: usize) {
+        self.dense.resize(dense.max(self.dense.len()), T::default());
+        while let Some(entry) = self.sparse.first_entry().filter(|entry| (entry.key().0 as usize) < dense) {
+            let (id, value) = entry.remove_entry();
+            self.dense[id.0 as usize] = value;
+        }
+    }
 }
 
 impl<T> IdMap<T> {
-    pub(crate) fn dense_ids(&self) -> usize {
+    /// How many ids its array holds.
+    pub fn dense_ids(&self) -> usize {
         self.dense.len()
     }
 

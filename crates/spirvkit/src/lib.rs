@@ -4,6 +4,8 @@
 pub mod build;
 
 pub use spirvkit_core::*;
+#[cfg(feature = "graph")]
+pub use spirvkit_graph as graph;
 #[cfg(feature = "report")]
 pub use spirvkit_report as report;
 #[cfg(feature = "text")]

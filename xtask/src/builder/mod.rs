@@ -4,4 +4,4 @@ pub(crate) mod methods;
 mod names;
 pub(crate) mod operands;
 pub(crate) mod read_back;
-mod signature;
+pub(crate) mod signature;

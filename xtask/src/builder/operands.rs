@@ -20,7 +20,7 @@ pub(super) fn kinds_of(set: &Set) -> impl Iterator<Item = &Kind> {
     set.kinds.iter().filter(move |kind| operands().any(|operand| operand.kind == kind.variant))
 }
 
-pub(super) fn has_parameters(kind: &Kind) -> bool {
+pub(crate) fn has_parameters(kind: &Kind) -> bool {
     kind.enumerants.iter().any(|enumerant| !enumerant.operands.is_empty())
 }
 

@@ -38,7 +38,7 @@ const EXCEPTIONS: &[(&str, &str, &str)] = &[
 ];
 
 /// One parameter of a method, setter or variant.
-pub(super) struct Parameter {
+pub(crate) struct Parameter {
     pub name: String,
     /// The type of one occurrence.
     pub item: String,
@@ -64,7 +64,7 @@ impl Parameter {
 }
 
 /// The parameters of `entry`, without its result and result type.
-pub(super) fn parameters(grammar: &Grammar, set: Option<&Set>, entry: &Entry) -> Result<Vec<Parameter>> {
+pub(crate) fn parameters(grammar: &Grammar, set: Option<&Set>, entry: &Entry) -> Result<Vec<Parameter>> {
     let mut parameters: Vec<Parameter> = Vec::new();
     for operand in entry.operands.iter().filter(|operand| !operand.kind.starts_with("IdResult")) {
         let mut name = name(grammar, entry, operand)?;
@@ -132,7 +132,7 @@ fn id_type(set: Option<&Set>, owner: &str, operand: &str) -> &'static str {
 }
 
 /// Whether the core instruction `entry` has a result type.
-pub(super) fn is_typed(entry: &Entry) -> bool {
+pub(crate) fn is_typed(entry: &Entry) -> bool {
     entry.operands.iter().any(|operand| operand.kind == "IdResultType")
 }
 

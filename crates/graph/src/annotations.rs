@@ -1,0 +1,151 @@
+//! Names and decorations, with groups resolved.
+
+use crate::{Error, Graph, Node, NodeKey, Parameters, Use};
+use spirvkit_core::Section;
+use spirvkit_core::grammar::{Decoration, LinkageType, Op};
+
+/// One decoration on a node, or on one of its members.
+#[derive(Clone, Copy, Debug)]
+pub struct Decorated<'g> {
+    /// Which decoration it is.
+    pub kind: Decoration,
+    /// The member that it is on, if it is on one.
+    pub member: Option<u32>,
+    /// Its parameters.
+    pub parameters: Parameters<'g>,
+    /// The instruction that states it. For one that comes through a group, that decorates the group.
+    pub node: Node<'g>,
+}
+
+impl<'g> Decorated<'g> {
+    /// The decoration that `node` states, if it states one.
+    pub fn stated_by(node: Node<'g>) -> Option<Self> {
+        let (member, word) = match node.op() {
+            Op::Decorate | Op::DecorateId | Op::DecorateString => (None, 2),
+            Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString => (Some(node.word(2)), 3),
+            _ => return None,
+        };
+        Some(Self {
+            kind: Decoration(node.word(word.into())),
+            member,
+            parameters: Parameters::of(node, word + 1),
+            node,
+        })
+    }
+
+    /// The first word of its parameters, or zero if it has none.
+    pub fn value(&self) -> u32 {
+        self.parameters.words().first().copied().unwrap_or(0)
+    }
+}
+
+pub(crate) fn applies_group(op: Op) -> bool {
+    matches!(op, Op::GroupDecorate | Op::GroupMemberDecorate)
+}
+
+/// The decorations that `annotation` gives its target through a group.
+fn through_group(Use { user, word }: Use<'_>) -> impl Iterator<Item = Decorated<'_>> + Clone {
+    let member = (user.op() == Op::GroupMemberDecorate).then(|| user.word(word + 1));
+    let stated = applies_group(user.op()).then(|| user.input(1).annotations()).into_iter().flatten();
+    stated.filter_map(move |stated| Some(Decorated { member, ..Decorated::stated_by(stated.user)? }))
+}
+
+impl<'g> Node<'g> {
+    /// Where instructions that only describe it name it: names, decorations, the applications of groups and
+    /// `OpTypeForwardPointer`. They do not count as [`uses`](Self::uses), and are removed with it.
+    #[inline]
+    pub fn annotations(self) -> impl Iterator<Item = Use<'g>> + Clone {
+        self.graph.uses_from(self.graph.slots[self.id()].annotations)
+    }
+
+    /// Its decorations and those of its members, whether direct or from a group.
+    pub fn decorations(self) -> impl Iterator<Item = Decorated<'g>> + Clone {
+        self.annotations().flat_map(|found| Decorated::stated_by(found.user).into_iter().chain(through_group(found)))
+    }
+
+    /// The first decoration of this kind on the node itself.
+    pub fn decoration(self, kind: Decoration) -> Option<Decorated<'g>> {
+        self.decorations().find(|decorated| (decorated.kind, decorated.member) == (kind, None))
+    }
+
+    /// The first decoration of this kind on one of its members.
+    pub fn member_decoration(self, member: u32, kind: Decoration) -> Option<Decorated<'g>> {
+        self.decorations().find(|decorated| (decorated.kind, decorated.member) == (kind, Some(member)))
+    }
+
+    /// The symbol that it exports or imports, and which it does.
+    pub fn linkage(self) -> Option<(&'g [u8], LinkageType)> {
+        let parameters = self.decoration(Decoration::LinkageAttributes)?.parameters;
+        Some((parameters.string(), LinkageType(*parameters.words().last()?)))
+    }
+
+    /// The first name that `OpName` gives it. It need not be UTF-8.
+    pub fn name(self) -> Option<&'g [u8]> {
+        self.annotations().find(|found| found.user.op() == Op::Name).map(|found| found.user.string(2))
+    }
+
+    /// The first name that `OpMemberName` gives one of its members.
+    pub fn member_name(self, member: u32) -> Option<&'g [u8]> {
+        let mut users = self.annotations().map(|found| found.user);
+        users.find(|user| user.op() == Op::MemberName && user.word(2) == member).map(|user| user.string(3))
+    }
+}
+
+impl Graph {
+    /// Takes the decorations that `unwanted` picks off a node and its members. Others in the same group keep theirs.
+    /// To add one, call [`decorate`](spirvkit_build::Shorthands::decorate).
+    ///
+    /// # Errors
+    ///
+    /// As [`ungroup`](Self::ungroup).
+    pub fn undecorate(&mut self, key: NodeKey, unwanted: impl Fn(&Decorated<'_>) -> bool) -> Result<(), Error> {
+        if self.node(key).annotations().flat_map(through_group).any(|decorated| unwanted(&decorated)) {
+            self.ungroup(key)?;
+        }
+        let keys: Vec<NodeKey> = self.node(key).decorations().filter(unwanted).map(|found| found.node.key).collect();
+        self.remove_all(keys)
+    }
+
+    /// Gives a node directly the decorations that it has through groups, and takes it out of those.
+    ///
+    /// # Errors
+    ///
+    /// If the module or an instruction would grow too large.
+    pub fn ungroup(&mut self, key: NodeKey) -> Result<(), Error> {
+        let node = self.node(key);
+        let direct = |decorated: Decorated<'_>| {
+            let op = match (decorated.member, decorated.node.op()) {
+                (None, op) => op,
+                (Some(_), Op::DecorateId) => Op::MemberDecorateIdEXT,
+                (Some(_), Op::DecorateString) => Op::MemberDecorateString,
+                (Some(_), _) => Op::MemberDecorate,
+            };
+            let place = [node.id().0].into_iter().chain(decorated.member).chain([decorated.kind.0]);
+            (op, place.chain(decorated.parameters.words().iter().copied()).collect::<Vec<u32>>())
+        };
+        let decorations: Vec<_> = node.annotations().flat_map(through_group).map(direct).collect();
+        self.leave_groups(key);
+        decorations.iter().try_for_each(|(op, words)| self.at_end_of(Section::Annotations).raw(*op, words).map(drop))
+    }
+
+    /// Takes a node out of every instruction that applies a group, and removes those that are left with no target.
+    pub(crate) fn leave_groups(&mut self, key: NodeKey) {
+        let applications = self.node(key).annotations().filter(|found| applies_group(found.user.op()));
+        let mut places: Vec<(NodeKey, usize)> = applications.map(|found| (found.user.key, found.word)).collect();
+        // The last target takes the place of the one that goes, so the later ones must go first.
+        places.sort_unstable();
+        for (user, word) in places.into_iter().rev() {
+            let (node, record) = (self.node(user), *self.record(user));
+            let (step, start) = (if node.op() == Op::GroupDecorate { 1 } else { 2 }, record.start as usize);
+            let (last_word, last_edge) = (node.words().len() - step, record.edges().end - 1);
+            self.redirect(record.first_edge + 1 + ((word - 2) / step) as u32, node.input(last_word).id());
+            self.words.copy_within(start + last_word..start + last_word + step, start + word);
+            self.unlink(last_edge);
+            self.words[start] -= (step as u32) << 16;
+            self.record_mut(user).edge_count -= 1;
+            if last_word == 2 {
+                self.erase(user);
+            }
+        }
+    }
+}

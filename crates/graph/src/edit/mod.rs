@@ -1,0 +1,219 @@
+//! Changing, moving and removing nodes.
+
+mod cursor;
+mod sharing;
+
+pub use cursor::{Cursor, Replacement};
+pub(crate) use sharing::{Sharing, is_shareable};
+
+use crate::annotations::applies_group;
+use crate::list::NONE;
+use crate::operands::Operands;
+use crate::store::{Record, Slot, is_annotation};
+use crate::{Error, Graph, Node, NodeKey};
+use spirvkit_build::{AnyId, Problem};
+use spirvkit_core::grammar::{Category, Op, OperandKind};
+use spirvkit_core::{Id, IdMap, MAX_MODULE_BYTES};
+
+/// The most words that a graph holds, counting those of nodes that were replaced or removed.
+const MAX_WORDS: usize = MAX_MODULE_BYTES / 2;
+
+/// Where the ids are in the words of a new instruction.
+struct Shape {
+    result_word: u8,
+    inputs: Vec<usize>,
+}
+
+impl Graph {
+    /// Makes every use of `old` use `new` instead. The names and decorations of `old` stay with it.
+    pub fn replace_uses(&mut self, old: impl Into<Id>, new: impl Into<Id>) {
+        let (old, new) = (old.into(), new.into());
+        while old != new && self.slots[old].uses != NONE {
+            self.redirect(self.slots[old].uses, new);
+        }
+    }
+
+    /// Makes the operand at `word` of a node use `id`.
+    ///
+    /// # Errors
+    ///
+    /// If that word does not use an id.
+    pub fn set_input(&mut self, key: NodeKey, word: usize, id: impl Into<Id>) -> Result<(), Error> {
+        let edge = self.edge_at(key, word).ok_or(Error::NoSuchOperand { op: self.node(key).op(), word })?;
+        self.redirect(edge, id.into());
+        Ok(())
+    }
+
+    fn edge_at(&self, key: NodeKey, word: usize) -> Option<u32> {
+        let edges = self.record(key).edges();
+        let own = &self.edges[edges.start as usize..edges.end as usize];
+        own.binary_search_by_key(&word, |edge| edge.word.into()).ok().map(|at| edges.start + at as u32)
+    }
+
+    /// Gives a node another opcode and other words after its first. It keeps its place and what it holds, and its
+    /// users as long as the result is the same. [`replace`](Self::replace) does this through the builder's methods.
+    ///
+    /// # Errors
+    ///
+    /// If the words do not fit the grammar, or change the result to one that is taken or from one that is used.
+    pub fn set_words(&mut self, key: NodeKey, op: Op, operands: &[u32]) -> Result<(), Error> {
+        let start = self.push_words(op, operands)?;
+        self.rewrite(key, start)
+    }
+
+    fn push_words(&mut self, op: Op, operands: &[u32]) -> Result<usize, Error> {
+        let count = u16::try_from(operands.len() + 1).map_err(|_| Problem::TooLong.at(op))?;
+        let (start, opcode) = (self.words.len(), u16::try_from(op.0).map_err(|_| Problem::Unreadable.at(op))?);
+        self.words.push(u32::from(count) << 16 | u32::from(opcode));
+        self.words.extend_from_slice(operands);
+        Ok(start)
+    }
+
+    /// Checks the instruction that runs from `start` to the end of the words, and is to be the node `key` if any.
+    fn shape_at(&self, start: usize, key: NodeKey) -> Result<Shape, Error> {
+        let (words, mut shape) = (&self.words[start..], Shape { result_word: 0, inputs: Vec::new() });
+        let op = Op(words[0] & 0xffff);
+        let mut operands = Operands::new(self, words).ok_or(Problem::Unreadable.at(op))?;
+        for operand in operands.by_ref().filter(|operand| operand.spec.kind.category() == Category::Id) {
+            match operand.spec.kind {
+                OperandKind::IdResult => shape.result_word = operand.word as u8,
+                _ => shape.inputs.push(operand.word),
+            }
+        }
+        let result = AnyId::new(words[usize::from(shape.result_word)]).filter(|_| shape.result_word != 0);
+        let problem = match result.filter(|&id| ![NodeKey::NONE, key].contains(&self.def(id).key)) {
+            _ if !operands.is_complete() => Problem::Unreadable,
+            _ if self.words.len() > MAX_WORDS => Problem::TooLarge,
+            Some(taken) => Problem::NotReserved(taken),
+            None => return Ok(shape),
+        };
+        Err(problem.at(op).into())
+    }
+
+    fn add_edges(&mut self, key: NodeKey, inputs: impl IntoIterator<Item = usize>) {
+        let op = self.node(key).op();
+        for word in inputs {
+            self.add_edge(key, word, Id(self.node(key).word(word)), is_annotation(op, word));
+        }
+    }
+
+    /// Makes a node with no place of the instruction that runs from `start` to the end of the words.
+    fn add_checked(&mut self, start: usize) -> Result<NodeKey, Error> {
+        let shape = self.shape_at(start, NodeKey::NONE)?;
+        let key = self.add_node(start, shape.result_word);
+        self.add_edges(key, shape.inputs);
+        Ok(key)
+    }
+
+    /// Makes a node with no place that is like `original`, with the ids that `map` gives.
+    pub(crate) fn add_copy(&mut self, original: Node<'_>, mut map: impl FnMut(&mut Self, Id) -> Id) -> NodeKey {
+        let (start, result_word) = (self.words.len(), original.record().result_word);
+        self.words.extend_from_slice(original.words());
+        let inputs = original.inputs().map(|input| input.word);
+        for word in (result_word != 0).then_some(result_word.into()).into_iter().chain(inputs.clone()) {
+            self.words[start + word] = map(self, Id(original.word(word))).0;
+        }
+        let key = self.add_node(start, result_word);
+        self.add_edges(key, inputs);
+        key
+    }
+
+    /// Makes the instruction that runs from `start` to the end of the words that of the node `key`.
+    fn rewrite(&mut self, key: NodeKey, start: usize) -> Result<(), Error> {
+        let (old, shape) = (self.existing(key)?, self.shape_at(start, key)?);
+        let id = old.id();
+        if shape.result_word == 0 || Id(self.words[start + usize::from(shape.result_word)]) != id {
+            if let Some(found) = old.uses().chain(old.annotations()).next() {
+                return Err(Error::StillUsed { id, user: found.user.op() });
+            }
+            self.slots[id].node = NONE;
+        }
+        self.record(key).edges().for_each(|edge| self.unlink(edge));
+        let (start, first_edge, result_word) = (start as u32, self.edges.len() as u32, shape.result_word);
+        *self.record_mut(key) = Record { start, first_edge, edge_count: 0, result_word, ..*self.record(key) };
+        self.define(key);
+        self.add_edges(key, shape.inputs);
+        self.offer_for_sharing(key);
+        Ok(())
+    }
+
+    fn existing(&self, key: NodeKey) -> Result<Node<'_>, Error> {
+        Some(self.node(key)).filter(|node| node.exists()).ok_or(Error::Removed)
+    }
+
+    /// Removes a node with what it holds, and their names and decorations. Removing one again does nothing.
+    ///
+    /// # Errors
+    ///
+    /// If anything that stays uses one of them. The graph is then as it was.
+    pub fn remove(&mut self, key: NodeKey) -> Result<(), Error> {
+        self.remove_all([key])
+    }
+
+    /// As [`remove`](Self::remove), for several nodes that may use one another.
+    pub fn remove_all(&mut self, keys: impl IntoIterator<Item = NodeKey>) -> Result<(), Error> {
+        let mut doomed: Vec<NodeKey> = keys.into_iter().collect();
+        let (mut next, mut count) = (0, 0);
+        while let Some(&key) = doomed.get(next) {
+            next += 1;
+            if self.node(key).exists() && !std::mem::replace(&mut self.record_mut(key).is_doomed, true) {
+                let node = self.node(key);
+                let annotations = node.annotations().map(|found| found.user).filter(|user| !applies_group(user.op()));
+                doomed.extend(node.children().chain(annotations).map(Node::key));
+                (doomed[count], count) = (key, count + 1);
+            }
+        }
+        doomed.truncate(count);
+        let survivor = |&key: &NodeKey| {
+            let user = self.node(key).users().find(|user| !user.record().is_doomed)?;
+            Some(Error::StillUsed { id: self.node(key).id(), user: user.op() })
+        };
+        if let Some(error) = doomed.iter().find_map(survivor) {
+            doomed.iter().for_each(|&key| self.record_mut(key).is_doomed = false);
+            return Err(error);
+        }
+        for key in doomed {
+            self.leave_groups(key);
+            self.erase(key);
+        }
+        Ok(())
+    }
+
+    /// Takes one node out of every table. Its users and children must follow.
+    pub(crate) fn erase(&mut self, key: NodeKey) {
+        let (record, id) = (*self.record(key), self.node(key).id());
+        record.edges().for_each(|edge| self.unlink(edge));
+        self.slots[id].node = NONE;
+        // A parent that has gone has no list left to leave.
+        if self.record(NodeKey(record.parent)).first_child != NONE {
+            self.detach(key);
+        }
+        *self.record_mut(key) = Record::default();
+    }
+
+    /// Numbers the ids from 1 in the order in which they first appear, and lowers the bound to match. Keys stay the
+    /// same, and ids that are held outside the graph, reserved ones included, lose their meaning.
+    pub fn renumber(&mut self) {
+        let (mut numbers, mut olds) = (self.id_map::<u32>(), vec![Id::NONE]);
+        for key in self.keys() {
+            let record = *self.record(key);
+            let result = (record.result_word != 0).then(|| record.start as usize + usize::from(record.result_word));
+            let mut renumber = |word: &mut u32| {
+                let number = &mut numbers[Id(*word)];
+                if *number == 0 {
+                    *number = olds.len() as u32;
+                    olds.push(Id(*word));
+                }
+                *word = *number;
+            };
+            let mut inputs =
+                record.edges().map(|edge| record.start as usize + usize::from(self.edges[edge as usize].word));
+            let result_type = if record.result_word == 2 { inputs.next() } else { None };
+            result_type.into_iter().chain(result).chain(inputs).for_each(|at| renumber(&mut self.words[at]));
+        }
+        let mut slots = IdMap::<Slot>::with_dense_ids(olds.len());
+        olds.iter().zip(0..).for_each(|(&old, new)| slots[Id(new)] = self.slots[old]);
+        self.forward_references.iter_mut().for_each(|id| *id = Id(numbers[*id]));
+        (self.slots, self.header.bound, self.sharing) = (slots, olds.len() as u32, None);
+    }
+}

@@ -1,0 +1,84 @@
+//! Splits a node's words into operands, as the grammar dictates.
+
+use crate::{Graph, Node};
+use spirvkit_core::Id;
+use spirvkit_core::grammar::{Category, ExtSet, Op, OperandCursor, OperandKind, OperandSpec, Quantifier, Table};
+
+/// One operand of a node. An enumerant's parameters are operands of their own.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand<'g> {
+    /// Its kind and name.
+    pub spec: OperandSpec,
+    /// The index of its first word in the instruction.
+    pub word: usize,
+    /// Its words.
+    pub words: &'g [u32],
+}
+
+/// The operands of an instruction. It stops early at one that does not fit the grammar.
+#[derive(Clone, Debug)]
+pub(crate) struct Operands<'g> {
+    graph: &'g Graph,
+    words: &'g [u32],
+    cursor: OperandCursor,
+    word: usize,
+}
+
+impl<'g> Operands<'g> {
+    pub(crate) fn new(graph: &'g Graph, words: &'g [u32]) -> Option<Self> {
+        Some(Self { graph, words, cursor: OperandCursor::new(Op(words[0] & 0xffff).entry()?.operands()), word: 1 })
+    }
+
+    /// Whether the operands so far are all the words, and no more are required.
+    pub(crate) fn is_complete(mut self) -> bool {
+        self.word == self.words.len() && self.cursor.next().is_none_or(|spec| spec.quantifier != Quantifier::One)
+    }
+
+    /// How many words the operand at the start of `rest` takes. The cursor is told what depends on its value.
+    fn enter(&mut self, kind: OperandKind, rest: &[u32]) -> Option<usize> {
+        let (first, input) = (rest[0], |word: usize| self.graph.def(Id(self.words[word])));
+        match (kind.category(), kind) {
+            (Category::Id, _) if first == 0 => return None,
+            (Category::ValueEnum, _) => self.cursor.enter_enumerant(Table::of_kind(kind).by_value(first)?),
+            (Category::BitEnum, _) => self.cursor.enter_mask(kind, first),
+            (_, OperandKind::LiteralString) => {
+                return Some(rest.iter().position(|word| word.to_le_bytes().contains(&0))? + 1);
+            }
+            (_, OperandKind::LiteralContextDependentNumber) => {
+                let ty = if Op(self.words[0] & 0xffff) == Op::Switch { input(1).result_type()? } else { input(1) };
+                return matches!(ty.op(), Op::TypeInt | Op::TypeFloat).then(|| words_of_number(ty));
+            }
+            (_, OperandKind::LiteralExtInstInteger) => {
+                let set = ExtSet::from_import_name(input(3).string(2))?;
+                self.cursor.enter_extended(set, Table::of_set(set).by_value(first));
+            }
+            (_, OperandKind::LiteralSpecConstantOpInteger) => self.cursor.enter_spec_constant_op(Op(first).entry()?),
+            _ => {}
+        }
+        Some(1)
+    }
+}
+
+/// How many words a literal of the scalar type `ty` takes.
+pub(crate) fn words_of_number(ty: Node<'_>) -> usize {
+    ty.word(2).div_ceil(32).max(1) as usize
+}
+
+impl<'g> Iterator for Operands<'g> {
+    type Item = Operand<'g>;
+
+    fn next(&mut self) -> Option<Operand<'g>> {
+        let (word, rest) = (self.word, self.words.get(self.word..).filter(|rest| !rest.is_empty())?);
+        let spec = self.cursor.next()?;
+        let words = rest.get(..self.enter(spec.kind, rest)?)?;
+        self.word += words.len();
+        Some(Operand { spec, word, words })
+    }
+}
+
+impl<'g> Node<'g> {
+    /// Its operands with their kinds and names, result included, for code that treats every opcode alike.
+    pub fn operands(self) -> impl Iterator<Item = Operand<'g>> + Clone {
+        Operands::new(self.graph, self.words()).into_iter().flatten()
+    }
+}

@@ -1,0 +1,65 @@
+//! Writes the graph's typed view of each instruction, and which instructions only compute a value.
+
+use crate::builder::operands::has_parameters;
+use crate::builder::signature::{self, Parameter};
+use crate::grammar::{Entry, Grammar};
+use anyhow::Result;
+use std::fmt::Write;
+
+const HEAD: &str = "\
+use crate::view::Field;
+use crate::{Def, List, Node, Parameters, With};
+use spirvkit_build::{AnyId, FunctionId, LabelId, SetId, StringId, TypeId, ValueId};
+use spirvkit_core::grammar::*;
+";
+
+/// The grammar's classes whose instructions, if they have a result, do nothing but compute it from their operands.
+const PURE_CLASSES: &[&str] =
+    &["Arithmetic", "Bit", "Composite", "Conversion", "Derivative", "Image", "Relational_and_Logical"];
+
+pub(crate) fn view(grammar: &Grammar) -> Result<String> {
+    let kinds = || grammar.kinds.iter().filter(|kind| !kind.enumerants.is_empty());
+    let mut out = format!("{HEAD}\nenum_fields! {{\n    Op\n");
+    kinds().try_for_each(|kind| writeln!(out, "    {}", kind.variant))?;
+    out += "    ;\n";
+    kinds().filter(|kind| has_parameters(kind)).try_for_each(|kind| writeln!(out, "    {}", kind.variant))?;
+    out += "}\n\nviews! {\n";
+    for entry in &grammar.instructions {
+        let fields = fields(grammar, entry)?.join(", ");
+        let body = if fields.is_empty() { fields } else { format!(" {{ {fields} }}") };
+        writeln!(out, "    {}{body},", &entry.name["Op".len()..])?;
+    }
+    out += "}\n\n/// Whether the grammar's class for `op` says that it only computes its result, or reads it from an image.\n";
+    out += "pub(crate) const fn only_computes(op: Op) -> bool {\n    matches!(op,\n";
+    let is_pure = |entry: &&Entry| signature::is_typed(entry) && PURE_CLASSES.contains(&entry.class.as_str());
+    let mut pure = grammar.instructions.iter().filter(is_pure);
+    pure.try_for_each(|entry| writeln!(out, "        | Op::{}", &entry.name["Op".len()..]))?;
+    Ok(out + "    )\n}\n")
+}
+
+fn fields(grammar: &Grammar, entry: &Entry) -> Result<Vec<String>> {
+    let mut fields = Vec::from_iter(signature::is_typed(entry).then(|| "result_type: Def<'g, TypeId>".to_owned()));
+    for Parameter { name, item, quantifier } in signature::parameters(grammar, None, entry)? {
+        let item = match item.as_str() {
+            "&str" => "&'g [u8]".to_owned(),
+            "LiteralContextDependentNumber" => "&'g [u32]".to_owned(),
+            "LiteralSpecConstantOpInteger" => "Op, operands: Parameters<'g>".to_owned(),
+            "PairLiteralIntegerIdRef" => "(u64, Def<'g, LabelId>)".to_owned(),
+            "(ValueId, LabelId)" => "(Def<'g, ValueId>, Def<'g, LabelId>)".to_owned(),
+            "(TypeId, u32)" => "(Def<'g, TypeId>, u32)".to_owned(),
+            id if id.ends_with("Id") => format!("Def<'g, {id}>"),
+            kind if grammar.kind(kind).is_ok_and(has_parameters) => format!("With<'g, {kind}>"),
+            _ => item,
+        };
+        fields.push(match quantifier.as_str() {
+            "?" => format!("{name}: Option<{item}>"),
+            // Some sets have literals among their operands.
+            "*" if matches!(entry.name.as_str(), "OpExtInst" | "OpExtInstWithForwardRefsKHR") => {
+                format!("{name}: Parameters<'g>")
+            }
+            "*" => format!("{name}: List<'g, {item}>"),
+            _ => format!("{name}: {item}"),
+        });
+    }
+    Ok(fields)
+}
