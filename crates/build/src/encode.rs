@@ -54,7 +54,7 @@ impl Operands for () {
 }
 
 impl<A: Operands, B: Operands> Operands for (A, B) {
-    #[inline]
+    #[inline(always)]
     fn encode(self, out: &mut Encoder<'_>) {
         self.0.encode(out);
         self.1.encode(out);
@@ -62,7 +62,7 @@ impl<A: Operands, B: Operands> Operands for (A, B) {
 }
 
 impl<T: Operands> Operands for Option<T> {
-    #[inline]
+    #[inline(always)]
     fn encode(self, out: &mut Encoder<'_>) {
         match self {
             Some(operand) => operand.encode(out),
@@ -72,7 +72,7 @@ impl<T: Operands> Operands for Option<T> {
 }
 
 impl<const N: usize> Operands for [AnyId; N] {
-    #[inline]
+    #[inline(always)]
     fn encode(self, out: &mut Encoder<'_>) {
         out.ids(self.map(AnyId::get));
     }

@@ -12,6 +12,7 @@ impl Builder {
     /// Files the instruction that runs from `start` to the end of the code.
     ///
     /// The head goes by reference from here on: copying it whole would wait on the narrow stores that just made it.
+    #[inline(always)]
     pub(super) fn file(&mut self, head: &Head, start: usize) -> Option<AnyId> {
         let filed = match head.placement {
             Placement::In(Section::Graphs) => self.file_in_graph(head, start),
@@ -22,11 +23,7 @@ impl Builder {
             Placement::Special if head.op.is_extended() => self.file_extended(head, start),
             Placement::Special => self.file_frame(head, start),
         };
-        filed.unwrap_or_else(|problem| {
-            self.code.truncate(start);
-            self.fail(problem.at(head.op));
-            None
-        })
+        filed.map_err(|problem| self.refuse(head.op, start, problem)).ok()?
     }
 
     /// Marks the result as defined.

@@ -209,16 +209,17 @@ impl Builder {
         let id = instruction.chosen_id().unwrap_or(self.next_id);
         match instruction.encode(id, &mut self.code) {
             Ok(highest_id) if highest_id < self.next_id.get() => return true,
-            Ok(highest_id) => self.refuse_foreign_id(op, start, highest_id),
+            Ok(highest_id) => self.refuse(op, start, Problem::Undefined(AnyId::new(highest_id).unwrap_or(AnyId::LAST))),
             Err(error) => self.fail(error),
         }
         false
     }
 
+    /// Drops the instruction at `start`.
     #[cold]
-    fn refuse_foreign_id(&mut self, op: Op, start: usize, id: u32) {
+    fn refuse(&mut self, op: Op, start: usize, problem: Problem) {
         self.code.truncate(start);
-        self.fail(Problem::Undefined(AnyId::new(id).unwrap_or(AnyId::LAST)).at(op));
+        self.fail(problem.at(op));
     }
 
     #[inline]

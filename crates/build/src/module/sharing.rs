@@ -30,10 +30,14 @@ impl Shared {
     /// Hashes an instruction, apart from the result at word `result` if that is not 0.
     #[inline]
     fn hash(&self, words: &[u32], result: usize) -> u32 {
+        let word = |at: usize| u128::from(words.get(at).copied().unwrap_or(0));
         let mut hasher = self.hasher.build_hasher();
-        // At most one word, the result type, stands between the first and the result.
-        hasher.write_u64(u64::from(words[0]) << 32 | u64::from(words[result.saturating_sub(1)]));
-        hasher.write(bytemuck::cast_slice(&words[result + 1..]));
+        // Most declarations fit in these four words, which take one multiplication. At most one word, the result type,
+        // stands between the first and the result.
+        hasher.write_u128(word(0) | word(result / 2) << 32 | word(result + 1) << 64 | word(result + 2) << 96);
+        if let Some(rest @ [_, ..]) = words.get(result + 3..) {
+            hasher.write(bytemuck::cast_slice(rest));
+        }
         hasher.finish() as u32
     }
 
