@@ -2,7 +2,7 @@
 
 use super::{Builder, Frame, Record, Splice};
 use crate::instruction::Head;
-use crate::{AnyId, Emit, LabelId, Op, Problem, StorageClass};
+use crate::{AnyId, LabelId, Op, Problem, StorageClass};
 use spirvkit_core::grammar::ext::shader_debug_info;
 use spirvkit_core::{Placement, Section};
 
