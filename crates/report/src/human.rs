@@ -49,8 +49,7 @@ impl Finding {
             self.related.iter().map(|(site, why)| (site, AnnotationKind::Context.span(site.span.clone()).label(why)));
         let mut lines: Vec<(&Site, Vec<Annotation<'a>>)> = Vec::new();
         for (site, annotation) in primary.chain(related) {
-            match lines.iter_mut().find(|(shown, _)| (shown.number(), &shown.excerpt) == (site.number(), &site.excerpt))
-            {
+            match lines.iter_mut().find(|(shown, _)| shown.line() == site.line()) {
                 Some((_, annotations)) => annotations.push(annotation),
                 None => lines.push((site, vec![annotation])),
             }
@@ -60,6 +59,7 @@ impl Finding {
         let mut groups = Vec::new();
         for (site, annotations) in lines {
             let line = Snippet::source(&site.excerpt).line_start(site.number()).annotations(annotations);
+            let line = line.path(site.file.as_deref().map(printable));
             groups.push(std::mem::replace(&mut last, Group::with_level(level.clone()).element(line)));
         }
         if let Some(source) = &self.source {
@@ -83,6 +83,10 @@ impl Finding {
 }
 
 impl Site {
+    fn line(&self) -> (Option<&str>, usize, &str) {
+        (self.file.as_deref(), self.number(), &self.excerpt)
+    }
+
     /// What the margin shows: the line of a text, or the position of an instruction in a binary.
     fn number(&self) -> usize {
         self.position.map(|(line, _)| line).or(self.place.map(|place| place.instruction as usize)).unwrap_or(0)

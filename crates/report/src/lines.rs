@@ -33,6 +33,6 @@ impl<'a> Lines<'a> {
             [&before[before.len().saturating_sub(CONTEXT)..], inside, &after[..after.len().min(CONTEXT)]]
                 .map(String::from_utf8_lossy);
         let span = before.len()..before.len() + inside.len();
-        Site { place, position: Some((line, column)), excerpt: [before, inside, after].concat(), span }
+        Site { file: None, place, position: Some((line, column)), excerpt: [before, inside, after].concat(), span }
     }
 }

@@ -43,6 +43,8 @@ pub struct Finding {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Site {
+    /// The input that it is in, if that is not the report's.
+    pub file: Option<String>,
     /// The instruction, unless the input did not assemble.
     pub place: Option<Place>,
     /// The line and column, counted from 1, if the input is text.

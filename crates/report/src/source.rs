@@ -1,6 +1,6 @@
 use crate::lines::Lines;
 use crate::{Finding, Report, Site};
-use spirvkit_core::{Diagnostic, Diagnostics, Id, Module, Place, Target};
+use spirvkit_core::{Diagnostic, Diagnostics, Id, Module, Place, Related, Target};
 use spirvkit_text::{AssembleOptions, Format, Names, Snippet, SourceMap};
 use spirvkit_text::{assemble, assemble_with_map, commented_version, parse_hex};
 use std::sync::OnceLock;
@@ -107,6 +107,7 @@ impl<'a> Source<'a> {
             View::Binary(names) => {
                 let snippet = Snippet::new(&self.module, Some(names), place);
                 Site {
+                    file: None,
                     place: Some(place),
                     position: None,
                     excerpt: snippet.text().to_owned(),
@@ -147,6 +148,14 @@ impl Report {
             findings: diagnostics.iter().map(Finding::from).collect(),
             omitted: diagnostics.omitted,
         }
+    }
+}
+
+impl Finding {
+    /// Adds a place in another input that explains it.
+    pub fn relate(&mut self, other: &Source<'_>, related: &Related) {
+        let site = Site { file: Some(other.name.clone()), ..other.site(related.place) };
+        self.related.push((site, other.with_names(&related.message)));
     }
 }
 

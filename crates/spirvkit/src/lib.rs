@@ -6,6 +6,8 @@ pub mod build;
 pub use spirvkit_core::*;
 #[cfg(feature = "graph")]
 pub use spirvkit_graph as graph;
+#[cfg(feature = "reflect")]
+pub use spirvkit_reflect as reflect;
 #[cfg(feature = "report")]
 pub use spirvkit_report as report;
 #[cfg(feature = "text")]
@@ -20,5 +22,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = rules.chain(text::RULES.iter().copied());
     #[cfg(feature = "validate")]
     let rules = rules.chain(validate::rules());
+    #[cfg(feature = "reflect")]
+    let rules = rules.chain(reflect::rules::RULES.iter().copied());
     rules
 }

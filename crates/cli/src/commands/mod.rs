@@ -3,6 +3,7 @@
 mod assemble;
 mod disassemble;
 mod explain;
+mod reflect;
 mod validate;
 mod validator_flags;
 
@@ -24,6 +25,7 @@ pub(crate) enum Command {
     Assemble(assemble::Assemble),
     #[command(name = "dis")]
     Disassemble(disassemble::Disassemble),
+    Reflect(reflect::Reflect),
 }
 
 impl Command {
@@ -33,6 +35,7 @@ impl Command {
             Self::Explain(command) => command.run(),
             Self::Assemble(command) => command.run(),
             Self::Disassemble(command) => command.run(),
+            Self::Reflect(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,172 @@
+use super::Outcome;
+use crate::{files, input};
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Value, json};
+use spirvkit::reflect::{Conflicts, Pipeline, Reflection, Stage, rust_modules};
+use spirvkit::report::{Report, Source};
+use spirvkit::specialization::{Assignment, SpecError, SpecValues, Specialization};
+use spirvkit::{Quoted, Target, printable};
+use std::collections::BTreeSet;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+/// Describe the entry points, interfaces, descriptors and constants of shaders
+///
+/// Several modules are merged into one pipeline layout. It is an error if their bindings conflict, or if the outputs
+/// of one stage do not match the inputs of the next.
+#[derive(clap::Args)]
+pub(crate) struct Reflect {
+    /// The modules: binaries, hex streams or assembly
+    #[arg(value_name = "FILE", default_value = "-")]
+    files: Vec<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    format: Format,
+    /// Give a specialisation constant a value, which is read as its type
+    #[arg(long, value_name = "ID=VALUE")]
+    spec: Vec<Assignment>,
+    /// Merge into a pipeline even if there is only one module
+    #[arg(long)]
+    pipeline: bool,
+    /// Merge only the entry points with this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    entry: Vec<String>,
+    /// Where to write the result
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// Tables for people
+    #[value(alias = "human")]
+    Table,
+    /// Everything, for programs
+    Json,
+    /// #[repr(C)] structs for the blocks
+    Rust,
+}
+
+impl Reflect {
+    pub(crate) fn run(self) -> Result<Outcome> {
+        let bytes: Vec<Vec<u8>> = self.files.iter().map(|path| files::read(path)).collect::<Result<_>>()?;
+        let load = |(path, bytes): (&PathBuf, _)| Source::load(&path.to_string_lossy(), bytes, Target::default());
+        let Some(sources) = all_or_show(self.files.iter().zip(bytes.iter().map(Vec::as_slice)).map(load)) else {
+            return Ok(Outcome::BadInput);
+        };
+        let constants = self.specialise(&sources)?;
+        let reflect = |(source, constants): (&Source, _)| Reflection::new(constants).map_err(|why| source.report(&why));
+        let Some(reflections) = all_or_show(sources.iter().zip(&constants).map(reflect)) else {
+            return Ok(Outcome::BadInput);
+        };
+        if sources.len() == 1 && !self.pipeline && self.entry.is_empty() {
+            return self.write(&sources, &reflections, None);
+        }
+        let (owners, stages): (Vec<&Source>, Vec<Stage>) = self.stages(&sources, &reflections)?.into_iter().unzip();
+        match Pipeline::new(stages) {
+            Ok(pipeline) => self.write(&sources, &reflections, Some(&pipeline)),
+            Err(conflicts) => Ok(show_conflicts(&conflicts, &owners)),
+        }
+    }
+
+    /// Each module takes the values for the ids that it has, and every id must be in one of them.
+    fn specialise<'m>(&self, sources: &'m [Source<'_>]) -> Result<Vec<Specialization<'m>>> {
+        let values: SpecValues = self.spec.iter().cloned().collect();
+        let known: BTreeSet<u32> =
+            sources.iter().flat_map(|source| source.module().spec_ids()).map(|(id, _)| id).collect();
+        if let Some(id) = values.ids().find(|id| !known.contains(id)) {
+            bail!(SpecError::UnknownId { id, known: known.into_iter().collect() });
+        }
+        let specialise = |source: &'m Source| {
+            Specialization::new(source.module(), &values.known_to(source.module())).context(source.name().to_owned())
+        };
+        sources.iter().map(specialise).collect()
+    }
+
+    fn stages<'a, 'm>(
+        &self,
+        sources: &'a [Source<'a>],
+        reflections: &'a [Reflection<'m>],
+    ) -> Result<Vec<(&'a Source<'a>, Stage<'a, 'm>)>> {
+        let all = sources
+            .iter()
+            .zip(reflections)
+            .flat_map(|(source, reflection)| reflection.stages().map(move |stage| (source, stage)));
+        let is_called = |stage: &Stage, name: &String| stage.entry.name == name.as_str();
+        let is_chosen = |stage: &Stage| self.entry.is_empty() || self.entry.iter().any(|name| is_called(stage, name));
+        let stages: Vec<_> = all.filter(|(_, stage)| is_chosen(stage)).collect();
+        for name in &self.entry {
+            ensure!(
+                stages.iter().any(|(_, stage)| is_called(stage, name)),
+                "no entry point is called {}",
+                Quoted(name.as_bytes())
+            );
+        }
+        Ok(stages)
+    }
+
+    fn write(&self, sources: &[Source], reflections: &[Reflection], pipeline: Option<&Pipeline>) -> Result<Outcome> {
+        let modules = || sources.iter().zip(reflections);
+        match (self.format, pipeline) {
+            (Format::Table, None) => self.print(|out| write!(out, "{}", reflections[0])),
+            (Format::Table, Some(pipeline)) => self.print(|out| {
+                modules().try_for_each(|(source, table)| writeln!(out, "# {}\n\n{table}", printable(source.name())))?;
+                write!(out, "# together\n\n{pipeline}")
+            }),
+            (Format::Json, None) => self.print_json(&reflections[0].to_json()),
+            (Format::Json, Some(pipeline)) => {
+                let modules = modules().map(|(source, reflection)| {
+                    let mut module = reflection.to_json();
+                    module["file"] = source.name().into();
+                    module
+                });
+                self.print_json(&json!({"modules": Value::from_iter(modules), "pipeline": pipeline.to_json()}))
+            }
+            (Format::Rust, _) => {
+                let texts =
+                    modules().map(|(source, reflection)| reflection.to_rust().map_err(|why| source.report(&why)));
+                let Some(texts) = all_or_show(texts) else { return Ok(Outcome::BadInput) };
+                let stems = sources.iter().map(|source| Path::new(source.name()).file_stem()?.to_str());
+                let named = stems.map(Option::unwrap_or_default).zip(texts.iter().map(String::as_str));
+                let text = if texts.len() == 1 { texts.concat() } else { rust_modules(named) };
+                self.print(|out| out.write_all(text.as_bytes()))
+            }
+        }
+    }
+
+    fn print_json(&self, value: &Value) -> Result<Outcome> {
+        self.print(|out| {
+            serde_json::to_writer_pretty(&mut *out, value).map_err(io::Error::from).and_then(|()| writeln!(out))
+        })
+    }
+
+    fn print(&self, produce: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> io::Result<()>) -> Result<Outcome> {
+        files::write(&self.output, |out| {
+            let mut out = BufWriter::new(out);
+            produce(&mut out).and_then(|()| out.flush())
+        })?;
+        Ok(Outcome::Success)
+    }
+}
+
+/// The results, unless some are reports: then it shows them all.
+fn all_or_show<T>(results: impl Iterator<Item = Result<T, Report>>) -> Option<Vec<T>> {
+    let results: Vec<Option<T>> =
+        results.map(|result| result.inspect_err(|report| _ = input::show(report)).ok()).collect();
+    results.into_iter().collect()
+}
+
+/// `owners` has the source of each stage.
+fn show_conflicts(conflicts: &Conflicts, owners: &[&Source]) -> Outcome {
+    const MOST_SHOWN: usize = 20;
+    let shown = &conflicts.0[..conflicts.0.len().min(MOST_SHOWN)];
+    for (position, conflict) in shown.iter().enumerate() {
+        let mut report = owners[conflict.stage].report(&conflict.diagnostic.clone().into());
+        if let Some((stage, related)) = &conflict.other {
+            report.findings[0].relate(owners[*stage], related);
+        }
+        report.omitted = if position + 1 == shown.len() { conflicts.0.len() - shown.len() } else { 0 };
+        input::show(&report);
+    }
+    Outcome::BadInput
+}

@@ -1,0 +1,218 @@
+//! Entry points, with what their call trees use.
+
+use crate::context::{Context, Result, fault};
+use crate::resources::Resources;
+use crate::{Access, InterfaceVariable, Modes, Name, Slot, Variable, interface, rules, usage};
+use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirvkit_core::layout::Standard;
+use spirvkit_core::{self as core, Id, Inst, Place, Quoted};
+
+/// An entry point.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct EntryPoint<'m> {
+    /// Its name.
+    pub name: Name<'m>,
+    /// Its stage.
+    pub stage: ExecutionModel,
+    /// The function that it starts in.
+    pub function: Id,
+    /// Its execution modes.
+    pub modes: Modes,
+    /// The size of its workgroups after specialisation, if its stage has them and it gives one.
+    pub workgroup_size: Option<[u32; 3]>,
+    /// The `SpecId` that sets each dimension of that size, where one does directly.
+    pub workgroup_size_spec_ids: [Option<u32>; 3],
+    /// The bytes of workgroup memory that its call tree uses, unless the length of an array there has no value.
+    ///
+    /// Explicitly laid out blocks share their memory. Other variables follow one another as in a storage buffer, with
+    /// four bytes for a Boolean, which is what Vulkan counts against `maxComputeSharedMemorySize`.
+    pub workgroup_memory: Option<u64>,
+    /// Its inputs, in the order of its interface.
+    pub inputs: Vec<InterfaceVariable<'m>>,
+    /// Its outputs, in the order of its interface.
+    pub outputs: Vec<InterfaceVariable<'m>>,
+    /// Those of [`Reflection::bindings`](crate::Reflection::bindings) that its call tree uses.
+    pub bindings: Vec<Use>,
+    /// Those of [`Reflection::push_constants`](crate::Reflection::push_constants) that its call tree uses.
+    pub push_constant_blocks: Vec<Use>,
+    /// The bytes of push constants that those blocks cover.
+    pub push_constants: Option<Range>,
+    /// Those of [`Reflection::variables`](crate::Reflection::variables) that its call tree uses.
+    pub variables: Vec<Use>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) place: Place,
+}
+
+/// A variable that an entry point uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Use {
+    /// Its position in the reflection's list of its kind.
+    pub index: usize,
+    /// What the entry point does to its contents.
+    pub access: Access,
+}
+
+/// A run of bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Range {
+    /// Where it starts.
+    pub offset: u32,
+    /// How many it has.
+    pub size: u64,
+}
+
+impl Range {
+    /// Where it ends.
+    pub fn end(self) -> u64 {
+        self.size.saturating_add(self.offset.into())
+    }
+
+    /// The shortest that covers both.
+    pub(crate) fn union(self, other: Self) -> Self {
+        let offset = self.offset.min(other.offset);
+        Self { offset, size: self.end().max(other.end()) - u64::from(offset) }
+    }
+}
+
+impl<'m> EntryPoint<'m> {
+    /// The slots of all its inputs.
+    pub fn input_slots(&self) -> impl Iterator<Item = (&InterfaceVariable<'m>, &Slot)> {
+        slots(&self.inputs)
+    }
+
+    /// The slots of all its outputs.
+    pub fn output_slots(&self) -> impl Iterator<Item = (&InterfaceVariable<'m>, &Slot)> {
+        slots(&self.outputs)
+    }
+
+    /// The input that is `builtin`.
+    pub fn input(&self, builtin: BuiltIn) -> Option<&InterfaceVariable<'m>> {
+        self.inputs.iter().find(|input| input.builtin == Some(builtin))
+    }
+
+    /// The output that is `builtin`.
+    pub fn output(&self, builtin: BuiltIn) -> Option<&InterfaceVariable<'m>> {
+        self.outputs.iter().find(|output| output.builtin == Some(builtin))
+    }
+}
+
+fn slots<'a, 'm>(list: &'a [InterfaceVariable<'m>]) -> impl Iterator<Item = (&'a InterfaceVariable<'m>, &'a Slot)> {
+    list.iter().flat_map(|variable| variable.slots.iter().map(move |slot| (variable, slot)))
+}
+
+pub(crate) fn read_all<'m>(cx: &Context<'_, 'm>, resources: &Resources<'m>) -> Result<Vec<EntryPoint<'m>>> {
+    let mut entries = Vec::with_capacity(cx.module.entry_points().len());
+    for entry in cx.module.entry_points() {
+        entries.push(read(cx, entry)?);
+    }
+    let uses = usage::function_uses(cx, resources)?;
+    if uses.is_empty() {
+        return Ok(entries);
+    }
+    let mut spent = Ok(());
+    cx.module.for_each_entry_use(uses, |index, used| {
+        if spent.is_ok() {
+            let entry = &mut entries[index];
+            let count = used.map(|(global, access)| add_use(entry, resources, global as usize, access)).count();
+            spent = cx.spend(count, entry.function);
+        }
+    });
+    spent?;
+    for entry in &mut entries {
+        let ranges = entry.push_constant_blocks.iter().filter_map(|used| resources.push_constants[used.index].range);
+        entry.push_constants = ranges.reduce(Range::union);
+        entry.workgroup_memory =
+            workgroup_memory(cx, entry.variables.iter().map(|used| &resources.variables[used.index]));
+    }
+    Ok(entries)
+}
+
+fn read<'m>(cx: &Context<'_, 'm>, entry: &core::EntryPoint) -> Result<EntryPoint<'m>> {
+    let (module, function) = (cx.module, entry.function);
+    let (inst, name) = (module.inst(entry.inst), entry.name(module));
+    let broken = |word, message| fault(&rules::ENTRY_POINT, inst.at(word), message);
+    if module.function_index(function).is_none() {
+        return Err(broken(
+            entry.name_word - 1,
+            format!("{} starts in {function}, which is not a function", Quoted(name)),
+        ));
+    }
+    let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+    for (position, id) in entry.interface(module).enumerate() {
+        let Some(variable) = module.definition(id).filter(|inst| inst.op().is_variable()) else {
+            return Err(broken(
+                entry.interface_word + position,
+                format!("{} lists {id}, which is not a variable", Quoted(name)),
+            ));
+        };
+        let list = match StorageClass(variable.word(3)) {
+            StorageClass::Input => &mut inputs,
+            StorageClass::Output => &mut outputs,
+            _ => continue,
+        };
+        interface::describe(cx, entry.model, variable, list)?;
+    }
+    let modes = Modes::read(cx, function)?;
+    let workgroup_size = cx.constants.workgroup_size(entry);
+    let size_ids = workgroup_size_ids(cx, function);
+    if workgroup_size.is_none() && modes.has(ExecutionMode::LocalSizeId) {
+        let message = format!("the workgroup size of {} is negative or has no value", Quoted(name));
+        return Err(fault(&rules::SIZE, module.mode(function, ExecutionMode::LocalSizeId).map(Place::from), message));
+    }
+    let spec_id = |id| module.decorations(id).value(Decoration::SpecId).filter(|_| workgroup_size.is_some());
+    Ok(EntryPoint {
+        name: Name(name),
+        stage: entry.model,
+        function,
+        modes,
+        workgroup_size,
+        workgroup_size_spec_ids: size_ids.map(spec_id),
+        workgroup_memory: Some(0),
+        inputs,
+        outputs,
+        bindings: Vec::new(),
+        push_constant_blocks: Vec::new(),
+        push_constants: None,
+        variables: Vec::new(),
+        place: inst.into(),
+    })
+}
+
+/// The constants that the three dimensions of the workgroup size are, where the module names them.
+fn workgroup_size_ids(cx: &Context<'_, '_>, function: Id) -> [Id; 3] {
+    let inst = match cx.constants.workgroup_size_constant() {
+        Some(id) => cx.module.definition(id).filter(|inst| inst.op() == Op::SpecConstantComposite),
+        None => cx.module.mode(function, ExecutionMode::LocalSizeId),
+    };
+    [3, 4, 5].map(|word| inst.unwrap_or(Inst::MISSING).id(word))
+}
+
+/// Files a use of the global at `position` in `Resources::ids`. Those of one global come one after another.
+fn add_use(entry: &mut EntryPoint<'_>, resources: &Resources<'_>, position: usize, access: Access) {
+    let (bindings, push_constants) = (resources.bindings.len(), resources.push_constants.len());
+    let (list, index) = match position.checked_sub(bindings) {
+        None => (&mut entry.bindings, position),
+        Some(index) if index < push_constants => (&mut entry.push_constant_blocks, index),
+        Some(index) => (&mut entry.variables, index - push_constants),
+    };
+    match list.last_mut().filter(|last| last.index == index) {
+        Some(last) => last.access |= access,
+        None => list.push(Use { index, access }),
+    }
+}
+
+fn workgroup_memory<'a>(cx: &Context<'_, '_>, used: impl Iterator<Item = &'a Variable<'a>>) -> Option<u64> {
+    let (mut packed, mut end) = (Standard::Std430.structure(), 0);
+    for variable in used.filter(|variable| variable.storage == StorageClass::Workgroup) {
+        let ty = cx.types.get(variable.ty?);
+        let size = ty.size?;
+        let is_explicit = cx.module.decorations(ty.id).has(Decoration::Block);
+        end = end.max(if is_explicit { size } else { packed.place(ty.extent).saturating_add(ty.extent.size) });
+    }
+    Some(end)
+}

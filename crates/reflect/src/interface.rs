@@ -1,0 +1,352 @@
+//! An entry point's inputs and outputs, flattened to the locations and components that they take.
+
+use crate::context::{Context, Result};
+use crate::resources::data_type;
+use crate::{Format, Length, Name, ScalarType, Type, TypeKind, rules};
+use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
+use spirvkit_core::{Decorations, Id, Inst};
+
+/// An input or output: a variable, or one member of a block.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct InterfaceVariable<'m> {
+    /// The name of the member, or else of the variable.
+    pub name: Name<'m>,
+    /// The variable's result id.
+    pub variable: Id,
+    /// The variable's name.
+    pub variable_name: Name<'m>,
+    /// Which member of the variable's block it is.
+    pub member: Option<u32>,
+    /// Its type, without the array level that `per_vertex` describes.
+    pub ty: Id,
+    /// The length of the variable's outer array, if that has an element for each vertex or primitive.
+    pub per_vertex: Option<Length>,
+    /// Its first location: its own, or the one that it inherits from its block.
+    pub location: Option<u32>,
+    /// Its first component, if it has a location.
+    pub component: Option<u32>,
+    /// Its `Index`, which a fragment output has for dual-source blending.
+    pub index: Option<u32>,
+    /// The built-in that it is.
+    pub builtin: Option<BuiltIn>,
+    /// Where it starts among the scalars that the variable, or one vertex of it, flattens to.
+    pub first_scalar: u64,
+    /// How many scalars it has.
+    pub scalars: u64,
+    /// How it passes between stages.
+    pub interpolation: Interpolation,
+    /// Its geometry `Stream`.
+    pub stream: Option<u32>,
+    /// Where transform feedback captures it.
+    pub transform_feedback: Option<TransformFeedback>,
+    /// The locations that it takes, in the order of its scalars, through every element of an array of blocks.
+    pub slots: Vec<Slot>,
+}
+
+/// Consecutive scalars within one location.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Slot {
+    /// The location.
+    pub location: u32,
+    /// The first of its four 32-bit components that the scalars take.
+    pub component: u32,
+    /// How many scalars there are. One of 64 bits takes two components.
+    pub count: u32,
+    /// Their type. A physical pointer is a `u64`.
+    pub scalar: ScalarType,
+    /// Where they start among the scalars that the variable, or one vertex of it, flattens to.
+    pub first_scalar: u64,
+    /// How they pass between stages.
+    pub interpolation: Interpolation,
+    /// For a vertex input, the format that fills the location up to the end of these scalars. A 64-bit vector that
+    /// takes two locations has its whole format on the first, and none on the second.
+    pub format: Option<Format>,
+}
+
+impl Slot {
+    /// The 32-bit components of its location that it takes.
+    pub fn components(&self) -> std::ops::Range<u32> {
+        self.component..self.component + self.count * components_per_scalar(self.scalar)
+    }
+}
+
+/// How a value passes between stages: each field is the decoration of that name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Interpolation {
+    /// It is the provoking vertex's.
+    pub flat: bool,
+    /// It is interpolated linearly on the screen.
+    pub no_perspective: bool,
+    /// It is interpolated at a point that the primitive covers.
+    pub centroid: bool,
+    /// It is interpolated at each sample.
+    pub sample: bool,
+    /// There is one for each patch.
+    pub patch: bool,
+    /// There is one for each primitive.
+    pub per_primitive: bool,
+    /// Every shader that computes it the same way gets the same result.
+    pub invariant: bool,
+}
+
+impl Interpolation {
+    /// The names of the fields that are set.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        let fields = [
+            (self.flat, "flat"),
+            (self.no_perspective, "no_perspective"),
+            (self.centroid, "centroid"),
+            (self.sample, "sample"),
+            (self.patch, "patch"),
+            (self.per_primitive, "per_primitive"),
+            (self.invariant, "invariant"),
+        ];
+        fields.into_iter().filter_map(|(is_set, name)| is_set.then_some(name))
+    }
+}
+
+/// Where an output is captured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct TransformFeedback {
+    /// Its `XfbBuffer`.
+    pub buffer: u32,
+    /// Its `XfbStride`.
+    pub stride: Option<u32>,
+    /// Its `Offset`.
+    pub offset: u32,
+}
+
+/// What the decorations of a variable, and of the types and members around a part of it, say of that part.
+#[derive(Clone, Copy, Default)]
+struct Qualifiers {
+    location: Option<u32>,
+    component: u32,
+    index: Option<u32>,
+    builtin: Option<BuiltIn>,
+    interpolation: Interpolation,
+    stream: Option<u32>,
+    xfb_buffer: Option<u32>,
+    xfb_stride: Option<u32>,
+    offset: Option<u32>,
+    is_block: bool,
+}
+
+impl Qualifiers {
+    fn with(mut self, cx: &Context<'_, '_>, decorations: Decorations<'_>, variable: Id) -> Result<Self> {
+        cx.spend(1 + decorations.as_slice().len() / 16, variable)?;
+        for decorated in decorations {
+            let value = Some(decorated.value);
+            match decorated.kind {
+                Decoration::Location => self.location = value,
+                Decoration::Component => self.component = decorated.value,
+                Decoration::Index => self.index = value,
+                Decoration::BuiltIn => self.builtin = value.map(BuiltIn),
+                Decoration::Flat => self.interpolation.flat = true,
+                Decoration::NoPerspective => self.interpolation.no_perspective = true,
+                Decoration::Centroid => self.interpolation.centroid = true,
+                Decoration::Sample => self.interpolation.sample = true,
+                Decoration::Patch => self.interpolation.patch = true,
+                Decoration::PerPrimitiveEXT => self.interpolation.per_primitive = true,
+                Decoration::Invariant => self.interpolation.invariant = true,
+                Decoration::Stream => self.stream = value,
+                Decoration::XfbBuffer => self.xfb_buffer = value,
+                Decoration::XfbStride => self.xfb_stride = value,
+                Decoration::Offset => self.offset = value,
+                Decoration::Block => self.is_block = true,
+                _ => {}
+            }
+        }
+        if self.component > 3 {
+            let message = format!("{variable} starts at component {}, but a location has four", self.component);
+            return Err(cx.fault(&rules::ENTRY_POINT, variable, message));
+        }
+        Ok(self)
+    }
+
+    /// What a member starts from.
+    fn inherited(self) -> Self {
+        Self { location: None, component: 0, ..self }
+    }
+}
+
+fn components_per_scalar(scalar: ScalarType) -> u32 {
+    if scalar.width == 64 { 2 } else { 1 }
+}
+
+/// Appends the elements for the variable that `inst` declares to `list`.
+pub(crate) fn describe<'m>(
+    cx: &Context<'_, 'm>,
+    model: ExecutionModel,
+    inst: Inst<'m>,
+    list: &mut Vec<InterfaceVariable<'m>>,
+) -> Result<()> {
+    let (module, variable) = (cx.module, inst.id(2));
+    let whole = cx.types.get(data_type(cx, inst)?.unwrap_or_default());
+    let innermost = cx.types.get(whole.innermost);
+    let mut own = Qualifiers::default().with(cx, module.decorations(variable), variable)?;
+    if !innermost.members().is_empty() {
+        own = own.with(cx, module.decorations(innermost.id), variable)?;
+    }
+    let (ty, per_vertex) = match whole.kind {
+        TypeKind::Array { element, length, .. } if is_per_vertex(cx, model, variable, own, innermost) => {
+            (cx.types.get(element), Some(length))
+        }
+        _ => (whole, None),
+    };
+    let variable_name = cx.name(variable);
+    let is_vertex_input = model == ExecutionModel::Vertex && StorageClass(inst.word(3)) == StorageClass::Input;
+    let mut walk = Walk { cx, variable, is_vertex_input, location: own.location, scalar: 0 };
+    let mut element = |name, member, ty: &Type<'m>, qualifiers: Qualifiers| {
+        walk.location = qualifiers.location.or(walk.location);
+        let (location, first_scalar) = (walk.location.filter(|_| qualifiers.builtin.is_none()), walk.scalar);
+        let slots = if location.is_some() { walk.slots(ty, qualifiers)? } else { Vec::new() };
+        walk.scalar = first_scalar.saturating_add(ty.scalars);
+        let captured = qualifiers.xfb_buffer.zip(qualifiers.offset);
+        let element = InterfaceVariable {
+            name,
+            variable,
+            variable_name,
+            member,
+            ty: ty.id,
+            per_vertex,
+            location,
+            component: location.map(|_| qualifiers.component),
+            index: qualifiers.index,
+            builtin: qualifiers.builtin,
+            first_scalar,
+            scalars: ty.scalars,
+            interpolation: qualifiers.interpolation,
+            stream: qualifiers.stream,
+            transform_feedback: captured.map(|(buffer, offset)| TransformFeedback {
+                buffer,
+                stride: qualifiers.xfb_stride,
+                offset,
+            }),
+            slots,
+        };
+        Result::Ok(element)
+    };
+    // A struct that says nothing of itself leaves it to its members, as a block does.
+    let is_block = own.builtin.is_none() && (own.is_block || own.location.is_none());
+    if !is_block || innermost.members().is_empty() {
+        list.push(element(variable_name, None, ty, own)?);
+        return Ok(());
+    }
+    let first = list.len();
+    for (member, index) in innermost.members().iter().zip(0..) {
+        let qualifiers = own.inherited().with(cx, module.member_decorations(innermost.id, index), variable)?;
+        list.push(element(member.name, Some(index), cx.types.get(member.ty), qualifiers)?);
+    }
+    walk.repeat(&mut list[first..], ty, innermost)
+}
+
+/// Core's answer, less the arrays that are per-patch without the variable saying so.
+fn is_per_vertex(
+    cx: &Context<'_, '_>,
+    model: ExecutionModel,
+    variable: Id,
+    own: Qualifiers,
+    innermost: &Type<'_>,
+) -> bool {
+    cx.module.is_per_vertex(model, variable)
+        && !matches!(own.builtin, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner))
+        && !cx.module.member_decorations(innermost.id, 0).has(Decoration::Patch)
+}
+
+/// The next location and scalar of one variable.
+struct Walk<'a, 'm> {
+    cx: &'a Context<'a, 'm>,
+    variable: Id,
+    is_vertex_input: bool,
+    location: Option<u32>,
+    scalar: u64,
+}
+
+impl<'m> Walk<'_, 'm> {
+    fn slots(&mut self, ty: &Type<'m>, qualifiers: Qualifiers) -> Result<Vec<Slot>> {
+        let (cx, mut slots) = (self.cx, Vec::new());
+        // The arrays and structs that are open, each with the index of its next part.
+        let mut open: Vec<(&Type<'m>, u64, Qualifiers)> = Vec::new();
+        let mut next = Some((ty, qualifiers));
+        loop {
+            if let Some((ty, qualifiers)) = next.take() {
+                match ty.kind {
+                    TypeKind::Scalar(scalar) => self.vector(&mut slots, scalar, 1, qualifiers)?,
+                    TypeKind::Pointer { .. } => self.vector(&mut slots, ScalarType::ADDRESS, 1, qualifiers)?,
+                    TypeKind::Vector { scalar, count } => self.vector(&mut slots, scalar, count, qualifiers)?,
+                    TypeKind::Matrix { scalar, columns, rows } => {
+                        (0..columns).try_for_each(|_| self.vector(&mut slots, scalar, rows, qualifiers))?;
+                    }
+                    TypeKind::Array { .. } | TypeKind::Struct(_) => open.push((ty, 0, qualifiers)),
+                    _ => self.scalar = self.scalar.saturating_add(ty.scalars),
+                }
+            }
+            let Some((ty, index, qualifiers)) = open.last_mut() else { return Ok(slots) };
+            if let TypeKind::Array { element, length, .. } = ty.kind {
+                cx.spend(1, self.variable)?;
+                next = (*index < self.fixed(length)?).then(|| (cx.types.get(element), *qualifiers));
+            } else if let Some(member) = ty.members().get(*index as usize) {
+                let decorations = cx.module.member_decorations(ty.id, *index as u32);
+                let qualifiers = qualifiers.inherited().with(cx, decorations, self.variable)?;
+                self.location = qualifiers.location.or(self.location);
+                next = Some((cx.types.get(member.ty), qualifiers));
+            }
+            *index += 1;
+            if next.is_none() {
+                open.pop();
+            }
+        }
+    }
+
+    fn vector(&mut self, slots: &mut Vec<Slot>, scalar: ScalarType, total: u32, qualifiers: Qualifiers) -> Result<()> {
+        let (width, interpolation) = (components_per_scalar(scalar), qualifiers.interpolation);
+        let (mut left, mut component) = (total, qualifiers.component);
+        let mut format = Format::new(scalar, total.saturating_add(component / width)).filter(|_| self.is_vertex_input);
+        loop {
+            self.cx.spend(1, self.variable)?;
+            let (location, count) = (self.location.unwrap_or(0), left.min(((4 - component) / width).max(1)));
+            let first_scalar = self.scalar;
+            slots.push(Slot { location, component, count, scalar, first_scalar, interpolation, format: format.take() });
+            (self.location, self.scalar) =
+                (Some(location.saturating_add(1)), first_scalar.saturating_add(count.into()));
+            (left, component) = (left - count, 0);
+            if left == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Gives the `members` of the first `block` in the array `ty` the slots of the other elements too.
+    fn repeat(&self, members: &mut [InterfaceVariable<'m>], ty: &Type<'m>, block: &Type<'m>) -> Result<()> {
+        let locations = || members.iter().flat_map(|member| &member.slots).map(|slot| slot.location);
+        let Some((lowest, highest)) = locations().min().zip(locations().max()) else { return Ok(()) };
+        let (elements, span) = (self.fixed(ty.elements)?, (highest - lowest).saturating_add(1));
+        for member in members.iter_mut().filter(|member| !member.slots.is_empty()) {
+            let count = member.slots.len();
+            let more = (count as u64).saturating_mul(elements.saturating_sub(1)).try_into().unwrap_or(usize::MAX);
+            self.cx.spend(more, self.variable)?;
+            for index in 0..more {
+                let before = member.slots[index];
+                let (location, first_scalar) =
+                    (before.location.saturating_add(span), before.first_scalar.saturating_add(block.scalars));
+                member.slots.push(Slot { location, first_scalar, ..before });
+            }
+        }
+        Ok(())
+    }
+
+    fn fixed(&self, length: Length) -> Result<u64> {
+        length.fixed().ok_or_else(|| {
+            let message = format!("{} takes locations, but holds an array whose length has no value", self.variable);
+            self.cx.fault(&rules::SIZE, self.variable, message)
+        })
+    }
+}

@@ -1,0 +1,46 @@
+//! What an engine or a driver asks of a shader: its entry points, interfaces, descriptors, types and constants.
+//!
+//! ```
+//! use spirvkit_core::Module;
+//! use spirvkit_reflect::{DescriptorKind, Reflect};
+//!
+//! # let bytes = std::fs::read("../../examples/saxpy.comp.spv")?;
+//! let module = Module::parse(&bytes)?;
+//! let reflection = module.reflect()?;
+//! assert_eq!(reflection.entry_points()[0].workgroup_size, Some([64, 1, 1]));
+//! for binding in reflection.bindings() {
+//!     assert_eq!(binding.kind, DescriptorKind::StorageBuffer);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Pipeline`] merges the entry points of several modules into one layout, and checks that they fit together.
+//! Reflection does not validate: a module that it cannot make sense of gives an error.
+
+mod context;
+mod entry;
+mod format;
+mod interface;
+mod modes;
+mod name;
+mod output;
+mod pipeline;
+mod reflection;
+mod resources;
+pub mod rules;
+mod types;
+mod usage;
+
+pub use entry::{EntryPoint, Range, Use};
+pub use format::Format;
+pub use interface::{InterfaceVariable, Interpolation, Slot, TransformFeedback};
+pub use modes::{DepthBound, InputPrimitive, Mode, ModeOperand, Modes, Origin, OutputPrimitive, Spacing, VertexOrder};
+pub use name::Name;
+pub use output::rust_modules;
+pub use pipeline::{
+    Conflict, Conflicts, LayoutBinding, Pipeline, PushConstantRange, SetLayout, Stage, StageFlags, VertexAttribute,
+};
+pub use reflection::{Reflect, Reflection, SpecConstant};
+pub use resources::{Binding, Block, DescriptorKind, PushConstants, Variable};
+pub use types::{Length, Member, ScalarType, Type, TypeKind};
+pub use usage::Access;

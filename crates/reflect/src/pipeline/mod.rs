@@ -1,0 +1,143 @@
+//! Several entry points as one pipeline: the layout that they share, and whether they fit together.
+
+mod flags;
+mod layout;
+mod matching;
+
+pub use flags::StageFlags;
+pub use layout::{LayoutBinding, PushConstantRange, SetLayout, VertexAttribute};
+
+use crate::{EntryPoint, Name, Reflection};
+use spirvkit_core::{Diagnostic, Id, Place, Quoted, Related, Rule};
+use std::fmt;
+
+/// What a `VkPipelineLayout` and the vertex input state need to hold for some stages. It displays as a table.
+///
+/// ```
+/// use spirvkit_core::Module;
+/// use spirvkit_reflect::{Pipeline, Reflect, StageFlags};
+///
+/// # let vertex = std::fs::read("../../examples/fullscreen.vert.spv")?;
+/// # let fragment = std::fs::read("../../examples/blur.frag.spv")?;
+/// let (vertex, fragment) = (Module::parse(&vertex)?, Module::parse(&fragment)?);
+/// let (vertex, fragment) = (vertex.reflect()?, fragment.reflect()?);
+/// let pipeline = Pipeline::new(vertex.stages().chain(fragment.stages()))?;
+/// assert_eq!(pipeline.sets[0].bindings[1].stages, StageFlags::VERTEX);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Pipeline<'m> {
+    /// The stages that it has.
+    pub stages: StageFlags,
+    /// The sets from which a stage uses a descriptor, in ascending order. Vulkan needs an empty layout for each gap.
+    pub sets: Vec<SetLayout<'m>>,
+    /// Its push constant ranges. No stage is in two.
+    pub push_constants: Vec<PushConstantRange>,
+    /// The attributes that its vertex stage takes, by location.
+    pub vertex_attributes: Vec<VertexAttribute<'m>>,
+}
+
+/// An entry point, with the reflection of its module. From [`Reflection::stages`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Stage<'a, 'm> {
+    /// The reflection.
+    pub reflection: &'a Reflection<'m>,
+    /// The entry point.
+    pub entry: &'a EntryPoint<'m>,
+}
+
+impl<'m> Reflection<'m> {
+    /// Its entry points, as stages for a [`Pipeline`].
+    pub fn stages(&self) -> impl Iterator<Item = Stage<'_, 'm>> {
+        self.entry_points().iter().map(|entry| Stage { reflection: self, entry })
+    }
+}
+
+impl Stage<'_, '_> {
+    fn flags(&self) -> StageFlags {
+        StageFlags::of(self.entry.stage).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Stage<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the `{}` stage {}", self.entry.stage, Quoted(self.entry.name.as_bytes()))
+    }
+}
+
+/// Why stages do not make a pipeline. Stages are named by their position among those that were given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Conflict {
+    /// The stage whose module `diagnostic` is about.
+    pub stage: usize,
+    /// What is wrong.
+    pub diagnostic: Diagnostic,
+    /// The stage on the other side, and the place in its module.
+    pub other: Option<(usize, Related)>,
+}
+
+/// Every [`Conflict`] of a pipeline. It prints as a line for each.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Conflicts(pub Vec<Conflict>);
+
+impl fmt::Display for Conflicts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines: Vec<String> = self.0.iter().map(|conflict| conflict.diagnostic.to_string()).collect();
+        f.write_str(&lines.join("\n"))
+    }
+}
+
+impl std::error::Error for Conflicts {}
+
+impl<'m> Pipeline<'m> {
+    /// Merges `stages`, which may come in any order. Compute and ray tracing stages may repeat, and share the layout.
+    ///
+    /// # Errors
+    ///
+    /// If the stages need different descriptors at one binding, the inputs of one are not among the outputs of the one
+    /// before it, or they cannot be in one pipeline.
+    pub fn new<'a>(stages: impl IntoIterator<Item = Stage<'a, 'm>>) -> Result<Self, Conflicts>
+    where
+        'm: 'a,
+    {
+        let stages = Vec::from_iter(stages);
+        let mut merger = Merger { stages: &stages, conflicts: Vec::new() };
+        merger.match_stages();
+        let pipeline = Self {
+            stages: stages.iter().fold(StageFlags::default(), |flags, stage| flags | stage.flags()),
+            sets: merger.sets(),
+            push_constants: merger.push_constants(),
+            vertex_attributes: merger.vertex_attributes(),
+        };
+        if merger.conflicts.is_empty() { Ok(pipeline) } else { Err(Conflicts(merger.conflicts)) }
+    }
+}
+
+struct Merger<'a, 'm> {
+    stages: &'a [Stage<'a, 'm>],
+    conflicts: Vec<Conflict>,
+}
+
+/// A stage's position, and one of its variables unless the entry point itself is meant.
+type Side = (usize, Option<Id>);
+
+impl Merger<'_, '_> {
+    fn report(&mut self, rule: &'static Rule, side: Side, message: String, other: Option<(Side, String)>) {
+        let place = |(stage, variable): Side| {
+            let Stage { reflection, entry } = self.stages[stage];
+            variable.and_then(|id| reflection.module().definition(id)).map_or(entry.place, Place::from)
+        };
+        let other = other.map(|(side, message)| (side.0, Related { place: place(side), message }));
+        let diagnostic = Diagnostic::new(rule, Some(place(side)), message);
+        self.conflicts.push(Conflict { stage: side.0, diagnostic, other });
+    }
+}
+
+/// A variable in a message. It goes by its name, since an id means nothing in the other module.
+fn called(name: Name<'_>) -> String {
+    if name.is_empty() { "an unnamed variable".to_owned() } else { Quoted(name.as_bytes()).to_string() }
+}
