@@ -21,6 +21,7 @@ compile_error!("spirvkit reads strings in place, which needs a little-endian hos
 pub mod arithmetic;
 mod binary;
 mod calls;
+mod common;
 mod constants;
 mod decorations;
 mod diagnostic;

@@ -195,10 +195,16 @@ impl<'a> Module<'a> {
         Operands::new(self, inst)
     }
 
+    /// A bit for each of the first 32 words of `inst` that [`for_each_use`](Self::for_each_use) visits.
+    #[inline]
+    pub fn use_mask(&self, inst: Inst<'_>) -> u32 {
+        self.records.get(inst.index() as usize).map_or(0, |record| record.uses & !1)
+    }
+
     /// Calls `visit` with the word index and value of each id that `inst` uses: all but its result.
     #[inline]
     pub fn for_each_use(&self, inst: Inst<'_>, mut visit: impl FnMut(usize, Id)) {
-        let mut uses = self.records.get(inst.index() as usize).map_or(0, |record| record.uses & !1);
+        let mut uses = self.use_mask(inst);
         while uses != 0 {
             let word = uses.trailing_zeros() as usize;
             visit(word, inst.id(word));

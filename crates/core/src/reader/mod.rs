@@ -131,20 +131,26 @@ impl<'w> Reader<'w> {
             let Some(own) = rest.get(..count).filter(|own| !own.is_empty()) else {
                 return self.module.bad_word_count(inst);
             };
-            let plan = Plan::of(Op(first & 0xffff));
-            let uses = match plan.uses_if_ordinary(&mut self.module, own, rest) {
-                Some(uses) => uses,
-                None => self.decode(inst, plan),
-            };
-            self.module.records.push(Record { start: start as u32, uses });
-            if let Some(entry) = plan.entry {
-                self.module.entries.insert(entry);
-            }
-            let is_new = plan.result == 0 || self.define(inst, own, plan.result.into());
-            if plan.indexed && is_new && uses != UNDECODED {
-                self.index(inst);
-            }
+            crate::specialize_for_opcode!(Op(first & 0xffff), |op| self.read(op, inst, own));
             start += count;
+        }
+    }
+
+    /// `own` is the words of `inst`.
+    #[inline(always)]
+    fn read(&mut self, op: Op, inst: Inst<'w>, own: &[u32]) {
+        let plan = Plan::of(op);
+        let uses = match plan.uses_if_ordinary(&mut self.module, own) {
+            Some(uses) => uses,
+            None => self.decode(inst, plan),
+        };
+        self.module.records.push(Record { start: inst.offset() / 4, uses });
+        if let Some(entry) = plan.entry {
+            self.module.entries.insert(entry);
+        }
+        let is_new = plan.result == 0 || self.define(inst, own, plan.result.into());
+        if plan.indexed && is_new && uses != UNDECODED {
+            self.index(op, inst);
         }
     }
 
@@ -175,7 +181,7 @@ impl<'w> Reader<'w> {
     }
 
     /// Records the result at `word`, and says whether it is a new id.
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, inst: Inst<'w>, own: &[u32], word: usize) -> bool {
         let Some(id) = own.get(word).map(|&id| Id(id)).filter(|&id| id != Id::NONE) else { return false };
         let definitions = &mut self.module.definitions;
@@ -197,10 +203,10 @@ impl<'w> Reader<'w> {
         (definition.kind, definition.slot) = (kind, slot as u32);
     }
 
-    #[inline(never)]
-    fn index(&mut self, inst: Inst<'w>) {
+    #[inline(always)]
+    fn index(&mut self, op: Op, inst: Inst<'w>) {
         let (module, index) = (&mut self.module, inst.index());
-        match inst.op() {
+        match op {
             Op::Capability => module.capabilities.declare(Capability(inst.word(1))),
             Op::ConditionalCapabilityINTEL => module.capabilities.declare(Capability(inst.word(2))),
             op @ (Op::Extension | Op::ConditionalExtensionINTEL) => {
@@ -221,13 +227,16 @@ impl<'w> Reader<'w> {
             Op::Label if self.in_function => self.open_block(inst),
             op if op.is_decoration() => module.add_decoration(inst),
             op if op.is_terminator() => self.close_block(index + 1),
-            op if op.is_type() => {
-                let (ty, slot) = (module.summarise(inst), module.types.len());
-                module.types.push(ty);
-                self.file_under(inst.id(1), SlotKind::Type, slot);
-            }
+            op if op.is_type() => self.add_type(inst),
             _ => {}
         }
+    }
+
+    #[inline(never)]
+    fn add_type(&mut self, inst: Inst<'w>) {
+        let (ty, slot) = (self.module.summarise(inst), self.module.types.len());
+        self.module.types.push(ty);
+        self.file_under(inst.id(1), SlotKind::Type, slot);
     }
 
     fn import(&mut self, inst: Inst<'w>) {

@@ -65,7 +65,7 @@ impl Plan {
         indexed: false,
     };
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(op: Op) -> &'static Self {
         BY_OPCODE.get(op.0 as usize).unwrap_or_else(|| Self::look_up(op))
     }
@@ -105,30 +105,30 @@ impl Plan {
         plan
     }
 
-    /// The `Record::uses` of the instruction `own`, if plans alone show that it is well formed. `rest` is the module
-    /// from there on. The entries that it names are added to the module's.
-    #[inline]
-    pub(super) fn uses_if_ordinary(&self, module: &mut Module<'_>, own: &[u32], rest: &[u32]) -> Option<u32> {
+    /// The `Record::uses` of the instruction `own`, if plans alone show that it is well formed.
+    /// The entries that it names are added to the module's.
+    #[inline(always)]
+    pub(super) fn uses_if_ordinary(&self, module: &mut Module<'_>, own: &[u32]) -> Option<u32> {
         let count = own.len();
         let uses =
             if count <= self.special_word.into() { self.uses_at(count) } else { self.special_uses(module, own) }?;
-        let zero_words =
-            |words: &[u32]| (1..32).zip(words).fold(0, |zeros, (at, &word)| zeros | u32::from(word == 0) << at);
-        // A fixed width compiles to vector compares, with no loop to mispredict.
-        let zeros = match rest[1..].first_chunk::<8>() {
-            Some(words) if uses >> 9 == 0 => zero_words(words),
-            _ => zero_words(&own[1..]),
-        };
-        (zeros & (uses | 1 << self.result) == 0).then_some(uses)
+        let mut ids = (uses | 1 << self.result) & !1;
+        while ids != 0 {
+            if own[ids.trailing_zeros() as usize] == 0 {
+                return None;
+            }
+            ids &= ids - 1;
+        }
+        Some(uses)
     }
 
-    #[inline]
+    #[inline(always)]
     fn uses_at(&self, count: usize) -> Option<u32> {
         let length = 1u32.checked_shl(count as u32).filter(|length| self.lengths & length != 0)?;
         Some(self.uses & (length - 1))
     }
 
-    #[inline]
+    #[inline(always)]
     fn special_uses(&self, module: &mut Module<'_>, own: &[u32]) -> Option<u32> {
         let (mut plan, mut start, mut uses) = (self, 0, 0);
         loop {

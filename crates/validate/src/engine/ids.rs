@@ -161,44 +161,63 @@ impl Context<'_> {
     }
 
     /// Says whether every id that `inst` uses is sound enough for its rules to be checked.
-    #[inline]
-    pub(super) fn check_uses(&mut self, inst: Inst, traits: IdTraits) -> bool {
+    #[inline(always)]
+    pub(super) fn check_uses(&mut self, op: Op, inst: Inst, traits: IdTraits) -> bool {
         let (mut sound, mut uses_pointer) = (true, false);
-        let block = self.block.map_or(u32::MAX, |block| block as u32);
-        let module = self.module;
-        module.for_each_use(inst, |word, id| {
-            let accepts = if word < traits.result_word.into() { TYPE } else { traits.accepts };
-            let IdState { flags, seen_in, is_global, pointer, .. } = self.ids[id];
-            uses_pointer |= pointer == Pointer::Logical;
-            let is_ordinary = flags & accepts != 0 && flags & (NON_SEMANTIC | POISONED | WATCHED) == 0;
-            let is_cleared = flags & SCOPED == 0 || (!is_global && seen_in == block);
-            if !(is_ordinary && is_cleared) {
-                sound &= if flags == 0 {
-                    self.forward_use(inst, word, traits)
-                } else {
-                    self.notable_use(inst, word, accepts)
-                };
-            }
-        });
+        let (words, mut uses) = (inst.words(), self.use_mask(inst));
+        if words.len() > u32::BITS as usize {
+            (sound, uses_pointer) = self.check_many_uses(inst, traits);
+            uses = 0;
+        }
+        while uses != 0 {
+            let word = uses.trailing_zeros() as usize;
+            sound &= self.check_use(op, inst, word, Id(words[word]), traits, &mut uses_pointer);
+            uses &= uses - 1;
+        }
         if uses_pointer & !traits.takes_pointers {
             self.note_pointer_use(inst);
         }
-        if inst.op() == Op::ExtInstWithForwardRefsKHR {
+        if op == Op::ExtInstWithForwardRefsKHR {
             self.check_forward_form(inst);
         }
         sound
     }
 
-    #[inline]
+    #[inline(never)]
+    fn check_many_uses(&mut self, inst: Inst, traits: IdTraits) -> (bool, bool) {
+        let (module, mut sound, mut uses_pointer) = (self.module, true, false);
+        module.for_each_use(inst, |word, id| sound &= self.check_use(inst.op(), inst, word, id, traits, &mut uses_pointer));
+        (sound, uses_pointer)
+    }
+
+    #[inline(always)]
+    fn check_use(&mut self, op: Op, inst: Inst, word: usize, id: Id, traits: IdTraits, uses_pointer: &mut bool) -> bool {
+        let accepts = if word < traits.result_word.into() { TYPE } else { traits.accepts };
+        let IdState { flags, seen_in, is_global, pointer, .. } = self.ids[id];
+        *uses_pointer |= pointer == Pointer::Logical;
+        let here = if is_global { self.function } else { self.block };
+        let is_cleared = (flags & SCOPED == 0) | (here == Some(seen_in as usize));
+        if (flags & accepts != 0) & (flags & (NON_SEMANTIC | POISONED | WATCHED) == 0) & is_cleared {
+            return true;
+        }
+        if flags != 0 {
+            return self.notable_use(inst, word, accepts);
+        }
+        // Names, decorations and branches make most of the forward references, and leave nothing to remember.
+        let target = self.op_of(id);
+        let is_plain = op != Op::TypeForwardPointer && (target == Op::Label || self.function.is_none());
+        (is_plain && target != Op::Nop && traits.may_refer_forward(word)) || self.forward_use(inst, word, traits)
+    }
+
+    #[inline(never)]
     fn forward_use(&mut self, inst: Inst, word: usize, traits: IdTraits) -> bool {
         let id = inst.id(word);
-        let op = self.op_of(id);
-        if op == Op::Nop || !(traits.may_refer_forward(word) || self.is_special_forward_use(inst, word)) {
+        if self.op_of(id) == Op::Nop || !(traits.may_refer_forward(word) || self.is_special_forward_use(inst, word)) {
             return self.unknown_id(inst, word);
         }
         if inst.op() == Op::TypeForwardPointer {
             self.ids[id].pointer = Pointer::Forward;
-        } else if self.function.is_some() && op != Op::Label && self.uses.forward.last() != Some(&inst.index()) {
+        } else if self.function.is_some() && self.uses.forward.last() != Some(&inst.index()) {
             self.uses.forward.push(inst.index());
         }
         true
@@ -318,8 +337,8 @@ impl Context<'_> {
         self.block.is_some() && inst.result_type().is_some_and(has_sound_type)
     }
 
-    #[inline]
-    pub(super) fn define(&mut self, inst: Inst, traits: IdTraits, is_sound: bool) {
+    #[inline(always)]
+    pub(super) fn define(&mut self, op: Op, inst: Inst, traits: IdTraits, is_sound: bool) {
         if traits.result_word == 0 {
             return;
         }
@@ -327,20 +346,20 @@ impl Context<'_> {
         if id.0 >= self.header().bound {
             self.past_bound(inst, traits.result_word.into());
         }
-        let is_global = self.function.is_none() && inst.op().is_variable();
-        let is_local = self.function.is_some() && !matches!(inst.op(), Op::Function | Op::Label);
+        let is_global = self.function.is_none() && op.is_variable();
+        let is_local = self.function.is_some() && !matches!(op, Op::Function | Op::Label);
         if is_global && is_sound {
             self.uses.variables.push(inst.index());
         }
         let watches = self.uses.requested.take();
         let flag = |set: bool, flag: u8| if set { flag } else { 0 };
         let flags = traits.defines
-            | flag(self.is_non_semantic(inst), NON_SEMANTIC)
+            | flag(op.is_extended() && self.is_non_semantic(inst), NON_SEMANTIC)
             | flag(!is_sound, POISONED)
             | flag(watches != 0, WATCHED)
             | flag(is_global || is_local, SCOPED);
         let seen_in = self.block.map_or(NOWHERE, |block| block as u32);
-        let is_pointer = pointers::logical_storage(self, self.type_of(id)).is_some();
+        let is_pointer = traits.defines == VALUE && pointers::logical_storage(self, self.type_of(id)).is_some();
         if is_pointer & !traits.gives_pointers {
             self.note_pointer_use(inst);
         }
@@ -361,5 +380,5 @@ impl Context<'_> {
     }
 }
 
-/// `IdState::seen_in` of an id that no block or function has cleared. It differs from the number of "no block".
-const NOWHERE: u32 = u32::MAX - 1;
+/// `IdState::seen_in` of an id that no block or function has cleared.
+const NOWHERE: u32 = u32::MAX;

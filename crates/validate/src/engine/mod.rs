@@ -23,8 +23,7 @@ use crate::prelude::*;
 use crate::{Options, topics};
 use dispatch::Row;
 use sections::Sections;
-use spirvkit_core::Placement;
-use spirvkit_core::{Diagnostics, Module};
+use spirvkit_core::{Diagnostics, Module, Placement, specialize_for_opcode};
 
 /// The rules that the engine itself enforces.
 pub(crate) const TOPIC: Topic = Topic { rules: &[sections::RULES, ids::RULES], ..Topic::EMPTY };
@@ -38,17 +37,7 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
     cx.findings.enter(Phase::Instruction);
     let mut sections = Sections::default();
     for inst in module.instructions() {
-        let row = Row::of(inst.op());
-        let placed = sections.admit(&mut cx, inst, row.placement);
-        let sound = cx.check_uses(inst, row.ids);
-        let passed = placed && sound && check(&cx, inst, row);
-        cx.define(inst, row.ids, if sound { passed } else { cx.keeps_meaning(inst) });
-        if !passed {
-            cx.forget_pointer_use(inst);
-        }
-        if row.placement == Placement::Terminator {
-            cx.block = None;
-        }
+        specialize_for_opcode!(inst.op(), |op| step(&mut cx, &mut sections, op, inst));
     }
     if sections.finish(&cx) {
         cx.check_forward_uses();
@@ -60,7 +49,21 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
     cx.findings.into_diagnostics()
 }
 
-#[inline]
-fn check(cx: &Context, inst: Inst, row: &Row) -> bool {
-    row.checks.iter().map_while(|check| *check).all(|check| cx.passes(check(cx, inst)))
+#[inline(always)]
+fn step(cx: &mut Context, sections: &mut Sections, op: Op, inst: Inst) {
+    let row = Row::of(op);
+    let placed = sections.admit(cx, inst, row.placement);
+    let sound = cx.check_uses(op, inst, row.ids);
+    let mut passed = placed && sound;
+    for check in row.checks {
+        let (Some(check), true) = (check, passed) else { break };
+        passed = cx.passes(check(cx, inst));
+    }
+    cx.define(op, inst, row.ids, if sound { passed } else { cx.keeps_meaning(inst) });
+    if !passed {
+        cx.forget_pointer_use(inst);
+    }
+    if row.placement == Placement::Terminator {
+        cx.block = None;
+    }
 }

@@ -48,7 +48,7 @@ pub(super) struct Sections {
 
 impl Sections {
     /// Moves on to `inst`, and says whether it stands where it can be checked.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admit(&mut self, cx: &mut Context, inst: Inst, placement: Placement) -> bool {
         let stays = match placement {
             Placement::In(section) => section == self.section && section != Section::Graphs,
