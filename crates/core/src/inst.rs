@@ -96,9 +96,9 @@ impl<'a> Inst<'a> {
     /// be UTF-8.
     #[inline]
     pub fn string(self, index: usize) -> &'a [u8] {
-        let words = self.words_from(index);
-        let bytes: &[u8] = bytemuck::cast_slice(words);
-        &bytes[..string_length(words).unwrap_or(bytes.len())]
+        let bytes: &[u8] = bytemuck::cast_slice(self.words_from(index));
+        let length = string_length(self.rest().get(index..).unwrap_or_default());
+        length.and_then(|length| bytes.get(..length)).unwrap_or(bytes)
     }
 
     /// Its result type, if its opcode has one.
@@ -135,14 +135,16 @@ impl From<Inst<'_>> for Place {
 }
 
 /// The length in bytes of the string at the start of `words`, if it has a terminator.
-#[inline]
+#[inline(always)]
 pub(crate) fn string_length(words: &[u32]) -> Option<usize> {
-    const LONG: usize = 16;
-    if words.len() > LONG {
-        return std::ffi::CStr::from_bytes_until_nul(bytemuck::cast_slice(words)).ok().map(|text| text.count_bytes());
+    const ONES: u128 = u128::MAX / 0xff;
+    let bytes: &[u8] = bytemuck::cast_slice(words);
+    // Most strings are short names, which one wide test finds with no loop to mispredict.
+    if let Some(start) = bytes.first_chunk().map(|start| u128::from_le_bytes(*start)) {
+        let zero_bytes = start.wrapping_sub(ONES) & !start & ONES << 7;
+        if zero_bytes != 0 {
+            return Some(zero_bytes.trailing_zeros() as usize / 8);
+        }
     }
-    words.iter().enumerate().find_map(|(index, word)| {
-        let zero_bytes = word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080;
-        (zero_bytes != 0).then(|| index * 4 + zero_bytes.trailing_zeros() as usize / 8)
-    })
+    std::ffi::CStr::from_bytes_until_nul(bytes).ok().map(|text| text.count_bytes())
 }

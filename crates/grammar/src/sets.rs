@@ -1,7 +1,7 @@
 //! Bit sets of capabilities, extensions and entries.
 
 use crate::generated::tables::{CAPABILITY_LIMIT, ENTRY_COUNT, EXTENSION_LIMIT};
-use crate::{Capability, EntryId, Extension};
+use crate::{Capability, Entry, EntryId, Extension, Version};
 use std::fmt;
 
 macro_rules! bit_set {
@@ -64,6 +64,25 @@ bit_set! {
 bit_set! {
     /// A set of instructions and enumerants.
     EntrySet of EntryId below ENTRY_COUNT
+}
+
+impl EntrySet {
+    /// Its entries that need a capability, an extension or a particular version.
+    #[inline]
+    pub fn conditional(&self) -> Self {
+        static CONDITIONAL: EntrySet = {
+            let (mut set, mut index) = (EntrySet([0; ENTRY_COUNT.div_ceil(64)]), 0);
+            while index < ENTRY_COUNT {
+                let entry = &Entry::all()[index];
+                let is_original =
+                    matches!(entry.first_version(), Some(Version::V1_0)) && entry.last_version().is_none();
+                set.0[index / 64] |= (!(is_original && entry.capabilities().is_empty()) as u64) << (index % 64);
+                index += 1;
+            }
+            set
+        };
+        Self(std::array::from_fn(|word| self.0[word] & CONDITIONAL.0[word]))
+    }
 }
 
 impl CapabilitySet {

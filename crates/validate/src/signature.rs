@@ -55,10 +55,19 @@ impl Context<'_> {
         operands: &[Need],
     ) -> Check {
         self.need(rule, inst, 1, result)?;
-        for (word, &need) in (first..inst.word_count()).zip(operands) {
-            self.need(rule, inst, word, need)?;
+        // Spelt out, so that each `Need` is a constant where it is tested.
+        let present = inst.word_count().saturating_sub(first).min(operands.len());
+        if let [need, ..] = *operands
+            && present > 0
+        {
+            self.need(rule, inst, first, need)?;
         }
-        Ok(())
+        if let [_, need, ..] = *operands
+            && present > 1
+        {
+            self.need(rule, inst, first + 1, need)?;
+        }
+        (2..present).try_for_each(|index| self.need(rule, inst, first + index, operands[index]).map(drop))
     }
 
     /// Checks the result type, if `inst` has one, and then each operand that is present, against `row`.

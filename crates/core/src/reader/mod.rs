@@ -8,7 +8,7 @@ pub(crate) use plan::Plan;
 
 use crate::calls::Call;
 use crate::functions::{Block, EntryPoint, Function};
-use crate::grammar::{Capability, ExtSet, Extension, Op, OperandKind};
+use crate::grammar::{Capability, EntrySet, ExtSet, Extension, Op, OperandKind};
 use crate::module::{Record, SlotKind};
 use crate::operands::Malformed;
 use crate::{Diagnostics, Header, Id, IdMap, Inst, Module, Type, Value};
@@ -66,6 +66,8 @@ struct Reader<'w> {
     /// What a result is filed under: the open block, if there is one.
     scope: (SlotKind, u32),
     in_function: bool,
+    /// Kept apart, so that it can grow while the module is being asked about an instruction.
+    entries: EntrySet,
     /// The instructions that apply decoration groups.
     group_uses: Vec<u32>,
 }
@@ -120,9 +122,16 @@ impl<'w> Reader<'w> {
             names: Default::default(),
             faults: Diagnostics::default(),
         };
-        Self { module, scope: (SlotKind::None, 0), in_function: false, group_uses: Vec::new() }
+        Self {
+            module,
+            scope: (SlotKind::None, 0),
+            in_function: false,
+            entries: EntrySet::default(),
+            group_uses: Vec::new(),
+        }
     }
 
+    #[allow(clippy::ptr_arg, reason = "an `Inst` holds this thin reference")]
     fn read_instructions(&mut self, words: &'w Cow<'w, [u32]>) {
         let mut start = Header::WORDS;
         while let Some(rest @ [first, ..]) = words.get(start..) {
@@ -131,22 +140,22 @@ impl<'w> Reader<'w> {
             let Some(own) = rest.get(..count).filter(|own| !own.is_empty()) else {
                 return self.module.bad_word_count(inst);
             };
-            crate::specialize_for_opcode!(Op(first & 0xffff), |op| self.read(op, inst, own));
+            crate::specialize_for_opcode!(Op(first & 0xffff), |op| self.read(op, inst, own, rest));
             start += count;
         }
     }
 
-    /// `own` is the words of `inst`.
+    /// `own` is the words of `inst`, and `rest` the module from there on.
     #[inline(always)]
-    fn read(&mut self, op: Op, inst: Inst<'w>, own: &[u32]) {
+    fn read(&mut self, op: Op, inst: Inst<'w>, own: &[u32], rest: &[u32]) {
         let plan = Plan::of(op);
-        let uses = match plan.uses_if_ordinary(&mut self.module, own) {
+        let uses = match plan.uses_if_ordinary(&self.module, &mut self.entries, rest, own.len()) {
             Some(uses) => uses,
             None => self.decode(inst, plan),
         };
         self.module.records.push(Record { start: inst.offset() / 4, uses });
         if let Some(entry) = plan.entry {
-            self.module.entries.insert(entry);
+            self.entries.insert(entry);
         }
         let is_new = plan.result == 0 || self.define(inst, own, plan.result.into());
         if plan.indexed && is_new && uses != UNDECODED {
@@ -161,20 +170,18 @@ impl<'w> Reader<'w> {
             self.module.malformed(inst, 0, Malformed::UnknownOpcode);
             return UNDECODED;
         }
-        let (mut uses, mut entries) = (0, std::mem::take(&mut self.module.entries));
-        let mut operands = self.module.operands(inst);
+        let (mut uses, mut operands) = (0, self.module.operands(inst));
         let problem = loop {
             match operands.decode() {
                 Ok(Some(operand)) if matches!(operand.value, Value::Id(_)) => {
                     let is_use = operand.spec.kind != OperandKind::IdResult;
                     uses |= u32::from(is_use).checked_shl(operand.word as u32).unwrap_or(0);
                 }
-                Ok(Some(operand)) => operand.for_each_entry(|entry| entries.insert(entry)),
+                Ok(Some(operand)) => operand.for_each_entry(|entry| self.entries.insert(entry)),
                 Ok(None) => break None,
                 Err(problem) => break Some((operands.word, problem)),
             }
         };
-        self.module.entries = entries;
         let Some((word, problem)) = problem else { return uses };
         self.module.malformed(inst, word, problem);
         UNDECODED
@@ -293,6 +300,6 @@ impl<'w> Reader<'w> {
         self.close_function(end);
         self.module.modes.sort_unstable();
         self.module.finish_decorations(&self.group_uses);
-        self.module
+        Module { entries: self.entries, ..self.module }
     }
 }

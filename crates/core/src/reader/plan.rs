@@ -2,7 +2,7 @@
 //!
 //! A plan only ever accepts. Whatever it does not cover goes to the operand decoder, which also words the errors.
 
-use crate::grammar::{Category, Entry, EntryId, Op, OperandKind, Quantifier, Table};
+use crate::grammar::{Category, Entry, EntryId, EntrySet, Op, OperandKind, Quantifier, Table};
 use crate::inst::string_length;
 use crate::{Id, Module};
 
@@ -105,16 +105,27 @@ impl Plan {
         plan
     }
 
-    /// The `Record::uses` of the instruction `own`, if plans alone show that it is well formed.
-    /// The entries that it names are added to the module's.
+    /// The `Record::uses` of the instruction that is the first `count` words of `rest`, if plans alone show that it is
+    /// well formed. The enumerants that it names are added to `entries`.
     #[inline(always)]
-    pub(super) fn uses_if_ordinary(&self, module: &mut Module<'_>, own: &[u32]) -> Option<u32> {
-        let count = own.len();
-        let uses =
-            if count <= self.special_word.into() { self.uses_at(count) } else { self.special_uses(module, own) }?;
+    pub(super) fn uses_if_ordinary(
+        &self,
+        module: &Module<'_>,
+        entries: &mut EntrySet,
+        rest: &[u32],
+        count: usize,
+    ) -> Option<u32> {
+        let is_plain = count <= self.special_word.into();
+        let uses = if is_plain { self.uses_at(count) } else { self.special_uses(module, entries, rest, count) }?;
         let mut ids = (uses | 1 << self.result) & !1;
+        // The first few words are tested together, with no loop to mispredict.
+        if let Some(&[_, a, b, c, d]) = rest.first_chunk() {
+            let zeros =
+                u32::from(a == 0) << 1 | u32::from(b == 0) << 2 | u32::from(c == 0) << 3 | u32::from(d == 0) << 4;
+            ids &= zeros | !0x1f;
+        }
         while ids != 0 {
-            if own[ids.trailing_zeros() as usize] == 0 {
+            if rest[ids.trailing_zeros() as usize] == 0 {
                 return None;
             }
             ids &= ids - 1;
@@ -129,7 +140,8 @@ impl Plan {
     }
 
     #[inline(always)]
-    fn special_uses(&self, module: &mut Module<'_>, own: &[u32]) -> Option<u32> {
+    fn special_uses(&self, module: &Module<'_>, entries: &mut EntrySet, rest: &[u32], count: usize) -> Option<u32> {
+        let own = &rest[..count];
         let (mut plan, mut start, mut uses) = (self, 0, 0);
         loop {
             let (count, word) = (own.len() - start, usize::from(plan.special_word));
@@ -143,7 +155,9 @@ impl Plan {
                 Special::Mask(_) if value == 0 => return shifted(plan.uses_at(count)?),
                 Special::Enumerant(table) | Special::Mask(table) => table,
                 Special::Extended => Table::of_set(module.ext_set(Id(*own.get(3)?))?),
-                Special::String if string_length(operand)? / 4 + 1 == operand.len() => return shifted(if_last?),
+                Special::String if string_length(&rest[start + word..])? / 4 + 1 == operand.len() => {
+                    return shifted(if_last?);
+                }
                 Special::Number => {
                     let ty = module.ty(Id(own[1]));
                     let fits =
@@ -153,7 +167,7 @@ impl Plan {
                 Special::String | Special::Other => return None,
             };
             let entry = table.id_by_value(value)?;
-            module.entries.insert(entry);
+            entries.insert(entry);
             let inner = &BY_ENTRY[entry.index()];
             // Without parameters, an enumerant is as good as a literal.
             if inner.lengths == 1 << 1 && !matches!(plan.special, Special::Extended) {

@@ -23,6 +23,8 @@ pub(crate) struct Context<'m> {
     pub block: Option<usize>,
     /// What topics remember between instructions.
     pub state: State,
+    /// The position up to which a result of the instruction being walked is sure to be available.
+    pub(super) local_until: u32,
     pub(super) ids: IdMap<IdState>,
     pub(super) bound_is_reported: bool,
     pub(super) uses: Uses,
@@ -52,6 +54,7 @@ impl<'m> Context<'m> {
             function: None,
             block: None,
             state: State::default(),
+            local_until: 0,
             ids: module.id_map(),
             bound_is_reported: false,
             uses: Uses::default(),

@@ -21,39 +21,43 @@ rules! {
     NEEDLESS_FORWARD_FORM = "id.forward-form", fix "Use `OpExtInst`.";
 }
 
-// What an id is. Exactly one of these four is set once its definition has been walked.
-const VALUE: u8 = 1;
-const TYPE: u8 = 1 << 1;
-/// Neither, and only for the instructions that are made for it: a label, or a decoration group.
-const UNTYPED: u8 = 1 << 2;
+// What an id is. Exactly one of these five is set once its definition has been walked.
+const PLAIN_VALUE: u8 = 1;
+/// A value that the rules of logical addressing apply to.
+const LOGICAL_POINTER: u8 = 1 << 1;
+const TYPE: u8 = 1 << 2;
+/// Neither a value nor a type, and only for the instructions that are made for it: a label, or a decoration group.
+const UNTYPED: u8 = 1 << 3;
 /// Neither, but open to any instruction: an import or a string.
-const TOKEN: u8 = 1 << 3;
+const TOKEN: u8 = 1 << 4;
+const VALUE: u8 = PLAIN_VALUE | LOGICAL_POINTER;
 const KINDS: u8 = VALUE | TYPE | UNTYPED | TOKEN;
 
-const NON_SEMANTIC: u8 = 1 << 4;
-const POISONED: u8 = 1 << 5;
-const WATCHED: u8 = 1 << 6;
-/// A global variable, or an id defined in a function: where it is used matters.
-const SCOPED: u8 = 1 << 7;
+const NON_SEMANTIC: u8 = 1 << 5;
+const POISONED: u8 = 1 << 6;
+/// A type whose values are logical pointers.
+const LOGICAL_POINTER_TYPE: u8 = 1 << 7;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct IdState {
-    /// For a local id, the last block known to be dominated by it. For a global variable, the last function using it.
-    seen_in: u32,
+    /// Before this position, a use needs no more than a look at the kind. It is the end of the block or function in
+    /// which the id is known to be available, and zero if each use needs care.
+    cleared_until: u32,
     flags: u8,
     pub watches: u8,
-    is_global: bool,
-    pointer: Pointer,
+    scope: Scope,
+    is_forward_pointer: bool,
 }
 
+/// Why it matters where an id is used.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Pointer {
+enum Scope {
     #[default]
-    Neither,
-    /// A type that `OpTypeForwardPointer` declares.
-    Forward,
-    /// A value that the rules of logical addressing apply to.
-    Logical,
+    Anywhere,
+    /// It is defined in a function.
+    Local,
+    /// It is a global variable, whose first use in each function is recorded.
+    Global,
 }
 
 /// What an opcode defines, and what it may use.
@@ -157,25 +161,24 @@ impl Context<'_> {
 
     /// Whether an `OpTypeForwardPointer` that has been walked declares `id`.
     pub(crate) fn is_forward_pointer(&self, id: Id) -> bool {
-        self.ids[id].pointer == Pointer::Forward
+        self.ids[id].is_forward_pointer
     }
 
     /// Says whether every id that `inst` uses is sound enough for its rules to be checked.
     #[inline(always)]
     pub(super) fn check_uses(&mut self, op: Op, inst: Inst, traits: IdTraits) -> bool {
-        let (mut sound, mut uses_pointer) = (true, false);
-        let (words, mut uses) = (inst.words(), self.use_mask(inst));
+        let (words, mut uses, mut sound) = (inst.words(), self.use_mask(inst), true);
         if words.len() > u32::BITS as usize {
-            (sound, uses_pointer) = self.check_many_uses(inst, traits);
-            uses = 0;
+            (sound, uses) = (self.check_many_uses(inst, traits), 0);
+        }
+        if traits.result_word == 2 && uses != 0 {
+            sound = self.check_use(op, inst, 1, Id(words[1]), TYPE, traits);
+            uses &= uses - 1;
         }
         while uses != 0 {
             let word = uses.trailing_zeros() as usize;
-            sound &= self.check_use(op, inst, word, Id(words[word]), traits, &mut uses_pointer);
+            sound &= self.check_use(op, inst, word, Id(words[word]), traits.accepts, traits);
             uses &= uses - 1;
-        }
-        if uses_pointer & !traits.takes_pointers {
-            self.note_pointer_use(inst);
         }
         if op == Op::ExtInstWithForwardRefsKHR {
             self.check_forward_form(inst);
@@ -184,29 +187,29 @@ impl Context<'_> {
     }
 
     #[inline(never)]
-    fn check_many_uses(&mut self, inst: Inst, traits: IdTraits) -> (bool, bool) {
-        let (module, mut sound, mut uses_pointer) = (self.module, true, false);
-        module.for_each_use(inst, |word, id| sound &= self.check_use(inst.op(), inst, word, id, traits, &mut uses_pointer));
-        (sound, uses_pointer)
+    fn check_many_uses(&mut self, inst: Inst, traits: IdTraits) -> bool {
+        let (module, mut sound) = (self.module, true);
+        module.for_each_use(inst, |word, id| {
+            let accepts = if word < traits.result_word.into() { TYPE } else { traits.accepts };
+            sound &= self.check_use(inst.op(), inst, word, id, accepts, traits);
+        });
+        sound
     }
 
     #[inline(always)]
-    fn check_use(&mut self, op: Op, inst: Inst, word: usize, id: Id, traits: IdTraits, uses_pointer: &mut bool) -> bool {
-        let accepts = if word < traits.result_word.into() { TYPE } else { traits.accepts };
-        let IdState { flags, seen_in, is_global, pointer, .. } = self.ids[id];
-        *uses_pointer |= pointer == Pointer::Logical;
-        let here = if is_global { self.function } else { self.block };
-        let is_cleared = (flags & SCOPED == 0) | (here == Some(seen_in as usize));
-        if (flags & accepts != 0) & (flags & (NON_SEMANTIC | POISONED | WATCHED) == 0) & is_cleared {
+    fn check_use(&mut self, op: Op, inst: Inst, word: usize, id: Id, accepts: u8, traits: IdTraits) -> bool {
+        let IdState { flags, cleared_until, .. } = self.ids[id];
+        let ordinary = if traits.takes_pointers { accepts } else { accepts & !LOGICAL_POINTER };
+        if (flags & ordinary != 0) & (inst.index() < cleared_until) {
             return true;
         }
         if flags != 0 {
-            return self.notable_use(inst, word, accepts);
+            return self.notable_use(inst, word, accepts, traits.takes_pointers);
         }
         // Names, decorations and branches make most of the forward references, and leave nothing to remember.
-        let target = self.op_of(id);
-        let is_plain = op != Op::TypeForwardPointer && (target == Op::Label || self.function.is_none());
-        (is_plain && target != Op::Nop && traits.may_refer_forward(word)) || self.forward_use(inst, word, traits)
+        let is_plain = || op != Op::TypeForwardPointer && (self.function.is_none() || self.op_of(id) == Op::Label);
+        (traits.may_refer_forward(word) && self.op_of(id) != Op::Nop && is_plain())
+            || self.forward_use(inst, word, traits)
     }
 
     #[inline(never)]
@@ -216,7 +219,7 @@ impl Context<'_> {
             return self.unknown_id(inst, word);
         }
         if inst.op() == Op::TypeForwardPointer {
-            self.ids[id].pointer = Pointer::Forward;
+            self.ids[id].is_forward_pointer = true;
         } else if self.function.is_some() && self.uses.forward.last() != Some(&inst.index()) {
             self.uses.forward.push(inst.index());
         }
@@ -259,7 +262,7 @@ impl Context<'_> {
 
     /// A use of an id that is defined, and is scoped, watched, poisoned or of an unexpected kind.
     #[inline(never)]
-    fn notable_use(&mut self, inst: Inst, word: usize, accepts: u8) -> bool {
+    fn notable_use(&mut self, inst: Inst, word: usize, accepts: u8, takes_pointers: bool) -> bool {
         let id = inst.id(word);
         let state = self.ids[id];
         if state.flags & POISONED != 0 {
@@ -271,8 +274,15 @@ impl Context<'_> {
             self.report_in(Phase::Structure, fault);
             return false;
         }
-        if state.flags & SCOPED != 0 {
-            self.scoped_use(inst, word, state);
+        if state.flags & LOGICAL_POINTER != 0 && !takes_pointers {
+            self.note_pointer_use(inst);
+        }
+        if inst.index() >= state.cleared_until
+            && let Some(until) = self.clear_use(inst, word, state.scope)
+            && state.watches == 0
+            && state.flags & NON_SEMANTIC == 0
+        {
+            self.ids[id].cleared_until = until;
         }
         if state.watches != 0 {
             self.run_watches(state.watches, inst, word);
@@ -280,16 +290,23 @@ impl Context<'_> {
         true
     }
 
+    /// Checks or records a use for its scope, and returns the position up to which further uses need neither.
     #[inline]
-    fn scoped_use(&mut self, inst: Inst, word: usize, state: IdState) {
-        let id = inst.id(word);
-        if !state.is_global {
-            if topics::flow::is_available(self, inst, word) {
-                self.ids[id].seen_in = self.block.map_or(NOWHERE, |block| block as u32);
+    fn clear_use(&mut self, inst: Inst, word: usize, scope: Scope) -> Option<u32> {
+        match scope {
+            Scope::Anywhere => None,
+            Scope::Local => {
+                let is_available = topics::flow::is_available(self, inst, word);
+                Some(self.blocks()[self.block.filter(|_| is_available)?].insts.end)
             }
-        } else if let Some(function) = self.function.map(|function| function as u32).filter(|&f| f != state.seen_in) {
-            self.ids[id].seen_in = function;
-            self.uses.globals.push(GlobalUse { variable: id, function, inst: inst.index() });
+            Scope::Global => {
+                let (function, variable) = (self.function?, inst.id(word));
+                let is_watched = self.ids[variable].watches != 0;
+                if !is_watched || self.uses.watched_globals.insert((variable, function)) {
+                    self.uses.globals.push(GlobalUse { variable, function: function as u32, inst: inst.index() });
+                }
+                Some(self.functions()[function].insts.end)
+            }
         }
     }
 
@@ -346,26 +363,29 @@ impl Context<'_> {
         if id.0 >= self.header().bound {
             self.past_bound(inst, traits.result_word.into());
         }
-        let is_global = self.function.is_none() && op.is_variable();
-        let is_local = self.function.is_some() && !matches!(op, Op::Function | Op::Label);
-        if is_global && is_sound {
+        let (scope, cleared_until) = match self.function {
+            None if op.is_variable() => (Scope::Global, 0),
+            Some(_) if !matches!(op, Op::Function | Op::Label) => (Scope::Local, self.local_until),
+            _ => (Scope::Anywhere, u32::MAX),
+        };
+        if scope == Scope::Global && is_sound {
             self.uses.variables.push(inst.index());
         }
-        let watches = self.uses.requested.take();
-        let flag = |set: bool, flag: u8| if set { flag } else { 0 };
-        let flags = traits.defines
-            | flag(op.is_extended() && self.is_non_semantic(inst), NON_SEMANTIC)
-            | flag(!is_sound, POISONED)
-            | flag(watches != 0, WATCHED)
-            | flag(is_global || is_local, SCOPED);
-        let seen_in = self.block.map_or(NOWHERE, |block| block as u32);
-        let is_pointer = traits.defines == VALUE && pointers::logical_storage(self, self.type_of(id)).is_some();
-        if is_pointer & !traits.gives_pointers {
+        let mut flags = match traits.defines {
+            VALUE if self.ids[inst.id(1)].flags & LOGICAL_POINTER_TYPE != 0 => LOGICAL_POINTER,
+            VALUE => PLAIN_VALUE,
+            TYPE if pointers::logical_storage(self, self.ty(id)).is_some() => TYPE | LOGICAL_POINTER_TYPE,
+            other => other,
+        };
+        if !traits.gives_pointers && flags == LOGICAL_POINTER {
             self.note_pointer_use(inst);
         }
+        flags |= if op.is_extended() && self.is_non_semantic(inst) { NON_SEMANTIC } else { 0 };
+        flags |= if is_sound { 0 } else { POISONED };
+        let watches = self.uses.requested.take();
+        let cleared_until = if watches | flags & (NON_SEMANTIC | POISONED) == 0 { cleared_until } else { 0 };
         let state = &mut self.ids[id];
-        let pointer = if is_pointer { Pointer::Logical } else { state.pointer };
-        *state = IdState { seen_in, flags, watches, is_global, pointer };
+        *state = IdState { cleared_until, flags, watches, scope, ..*state };
     }
 
     #[cold]
@@ -379,6 +399,3 @@ impl Context<'_> {
         }
     }
 }
-
-/// `IdState::seen_in` of an id that no block or function has cleared.
-const NOWHERE: u32 = u32::MAX;

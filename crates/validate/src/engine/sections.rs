@@ -108,6 +108,7 @@ impl Sections {
         let unterminated = cx.block.take().map(|block| cx.module.blocks()[block].label(cx.module));
         if op == Op::Function {
             (cx.function, self.has_body) = (cx.function_index(inst.id(2)), false);
+            cx.local_until = cx.function.map_or(0, |function| cx.functions()[function].insts.end);
             cx.function.into_iter().for_each(|function| cx.state.flow.enter(cx.module, function));
             self.enter(cx, inst, self.section.max(Section::Declarations))?;
             ensure!(!was_in_function, FUNCTION, inst, "a function starts before the last one's `OpFunctionEnd`");
@@ -121,7 +122,11 @@ impl Sections {
                 return Ok(());
             }
             Op::Label => {
-                (cx.block, self.has_body) = (cx.block_index(inst.id(1)), true);
+                cx.block = cx.block_index(inst.id(1));
+                // What the first block defines is available in the whole function, like the parameters.
+                if std::mem::replace(&mut self.has_body, true) {
+                    cx.local_until = cx.block.map_or(0, |block| cx.blocks()[block].insts.end);
+                }
                 self.enter(cx, inst, Section::Definitions)?;
             }
             _ => {

@@ -3,6 +3,7 @@
 use crate::prelude::*;
 use crate::topics::WATCHERS;
 use std::cell::{Cell, OnceCell};
+use std::collections::BTreeSet;
 
 /// A check that runs on each use of a watched id, given the instruction and the word that uses it.
 /// It is a position in [`WATCHERS`].
@@ -24,6 +25,8 @@ pub(super) struct Uses {
     /// The watches asked for on the result of the instruction being walked.
     pub requested: Cell<u8>,
     pub globals: Vec<GlobalUse>,
+    /// Those of `globals` that are watched, and so come by at each use.
+    pub watched_globals: BTreeSet<(Id, usize)>,
     /// The positions of the sound global variables.
     pub variables: Vec<u32>,
     /// The instructions in functions that use a value or a function before its definition.
@@ -80,7 +83,7 @@ impl<'m> Context<'m> {
     /// module order. It is as slow as [`users`](Self::users).
     pub(crate) fn reliant_in_functions(&self, ids: impl IntoIterator<Item = Id>) -> Vec<Inst<'m>> {
         let mut pending: Vec<Inst> = ids.into_iter().map(|id| self.def(id)).collect();
-        let (mut seen, mut found) = (std::collections::BTreeSet::new(), Vec::new());
+        let (mut seen, mut found) = (BTreeSet::new(), Vec::new());
         while let Some(inst) = pending.pop() {
             if !seen.insert(inst.index()) {
                 continue;

@@ -30,7 +30,13 @@ enum Lack {
 
 /// Judges each distinct opcode and enumerant once, and looks for its uses only if one fails.
 pub(super) fn all_declared(cx: &Context) {
-    if cx.entries_used().iter().all(|id| lack(cx, id.entry()).is_none()) {
+    let mut doubtful = cx.entries_used().conditional();
+    // The grammar asks nothing for this decoration, but Vulkan does.
+    const ROUNDING: EntryId = Decoration::table().id_by_value(Decoration::FPRoundingMode.0).unwrap();
+    if cx.entries_used().contains(ROUNDING) {
+        doubtful.insert(ROUNDING);
+    }
+    if doubtful.iter().all(|id| lack(cx, id.entry()).is_none()) {
         return;
     }
     // Everything that lacks the same thing has the same fix, so only the first is reported.
