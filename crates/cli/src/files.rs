@@ -40,7 +40,11 @@ pub(crate) fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<()> {
     let read = if is_standard_stream(path) {
         io::stdin().lock().take(MAX_INPUT_BYTES + 1).read_to_end(bytes)
     } else {
-        File::open(path).and_then(|file| file.take(MAX_INPUT_BYTES + 1).read_to_end(bytes))
+        File::open(path).and_then(|file| {
+            // Growing by steps would touch twice the memory.
+            bytes.try_reserve(file.metadata()?.len().min(MAX_INPUT_BYTES) as usize + 1)?;
+            file.take(MAX_INPUT_BYTES + 1).read_to_end(bytes)
+        })
     };
     let size = read.with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(size as u64 <= MAX_INPUT_BYTES, "{} is larger than the limit of 1 GiB", path.display());

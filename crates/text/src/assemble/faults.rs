@@ -278,3 +278,11 @@ pub(super) fn not_assembly(text: &[u8], mut tokens: Lexer<'_>) -> Option<TextErr
     let line = first.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
     Some(TextError::new(text, &rules::NOT_ASSEMBLY, first.start..first.start + line.len(), message))
 }
+
+/// The error for a text whose lines end in a carriage return alone, so that a comment at `end` hides the rest of them.
+pub(super) fn hidden_lines(text: &[u8], end: usize) -> Option<TextError> {
+    let comment = end + memchr::memchr(b';', &text[end..])?;
+    let line_end = comment + memchr::memchr(b'\r', text[comment..].trim_ascii_end())?;
+    let message = || "this comment runs on past a carriage return: save the text with LF or CRLF line ends".to_owned();
+    (!text.contains(&b'\n')).then(|| TextError::new(text, &rules::SYNTAX, comment..line_end, message()))
+}

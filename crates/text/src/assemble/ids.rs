@@ -1,6 +1,7 @@
 //! Gives each `%name` its number.
 
 use super::lexer::{Lexer, Token};
+use crate::is_name_byte;
 use crate::number::parse_unsigned;
 use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
 use spirvkit_core::Id;
@@ -13,14 +14,19 @@ const HEAD: usize = 32;
 #[derive(Clone, Copy)]
 struct Named {
     start: u32,
-    end: u32,
+    hash: u32,
     id: Id,
 }
 
 impl Named {
     #[inline]
+    fn is(&self, name: &[u8], hash: u32, text: &[u8]) -> bool {
+        let rest = || text[self.start as usize..].strip_prefix(name);
+        self.hash == hash && rest().is_some_and(|rest| rest.first().is_none_or(|&next| !is_name_byte(next)))
+    }
+
     fn name<'t>(&self, text: &'t [u8]) -> &'t [u8] {
-        &text[self.start as usize..self.end as usize]
+        text[self.start as usize..].split(|&byte| !is_name_byte(byte)).next().unwrap_or_default()
     }
 }
 
@@ -43,7 +49,7 @@ impl<'t> Ids<'t> {
         if preserve_numbers {
             preserved.extend(Lexer::new(text).filter_map(|token| parse_unsigned(token.bytes.strip_prefix(b"%")?, 32)));
         }
-        let named = HashTable::with_capacity((text.len() / 80).min(text.len() / 256 + 200));
+        let named = HashTable::with_capacity(text.len() / 96);
         Self { text, numbered: vec![0; text.len() / 24 + 256], named, hasher: Default::default(), preserved, next: 1 }
     }
 
@@ -65,22 +71,17 @@ impl<'t> Ids<'t> {
     #[inline(never)]
     fn of_name(&mut self, name: &[u8], start: usize) -> Option<Id> {
         let hash = hash(&self.hasher, self.text, start, name.len());
-        match self.named.find(hash, |named| named.name(self.text) == name) {
+        match self.named.find(spread(hash), |named| named.is(name, hash, self.text)) {
             Some(named) => Some(named.id),
             None => self.of_new_name(name, start, hash),
         }
     }
 
     #[inline(never)]
-    fn of_new_name(&mut self, name: &[u8], start: usize, name_hash: u64) -> Option<Id> {
-        let is_name = name.iter().fold(!name.is_empty(), |valid, &byte| valid & crate::is_name_byte(byte));
+    fn of_new_name(&mut self, name: &[u8], start: usize, hash: u32) -> Option<Id> {
+        let is_name = name.iter().fold(!name.is_empty(), |valid, &byte| valid & is_name_byte(byte));
         let id = is_name.then(|| self.allocate(name))?;
-        let rehash = |old: &Named| hash(&self.hasher, self.text, old.start as usize, (old.end - old.start) as usize);
-        self.named.insert_unique(
-            name_hash,
-            Named { start: start as u32, end: (start + name.len()) as u32, id },
-            rehash,
-        );
+        self.named.insert_unique(spread(hash), Named { start: start as u32, hash, id }, |named| spread(named.hash));
         Some(id)
     }
 
@@ -129,7 +130,7 @@ fn window<const N: usize>(text: &[u8], start: usize) -> [u8; N] {
 }
 
 #[inline(always)]
-fn hash(seed: &DefaultHashBuilder, text: &[u8], start: usize, length: usize) -> u64 {
+fn hash(seed: &DefaultHashBuilder, text: &[u8], start: usize, length: usize) -> u32 {
     static MASKS: [[u8; HEAD]; 2] = [[0xff; HEAD], [0; HEAD]];
     let bytes: [u128; 2] = bytemuck::cast(window::<HEAD>(text, start));
     let mask: [u128; 2] = bytemuck::cast(window::<HEAD>(MASKS.as_flattened(), HEAD.saturating_sub(length)));
@@ -139,7 +140,13 @@ fn hash(seed: &DefaultHashBuilder, text: &[u8], start: usize, length: usize) -> 
     if length > HEAD {
         hasher.write(&text[start + HEAD..start + length]);
     }
-    hasher.finish()
+    hasher.finish() as u32
+}
+
+/// The table reads both ends of a hash.
+#[inline]
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 /// The value of the first `length` of `bytes`, if they are digits. The first must not be zero, so that each value has

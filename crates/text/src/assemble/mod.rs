@@ -96,6 +96,9 @@ fn run<'t>(whole: &'t [u8], options: &AssembleOptions, map: Option<&'t mut Sourc
     if !assembler.errors.is_empty() || is_cut_short {
         return Err(faults::not_assembly(whole, Lexer::new(text)).map_or(assembler.errors, TextErrors::from));
     }
+    if let Some(error) = faults::hidden_lines(text, assembler.lexer.taken_end()) {
+        return Err(error.into());
+    }
     Ok(assembler.finish())
 }
 

@@ -2,9 +2,9 @@
 
 use crate::append::Append;
 use crate::is_name_byte;
-use crate::number::NumberType;
-use hashbrown::DefaultHashBuilder;
+use crate::number::{NumberType, parse_unsigned};
 use hashbrown::hash_table::{Entry, HashTable};
+use hashbrown::{DefaultHashBuilder, HashMap};
 use spirvkit_core::grammar::{AccessQualifier, BuiltIn, Decoration, Op, StorageClass};
 use spirvkit_core::{Id, IdMap, Inst, Module};
 use std::hash::{BuildHasher, Hasher};
@@ -38,8 +38,9 @@ impl Names {
         let count = module.instruction_count() as usize;
         let globals = module.functions().first().map_or(count, |function| function.insts.start as usize);
         let mut namer = Namer {
-            names: Self { arena: Vec::with_capacity(count * 4 + globals * 12 + 2 * SHORT), spans: module.id_map() },
-            taken: HashTable::with_capacity(globals.min(globals / 2 + 256)),
+            names: Self { arena: Vec::with_capacity(count * 4 + globals * 16 + 2 * SHORT), spans: module.id_map() },
+            taken: HashTable::with_capacity(globals),
+            suffixes: HashMap::new(),
             hasher: DefaultHashBuilder::default(),
             has_numeric_names: false,
         };
@@ -110,8 +111,10 @@ enum Part<'a> {
 /// Composes each name at the end of the arena, where it stays if no other id has it.
 struct Namer {
     names: Names,
-    /// The names in use, but for ids that go by their own number; each with the suffix to try when it comes up again.
-    taken: HashTable<(u64, u32)>,
+    /// The ids that have names, by those names. Most ids that go by their own number are left out.
+    taken: HashTable<Id>,
+    /// The suffix to try when an id's name is wanted again.
+    suffixes: HashMap<Id, u32>,
     hasher: DefaultHashBuilder,
     /// Whether any of those is a number, so that an id's own may not be free.
     has_numeric_names: bool,
@@ -202,8 +205,9 @@ impl Namer {
             self.names.arena.truncate(start);
             self.append(Part::Number(id.0));
         }
-        self.make_distinct(start);
-        self.names.spans[id] = pack(start, self.names.arena.len());
+        if let Some(owner) = self.claim(id, start) {
+            self.add_suffix(id, start, owner);
+        }
     }
 
     #[inline]
@@ -232,60 +236,44 @@ impl Namer {
         }
     }
 
-    /// Adds the first of `_0`, `_1` and so on that makes the name from `start` new, if it needs one.
-    #[inline]
-    fn make_distinct(&mut self, start: usize) {
-        let base = pack(start, self.names.arena.len());
-        let is_own_number = self.is_own_number(base);
-        let (mut suffix, is_new) = self.claim(base);
-        if is_new && !is_own_number {
-            return;
-        }
-        let end = self.names.arena.len();
+    /// Gives `id` the name from `start` with the first of `_0`, `_1` and so on that makes it new.
+    #[inline(never)]
+    fn add_suffix(&mut self, id: Id, start: usize, owner: Id) {
+        let (end, mut suffix) = (self.names.arena.len(), self.suffixes.get(&owner).copied().unwrap_or(0));
         loop {
             self.names.arena.truncate(end);
             self.names.arena.push(b'_');
             self.names.arena.put_decimal(suffix.into());
             suffix += 1;
-            if self.claim(pack(start, self.names.arena.len())).1 {
+            if self.claim(id, start).is_none() {
                 break;
             }
         }
-        if let Entry::Occupied(mut entry) = self.entry(base) {
-            entry.get_mut().1 = suffix;
-        }
+        self.suffixes.insert(owner, suffix);
     }
 
-    /// Whether the name at `span` is the number of an id that goes by it.
-    #[inline]
-    fn is_own_number(&mut self, span: u64) -> bool {
-        let name = self.names.text(span);
-        if !name.iter().all(u8::is_ascii_digit) {
-            return false;
-        }
-        self.has_numeric_names = true;
-        let number = crate::number::parse_unsigned(name, 32);
-        number.is_some_and(|number| self.names.text(self.names.spans[Id(number)]) == name)
-    }
-
-    /// Takes the name at `span`. Returns its next suffix, and whether it was free.
-    #[inline]
-    fn claim(&mut self, span: u64) -> (u32, bool) {
-        match self.entry(span) {
-            Entry::Occupied(entry) => (entry.get().1, false),
-            Entry::Vacant(entry) => (entry.insert((span, 0)).get().1, true),
-        }
-    }
-
-    #[inline]
-    fn entry(&mut self, span: u64) -> Entry<'_, (u64, u32)> {
+    /// Gives `id` the name from `start`, or returns the id that has it.
+    #[inline(always)]
+    fn claim(&mut self, id: Id, start: usize) -> Option<Id> {
         let names = &self.names;
-        let hash = |span| {
+        let (name, name_of) = (&names.arena[start..], |id: Id| names.text(names.spans[id]));
+        if name.iter().all(u8::is_ascii_digit) {
+            self.has_numeric_names = true;
+            if let Some(owner) = parse_unsigned(name, 32).map(Id).filter(|owner| name_of(*owner) == name) {
+                return Some(owner);
+            }
+        }
+        let hash = |name| {
             let mut hasher = self.hasher.build_hasher();
-            hasher.write(names.text(span));
+            hasher.write(name);
             hasher.finish()
         };
-        self.taken.entry(hash(span), |taken| names.text(taken.0) == names.text(span), |taken| hash(taken.0))
+        match self.taken.entry(hash(name), |owner| name_of(*owner) == name, |owner| hash(name_of(*owner))) {
+            Entry::Occupied(owner) => return Some(*owner.get()),
+            Entry::Vacant(free) => free.insert(id),
+        };
+        self.names.spans[id] = pack(start, self.names.arena.len());
+        None
     }
 }
 

@@ -19,6 +19,7 @@ fn each_mistake_gives_one_error_at_its_token() {
         ("%a OpTypeVoid", "syntax", "%a", ""),
         ("%a =", "syntax", "", ""),
         ("OpNop\n// note", "syntax", "//", "comments start with `;`"),
+        ("OpNop\r; note\rOpNop\r", "syntax", "; note", ""),
         ("OpUnknown(1 2) 3", "syntax", "2", ""),
         ("OpCapability !1 Shader", "syntax", "Shader", ""),
         ("OpTypeVoid", "result", "OpTypeVoid", ""),
