@@ -31,6 +31,9 @@ struct Arguments {
     /// Where SPIRV-Tools is installed, with its shared library in lib/
     #[arg(long, value_name = "PREFIX")]
     reference: PathBuf,
+    /// Where `cargo xtask install-c` put spirvkit's C library, to time validation through it too
+    #[arg(long, value_name = "PREFIX")]
+    c_library: Option<PathBuf>,
     /// How many times each contender runs; the best time counts
     #[arg(long, default_value_t = 7)]
     rounds: u32,
@@ -43,15 +46,18 @@ struct Arguments {
 struct Bench {
     corpus: Corpus,
     reference: Reference,
+    /// spirvkit's C library, which has the same interface.
+    c_library: Option<Reference>,
     rounds: u32,
     alone: bool,
 }
 
 fn main() -> Result<()> {
-    let Arguments { folder, jobs, reference, rounds, alone } = Arguments::parse();
+    let Arguments { folder, jobs, reference, c_library, rounds, alone } = Arguments::parse();
     let names: Vec<&str> = JOBS.iter().map(|(name, _)| *name).collect();
     ensure!(jobs.iter().all(|job| names.contains(&job.as_str())), "the jobs are {}", names.join(", "));
-    let bench = Bench { corpus: Corpus::load(&folder)?, reference: Reference::load(&reference)?, rounds, alone };
+    let (reference, c_library) = (Reference::load(&reference)?, c_library.as_deref().map(Reference::load).transpose()?);
+    let bench = Bench { corpus: Corpus::load(&folder)?, reference, c_library, rounds, alone };
     println!("{} valid modules, {} instructions", bench.corpus.samples.len(), bench.corpus.instructions());
     JOBS.iter()
         .filter(|(name, _)| jobs.is_empty() || jobs.iter().any(|job| job == name))

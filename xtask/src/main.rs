@@ -3,6 +3,7 @@
 mod builder;
 mod enums;
 mod grammar;
+mod install_c;
 mod tables;
 mod view;
 
@@ -23,6 +24,8 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Build the C library, and install it with its header and its pkg-config and CMake files.
+    InstallC(install_c::InstallC),
 }
 
 /// A generated file's path in the workspace, and what writes its body.
@@ -40,11 +43,16 @@ const OUTPUTS: &[Output] = &[
 ];
 
 fn main() -> Result<()> {
-    let Task::Generate { grammar, check } = Task::parse();
-    let grammar = Grammar::load(&grammar)?;
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    match Task::parse() {
+        Task::Generate { grammar, check } => write_outputs(&workspace, &Grammar::load(&grammar)?, check),
+        Task::InstallC(task) => task.run(&workspace),
+    }
+}
+
+fn write_outputs(workspace: &Path, grammar: &Grammar, check: bool) -> Result<()> {
     for (name, generate) in OUTPUTS {
-        let text = banner(&grammar) + &generate(&grammar)?;
+        let text = banner(grammar) + &generate(grammar)?;
         let path = workspace.join(name);
         if fs::read_to_string(&path).is_ok_and(|committed| committed == text) {
             continue;

@@ -79,6 +79,24 @@ impl Target {
         self.name
     }
 
+    /// The environment with the longest name that starts `text`, which is how SPIRV-Tools reads a name.
+    pub fn at_start_of(text: &str) -> Option<Self> {
+        Self::ALL.iter().copied().filter(|target| text.starts_with(target.name)).max_by_key(|target| target.name.len())
+    }
+
+    /// What SPIRV-Tools prints for it, such as `SPIR-V 1.6 (under Vulkan 1.3 semantics)`.
+    pub fn description(&self) -> String {
+        let Self { spirv, client_version: (major, minor), .. } = self;
+        let (api, profile) = match self.client {
+            Client::Universal => return format!("SPIR-V {spirv}"),
+            Client::Vulkan => ("Vulkan", ""),
+            Client::OpenCl => ("OpenCL", " Full Profile"),
+            Client::OpenClEmbedded => ("OpenCL", " Embedded Profile"),
+            Client::OpenGl => ("OpenGL", ""),
+        };
+        format!("SPIR-V {spirv} (under {api} {major}.{minor}{profile} semantics)")
+    }
+
     /// Its API.
     #[inline]
     pub const fn client(&self) -> Client {

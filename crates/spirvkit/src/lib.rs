@@ -15,6 +15,15 @@ pub use spirvkit_text as text;
 #[cfg(feature = "validate")]
 pub use spirvkit_validate as validate;
 
+/// The release of SPIRV-Tools whose verdicts, text and interfaces this version matches.
+pub const SPIRV_TOOLS_VERSION: &str = "2026.4";
+
+/// The line by which the old command names and the C library identify themselves. It starts as that of SPIRV-Tools
+/// does, for the scripts that read a version from it.
+pub fn spirv_tools_banner() -> String {
+    format!("SPIRV-Tools v{SPIRV_TOOLS_VERSION} interface of spirvkit {}", env!("CARGO_PKG_VERSION"))
+}
+
 /// Every rule that the enabled jobs can report.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = binary_rules::RULES.iter().copied();

@@ -1,0 +1,87 @@
+//! How memory and failures cross between C and Rust.
+
+use crate::diagnostic::{Failure, OwnedDiagnostic};
+use crate::result::ResultCode;
+use spirvkit::Module;
+use std::ffi::{CStr, CString, c_char};
+use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Where the caller wants a result. It need not be initialised.
+pub(crate) type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
+
+/// Where the caller wants a diagnostic.
+pub(crate) type DiagnosticOut<'a> = Out<'a, Option<Box<OwnedDiagnostic>>>;
+
+/// A struct that C sees, followed by the memory that it points to. C may change the struct, and it is still freed.
+#[repr(C)]
+pub(crate) struct Owned<View, Item> {
+    view: View,
+    items: Vec<Item>,
+}
+
+impl<View, Item> Owned<View, Item> {
+    /// `view` is given the address of the first item.
+    pub(crate) fn new(mut items: Vec<Item>, view: impl FnOnce(*mut Item) -> View) -> Box<Self> {
+        Box::new(Self { view: view(items.as_mut_ptr()), items })
+    }
+}
+
+/// Runs the body of a function that has a result code and a diagnostic. A panic is an internal error.
+pub(crate) fn call(out: DiagnosticOut<'_>, body: impl FnOnce() -> Result<(), Failure>) -> ResultCode {
+    let outcome = catch_unwind(AssertUnwindSafe(|| body().err().unwrap_or(ResultCode::SUCCESS.into())));
+    let Failure { code, diagnostic } =
+        outcome.unwrap_or_else(|_| Failure::new(ResultCode::INTERNAL, "a bug in spirvkit"));
+    if let Some(out) = out {
+        out.write(diagnostic);
+    }
+    code
+}
+
+/// What the pointer argument `name` points to.
+pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T, Failure> {
+    pointer.ok_or_else(|| Failure::new(ResultCode::INVALID_POINTER, &format!("`{name}` is null")))
+}
+
+/// The bytes of `count` items, or none at a null pointer.
+///
+/// # Safety
+///
+/// `start` is null, or points to that many items, which stay unchanged for `'a`. It need not be aligned.
+pub(crate) unsafe fn bytes_of<'a, T>(start: *const T, count: usize) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), count * size_of::<T>()) } }
+}
+
+/// The bytes of a string, or none at a null pointer.
+///
+/// # Safety
+///
+/// `string` is null, or ends with a zero byte and stays unchanged for `'a`.
+pub(crate) unsafe fn string_at<'a>(string: *const c_char) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    if string.is_null() { &[] } else { unsafe { CStr::from_ptr(string) }.to_bytes() }
+}
+
+/// One of our own texts, none of which holds a zero byte.
+pub(crate) fn c_string(text: impl Into<Vec<u8>>) -> CString {
+    CString::new(text).unwrap_or_default()
+}
+
+/// Reads a module whose instructions may be malformed.
+pub(crate) fn read(bytes: &[u8]) -> Result<Module<'_>, Failure> {
+    Module::parse_lenient(bytes).map_err(|faults| Failure::new(ResultCode::INVALID_BINARY, &faults[0].message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_an_internal_error_with_a_diagnostic() {
+        let mut diagnostic = MaybeUninit::new(None);
+        assert_eq!(call(Some(&mut diagnostic), || panic!("on purpose")), ResultCode::INTERNAL);
+        // SAFETY: it was initialised above.
+        assert!(unsafe { diagnostic.assume_init() }.is_some());
+    }
+}

@@ -1,0 +1,90 @@
+//! Validator options.
+
+use spirvkit::validate::{DescriptorLayout, Options};
+
+/// `spv_validator_options_t`
+pub(crate) struct ValidatorOptions {
+    /// Each call takes the target from its context.
+    pub options: Options,
+    pub friendly_names: bool,
+}
+
+impl Default for ValidatorOptions {
+    fn default() -> Self {
+        let mut options = Options::default();
+        (options.like_spirv_val, options.max_diagnostics) = (true, 1);
+        Self { options, friendly_names: true }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn spvValidatorOptionsCreate() -> Box<ValidatorOptions> {
+    Box::default()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn spvValidatorOptionsDestroy(_: Option<Box<ValidatorOptions>>) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn spvValidatorOptionsSetUniversalLimit(this: Option<&mut ValidatorOptions>, which: u32, value: u32) {
+    let Some(limits) = this.map(|this| &mut this.options.limits) else { return };
+    // In the order of `spv_validator_limit`.
+    let all = [
+        &mut limits.struct_members,
+        &mut limits.struct_depth,
+        &mut limits.local_variables,
+        &mut limits.global_variables,
+        &mut limits.switch_branches,
+        &mut limits.function_args,
+        &mut limits.control_flow_nesting_depth,
+        &mut limits.access_chain_indexes,
+        &mut limits.id_bound,
+    ];
+    if let Some(limit) = all.into_iter().nth(which as usize) {
+        *limit = value;
+    }
+}
+
+macro_rules! switches {
+    ($($function:ident => $($($field:ident).+),+;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $function(this: Option<&mut ValidatorOptions>, value: bool) {
+            if let Some(this) = this {
+                $(this.$($field).+ = value;)+
+            }
+        }
+    )*};
+}
+
+switches! {
+    spvValidatorOptionsSetAllowLocalSizeId => options.allow_localsizeid;
+    spvValidatorOptionsSetAllowOffsetTextureOperand => options.allow_offset_texture_operand;
+    spvValidatorOptionsSetAllowVulkan32BitBitwise => options.allow_vulkan_32_bit_bitwise;
+    spvValidatorOptionsSetBeforeHlslLegalization => options.before_hlsl_legalization, options.relax_logical_pointer;
+    spvValidatorOptionsSetFriendlyNames => friendly_names;
+    spvValidatorOptionsSetRelaxBlockLayout => options.relax_block_layout;
+    spvValidatorOptionsSetRelaxLogicalPointer => options.relax_logical_pointer;
+    spvValidatorOptionsSetRelaxStoreStruct => options.relax_struct_store;
+    spvValidatorOptionsSetScalarBlockLayout => options.scalar_block_layout;
+    spvValidatorOptionsSetSkipBlockLayout => options.skip_block_layout;
+    spvValidatorOptionsSetUniformBufferStandardLayout => options.uniform_buffer_standard_layout;
+    spvValidatorOptionsSetWorkgroupScalarBlockLayout => options.workgroup_scalar_block_layout;
+}
+
+macro_rules! descriptor_layouts {
+    ($($function:ident => $field:ident;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $function(this: Option<&mut ValidatorOptions>, size: u32, alignment: u32) {
+            if let Some(this) = this {
+                this.options.$field = (size > 0 && alignment > 0).then_some(DescriptorLayout { size, alignment });
+            }
+        }
+    )*};
+}
+
+descriptor_layouts! {
+    spvValidatorOptionsSetBufferDescriptorLayout => buffer_descriptor_layout;
+    spvValidatorOptionsSetImageDescriptorLayout => image_descriptor_layout;
+    spvValidatorOptionsSetSamplerDescriptorLayout => sampler_descriptor_layout;
+    spvValidatorOptionsSetTensorDescriptorLayout => tensor_descriptor_layout;
+}
