@@ -42,7 +42,7 @@ pub(super) fn integer(cx: &Context, inst: Inst) -> Check {
 fn componentwise(cx: &Context, rule: &'static Rule, inst: Inst, scalar: TypePattern, operand: Need) -> Check {
     let result = cx.ty(inst.id(1));
     if result.is(scalar.or_vector()) && result.op != Op::TypeVectorIdEXT {
-        (first_operand(inst)..inst.word_count()).try_for_each(|word| cx.need(rule, inst, word, operand).map(drop))
+        cx.signature(rule, inst, Any, first_operand(inst), &[operand; 2])
     } else {
         cooperative(cx, rule, inst, scalar, operand)
     }
