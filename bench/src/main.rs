@@ -8,6 +8,7 @@ mod build;
 mod corpus;
 mod read;
 mod reference;
+mod text;
 mod timing;
 mod validate;
 
@@ -19,7 +20,13 @@ use std::path::PathBuf;
 
 type Job = fn(&Bench) -> Result<()>;
 
-const JOBS: &[(&str, Job)] = &[("build", build::run), ("read", read::run), ("validate", validate::run)];
+const JOBS: &[(&str, Job)] = &[
+    ("as", text::assembly),
+    ("build", build::run),
+    ("dis", text::disassembly),
+    ("read", read::run),
+    ("validate", validate::run),
+];
 
 /// Times spirvkit beside its peers on the valid modules below a folder.
 #[derive(Parser)]
