@@ -1,10 +1,12 @@
 //! Loads the module that a command works on, and shows what is wrong with one.
 
-use crate::commands::Outcome;
+use crate::commands::{OldName, Outcome};
 use crate::files;
 use anyhow::Result;
-use spirvkit::Target;
 use spirvkit::report::{Report, Source};
+use spirvkit::text::Format;
+use spirvkit::{Module, Target};
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 
@@ -14,15 +16,35 @@ pub(crate) fn with_module(
     target: Target,
     job: impl FnOnce(&Source<'_>) -> Result<Outcome>,
 ) -> Result<Outcome> {
-    match Source::load(&path.to_string_lossy(), &files::read(path)?, target) {
+    match load(path, &files::read(path)?, target) {
         Ok(source) => job(&source),
         Err(report) => Ok(show(&report)),
     }
 }
 
-/// Writes `report` to standard error, and says whether its input is at fault.
+/// Reads the `bytes` of `path` as [`Source::load`] does.
+pub(crate) fn load<'a>(path: &Path, bytes: &'a [u8], target: Target) -> Result<Source<'a>, Report> {
+    Source::load(&admit(path, bytes)?, bytes, target)
+}
+
+/// Reads the `bytes` of `path` as [`Source::load_lenient`] does.
+pub(crate) fn load_lenient<'a>(path: &Path, bytes: &'a [u8], target: Target) -> Result<Source<'a>, Report> {
+    Source::load_lenient(&admit(path, bytes)?, bytes, target)
+}
+
+/// The name to report an input by. The tools of SPIRV-Tools take no assembly for a module, nor do we by their names.
+fn admit<'p>(path: &'p Path, bytes: &[u8]) -> Result<Cow<'p, str>, Report> {
+    let name = path.to_string_lossy();
+    if OldName::of_process().is_some() && Format::of(bytes) == Format::Assembly {
+        Module::parse(bytes).map_err(|not_binary| Report::of_diagnostics(&name, &not_binary))?;
+    }
+    Ok(name)
+}
+
+/// Writes `report` to standard error, and says whether its input is at fault. By an old name, success is silent.
 pub(crate) fn show(report: &Report) -> Outcome {
-    if !report.findings.is_empty() {
+    let is_silent = if OldName::of_process().is_some() { report.is_valid() } else { report.findings.is_empty() };
+    if !is_silent {
         // There is nowhere left to say that standard error cannot be written.
         _ = anstream::stderr().write_all(report.render(true).as_bytes());
     }

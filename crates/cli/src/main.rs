@@ -5,7 +5,7 @@ mod files;
 mod input;
 
 use clap::Parser;
-use commands::{Command, Outcome};
+use commands::{Command, OldName, Outcome};
 use std::process::ExitCode;
 
 /// The SPIR-V toolchain. Exits with 0 on success, 1 if the input is at fault and 2 if the call is.
@@ -17,12 +17,16 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    match Arguments::parse().command.run() {
+    OldName::of_process().map_or_else(|| exit_status(Arguments::parse().command.run(), 1, 2), OldName::run)
+}
+
+fn exit_status(ended: anyhow::Result<Outcome>, bad_input: u8, bad_call: u8) -> ExitCode {
+    match ended {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
-        Ok(Outcome::BadInput) => ExitCode::from(1),
+        Ok(Outcome::BadInput) => bad_input.into(),
         Err(error) => {
             input::show_failure(&error);
-            ExitCode::from(2)
+            bad_call.into()
         }
     }
 }

@@ -2,7 +2,6 @@ use super::Outcome;
 use crate::{files, input};
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
-use spirvkit::report::Source;
 use spirvkit::text::{DisassembleOptions, disassemble_to};
 use spirvkit::{Target, binary_rules};
 use std::io::{self, IsTerminal};
@@ -52,7 +51,7 @@ pub(crate) struct Disassemble {
 impl Disassemble {
     pub(crate) fn run(self) -> Result<Outcome> {
         let bytes = files::read(&self.file)?;
-        let source = match Source::load_lenient(&self.file.to_string_lossy(), &bytes, Target::default()) {
+        let source = match input::load_lenient(&self.file, &bytes, Target::default()) {
             Ok(source) => source,
             Err(report) => return Ok(input::show(&report)),
         };

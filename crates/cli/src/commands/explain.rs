@@ -1,9 +1,7 @@
-use super::Outcome;
-use crate::files;
+use super::{Outcome, print};
 use anyhow::{Result, ensure};
 use spirvkit::validate::vuid_name;
 use spirvkit::{Level, Rule};
-use std::path::Path;
 
 /// Say what a rule demands, and how a breach is usually fixed
 #[derive(clap::Args)]
@@ -24,8 +22,7 @@ impl Explain {
             Some(wanted) => explanations(&rules, &wanted)?,
             None => reference_page(&rules),
         };
-        files::write(Path::new("-"), |out| out.write_all(text.as_bytes()))?;
-        Ok(Outcome::Success)
+        print(text)
     }
 }
 

@@ -1,13 +1,21 @@
 //! The subcommands, a file each.
 
 mod assemble;
+mod completions;
 mod disassemble;
 mod explain;
+mod install_aliases;
+mod man;
+mod old_names;
 mod reflect;
 mod validate;
 mod validator_flags;
 
+pub(crate) use old_names::OldName;
+
+use crate::files;
 use anyhow::Result;
+use std::path::Path;
 
 /// How a well-formed call ended. A wrong call, or a file that cannot be read or written, is an error instead.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +34,9 @@ pub(crate) enum Command {
     #[command(name = "dis")]
     Disassemble(disassemble::Disassemble),
     Reflect(reflect::Reflect),
+    InstallAliases(install_aliases::InstallAliases),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 impl Command {
@@ -36,6 +47,15 @@ impl Command {
             Self::Assemble(command) => command.run(),
             Self::Disassemble(command) => command.run(),
             Self::Reflect(command) => command.run(),
+            Self::InstallAliases(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
         }
     }
+}
+
+/// Ends a command whose result is `text`, on standard output.
+fn print(text: impl AsRef<[u8]>) -> Result<Outcome> {
+    files::write(Path::new("-"), |out| out.write_all(text.as_ref()))?;
+    Ok(Outcome::Success)
 }

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use spirvkit::Severity;
-use spirvkit::report::{Report, Source, sarif};
+use spirvkit::report::{Report, sarif};
 use spirvkit::validate::{Options, Validate as _};
 use std::io::{BufWriter, Write};
 use std::num::NonZeroUsize;
@@ -97,7 +97,7 @@ impl Validate {
 
 fn check_file(buffer: &mut Vec<u8>, path: &Path, options: Options) -> Result<Report> {
     files::read_into(path, buffer)?;
-    Ok(Source::load_lenient(&path.to_string_lossy(), buffer, options.target).map_or_else(
+    Ok(input::load_lenient(path, buffer, options.target).map_or_else(
         |report| report,
         |source| source.report(&source.module().validate(options).unwrap_or_else(|errors| errors)),
     ))

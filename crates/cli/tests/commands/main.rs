@@ -1,6 +1,8 @@
 //! Runs the command as users do.
 
 mod files;
+mod old_names;
+mod shell;
 mod text;
 mod validate;
 
@@ -16,6 +18,17 @@ struct Run {
 }
 
 impl Run {
+    fn of(mut command: Command, stdin: impl AsRef<[u8]>) -> Self {
+        let mut child = command.spawn().unwrap();
+        child.stdin.take().unwrap().write_all(stdin.as_ref()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        Self {
+            status: output.status.code().unwrap(),
+            stdout: output.stdout,
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
     fn text(&self) -> &str {
         std::str::from_utf8(&self.stdout).unwrap()
     }
@@ -57,7 +70,11 @@ impl Folder {
 
     /// The command with these blank-separated arguments, its output piped.
     fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_spirvkit"));
+        self.program(env!("CARGO_BIN_EXE_spirvkit"), arguments)
+    }
+
+    fn program(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
+        let mut command = Command::new(program.as_ref());
         command.args(arguments.split_whitespace()).current_dir(&self.0).env_remove("CLICOLOR_FORCE");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
@@ -68,14 +85,7 @@ impl Folder {
     }
 
     fn pipe(&self, arguments: &str, stdin: impl AsRef<[u8]>) -> Run {
-        let mut child = self.command(arguments).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(stdin.as_ref()).unwrap();
-        let output = child.wait_with_output().unwrap();
-        Run {
-            status: output.status.code().unwrap(),
-            stdout: output.stdout,
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
+        Run::of(self.command(arguments), stdin)
     }
 }
 

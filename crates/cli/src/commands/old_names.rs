@@ -1,0 +1,104 @@
+//! What the binary does when it is called by the name of one of the tools of SPIRV-Tools.
+
+use super::{Command, assemble, disassemble, print, validate};
+use clap::error::ErrorKind;
+use clap::{ArgMatches, Args, FromArgMatches};
+use spirvkit::Target;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::LazyLock;
+
+/// A tool of SPIRV-Tools, and the subcommand that does its job.
+pub(crate) struct OldName {
+    pub name: &'static str,
+    /// Declares the subcommand's arguments.
+    declare: fn(clap::Command) -> clap::Command,
+    read: fn(&ArgMatches) -> Result<Command, clap::Error>,
+    /// The flags that make the subcommand's defaults the tool's.
+    implied: &'static [&'static str],
+    /// The exit status for a bad input. Some of the tools exit with their negative result code.
+    bad_input: u8,
+    /// The environments that `--version` lists.
+    targets: &'static [Target],
+}
+
+macro_rules! old_names {
+    ($($name:literal => $module:ident::$command:ident $implied:expr, $bad_input:expr, $targets:expr;)*) => {
+        pub(super) const OLD_NAMES: &[OldName] = &[$(OldName {
+            name: $name,
+            declare: $module::$command::augment_args,
+            read: |matches| $module::$command::from_arg_matches(matches).map(Command::$command),
+            implied: &$implied,
+            bad_input: $bad_input,
+            targets: $targets,
+        }),*];
+    };
+}
+
+old_names! {
+    "spirv-val" => validate::Validate ["--like-spirv-val", "--quiet"], 1, Target::ALL;
+    "spirv-as" => assemble::Assemble [], 251, &[Target::SPV_1_6];
+    "spirv-dis" => disassemble::Disassemble [], 252, &[Target::SPV_1_6];
+}
+
+/// The exit status of every tool for a wrong call, or a file that cannot be read or written.
+const BAD_CALL: u8 = 1;
+
+impl OldName {
+    /// The one by which this process was called, if any.
+    pub(crate) fn of_process() -> Option<&'static Self> {
+        static CALLED: LazyLock<Option<&OldName>> = LazyLock::new(|| {
+            let program = std::env::args_os().next()?;
+            let name = Path::new(&program).file_name()?.to_str()?.to_ascii_lowercase();
+            OLD_NAMES.iter().find(|old| old.name == name.strip_suffix(".exe").unwrap_or(&name))
+        });
+        *CALLED
+    }
+
+    pub(crate) fn run(&self) -> ExitCode {
+        let parser = (self.declare)(clap::Command::new(self.name)).version("").args_override_self(true);
+        let arguments = std::iter::once(&self.name).chain(self.implied).map(OsString::from);
+        let arguments = arguments.chain(translate(&parser, std::env::args_os().skip(1)));
+        let ended = match parser.try_get_matches_from(arguments).and_then(|matches| (self.read)(&matches)) {
+            Ok(command) => command.run(),
+            Err(stop) if stop.kind() == ErrorKind::DisplayVersion => print(self.version()),
+            Err(stop) => {
+                // There is nowhere left to say that it cannot be written.
+                _ = stop.print();
+                return if stop.use_stderr() { BAD_CALL.into() } else { ExitCode::SUCCESS };
+            }
+        };
+        crate::exit_status(ended, self.bad_input, BAD_CALL)
+    }
+
+    fn version(&self) -> String {
+        let targets: Vec<String> = self.targets.iter().map(Target::description).collect();
+        let heading = if targets.len() == 1 { "Target: " } else { "Targets:\n  " };
+        format!("{}\n{heading}{}\n", spirvkit::spirv_tools_banner(), targets.join("\n  "))
+    }
+}
+
+/// Respells what only the tools take: `--switch=true`, `--switch=false`, and an environment's name with a suffix.
+fn translate(parser: &clap::Command, mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let is_switch = |flag: &str| {
+        parser.get_arguments().any(|arg| arg.get_long() == flag.strip_prefix("--") && !arg.get_action().takes_values())
+    };
+    let mut translated = Vec::new();
+    while let Some(argument) = arguments.next() {
+        let flag = argument.to_str().filter(|text| text.starts_with("--")).unwrap_or_default();
+        match flag.split_once('=').map_or((flag, None), |(flag, value)| (flag, Some(value))) {
+            ("--", None) => translated.extend(std::iter::once(argument).chain(&mut arguments)),
+            (flag @ "--target-env", value) => {
+                let name = value.map(OsString::from).or_else(|| arguments.next());
+                let target = name.as_ref().and_then(|name| Target::at_start_of(name.to_str()?));
+                translated.push(flag.into());
+                translated.extend(target.map(|target| target.name().into()).or(name));
+            }
+            (flag, Some("true")) if is_switch(flag) => translated.push(flag.into()),
+            (flag, Some("false")) if is_switch(flag) => {}
+            _ => translated.push(argument),
+        }
+    }
+    translated
+}

@@ -1,0 +1,113 @@
+//! The binary under the names of the tools of SPIRV-Tools.
+
+use crate::{Folder, Run, checked_in};
+use std::env::consts::EXE_SUFFIX;
+
+const LIBRARY: &str = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n";
+
+/// A folder with the aliases in `bin`, and a valid module.
+fn installed() -> Folder {
+    let folder = Folder::new();
+    folder.write("good.spv", checked_in("examples/blur.frag.spv")).run("install-aliases bin").ends(0, &[]);
+    folder
+}
+
+impl Folder {
+    /// Runs a line that starts with the name of a program in `bin`.
+    fn alias(&self, line: &str, stdin: impl AsRef<[u8]>) -> Run {
+        let (name, arguments) = line.split_once(' ').unwrap_or((line, ""));
+        Run::of(self.program(self.path("bin").join(name), arguments), stdin)
+    }
+}
+
+#[track_caller]
+fn assert_silent(run: Run) {
+    assert_eq!((run.status, run.text(), run.stderr.as_str()), (0, "", ""));
+}
+
+#[test]
+fn success_is_silent_and_streams_are_the_defaults() {
+    let folder = installed();
+    assert_silent(folder.alias("spirv-as", LIBRARY));
+    assert_silent(folder.alias("spirv-val out.spv", ""));
+    assert_silent(folder.alias("spirv-val", folder.read("out.spv")));
+    assert_silent(folder.alias("spirv-val --target-env vulkan1.3 good.spv", ""));
+    assert_silent(folder.alias("spirv-dis out.spv -o out.txt", ""));
+    assert_eq!(folder.alias("spirv-dis --no-header --no-indent", folder.read("out.spv")).text(), LIBRARY);
+    assert_eq!(folder.alias("spirv-as out.txt -o -", "").stdout, folder.read("out.spv"));
+}
+
+#[test]
+fn what_spirv_val_misses_is_neither_an_error_nor_shown() {
+    let folder = installed();
+    let function = "%void = OpTypeVoid %type = OpTypeFunction %void %int = OpTypeInt 32 0 %one = OpConstant %int 1 \
+        %f = OpFunction %void None %type %entry = OpLabel OpSelectionMerge %end None OpSwitch %one %end 1 %end 1 %end \
+        %end = OpLabel OpReturn OpFunctionEnd";
+    folder.pipe("as", format!("{LIBRARY}{function}")).ends(0, &[]);
+    folder.run("validate out.spv").ends(1, &["flow.repeated-case"]);
+    assert_silent(folder.alias("spirv-val out.spv", ""));
+}
+
+#[test]
+fn failures_have_the_statuses_of_the_tools() {
+    let folder = installed();
+    folder.write("text.spvasm", LIBRARY).write("cut.spv", &folder.read("good.spv")[..24]);
+    for (line, status, word) in [
+        ("spirv-val --target-env opencl2.2 good.spv", 1, "Shader"),
+        ("spirv-val text.spvasm", 1, "not a SPIR-V binary"),
+        ("spirv-val missing.spv", 1, "missing.spv"),
+        ("spirv-val --no-such-flag", 1, "Usage: spirv-val"),
+        ("spirv-val --target-env vulkan9", 1, "vulkan1.3"),
+        ("spirv-val --target-env", 1, "--target-env"),
+        ("spirv-as good.spv", 251, "binary"),
+        ("spirv-as missing.spvasm", 1, "missing.spvasm"),
+        ("spirv-dis cut.spv", 252, "truncated"),
+        ("spirv-dis text.spvasm", 252, "not a SPIR-V binary"),
+    ] {
+        assert!(folder.alias(line, "").ends(status, &[word]).stdout.is_empty(), "{line}");
+    }
+}
+
+#[test]
+fn flags_may_be_spelled_as_the_tools_take_them() {
+    let folder = installed();
+    let text = folder.alias("spirv-dis --no-header=true --raw-id=false good.spv", "").stdout;
+    assert_eq!(text, folder.run("dis --no-header good.spv").stdout);
+    for target in ["--target-env vulkan1.1spv1.3", "--target-env=vulkan1.1spv1.3"] {
+        assert_eq!(folder.alias(&format!("spirv-as {target} -o -"), LIBRARY).stdout[4..8], [0, 3, 1, 0]);
+    }
+    assert_silent(folder.write("--quiet=false", folder.read("good.spv")).alias("spirv-val -- --quiet=false", ""));
+}
+
+#[test]
+fn each_alias_has_a_version_and_its_own_help() {
+    let folder = installed();
+    for entry in std::fs::read_dir(folder.path("bin")).unwrap() {
+        let name = entry.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
+        let version = folder.alias(&format!("{name} --version"), "");
+        assert!(version.ends(0, &[]).text().starts_with("SPIRV-Tools v20"), "{name}");
+        assert!(version.text().contains("spirvkit") && version.text().contains("SPIR-V 1.6\n"), "{name}");
+        assert!(folder.alias(&format!("{name} -h"), "").ends(0, &[]).text().contains(&format!("Usage: {name}")));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_name_may_end_in_exe() {
+    let folder = installed();
+    std::fs::rename(folder.path("bin/spirv-val"), folder.path("bin/Spirv-Val.EXE")).unwrap();
+    assert_silent(folder.alias("Spirv-Val.EXE good.spv", ""));
+}
+
+#[test]
+fn a_real_tool_is_replaced_only_when_asked() {
+    let (folder, tool) = (Folder::new(), format!("bin/spirv-dis{EXE_SUFFIX}"));
+    folder.write(&tool, "precious").run("install-aliases bin").ends(2, &["spirv-dis", "--force"]);
+    assert_eq!(folder.read(&tool), b"precious");
+    assert_eq!(std::fs::read_dir(folder.path("bin")).unwrap().count(), 1);
+    assert!(folder.run("install-aliases bin --force").ends(0, &[]).text().contains("spirv-val"));
+    folder.alias("spirv-dis --version", "").ends(0, &[]);
+    if cfg!(unix) {
+        folder.run("install-aliases bin").ends(0, &[]);
+    }
+}
