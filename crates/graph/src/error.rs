@@ -1,9 +1,11 @@
+use crate::passes::EntrySelector;
 use spirvkit_core::grammar::Op;
+use spirvkit_core::specialization::SpecError;
 use spirvkit_core::{Diagnostics, Id};
 use std::fmt;
 
 /// Why a graph cannot be loaded, edited or written.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Error {
     /// Some of the module's instructions cannot be decoded.
@@ -35,6 +37,22 @@ pub enum Error {
     IntoItself,
     /// A builder's method was misused, or raw words do not fit the grammar.
     Build(spirvkit_build::Error),
+    /// A value does not suit its specialisation constant.
+    Value(Box<SpecError>),
+    /// No entry point matches, or several do.
+    EntryPoint {
+        /// What was asked for.
+        wanted: EntrySelector,
+        /// The module's entry points.
+        present: Vec<EntrySelector>,
+    },
+    /// Descriptors from two places would share one. A place is a set and a binding.
+    BindingClash {
+        /// Where they are.
+        from: [(u32, u32); 2],
+        /// Where both would go.
+        to: (u32, u32),
+    },
 }
 
 impl From<spirvkit_build::Error> for Error {
@@ -59,6 +77,17 @@ impl fmt::Display for Error {
             Self::NoSuchOperand { op, word } => write!(f, "word {word} of this `{op}` is not that sort of operand"),
             Self::IntoItself => f.write_str("a node cannot be moved into itself"),
             Self::Build(error) => error.fmt(f),
+            Self::Value(error) => error.fmt(f),
+            Self::EntryPoint { wanted, present } => {
+                const MOST_SHOWN: usize = 20;
+                let shown: Vec<String> = present.iter().take(MOST_SHOWN).map(ToString::to_string).collect();
+                let more = if present.len() > MOST_SHOWN { " and more" } else { "" };
+                let list = if present.is_empty() { "none".to_owned() } else { shown.join(", ") };
+                write!(f, "{wanted} does not pick exactly one entry point; the module has {list}{more}")
+            }
+            Self::BindingClash { from: [(a, b), (c, d)], to: (set, binding) } => {
+                write!(f, "the descriptors at {a}.{b} and {c}.{d} would both be at {set}.{binding}")
+            }
         }
     }
 }

@@ -38,6 +38,8 @@ mod list;
 mod node;
 mod operands;
 pub mod passes;
+#[cfg(feature = "pictures")]
+pub mod pictures;
 mod store;
 #[macro_use]
 mod view;

@@ -35,3 +35,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = rules.chain(reflect::rules::RULES.iter().copied());
     rules
 }
+
+#[cfg(all(doctest, feature = "graph", feature = "validate"))]
+#[doc = include_str!("../../../docs/graph.md")]
+mod graph_manual {}

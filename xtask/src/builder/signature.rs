@@ -26,6 +26,10 @@ pub(super) const HANDWRITTEN: &[&str] = &[
 /// Operands whose names mislead: the instruction or enumerant, the operand and its type.
 const EXCEPTIONS: &[(&str, &str, &str)] = &[
     ("OpName", "Target", "AnyId"),
+    ("OpDecorate", "Target", "AnyId"),
+    ("OpDecorateId", "Target", "AnyId"),
+    ("OpDecorateString", "Target", "AnyId"),
+    ("OpSwitch", "Default", "LabelId"),
     ("OpAsmINTEL", "Target", "ValueId"),
     ("OpExtInst", "Operand 1", "AnyId"),
     ("OpExtInstWithForwardRefsKHR", "Operand 1", "AnyId"),

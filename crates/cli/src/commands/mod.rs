@@ -4,9 +4,11 @@ mod assemble;
 mod completions;
 mod disassemble;
 mod explain;
+mod graph;
 mod install_aliases;
 mod man;
 mod old_names;
+mod optimize;
 mod reflect;
 mod validate;
 mod validator_flags;
@@ -33,6 +35,9 @@ pub(crate) enum Command {
     Assemble(assemble::Assemble),
     #[command(name = "dis")]
     Disassemble(disassemble::Disassemble),
+    #[command(name = "opt")]
+    Optimize(optimize::Optimize),
+    Graph(graph::Graph),
     Reflect(reflect::Reflect),
     InstallAliases(install_aliases::InstallAliases),
     Completions(completions::Completions),
@@ -46,6 +51,8 @@ impl Command {
             Self::Explain(command) => command.run(),
             Self::Assemble(command) => command.run(),
             Self::Disassemble(command) => command.run(),
+            Self::Optimize(command) => command.run(),
+            Self::Graph(command) => command.run(),
             Self::Reflect(command) => command.run(),
             Self::InstallAliases(command) => command.run(),
             Self::Completions(command) => command.run(),

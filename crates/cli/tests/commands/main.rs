@@ -1,7 +1,9 @@
 //! Runs the command as users do.
 
 mod files;
+mod graph;
 mod old_names;
+mod optimize;
 mod shell;
 mod text;
 mod validate;

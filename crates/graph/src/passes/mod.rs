@@ -1,12 +1,49 @@
 //! Clean-up passes. Each is a plain function of a graph, and keeps a valid module valid.
+//!
+//! None needs a valid module, but on an invalid one a pass may stop halfway with an [`Error`](crate::Error).
 
+mod bindings;
+mod dead_branches;
+mod dead_code;
 mod duplicates;
+mod effects;
+mod entry_points;
+mod specialization;
+mod strip;
+mod unneeded;
+mod unreachable;
 
+pub use bindings::{BindingMove, remap_bindings};
+pub use dead_branches::eliminate_dead_branches;
+pub use dead_code::{Preserve, eliminate_dead_code};
 pub use duplicates::remove_duplicates;
+pub use entry_points::{EntrySelector, keep_entry_point, rename_entry_point};
+pub use specialization::{fold_spec_constants, freeze_spec_constants, set_spec_defaults};
+pub use strip::{strip_debug, strip_nonsemantic};
+pub use unneeded::{eliminate_dead_constants, eliminate_dead_functions};
 
-use crate::Graph;
+use crate::annotations::applies_group;
+use crate::{Error, Graph, Node, NodeKey};
+use spirvkit_core::Section;
+use spirvkit_core::grammar::Op;
 
 /// Numbers the ids from 1 without gaps, in the order in which they first appear.
 pub fn compact_ids(graph: &mut Graph) {
     graph.renumber();
+}
+
+/// Replaces decoration groups with a decoration for each of their targets.
+pub fn flatten_decorations(graph: &mut Graph) -> Result<(), Error> {
+    let applications = graph.section(Section::Annotations).filter(|node| applies_group(node.op()));
+    let targets = keys(applications.flat_map(|node| node.inputs().skip(1).map(|target| target.def())));
+    let mut is_done = graph.node_map::<bool>();
+    for target in targets.into_iter().filter(|&target| !std::mem::replace(&mut is_done[target], true)) {
+        graph.ungroup(target)?;
+    }
+    let is_left = |node: &Node<'_>| node.op() == Op::DecorationGroup || applies_group(node.op());
+    graph.remove_all(keys(graph.section(Section::Annotations).filter(is_left)))
+}
+
+fn keys<'g>(nodes: impl IntoIterator<Item = Node<'g>>) -> Vec<NodeKey> {
+    nodes.into_iter().map(Node::key).collect()
 }

@@ -2,6 +2,8 @@
 
 mod copying;
 mod editing;
+mod passes;
+mod random;
 mod reading;
 
 use spirvkit_core::{Module, Target};

@@ -1,0 +1,219 @@
+use super::Outcome;
+use super::validator_flags::ValidatorFlags;
+use crate::{files, input};
+use anyhow::{Context, Result, bail};
+use clap::{Arg, ArgAction, ArgMatches};
+use spirvkit::graph::passes::{self, BindingMove, EntrySelector, Preserve};
+use spirvkit::graph::{Error, Graph};
+use spirvkit::report::{Report, Source};
+use spirvkit::specialization::{Assignment, SpecValues};
+use spirvkit::validate::Validate;
+use spirvkit::{Module, Quoted};
+use std::path::PathBuf;
+
+/// Clean a module up, with the passes in the order given
+#[derive(clap::Args)]
+pub(crate) struct Optimize {
+    /// The module: a binary, a hex stream or assembly
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Where to write the result
+    #[arg(short, value_name = "OUT")]
+    output: PathBuf,
+    /// Keep unused variables that have a descriptor set or a binding
+    #[arg(long)]
+    preserve_bindings: bool,
+    /// Keep unused variables that an entry point lists
+    #[arg(long)]
+    preserve_interface: bool,
+    /// Keep unused specialisation constants when removing dead code
+    #[arg(long)]
+    preserve_spec_constants: bool,
+    /// Validate neither the input nor the result
+    #[arg(long)]
+    skip_validation: bool,
+    #[arg(short = 'O', hide = true, num_args = 0..=1, default_missing_value = "")]
+    recipe: Option<String>,
+    #[command(flatten)]
+    passes: Passes,
+    #[command(flatten)]
+    flags: ValidatorFlags,
+}
+
+type Pass = Box<dyn Fn(&mut Graph, Preserve) -> Result<(), Error>>;
+
+enum Kind {
+    Plain(fn(&mut Graph, Preserve) -> Result<(), Error>),
+    /// The name of its value, and what reads that.
+    Valued(&'static str, fn(&str) -> Result<Pass>),
+}
+
+/// Each pass's flag and help.
+#[rustfmt::skip]
+const PASSES: &[(&str, &str, Kind)] = &[
+    ("strip-debug", "Remove names, sources, lines and debug information",
+        Kind::Plain(|graph, _| passes::strip_debug(graph))),
+    ("strip-nonsemantic", "Remove non-semantic instructions and HLSL's reflection decorations",
+        Kind::Plain(|graph, _| passes::strip_nonsemantic(graph))),
+    ("flatten-decorations", "Replace decoration groups with plain decorations",
+        Kind::Plain(|graph, _| passes::flatten_decorations(graph))),
+    ("set-spec-const-default-value", "Set the defaults of specialisation constants, as in \"0:64 1:true\"",
+        Kind::Valued("ID:VALUE ...", spec_defaults)),
+    ("freeze-spec-const", "Turn specialisation constants into constants with their default values",
+        Kind::Plain(|graph, _| passes::freeze_spec_constants(graph))),
+    ("fold-spec-const-op-composite", "Evaluate the specialisation constants that are computed from constants",
+        Kind::Plain(|graph, _| passes::fold_spec_constants(graph))),
+    ("eliminate-dead-branches", "Resolve branches on constants, and remove unreachable blocks",
+        Kind::Plain(|graph, _| passes::eliminate_dead_branches(graph))),
+    ("eliminate-dead-functions", "Remove functions that no entry point or export reaches",
+        Kind::Plain(|graph, _| passes::eliminate_dead_functions(graph))),
+    ("eliminate-dead-code-aggressive", "Remove everything that cannot change the results",
+        Kind::Plain(passes::eliminate_dead_code)),
+    ("eliminate-dead-const", "Remove unused constants",
+        Kind::Plain(|graph, _| passes::eliminate_dead_constants(graph))),
+    ("remove-duplicates", "Merge equal types, constants, imports, capabilities and decorations",
+        Kind::Plain(|graph, _| passes::remove_duplicates(graph))),
+    ("compact-ids", "Number the ids from 1 without gaps",
+        Kind::Plain(|graph, _| { passes::compact_ids(graph); Ok(()) })),
+    ("keep-entry-point", "Remove every other entry point, as in main or main:Fragment",
+        Kind::Valued("NAME[:STAGE]", kept_entry_point)),
+    ("rename-entry-point", "Rename an entry point",
+        Kind::Valued("NAME[:STAGE]=NEW", renaming)),
+    ("remap-bindings", "Move descriptors and whole sets, all at once, as in 0.1=2.0,1=3",
+        Kind::Valued("SET[.BINDING]=SET[.BINDING],...", binding_moves)),
+];
+
+fn spec_defaults(text: &str) -> Result<Pass> {
+    let assignment = |item: &str| {
+        let parsed = item.split_once(':').and_then(|(id, value)| Some(Assignment(id.parse().ok()?, value.into())));
+        parsed.with_context(|| format!("{} is not ID:VALUE, as in 0:64", Quoted(item.as_bytes())))
+    };
+    let values: SpecValues = text.split_whitespace().map(assignment).collect::<Result<_>>()?;
+    Ok(Box::new(move |graph, _| passes::set_spec_defaults(graph, &values)))
+}
+
+fn kept_entry_point(text: &str) -> Result<Pass> {
+    let entry = EntrySelector::from(text);
+    Ok(Box::new(move |graph, _| passes::keep_entry_point(graph, &entry)))
+}
+
+fn renaming(text: &str) -> Result<Pass> {
+    let (old, new) = text.split_once('=').context("give the old name and the new, as in main=shade")?;
+    let (entry, name) = (EntrySelector::from(old), new.to_owned());
+    Ok(Box::new(move |graph, _| passes::rename_entry_point(graph, &entry, &name)))
+}
+
+fn binding_moves(text: &str) -> Result<Pass> {
+    let numbers = |place: &str| place.trim().split('.').map(|number| number.parse().ok()).collect::<Option<Vec<u32>>>();
+    let read = |item: &str| {
+        let (from, to) = item.split_once('=')?;
+        match (&numbers(from)?[..], &numbers(to)?[..]) {
+            (&[from], &[to]) => Some(BindingMove::Set(from, to)),
+            (&[set, binding], &[new_set, new]) => Some(BindingMove::Binding((set, binding), (new_set, new))),
+            _ => None,
+        }
+    };
+    let explain = |item: &str| format!("{} is neither SET=SET nor SET.BINDING=SET.BINDING", Quoted(item.as_bytes()));
+    let moves = text.split(',').map(|item| read(item).with_context(|| explain(item))).collect::<Result<Vec<_>>>()?;
+    Ok(Box::new(move |graph, _| passes::remap_bindings(graph, &moves)))
+}
+
+/// The passes of one call with their flags, in its order, which a derived parser would lose.
+struct Passes(Vec<(&'static str, Pass)>);
+
+impl clap::Args for Passes {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        command.args(PASSES.iter().map(|(name, help, kind)| {
+            let flag = Arg::new(name).long(name).help(help).help_heading("Passes").action(ArgAction::Append);
+            match kind {
+                Kind::Plain(_) => flag.num_args(0).default_missing_value(""),
+                Kind::Valued(value, _) => flag.value_name(value),
+            }
+        }))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Passes {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut passes = Vec::new();
+        for (name, _, kind) in PASSES {
+            let values = matches.get_many::<String>(name).into_iter().flatten();
+            for (value, position) in values.zip(matches.indices_of(name).into_iter().flatten()) {
+                let refuse = |why| clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("--{name}: {why}"));
+                let pass: Pass = match *kind {
+                    Kind::Plain(pass) => Box::new(pass),
+                    Kind::Valued(_, read) => read(value).map_err(refuse)?,
+                };
+                passes.push((position, (*name, pass)));
+            }
+        }
+        passes.sort_by_key(|(position, _)| *position);
+        Ok(Self(passes.into_iter().map(|(_, pass)| pass).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|passes| *self = passes)
+    }
+}
+
+impl Optimize {
+    pub(crate) fn run(self) -> Result<Outcome> {
+        if let Some(recipe) = &self.recipe {
+            let flag = if recipe == "s" || recipe.starts_with("config") { recipe } else { "" };
+            bail!("there is no -O{flag}: spirvkit has clean-up passes only, which `spirvkit opt --help` lists");
+        }
+        input::with_module(&self.file, self.flags.options().target, |source| {
+            if let Some(report) = self.errors_in(source) {
+                return Ok(input::show(&report));
+            }
+            let words = match self.transform(source.module()) {
+                Ok(words) => words,
+                Err((step, error @ (Error::Value(_) | Error::EntryPoint { .. } | Error::BindingClash { .. }))) => {
+                    bail!("{step}: {error}")
+                }
+                Err((step, error)) => {
+                    input::show_failure(&anyhow::anyhow!("{step}: {error}"));
+                    return Ok(Outcome::BadInput);
+                }
+            };
+            if !self.skip_validation && words != source.module().words() {
+                let name = format!("the result for {}", source.name());
+                let report = match Module::from_words(&words[..]) {
+                    Ok(module) => self.errors_in(&Source::new(&name, module)),
+                    Err(faults) => Some(Report::of_diagnostics(&name, &faults)),
+                };
+                if let Some(report) = report {
+                    input::show(&report);
+                    input::show_failure(&anyhow::anyhow!("the result is not valid, so it was not written"));
+                    return Ok(Outcome::BadInput);
+                }
+            }
+            files::write(&self.output, |out| out.write_all(bytemuck::cast_slice(&words)))?;
+            Ok(Outcome::Success)
+        })
+    }
+
+    fn errors_in(&self, source: &Source<'_>) -> Option<Report> {
+        let errors = (!self.skip_validation).then(|| source.module().validate(self.flags.options()).err())??;
+        Some(source.report(&errors))
+    }
+
+    /// The words after the passes, or the step that failed.
+    fn transform(&self, module: &Module<'_>) -> Result<Vec<u32>, (String, Error)> {
+        let preserve = Preserve {
+            bindings: self.preserve_bindings,
+            interface: self.preserve_interface,
+            spec_constants: self.preserve_spec_constants,
+        };
+        let in_file = |error| (self.file.display().to_string(), error);
+        let mut graph = Graph::new(module).map_err(in_file)?;
+        for (name, pass) in &self.passes.0 {
+            pass(&mut graph, preserve).map_err(|error| (format!("--{name}"), error))?;
+        }
+        graph.to_words().map_err(in_file)
+    }
+}

@@ -1,0 +1,62 @@
+use crate::{Folder, checked_in};
+
+const SIZED: &str = r#"OpCapability Shader  OpMemoryModel Logical GLSL450  OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1  OpDecorate %size SpecId 0
+    %void = OpTypeVoid  %fn = OpTypeFunction %void  %uint = OpTypeInt 32 0  %size = OpSpecConstant %uint 1
+    %row = OpTypeArray %uint %size  %main = OpFunction %void None %fn  %entry = OpLabel  OpReturn  OpFunctionEnd"#;
+
+#[test]
+fn no_pass_changes_nothing() {
+    let module = checked_in("examples/blur.frag.spv");
+    assert_eq!(Folder::new().pipe("opt -o -", &module).ends(0, &[]).stdout, module);
+}
+
+#[test]
+fn passes_run_in_the_order_given_and_can_repeat() {
+    let folder = Folder::new();
+    let after = |passes: &str| {
+        folder.pipe(&format!("opt {passes} -o out.spv"), SIZED).ends(0, &[]);
+        folder.run("dis out.spv").text().to_owned()
+    };
+    let set = "--set-spec-const-default-value";
+    assert!(after(&format!("{set}=0:5 {set} 0:7 --freeze-spec-const {set}=0:9")).contains("OpConstant %uint 7"));
+    assert!(after(&format!("--freeze-spec-const {set}=0:7 --freeze-spec-const")).contains("OpConstant %uint 1"));
+    assert!(after("--rename-entry-point main=a --rename-entry-point a=b --keep-entry-point b").contains("\"b\""));
+    assert!(!after("--eliminate-dead-code-aggressive").contains("SpecId"));
+    assert!(after("--eliminate-dead-code-aggressive --preserve-spec-constants").contains("SpecId"));
+}
+
+#[test]
+fn bindings_are_remapped() {
+    let folder = Folder::new();
+    folder.pipe("opt --remap-bindings 0=3,0.1=4.7 -o out.spv", checked_in("examples/saxpy.comp.spv")).ends(0, &[]);
+    let run = folder.run("dis out.spv");
+    assert!(["DescriptorSet 3", "DescriptorSet 4", "Binding 7"].iter().all(|line| run.text().contains(line)));
+}
+
+#[test]
+fn nothing_invalid_is_read_or_written_unless_asked() {
+    let (folder, emptied) = (Folder::new(), "opt --set-spec-const-default-value 0:0 --freeze-spec-const -o out.spv");
+    folder.pipe(emptied, SIZED).ends(1, &["the result for", "not written"]);
+    folder.pipe("opt -o out.spv", "OpCapability Shader").ends(1, &["layout.memory-model"]);
+    folder.pipe("opt --skip-validation -o out.spv", "%1 = OpTypeVector %2 4").ends(1, &["nothing defines"]);
+    assert!(!folder.path("out.spv").exists());
+    folder.pipe(&format!("{emptied} --skip-validation"), SIZED).ends(0, &[]);
+}
+
+#[test]
+fn a_wrong_call_is_refused_by_name() {
+    let folder = Folder::new();
+    folder.write("in.spvasm", SIZED);
+    for (flags, word) in [
+        ("-O", "no -O:"),
+        ("-Os", "no -Os:"),
+        ("--merge-return", "--merge-return"),
+        ("--set-spec-const-default-value 0=1", "ID:VALUE"),
+        ("--set-spec-const-default-value 0:x", "cannot be \"x\""),
+        ("--keep-entry-point other", "\"main:GLCompute\""),
+        ("--remap-bindings 1=2.3", "\"1=2.3\""),
+    ] {
+        folder.run(&format!("opt {flags} in.spvasm -o out.spv")).ends(2, &[word]);
+    }
+}

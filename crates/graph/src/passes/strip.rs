@@ -1,0 +1,40 @@
+use super::keys;
+use super::unneeded::remove_unneeded;
+use crate::{Decorated, Error, Graph, Node};
+use spirvkit_core::Section;
+use spirvkit_core::grammar::{Decoration, ExtSet, Extension, Op};
+
+/// Removes names, source text, lines and the instructions of the sets that describe the source program. A string
+/// stays if something else uses it, as `DebugPrintf` does.
+pub fn strip_debug(graph: &mut Graph) -> Result<(), Error> {
+    let core = graph.nodes().filter(|node| node.op().is_debug() && node.op() != Op::SourceContinued);
+    remove_unneeded(graph, keys(core.chain(sets_with_instructions(graph, ExtSet::is_debug_info))))
+}
+
+/// Removes the non-semantic instruction sets, HLSL's reflection decorations, and the extensions that only they need.
+pub fn strip_nonsemantic(graph: &mut Graph) -> Result<(), Error> {
+    const REFLECTION: [Decoration; 3] =
+        [Decoration::UserSemantic, Decoration::UserTypeGOOGLE, Decoration::CounterBuffer];
+    let decorations = graph.section(Section::Annotations).filter_map(Decorated::stated_by);
+    let (reflection, others): (Vec<_>, Vec<_>) = decorations.partition(|found| REFLECTION.contains(&found.kind));
+    let keeps = |ops: &[Op]| others.iter().any(|found| ops.contains(&found.node.op()));
+    let (keeps_strings, keeps_ids) = (keeps(&[Op::DecorateString, Op::MemberDecorateString]), keeps(&[Op::DecorateId]));
+    let extensions = graph.section(Section::Extensions).filter(|node| match Extension::from_name(node.string(1)) {
+        Some(Extension::SPV_KHR_non_semantic_info | Extension::SPV_GOOGLE_user_type) => true,
+        // These also provide the instructions that other decorations need in early versions.
+        Some(Extension::SPV_GOOGLE_decorate_string) => !keeps_strings,
+        Some(Extension::SPV_GOOGLE_hlsl_functionality1) => !keeps_strings && !keeps_ids,
+        _ => false,
+    });
+    let instructions = sets_with_instructions(graph, ExtSet::is_non_semantic);
+    graph.remove_all(keys(reflection.iter().map(|found| found.node).chain(extensions).chain(instructions)))
+}
+
+/// The imports of the sets that `picks` accepts, and every instruction of those.
+pub(super) fn sets_with_instructions(graph: &Graph, picks: fn(ExtSet) -> bool) -> impl Iterator<Item = Node<'_>> {
+    let is_picked = move |import: &Node<'_>| ExtSet::from_import_name(import.string(2)).is_some_and(picks);
+    graph.section(Section::Imports).filter(is_picked).flat_map(|import| {
+        let instructions = import.uses().filter(|found| found.user.op().is_extended() && found.word == 3);
+        instructions.map(|found| found.user).chain([import])
+    })
+}
