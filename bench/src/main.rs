@@ -6,6 +6,7 @@
 
 mod build;
 mod corpus;
+mod graph;
 mod read;
 mod reference;
 mod text;
@@ -24,6 +25,7 @@ const JOBS: &[(&str, Job)] = &[
     ("as", text::assembly),
     ("build", build::run),
     ("dis", text::disassembly),
+    ("graph", graph::run),
     ("read", read::run),
     ("validate", validate::run),
 ];

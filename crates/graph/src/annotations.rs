@@ -3,6 +3,7 @@
 use crate::{Error, Graph, Node, NodeKey, Parameters, Use};
 use spirvkit_core::Section;
 use spirvkit_core::grammar::{Decoration, LinkageType, Op};
+use std::collections::BTreeSet;
 
 /// One decoration on a node, or on one of its members.
 #[derive(Clone, Copy, Debug)]
@@ -108,6 +109,9 @@ impl Graph {
 
     /// Gives a node directly the decorations that it has through groups, and takes it out of those.
     ///
+    /// Validators accept two things only through a group, and these are dropped: a decoration that the node already
+    /// has, and the hint `Constant` on what is not a variable.
+    ///
     /// # Errors
     ///
     /// If the module or an instruction would grow too large.
@@ -123,7 +127,11 @@ impl Graph {
             let place = [node.id().0].into_iter().chain(decorated.member).chain([decorated.kind.0]);
             (op, place.chain(decorated.parameters.words().iter().copied()).collect::<Vec<u32>>())
         };
-        let decorations: Vec<_> = node.annotations().flat_map(through_group).map(direct).collect();
+        let stated = node.annotations().filter_map(|found| Decorated::stated_by(found.user));
+        let mut present: BTreeSet<_> = stated.map(direct).collect();
+        let is_allowed = |decorated: &Decorated<'_>| decorated.kind != Decoration::Constant || node.op().is_variable();
+        let grouped = node.annotations().flat_map(through_group).filter(is_allowed).map(direct);
+        let decorations: Vec<_> = grouped.filter(|decoration| present.insert(decoration.clone())).collect();
         self.leave_groups(key);
         decorations.iter().try_for_each(|(op, words)| self.at_end_of(Section::Annotations).raw(*op, words).map(drop))
     }

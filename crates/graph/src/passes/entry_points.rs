@@ -1,7 +1,8 @@
+use super::unneeded::{is_seen_outside, remove_unneeded};
 use super::{eliminate_dead_functions, keys};
 use crate::{Error, Graph, Node, NodeKey};
 use spirvkit_build::Problem;
-use spirvkit_core::grammar::{ExecutionModel, Op};
+use spirvkit_core::grammar::{ExecutionModel, Op, StorageClass};
 use spirvkit_core::{Quoted, Section};
 use std::fmt;
 
@@ -69,14 +70,13 @@ pub fn keep_entry_point(graph: &mut Graph, entry: &EntrySelector) -> Result<(), 
     let others = graph.section(Section::EntryPoints).filter(|&other| other != kept);
     let modes = graph.section(Section::Modes).filter(|mode| mode.word(1) != kept.word(name_word(kept) - 1));
     let listed = others.clone().flat_map(Node::inputs).map(|input| input.def());
-    let varyings = keys(listed.filter(|&variable| is_varying(variable)));
+    let varyings = keys(listed.filter(|&variable| is_varying(variable) && !is_seen_outside(variable)));
     graph.remove_all(keys(others.chain(modes)))?;
     eliminate_dead_functions(graph)?;
-    super::unneeded::remove_unneeded(graph, varyings)
+    remove_unneeded(graph, varyings)
 }
 
 fn is_varying(node: Node<'_>) -> bool {
-    use spirvkit_core::grammar::StorageClass;
     node.op().is_variable() && matches!(StorageClass(node.word(3)), StorageClass::Input | StorageClass::Output)
 }
 

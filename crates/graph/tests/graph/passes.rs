@@ -75,8 +75,14 @@ fn debug_information_keeps_no_variable_alive() {
 }
 
 #[test]
-fn groups_become_plain_decorations() {
-    let mut graph = BUFFERS.graph();
+fn groups_become_plain_decorations_each_once() {
+    let annotations = format!(
+        "{}  OpGroupDecorate %set %first  OpDecorate %hint Constant  %hint = OpDecorationGroup
+        OpGroupDecorate %hint %field",
+        BUFFERS.annotations
+    );
+    let (requirements, body) = ("OpCapability Kernel", "%field = OpAccessChain %to_field %first %zero");
+    let mut graph = Shader { requirements, annotations: &annotations, body, ..BUFFERS }.graph();
     passes::flatten_decorations(&mut graph).unwrap();
     let text = valid_text(&graph);
     assert!(text.contains("OpDecorate %first DescriptorSet 0 OpDecorate %second DescriptorSet 0"));
