@@ -316,6 +316,28 @@ static void small_inputs(void) {
   putchar('\n');
 }
 
+/* What callers pick out of a message: the VUID at its start, and the instruction on its second line. */
+static void messages(void) {
+  const char text[] = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Fragment %f \"main\" "
+                      "OpExecutionMode %f OriginLowerLeft OpName %f \"shade\" " FUNCTION "OpReturn OpFunctionEnd";
+  spv_binary binary;
+  CHECK(spvTextToBinary(contexts[1], text, strlen(text), &binary, NULL) == SPV_SUCCESS);
+  spv_const_binary_t module = {binary->code, binary->wordCount};
+  for (int friendly = 0; friendly <= 1; friendly++) {
+    spv_diagnostic diagnostic;
+    spv_validator_options options = spvValidatorOptionsCreate();
+    spvValidatorOptionsSetFriendlyNames(options, friendly);
+    CHECK(spvValidateWithOptions(contexts[1], options, &module, &diagnostic) == SPV_ERROR_INVALID_DATA);
+    const char* message = diagnostic->error;
+    printf("%zu %.*s\n", diagnostic->position.index, (int)strcspn(message, " "), message);
+    if (!friendly) fputs(strchr(message, '\n'), stdout);
+    if (strstr(spvSoftwareVersionDetailsString(), "spirvkit")) CHECK(friendly == (strstr(message, "%shade") != NULL));
+    spvDiagnosticDestroy(diagnostic);
+    spvValidatorOptionsDestroy(options);
+  }
+  spvBinaryDestroy(binary);
+}
+
 /* Standard error is compared too. */
 static void diagnostics(void) {
   const char text[] = "OpNop\n  OpCapability Shadr";
@@ -338,6 +360,7 @@ static void interface(void) {
   layouts();
   environments();
   small_inputs();
+  messages();
   diagnostics();
   CHECK(strstr(spvSoftwareVersionDetailsString(), spvSoftwareVersionString()));
 }
