@@ -5,7 +5,7 @@ use crate::files;
 use anyhow::Result;
 use spirvkit::report::{Report, Source};
 use spirvkit::text::Format;
-use spirvkit::{Module, Target};
+use spirvkit::{Diagnostic, Module, Related, Target};
 use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
@@ -49,6 +49,39 @@ pub(crate) fn show(report: &Report) -> Outcome {
         _ = anstream::stderr().write_all(report.render(true).as_bytes());
     }
     if report.is_valid() { Outcome::Success } else { Outcome::BadInput }
+}
+
+/// The results, unless some are reports: then it shows them all.
+pub(crate) fn all_or_show<T>(results: impl Iterator<Item = Result<T, Report>>) -> Option<Vec<T>> {
+    let results: Vec<Option<T>> = results.map(|result| result.inspect_err(|report| _ = show(report)).ok()).collect();
+    results.into_iter().collect()
+}
+
+/// A diagnostic with its input, and the place in another input that it disagrees with.
+type Sides<'a, 's> = (&'a Source<'s>, &'a Diagnostic, Option<(&'a Source<'s>, &'a Related)>);
+
+/// Shows both sides of the first `most` conflicts, and counts the rest.
+pub(crate) fn show_conflicts<'a, 's: 'a>(
+    conflicts: impl ExactSizeIterator<Item = Sides<'a, 's>>,
+    most: usize,
+) -> Outcome {
+    let (count, shown) = (conflicts.len(), conflicts.len().min(most.max(1)));
+    for (position, (source, diagnostic, other)) in conflicts.take(shown).enumerate() {
+        let mut report = source.report(&diagnostic.clone().into());
+        if let Some((other, related)) = other {
+            report.findings[0].relate(other, related);
+        }
+        report.omitted = if position + 1 == shown { count - shown } else { 0 };
+        show(&report);
+    }
+    Outcome::BadInput
+}
+
+/// Writes a warning that has no place in an input to standard error. By an old name, success is silent.
+pub(crate) fn show_warning(message: &str) {
+    if OldName::of_process().is_none() {
+        _ = writeln!(anstream::stderr(), "warning: {message}");
+    }
 }
 
 /// Writes why a call failed to standard error.

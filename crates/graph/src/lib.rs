@@ -34,6 +34,7 @@ mod edit;
 mod error;
 mod flow;
 mod graph;
+pub mod link;
 mod list;
 mod node;
 mod operands;

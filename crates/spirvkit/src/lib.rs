@@ -33,6 +33,8 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = rules.chain(validate::rules());
     #[cfg(feature = "reflect")]
     let rules = rules.chain(reflect::rules::RULES.iter().copied());
+    #[cfg(feature = "graph")]
+    let rules = rules.chain(graph::link::rules::RULES.iter().copied());
     rules
 }
 

@@ -6,6 +6,7 @@ mod disassemble;
 mod explain;
 mod graph;
 mod install_aliases;
+mod link;
 mod man;
 mod old_names;
 mod optimize;
@@ -39,6 +40,7 @@ pub(crate) enum Command {
     Optimize(optimize::Optimize),
     Graph(graph::Graph),
     Reflect(reflect::Reflect),
+    Link(link::Link),
     InstallAliases(install_aliases::InstallAliases),
     Completions(completions::Completions),
     Man(man::Man),
@@ -54,6 +56,7 @@ impl Command {
             Self::Optimize(command) => command.run(),
             Self::Graph(command) => command.run(),
             Self::Reflect(command) => command.run(),
+            Self::Link(command) => command.run(),
             Self::InstallAliases(command) => command.run(),
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),

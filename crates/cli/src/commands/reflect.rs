@@ -3,7 +3,7 @@ use crate::{files, input};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use spirvkit::reflect::{Conflicts, Pipeline, Reflection, Stage, rust_modules};
-use spirvkit::report::{Report, Source};
+use spirvkit::report::Source;
 use spirvkit::specialization::{Assignment, SpecError, SpecValues, Specialization};
 use spirvkit::{Quoted, Target, printable};
 use std::collections::BTreeSet;
@@ -51,12 +51,12 @@ impl Reflect {
     pub(crate) fn run(self) -> Result<Outcome> {
         let bytes: Vec<Vec<u8>> = self.files.iter().map(|path| files::read(path)).collect::<Result<_>>()?;
         let load = |(path, bytes): (&PathBuf, _)| Source::load(&path.to_string_lossy(), bytes, Target::default());
-        let Some(sources) = all_or_show(self.files.iter().zip(bytes.iter().map(Vec::as_slice)).map(load)) else {
+        let Some(sources) = input::all_or_show(self.files.iter().zip(bytes.iter().map(Vec::as_slice)).map(load)) else {
             return Ok(Outcome::BadInput);
         };
         let constants = self.specialise(&sources)?;
         let reflect = |(source, constants): (&Source, _)| Reflection::new(constants).map_err(|why| source.report(&why));
-        let Some(reflections) = all_or_show(sources.iter().zip(&constants).map(reflect)) else {
+        let Some(reflections) = input::all_or_show(sources.iter().zip(&constants).map(reflect)) else {
             return Ok(Outcome::BadInput);
         };
         if sources.len() == 1 && !self.pipeline && self.entry.is_empty() {
@@ -125,7 +125,7 @@ impl Reflect {
             (Format::Rust, _) => {
                 let texts =
                     modules().map(|(source, reflection)| reflection.to_rust().map_err(|why| source.report(&why)));
-                let Some(texts) = all_or_show(texts) else { return Ok(Outcome::BadInput) };
+                let Some(texts) = input::all_or_show(texts) else { return Ok(Outcome::BadInput) };
                 let stems = sources.iter().map(|source| Path::new(source.name()).file_stem()?.to_str());
                 let named = stems.map(Option::unwrap_or_default).zip(texts.iter().map(String::as_str));
                 let text = if texts.len() == 1 { texts.concat() } else { rust_modules(named) };
@@ -149,24 +149,12 @@ impl Reflect {
     }
 }
 
-/// The results, unless some are reports: then it shows them all.
-fn all_or_show<T>(results: impl Iterator<Item = Result<T, Report>>) -> Option<Vec<T>> {
-    let results: Vec<Option<T>> =
-        results.map(|result| result.inspect_err(|report| _ = input::show(report)).ok()).collect();
-    results.into_iter().collect()
-}
-
 /// `owners` has the source of each stage.
 fn show_conflicts(conflicts: &Conflicts, owners: &[&Source]) -> Outcome {
     const MOST_SHOWN: usize = 20;
-    let shown = &conflicts.0[..conflicts.0.len().min(MOST_SHOWN)];
-    for (position, conflict) in shown.iter().enumerate() {
-        let mut report = owners[conflict.stage].report(&conflict.diagnostic.clone().into());
-        if let Some((stage, related)) = &conflict.other {
-            report.findings[0].relate(owners[*stage], related);
-        }
-        report.omitted = if position + 1 == shown.len() { conflicts.0.len() - shown.len() } else { 0 };
-        input::show(&report);
-    }
-    Outcome::BadInput
+    let sides = conflicts.0.iter().map(|conflict| {
+        let other = conflict.other.as_ref().map(|(stage, related)| (owners[*stage], related));
+        (owners[conflict.stage], &conflict.diagnostic, other)
+    });
+    input::show_conflicts(sides, MOST_SHOWN)
 }

@@ -1,0 +1,132 @@
+use super::Outcome;
+use super::validator_flags::ValidatorFlags;
+use crate::{files, input};
+use anyhow::{Result, anyhow, bail};
+use spirvkit::grammar::{Capability, Op};
+use spirvkit::graph::link::{Input, LinkError, Options, link};
+use spirvkit::report::{Report, Source};
+use spirvkit::validate::Validate;
+use spirvkit::{Diagnostic, Diagnostics, Module, Quoted, Severity};
+use std::path::PathBuf;
+
+/// Join modules into one
+#[derive(clap::Args)]
+pub(crate) struct Link {
+    /// The modules: binaries, hex streams or assembly
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Where to write the result
+    #[arg(short, value_name = "OUT", default_value = "out.spv")]
+    output: PathBuf,
+    /// Keep the exports, so that the result can be linked again
+    #[arg(long)]
+    create_library: bool,
+    /// Keep the imports that no input exports
+    #[arg(long)]
+    allow_partial_linkage: bool,
+    /// Let a function's declarations differ in what their pointers point to, and cast at each call
+    #[arg(long)]
+    allow_pointer_mismatch: bool,
+    /// Give the result the highest of the inputs' versions, which otherwise must be the same
+    #[arg(long)]
+    use_highest_version: bool,
+    /// Check that the result defines no id twice, even with --skip-validation
+    #[arg(long)]
+    verify_ids: bool,
+    /// Write the result without validating it
+    #[arg(long)]
+    skip_validation: bool,
+    #[arg(long, hide = true)]
+    fnvar_targets: Option<String>,
+    #[arg(long, hide = true)]
+    fnvar_architectures: Option<String>,
+    #[arg(long, hide = true)]
+    fnvar_capabilities: bool,
+    #[command(flatten)]
+    flags: ValidatorFlags,
+}
+
+const RESULT: &str = "the linked module";
+
+impl Link {
+    pub(crate) fn run(self) -> Result<Outcome> {
+        let variants = [
+            ("targets", self.fnvar_targets.is_some()),
+            ("architectures", self.fnvar_architectures.is_some()),
+            ("capabilities", self.fnvar_capabilities),
+        ];
+        if let Some((flag, _)) = variants.iter().find(|(_, is_given)| *is_given) {
+            bail!("--fnvar-{flag} is not supported: spirvkit does not make modules of function variants");
+        }
+        let validation = self.flags.options();
+        let bytes = self.files.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
+        let sources = self.files.iter().zip(&bytes).map(|(path, bytes)| input::load(path, bytes, validation.target));
+        let Some(sources) = input::all_or_show(sources) else { return Ok(Outcome::BadInput) };
+
+        let inputs = Vec::from_iter(sources.iter().map(|it| Input { name: it.name(), module: it.module() }));
+        let words = match link(&inputs, &self.options()).and_then(|graph| Ok(graph.to_words()?)) {
+            Ok(words) => words,
+            Err(LinkError::Conflicts(conflicts)) => {
+                let sides = conflicts.iter().map(|conflict| {
+                    let other = conflict.other.map(|other| &sources[other]).zip(conflict.related.as_ref());
+                    (&sources[conflict.input], &conflict.diagnostic, other)
+                });
+                return Ok(input::show_conflicts(sides, validation.max_diagnostics));
+            }
+            Err(error) => {
+                input::show_failure(&error.into());
+                return Ok(Outcome::BadInput);
+            }
+        };
+        if let Err(report) = self.check(&words, &sources) {
+            input::show(&report);
+            input::show_failure(&anyhow!("{RESULT} is not valid, so it was not written"));
+            return Ok(Outcome::BadInput);
+        }
+        files::write(&self.output, |out| out.write_all(bytemuck::cast_slice(&words)))?;
+        let has_entry_point =
+            |module: &Module<'_>| !module.entry_points().is_empty() || module.has_op(Op::GraphEntryPointARM);
+        if !self.create_library && !inputs.iter().any(|input| has_entry_point(input.module)) {
+            input::show_warning(&format!("{RESULT} has no entry point, and only --create-library keeps its exports"));
+        }
+        Ok(Outcome::Success)
+    }
+
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.create_library = self.create_library;
+        options.allow_partial_linkage = self.allow_partial_linkage;
+        options.allow_pointer_mismatch = self.allow_pointer_mismatch;
+        options.use_highest_version = self.use_highest_version;
+        options
+    }
+
+    /// Fails if the result is invalid, unless an input already was: its maker may be laxer than the validator.
+    fn check(&self, words: &[u32], sources: &[Source<'_>]) -> Result<(), Report> {
+        if self.skip_validation && !self.verify_ids {
+            return Ok(());
+        }
+        // The reader refuses an id that is defined twice.
+        let module = Module::from_words(words).map_err(|faults| Report::of_diagnostics(RESULT, &faults))?;
+        let Some(errors) = (!self.skip_validation).then(|| self.errors_in(&module)).flatten() else { return Ok(()) };
+        let Some(invalid) = sources.iter().find(|source| self.errors_in(source.module()).is_some()) else {
+            return Err(Source::new(RESULT, module).report(&errors));
+        };
+        let name = Quoted(invalid.name().as_bytes());
+        input::show_warning(&format!("{name} is not valid, and neither is {RESULT}; `spirvkit validate` says why"));
+        Ok(())
+    }
+
+    /// Its errors, apart from declaring `Linkage`, which Vulkan forbids and every library does.
+    fn errors_in(&self, module: &Module<'_>) -> Option<Diagnostics> {
+        let mut options = self.flags.options();
+        options.max_diagnostics = options.max_diagnostics.max(2);
+        let mut errors = module.validate(options).err()?;
+        let is_linkage = |diagnostic: &Diagnostic| {
+            let inst = diagnostic.place.map(|place| module.inst(place.instruction));
+            inst.is_some_and(|inst| inst.op() == Op::Capability && Capability(inst.word(1)) == Capability::Linkage)
+        };
+        errors.list.retain(|diagnostic| diagnostic.severity == Severity::Error && !is_linkage(diagnostic));
+        (!errors.is_empty()).then_some(errors)
+    }
+}

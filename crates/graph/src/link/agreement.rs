@@ -1,0 +1,88 @@
+//! What a module has only one of, so that the inputs must agree on it.
+
+use super::conflict::Origins;
+use super::{Conflict, EntryPoint, Input, Options, rules};
+use crate::{Error, Graph, Node, NodeKey};
+use hashbrown::HashMap;
+use spirvkit_core::grammar::{AddressingModel, ExecutionModel, MemoryModel, Op, Version};
+use spirvkit_core::{Quoted, Section};
+
+/// The conflicts in the inputs' headers, for a result of version `highest`.
+pub(super) fn versions(inputs: &[Input<'_>], highest: Version, options: &Options) -> Vec<Conflict> {
+    let mut conflicts = Vec::new();
+    let newest = inputs.iter().position(|input| input.module.header().version == highest).unwrap_or_default();
+    for (position, input) in inputs.iter().enumerate() {
+        let (header, name, newest_name) = (input.module.header(), input.quoted(), inputs[newest].quoted());
+        if header.schema != 0 {
+            let message = format!("the header of {name} has schema {}, and only 0 is defined", header.schema);
+            conflicts.push(Conflict::new(&rules::INPUT, position, None, message));
+        }
+        let conflict =
+            |message| Conflict { other: Some(newest), ..Conflict::new(&rules::VERSION, position, None, message) };
+        let version = header.version;
+        if version < highest && !options.use_highest_version {
+            conflicts.push(conflict(format!("{name} is SPIR-V {version}, but {newest_name} is SPIR-V {highest}")));
+        } else if version < highest {
+            for entry in input.module.entries_used().iter().map(|id| id.entry()) {
+                if let Some(last) = entry.last_version().filter(|last| (version..highest).contains(last)) {
+                    let message = format!(
+                        "{name} uses `{}`, which ends with SPIR-V {last}, but {newest_name} is SPIR-V {highest}",
+                        entry.name()
+                    );
+                    conflicts.push(conflict(message).help("Compile the inputs for one version."));
+                }
+            }
+        }
+    }
+    conflicts
+}
+
+/// An operand that must be the same in every input: its opcode and word, what it is, and the name of a value.
+type Setting = (Op, usize, &'static str, fn(u32) -> String);
+
+const SETTINGS: [Setting; 3] = [
+    (Op::MemoryModel, 1, "addressing model", |word| AddressingModel(word).to_string()),
+    (Op::MemoryModel, 2, "memory model", |word| MemoryModel(word).to_string()),
+    (Op::SamplerImageAddressingModeNV, 1, "sampler addressing mode", |bits| bits.to_string()),
+];
+
+/// Keeps the first memory model and sampler addressing mode.
+pub(super) fn merge_models(graph: &mut Graph, origins: &Origins<'_>, found: &mut Vec<Conflict>) -> Result<(), Error> {
+    let mut counts = vec![0; origins.inputs.len()];
+    graph.section(Section::MemoryModel).filter(|node| node.op() == Op::MemoryModel).for_each(|node| {
+        counts[origins.of(node).input] += 1;
+    });
+    for (position, _) in counts.into_iter().enumerate().filter(|&(_, count)| count != 1) {
+        let message = format!("{} must have one `OpMemoryModel`, after its imports", origins.inputs[position].quoted());
+        found.push(Conflict::new(&rules::INPUT, position, None, message));
+    }
+    let mut repeats: Vec<NodeKey> = Vec::new();
+    for (op, word, what, name) in SETTINGS {
+        let nodes = graph.section(Section::MemoryModel).chain(graph.section(Section::AddressingMode));
+        let mut nodes = nodes.filter(|node| node.op() == op);
+        let Some(first) = nodes.next() else { continue };
+        repeats.extend(nodes.clone().map(Node::key));
+        for node in nodes.filter(|node| node.word(word) != first.word(word)) {
+            let [(here, ours), (there, theirs)] = [node, first].map(|node| (origins.of(node), name(node.word(word))));
+            let message = format!("the {what} of {here} is `{ours}`, but that of {there} is `{theirs}`");
+            found.push(here.conflict(&rules::MODEL, word, message).against(there, word, format!("the other {what}")));
+        }
+    }
+    graph.remove_all(repeats)
+}
+
+/// Finds the entry points that a host could not tell apart.
+pub(super) fn entry_points(graph: &Graph, origins: &Origins<'_>, found: &mut Vec<Conflict>) {
+    let mut firsts = HashMap::new();
+    for entry in EntryPoint::all(graph).chain(graph.section(Section::Graphs).filter_map(EntryPoint::of)) {
+        let first = *firsts.entry((entry.selectors(), entry.name())).or_insert(entry.node);
+        if first != entry.node {
+            let (here, there, word) = (origins.of(entry.node), origins.of(first), entry.name_word);
+            let stage =
+                entry.selectors().last().map_or("graph".into(), |&model| format!("`{}`", ExecutionModel(model)));
+            let message = format!("{there} and {here} both have the {stage} entry point {}", Quoted(entry.name()));
+            let conflict = here.conflict(&rules::ENTRY_POINT, word, message).about(entry.name());
+            found.push(conflict.against(there, word, "first declared here"));
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Joins modules into one: imports meet exports, and what the modules have in common is declared once.
+//!
+//! ```
+//! use spirvkit_graph::link::{Input, Options, link};
+//! # let module = |text: &str| {
+//! #     let head = "OpCapability Shader  OpCapability Linkage  OpMemoryModel Logical GLSL450";
+//! #     let text = format!("{head} {text} %int = OpTypeInt 32 0  %pointer = OpTypePointer Private %int
+//! #         %seed = OpVariable %pointer Private");
+//! #     spirvkit_core::Module::from_words(spirvkit_text::assemble(text, &Default::default()).unwrap()).unwrap()
+//! # };
+//! # let shader = module(r#"OpDecorate %seed LinkageAttributes "seed" Import"#);
+//! # let library = module(r#"OpDecorate %seed LinkageAttributes "seed" Export"#);
+//!
+//! let inputs = [Input { name: "shader.spv", module: &shader }, Input { name: "noise.spv", module: &library }];
+//! let words: Vec<u32> = link(&inputs, &Options::default())?.to_words()?;
+//!
+//! let error = link(&inputs[..1], &Options::default()).unwrap_err();
+//! assert!(error.to_string().contains(r#""shader.spv" imports "seed", which no input exports"#));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod agreement;
+mod conflict;
+mod interfaces;
+mod order;
+pub mod rules;
+mod symbols;
+mod variables;
+mod workgroups;
+
+pub use conflict::{Conflict, LinkError};
+
+use crate::passes::{compact_ids, remove_duplicates};
+use crate::{Copier, Error, Graph, Node, NodeKey};
+use conflict::Origins;
+use spirvkit_build::Problem;
+use spirvkit_core::grammar::Op;
+use spirvkit_core::{MAX_MODULE_BYTES, Module, Section};
+
+/// A module to link.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<'a> {
+    /// What messages call it, such as its file's name.
+    pub name: &'a str,
+    /// The module, which need not be valid.
+    pub module: &'a Module<'a>,
+}
+
+/// How to link. Each switch is the `spirv-link` flag of the same name, and is off by default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Keep the exports, so that the result can be linked again.
+    pub create_library: bool,
+    /// Keep the imports that no input exports.
+    pub allow_partial_linkage: bool,
+    /// Let a function's declarations differ in what their pointers point to, and cast the pointers at each call.
+    pub allow_pointer_mismatch: bool,
+    /// Give the result the highest of the inputs' versions, which otherwise must be the same.
+    pub use_highest_version: bool,
+}
+
+/// Links `inputs` into one module, with compact ids and generator word 0.
+///
+/// It does not validate. Valid inputs can still make an invalid whole, as when a vertex shader imports a function
+/// that discards, so validate the result before a driver sees it.
+///
+/// # Errors
+///
+/// With every conflict, if the inputs do not fit together.
+pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Graph, LinkError> {
+    let version = inputs.iter().map(|input| input.module.header().version).max().ok_or(LinkError::NoInput)?;
+    if inputs.iter().map(|input| size_of_val(input.module.words()) as u64).sum::<u64>() > MAX_MODULE_BYTES as u64 {
+        return Err(Error::Build(Problem::TooLarge.into()).into());
+    }
+    let mut graph = Graph::empty(version);
+    let origins = concatenate(&mut graph, inputs)?;
+    keep_lines_with_functions(&mut graph)?;
+
+    let mut conflicts = agreement::versions(inputs, version, options);
+    agreement::merge_models(&mut graph, &origins, &mut conflicts)?;
+    agreement::entry_points(&graph, &origins, &mut conflicts);
+    workgroups::separate_sizes(&mut graph, &origins, &mut conflicts)?;
+    remove_duplicates(&mut graph)?;
+    let matches = symbols::find_matches(&graph, &origins, options, &mut conflicts);
+    if !conflicts.is_empty() {
+        conflicts.sort_by_key(|conflict| (conflict.input, conflict.diagnostic.place));
+        return Err(LinkError::Conflicts(conflicts));
+    }
+
+    symbols::join(&mut graph, &matches)?;
+    symbols::remove_linkage(&mut graph, options)?;
+    variables::merge_identical(&mut graph, &origins)?;
+    interfaces::complete(&mut graph)?;
+    compact_ids(&mut graph);
+    Ok(graph)
+}
+
+/// Copies every input to the ends of the sections of `graph`.
+fn concatenate<'a>(graph: &mut Graph, inputs: &'a [Input<'a>]) -> Result<Origins<'a>, LinkError> {
+    let (mut first_keys, mut unreadable) = (Vec::new(), Vec::new());
+    for (position, input) in inputs.iter().enumerate() {
+        first_keys.push(NodeKey(graph.nodes.len() as u32));
+        match Graph::new(input.module) {
+            Ok(source) => Copier::new(&source).copy_all(graph),
+            Err(error) => unreadable.push(Conflict::unreadable(position, input, &error)),
+        }
+    }
+    // Without all of the inputs, any other conflict might be a false one.
+    if unreadable.is_empty() { Ok(Origins { inputs, first_keys }) } else { Err(LinkError::Conflicts(unreadable)) }
+}
+
+/// An `OpLine` before an input's first function or definition ends the section above, where other inputs follow it.
+fn keep_lines_with_functions(graph: &mut Graph) -> Result<(), Error> {
+    let with_line = |function: Node<'_>| {
+        let line = graph.node(NodeKey(function.key().0 - 1));
+        let is_apart = line.op() == Op::Line && line.parent().is_none() && line.section() != function.section();
+        is_apart.then_some((line.key(), function.key()))
+    };
+    let parted: Vec<(NodeKey, NodeKey)> = graph.functions().filter_map(with_line).collect();
+    parted.into_iter().try_for_each(|(line, function)| graph.before(function).take(line))
+}
+
+/// Makes the users of each first node use the second, and removes the first.
+fn substitute(graph: &mut Graph, pairs: &[(NodeKey, NodeKey)]) -> Result<(), Error> {
+    pairs.iter().for_each(|&(gone, kept)| graph.replace_uses(graph.node(gone).id(), graph.node(kept).id()));
+    graph.remove_all(pairs.iter().map(|pair| pair.0))
+}
+
+fn global_variables(graph: &Graph) -> impl Iterator<Item = Node<'_>> {
+    graph.section(Section::Globals).filter(|node| node.op().is_variable())
+}
+
+/// An instruction that declares an entry point, of any of the three opcodes.
+#[derive(Clone, Copy)]
+struct EntryPoint<'g> {
+    node: Node<'g>,
+    name_word: usize,
+}
+
+impl<'g> EntryPoint<'g> {
+    fn of(node: Node<'g>) -> Option<Self> {
+        let name_word = match node.op() {
+            Op::GraphEntryPointARM => 2,
+            Op::EntryPoint => 3,
+            Op::ConditionalEntryPointINTEL => 4,
+            _ => return None,
+        };
+        Some(Self { node, name_word })
+    }
+
+    /// The entry points of functions, and not those of graphs.
+    fn all(graph: &'g Graph) -> impl Iterator<Item = Self> {
+        graph.section(Section::EntryPoints).filter_map(Self::of)
+    }
+
+    /// Its condition and its execution model, where it has them.
+    fn selectors(self) -> &'g [u32] {
+        &self.node.words()[1..self.name_word - 1]
+    }
+
+    fn function(self) -> Node<'g> {
+        self.node.input(self.name_word - 1)
+    }
+
+    fn name(self) -> &'g [u8] {
+        self.node.string(self.name_word)
+    }
+
+    fn interface_word(self) -> usize {
+        self.name_word + self.name().len() / 4 + 1
+    }
+}

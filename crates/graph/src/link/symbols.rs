@@ -1,0 +1,243 @@
+//! Matches imports with definitions, and makes each symbol one node.
+
+use super::conflict::{Origin, Origins};
+use super::variables::{DecorationSet, decoration_set};
+use super::{Conflict, Options, order, rules, substitute};
+use crate::{Decorated, Error, Graph, Node, NodeKey};
+use hashbrown::HashMap;
+use spirvkit_build::Emit;
+use spirvkit_core::grammar::{Capability, Decoration, Extension, LinkageType, Op};
+use spirvkit_core::{Quoted, Section};
+
+/// The words of a `LinkageAttributes` decoration and of an `OpFunction` that hold the name and the function's type.
+const NAME: usize = 3;
+const FUNCTION_TYPE: usize = 4;
+/// The word of an `OpTypeFunction` that holds the type that it returns. The parameters' types follow.
+const RETURN_TYPE: usize = 2;
+
+/// One input's declaration or definition of a name.
+struct Symbol<'g> {
+    name: &'g [u8],
+    linkage: LinkageType,
+    node: Node<'g>,
+    origin: Origin<'g>,
+    /// The instruction that gives it its name.
+    naming: Origin<'g>,
+    /// All but its linkage.
+    decorations: DecorationSet<'g>,
+}
+
+impl Symbol<'_> {
+    /// Of the symbols with one name, the first of the highest rank stays.
+    fn rank(&self) -> u8 {
+        match self.linkage {
+            LinkageType::Import => 0,
+            LinkageType::Export => 2,
+            _ => 1,
+        }
+    }
+}
+
+fn linkage_decorations(graph: &Graph) -> impl Iterator<Item = (Node<'_>, LinkageType)> {
+    let stated = graph.section(Section::Annotations).filter_map(Decorated::stated_by);
+    let linkages = stated.filter(|decorated| decorated.kind == Decoration::LinkageAttributes);
+    linkages.filter_map(|decorated| Some((decorated.node, LinkageType(*decorated.node.words().last()?))))
+}
+
+fn can_be_linked(node: Node<'_>) -> bool {
+    node.op() == Op::Function || (node.op().is_variable() && node.parent().is_none())
+}
+
+/// The symbols, in the order of the inputs. A built-in comes from the environment, so it is none.
+fn symbols<'g>(graph: &'g Graph, origins: &Origins<'g>) -> Vec<Symbol<'g>> {
+    let symbol = |node: Node<'g>| {
+        let (name, linkage) = node.linkage().filter(|_| node.decoration(Decoration::BuiltIn).is_none())?;
+        let naming = origins.of(node.decoration(Decoration::LinkageAttributes)?.node);
+        let mut decorations = decoration_set(node);
+        decorations.retain(|&(_, kind, _)| Decoration(kind) != Decoration::LinkageAttributes);
+        Some(Symbol { name, linkage, node, origin: origins.of(node), naming, decorations })
+    };
+    let mut symbols = Vec::from_iter(graph.outermost().filter(|&node| can_be_linked(node)).filter_map(symbol));
+    symbols.sort_by_key(|symbol| symbol.node.key());
+    symbols
+}
+
+/// Each symbol that goes, with the one that takes its place.
+pub(super) fn find_matches(
+    graph: &Graph,
+    origins: &Origins<'_>,
+    options: &Options,
+    found: &mut Vec<Conflict>,
+) -> Vec<(NodeKey, NodeKey)> {
+    for (decoration, _) in linkage_decorations(graph) {
+        let (target, here) = (decoration.input(1), origins.of(decoration));
+        if !can_be_linked(target) && target.op() != Op::DecorationGroup {
+            let name = decoration.string(NAME);
+            let message = format!("{} in {here} is neither a function nor a global variable", Quoted(name));
+            found.push(here.conflict(&rules::INPUT, 1, message).about(name));
+        }
+    }
+    let symbols = symbols(graph, origins);
+    let mut chosen = HashMap::<&[u8], &Symbol<'_>>::with_capacity(symbols.len());
+    for symbol in &symbols {
+        let best = chosen.entry(symbol.name).or_insert(symbol);
+        if symbol.rank() > best.rank() {
+            *best = symbol;
+        }
+    }
+    let mut matches = Vec::new();
+    for symbol in &symbols {
+        let (kept, name) = (chosen[symbol.name], Quoted(symbol.name));
+        let conflict = match (symbol.linkage, kept.linkage) {
+            (_, LinkageType::Import) if !options.allow_partial_linkage => {
+                let message = format!("{} imports {name}, which no input exports", symbol.origin);
+                Some(symbol.naming.conflict(&rules::UNRESOLVED, NAME, message))
+            }
+            _ if symbol.node == kept.node => continue,
+            (LinkageType::Export | LinkageType::LinkOnceODR, LinkageType::Export) => {
+                let message = format!("{} defines {name}, which {} also exports", symbol.origin, kept.origin);
+                Some(symbol.naming.conflict(&rules::DUPLICATE, NAME, message).against(
+                    kept.naming,
+                    NAME,
+                    "exported here",
+                ))
+            }
+            _ => type_conflict(symbol, kept, options).or_else(|| decoration_conflict(symbol, kept, origins)),
+        };
+        match conflict {
+            None => matches.push((symbol.node.key(), kept.node.key())),
+            // Imports that disagree both stay, for the link that has the definition to judge.
+            Some(_) if kept.linkage == LinkageType::Import && options.allow_partial_linkage => {}
+            Some(conflict) => found.push(conflict.about(symbol.name)),
+        }
+    }
+    matches
+}
+
+fn can_be_cast(one: Node<'_>, other: Node<'_>) -> bool {
+    let is_pointer = |ty: Node<'_>| matches!(ty.op(), Op::TypePointer | Op::TypeUntypedPointerKHR);
+    is_pointer(one) && is_pointer(other) && one.word(2) == other.word(2)
+}
+
+fn type_conflict(symbol: &Symbol<'_>, kept: &Symbol<'_>, options: &Options) -> Option<Conflict> {
+    let (ours, theirs) = (symbol.node, kept.node);
+    // `describe` says what an instruction of either input has at `word`.
+    let conflict = |here: Origin<'_>, there: Origin<'_>, word: usize, describe: &dyn Fn(Origin<'_>) -> String| {
+        let message = format!("{} differs between {here} and {there}: here {}", Quoted(symbol.name), describe(here));
+        here.conflict(&rules::TYPE, word, message).against(there, word, format!("here {}", describe(there)))
+    };
+    let type_at = |origin: Origin<'_>, word: usize| origin.module.ty(origin.inst.id(word)).to_string();
+    if ours.op() != theirs.op() {
+        return Some(conflict(symbol.origin, kept.origin, 2, &|it| format!("it is an `{}`", it.inst.op())));
+    }
+    if ours.op() != Op::Function {
+        let words: &[usize] = if ours.op() == Op::UntypedVariableKHR { &[1, 4] } else { &[1] };
+        let word = *words.iter().find(|&&word| ours.word(word) != theirs.word(word))?;
+        return Some(conflict(symbol.origin, kept.origin, word, &|it| format!("it is {}", type_at(it, word))));
+    }
+    let (ours, theirs) = (ours.input(FUNCTION_TYPE), theirs.input(FUNCTION_TYPE));
+    if ours == theirs {
+        return None;
+    }
+    let (here, there) = (symbol.origin.definition(FUNCTION_TYPE), kept.origin.definition(FUNCTION_TYPE));
+    if ours.words().len() != theirs.words().len() {
+        let count = |origin: Origin<'_>| match origin.inst.words_from(RETURN_TYPE + 1).len() {
+            1 => "it has 1 parameter".to_owned(),
+            count => format!("it has {count} parameters"),
+        };
+        return Some(conflict(here, there, 1, &count));
+    }
+    let is_castable = |word| can_be_cast(ours.input(word), theirs.input(word));
+    let mut differences = (RETURN_TYPE..ours.words().len()).filter(|&word| ours.word(word) != theirs.word(word));
+    let word = differences.find(|&word| !options.allow_pointer_mismatch || !is_castable(word))?;
+    let what = if word == RETURN_TYPE { "it returns".into() } else { format!("parameter {} is", word - RETURN_TYPE) };
+    let conflict = conflict(here, there, word, &|it| format!("{what} {}", type_at(it, word)));
+    let advice = "Declare it with the same type in both modules, or pass `--allow-pointer-mismatch`.";
+    Some(if is_castable(word) { conflict.help(advice) } else { conflict })
+}
+
+fn decoration_conflict(import: &Symbol<'_>, kept: &Symbol<'_>, origins: &Origins<'_>) -> Option<Conflict> {
+    if import.linkage != LinkageType::Import || import.decorations == kept.decorations {
+        return None;
+    }
+    [(import, kept), (kept, import)].into_iter().find_map(|(with, without)| {
+        let extra = with.node.decorations().find(|it| {
+            let wanted = (it.member, it.kind.0, it.parameters.words());
+            it.kind != Decoration::LinkageAttributes && without.decorations.binary_search(&wanted).is_err()
+        })?;
+        let (here, there, name, kind) = (origins.of(extra.node), without.origin, Quoted(with.name), extra.kind);
+        let (other, word, how, label) = match without.node.decoration(kind) {
+            Some(other) => (origins.of(other.node), 2, "another", "the other one"),
+            None => (without.naming, NAME, "no", "declared without it"),
+        };
+        let message = format!("{name} is decorated `{kind}` in {here}, but has {how} `{kind}` in {there}");
+        Some(here.conflict(&rules::DECORATIONS, 2, message).against(other, word, label))
+    })
+}
+
+/// Replaces the first symbol of each of `matches` with the second.
+pub(super) fn join(graph: &mut Graph, matches: &[(NodeKey, NodeKey)]) -> Result<(), Error> {
+    let (mut calls, mut variables) = (Vec::new(), Vec::new());
+    for (gone, kept) in matches.iter().map(|&(gone, kept)| (graph.node(gone), graph.node(kept))) {
+        if kept.op() != Op::Function {
+            variables.push(kept.key());
+        } else if gone.word(FUNCTION_TYPE) != kept.word(FUNCTION_TYPE) {
+            let as_callee = gone.uses().filter(|found| found.user.op() == Op::FunctionCall && found.word == 3);
+            calls.extend(as_callee.map(|found| found.user.key()));
+        }
+    }
+    substitute(graph, matches)?;
+    // A call may have gone with a definition that was replaced.
+    calls.retain(|&call| graph.node(call).exists());
+    calls.into_iter().try_for_each(|call| cast_pointers(graph, call))?;
+    variables.sort_unstable();
+    variables.dedup();
+    order::define_before_use(graph, &variables)
+}
+
+/// Casts the arguments and the result of a call where its function has other types.
+fn cast_pointers(graph: &mut Graph, call: NodeKey) -> Result<(), Error> {
+    let node = graph.node(call);
+    let (mut operands, signature) = (node.words_from(1).to_vec(), node.input(3).input(FUNCTION_TYPE));
+    let (returned, wanted) = (signature.word(RETURN_TYPE), signature.words_from(RETURN_TYPE + 1).to_vec());
+    let given: Vec<u32> = node.inputs().skip(2).map(|argument| argument.def().word(1)).collect();
+    for ((argument, wanted), given) in operands[3..].iter_mut().zip(wanted).zip(given) {
+        if given != wanted {
+            let cast = graph.new_id().get();
+            graph.before(call).raw(Op::Bitcast, &[wanted, cast, *argument])?;
+            *argument = cast;
+        }
+    }
+    if operands[0] == returned {
+        return graph.set_words(call, Op::FunctionCall, &operands);
+    }
+    let cast = [operands[0], operands[1], graph.new_id().get()];
+    (operands[0], operands[1]) = (returned, cast[2]);
+    graph.before(call).raw(Op::FunctionCall, &operands)?;
+    graph.set_words(call, Op::Bitcast, &cast)
+}
+
+/// Removes the linkage that `options` do not keep, and the capabilities and extensions that only it needs.
+pub(super) fn remove_linkage(graph: &mut Graph, options: &Options) -> Result<(), Error> {
+    let stays = |linkage| match linkage {
+        LinkageType::Import => options.allow_partial_linkage,
+        _ => options.create_library,
+    };
+    let decorations = linkage_decorations(graph).filter(|&(_, linkage)| !stays(linkage)).map(|(node, _)| node);
+    // Only `Linkage` lets a module have no entry point.
+    let has_entry_point = graph.section(Section::EntryPoints).chain(graph.section(Section::Graphs)).next().is_some();
+    let is_final = has_entry_point && !options.allow_partial_linkage;
+    let requirements = graph.section(Section::Capabilities).chain(graph.section(Section::Extensions));
+    let requirements = requirements.filter(|node| match node.op() {
+        _ if options.create_library => false,
+        Op::Capability if Capability(node.word(1)) == Capability::Linkage => is_final,
+        Op::Capability => Capability(node.word(1)) == Capability::WeakLinkageAMD && is_final,
+        Op::Extension => match Extension::from_name(node.string(1)) {
+            Some(Extension::SPV_KHR_linkonce_odr) => true,
+            extension => extension == Some(Extension::SPV_AMD_weak_linkage) && is_final,
+        },
+        _ => false,
+    });
+    let unwanted: Vec<NodeKey> = decorations.chain(requirements).map(Node::key).collect();
+    graph.remove_all(unwanted)
+}

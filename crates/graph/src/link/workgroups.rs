@@ -1,0 +1,103 @@
+//! Keeps one input's `WorkgroupSize` constant from resizing the workgroups of another, since it overrides the
+//! execution mode of every entry point in its module.
+
+use super::conflict::Origins;
+use super::{Conflict, EntryPoint, rules};
+use crate::{Decorated, Error, Graph, Node, NodeKey};
+use hashbrown::HashSet;
+use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, Version};
+use spirvkit_core::{Quoted, Section};
+
+/// What one input says about workgroups.
+#[derive(Clone, Default)]
+struct Workgroups<'g> {
+    entries: Vec<EntryPoint<'g>>,
+    size: Option<Node<'g>>,
+}
+
+fn is_size(decorated: &Decorated<'_>) -> bool {
+    decorated.kind == Decoration::BuiltIn && BuiltIn(decorated.value()) == BuiltIn::WorkgroupSize
+}
+
+fn has_workgroups(entry: &EntryPoint<'_>) -> bool {
+    use ExecutionModel as M;
+    let model = entry.selectors().last().map(|&word| M(word));
+    matches!(model, Some(M::GLCompute | M::Kernel | M::TaskNV | M::MeshNV | M::TaskEXT | M::MeshEXT))
+}
+
+fn components(size: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
+    size.inputs().skip(1).map(|input| input.def()).cycle().take(3)
+}
+
+/// Whether the inputs' sizes are the same, however they are specialised.
+fn are_same(one: Option<Node<'_>>, other: Option<Node<'_>>) -> bool {
+    let value = |part: Node<'_>| {
+        let spec_id = part.decoration(Decoration::SpecId).map(|decorated| decorated.value());
+        (part.op(), part.word(3), spec_id)
+    };
+    let is_plain = |part: Node<'_>| matches!(part.op(), Op::Constant | Op::SpecConstant);
+    one == other
+        || one.zip(other).is_some_and(|(one, other)| {
+            components(one).all(is_plain) && components(one).map(value).eq(components(other).map(value))
+        })
+}
+
+/// The opcode and the operands after the function of an execution mode that gives `size`.
+fn as_mode(size: Node<'_>, version: Version) -> Option<(Op, Vec<u32>)> {
+    let parts = components(size);
+    let literals: Option<Vec<u32>> = parts.clone().map(|part| part.constant_bits()?.try_into().ok()).collect();
+    let (op, mode, operands) = match literals {
+        _ if size.op() == Op::SpecConstantOp || parts.clone().next().is_none() => return None,
+        Some(literals) => (Op::ExecutionMode, ExecutionMode::LocalSize, literals),
+        None if version < Version::V1_6 => return None,
+        None => (Op::ExecutionModeId, ExecutionMode::LocalSizeId, parts.map(|part| part.id().0).collect()),
+    };
+    Some((op, [&[mode.0], &operands[..]].concat()))
+}
+
+fn sets_size(mode: &Node<'_>) -> bool {
+    mode.section() == Some(Section::Modes)
+        && matches!(ExecutionMode(mode.word(2)), ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
+}
+
+/// Turns the constants into execution modes of their own inputs' entry points, unless all of those have one size.
+pub(super) fn separate_sizes(graph: &mut Graph, origins: &Origins<'_>, found: &mut Vec<Conflict>) -> Result<(), Error> {
+    let mut inputs = vec![Workgroups::default(); origins.inputs.len()];
+    for entry in EntryPoint::all(graph).filter(has_workgroups) {
+        inputs[origins.of(entry.node).input].entries.push(entry);
+    }
+    for node in graph.section(Section::Globals) {
+        if node.op().is_constant() && node.decorations().any(|decorated| is_size(&decorated)) {
+            inputs[origins.of(node).input].size = Some(node);
+        }
+    }
+    let mut with_entries = inputs.iter().filter(|input| !input.entries.is_empty());
+    let Some(first) = with_entries.next() else { return Ok(()) };
+    let different = with_entries.find(|input| !are_same(input.size, first.size));
+
+    let (mut demoted, mut old_modes, mut new_modes) = (Vec::new(), Vec::<NodeKey>::new(), Vec::new());
+    let mut resized = HashSet::new();
+    for (input, size) in inputs.iter().filter_map(|input| Some((input, input.size?))) {
+        if input.entries.is_empty() {
+            demoted.push(size.key());
+            continue;
+        }
+        let Some(different) = different else { continue };
+        let Some((op, mode)) = as_mode(size, graph.header().version) else {
+            let other = if are_same(input.size, first.size) { different } else { first }.entries[0];
+            let (here, there, name) = (origins.of(size), origins.of(other.node), Quoted(other.name()));
+            let message = format!("the specialisable `WorkgroupSize` of {here} would also apply to {name} of {there}");
+            let conflict = here.conflict(&rules::WORKGROUP_SIZE, 2, message).about(other.name());
+            found.push(conflict.against(there, other.name_word, "this has another size"));
+            continue;
+        };
+        demoted.push(size.key());
+        for function in input.entries.iter().map(|entry| entry.function()).filter(|it| resized.insert(it.key())) {
+            old_modes.extend(function.users().filter(sets_size).map(Node::key));
+            new_modes.push((op, [&[function.id().0], &mode[..]].concat()));
+        }
+    }
+    graph.remove_all(old_modes)?;
+    new_modes.iter().try_for_each(|(op, words)| graph.at_end_of(Section::Modes).raw(*op, words).map(drop))?;
+    demoted.into_iter().try_for_each(|size| graph.undecorate(size, is_size))
+}
