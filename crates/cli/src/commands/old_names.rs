@@ -1,6 +1,6 @@
 //! What the binary does when it is called by the name of one of the tools of SPIRV-Tools.
 
-use super::{Command, assemble, disassemble, print, validate};
+use super::{Command, assemble, disassemble, link, optimize, print, validate};
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, FromArgMatches};
 use spirvkit::Target;
@@ -40,6 +40,8 @@ old_names! {
     "spirv-val" => validate::Validate ["--like-spirv-val", "--quiet"], 1, Target::ALL;
     "spirv-as" => assemble::Assemble [], 251, &[Target::SPV_1_6];
     "spirv-dis" => disassemble::Disassemble [], 252, &[Target::SPV_1_6];
+    "spirv-link" => link::Link ["--skip-validation"], 1, &[Target::SPV_1_6];
+    "spirv-opt" => optimize::Optimize ["--like-spirv-val"], 1, &[Target::SPV_1_6];
 }
 
 /// The exit status of every tool for a wrong call, or a file that cannot be read or written.

@@ -33,6 +33,8 @@ fn success_is_silent_and_streams_are_the_defaults() {
     assert_silent(folder.alias("spirv-val", folder.read("out.spv")));
     assert_silent(folder.alias("spirv-val --target-env vulkan1.3 good.spv", ""));
     assert_silent(folder.alias("spirv-dis out.spv -o out.txt", ""));
+    assert_silent(folder.alias("spirv-opt --strip-debug -o stripped.spv", folder.read("good.spv")));
+    assert!(folder.read("stripped.spv").len() < folder.read("good.spv").len());
     assert_eq!(folder.alias("spirv-dis --no-header --no-indent", folder.read("out.spv")).text(), LIBRARY);
     assert_eq!(folder.alias("spirv-as out.txt -o -", "").stdout, folder.read("out.spv"));
 }
@@ -46,6 +48,17 @@ fn what_spirv_val_misses_is_neither_an_error_nor_shown() {
     folder.pipe("as", format!("{LIBRARY}{function}")).ends(0, &[]);
     folder.run("validate out.spv").ends(1, &["flow.repeated-case"]);
     assert_silent(folder.alias("spirv-val out.spv", ""));
+    assert_silent(folder.alias("spirv-opt out.spv -o same.spv", ""));
+}
+
+#[test]
+fn spirv_link_writes_its_result_unvalidated() {
+    let folder = installed();
+    let variable = "%int = OpTypeInt 32 0 %pointer = OpTypePointer Private %int %x = OpVariable %pointer Private";
+    folder.pipe("as -o part.spv", format!("{LIBRARY}{variable}")).ends(0, &[]);
+    folder.run("link --max-global-variables 1 part.spv part.spv").ends(1, &["is not valid"]);
+    assert_silent(folder.alias("spirv-link --max-global-variables 1 part.spv part.spv", ""));
+    assert_eq!(folder.run("dis out.spv").text().matches("OpVariable").count(), 2);
 }
 
 #[test]
@@ -63,6 +76,13 @@ fn failures_have_the_statuses_of_the_tools() {
         ("spirv-as missing.spvasm", 1, "missing.spvasm"),
         ("spirv-dis cut.spv", 252, "truncated"),
         ("spirv-dis text.spvasm", 252, "not a SPIR-V binary"),
+        ("spirv-link", 1, "FILE"),
+        ("spirv-link good.spv good.spv", 1, "main"),
+        ("spirv-link text.spvasm", 1, "not a SPIR-V binary"),
+        ("spirv-opt good.spv", 1, "-o"),
+        ("spirv-opt cut.spv -o out.spv", 1, "truncated"),
+        ("spirv-opt -O good.spv -o out.spv", 1, "-O"),
+        ("spirv-opt --merge-return good.spv -o out.spv", 1, "--merge-return"),
     ] {
         assert!(folder.alias(line, "").ends(status, &[word]).stdout.is_empty(), "{line}");
     }
