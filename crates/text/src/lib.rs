@@ -19,7 +19,7 @@ mod input;
 mod number;
 mod rules;
 
-pub use assemble::{AssembleOptions, SourceMap, assemble, assemble_with_map, commented_version};
+pub use assemble::{AssembleOptions, SourceMap, TokenKind, assemble, assemble_with_map, commented_version, tokenize};
 pub use disassemble::{DisassembleOptions, Names, Snippet, disassemble, disassemble_to};
 pub use error::{TextError, TextErrors};
 pub use input::{Format, parse_hex};

@@ -6,8 +6,10 @@ mod instructions;
 mod lexer;
 mod operands;
 mod source_map;
+mod tokens;
 
 pub use source_map::SourceMap;
+pub use tokens::{TokenKind, tokenize};
 
 use crate::error::bom_length;
 use crate::number::NumberType;

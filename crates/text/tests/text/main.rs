@@ -7,6 +7,7 @@ mod hex;
 mod numbers;
 mod round_trips;
 mod snippets;
+mod tokens;
 
 use spirvkit_core::Module;
 use spirvkit_text::{AssembleOptions, DisassembleOptions, TextErrors, assemble, disassemble};
