@@ -1,0 +1,121 @@
+import load, * as wasm from "../wasm/spirvkit.js";
+import type { Reflection } from "./reflection.js";
+import type { AssembleOptions, DisassembleOptions, Input, Report, Target, Tokens, ValidateOptions } from "./types.js";
+import { TOKEN_KINDS } from "./types.js";
+
+export type * from "./reflection.js";
+export * from "./types.js";
+
+/** Thrown when the input is at fault. A mistake in the call, such as an unknown option, is a plain `Error`. */
+export class SpirvError extends Error {
+  override readonly name = "SpirvError";
+
+  constructor(readonly report: Report) {
+    super(report.rendered);
+  }
+}
+
+let isLoaded = false;
+
+/**
+ * Loads the WebAssembly, which a browser must do before any other call. Node does it on import.
+ *
+ * @param source Where `spirvkit/spirvkit.wasm` is, or its contents. By default it is fetched from beside the package.
+ */
+export async function init(source?: string | URL | Response | BufferSource | WebAssembly.Module): Promise<void> {
+  await load(source === undefined ? undefined : { module_or_path: source });
+  isLoaded = true;
+}
+
+/** Checks a module against the rules of SPIR-V and of a target environment. Bad input gives a report too. */
+export function validate(input: Input, options: ValidateOptions = {}): Report {
+  return JSON.parse(call(() => wasm.validate(bytes(input), JSON.stringify(options))));
+}
+
+/** Gives the words of `spirv-as`, without validating them. */
+export function assemble(text: Input, options: AssembleOptions = {}): Uint32Array<ArrayBuffer> {
+  return call(() => wasm.assemble(bytes(text), JSON.stringify(options))) as Uint32Array<ArrayBuffer>;
+}
+
+/** Gives the text of `spirv-dis`. Bytes of a string that are not UTF-8 become U+FFFD. */
+export function disassemble(input: Input, options: DisassembleOptions = {}): string {
+  return call(() => wasm.disassemble(bytes(input), JSON.stringify(options)));
+}
+
+/** Describes a module's entry points, interfaces, descriptors, constants and types. */
+export function reflect(input: Input): Reflection {
+  return JSON.parse(call(() => wasm.reflect(bytes(input))));
+}
+
+/** A module's functions in order. One that is only declared has no blocks. */
+export function functions(input: Input): { name: string; blocks: number }[] {
+  return JSON.parse(call(() => wasm.functions(bytes(input))));
+}
+
+/** The control flow of the function at `index` of `functions`, as Graphviz DOT. An outline has only the labels. */
+export function controlFlow(input: Input, index: number, options: { outline?: boolean } = {}): string {
+  return call(() => wasm.control_flow(bytes(input), index, JSON.stringify(options)));
+}
+
+/** Every target environment. */
+export function targets(): { name: Target; description: string }[] {
+  return JSON.parse(call(wasm.targets));
+}
+
+/** What the rule with a diagnostic's `code` demands, as a paragraph of Markdown. */
+export function explain(code: string): string | undefined {
+  return call(() => wasm.explain(code));
+}
+
+/** Whether the input is assembly, as opposed to a binary or a hex stream. */
+export function isAssembly(input: Input): boolean {
+  return call(() => wasm.is_assembly(bytes(input)));
+}
+
+/** The words of the module that `validate` checks for this target, whichever form the input has. */
+export function toWords(input: Input, options: { target?: Target } = {}): Uint32Array<ArrayBuffer> {
+  return call(() => wasm.to_words(bytes(input), JSON.stringify(options))) as Uint32Array<ArrayBuffer>;
+}
+
+/** How the assembly, or the disassembly of a binary, spells an id: `%main`, say. */
+export function idName(input: Input, id: number): string {
+  return call(() => wasm.id_name(bytes(input), id));
+}
+
+/**
+ * As `validate`, for an editor: each diagnostic and related place has its `span` in `text`.
+ *
+ * @param options With `original`, that module is checked, and `text` is its disassembly in the module's order.
+ */
+export function lint(text: string, options: ValidateOptions & { original?: Input } = {}): Report {
+  const { original, ...rest } = options;
+  return JSON.parse(call(() => wasm.lint(text, original === undefined ? null : bytes(original), JSON.stringify(rest))));
+}
+
+/** Splits any text as the assembler does, for an editor to colour. */
+export function tokenize(text: string): Tokens {
+  const packed = call(() => wasm.tokenize(text));
+  return {
+    length: packed.length / 3,
+    at(index) {
+      const [from, to, kind] = [packed[3 * index], packed[3 * index + 1], TOKEN_KINDS[packed[3 * index + 2] ?? -1]];
+      return from === undefined || to === undefined || kind === undefined ? undefined : { from, to, kind };
+    },
+  };
+}
+
+function bytes(input: Input): Uint8Array {
+  if (typeof input === "string") return new TextEncoder().encode(input);
+  if (ArrayBuffer.isView(input)) return new Uint8Array(input.buffer, input.byteOffset, input.byteLength);
+  if (input instanceof ArrayBuffer) return new Uint8Array(input);
+  throw new TypeError("a module must be a string, an ArrayBuffer or a view of one");
+}
+
+function call<T>(job: () => T): T {
+  if (!isLoaded) throw new Error("await init() before any other call to spirvkit");
+  try {
+    return job();
+  } catch (thrown) {
+    throw typeof thrown === "string" ? new SpirvError(JSON.parse(thrown)) : thrown;
+  }
+}

@@ -1,0 +1,99 @@
+//! Finds a report's places in the text that an editor shows.
+
+use serde_json::{Value, json};
+use spirvkit::report::{Report, Site};
+use spirvkit::text::{TokenKind, tokenize};
+use std::ops::Range;
+
+/// Turns byte offsets into those of a JavaScript string.
+pub(crate) struct Utf16 {
+    /// The end of each character beyond ASCII, and how many more bytes than units there are up to it.
+    excess: Vec<(usize, usize)>,
+}
+
+impl Utf16 {
+    pub(crate) fn new(text: &str) -> Self {
+        let wide = text.char_indices().filter(|(_, character)| !character.is_ascii());
+        let excess = wide.scan(0, |excess, (start, character)| {
+            *excess += character.len_utf8() - character.len_utf16();
+            Some((start + character.len_utf8(), *excess))
+        });
+        Self { excess: excess.collect() }
+    }
+
+    pub(crate) fn at(&self, byte: usize) -> u32 {
+        let before = &self.excess[..self.excess.partition_point(|&(end, _)| end <= byte)];
+        (byte - before.last().map_or(0, |&(_, excess)| excess)) as u32
+    }
+}
+
+pub(crate) struct Listing<'t> {
+    text: &'t str,
+    units: Utf16,
+    index: Index,
+}
+
+enum Index {
+    /// Where each line starts, if the text is the input.
+    Lines(Vec<usize>),
+    /// The bytes of each instruction, if the text is the input's disassembly.
+    Instructions(Vec<Range<usize>>),
+}
+
+impl<'t> Listing<'t> {
+    pub(crate) fn new(text: &'t str, is_disassembly: bool) -> Self {
+        let index = if is_disassembly { Index::Instructions(instructions(text)) } else { Index::Lines(lines(text)) };
+        Self { text, units: Utf16::new(text), index }
+    }
+
+    /// Gives each diagnostic and related place in `json`, which is that of `report`, its `span`.
+    pub(crate) fn add_spans(&self, report: &Report, json: &mut Value) {
+        let span = |site: Option<&Site>| {
+            let bytes = site.and_then(|site| self.bytes(site));
+            json!(bytes.map(|bytes| json!({"from": self.units.at(bytes.start), "to": self.units.at(bytes.end)})))
+        };
+        for (position, finding) in report.findings.iter().enumerate() {
+            let diagnostic = &mut json["diagnostics"][position];
+            diagnostic["span"] = span(finding.site.as_ref());
+            for (position, (site, _)) in finding.related.iter().enumerate() {
+                diagnostic["related"][position]["span"] = span(Some(site));
+            }
+        }
+    }
+
+    fn bytes(&self, site: &Site) -> Option<Range<usize>> {
+        match &self.index {
+            Index::Lines(starts) => {
+                let (line, column) = site.position?;
+                let line_start = *starts.get(line - 1)?;
+                let start =
+                    line_start + self.text[line_start..].chars().take(column - 1).map(char::len_utf8).sum::<usize>();
+                Some(start..start + self.text[start..].floor_char_boundary(site.span.len()))
+            }
+            Index::Instructions(instructions) => {
+                let whole = instructions.get(site.place?.instruction as usize)?.clone();
+                // An excerpt shortens strings, and spells undecoded words in its own way.
+                let is_alike = self.text[whole.clone()].starts_with(site.excerpt.get(..site.span.end)?);
+                Some(if is_alike { whole.start + site.span.start..whole.start + site.span.end } else { whole })
+            }
+        }
+    }
+}
+
+fn lines(text: &str) -> Vec<usize> {
+    let first = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
+    [first].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect()
+}
+
+fn instructions(text: &str) -> Vec<Range<usize>> {
+    let (mut spans, mut awaits_opcode) = (Vec::<Range<usize>>::new(), false);
+    for (kind, span) in tokenize(text.as_bytes()).filter(|(kind, _)| *kind != TokenKind::Comment) {
+        let is_first = kind == TokenKind::Result || (kind == TokenKind::Opcode && !awaits_opcode);
+        awaits_opcode = kind == TokenKind::Result || (awaits_opcode && kind != TokenKind::Opcode);
+        match spans.last_mut() {
+            Some(instruction) if !is_first => instruction.end = span.end,
+            _ => spans.push(span),
+        }
+    }
+    spans
+}
