@@ -35,6 +35,13 @@ pub fn remove_duplicates(graph: &mut Graph) -> Result<(), Error> {
     repeats.iter().for_each(|&(_, id)| graph.replace_uses(id, firsts[id]));
     graph.remove_all(repeats.into_iter().map(|(key, _)| key).chain(unwanted))?;
 
+    // `OpCopyLogical` must change the type, and its two types may have become one.
+    let is_plain_copy = |node: &Node<'_>| node.op() == Op::CopyLogical && node.word(1) == node.input(3).word(1);
+    for key in super::keys(graph.nodes().filter(is_plain_copy)) {
+        let operands = graph.node(key).words_from(1).to_vec();
+        graph.set_words(key, Op::CopyObject, &operands)?;
+    }
+
     let sections = [Section::Capabilities, Section::Extensions, Section::Names, Section::Annotations];
     let (mut seen, nodes) = (HashSet::new(), sections.into_iter().flat_map(|section| graph.section(section)));
     let repeats: Vec<NodeKey> = nodes.filter(move |node| !seen.insert(node.words())).map(Node::key).collect();
