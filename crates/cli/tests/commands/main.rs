@@ -2,6 +2,7 @@
 
 mod files;
 mod graph;
+mod link;
 mod old_names;
 mod optimize;
 mod shell;

@@ -2,6 +2,7 @@
 
 mod copying;
 mod editing;
+mod linking;
 mod passes;
 mod random;
 mod reading;
