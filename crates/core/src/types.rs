@@ -126,6 +126,12 @@ impl Type {
         self.storage.is_some()
     }
 
+    /// Whether it is a vector, with a literal or an id as its length.
+    #[inline]
+    pub fn is_vector(&self) -> bool {
+        matches!(self.op, Op::TypeVector | Op::TypeVectorIdEXT)
+    }
+
     /// Whether it is a sized or run-time array.
     #[inline]
     pub fn is_array(&self) -> bool {

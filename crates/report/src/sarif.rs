@@ -33,7 +33,7 @@ fn result(file: &str, finding: &Finding) -> Value {
     let source =
         source.map(|source| (source.file.as_str(), Some(json!({"startLine": source.line})), "compiled from this line"));
     let related: Vec<Value> = (related.chain(source).enumerate())
-        .map(|(id, (file, region, why))| json!({"id": id, "message": text(why), "physicalLocation": location(file, region)}))
+        .map(|(id, (file, at, why))| json!({"id": id, "message": text(why), "physicalLocation": location(file, at)}))
         .collect();
     json!({
         "ruleId": finding.rule.name,

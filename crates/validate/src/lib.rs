@@ -12,6 +12,7 @@
 
 #[macro_use]
 mod fault;
+mod contents;
 mod engine;
 mod options;
 mod prelude;

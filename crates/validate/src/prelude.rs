@@ -1,5 +1,6 @@
 //! What nearly every topic needs.
 
+pub(crate) use crate::contents::Part;
 pub(crate) use crate::engine::{Context, EntryDemand, Stages, Topic, Watch};
 pub(crate) use crate::fault::{Check, Fault, one_of};
 pub(crate) use crate::signature::{AS_RESULT, Need, Need::*};

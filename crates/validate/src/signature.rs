@@ -30,6 +30,12 @@ pub(crate) enum Need {
 /// The result type.
 pub(crate) const AS_RESULT: Need = Same(1);
 
+/// How clocks and device addresses are passed.
+pub(crate) const UNSIGNED_64_BITS: Need =
+    Where("a 64-bit unsigned integer or a vector of two 32-bit ones", |cx, inst, word| {
+        [UINT.bits(64), UINT32.vector_of(2)].iter().any(|&pattern| cx.type_at(inst, word).is(pattern))
+    });
+
 /// What `inst` computes: its opcode, or the one that an `OpSpecConstantOp` names.
 #[inline]
 pub(crate) fn operation(inst: Inst) -> Op {
@@ -123,6 +129,21 @@ impl Context<'_> {
             return Ok(ty);
         }
         Err(self.wrong_type(rule, inst, word, format_args!("a pointer into {}", one_of(classes))))
+    }
+
+    /// Checks that the operand at `word` is a constant, specialisable or not.
+    #[inline]
+    pub(crate) fn constant(&self, rule: &'static Rule, inst: Inst, word: usize) -> Check {
+        let (id, op) = (inst.id(word), self.op_of(inst.id(word)));
+        ensure!(
+            op.is_constant(),
+            rule,
+            inst.at(word),
+            "`{}` of `{}` must be a constant, but {id} is an `{op}`",
+            self.operand_name(inst, word),
+            inst.op()
+        );
+        Ok(())
     }
 
     /// The result type for word 1 of an instruction that has one, and otherwise the type of the value at `word`.

@@ -95,6 +95,24 @@ impl<'m> Context<'m> {
         self.options.target.is_opencl()
     }
 
+    /// Whether the enumerant `value` of `table` appears anywhere in the module.
+    #[inline]
+    pub(crate) fn mentions(&self, table: Table, value: u32) -> bool {
+        table.id_by_value(value).is_some_and(|entry| self.entries_used().contains(entry))
+    }
+
+    /// Whether pointers, other than those into `PhysicalStorageBuffer`, are abstract.
+    #[inline]
+    pub(crate) fn has_logical_pointers(&self) -> bool {
+        matches!(self.addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
+    }
+
+    /// Whether the module has either capability for variable pointers, of which the wider implies this one.
+    #[inline]
+    pub(crate) fn has_variable_pointers(&self) -> bool {
+        self.has(Capability::VariablePointersStorageBuffer)
+    }
+
     /// Whether `inst` is from a `NonSemantic.` set.
     #[inline]
     pub(crate) fn is_non_semantic(&self, inst: Inst) -> bool {

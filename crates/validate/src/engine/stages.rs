@@ -157,6 +157,14 @@ impl Context<'_> {
         }
     }
 
+    /// As [`limit_stages`](Self::limit_stages), where it is the instruction itself that is limited.
+    #[inline]
+    pub(crate) fn only_in(&self, rule: &'static Rule, inst: Inst, allowed: Stages) {
+        if !self.module_stages().is_within(allowed) {
+            self.report_stages(rule, None, inst, allowed, &format_args!("`{}`", self.name_of(inst)));
+        }
+    }
+
     #[cold]
     fn report_stages(&self, rule: &'static Rule, vuid: Option<u32>, inst: Inst, allowed: Stages, what: &dyn Display) {
         let Some(function) = self.function_containing(inst.index()) else { return };

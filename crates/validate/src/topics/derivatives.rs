@@ -50,7 +50,7 @@ pub(super) fn are_available(cx: &Context, inst: Inst) {
 
 #[inline]
 fn limit_stages(cx: &Context, inst: Inst) {
-    cx.limit_stages(&STAGE, None, inst, Stages::FRAGMENT.or(IN_WORKGROUPS), format_args!("`{}`", inst.op()));
+    cx.only_in(&STAGE, inst, Stages::FRAGMENT.or(IN_WORKGROUPS));
 }
 
 #[inline]

@@ -6,11 +6,13 @@ use std::cell::Cell;
 
 rules! {
     /// The module's version is no newer than the target environment takes.
-    VERSION = "header.version", fix "Compile for an older SPIR-V version, or name a newer environment with `--target-env`.";
+    VERSION = "header.version",
+        fix "Compile for an older SPIR-V version, or name a newer environment with `--target-env`.";
     /// The header's id bound is at most 4,194,303.
     ID_BOUND = "limit.id-bound", fix "Compact the ids, or raise the limit with `--max-id-bound`.";
     /// A module has at most 65,535 global variables and 524,287 local ones.
-    VARIABLES = "limit.variables", fix "Use fewer, or raise the limit with `--max-global-variables` or `--max-local-variables`.";
+    VARIABLES = "limit.variables",
+        fix "Use fewer, or raise the limit with `--max-global-variables` or `--max-local-variables`.";
     /// An `OpSwitch` has at most 16,383 cases.
     SWITCH = "limit.switch-branches", fix "Split the switch, or raise the limit with `--max-switch-branches`.";
 }

@@ -1,4 +1,4 @@
-//! The instructions and variables by which geometry, task and mesh shaders put out primitives.
+//! The instructions and variables by which task and mesh shaders put out primitives.
 
 use super::modes::{distinct_entries, entries_of};
 use crate::engine::Phase;
@@ -6,10 +6,6 @@ use crate::prelude::*;
 use std::cell::OnceCell;
 
 rules! {
-    /// Only geometry shaders emit vertices and end primitives.
-    GEOMETRY_STAGE = "geometry.stage", fix "Call the function from geometry shaders alone.";
-    /// A geometry stream is chosen by a scalar integer constant.
-    STREAM = "geometry.stream", fix "Branch on the value, and name a constant stream in each branch.";
     /// `OpEmitMeshTasksEXT` is for the `TaskEXT` stage, and `OpSetMeshOutputsEXT` for the `MeshEXT` stage.
     STAGE = "mesh.stage", fix "Call the function from that stage alone.";
     /// Counts of mesh workgroups, vertices and primitives are 32-bit unsigned integer scalars.
@@ -28,11 +24,7 @@ rules! {
 pub(super) const TOPIC: Topic = Topic {
     rules: &[RULES],
     start: None,
-    checks: &[
-        (&[Op::EmitVertex, Op::EndPrimitive, Op::EmitStreamVertex, Op::EndStreamPrimitive], geometry_output),
-        (&[Op::EmitMeshTasksEXT], emit_tasks),
-        (&[Op::SetMeshOutputsEXT], set_outputs),
-    ],
+    checks: &[(&[Op::EmitMeshTasksEXT], emit_tasks), (&[Op::SetMeshOutputsEXT], set_outputs)],
     finish: Some(variables),
 };
 
@@ -42,21 +34,8 @@ const LIMITS: [ExecutionMode; 2] = [ExecutionMode::OutputVertices, ExecutionMode
 /// For each of [`LIMITS`], the result of [`tightest_limits`].
 pub(crate) type OutputLimits = OnceCell<[Vec<Option<u32>>; 2]>;
 
-fn limit_stage(cx: &Context, rule: &'static Rule, inst: Inst, stage: Stages) {
-    cx.limit_stages(rule, None, inst, stage, format_args!("`{}`", inst.op()));
-}
-
-fn geometry_output(cx: &Context, inst: Inst) -> Check {
-    limit_stage(cx, &GEOMETRY_STAGE, inst, Stages::GEOMETRY);
-    if let Some(stream) = inst.get(1).map(Id) {
-        cx.expect(&STREAM, inst, 1, INT)?;
-        ensure!(cx.op_of(stream).is_constant(), STREAM, inst.at(1), "`Stream` must be a constant, but {stream} is not");
-    }
-    Ok(())
-}
-
 fn emit_tasks(cx: &Context, inst: Inst) -> Check {
-    limit_stage(cx, &STAGE, inst, Stages::TASK_EXT);
+    cx.only_in(&STAGE, inst, Stages::TASK_EXT);
     cx.signature(&COUNT_TYPE, inst, Is(UINT32), 2, &[Is(UINT32); 2])?;
     if let Some(id) = inst.get(4).map(Id) {
         let payload = cx.def(id);
@@ -71,7 +50,7 @@ fn emit_tasks(cx: &Context, inst: Inst) -> Check {
 }
 
 fn set_outputs(cx: &Context, inst: Inst) -> Check {
-    limit_stage(cx, &STAGE, inst, Stages::MESH_EXT);
+    cx.only_in(&STAGE, inst, Stages::MESH_EXT);
     cx.signature(&COUNT_TYPE, inst, Is(UINT32), 2, &[Is(UINT32)])?;
     let limits = cx.state.mesh_limits.get_or_init(|| LIMITS.map(|mode| tightest_limits(cx, mode)));
     for (word, limits) in (1..).zip(limits) {

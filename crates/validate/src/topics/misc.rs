@@ -2,6 +2,7 @@
 
 use super::barriers;
 use crate::prelude::*;
+use crate::signature::UNSIGNED_64_BITS;
 
 pub(super) const TOPIC: Topic = Topic {
     rules: &[RULES],
@@ -51,7 +52,7 @@ fn undefined(cx: &Context, inst: Inst) -> Check {
 }
 
 fn in_fragments(cx: &Context, inst: Inst) -> Check {
-    cx.limit_stages(&STAGE, None, inst, Stages::FRAGMENT, format_args!("`{}`", inst.op()));
+    cx.only_in(&STAGE, inst, Stages::FRAGMENT);
     Ok(())
 }
 
@@ -71,11 +72,7 @@ fn clock(cx: &Context, inst: Inst) -> Check {
         };
         ensure!(exists, CLOCK, inst.at(3), vuid 4652, "`{}` has no `{scope}` clock", cx.options.target);
     }
-    let result = cx.ty(inst.id(1));
-    if !(result.is(UINT.bits(64)) || result.is(UINT32.vector_of(2))) {
-        return Err(cx.wrong_type(&TYPE, inst, 1, "a 64-bit unsigned integer or a vector of two 32-bit ones"));
-    }
-    Ok(())
+    cx.need(&TYPE, inst, 1, UNSIGNED_64_BITS).map(drop)
 }
 
 fn abort(cx: &Context, inst: Inst) -> Check {

@@ -16,15 +16,18 @@ pub(crate) mod derivatives;
 pub(crate) mod extended;
 pub(crate) mod flow;
 pub(crate) mod functions;
+pub(crate) mod geometry;
 pub(crate) mod graphs;
+pub(crate) mod groups;
 pub(crate) mod header;
 pub(crate) mod images;
 pub(crate) mod interfaces;
-pub(crate) mod kernels;
+
 pub(crate) mod memory;
 pub(crate) mod mesh;
 pub(crate) mod misc;
 pub(crate) mod modes;
+pub(crate) mod pipes;
 pub(crate) mod pointers;
 pub(crate) mod rays;
 pub(crate) mod subgroups;
@@ -54,8 +57,10 @@ pub(crate) const ALL: &[Topic] = &[
     atomics::TOPIC,
     barriers::TOPIC,
     subgroups::TOPIC,
-    kernels::TOPIC,
+    groups::TOPIC,
+    pipes::TOPIC,
     rays::TOPIC,
+    geometry::TOPIC,
     mesh::TOPIC,
     tensors::TOPIC,
     graphs::TOPIC,
@@ -83,6 +88,7 @@ const STORAGE_USE: Watch = Watch(3);
 #[derive(Default)]
 pub(crate) struct State {
     annotations: annotations::Annotations,
+    pub contents: std::cell::OnceCell<Vec<crate::contents::Contents>>,
     pub flow: flow::Flow,
     last_parameter: functions::LastParameter,
     graphs: graphs::Graphs,

@@ -1,7 +1,7 @@
 //! The non-uniform group operations, which work across a subgroup.
 
 use super::barriers::execution_scope;
-use super::types;
+
 use crate::prelude::*;
 
 rules! {
@@ -82,14 +82,14 @@ fn scoped(cx: &Context, inst: Inst, result: TypePattern, operands: &[Need]) -> C
 fn exchange(cx: &Context, inst: Inst) -> Check {
     scoped(cx, inst, VALUE, &[AS_RESULT, Is(UINT), Is(UINT)])?;
     match inst.op() {
-        Op::GroupNonUniformQuadSwap => types::constant(cx, &CONSTANT, inst, 5),
+        Op::GroupNonUniformQuadSwap => cx.constant(&CONSTANT, inst, 5),
         Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast if cx.version < Version::V1_5 => {
-            types::constant(cx, &CONSTANT, inst, 5)
+            cx.constant(&CONSTANT, inst, 5)
         }
         Op::GroupNonUniformRotateKHR if inst.word_count() > 6 => {
             let size = cx.constant_u64(inst.id(6)).unwrap_or(1);
             ensure!(size.is_power_of_two(), CLUSTER_SIZE, inst.at(6), "the cluster size {size} is not a power of two");
-            types::constant(cx, &CONSTANT, inst, 6)
+            cx.constant(&CONSTANT, inst, 6)
         }
         _ => Ok(()),
     }
@@ -112,7 +112,7 @@ fn arithmetic(cx: &Context, inst: Inst, scalars: TypePattern) -> Check {
     } else if has_last || operation == GroupOperation::ClusteredReduce {
         ensure!(has_last, OPERATION, inst.at(4), "`{operation}` needs a cluster size after the value");
         cx.expect(&TYPE, inst, 6, UINT)?;
-        types::constant(cx, &CONSTANT, inst, 6)?;
+        cx.constant(&CONSTANT, inst, 6)?;
     }
     Ok(())
 }

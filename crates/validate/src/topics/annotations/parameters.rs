@@ -2,7 +2,6 @@
 
 use super::targets;
 use crate::prelude::*;
-use crate::topics::types::Facts;
 
 rules! {
     /// A decoration whose parameters are ids is applied with `OpDecorateId`, and no other is. The only one for
@@ -76,7 +75,7 @@ fn come_first(cx: &Context, inst: Inst, first: usize) -> Check {
 fn descriptor_layout(cx: &Context, inst: Inst, word: usize) -> Check {
     let (target, kind) = (inst.id(1), Decoration(inst.word(word - 1)));
     cx.expect(&DESCRIPTOR_LAYOUT, inst, word, INT32)?;
-    let holds = Facts::DESCRIPTOR.hold_for(cx, target);
+    let holds = cx.holds(target, Part::Descriptor);
     ensure!(
         holds,
         DESCRIPTOR_LAYOUT,

@@ -41,12 +41,11 @@ pub(super) fn compare_integers(cx: &Context, inst: Inst) -> Check {
 
 pub(super) fn select(cx: &Context, inst: Inst) -> Check {
     let (result, takes_composites) = (cx.ty(inst.id(1)), cx.version >= Version::V1_4);
-    let is_vector = matches!(result.op, Op::TypeVector | Op::TypeVectorIdEXT);
+    let is_vector = result.is_vector();
     let lack = match result.op {
         _ if is_vector || result.is(SCALAR) => None,
         _ if result.is_pointer() => {
-            let is_allowed =
-                cx.addressing != AddressingModel::Logical || cx.has(Capability::VariablePointersStorageBuffer);
+            let is_allowed = cx.addressing != AddressingModel::Logical || cx.has_variable_pointers();
             (!is_allowed).then_some(" without the capability `VariablePointers` or `VariablePointersStorageBuffer`")
         }
         Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {

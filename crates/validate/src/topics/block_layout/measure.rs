@@ -184,7 +184,7 @@ impl<'c> Layouts<'c> {
     #[inline]
     pub(super) fn member_shape(&self, ty: &Type, matrix: MatrixLayout) -> Shape {
         let mut shape = self.shape(ty, matrix);
-        if matches!(ty.op, Op::TypeVector | Op::TypeVectorIdEXT) && self.packing().is_relaxed {
+        if ty.is_vector() && self.packing().is_relaxed {
             shape.alignment = self.component(ty).alignment;
             shape.bad_starts =
                 (0..16).fold(0, |bad, start| bad | u16::from(layout::straddles(start, shape.size)) << start);

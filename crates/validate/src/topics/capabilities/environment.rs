@@ -7,7 +7,8 @@ use spirvkit_core::{Client, Target};
 
 rules! {
     /// Each declared capability is one that the target environment has, or comes from a declared extension.
-    UNSUPPORTED = "capability.environment", fix "Declare the extension that provides it, or name a newer environment with `--target-env`.";
+    UNSUPPORTED = "capability.environment",
+        fix "Declare the extension that provides it, or name a newer environment with `--target-env`.";
 }
 
 /// The capabilities that each version of an API adds, whether every device has them or only some.

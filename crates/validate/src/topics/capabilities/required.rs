@@ -4,11 +4,13 @@ use crate::prelude::*;
 
 rules! {
     /// The module declares a capability that enables each instruction and enumerant that it uses.
-    CAPABILITY = "capability.missing", fix "Add an `OpCapability` for one of those listed, and the extension that provides it.";
+    CAPABILITY = "capability.missing",
+        fix "Add an `OpCapability` for one of those listed, and the extension that provides it.";
     /// Each instruction and enumerant is in the module's version of SPIR-V, or comes from a declared extension.
     UNAVAILABLE = "version.unavailable", fix "Add the `OpExtension`, or raise the version in the header.";
     /// The module uses nothing that its version of SPIR-V has removed, and no reserved instruction.
-    REMOVED = "version.removed", fix "Use its replacement: for `BufferBlock`, that is `Block` in the `StorageBuffer` class.";
+    REMOVED = "version.removed",
+        fix "Use its replacement: for `BufferBlock`, that is `Block` in the `StorageBuffer` class.";
 }
 
 /// Each of these lets 16-bit values be stored, and so lets a rounding mode be given.

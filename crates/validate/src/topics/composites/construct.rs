@@ -1,8 +1,7 @@
 //! Making a composite from its constituents, or from another.
 
-use super::is_vector;
 use crate::prelude::*;
-use crate::topics::types::{Facts, is_computable};
+use crate::topics::types::is_computable;
 
 rules! {
     /// A composite is built from one constituent for each member, element or column, of exactly its type. A vector is
@@ -84,14 +83,14 @@ pub(super) fn replicate(cx: &Context, inst: Inst) -> Check {
     let result = cx.ty(inst.id(1));
     let has_shape = result.op == Op::TypeTensorARM && cx.def(result.id).get(4).is_some();
     match result.op {
-        Op::TypeStruct if Facts::MIXED_MEMBERS.hold_for(cx, result.id) => {
+        Op::TypeStruct if cx.holds(result.id, Part::MixedMembers) => {
             return Err(cx.wrong_type(&CONSTRUCT, inst, 1, "made of one type, to replicate a value"));
         }
         Op::TypeStruct => cx.members(result.id).take(1).try_for_each(|ty| constituent(cx, &CONSTRUCT, inst, 3, ty))?,
         Op::TypeArray | Op::TypeMatrix | Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
             constituent(cx, &CONSTRUCT, inst, 3, result.element)?;
         }
-        _ if is_vector(result) || has_shape => constituent(cx, &CONSTRUCT, inst, 3, result.element)?,
+        _ if result.is_vector() || has_shape => constituent(cx, &CONSTRUCT, inst, 3, result.element)?,
         _ => return Err(cx.wrong_type(&CONSTRUCT, inst, 1, "a composite of known size")),
     }
     is_computable(cx, inst, 1)

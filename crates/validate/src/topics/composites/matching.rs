@@ -97,7 +97,8 @@ impl Context<'_> {
         }
     }
 
-    fn has_decorations_of(&self, a: Id, b: Id) -> bool {
+    /// Whether the type `a` and its members have every decoration that `b` and its members have.
+    pub(crate) fn has_decorations_of(&self, a: Id, b: Id) -> bool {
         self.decorations_with_members(b).into_iter().all(|wanted| {
             let own = wanted.member().map_or_else(|| self.decorations(a), |member| self.member_decorations(a, member));
             own.into_iter().any(|own| own.kind == wanted.kind && own.parameters(self) == wanted.parameters(self))

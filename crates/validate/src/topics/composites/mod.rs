@@ -27,8 +27,3 @@ pub(super) const TOPIC: Topic = Topic {
     ],
     ..Topic::EMPTY
 };
-
-#[inline]
-fn is_vector(ty: &Type) -> bool {
-    matches!(ty.op, Op::TypeVector | Op::TypeVectorIdEXT)
-}

@@ -1,6 +1,5 @@
 //! Reading and replacing the parts of a composite.
 
-use super::is_vector;
 use crate::prelude::*;
 use crate::signature::first_operand;
 use crate::topics::types::is_computable;
@@ -22,7 +21,7 @@ rules! {
 
 const MOST_INDEXES: usize = 255;
 const UNDEFINED_COMPONENT: u32 = u32::MAX;
-const VECTOR: Need = Where("a vector", |cx, inst, word| is_vector(cx.type_at(inst, word)));
+const VECTOR: Need = Where("a vector", |cx, inst, word| cx.type_at(inst, word).is_vector());
 
 pub(super) fn extract(cx: &Context, inst: Inst) -> Check {
     has_part_type(cx, inst, 1, first_operand(inst))
@@ -89,7 +88,7 @@ pub(super) fn insert_dynamic(cx: &Context, inst: Inst) -> Check {
 pub(super) fn shuffle(cx: &Context, inst: Inst) -> Check {
     let (first, result) = (first_operand(inst), cx.need(&SHUFFLE, inst, 1, VECTOR)?);
     let source = |word| match cx.type_of(inst.id(word)) {
-        ty if is_vector(ty) && ty.element == result.element => Ok(ty),
+        ty if ty.is_vector() && ty.element == result.element => Ok(ty),
         _ => Err(cx.wrong_type(&SHUFFLE, inst, word, format_args!("a vector of the result's {}", result.element))),
     };
     let (a, b, indexes) = (source(first)?, source(first + 1)?, inst.words_from(first + 2));

@@ -2,7 +2,6 @@
 
 use super::TYPE;
 use crate::prelude::*;
-use crate::topics::types::Facts;
 
 rules! {
     /// A composite constant has one constituent for each component, column, element or member of its type, and of
@@ -35,7 +34,7 @@ pub(super) fn listed(cx: &Context, inst: Inst) -> Check {
         _ => Some(1),
     };
     let needed = needed.unwrap_or(found);
-    ensure!(found == needed, CONSTITUENTS, inst, "the constituents number {found}, but {ty} needs {needed}");
+    ensure!(found == needed, CONSTITUENTS, inst, "{ty} takes {needed} constituents, but is given {found}");
     for word in 3..inst.word_count() {
         match ty.op {
             Op::TypeStruct => has_type(cx, inst, word, cx.def(ty.id).id(word - 1))?,
@@ -51,7 +50,7 @@ pub(super) fn listed(cx: &Context, inst: Inst) -> Check {
 pub(super) fn replicated(cx: &Context, inst: Inst) -> Check {
     let ty = composite_type(cx, inst)?;
     match ty.op {
-        Op::TypeStruct if Facts::MIXED_MEMBERS.hold_for(cx, ty.id) => {
+        Op::TypeStruct if cx.holds(ty.id, Part::MixedMembers) => {
             return Err(cx.wrong_type(&TYPE, inst, 1, "a composite whose parts all have one type"));
         }
         Op::TypeStruct => cx.members(ty.id).take(1).try_for_each(|member| has_type(cx, inst, 3, member))?,

@@ -2,7 +2,8 @@
 
 mod composites;
 
-use super::types::{self, Facts};
+use super::types;
+use crate::contents::is_descriptor;
 use crate::prelude::*;
 use spirvkit_core::Value;
 
@@ -46,7 +47,7 @@ rules! {
 
 fn null(cx: &Context, inst: Inst) -> Check {
     let ty = cx.ty(inst.id(1));
-    let is_nullable = ty.scalar != Scalar::None || !Facts::NOT_NULLABLE.hold_for(cx, ty.id);
+    let is_nullable = ty.scalar != Scalar::None || !cx.holds(ty.id, Part::NotNullable);
     ensure!(is_nullable, NULL, inst.at(1), "{ty} has no null value");
     Ok(())
 }
@@ -78,7 +79,7 @@ fn is_for_kernels(op: Op) -> bool {
 
 fn size_of_descriptor(cx: &Context, inst: Inst) -> Check {
     cx.expect(&TYPE, inst, 1, INT32.or(INT.bits(64)))?;
-    if !types::is_descriptor(cx.op_of(inst.id(3))) {
+    if !is_descriptor(cx.op_of(inst.id(3))) {
         return Err(cx.wrong_type(
             &OPERAND,
             inst,

@@ -1,6 +1,7 @@
 //! Conversions that keep a number's value.
 
 use super::cooperative;
+use crate::contents::is_microscaling;
 use crate::prelude::*;
 use crate::signature::first_operand;
 use crate::topics::types::is_computable;
@@ -19,11 +20,6 @@ rules! {
 /// Whether `ty` is made of 4- or 6-bit floats.
 pub(super) fn is_sub_byte_float(ty: &Type) -> bool {
     matches!(ty.encoding, Some(FPEncoding::Float6E2M3EXT | FPEncoding::Float6E3M2EXT | FPEncoding::Float4E2M1EXT))
-}
-
-#[inline]
-fn is_microscaling(ty: &Type) -> bool {
-    is_sub_byte_float(ty) || matches!(ty.encoding, Some(FPEncoding::Float8UnsignedE8M0EXT | FPEncoding::MXInt8EXT))
 }
 
 /// Checks the kinds and shapes of the input and the result, and returns their types.

@@ -1,7 +1,7 @@
 //! Conversions to and from addresses and generic pointers.
 
 use crate::prelude::*;
-use crate::signature::{first_operand, operation};
+use crate::signature::{UNSIGNED_64_BITS, first_operand, operation};
 
 rules! {
     /// `OpConvertPtrToU` takes a pointer to an unsigned integer, and `OpConvertUToPtr` an integer to a pointer; with
@@ -24,7 +24,7 @@ pub(super) fn address(cx: &Context, inst: Inst) -> Check {
     let (pointer_word, integer_word, integer) =
         if operation(inst) == Op::ConvertPtrToU { (input, 1, UINT) } else { (1, input, INT) };
     let takes_vectors = cx.has(Capability::MaskedGatherScatterINTEL);
-    let is_vector = |ty: &Type| takes_vectors && matches!(ty.op, Op::TypeVector | Op::TypeVectorIdEXT);
+    let is_vector = |ty: &Type| takes_vectors && ty.is_vector();
     let integer =
         cx.expect(&ADDRESS_TYPE, inst, integer_word, if takes_vectors { integer.or_vector() } else { integer })?;
     let pointers = cx.type_at(inst, pointer_word);
@@ -65,8 +65,5 @@ pub(super) fn generic(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn acceleration_structure(cx: &Context, inst: Inst) -> Check {
-    const HANDLE: Need = Where("a 64-bit unsigned integer or a vector of two 32-bit ones", |cx, inst, word| {
-        [UINT.bits(64), UINT32.vector_of(2)].iter().any(|&pattern| cx.type_at(inst, word).is(pattern))
-    });
-    cx.row(&ADDRESS_TYPE, inst, &[Declared(Op::TypeAccelerationStructureKHR), HANDLE])
+    cx.row(&ADDRESS_TYPE, inst, &[Declared(Op::TypeAccelerationStructureKHR), UNSIGNED_64_BITS])
 }

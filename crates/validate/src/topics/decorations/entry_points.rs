@@ -1,6 +1,5 @@
 //! The variables that an entry point lists, and the decorations that they need together.
 
-use super::blocks::Blocks;
 use crate::prelude::*;
 use Decoration as D;
 use StorageClass as S;
@@ -34,7 +33,7 @@ rules! {
 /// Checks the entry points of one function at a time. Like `spirv-val`, it counts their variables together.
 struct Interfaces<'c> {
     cx: &'c Context<'c>,
-    blocks: &'c Blocks<'c>,
+
     /// For a variable, that the current entry point lists it. For a struct, that it is known to have no built-in.
     marks: IdMap<bool>,
     built_ins: Vec<(StorageClass, BuiltIn, Id)>,
@@ -64,8 +63,8 @@ struct Listed<'c> {
     data: &'c Type,
 }
 
-pub(super) fn check(cx: &Context, blocks: &Blocks) {
-    let mut checker = Interfaces { cx, blocks, marks: cx.id_map(), built_ins: Vec::new(), function: Tally::default() };
+pub(super) fn check(cx: &Context) {
+    let mut checker = Interfaces { cx, marks: cx.id_map(), built_ins: Vec::new(), function: Tally::default() };
     let mut entries = std::borrow::Cow::Borrowed(cx.entry_points());
     if !entries.is_sorted_by_key(|entry| entry.function) {
         entries.to_mut().sort_by_key(|entry| entry.function);
@@ -200,7 +199,7 @@ impl Interfaces<'_> {
 
     fn workgroup(&mut self, Listed { place, id, data, .. }: Listed, op: Op) -> Check {
         let (cx, tally) = (self.cx, &mut self.function);
-        if data.op == Op::TypeStruct && self.blocks.has(data.id, D::Block) {
+        if data.op == Op::TypeStruct && super::is_or_nests(cx, data.id, D::Block) {
             tally.workgroup_blocks += 1;
             tally.workgroup_block = Some(id);
             if !cx.decorations(id).has(D::Aliased) {

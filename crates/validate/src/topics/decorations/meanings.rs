@@ -1,11 +1,11 @@
 //! What single decorations demand of their targets, however they were applied.
 
-use super::blocks::Blocks;
 use super::{is_sound, misapplied, subject};
 use crate::prelude::*;
 use crate::topics::barriers;
 use Decoration as D;
 use StorageClass as S;
+use std::cell::OnceCell;
 
 rules! {
     /// Some decorations describe only certain results. `RelaxedPrecision` is not for types, `Uniform` is for values,
@@ -37,7 +37,8 @@ macro_rules! require {
     };
 }
 
-pub(super) fn check(cx: &Context, blocks: &Blocks) {
+pub(super) fn check(cx: &Context) {
+    let buffer_pointers = OnceCell::new();
     for decorated in cx.all_decorations() {
         let op = || cx.op_of(decorated.target);
         let on_member = decorated.member().is_some();
@@ -51,7 +52,7 @@ pub(super) fn check(cx: &Context, blocks: &Blocks) {
                 wrong_subject(cx, decorated, "integer addition, subtraction, multiplication, negation or left shift")
             }
             D::Uniform | D::UniformId => uniform(cx, decorated),
-            D::NonWritable | D::NonReadable if !on_member => access(cx, blocks, decorated),
+            D::NonWritable | D::NonReadable if !on_member => access(cx, &buffer_pointers, decorated),
             D::Component => component(cx, decorated),
             D::FPRoundingMode => rounding(cx, decorated),
             D::Coherent | D::Volatile if cx.memory_model == MemoryModel::Vulkan => {
@@ -94,7 +95,23 @@ fn uniform(cx: &Context, decorated: &Decorated) -> Check {
     Ok(())
 }
 
-fn access(cx: &Context, blocks: &Blocks, decorated: &Decorated) -> Check {
+fn is_buffer(cx: &Context, variable: Inst) -> bool {
+    let block = cx.descriptor_type(cx.data_type(variable)).id;
+    match S(variable.word(3)) {
+        S::Uniform => cx.is_block(block),
+        S::StorageBuffer => cx.decorations(block).has(D::Block),
+        _ => false,
+    }
+}
+
+/// The types of the variables that are buffers, sorted.
+fn buffer_pointer_types(cx: &Context) -> Vec<Id> {
+    let mut types: Vec<Id> = cx.global_variables().filter(|&it| is_buffer(cx, it)).map(|it| it.id(1)).collect();
+    types.sort_unstable();
+    types
+}
+
+fn access(cx: &Context, buffer_pointers: &OnceCell<Vec<Id>>, decorated: &Decorated) -> Check {
     let Decorated { kind, target, .. } = *decorated;
     let (object, pointer) = (cx.def(target), cx.type_of(target));
     let may_be_constant = kind == D::NonWritable && cx.version >= Version::V1_4;
@@ -106,8 +123,12 @@ fn access(cx: &Context, blocks: &Blocks, decorated: &Decorated) -> Check {
         (Op::RawAccessChainNV, _) | (Op::Variable, Some(S::TileAttachmentQCOM)) => true,
         (Op::BufferPointerEXT, storage) => kind == D::NonReadable || storage != Some(S::Uniform),
         (Op::Variable, Some(S::Function | S::Private)) => may_be_constant,
-        (Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter, storage) => {
-            if storage == Some(S::UniformConstant) { is_image_or_tensor() } else { blocks.points_to_buffer(object) }
+        (Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter, Some(S::UniformConstant)) => {
+            is_image_or_tensor()
+        }
+        (Op::Variable | Op::UntypedVariableKHR, _) if is_buffer(cx, object) => true,
+        (Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter, _) => {
+            buffer_pointers.get_or_init(|| buffer_pointer_types(cx)).binary_search(&pointer.id).is_ok()
         }
         _ => return wrong_subject(cx, decorated, "a variable, a pointer parameter or a member"),
     };
@@ -138,8 +159,8 @@ fn component(cx: &Context, decorated: &Decorated) -> Check {
     if !cx.is_vulkan() || !is_sound(cx, decorated) {
         return Ok(());
     }
-    while ty.op == Op::TypeArray && !cx.is_poisoned(ty.id) {
-        ty = cx.ty(ty.element);
+    if ty.op == Op::TypeArray {
+        ty = cx.ty(cx.contents(ty.id).innermost);
     }
     let is_numeric = ty.is(NUMBER.or_vector());
     require!(is_numeric, cx, COMPONENT, decorated, 10583, "`Component` is for scalars and vectors, not for {ty}");

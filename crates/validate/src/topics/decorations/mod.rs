@@ -1,6 +1,5 @@
 //! Decorations once groups are resolved: what each means for its target, which go together, and which are required.
 
-mod blocks;
 mod entry_points;
 mod linkage;
 mod meanings;
@@ -16,17 +15,22 @@ pub(super) const TOPIC: Topic = Topic {
 };
 
 fn finish(cx: &Context) {
-    let blocks = blocks::Blocks::new(cx);
-    entry_points::check(cx, &blocks);
-    resources::check(cx, &blocks);
+    entry_points::check(cx);
+    resources::check(cx);
     repeats::check(cx);
     linkage::check(cx);
-    meanings::check(cx, &blocks);
+    meanings::check(cx);
 }
 
 /// Whether neither the decoration nor its target has been reported.
 fn is_sound(cx: &Context, decorated: &Decorated) -> bool {
     !cx.is_poisoned(decorated.target) && !cx.state.annotations.is_rejected(decorated.inst)
+}
+
+/// Whether `Block` or `BufferBlock` is on the struct `id` or, as `spirv-val` also counts, on one nested in it.
+fn is_or_nests(cx: &Context, id: Id, kind: Decoration) -> bool {
+    let part = if kind == Decoration::Block { Part::Block } else { Part::BufferBlock };
+    cx.decorations(id).has(kind) || (cx.mentions(Decoration::table(), kind.0) && cx.holds(id, part))
 }
 
 /// What a decoration is on, as "%7" or "member 2 of %7".

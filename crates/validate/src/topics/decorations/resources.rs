@@ -1,6 +1,5 @@
 //! The decorations that Vulkan requires of resource variables.
 
-use super::blocks::Blocks;
 use crate::engine::GlobalUse;
 use crate::prelude::*;
 use Decoration as D;
@@ -22,7 +21,7 @@ rules! {
     TILE_IMAGE = "resource.tile-image-location", fix "Decorate the variable with `Location`.", vuids [8723];
 }
 
-pub(super) fn check(cx: &Context, blocks: &Blocks) {
+pub(super) fn check(cx: &Context) {
     if !cx.is_vulkan() {
         return;
     }
@@ -42,13 +41,13 @@ pub(super) fn check(cx: &Context, blocks: &Blocks) {
         }
         match storage {
             S::Uniform | S::StorageBuffer | S::UniformConstant => {
-                cx.passes(block(cx, blocks, variable));
+                cx.passes(block(cx, variable));
                 if used.as_ref().is_none_or(|used| used[id]) {
                     cx.passes(binding(cx, variable));
                 }
             }
             S::PushConstant => {
-                cx.passes(block(cx, blocks, variable));
+                cx.passes(block(cx, variable));
                 push_constants += 1;
             }
             S::TileImageEXT if !cx.decorations(id).has(D::Location) => {
@@ -70,10 +69,10 @@ fn heap_storage(variable: Inst, heap: BuiltIn) -> Check {
     Ok(())
 }
 
-fn block(cx: &Context, blocks: &Blocks, variable: Inst) -> Check {
+fn block(cx: &Context, variable: Inst) -> Check {
     let (id, storage) = (variable.id(2), StorageClass(variable.word(3)));
     let ty = cx.descriptor_type(cx.data_type(variable)).id;
-    let has = |kind| blocks.has(ty, kind);
+    let has = |kind| super::is_or_nests(cx, ty, kind);
     let (problem, vuid) = match storage {
         _ if ty == Id::NONE => return Ok(()),
         S::StorageBuffer if has(D::BufferBlock) => ("must be a `Block`, not a `BufferBlock`", 6675),

@@ -97,6 +97,6 @@ fn interpolate(cx: &Context, inst: Inst) -> Check {
     if pointer.storage != Some(StorageClass::Input) || pointer.element != inst.id(1) {
         return Err(cx.wrong_type(&INTERPOLATE, inst, 5, format_args!("a pointer to {} in `Input`", inst.id(1))));
     }
-    cx.limit_stages(&INTERPOLATE, None, inst, Stages::FRAGMENT, format_args!("`{op}`"));
+    cx.only_in(&INTERPOLATE, inst, Stages::FRAGMENT);
     Ok(())
 }

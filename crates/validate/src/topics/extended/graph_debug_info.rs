@@ -32,7 +32,8 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         D::DebugTensor => {
             let (ty, is_tensor) = (cx.type_at(inst, 5), |ty| cx.op_of(ty) == Op::TypeTensorARM);
             if inst.word_count() > 7 {
-                let holds_tensors = if ty.is_array() { is_tensor(ty.element) } else { is_tensor_struct(cx, ty) };
+                let holds_tensors =
+                    if ty.is_array() { is_tensor(ty.element) } else { cx.holds(ty.id, Part::OnlyTensors) };
                 require(holds_tensors, 5, "an array or a struct of tensors, since there is an index")?;
                 require(is_number(cx, inst.id(7)), 7, NUMBER_CONSTANT)?;
             } else {
@@ -42,11 +43,6 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         _ => return Ok(()),
     }
     require(cx.op_of(inst.id(6)) == Op::String, 6, "an `OpString`")
-}
-
-fn is_tensor_struct(cx: &Context, ty: &Type) -> bool {
-    let judge = || ty.op == Op::TypeStruct && cx.members(ty.id).all(|member| cx.op_of(member) == Op::TypeTensorARM);
-    *cx.state.sets.tensor_structs.borrow_mut().entry(ty.id).or_insert_with(judge)
 }
 
 /// The positions of the instructions of `graph`.

@@ -48,8 +48,6 @@ pub(crate) struct Sets {
     kernels: OnceCell<Vec<usize>>,
     /// The position of each `OpGraphEndARM`.
     graph_ends: OnceCell<Vec<u32>>,
-    /// Whether each type asked about is a struct of tensors.
-    tensor_structs: RefCell<BTreeMap<Id, bool>>,
 }
 
 fn instruction(cx: &Context, inst: Inst) -> Check {

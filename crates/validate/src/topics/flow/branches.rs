@@ -160,7 +160,7 @@ pub(super) fn returned(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn only_in(cx: &Context, inst: Inst, stages: Stages) -> Check {
-    cx.limit_stages(&TERMINATOR_STAGE, None, inst, stages, format_args!("`{}`", inst.op()));
+    cx.only_in(&TERMINATOR_STAGE, inst, stages);
     Ok(())
 }
 
@@ -170,6 +170,11 @@ pub(super) fn lifetime(cx: &Context, inst: Inst) -> Check {
         return Err(cx.wrong_type(&LIFETIME, inst, 1, "a typed pointer into `Function`"));
     }
     let size = inst.word(2);
-    ensure!(size == 0 || cx.has(Capability::Addresses), LIFETIME, inst.at(2), "a size of {size} needs `Addresses`");
+    ensure!(
+        size == 0 || cx.has(Capability::Addresses),
+        LIFETIME,
+        inst.at(2),
+        "a size of {size} needs the capability `Addresses`"
+    );
     Ok(())
 }

@@ -90,7 +90,7 @@ pub(super) fn forward_references(cx: &Context, inst: Inst) -> Check {
 
 /// Whether pointers cannot be chosen between or returned.
 pub(super) fn lacks_pointer_values(cx: &Context) -> bool {
-    cx.addressing == AddressingModel::Logical && !cx.has(Capability::VariablePointersStorageBuffer)
+    cx.addressing == AddressingModel::Logical && !cx.has_variable_pointers()
 }
 
 pub(super) fn phi(cx: &Context, inst: Inst) -> Check {

@@ -57,9 +57,8 @@ pub(super) fn call(cx: &Context, inst: Inst) -> Check {
 
 #[cold]
 fn will_be_legalised(cx: &Context, found: &Type, needed: &Type) -> bool {
-    let decorations = |ty: &Type| cx.decorations(ty.id).into_iter().map(|it| (it.kind, it.parameters(cx.module)));
     (found.op, needed.op) == (Op::TypePointer, Op::TypePointer)
-        && decorations(needed).all(|wanted| decorations(found).any(|had| had == wanted))
+        && cx.has_decorations_of(found.id, needed.id)
         && (found.element == needed.element || cx.logically_match(found.element, needed.element, true))
 }
 
@@ -70,7 +69,12 @@ fn pointer_argument(cx: &Context, inst: Inst, word: usize, storage: StorageClass
         S::UniformConstant => return Ok(()),
         S::Function | S::Private | S::Workgroup | S::AtomicCounter | S::TileImageEXT | S::ShaderRecordBufferKHR => {}
         S::StorageBuffer => {
-            ensure!(may_vary, POINTER_ARGUMENT, place, "passing {id} needs `VariablePointersStorageBuffer`");
+            ensure!(
+                may_vary,
+                POINTER_ARGUMENT,
+                place,
+                "passing {id} needs the capability `VariablePointersStorageBuffer`"
+            );
         }
         _ => return Err(fault!(POINTER_ARGUMENT, place, "{id} points into `{storage}`, and so cannot be an argument")),
     }

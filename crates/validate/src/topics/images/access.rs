@@ -3,7 +3,7 @@
 use super::operands::{self, Accesses};
 use super::{ARGUMENT, Subject, TEXEL};
 use crate::prelude::*;
-use crate::topics::{derivatives, types};
+use crate::topics::derivatives;
 
 rules! {
     /// In Vulkan, the component that a gather picks is a constant. `OpImageGatherQCOM` takes a mode from 0 to 3, and
@@ -85,7 +85,7 @@ pub(super) fn gather(cx: &Context, inst: Inst) -> Check {
     }
     cx.expect(&ARGUMENT, inst, 5, INT32)?;
     if cx.is_vulkan() {
-        types::constant(cx, &GATHER, inst, 5).map_err(|fault| fault.vuid(4664))?;
+        cx.constant(&GATHER, inst, 5).map_err(|fault| fault.vuid(4664))?;
     }
     if inst.op() != Op::ImageGatherQCOM {
         return operands::check(&image, Accesses::PLAIN_GATHER, 6);
@@ -173,6 +173,6 @@ pub(super) fn attachment(cx: &Context, inst: Inst) -> Check {
             cx.signature(&ARGUMENT, inst, Any, 4, &[Is(INT32)])?;
         }
     }
-    cx.limit_stages(&STAGE, None, inst, Stages::FRAGMENT, format_args!("`{}`", inst.op()));
+    cx.only_in(&STAGE, inst, Stages::FRAGMENT);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::declarations::{FORMAT, format_scalar};
 use super::{MIPMAPPED, Subject};
 use crate::prelude::*;
-use crate::topics::{barriers, types};
+use crate::topics::barriers;
 use ImageOperands as Mask;
 
 rules! {
@@ -215,7 +215,7 @@ impl Parameter {
             }
             Self::FixedOffset => {
                 in_plane(word, INT32)?;
-                types::constant(cx, &PARAMETER, inst, word)?;
+                cx.constant(&PARAMETER, inst, word)?;
             }
             Self::Offset => {
                 in_plane(word, INT32)?;
@@ -233,7 +233,7 @@ impl Parameter {
                 if array.op != Op::TypeArray || array.count != 4 || !cx.ty(array.element).is(PAIR) {
                     return Err(cx.wrong_type(&PARAMETER, inst, word, format_args!("an array of four, each {PAIR}")));
                 }
-                types::constant(cx, &PARAMETER, inst, word)?;
+                cx.constant(&PARAMETER, inst, word)?;
             }
             Self::Index => _ = cx.expect(&PARAMETER, inst, word, INT32)?,
             Self::Scope => barriers::memory_scope(cx, inst, word)?,

@@ -1,9 +1,9 @@
 //! Loads, stores and copies.
 
-use super::contents::{Contents, POINTERS, Part};
 use super::operands::{self, Direction, memory_operands};
 use super::trace::Through;
-use super::{heaps, narrow, unarrayed};
+use super::{heaps, narrow};
+use crate::contents::POINTERS;
 use crate::prelude::*;
 use StorageClass as S;
 use std::cell::RefCell;
@@ -94,7 +94,7 @@ pub(super) fn store(cx: &Context, inst: Inst) -> Check {
     let holds_handle = object.contains(Contains::TEXTURE.or(Contains::OTHER).or(POINTERS))
         && cx.is_vulkan()
         && !cx.options.before_hlsl_legalization
-        && Contents::of(cx, object).has(Part::Handle);
+        && cx.holds(object.id, Part::Handle);
     ensure!(!holds_handle, HANDLE, inst.at(2), vuid 6924, "Vulkan cannot store {object}, since handles are opaque");
     Ok(())
 }
@@ -107,7 +107,7 @@ fn writable(cx: &Context, inst: Inst, storage: StorageClass) -> Check {
         cx.limit_stages(&READ_ONLY, Some(4703), inst, writers, "a store to `HitAttributeKHR`");
     } else if storage == S::Uniform && cx.is_vulkan() {
         let root = Through::Chains.root(cx, id);
-        let block = unarrayed(cx, cx.ty(cx.ty(root.id(1)).element));
+        let block = cx.descriptor_type(cx.ty(cx.ty(root.id(1)).element));
         if let Some(decorated) = cx.decorations(block.id).find(Decoration::Block).filter(|_| root.op() == Op::Variable)
         {
             let fault =

@@ -1,9 +1,7 @@
-//! Access chains, and the other instructions that compute with pointers without accessing memory.
+//! Access chains.
 
-use super::contents::{Contents, Part};
 use super::operands::any_pointer;
 use super::trace::Through;
-use super::{has_logical_pointers, has_variable_pointers, is_block};
 use crate::prelude::*;
 use StorageClass as S;
 
@@ -30,13 +28,6 @@ rules! {
     /// `OpRawAccessChainNV` points to a scalar or vector in a buffer, from a constant stride and a 32-bit index and
     /// offset. It has at most one kind of robustness, none in `PhysicalStorageBuffer`, and by element a nonzero stride.
     RAW = "access-chain.raw", fix "Match the operands to `SPV_NV_raw_access_chains`.";
-    /// `OpArrayLength` measures the run-time array that ends a struct, given a pointer to the struct, and returns an
-    /// unsigned integer of 32 or 64 bits. In Vulkan the struct is not a uniform buffer.
-    ARRAY_LENGTH = "memory.array-length", fix "Pass the pointer to the block and the index of its last member.",
-        vuids [11805];
-    /// Pointers that are compared or subtracted are of one type, and are not into `PhysicalStorageBuffer`. Logical ones
-    /// need variable pointers for their storage class.
-    COMPARISON = "memory.pointer-comparison", fix "Compare indexes, or addresses from `OpConvertPtrToU`.";
 }
 
 /// A chain through typed pointers, whose indexes start at word `first`.
@@ -71,7 +62,7 @@ pub(super) fn untyped(cx: &Context, inst: Inst, first: usize) -> Check {
         Op::UntypedVariableKHR => root.id(4),
         _ => Id::NONE,
     });
-    let is_block_array = |ty: &Type| ty.op == Op::TypeArray && Contents::of(cx, ty).has(Part::Block);
+    let is_block_array = |ty: &Type| ty.op == Op::TypeArray && cx.holds(ty.id, Part::AnyBlock);
     if declared.op != Op::Nop && declared != data && (is_block_array(declared) || is_block_array(data)) {
         let fault = fault!(BLOCK_ARRAY, inst.at(3), "{declared} is read as {data}, but one is an array of blocks");
         return Err(fault.related(root, "the variable is declared here"));
@@ -111,7 +102,7 @@ fn walk(cx: &Context, inst: Inst, base: &Type, mut reached: Id, first: usize, co
 fn no_such_member(cx: &Context, inst: Inst, word: usize, ty: &Type) -> Fault {
     let (index, at, id) = (inst.id(word), inst.at(word), ty.id);
     let fault = match cx.constant_i128(index) {
-        Some(member) => fault!(INDEX, at, "the struct {id} has no member {member}; it has {} in all", ty.count),
+        Some(member) => fault!(INDEX, at, "the struct {id} has no member {member}: its member count is {}", ty.count),
         None => fault!(INDEX, at, "an index into the struct {id} must be an `OpConstant`, but {index} is not one"),
     };
     fault.related(cx.def(id), "the struct is declared here")
@@ -121,7 +112,7 @@ fn not_negative(cx: &Context, inst: Inst, word: usize, base: &Type) -> Check {
     let value = cx.constant_i128(inst.id(word)).unwrap_or(0);
     let is_allowed = value >= 0
         || cx.options.relax_logical_pointer
-        || !has_logical_pointers(cx)
+        || !cx.has_logical_pointers()
         || base.storage == Some(S::PhysicalStorageBuffer);
     ensure!(is_allowed, INDEX, inst.at(word), "the index is {value}, but a logical pointer cannot have a negative one");
     Ok(())
@@ -131,7 +122,7 @@ fn not_negative(cx: &Context, inst: Inst, word: usize, base: &Type) -> Check {
 pub(super) fn element(cx: &Context, inst: Inst, word: usize, pointee: Id) -> Check {
     let (base, at) = (cx.type_of(inst.id(word)), inst.at(word));
     cx.expect(&ELEMENT, inst, word + 1, INT)?;
-    let leaves_block = cx.constant_u64(inst.id(word + 1)).is_some_and(|step| step != 0) && is_block(cx, cx.ty(pointee));
+    let leaves_block = cx.constant_u64(inst.id(word + 1)).is_some_and(|step| step != 0) && cx.is_block(pointee);
     ensure!(!leaves_block, ELEMENT, inst.at(word + 1), "`Element` must be 0, since {pointee} is a block");
     let storage = base.storage.unwrap_or_default();
     let is_explicit = match storage {
@@ -152,7 +143,7 @@ pub(super) fn element(cx: &Context, inst: Inst, word: usize, pointee: Id) -> Che
         S::StorageBuffer => (7652, Capability::VariablePointersStorageBuffer),
         _ => return Err(fault!(ELEMENT_STORAGE, at, vuid 7650, "Vulkan cannot step a pointer into `{storage}`")),
     };
-    ensure!(cx.has(needed), ELEMENT_STORAGE, at, vuid vuid, "stepping a pointer into `{storage}` needs `{needed}`");
+    ensure!(cx.has(needed), ELEMENT_STORAGE, at, vuid vuid, "stepping a pointer into `{storage}` needs the capability `{needed}`");
     Ok(())
 }
 
@@ -179,42 +170,4 @@ pub(super) fn raw(cx: &Context, inst: Inst) -> Check {
         return Ok(());
     };
     Err(fault!(RAW, inst.at(7), "`{robustness}` cannot be used {problem}"))
-}
-
-pub(super) fn array_length(cx: &Context, inst: Inst) -> Check {
-    cx.expect(&ARRAY_LENGTH, inst, 1, UINT32.or(UINT.bits(64)))?;
-    let is_typed = inst.op() == Op::ArrayLength;
-    let (word, kind) = if is_typed { (3, Op::TypePointer) } else { (4, Op::TypeUntypedPointerKHR) };
-    let pointer = cx.need(&ARRAY_LENGTH, inst, word, Declared(kind))?;
-    let block = cx.ty(if is_typed { pointer.element } else { inst.id(3) });
-    let is_open = cx.members(block.id).next_back().is_some_and(|last| cx.op_of(last) == Op::TypeRuntimeArray);
-    ensure!(is_open, ARRAY_LENGTH, inst.at(3), "{block} is not a struct that ends in a run-time array");
-    let (member, last) = (inst.word(word + 1), block.count - 1);
-    ensure!(member == last, ARRAY_LENGTH, inst.at(word + 1), "the run-time array is member {last}, not {member}");
-    let is_uniform = pointer.storage == Some(S::Uniform) && cx.decorations(block.id).has(Decoration::Block);
-    let is_allowed = !(is_uniform && cx.is_vulkan());
-    ensure!(is_allowed, ARRAY_LENGTH, inst.at(word), vuid 11805, "Vulkan cannot measure an array in a uniform buffer");
-    Ok(())
-}
-
-pub(super) fn comparison(cx: &Context, inst: Inst) -> Check {
-    let op = inst.op();
-    cx.expect(&COMPARISON, inst, 1, if op == Op::PtrDiff { INT } else { BOOL })?;
-    let (left, right) = (any_pointer(cx, inst, 3)?, any_pointer(cx, inst, 4)?);
-    let storage = left.storage.unwrap_or_default();
-    if op == Op::PtrDiff || (left.op, right.op) == (Op::TypePointer, Op::TypePointer) {
-        cx.need(&COMPARISON, inst, 4, Same(3))?;
-    } else if right.storage != left.storage {
-        return Err(cx.wrong_type(&COMPARISON, inst, 4, format_args!("a pointer into `{storage}` too")));
-    }
-    let is_logical = cx.addressing == AddressingModel::Logical;
-    let problem = match storage {
-        S::PhysicalStorageBuffer => "",
-        _ if has_logical_pointers(cx) && !has_variable_pointers(cx) => " without variable pointers",
-        S::Workgroup if is_logical && !cx.has(Capability::VariablePointers) => " without `VariablePointers`",
-        S::Workgroup | S::StorageBuffer => return Ok(()),
-        _ if is_logical => " under logical addressing",
-        _ => return Ok(()),
-    };
-    Err(fault!(COMPARISON, inst.at(3), "`{op}` cannot take pointers into `{storage}`{problem}"))
 }

@@ -2,7 +2,7 @@
 
 use super::operands::{self, Direction, memory_operands};
 use crate::prelude::*;
-use crate::topics::types;
+
 use StorageClass as S;
 
 rules! {
@@ -70,7 +70,7 @@ pub(super) fn access_nv(cx: &Context, inst: Inst) -> Check {
     let pointer = shared_pointer(cx, inst, access.pointer, None)?;
     numeric_pointee(cx, inst, access.pointer, pointer)?;
     cx.signature(&OPERAND, inst, Any, access.rest, &[Is(INT), Is(BOOL)])?;
-    types::constant(cx, &OPERAND, inst, access.rest + 1)?;
+    cx.constant(&OPERAND, inst, access.rest + 1)?;
     optional_operands(cx, inst, access.rest + 2, access.direction, pointer)
 }
 
@@ -83,7 +83,7 @@ pub(super) fn access_khr(cx: &Context, inst: Inst) -> Check {
     }
     numeric_pointee(cx, inst, access.pointer, pointer)?;
     cx.signature(&OPERAND, inst, Any, access.rest, &[Is(INT); 2])?;
-    types::constant(cx, &OPERAND, inst, access.rest)?;
+    cx.constant(&OPERAND, inst, access.rest)?;
     layout(cx, inst, access.rest, matrix)?;
     optional_operands(cx, inst, access.rest + 2, access.direction, pointer)
 }
@@ -107,7 +107,7 @@ fn layout(cx: &Context, inst: Inst, word: usize, matrix: &Type) -> Check {
     if !is_interleaved {
         return Ok(());
     }
-    types::constant(cx, &LAYOUT, inst, word + 1)?;
+    cx.constant(&LAYOUT, inst, word + 1)?;
     let Some(stride) = cx.constant_u64(inst.id(word + 1)) else { return Ok(()) };
     ensure!(
         matches!(stride, 1 | 2 | 4),

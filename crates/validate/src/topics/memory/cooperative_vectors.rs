@@ -3,7 +3,6 @@
 use super::cooperative_matrices::{POINTER, optional_operands, shared_pointer};
 use super::operands::Direction;
 use crate::prelude::*;
-use crate::topics::types;
 
 rules! {
     /// Cooperative vector instructions take vectors declared by `OpTypeVectorIdEXT`, and offsets of 32 or 64 bits.
@@ -60,7 +59,7 @@ pub(super) fn multiply(cx: &Context, inst: Inst) -> Check {
     }
     for word in (4..m).step_by(3).chain(m..m + 4) {
         cx.expect(&OPERAND, inst, word, if word == m + 3 { BOOL } else { INT32 })?;
-        types::constant(cx, &OPERAND, inst, word)?;
+        cx.constant(&OPERAND, inst, word)?;
     }
     matches_size(cx, inst, m, "the result", result)?;
     match cx.constant_u32(inst.id(4)).map(ComponentType) {

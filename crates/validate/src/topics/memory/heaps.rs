@@ -16,13 +16,6 @@ fn built_in(cx: &Context, variable: Inst) -> Option<BuiltIn> {
     cx.decorations(variable.result()?).value(Decoration::BuiltIn).map(BuiltIn)
 }
 
-/// Whether `inst` declares one of the two heaps.
-pub(super) fn is_heap(cx: &Context, inst: Inst) -> bool {
-    cx.has(Capability::DescriptorHeapEXT)
-        && inst.op() == Op::UntypedVariableKHR
-        && matches!(built_in(cx, inst), Some(BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT))
-}
-
 #[cold]
 pub(super) fn load(cx: &Context, inst: Inst, result: &Type) -> Check {
     let (heap, vuid) = match result.op {
@@ -35,7 +28,10 @@ pub(super) fn load(cx: &Context, inst: Inst, result: &Type) -> Check {
     let root = Through::UntypedChains.root(cx, inst.id(3));
     let decorations = cx.decorations(root.id(2));
     let is_bound = decorations.has(Decoration::DescriptorSet) || decorations.has(Decoration::Binding);
-    if (is_heap(cx, root) || root.op() == Op::BufferPointerEXT) && !is_bound && built_in(cx, root) != Some(heap) {
+    if (cx.heap_of(root).is_some() || root.op() == Op::BufferPointerEXT)
+        && !is_bound
+        && built_in(cx, root) != Some(heap)
+    {
         let fault = fault!(SOURCE, inst.at(3), vuid vuid, "{result} without a binding must be loaded from `{heap}`");
         return Err(fault.related(root, "the pointer comes from here"));
     }

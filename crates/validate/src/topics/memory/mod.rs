@@ -2,13 +2,15 @@
 
 mod access;
 mod chains;
-mod contents;
+
 mod cooperative_matrices;
 mod cooperative_vectors;
 mod heaps;
 mod narrow;
 mod operands;
+mod queries;
 mod stages;
+mod tiles;
 mod trace;
 mod variables;
 mod vulkan;
@@ -21,7 +23,8 @@ use crate::prelude::*;
 pub(super) const TOPIC: Topic = Topic {
     rules: &[
         access::RULES, chains::RULES, cooperative_matrices::RULES, cooperative_vectors::RULES, heaps::RULES,
-        narrow::RULES, operands::RULES, stages::RULES, variables::RULES, vulkan::RULES,
+        narrow::RULES, operands::RULES, queries::RULES, stages::RULES, tiles::RULES, variables::RULES,
+        vulkan::RULES,
     ],
     checks: &[
         (&[Op::TypePointer], |cx, inst| {
@@ -47,8 +50,8 @@ pub(super) const TOPIC: Topic = Topic {
             chains::element(cx, inst, 4, inst.id(3))
         }),
         (&[Op::RawAccessChainNV], chains::raw),
-        (&[Op::ArrayLength, Op::UntypedArrayLengthKHR], chains::array_length),
-        (&[Op::PtrEqual, Op::PtrNotEqual, Op::PtrDiff], chains::comparison),
+        (&[Op::ArrayLength, Op::UntypedArrayLengthKHR], queries::array_length),
+        (&[Op::PtrEqual, Op::PtrNotEqual, Op::PtrDiff], queries::comparison),
         (&[Op::BufferPointerEXT], heaps::buffer_pointer),
         (&[Op::CooperativeMatrixLoadNV, Op::CooperativeMatrixStoreNV], cooperative_matrices::access_nv),
         (&[Op::CooperativeMatrixLoadKHR, Op::CooperativeMatrixStoreKHR], cooperative_matrices::access_khr),
@@ -75,31 +78,7 @@ pub(super) const TOPIC: Topic = Topic {
 /// What the memory rules remember, so that none of them walks a type or a chain of pointers twice.
 #[derive(Default)]
 pub(crate) struct Memory {
-    contents: contents::Table,
     roots: trace::Roots,
     reported: stages::Reported,
     compatible: access::CompatibleStructs,
-}
-
-/// Whether pointers, other than those into `PhysicalStorageBuffer`, are abstract.
-#[inline]
-fn has_logical_pointers(cx: &Context) -> bool {
-    matches!(cx.addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
-}
-
-/// Whether the module has either capability for variable pointers, of which the wider implies this one.
-fn has_variable_pointers(cx: &Context) -> bool {
-    cx.has(Capability::VariablePointersStorageBuffer)
-}
-
-/// Whether `ty` is a struct decorated `Block` or `BufferBlock`.
-fn is_block(cx: &Context, ty: &Type) -> bool {
-    let decorations = cx.decorations(ty.id);
-    ty.op == Op::TypeStruct && (decorations.has(Decoration::Block) || decorations.has(Decoration::BufferBlock))
-}
-
-/// The element of `ty` if it is an array, which for a resource is one of descriptors, and otherwise `ty`.
-#[inline]
-fn unarrayed<'c>(cx: &'c Context, ty: &'c Type) -> &'c Type {
-    if ty.is_array() { cx.ty(ty.element) } else { ty }
 }

@@ -1,10 +1,10 @@
 //! Scalars of fewer than 32 bits, in shaders that can only store them.
 
-use super::contents::{Contents, POINTERS, Part};
 use super::trace::Through;
-use super::unarrayed;
 use super::variables::Variable;
+use crate::contents::{NARROW_SCALARS, POINTERS};
 use crate::prelude::*;
+use crate::topics::types::storage_only;
 use {Capability as C, StorageClass as S};
 
 rules! {
@@ -20,7 +20,7 @@ rules! {
 }
 
 /// What a type contains if it may hold a narrow scalar.
-pub(super) const SUSPECTS: Contains = Contains::INT8.or(Contains::INT16).or(Contains::FLOAT16).or(POINTERS);
+pub(super) const SUSPECTS: Contains = NARROW_SCALARS.or(POINTERS);
 
 /// The capability that allows scalars of `bits`, which is 8 or 16, in `storage`.
 fn storage_capability(storage: StorageClass, bits: u32) -> Option<Capability> {
@@ -33,14 +33,6 @@ fn storage_capability(storage: StorageClass, bits: u32) -> Option<Capability> {
         _ => return None,
     };
     Some(if bits == 8 { bytes } else { halves })
-}
-
-/// The width and the missing capability of each kind of scalar in `ty` that a shader can only store.
-fn storage_only(cx: &Context, ty: &Type) -> impl Iterator<Item = (u32, Capability)> {
-    let kinds = [(Part::Int16, 16, C::Int16), (Part::Half, 16, C::Float16), (Part::Int8, 8, C::Int8)];
-    kinds.into_iter().filter_map(move |(part, bits, capability)| {
-        (cx.has(C::Shader) && !cx.has(capability) && Contents::of(cx, ty).has(part)).then_some((bits, capability))
-    })
 }
 
 /// The storage class and type that `ty`, in `storage`, leads to through any pointers.
@@ -56,7 +48,8 @@ fn behind_pointers<'c>(cx: &'c Context, storage: StorageClass, ty: &'c Type) -> 
 pub(super) fn variable(cx: &Context, &Variable { inst, id, storage, data }: &Variable) -> Check {
     let (storage, held) = behind_pointers(cx, storage, data);
     for (bits, general) in storage_only(cx, data) {
-        let is_buffer = storage == S::Uniform && cx.decorations(unarrayed(cx, held).id).has(Decoration::BufferBlock);
+        let is_buffer =
+            storage == S::Uniform && cx.decorations(cx.descriptor_type(held).id).has(Decoration::BufferBlock);
         let specific = storage_capability(if is_buffer { S::StorageBuffer } else { storage }, bits);
         ensure!(
             specific.is_some_and(|capability| cx.has(capability)),
@@ -67,7 +60,7 @@ pub(super) fn variable(cx: &Context, &Variable { inst, id, storage, data }: &Var
         );
     }
     let is_shared = cx.has(C::Shader) && !matches!(storage, S::Function | S::Private);
-    let is_tiny = data.contains(Contains::ENCODED_FLOAT.or(POINTERS)) && Contents::of(cx, data).has(Part::SubByte);
+    let is_tiny = data.contains(Contains::ENCODED_FLOAT.or(POINTERS)) && cx.holds(data.id, Part::SubByte);
     ensure!(!(is_shared && is_tiny), VARIABLE, inst, "{id} holds floats of fewer than 8 bits in `{storage}`");
     Ok(())
 }
@@ -76,7 +69,11 @@ pub(super) fn variable(cx: &Context, &Variable { inst, id, storage, data }: &Var
 pub(super) fn whole_access(cx: &Context, inst: Inst, word: usize, ty: &Type) -> Check {
     storage_only(cx, behind_pointers(cx, S::Function, ty).1).next().map_or(Ok(()), |(bits, capability)| {
         let op = inst.op();
-        Err(fault!(ACCESS, inst.at(word), "`{op}` of {ty} moves {bits}-bit data, which needs `{capability}`"))
+        Err(fault!(
+            ACCESS,
+            inst.at(word),
+            "`{op}` of {ty} moves {bits}-bit data, which needs the capability `{capability}`"
+        ))
     })
 }
 

@@ -1,7 +1,5 @@
 //! The pointer and the memory operands of an instruction that reads or writes memory.
 
-use super::contents::Contents;
-use super::has_variable_pointers;
 use crate::prelude::*;
 use crate::topics::barriers::memory_scope;
 use {MemoryAccess as Mask, StorageClass as S};
@@ -56,7 +54,7 @@ fn origin(cx: &Context, inst: Inst, word: usize) -> Check {
             | Op::BufferPointerEXT | Op::FunctionParameter | Op::ImageTexelPointer | Op::UntypedImageTexelPointerEXT
             | Op::CopyObject | Op::RawAccessChainNV | Op::AllocateNodePayloadsAMDX => true,
         Op::Select | Op::Phi | Op::FunctionCall | Op::PtrAccessChain | Op::UntypedPtrAccessChainKHR | Op::Load
-            | Op::ConstantNull => has_variable_pointers(cx),
+            | Op::ConstantNull => cx.has_variable_pointers(),
         _ => false,
     };
     ensure!(is_allowed, LOGICAL, inst.at(word), "{id} comes from `{op}`, so logical addressing cannot access it");
@@ -116,7 +114,7 @@ pub(super) fn mask(cx: &Context, inst: Inst, word: usize, direction: Direction, 
 fn physical_alignment(cx: &Context, inst: Inst, word: usize, alignment: Option<u32>, pointer: &Type) -> Check {
     let data =
         cx.ty(if pointer.op == Op::TypePointer { pointer.element } else { inst.result_type().unwrap_or_default() });
-    let widest = if data.scalar == Scalar::None { Contents::of(cx, data).widest } else { data.width / 8 };
+    let widest = if data.scalar == Scalar::None { cx.contents(data.id).widest } else { data.width / 8 };
     let Some(alignment) = alignment else {
         let fault = fault!(ALIGNMENT, inst, vuid 4708, "an access to `PhysicalStorageBuffer` needs `Aligned`");
         return Err(fault.help(format_args!("add `Aligned {}`, or more if the address allows", widest.max(1))));

@@ -14,8 +14,6 @@ pub(super) enum Through {
     UntypedChains,
     /// Pointer types that point to pointers.
     PointerTypes,
-    /// Sized array types.
-    ArrayTypes,
 }
 
 /// Where each id far along a chain leads.
@@ -51,7 +49,7 @@ impl Through {
             (Self::UntypedChains, op) if op.is_untyped_access_chain() => 4,
             (Self::UntypedChains, Op::Load) if cx.type_of(inst.id(3)).op == Op::TypeUntypedPointerKHR => 3,
             (Self::PointerTypes, Op::TypePointer) if cx.op_of(inst.id(3)) == Op::TypePointer => 3,
-            (Self::ArrayTypes, Op::TypeArray) => 2,
+
             _ => return None,
         };
         Some(inst.id(word)).filter(|&next| cx.def(next).index() < inst.index())

@@ -1,8 +1,8 @@
 //! The declarations of variables, in every environment.
 
-use super::contents::{Contents, POINTERS, Part};
-use super::trace::Through;
-use super::{has_logical_pointers, heaps, narrow, stages, vulkan};
+use crate::contents::POINTERS;
+
+use super::{narrow, stages, tiles, vulkan};
 use crate::prelude::*;
 use StorageClass as S;
 
@@ -17,11 +17,11 @@ rules! {
     /// `PhysicalStorageBuffer`, which only pointers name, or in a class that the environment lacks.
     STORAGE = "variable.storage-class", fix "Use `Function` inside a function, and a class such as `Private` outside.",
         vuids [4643, 10689];
-    /// An initializer is a constant or a global variable, of the type that the variable holds.
-    INITIALIZER = "variable.initializer", fix "Use a constant of that type, or store the value with `OpStore`.";
-    /// Memory that something else fills has no initializer. Vulkan allows one only in `Function`, `Private` and
+    /// An initialiser is a constant or a global variable, of the type that the variable holds.
+    INITIALISER = "variable.initialiser", fix "Use a constant of that type, or store the value with `OpStore`.";
+    /// Memory that something else fills has no initialiser. Vulkan allows one only in `Function`, `Private` and
     /// `Output`, and `OpConstantNull` in `Workgroup`.
-    INITIALIZED_STORAGE = "variable.initialized-storage", fix "Remove the initializer.", vuids [4651, 4734];
+    INITIALISED_STORAGE = "variable.initialised-storage", fix "Remove the initialiser.", vuids [4651, 4734];
     /// A Boolean has no defined size, so no memory that is visible outside the shader holds one, except a built-in.
     BOOLEAN = "variable.boolean", fix "Hold a 32-bit integer, and compare it with zero.", vuids [7290];
     /// Under logical addressing a variable holds a pointer only if it is in `Function` or `Private`, the pointer is
@@ -30,10 +30,6 @@ rules! {
         fix "Hold an index instead, or declare `VariablePointers`. Unlegalised HLSL needs `--relax-logical-pointer`.";
     /// Cooperative matrices are spread over invocations, so only `Function` and `Private` variables hold them.
     COOPERATIVE = "variable.cooperative-matrix", fix "Hold an array of scalars, and load the matrix from it.";
-    /// A `TileImageEXT` variable holds `TileImageDataEXT` images. A `TileAttachmentQCOM` variable has a set and a
-    /// binding and no `Component`, and its image is 2D, is either sampled or storage, and is never queried.
-    TILE = "variable.tile", fix "Declare the variable as the tile extension describes.",
-        vuids [8724, 10693, 10694, 10695, 10696, 10697];
 }
 
 /// A variable whose declaration is being checked.
@@ -77,7 +73,7 @@ pub(super) fn untyped(cx: &Context, inst: Inst) -> Check {
         }
         S::Function | S::Private | S::Workgroup => return Err(missing()),
         _ if !cx.is_vulkan() => {}
-        S::UniformConstant if heaps::is_heap(cx, inst) => {}
+        S::UniformConstant if cx.heap_of(inst).is_some() => {}
         S::UniformConstant => return Err(missing().vuid(11347)),
         _ => return Err(missing().vuid(11167)),
     }
@@ -85,11 +81,11 @@ pub(super) fn untyped(cx: &Context, inst: Inst) -> Check {
 }
 
 #[inline]
-fn declaration(cx: &Context, variable: &Variable, initializer_word: usize) -> Check {
+fn declaration(cx: &Context, variable: &Variable, initialiser_word: usize) -> Check {
     const UNUSUAL: Contains = narrow::SUSPECTS.or(Contains::ENCODED_FLOAT).or(Contains::COOPERATIVE_MATRIX);
     let data = variable.data;
-    if variable.inst.word_count() > initializer_word {
-        initializer(cx, variable, initializer_word)?;
+    if variable.inst.word_count() > initialiser_word {
+        initialiser(cx, variable, initialiser_word)?;
     }
     if data.contains(Contains::BOOL) && !variable.is_private() {
         boolean(cx, variable)?;
@@ -107,23 +103,23 @@ fn declaration(cx: &Context, variable: &Variable, initializer_word: usize) -> Ch
         narrow::variable(cx, variable)?;
     }
     match variable.storage {
-        S::TileAttachmentQCOM => tile_attachment(cx, variable),
-        S::TileImageEXT if cx.has(Capability::TileImageColorReadAccessEXT) => tile_image(cx, variable),
+        S::TileAttachmentQCOM => tiles::attachment(cx, variable),
+        S::TileImageEXT if cx.has(Capability::TileImageColorReadAccessEXT) => tiles::image(cx, variable),
         _ => Ok(()),
     }
 }
 
 #[inline(never)]
-fn initializer(cx: &Context, variable: &Variable, word: usize) -> Check {
+fn initialiser(cx: &Context, variable: &Variable, word: usize) -> Check {
     let Variable { inst, storage, data, .. } = *variable;
     let (id, at) = (inst.id(word), inst.at(word));
     let op = cx.op_of(id);
     let is_fixed = op.is_constant() || (op.is_variable() && cx.def(id).word(3) != S::Function.0);
-    ensure!(is_fixed, INITIALIZER, at, "the initializer {id} is neither a constant nor a global variable");
+    ensure!(is_fixed, INITIALISER, at, "the initialiser {id} is neither a constant nor a global variable");
     if cx.type_of(id) != data {
-        return Err(cx.wrong_type(&INITIALIZER, inst, word, format_args!("what the variable holds ({data})")));
+        return Err(cx.wrong_type(&INITIALISER, inst, word, format_args!("what the variable holds ({data})")));
     }
-    let refused = |place| fault!(INITIALIZED_STORAGE, at, "`{storage}` variables cannot have an initializer{place}");
+    let refused = |place| fault!(INITIALISED_STORAGE, at, "`{storage}` variables cannot have an initialiser{place}");
     match storage {
         S::Output | S::Private | S::Function => Ok(()),
         S::Workgroup if op == Op::ConstantNull => Ok(()),
@@ -149,7 +145,7 @@ fn is_payload(storage: StorageClass) -> bool {
 fn boolean(cx: &Context, variable: &Variable) -> Check {
     let Variable { inst, id, storage, data } = *variable;
     if variable.is_interface() {
-        let is_built_in = cx.decorations(id).has(Decoration::BuiltIn) || !Contents::of(cx, data).has(Part::UserBool);
+        let is_built_in = cx.decorations(id).has(Decoration::BuiltIn) || !cx.holds(data.id, Part::UserBool);
         ensure!(is_built_in, BOOLEAN, inst, vuid 7290, "{id} holds a Boolean in `{storage}`, but is not a built-in");
     } else {
         let is_hidden = matches!(storage, S::Workgroup | S::CrossWorkgroup | S::UniformConstant) || is_payload(storage);
@@ -195,9 +191,9 @@ fn opaque_parts(cx: &Context, variable: &Variable) -> Check {
     if !data.contains(POINTERS.or(Contains::COOPERATIVE_MATRIX)) {
         return Ok(());
     }
-    let contents = Contents::of(cx, data);
+    let contents = cx.contents(data.id);
     if let Some(target) = contents.logical_pointer
-        && has_logical_pointers(cx)
+        && cx.has_logical_pointers()
         && !cx.options.relax_logical_pointer
     {
         let problem = match target {
@@ -215,40 +211,5 @@ fn opaque_parts(cx: &Context, variable: &Variable) -> Check {
     }
     let is_allowed = variable.is_private() || !contents.has(Part::CooperativeMatrix);
     ensure!(is_allowed, COOPERATIVE, inst, "{id} holds a cooperative matrix in `{storage}`");
-    Ok(())
-}
-
-#[cold]
-fn tile_attachment(cx: &Context, &Variable { inst, id, data, .. }: &Variable) -> Check {
-    let wrong = |vuid: u32, problem| fault!(TILE, inst, vuid vuid, "the tile attachment {id} {problem}");
-    if data.op == Op::TypeImage {
-        let image = cx.def(data.id);
-        if Dim(image.word(3)) != Dim::Dim2D {
-            return Err(wrong(10693, "is not a 2D image").related(image.at(3), "its dimension is given here"));
-        }
-        if !matches!(image.word(7), 1 | 2) {
-            return Err(wrong(10694, "must have `Sampled` 1 or 2").related(image.at(7), "`Sampled` is given here"));
-        }
-        let loads = cx.users(id).filter(|(user, _)| user.op() == Op::Load);
-        let is_query = |op| (Op::ImageQueryFormat..=Op::ImageQuerySamples).contains(&op);
-        if let Some((query, _)) = loads.flat_map(|(load, _)| cx.users(load.id(2))).find(|used| is_query(used.0.op())) {
-            return Err(wrong(10697, "cannot be queried").related(query, "it is queried here"));
-        }
-    }
-    let decorations = cx.decorations(id);
-    if !decorations.has(Decoration::DescriptorSet) || !decorations.has(Decoration::Binding) {
-        return Err(wrong(10695, "needs both `DescriptorSet` and `Binding`"));
-    }
-    decorations.find(Decoration::Component).map_or(Ok(()), |component| {
-        Err(wrong(10696, "cannot have a `Component`").related(cx.inst(component.inst), "it is decorated here"))
-    })
-}
-
-#[cold]
-fn tile_image(cx: &Context, &Variable { inst, id, data, .. }: &Variable) -> Check {
-    let image = Through::ArrayTypes.root(cx, data.id);
-    let is_tile = image.op() == Op::TypeImage && Dim(image.word(3)) == Dim::TileImageDataEXT;
-    let is_met = is_tile || inst.op() != Op::Variable;
-    ensure!(is_met, TILE, inst, vuid 8724, "{id} must hold `TileImageDataEXT` images, not {data}");
     Ok(())
 }

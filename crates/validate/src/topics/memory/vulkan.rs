@@ -1,8 +1,7 @@
 //! What Vulkan lets the variables of each storage class hold.
 
-use super::contents::{Contents, POINTERS, Part};
-use super::unarrayed;
 use super::variables::Variable;
+use crate::contents::POINTERS;
 use crate::prelude::*;
 use StorageClass as S;
 
@@ -23,6 +22,8 @@ rules! {
     LONG_VECTOR = "variable.long-vector", fix "Hold an array instead.", vuids [12294, 12297];
 }
 
+const INVARIANT_ENTRY: EntryId = Decoration::table().id_by_value(Decoration::Invariant.0).unwrap();
+
 #[inline]
 pub(super) fn variable(cx: &Context, variable: &Variable) -> Check {
     let data = variable.data;
@@ -32,8 +33,7 @@ pub(super) fn variable(cx: &Context, variable: &Variable) -> Check {
             long_vectors(cx, variable)?;
         }
     }
-    let entry = const { Decoration::table().id_by_value(Decoration::Invariant.0).unwrap() };
-    if cx.entries_used().contains(entry) && !variable.is_interface() {
+    if cx.entries_used().contains(INVARIANT_ENTRY) && !variable.is_interface() {
         invariance(cx, variable)?;
     }
     if data.contains(Contains::RUNTIME_ARRAY) { runtime_array(cx, variable) } else { Ok(()) }
@@ -44,10 +44,10 @@ fn resource(cx: &Context, &Variable { inst, id, storage, data }: &Variable) -> C
     let (is_met, vuid, needed) = match storage {
         S::PushConstant => (data.op == Op::TypeStruct, 6808, "a struct"),
         S::Uniform | S::StorageBuffer => {
-            (unarrayed(cx, data).op == Op::TypeStruct, 6807, "a struct, or an array of structs")
+            (cx.descriptor_type(data).op == Op::TypeStruct, 6807, "a struct, or an array of structs")
         }
         S::UniformConstant => {
-            let op = unarrayed(cx, data).op;
+            let op = cx.descriptor_type(data).op;
             let is_handle = matches!(op, Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
                 || matches!(op, Op::TypeTensorARM | Op::TypeAccelerationStructureKHR);
             (is_handle, 4655, "an image, sampler, tensor or acceleration structure, or an array of them")
@@ -61,7 +61,7 @@ fn resource(cx: &Context, &Variable { inst, id, storage, data }: &Variable) -> C
 
 #[inline(never)]
 fn long_vectors(cx: &Context, &Variable { inst, id, storage, data }: &Variable) -> Check {
-    let contents = Contents::of(cx, data);
+    let contents = cx.contents(data.id);
     let (part, vuid, what) = match storage {
         _ if !cx.has(Capability::LongVectorEXT) => (Part::IdVector, None, "a cooperative vector"),
         S::Workgroup if !cx.decorations(data.id).has(Decoration::Block) => return Ok(()),
@@ -77,7 +77,7 @@ fn long_vectors(cx: &Context, &Variable { inst, id, storage, data }: &Variable) 
 #[inline(never)]
 fn invariance(cx: &Context, &Variable { inst, id, storage, data }: &Variable) -> Check {
     let in_members = || {
-        let is_decorated = data.op == Op::TypeStruct && Contents::of(cx, data).has(Part::Invariant);
+        let is_decorated = data.op == Op::TypeStruct && cx.holds(data.id, Part::InvariantMember);
         is_decorated.then(|| cx.decorations_with_members(data.id).find(Decoration::Invariant))?
     };
     cx.decorations(id).find(Decoration::Invariant).or_else(in_members).map_or(Ok(()), |decorated| {

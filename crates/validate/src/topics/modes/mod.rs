@@ -56,5 +56,5 @@ pub(super) fn entries_of<'c>(cx: &'c Context, function: Id) -> &'c [EntryPoint] 
 /// Whether any function has `mode`.
 #[inline]
 pub(super) fn is_used(cx: &Context, mode: ExecutionMode) -> bool {
-    ExecutionMode::table().id_by_value(mode.0).is_some_and(|entry| cx.entries_used().contains(entry))
+    cx.mentions(ExecutionMode::table(), mode.0)
 }

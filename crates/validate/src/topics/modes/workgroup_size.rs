@@ -17,8 +17,7 @@ rules! {
 }
 
 pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
-    let built_in = BuiltIn::table().id_by_value(BuiltIn::WorkgroupSize.0);
-    if built_in.is_some_and(|built_in| cx.entries_used().contains(built_in)) {
+    if cx.mentions(BuiltIn::table(), BuiltIn::WorkgroupSize.0) {
         return Ok(());
     }
     let has = |mode| cx.mode(entry.function, mode).is_some();

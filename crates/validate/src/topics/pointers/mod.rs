@@ -21,9 +21,7 @@ pub(super) const TOPIC: Topic = Topic { rules: &[RULES, variable::RULES], finish
 #[inline]
 pub(crate) fn logical_storage(cx: &Context, ty: &Type) -> Option<StorageClass> {
     ty.storage.filter(|&storage| {
-        storage != StorageClass::PhysicalStorageBuffer
-            && matches!(cx.addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
-            && !cx.options.relax_logical_pointer
+        storage != StorageClass::PhysicalStorageBuffer && cx.has_logical_pointers() && !cx.options.relax_logical_pointer
     })
 }
 

@@ -98,8 +98,7 @@ fn result(cx: &Context, inst: Inst, Facts { flags, chain, .. }: Facts) -> Check 
 }
 
 fn is_block_array(cx: &Context, ty: &Type) -> bool {
-    let decorations = cx.decorations(ty.element);
-    ty.is_array() && (decorations.has(Decoration::Block) || decorations.has(Decoration::BufferBlock))
+    ty.is_array() && cx.is_block(ty.element)
 }
 
 /// The facts about every node. Each can change only a few times, so this takes linear time after sorting.
@@ -205,8 +204,8 @@ fn edges(cx: &Context) -> Vec<(u32, u32, u8)> {
             _ if op.is_variable()
                 && matches!(StorageClass(inst.word(3)), StorageClass::Function | StorageClass::Private) =>
             {
-                let initializer = operand(if op == Op::Variable { 4 } else { 5 });
-                edges.extend([(initializer, own, IDENTITY), (contents_of(inst), own, IDENTITY)]);
+                let initialiser = operand(if op == Op::Variable { 4 } else { 5 });
+                edges.extend([(initialiser, own, IDENTITY), (contents_of(inst), own, IDENTITY)]);
             }
             _ => {}
         }

@@ -120,7 +120,7 @@ const TRACE_MOTION: [Need; 15] = [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32
 
 #[inline(never)]
 fn check(cx: &Context, inst: Inst, rule: &'static Rule, stages: Stages, row: &[Need]) -> Check {
-    cx.limit_stages(&STAGE, None, inst, stages, format_args!("`{}`", inst.op()));
+    cx.only_in(&STAGE, inst, stages);
     cx.row(rule, inst, row)
 }
 

@@ -21,7 +21,7 @@ pub(super) fn tensor_type(cx: &Context, inst: Inst) -> Check {
         types::size(cx, inst, 3, INT)?;
     }
     if inst.get(4).is_some() {
-        types::constant(cx, &SHAPE, inst, 4)?;
+        cx.constant(&SHAPE, inst, 4)?;
         integer_for_each_dimension(cx, &SHAPE, inst, 4, cx.constant_u64(inst.id(3)))?;
         if let Some(dimension) = cx.def(inst.id(4)).ids_from(3).position(|size| cx.constant_u64(size) == Some(0)) {
             return Err(fault!(SHAPE, inst.at(4), "dimension {dimension} of the tensor has size 0"));
@@ -85,7 +85,7 @@ pub(super) fn write(cx: &Context, inst: Inst) -> Check {
 pub(super) fn query_size(cx: &Context, inst: Inst) -> Check {
     cx.signature(&ACCESS, inst, Is(INT), 4, &[Is(INT)])?;
     let (_, rank) = ranked(cx, inst, 3)?;
-    types::constant(cx, &ACCESS, inst, 4)?;
+    cx.constant(&ACCESS, inst, 4)?;
     if let Some((dimension, rank)) = cx.constant_u64(inst.id(4)).zip(rank) {
         ensure!(dimension < rank, ACCESS, inst.at(4), "a tensor of rank {rank} has no dimension {dimension}");
     }

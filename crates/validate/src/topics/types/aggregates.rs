@@ -1,7 +1,7 @@
 //! Arrays and structs.
 
-use super::facts::{self, Facts, built_in_members, is_block};
 use super::{size, storable_part};
+use crate::contents::{POINTERS, built_in_members};
 use crate::prelude::*;
 
 rules! {
@@ -14,7 +14,7 @@ rules! {
     /// A `Block` or `BufferBlock` struct holds no other, at any depth.
     NESTED_BLOCK = "type.nested-block", fix "Declare the inner struct a second time without the decoration.";
     /// If one member of a struct is a built-in, all are, and the struct is not a member of another.
-    BUILT_IN_STRUCT = "type.built-in-struct", fix "Keep the built-ins in a block of their own.";
+    BUILT_IN_STRUCT = "type.builtin-struct", fix "Keep the built-ins in a block of their own.";
     /// In Vulkan, a struct holds no image, sampler or other opaque type, except for the descriptors that
     /// `DescriptorHeapEXT` or `BindlessTextureNV` allow.
     OPAQUE_MEMBER = "type.opaque-member",
@@ -26,7 +26,7 @@ rules! {
 
 pub(super) fn array(cx: &Context, inst: Inst) -> Check {
     let element = storable_part(cx, inst, 2)?;
-    if element.op == Op::TypeStruct && cx.has(Capability::Shader) && is_block(cx, element.id) {
+    if element.op == Op::TypeStruct && cx.has(Capability::Shader) && cx.is_block(element.id) {
         let is_stride =
             |found: &&Decorated| matches!(found.kind, Decoration::ArrayStride | Decoration::ArrayStrideIdEXT);
         if let Some(stride) = cx.decorations(inst.id(1)).into_iter().find(is_stride) {
@@ -53,7 +53,7 @@ pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
             runtime_member(cx, inst, word)?;
         }
     }
-    let (depth, limit) = (if holds_struct { facts::summary(cx, id).struct_depth } else { 1 }, limits.struct_depth);
+    let (depth, limit) = (if holds_struct { cx.contents(id).struct_depth } else { 1 }, limits.struct_depth);
     ensure!(depth <= limit, STRUCT_LIMIT, inst, "structs nest {depth} deep here, and the limit is {limit}");
     if holds_struct {
         nested_structs(cx, inst)?;
@@ -65,12 +65,11 @@ pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
         inst,
         "`BuiltIn` is on {built_ins} of the {count} members of {id}, but must be on all or none"
     );
-    const MAYBE_OPAQUE: Contains =
-        Contains::TEXTURE.or(Contains::OTHER).or(Contains::OTHER_POINTER).or(Contains::PHYSICAL_POINTER);
+    const MAYBE_OPAQUE: Contains = Contains::TEXTURE.or(Contains::OTHER).or(POINTERS);
     if cx.is_vulkan()
         && cx.ty(id).contains(MAYBE_OPAQUE)
         && !cx.options.before_hlsl_legalization
-        && let Some(word) = member_with(cx, inst, Facts::OPAQUE)
+        && let Some(word) = member_with(cx, inst, Part::Opaque)
     {
         let vuid = if cx.has(Capability::DescriptorHeapEXT) { 11482 } else { 4667 };
         return Err(fault!(
@@ -81,9 +80,9 @@ pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
     Ok(())
 }
 
-/// The word of the first member for which `facts` hold.
-fn member_with(cx: &Context, inst: Inst, facts: Facts) -> Option<usize> {
-    (2..inst.word_count()).find(|&word| facts.hold_for(cx, inst.id(word)))
+/// The word of the first member that holds `part`.
+fn member_with(cx: &Context, inst: Inst, part: Part) -> Option<usize> {
+    (2..inst.word_count()).find(|&word| cx.holds(inst.id(word), part))
 }
 
 fn runtime_member(cx: &Context, inst: Inst, word: usize) -> Check {
@@ -92,7 +91,7 @@ fn runtime_member(cx: &Context, inst: Inst, word: usize) -> Check {
         RUNTIME_ARRAY, inst.at(word), vuid 4680, "member {} is a run-time array, but is not the last", word - 2
     );
     ensure!(
-        is_block(cx, inst.id(1)),
+        cx.is_block(inst.id(1)),
         RUNTIME_ARRAY, inst.at(word), vuid 4680,
         "{} ends in a run-time array, but is not a `Block` or `BufferBlock`", inst.id(1)
     );
@@ -100,12 +99,12 @@ fn runtime_member(cx: &Context, inst: Inst, word: usize) -> Check {
 }
 
 fn nested_structs(cx: &Context, inst: Inst) -> Check {
-    if let Some(word) = member_with(cx, inst, Facts::BUILT_INS) {
+    if let Some(word) = member_with(cx, inst, Part::BuiltInMembers) {
         let inner = inst.id(word);
         return Err(fault!(BUILT_IN_STRUCT, inst.at(word), "{inner} has built-ins, so it cannot be in another struct"));
     }
-    if is_block(cx, inst.id(1))
-        && let Some(word) = member_with(cx, inst, Facts::BLOCK)
+    if cx.is_block(inst.id(1))
+        && let Some(word) = member_with(cx, inst, Part::AnyBlock)
     {
         return Err(fault!(
             NESTED_BLOCK,

@@ -1,14 +1,13 @@
 //! Type declarations, and what the narrow scalar types may be used for.
 
 mod aggregates;
-mod facts;
+
 mod narrow;
 mod numeric;
 mod pointers;
 mod unique;
 
-pub(super) use facts::{Facts, is_descriptor};
-pub(super) use narrow::is_computable;
+pub(super) use narrow::{is_computable, storage_only};
 
 use crate::prelude::*;
 use std::cell::{Cell, OnceCell};
@@ -52,7 +51,7 @@ rules! {
 #[derive(Default)]
 pub(crate) struct Memo {
     declared: unique::Declared,
-    facts: OnceCell<Vec<facts::Summary>>,
+
     workgroup_sizes: OnceCell<numeric::WorkgroupSizes>,
     has_narrow_scalar: Cell<bool>,
 }
@@ -90,24 +89,9 @@ fn storable_part<'c>(cx: &'c Context, inst: Inst, word: usize) -> Check<&'c Type
     part(cx, inst, word, |ty| ty.op != Op::TypeVoid, "a type that has values")
 }
 
-/// Checks that the operand at `word` is a constant, specialisable or not.
-#[inline]
-pub(super) fn constant(cx: &Context, rule: &'static Rule, inst: Inst, word: usize) -> Check {
-    let (id, op) = (inst.id(word), cx.op_of(inst.id(word)));
-    ensure!(
-        op.is_constant(),
-        rule,
-        inst.at(word),
-        "`{}` of `{}` must be a constant, but {id} is an `{op}`",
-        cx.operand_name(inst, word),
-        inst.op()
-    );
-    Ok(())
-}
-
 /// Checks that the operand at `word` is a positive constant of a type in `pattern`.
 pub(super) fn size(cx: &Context, inst: Inst, word: usize, pattern: TypePattern) -> Check {
-    constant(cx, &SIZE, inst, word)?;
+    cx.constant(&SIZE, inst, word)?;
     let width = cx.expect(&SIZE, inst, word, pattern)?.width;
     let value = cx.constant_i128(inst.id(word)).filter(|_| width <= 64).unwrap_or(1);
     ensure!(value > 0, SIZE, inst.at(word), "`{}` must be at least 1, but is {value}", cx.operand_name(inst, word));

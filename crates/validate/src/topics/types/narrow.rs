@@ -1,6 +1,7 @@
 //! Scalars that a module may declare but not compute with. They are rare, so one pass finds their uses.
 
-use super::{Facts, has_narrow_scalar};
+use super::has_narrow_scalar;
+use crate::contents::{NARROW_SCALARS, POINTERS};
 use crate::prelude::*;
 
 rules! {
@@ -24,12 +25,22 @@ pub(super) fn uses(cx: &Context) {
         check_all(encoded_floats);
     }
     if cx.has(Capability::Shader) && cx.types().iter().any(|ty| ty.width < 32 && is_storage_only(cx, ty)) {
-        check_all(storage_only);
+        check_all(only_stored);
     }
 }
 
+/// The width and the missing capability of each kind of scalar in or behind `ty` that a shader can only store.
+pub(crate) fn storage_only(cx: &Context, ty: &Type) -> impl Iterator<Item = (u32, Capability)> {
+    use Capability as C;
+    let kinds = [(Part::Int16, 16, C::Int16), (Part::Half, 16, C::Float16), (Part::Int8, 8, C::Int8)];
+    let is_possible = has_narrow_scalar(cx) && cx.has(C::Shader);
+    kinds.into_iter().filter_map(move |(part, bits, capability)| {
+        (is_possible && !cx.has(capability) && cx.holds(ty.id, part)).then_some((bits, capability))
+    })
+}
+
 fn is_storage_only(cx: &Context, ty: &Type) -> bool {
-    !ty.is_pointer() && Facts::STORAGE_ONLY.hold_for(cx, ty.id) && !cx.is_poisoned(ty.id)
+    !ty.is_pointer() && storage_only(cx, ty).next().is_some() && !cx.is_poisoned(ty.id)
 }
 
 const WHY: &str = "its 8- or 16-bit scalars are for storage only";
@@ -37,11 +48,10 @@ const WHY: &str = "its 8- or 16-bit scalars are for storage only";
 /// Checks that the type at `word` neither holds nor points to a scalar that a shader may only store.
 #[inline]
 pub(crate) fn is_computable(cx: &Context, inst: Inst, word: usize) -> Check {
-    const NARROW: Contains = Contains::INT8.or(Contains::INT16).or(Contains::FLOAT16);
-    const INDIRECT: Contains = Contains::PHYSICAL_POINTER.or(Contains::OTHER_POINTER).or(Contains::TEXTURE);
+    const SUSPECTS: Contains = NARROW_SCALARS.or(POINTERS).or(Contains::TEXTURE);
     let ty = cx.type_at(inst, word);
     ensure!(
-        !(ty.contains(NARROW.or(INDIRECT)) && cx.has(Capability::Shader) && Facts::STORAGE_ONLY.hold_for(cx, ty.id)),
+        !ty.contains(SUSPECTS) || storage_only(cx, ty).next().is_none(),
         STORAGE_ONLY,
         inst.at(word),
         "`{}` cannot work on {ty}: {WHY}",
@@ -50,7 +60,7 @@ pub(crate) fn is_computable(cx: &Context, inst: Inst, word: usize) -> Check {
     Ok(())
 }
 
-fn storage_only(cx: &Context, inst: Inst) -> Check {
+fn only_stored(cx: &Context, inst: Inst) -> Check {
     let op = inst.op();
     if op.is_constant_or_undef() {
         let ty = cx.ty(inst.id(1));
@@ -104,7 +114,7 @@ fn encoded_floats(cx: &Context, inst: Inst) -> Check {
     let Some((words, refuses)) = restricted_words(inst.op()) else { return Ok(()) };
     for &word in words {
         let ty = cx.type_at(inst, word);
-        let is_refused = (ty.encoding.is_some() && refuses(ty)) || Facts::MICROSCALING.hold_for(cx, ty.id);
+        let is_refused = (ty.encoding.is_some() && refuses(ty)) || cx.holds(ty.id, Part::Microscaling);
         ensure!(
             !is_refused || cx.is_poisoned(ty.id),
             ENCODED_FLOAT,

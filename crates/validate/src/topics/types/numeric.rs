@@ -1,6 +1,6 @@
 //! Scalars, vectors and matrices.
 
-use super::{SIZE, constant, part, size};
+use super::{SIZE, part, size};
 use crate::prelude::*;
 
 rules! {
@@ -139,7 +139,7 @@ pub(super) fn cooperative_matrix(cx: &Context, inst: Inst) -> Check {
     }
     for word in 3..inst.word_count() {
         cx.expect(&SIZE, inst, word, INT)?;
-        constant(cx, &SIZE, inst, word)?;
+        cx.constant(&SIZE, inst, word)?;
     }
     match cx.constant_u64(inst.id(3)).map(|scope| Scope(scope as u32)) {
         None | Some(Scope::Subgroup) => Ok(()),

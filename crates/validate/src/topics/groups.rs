@@ -1,0 +1,59 @@
+//! The group instructions of OpenCL kernels.
+
+use crate::prelude::*;
+
+rules! {
+    /// A group vote takes and returns a Boolean. A broadcast or reduction takes a scalar or vector of the kind that its
+    /// opcode names, and returns the same type.
+    TYPE = "group.type", fix "Use the opcode for the type, or convert the operand.";
+    /// An asynchronous copy moves numbers between `Workgroup` and `CrossWorkgroup` memory. Its count and stride are as
+    /// wide as an address, and it is tracked by an `OpTypeEvent`, which `OpGroupWaitEvents` takes through a pointer.
+    ASYNC_COPY = "group.async-copy", fix "Match the operands to those of `async_work_group_strided_copy`.";
+}
+
+const EVENT: Need = Declared(Op::TypeEvent);
+
+pub(super) const TOPIC: Topic = Topic {
+    rules: &[RULES],
+    checks: &[
+        (&[Op::GroupAny, Op::GroupAll], |cx, inst| cx.signature(&TYPE, inst, Is(BOOL), 4, &[Is(BOOL)])),
+        (&[Op::GroupBroadcast], |cx, inst| cx.signature(&TYPE, inst, Is(SCALAR.or_vector()), 4, &[AS_RESULT])),
+        (&[Op::GroupFAdd, Op::GroupFMin, Op::GroupFMax], |cx, inst| {
+            cx.signature(&TYPE, inst, Is(FLOAT.or_vector()), 5, &[AS_RESULT])
+        }),
+        (&[Op::GroupIAdd, Op::GroupUMin, Op::GroupSMin, Op::GroupUMax, Op::GroupSMax], |cx, inst| {
+            cx.signature(&TYPE, inst, Is(INT.or_vector()), 5, &[AS_RESULT])
+        }),
+        (&[Op::GroupAsyncCopy], async_copy),
+        (&[Op::GroupWaitEvents], wait_events),
+    ],
+    ..Topic::EMPTY
+};
+
+fn async_copy(cx: &Context, inst: Inst) -> Check {
+    let size = Is(INT.bits(if cx.addressing == AddressingModel::Physical64 { 64 } else { 32 }));
+    cx.signature(&ASYNC_COPY, inst, EVENT, 6, &[size, size, EVENT])?;
+    let (destination, source) = (cx.type_of(inst.id(4)), cx.type_of(inst.id(5)));
+    let opposite = match destination.storage.filter(|_| cx.ty(destination.element).is(NUMBER.or_vector())) {
+        Some(StorageClass::Workgroup) => StorageClass::CrossWorkgroup,
+        Some(StorageClass::CrossWorkgroup) => StorageClass::Workgroup,
+        _ => {
+            let needed = "a pointer to a numeric scalar or vector in `Workgroup` or `CrossWorkgroup`";
+            return Err(cx.wrong_type(&ASYNC_COPY, inst, 4, needed));
+        }
+    };
+    let element = destination.element;
+    if (source.element, source.storage) != (element, Some(opposite)) {
+        return Err(cx.wrong_type(&ASYNC_COPY, inst, 5, format_args!("a pointer to {element} in `{opposite}`")));
+    }
+    Ok(())
+}
+
+fn wait_events(cx: &Context, inst: Inst) -> Check {
+    cx.need(&ASYNC_COPY, inst, 2, Is(INT32))?;
+    let list = cx.type_of(inst.id(3));
+    if list.op != Op::TypePointer || cx.op_of(list.element) != Op::TypeEvent {
+        return Err(cx.wrong_type(&ASYNC_COPY, inst, 3, "a pointer to an `OpTypeEvent`"));
+    }
+    Ok(())
+}
