@@ -105,7 +105,8 @@ impl Module<'_> {
     #[inline]
     pub fn decorations(&self, id: Id) -> Decorations<'_> {
         let all = self.decorations_with_members(id).0;
-        Decorations(&all[..all.iter().take_while(|decorated| decorated.slot == 0).count()])
+        let is_own = |decorated: &Decorated| decorated.slot == 0;
+        Decorations(if all.last().is_none_or(is_own) { all } else { &all[..all.partition_point(is_own)] })
     }
 
     /// The decorations of one member of the struct `id`.
@@ -119,6 +120,10 @@ impl Module<'_> {
     #[inline]
     pub(crate) fn add_decoration(&mut self, inst: Inst<'_>) {
         let word = kind_word(inst.op());
+        let is_textual = matches!(inst.op(), Op::DecorateString | Op::MemberDecorateString);
+        if is_textual && !Decoration(inst.word(word)).takes_only_strings() {
+            return;
+        }
         self.decorations.push(Decorated {
             target: inst.id(1),
             kind: Decoration(inst.word(word)),
@@ -139,6 +144,8 @@ impl Module<'_> {
         for &position in group_uses {
             let inst = self.inst(position);
             let group = self.decorations(inst.id(1)).as_slice();
+            // A group passes on only what it has been given so far.
+            let group = &group[..group.partition_point(|decorated| decorated.inst < position)];
             let targets = inst.words_from(2).chunks(if inst.op() == Op::GroupDecorate { 1 } else { 2 });
             if applied.len() + group.len().saturating_mul(targets.len()) > GROUP_ALLOWANCE + self.words.len() {
                 let message = format!("decoration groups expand to more than {GROUP_ALLOWANCE} decorations");

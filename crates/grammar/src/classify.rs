@@ -186,3 +186,11 @@ impl ext::shader_debug_info::Op {
         )
     }
 }
+
+impl crate::Decoration {
+    /// Whether it has parameters and all are strings, so that `OpDecorateString` can apply it.
+    pub fn takes_only_strings(self) -> bool {
+        let parameters = self.entry().map_or(&[][..], crate::Entry::operands);
+        !parameters.is_empty() && parameters.iter().all(|parameter| parameter.kind == crate::OperandKind::LiteralString)
+    }
+}

@@ -14,6 +14,7 @@ pub(crate) enum Part {
     Int16,
     /// An IEEE 754 float of 16 bits.
     Half,
+    BFloat,
     /// A float of fewer than 8 bits.
     SubByte,
     /// A float in one of the microscaling encodings.
@@ -177,6 +178,7 @@ impl Contents {
             Op::TypeBool => value.with(Bool, true).with(UserBool, true),
             Op::TypeInt => bare.with(Int8, ty.width == 8).with(Int16, ty.width == 16),
             Op::TypeFloat => (bare.with(Half, ty.is(TypePattern::IEEE_FLOAT.bits(16))))
+                .with(BFloat, ty.is(TypePattern::BFLOAT))
                 .with(SubByte, ty.width < 8)
                 .with(Microscaling, is_microscaling(ty)),
             Op::TypeVector => bare.with(LongVector, ty.count > 4),

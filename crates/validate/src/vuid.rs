@@ -74,6 +74,7 @@ const NAMES: &[(&str, &[u32])] = &[
     ("RuntimeSpirv-bufferDescriptorAlignment", &[11478, 11479]),
     ("RuntimeSpirv-imageDescriptorAlignment", &[11477]),
     ("RuntimeSpirv-samplerDescriptorAlignment", &[11476]),
+    ("RuntimeSpirv-tensorDescriptorAlignment", &[11480]),
     ("StandaloneSpirv-DescriptorHeapEXT", &[11482]),
     ("StandaloneSpirv-DescriptorSet", &[6491]),
     ("StandaloneSpirv-Execution", &[10584, 10585, 10687, 10688]),
@@ -90,6 +91,7 @@ const NAMES: &[(&str, &[u32])] = &[
     ("StandaloneSpirv-InputAttachmentIndex", &[6678]),
     ("StandaloneSpirv-Invariant", &[4677]),
     ("StandaloneSpirv-Location", &[4915, 4916, 4917, 4918, 4919, 6672]),
+    ("StandaloneSpirv-MaximallyReconvergesKHR", &[9565]),
     (
         "StandaloneSpirv-MemorySemantics",
         &[10865, 10866, 10867, 10868, 10869, 10870, 10871, 10872, 10873, 13551, 13556, 13557],
@@ -103,6 +105,7 @@ const NAMES: &[(&str, &[u32])] = &[
             10684, 10685, 12295,
         ],
     ),
+    ("StandaloneSpirv-Offset", &[4716, 12509]),
     ("StandaloneSpirv-OpArrayLength", &[11805]),
     ("StandaloneSpirv-OpControlBarrier", &[4682]),
     ("StandaloneSpirv-OpControlBarrierArriveEXT", &[13553]),

@@ -34,8 +34,8 @@ enum GraphPart {
 #[derive(Default)]
 pub(super) struct Sections {
     section: Section,
-    /// The position of the instruction that began the section.
-    opener: u32,
+    /// The sections that have begun, each with the position of its first instruction.
+    begun: [Option<(Section, u32)>; Section::Graphs as usize + 1],
     graph: GraphPart,
     has_memory_model: bool,
     /// Whether the open function has had a block.
@@ -88,14 +88,21 @@ impl Sections {
 
     fn enter(&mut self, cx: &Context, inst: Inst, section: Section) -> Check {
         if section < self.section {
-            let (op, own, current) = (inst.op(), section.name(), self.section.name());
-            let fault = fault!(ORDER, inst, "`{op}` belongs with the {own}, which come before the {current}");
-            return Err(fault.related(cx.inst(self.opener), format_args!("the {current} start here")));
+            return Err(self.out_of_order(cx, inst, section));
         }
         if section > self.section {
-            (self.section, self.opener) = (section, inst.index());
+            (self.section, self.begun[section as usize]) = (section, Some((section, inst.index())));
         }
         Ok(())
+    }
+
+    /// Points at the first instruction that `inst`, which belongs in `section`, should have come before.
+    #[cold]
+    fn out_of_order(&self, cx: &Context, inst: Inst, section: Section) -> Fault {
+        let (next, start) = self.begun[section as usize + 1..].iter().find_map(|begun| *begun).unwrap_or_default();
+        let (op, own, next) = (inst.op(), section.name(), next.name());
+        fault!(ORDER, inst, "`{op}` belongs with the {own}, before the {next}")
+            .related(cx.inst(start), format_args!("the {next} start here"))
     }
 
     fn among_globals_or_later(&mut self, cx: &Context, inst: Inst) -> Check {
@@ -133,7 +140,8 @@ impl Sections {
                 cx.function = None;
                 if !self.has_body && self.section == Section::Definitions {
                     let fault = fault!(ORDER, inst, "a function without a body comes after the definitions have begun");
-                    return Err(fault.related(cx.inst(self.opener), "the definitions start here"));
+                    let (_, start) = self.begun[Section::Definitions as usize].unwrap_or_default();
+                    return Err(fault.related(cx.inst(start), "the definitions start here"));
                 }
             }
         }
@@ -188,7 +196,10 @@ impl Sections {
     pub(super) fn finish(self, cx: &Context) -> bool {
         let report = |fault| cx.report_in(Phase::Structure, fault);
         if !self.has_memory_model {
-            let is_late = |inst: &Inst| !matches!(Placement::of(inst.op()), Placement::In(section) if section < Section::MemoryModel);
+            let is_late = |inst: &Inst| match Placement::of(inst.op()) {
+                Placement::In(section) => section >= Section::MemoryModel,
+                _ => true,
+            };
             report(fault!(
                 MEMORY_MODEL,
                 cx.instructions().find(is_late).map(Place::from),

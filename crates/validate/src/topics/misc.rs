@@ -25,7 +25,7 @@ pub(super) const TOPIC: Topic = Topic {
 
 rules! {
     /// An undefined value is not void; a hint is about a Boolean or an integer; a clock is read as 64 unsigned bits;
-    /// and the message of an abort logically matches its stated type.
+    /// and the message of an abort logically matches its stated type, which is made of numbers and physical pointers.
     TYPE = "misc.type", fix "Correct the result type, or convert the operand.";
     /// Helper invocations and interlocks exist only in fragment shaders.
     STAGE = "misc.fragment-only", fix "Keep the instruction out of functions that other stages call.";
@@ -77,6 +77,9 @@ fn clock(cx: &Context, inst: Inst) -> Check {
 
 fn abort(cx: &Context, inst: Inst) -> Check {
     let (stated, found) = (inst.id(1), cx.type_of(inst.id(2)).id);
+    if cx.ty(stated).op == Op::Nop || cx.holds(stated, Part::Abstract) {
+        return Err(cx.wrong_type(&TYPE, inst, 1, "a type made of numbers and physical pointers"));
+    }
     if found != stated && !cx.logically_match(found, stated, false) {
         return Err(cx.wrong_type(&TYPE, inst, 2, format_args!("of a type that logically matches {stated}")));
     }

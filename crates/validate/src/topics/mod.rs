@@ -14,6 +14,7 @@ pub(crate) mod debug;
 pub(crate) mod decorations;
 pub(crate) mod derivatives;
 pub(crate) mod extended;
+pub(crate) mod false_alarms;
 pub(crate) mod flow;
 pub(crate) mod functions;
 pub(crate) mod geometry;
@@ -60,6 +61,7 @@ pub(crate) const ALL: &[Topic] = &[
     groups::TOPIC,
     pipes::TOPIC,
     rays::TOPIC,
+    rays::repacking::TOPIC,
     geometry::TOPIC,
     mesh::TOPIC,
     tensors::TOPIC,
@@ -71,23 +73,31 @@ pub(crate) const ALL: &[Topic] = &[
     interfaces::TOPIC,
     builtins::TOPIC,
     pointers::TOPIC,
+    false_alarms::TOPIC,
 ];
 
 /// A check of the use of an id, at a word of an instruction.
 type Watcher = fn(&Context, Inst, usize) -> Check;
 
 /// What each [`Watch`] runs. There can be seven.
-pub(crate) const WATCHERS: &[Watcher] =
-    &[types::function_type_use, images::sampled_image_use, functions::function_use, memory::storage_use];
+pub(crate) const WATCHERS: &[Watcher] = &[
+    types::function_type_use,
+    images::sampled_image_use,
+    functions::function_use,
+    memory::storage_use,
+    builtins::type_use,
+];
 const FUNCTION_TYPE_USE: Watch = Watch(0);
 const SAMPLED_IMAGE_USE: Watch = Watch(1);
 const FUNCTION_USE: Watch = Watch(2);
 const STORAGE_USE: Watch = Watch(3);
+const BUILT_IN_TYPE_USE: Watch = Watch(4);
 
 /// What topics remember between instructions. Checks share the context, so each field is a cell of some kind.
 #[derive(Default)]
 pub(crate) struct State {
     annotations: annotations::Annotations,
+    built_in_types: builtins::TypeUses,
     pub contents: std::cell::OnceCell<Vec<crate::contents::Contents>>,
     pub flow: flow::Flow,
     last_parameter: functions::LastParameter,

@@ -8,6 +8,8 @@ rules! {
     USE = "decoration.group-use", fix "Decorate the ids directly; groups are deprecated.";
     /// `OpGroupDecorate` and `OpGroupMemberDecorate` apply an `OpDecorationGroup`, and the first lists no id twice.
     APPLICATION = "decoration.group-application", fix "Name the group first, and then each target once.";
+    /// A group's decorations come before it is applied. Later ones are not passed on.
+    LATE = "decoration.group-order", fix "Move the decoration above the `OpDecorationGroup`.", level Strict;
 }
 
 /// Looks for groups among the operands that may be any id. Every other instruction's own rules exclude them.
@@ -35,6 +37,10 @@ pub(super) fn other_uses(cx: &Context) {
 fn names_group(cx: &Context, inst: Inst) -> Check {
     let (id, op) = (inst.id(1), cx.op_of(inst.id(1)));
     ensure!(op == Op::DecorationGroup, APPLICATION, inst.at(1), "{id} must be a decoration group, but is an `{op}`");
+    if let Some(late) = cx.decorations(id).as_slice().last().filter(|last| last.inst > inst.index()) {
+        let fault = fault!(LATE, inst.at(1), "{id} is applied before it is decorated `{}`", late.kind);
+        cx.report(fault.related(cx.inst(late.inst), "decorated here"));
+    }
     Ok(())
 }
 

@@ -7,7 +7,7 @@ rules! {
     /// A decoration whose parameters are ids is applied with `OpDecorateId`, and no other is. The only one for
     /// `OpMemberDecorateIdEXT` is `OffsetIdEXT`.
     FORM = "decoration.instruction", fix "Use the instruction that matches the decoration's parameters.";
-    /// `OpDecorateString` and `OpMemberDecorateString` apply only decorations that take a string.
+    /// `OpDecorateString` and `OpMemberDecorateString` apply only decorations whose parameters are strings.
     STRING_FORM = "decoration.string-instruction", fix "Use `OpDecorate` or `OpMemberDecorate`.", level Strict;
     /// An id that is a decoration's parameter is defined before the id that is decorated.
     ORDER = "decoration.parameter-order", fix "Move the parameter's definition above the target's.";
@@ -27,9 +27,8 @@ pub(super) fn form(inst: Inst, kind: Decoration) -> Check {
 pub(super) fn decorate_string(cx: &Context, inst: Inst) -> Check {
     let word = if inst.op() == Op::DecorateString { 2 } else { 3 };
     let kind = Decoration(inst.word(word));
-    let parameters = kind.entry().map_or(&[][..], Entry::operands);
-    if !parameters.iter().any(|parameter| parameter.kind == OperandKind::LiteralString) {
-        cx.report(fault!(STRING_FORM, inst.at(word), "`{kind}` takes no string, so `{}` cannot apply it", inst.op()));
+    if !kind.takes_only_strings() {
+        cx.report(fault!(STRING_FORM, inst.at(word), "`{}` applies only strings, so `{kind}` is ignored", inst.op()));
     }
     Ok(())
 }

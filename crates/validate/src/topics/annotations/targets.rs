@@ -55,7 +55,7 @@ const fn targets_of(kind: Decoration) -> u16 {
             | D::NoContraction | D::Alignment | D::MaxByteOffset | D::NoSignedWrap | D::NoUnsignedWrap
             | D::NonUniform => IDS,
         D::FPFastMathMode => IDS | PARTICULAR,
-        D::BuiltIn | D::CooperativeMatrixTransposeEXT => IDS | MEMBERS | PARTICULAR,
+        D::BuiltIn | D::CooperativeMatrixTransposeEXT | D::UTFEncodedKHR => IDS | MEMBERS | PARTICULAR,
         D::UniformId | D::AlignmentId | D::MaxByteOffsetId | D::CounterBuffer | D::ArrayStrideIdEXT => IDS | BY_ID,
         D::NodeMaxPayloadsAMDX | D::NodeSharesPayloadLimitsWithAMDX | D::PayloadNodeArraySizeAMDX
             | D::PayloadNodeNameAMDX | D::PayloadNodeBaseIndexAMDX | D::AliasScopeINTEL
@@ -181,6 +181,15 @@ fn particular(cx: &Context, inst: Inst, kind: Decoration) -> Check {
             let sides = [target, cx.def(target).id(3)];
             let fits = converts && sides.iter().all(|&side| cx.type_of(side).op == Op::TypeCooperativeMatrixKHR);
             needs_target(cx, inst, fits, "a conversion between cooperative matrices")
+        }
+        D::UTFEncodedKHR => {
+            let ty = cx.ty(target);
+            needs_target(
+                cx,
+                inst,
+                ty.is_array() && cx.ty(ty.element).is(INT.bits(8)),
+                "an array type of 8-bit integers",
+            )
         }
         D::GLSLShared | D::GLSLPacked if cx.is_vulkan() => {
             Err(fault!(GLSL_LAYOUT, inst.at(2), vuid 4669, "Vulkan does not allow `{kind}`"))

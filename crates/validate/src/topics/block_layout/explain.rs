@@ -31,6 +31,9 @@ rules! {
     RUNTIME_ARRAY = "block.runtime-array-offset", fix "Put the other members before it.", vuids [4680];
     /// An array of matrices in a buffer has at most 32 dimensions. This limit is spirvkit's own.
     DIMENSIONS = "limit.matrix-array-dimensions", fix "Flatten the array.";
+    /// A tensor descriptor's offset is a multiple of the alignment that `--tensor-descriptor-layout` gives.
+    TENSOR_ALIGNMENT = "block.tensor-alignment", fix "Move the member to the next multiple of that alignment.",
+        vuids [11480], level Strict;
 }
 
 #[inline]
@@ -175,7 +178,8 @@ impl<'c> Spot<'c> {
                 fault!(UNDECORATED, cx.def(holder).at(index as usize + 2), "{name} has no {missing}")
             }
             Problem::Misaligned { offset, alignment } => {
-                at_offset(&ALIGNMENT, format!("{name} is at offset {offset}, but {ty} aligns to {alignment} bytes"))
+                let rule = if ty.op == Op::TypeTensorARM { &TENSOR_ALIGNMENT } else { &ALIGNMENT };
+                at_offset(rule, format!("{name} is at offset {offset}, but {ty} aligns to {alignment} bytes"))
                     .vuid(descriptor_alignment_vuid(ty.op))
             }
             Problem::Overlap { offset, previous, end, padded_end } => {
@@ -212,9 +216,10 @@ impl<'c> Spot<'c> {
 fn descriptor_alignment_vuid(op: Op) -> Option<u32> {
     match op {
         Op::TypeSampler => Some(11476),
-        Op::TypeImage => Some(11477),
+        Op::TypeImage | Op::TypeSampledImage => Some(11477),
         Op::TypeBufferEXT => Some(11478),
         Op::TypeAccelerationStructureKHR => Some(11479),
+        Op::TypeTensorARM => Some(11480),
         _ => None,
     }
 }

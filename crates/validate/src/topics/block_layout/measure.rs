@@ -115,7 +115,7 @@ pub(super) struct Layouts<'c> {
     pending: Vec<Id>,
     /// The width of a bindless image or sampler.
     handle_bits: OnceCell<u32>,
-    /// The struct, member and problem of each overlap that `spirv-val` does not see, until it is reported.
+    /// The struct, member and problem of each fault that `spirv-val` does not see, until it is reported.
     pub missed: Vec<(Id, u32, Problem)>,
     /// By type index, whether a fault in the type has been reported; empty until one has.
     pub reported: Vec<bool>,
@@ -338,6 +338,11 @@ impl<'c> Layouts<'c> {
                 verdict.fail(Some(index), overlap);
             } else if u64::from(offset) < padded_end {
                 self.missed.push((ty.id, index, overlap));
+            } else if member_type.op == Op::TypeTensorARM
+                && let Some(DescriptorLayout { alignment, .. }) = cx.options.tensor_descriptor_layout
+                && !offset.is_multiple_of(alignment)
+            {
+                self.missed.push((ty.id, index, Problem::Misaligned { offset, alignment }));
             }
             verdict.shape.include(shape, offset);
             let is_padded = standard != Standard::Scalar

@@ -42,7 +42,7 @@ pub(super) fn declare<'m>(cx: &Context<'m>, on: &Decorated) -> Option<Site<'m>> 
         let fault = fault!(VERTEX_ID, cx.inst(on.inst), "Vulkan does not have `{built_in}`");
         cx.report(fault.related(cx.def(target), "declared here"));
     }
-    let (row, checked) = (Row::of(built_in)?, [Stages::NONE; 2]);
+    let (row, checked) = (Row::of(built_in)?, [Stages::NONE; 3]);
     let mut site = Site { row, target, member: on.member(), decoration: on.inst, ty, checked, is_reported: false };
     site.judge(cx, |site| declaration(cx, site));
     Some(site)

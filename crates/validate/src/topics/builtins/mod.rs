@@ -6,6 +6,8 @@ mod mesh;
 mod table;
 mod uses;
 
+pub(super) use uses::{TypeUses, type_use};
+
 use crate::prelude::*;
 use spirvkit_core::Footprints;
 use std::fmt;
@@ -24,8 +26,8 @@ struct Site<'m> {
     decoration: u32,
     /// The type of the value, with any array level that the variable gives it.
     ty: &'m Type,
-    /// The stages for which it has been checked as an input, and as anything else.
-    checked: [Stages; 2],
+    /// The stages for which it has been checked as a plain value, as an input, and as an output.
+    checked: [Stages; 3],
     is_reported: bool,
 }
 

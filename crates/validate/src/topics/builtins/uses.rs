@@ -4,7 +4,9 @@ use super::declarations::wrong_type;
 use super::table::{Column, Form, Vuids};
 use super::{Site, Sites, mesh};
 use crate::prelude::*;
+use crate::topics::BUILT_IN_TYPE_USE;
 use Capability as C;
+use std::cell::RefCell;
 
 rules! {
     /// In Vulkan each built-in exists only in certain stages. Using any member of a block counts as using them all.
@@ -33,6 +35,21 @@ static REPLACES_DEPTH: EntryDemand = EntryDemand {
 };
 static NO_TILE_RATE: EntryDemand =
     EntryDemand { is_met: |cx, entry| cx.mode(entry.function, ExecutionMode::TileShadingRateQCOM).is_none() };
+
+/// The position of each instruction in a function that uses a struct of built-ins other than through a global
+/// variable, and the type or constant by which it does.
+#[derive(Default)]
+pub(crate) struct TypeUses(RefCell<Vec<(u32, Id)>>);
+
+/// Follows a struct of built-ins through the types and constants that are made from it.
+pub(crate) fn type_use(cx: &Context, inst: Inst, word: usize) -> Check {
+    if cx.function.is_some() {
+        cx.state.built_in_types.0.borrow_mut().push((inst.index(), inst.id(word)));
+    } else if inst.result().is_some() && !inst.op().is_variable() {
+        cx.watch_result(BUILT_IN_TYPE_USE);
+    }
+    Ok(())
+}
 
 /// An instruction that uses a built-in.
 #[derive(Clone, Copy)]
@@ -74,15 +91,23 @@ pub(super) fn check<'m>(cx: &Context<'m>, sites: &mut Sites<'m>) {
             }
         }
     }
+    for &(position, id) in cx.state.built_in_types.0.borrow().iter() {
+        let Some(function) = cx.function_containing(position) else { continue };
+        let ty = if cx.op_of(id).is_type() { cx.module.ty(id) } else { cx.module.type_of(id) };
+        let block = if ty.is_pointer() { sites.block_behind(cx, ty) } else { sites.footprints.innermost(ty).id };
+        let at = Use { inst: position, function, stages: cx.stages_of(function), storage: ty.storage };
+        check_new_stages(cx, sites.on(block), at);
+    }
     if !cx.module_stages().is_within(Stages::WORKGROUP) || cx.has(C::TileShadingQCOM) {
         workgroup_size(cx, sites);
     }
 }
 
-/// The constant can be used through any type or constant made from it. One is enough: a module has no use for more.
+/// The constant can be used through any type or constant made from it. If there are several, the first answers for all.
 fn workgroup_size(cx: &Context, sites: &mut Sites) {
-    let Some(site) = sites.all.iter_mut().find(|site| site.row.built_in == BuiltIn::WorkgroupSize) else { return };
-    for inst in cx.reliant_in_functions([site.target]) {
+    let mut sizes = sites.all.iter_mut().filter(|site| site.row.built_in == BuiltIn::WorkgroupSize);
+    let Some(site) = sizes.next() else { return };
+    for inst in cx.reliant_in_functions(sizes.map(|other| other.target).chain([site.target])) {
         let Some(function) = cx.function_containing(inst.index()) else { continue };
         let at = Use { inst: inst.index(), function, stages: cx.stages_of(function), storage: None };
         check_new_stages(cx, std::slice::from_mut(site), at);
@@ -96,7 +121,7 @@ fn workgroup_size(cx: &Context, sites: &mut Sites) {
 
 /// Checks the built-ins of one target, unless the stages of this use have all been checked.
 fn check_new_stages(cx: &Context, sites: &mut [Site], at: Use) {
-    let slot = usize::from(at.storage != Some(StorageClass::Input));
+    let slot = at.storage.map_or(0, |storage| if storage == StorageClass::Input { 1 } else { 2 });
     if sites.first().is_none_or(|site| at.stages.is_within(site.checked[slot])) {
         return;
     }
@@ -110,7 +135,8 @@ fn check_use(cx: &Context, site: &Site, at: Use) -> Check {
     let (row, inst) = (site.row, cx.inst(at.inst));
     let (wrong, column, direction) = match at.storage {
         Some(StorageClass::Input) => (row.no_input, Column::NoInput, "input"),
-        _ => (row.no_output, Column::NoOutput, "output"),
+        Some(_) => (row.no_output, Column::NoOutput, "output"),
+        None => (Stages::NONE, Column::Stage, ""),
     };
     at.refuse(cx, wrong, |model| {
         fault!(DIRECTION, inst, vuid row.vuid(column), "{site} cannot be an {direction} of the `{model}` stage")

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 use crate::signature::first_operand;
-use crate::topics::types::is_computable;
+use crate::topics::{false_alarms, types::is_computable};
 
 rules! {
     /// `OpCompositeExtract` and `OpCompositeInsert` have from 1 to 255 indexes, each of which selects a part that the
@@ -95,17 +95,20 @@ pub(super) fn shuffle(cx: &Context, inst: Inst) -> Check {
     let (given, needed) = (indexes.len(), result.count as usize);
     ensure!(given == needed || needed == 0, SHUFFLE, inst, "{given} components are selected for {result}");
     let total = a.count.saturating_add(b.count);
-    if let Some(position) = indexes.iter().position(|&index| index >= total && index != UNDEFINED_COMPONENT)
-        && a.count.min(b.count) != 0
-    {
-        let (place, index) = (inst.at(first + 2 + position), indexes[position]);
+    let is_plain = a.op == Op::TypeVector && b.op == Op::TypeVector;
+    // `spirv-val` adds up the operands that give the lengths, even where they are ids.
+    let assumed = if is_plain { total } else { cx.def(a.id).word(3).wrapping_add(cx.def(b.id).word(3)) };
+    let highest = (first + 2..).zip(indexes).filter(|it| *it.1 != UNDEFINED_COMPONENT).max_by_key(|it| it.1);
+    if let Some((word, &index)) = highest.filter(|it| *it.1 >= total.min(assumed)) {
         let past_end = |rule: &'static Rule| {
-            fault!(rule, place, "index {index} is out of the range 0..{total} of the two vectors")
+            fault!(rule, inst.at(word), "index {index} is out of the range 0..{total} of the two vectors")
         };
-        if a.op == Op::TypeVector && b.op == Op::TypeVector {
-            return Err(past_end(&SHUFFLE));
+        match (index >= total && a.count.min(b.count) != 0, index >= assumed) {
+            (true, true) => return Err(past_end(&SHUFFLE)),
+            (true, false) => cx.report(past_end(&LONG_VECTOR_INDEX)),
+            (false, true) => false_alarms::raise(cx, inst.at(word), format_args!("index {index} into these vectors")),
+            (false, false) => {}
         }
-        cx.report(past_end(&LONG_VECTOR_INDEX));
     }
     is_computable(cx, inst, 1)
 }

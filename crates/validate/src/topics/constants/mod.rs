@@ -21,7 +21,7 @@ pub(super) const TOPIC: Topic = Topic {
         (&[Op::SpecConstantOp], operation),
         (&[Op::ConstantSizeOfEXT], size_of_descriptor),
         (&[Op::ConstantFunctionPointerINTEL], function_pointer),
-        (&[Op::ConstantDataKHR], data),
+        (&[Op::ConstantDataKHR, Op::SpecConstantDataKHR], data),
     ],
     finish: Some(narrow_literals),
 };
@@ -39,7 +39,7 @@ rules! {
     /// `OpConstantSizeOfEXT` measures a descriptor type, and `OpConstantFunctionPointerINTEL` points to a function of
     /// its pointee type.
     OPERAND = "constant.operand", fix "Check which id the instruction names.";
-    /// `OpConstantDataKHR` has just the words that hold its array.
+    /// Constant data has just the words that hold its array, whose type has no `ArrayStride`.
     DATA = "constant.data", fix "Pack the elements tightly, and pad only the last word.";
     /// The unused high bits of a literal are zero, or copies of the sign bit if its type is a signed integer.
     LITERAL = "constant.literal-bits", fix "Sign-extend signed integers to a whole word, and zero-extend all else.";
@@ -112,6 +112,10 @@ fn data(cx: &Context, inst: Inst) -> Check {
     let element = cx.ty(array.element);
     if array.op != Op::TypeArray || !element.is(INT) {
         return Err(cx.wrong_type(&TYPE, inst, 1, "an array of integers"));
+    }
+    if let Some(stride) = cx.decorations(array.id).find(Decoration::ArrayStride) {
+        let fault = fault!(DATA, inst.at(1), "constant data is packed, so {} cannot have an `ArrayStride`", array.id);
+        return Err(fault.related(cx.inst(stride.inst), "the stride is given here"));
     }
     let found = inst.words_from(3).len() as u64;
     let needed = (u64::from(element.width / 8) * u64::from(array.count)).div_ceil(4);

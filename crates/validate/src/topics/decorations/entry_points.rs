@@ -28,16 +28,27 @@ rules! {
     /// memory. An untyped `Workgroup` variable of a shader is always a block.
     WORKGROUP = "entry-point.workgroup-blocks",
         fix "Declare the capability and make every `Workgroup` variable an `Aliased` block, or make none a block.";
+    /// The struct of an input has no `Offset` on its members, and that of an output has them only with
+    /// `TransformFeedback`. Modules with `MeshShadingNV` are exempt.
+    OFFSET = "entry-point.member-offset",
+        fix "Declare a second struct without offsets, rather than sharing a buffer's type.", vuids [4716, 12509];
 }
 
 /// Checks the entry points of one function at a time. Like `spirv-val`, it counts their variables together.
 struct Interfaces<'c> {
     cx: &'c Context<'c>,
 
-    /// For a variable, that the current entry point lists it. For a struct, that it is known to have no built-in.
-    marks: IdMap<bool>,
+    marks: IdMap<Marks>,
     built_ins: Vec<(StorageClass, BuiltIn, Id)>,
     function: Tally,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    /// Whether the current entry point lists this variable.
+    is_listed: bool,
+    /// For a struct that has been searched, whether it has a built-in, and whether it has an offset.
+    has: Option<[bool; 2]>,
 }
 
 /// What the entry points of one function list.
@@ -85,7 +96,7 @@ impl Interfaces<'_> {
             let (storage, data) = (StorageClass(variable.word(3)), cx.data_type(variable));
             cx.passes(self.variable(variable, Listed { entry, place: inst.at(word), id, storage, data }));
         }
-        entry.interface(cx).for_each(|id| self.marks[id] = false);
+        entry.interface(cx).for_each(|id| self.marks[id].is_listed = false);
         self.built_ins.clear();
     }
 
@@ -94,7 +105,7 @@ impl Interfaces<'_> {
         let (cx, op) = (self.cx, variable.op());
         ensure!(op.is_variable(), LIST, place, "an entry point can list only variables, but {id} is an `{op}`");
         let is_input_or_output = matches!(storage, S::Input | S::Output);
-        let is_repeated = std::mem::replace(&mut self.marks[id], true);
+        let is_repeated = std::mem::replace(&mut self.marks[id].is_listed, true);
         if cx.version < Version::V1_4 {
             ensure!(
                 is_input_or_output,
@@ -109,7 +120,18 @@ impl Interfaces<'_> {
         if data.op == Op::Nop {
             return Ok(());
         }
-        self.built_in(listed)?;
+        let [has_built_in, has_offset] = match data.op {
+            Op::TypeStruct => *self.marks[data.id].has.get_or_insert_with(|| {
+                [D::BuiltIn, D::Offset].map(|kind| cx.decorations_with_members(data.id).has(kind))
+            }),
+            _ => [cx.decorations(id).has(D::BuiltIn), false],
+        };
+        if has_built_in {
+            self.built_in(listed)?;
+        }
+        if has_offset && is_input_or_output {
+            cx.passes(member_offset(cx, listed));
+        }
         match storage {
             S::TaskPayloadWorkgroupEXT => match self.function.task_payload.replace(id) {
                 Some(first) => Err(fault!(TASK_PAYLOAD, place, "{id} is a second task payload, after {first}")),
@@ -124,14 +146,9 @@ impl Interfaces<'_> {
     fn built_in(&mut self, listed: Listed) -> Check {
         let Listed { entry, place, id, storage, data } = listed;
         let (cx, is_struct) = (self.cx, data.op == Op::TypeStruct);
-        if is_struct && self.marks[data.id] {
-            return Ok(());
-        }
+
         let decorations = cx.decorations_with_members(if is_struct { data.id } else { id });
-        if !decorations.has(D::BuiltIn) {
-            self.marks[data.id] = is_struct;
-            return Ok(());
-        }
+
         if cx.is_vulkan() {
             let mut built_ins = decorations.into_iter().filter(|decorated| decorated.kind == D::BuiltIn);
             built_ins.try_for_each(|decorated| self.claim(listed, decorated))?;
@@ -231,4 +248,19 @@ impl Interfaces<'_> {
         let fault = fault!(WORKGROUP, cx.def(id), "the `Workgroup` variable {id} {problem}");
         Err(fault.related(cx.def(entry.function), format_args!("in the entry point {}", Quoted(entry.name(cx)))))
     }
+}
+
+#[cold]
+fn member_offset(cx: &Context, Listed { id, storage, data, .. }: Listed) -> Check {
+    let is_input = storage == S::Input;
+    if cx.has(Capability::MeshShadingNV) || (!is_input && cx.has(Capability::TransformFeedback)) {
+        return Ok(());
+    }
+    let (vuid, unless) = if is_input { (12509, "") } else { (4716, " without the capability `TransformFeedback`") };
+    let offset = cx.decorations_with_members(data.id).find(D::Offset).map_or(Inst::MISSING, |it| cx.inst(it.inst));
+    let fault = fault!(
+        OFFSET, cx.def(id), vuid vuid,
+        "{}, which the `{storage}` variable {id} holds, cannot have an `Offset`{unless}", data.id
+    );
+    Err(fault.related(offset, "decorated here").related(cx.def(data.id), "the struct is declared here"))
 }

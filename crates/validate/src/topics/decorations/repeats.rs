@@ -46,12 +46,17 @@ fn compare(cx: &Context, run: &[Decorated]) -> Check {
         matches!(inst.op(), Op::Decorate | Op::MemberDecorate | Op::MemberDecorateIdEXT)
             && inst.id(1) == decorated.target
     };
+    let is_fast_math = |decorated: &Decorated| family(decorated.kind) == D::FPFastMathMode.0;
     for decorated in run.iter().filter(|decorated| is_sound(cx, decorated) && is_direct(decorated)) {
         let kind = decorated.kind;
         if matches!(kind, D::UserSemantic | D::FuncParamAttr) {
             continue;
         }
-        if let Some(first) = earlier.iter().find(|first| family(first.kind) == family(kind)) {
+        // These pairs exclude each other only on members, and so not on a group.
+        let may_differ = decorated.member().is_none() && matches!(kind, D::RowMajor | D::ColMajor | D::Offset);
+        let clashes = |first: &&Decorated| family(first.kind) == family(kind) && (first.kind == kind || !may_differ);
+        let inherited = || is_fast_math(decorated).then(|| inherited_rival(cx, decorated))?;
+        if let Some(first) = earlier.iter().copied().find(clashes).or_else(inherited) {
             let (subject, other) = (subject(decorated), first.kind);
             let fault = if other == kind {
                 misapplied(cx, &REPEATED, decorated, format_args!("{subject} has `{kind}` twice"))
@@ -63,4 +68,12 @@ fn compare(cx: &Context, run: &[Decorated]) -> Check {
         earlier.push(decorated);
     }
     Ok(())
+}
+
+/// The other decoration of the pair that `decorated` is in, if a group has already applied it to the same id.
+fn inherited_rival<'c>(cx: &'c Context, decorated: &Decorated) -> Option<&'c Decorated> {
+    let users = cx.users(decorated.target).map(|(user, _)| user);
+    let mut groups = users.filter(|user| user.op() == Op::GroupDecorate && user.index() < decorated.inst);
+    let rival = if decorated.kind == D::NoContraction { D::FPFastMathMode } else { D::NoContraction };
+    groups.find_map(|user| cx.decorations(user.id(1)).find(rival).filter(|found| found.inst < user.index()))
 }

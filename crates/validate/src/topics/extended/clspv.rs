@@ -75,6 +75,8 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
             Function if def.op() != Op::Function => return wrong("an `OpFunction`"),
             Number if !is_number(cx, id) => return wrong(NUMBER_CONSTANT),
             Text if def.op() != Op::String => return wrong("an `OpString`"),
+            // Further operands leave the meaning of the optional one open.
+            Own(R::ArgumentInfo) if word + 1 < inst.word_count() => {}
             Own(own) if !(def.op().is_extended() && def.id(3) == inst.id(3) && R(def.word(4)) == own) => {
                 return wrong(&format!("the result of `{own}` from the same import"));
             }

@@ -3,6 +3,7 @@
 use super::metadata::{NUMBER_CONSTANT, gives_void, is_number, since, wrong_operand};
 use super::{set_version, source_lines};
 use crate::prelude::*;
+use crate::topics::false_alarms;
 use Operand::*;
 use ext::shader_debug_info::{DebugBaseTypeAttributeEncoding as Encoding, DebugCompositeType, Op as D};
 
@@ -35,7 +36,7 @@ enum Operand {
     Either(&'static Operand, &'static Operand),
     /// The last operand, which may be absent.
     Optional(&'static Operand),
-    /// All that remain, in turns.
+    /// All that remain, in turns. A last round that is not whole is ignored.
     Rest(&'static [Operand]),
 }
 
@@ -162,7 +163,8 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     for (word, operand) in (5..inst.word_count()).zip(operands(op, is_shader)) {
         match operand {
             Rest(turns) => {
-                (word..inst.word_count()).zip(turns.iter().cycle()).try_for_each(|(at, turn)| require(at, turn))?
+                let end = inst.word_count() - (inst.word_count() - word) % turns.len();
+                (word..end).zip(turns.iter().cycle()).try_for_each(|(at, turn)| require(at, turn))?
             }
             // More operands than the imported version has leave the meaning of an optional one open.
             Optional(_) if inst.word_count() > word + 1 && set_version(cx, inst) <= KNOWN_VERSION => {}
@@ -187,6 +189,10 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         | D::DebugFunction => source_lines::position(cx, inst, 7),
         D::DebugTypeVectorIdEXT | D::DebugTypeCooperativeMatrixKHR => since(cx, inst, 4, KNOWN_VERSION),
         D::DebugFunctionDefinition => definition(cx, inst),
+        D::DebugTypeInheritance if is_shader => {
+            false_alarms::raise(cx, inst.into(), "this `DebugTypeInheritance`");
+            Ok(())
+        }
         _ => Ok(()),
     }
 }

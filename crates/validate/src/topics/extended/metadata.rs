@@ -4,7 +4,7 @@ use crate::prelude::*;
 use std::fmt::Display;
 
 rules! {
-    /// Debug information and reflection instructions compute nothing, so their result type is void.
+    /// Debug information, reflection and `DebugPrintf` instructions compute nothing, so their result type is void.
     RESULT = "metadata.result-type", fix "Use the id of `OpTypeVoid` as the result type.";
     /// An instruction or an operand is used only with a version of its set that has it.
     TOO_NEW = "metadata.set-version", fix "Raise the version at the end of the name in `OpExtInstImport`.";

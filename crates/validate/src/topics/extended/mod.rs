@@ -7,6 +7,7 @@ mod graph_debug_info;
 mod imports;
 mod metadata;
 mod opencl;
+mod printf;
 mod source_lines;
 
 use crate::prelude::*;
@@ -29,6 +30,7 @@ pub(super) const TOPIC: Topic = Topic {
         source_lines::RULES,
         graph_debug_info::RULES,
         clspv::RULES,
+        printf::RULES,
     ],
     checks: &[
         (&[Op::Extension], imports::extension),
@@ -57,6 +59,7 @@ fn instruction(cx: &Context, inst: Inst) -> Check {
         Some(ExtSet::ShaderDebugInfo | ExtSet::OpenClDebugInfo) => debug_info::check(cx, inst),
         Some(ExtSet::GraphDebugInfo) => graph_debug_info::check(cx, inst),
         Some(ExtSet::ClspvReflection) => clspv::check(cx, inst),
+        Some(ExtSet::DebugPrintf) => printf::check(cx, inst),
         _ => Ok(()),
     }
 }

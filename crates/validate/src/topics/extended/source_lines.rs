@@ -53,7 +53,12 @@ pub(super) fn record(cx: &Context, inst: Inst, is_continuation: bool) {
         return;
     }
     sources.continues_at = inst.index() + 1;
-    sources.append(cx.def(inst.id(if is_continuation { 5 } else { 6 })).string(2));
+    let text = cx.def(inst.id(if is_continuation { 5 } else { 6 })).string(2);
+    // `spirv-val` forgets an unfinished line when an empty text continues it.
+    if text.is_empty() && cx.options.like_spirv_val && std::mem::take(&mut sources.is_open) {
+        sources.columns.pop();
+    }
+    sources.append(text);
 }
 
 /// Checks the line and column that follow the source at `word`.

@@ -1,7 +1,7 @@
 //! Which variables an entry point must list, and which it cannot.
 
 use crate::prelude::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 rules! {
     /// An entry point lists every `Input` and `Output` variable that it or its callees use. From SPIR-V 1.4 on, it
@@ -16,11 +16,52 @@ rules! {
         vuids [9557, 10370, 10823];
 }
 
-/// How far a chain of variables that point to one another through their initialisers is followed.
-const MOST_INITIALISERS: usize = 16;
-
 fn is_stage_storage(storage: Option<StorageClass>) -> bool {
     matches!(storage, Some(StorageClass::Input | StorageClass::Output))
+}
+
+/// The variables that entry points list.
+struct Listing<'c> {
+    cx: &'c Context<'c>,
+    /// Each entry point's index with each of its ids, sorted, and whether what that id leads to has been checked.
+    listed: Vec<(usize, Id, bool)>,
+    /// For a variable that is initialised with another, the first down that chain that must be listed.
+    behind: BTreeMap<Id, Id>,
+}
+
+impl<'c> Listing<'c> {
+    fn new(cx: &'c Context<'c>) -> Self {
+        let mut listed = Vec::with_capacity(cx.entry_points().iter().map(|entry| entry.interface(cx).len()).sum());
+        for (index, entry) in cx.entry_points().iter().enumerate() {
+            listed.extend(entry.interface(cx).map(|id| (index, id, false)));
+        }
+        listed.sort_unstable();
+        let mut listing = Self { cx, listed, behind: BTreeMap::new() };
+        for variable in cx.global_variables().filter(|variable| variable.word_count() > 4) {
+            let initialiser = variable.id(if variable.op() == Op::Variable { 4 } else { 5 });
+            if cx.op_of(initialiser).is_variable()
+                && let Some(first) = listing.first_to_list(initialiser)
+            {
+                listing.behind.insert(variable.id(2), first);
+            }
+        }
+        listing
+    }
+
+    /// `variable` if using it means listing it, or else the first behind it for which that holds.
+    fn first_to_list(&self, variable: Id) -> Option<Id> {
+        let needs_listing = self.cx.version >= Version::V1_4 || is_stage_storage(self.cx.type_of(variable).storage);
+        if needs_listing { Some(variable) } else { self.behind.get(&variable).copied() }
+    }
+
+    /// The first of `variable` and those behind it that `entry` does not list.
+    fn unlisted(&mut self, entry: usize, mut variable: Id) -> Option<Id> {
+        while let Ok(position) = self.listed.binary_search_by_key(&(entry, variable), |it| (it.0, it.1)) {
+            let is_checked = std::mem::replace(&mut self.listed[position].2, true);
+            variable = *self.behind.get(&variable).filter(|_| !is_checked)?;
+        }
+        Some(variable).filter(|&id| !self.cx.is_poisoned(id))
+    }
 }
 
 pub(super) fn check_complete(cx: &Context) {
@@ -28,53 +69,30 @@ pub(super) fn check_complete(cx: &Context) {
     if entries.is_empty() || cx.global_uses().is_empty() {
         return;
     }
-    let mut listed = Vec::with_capacity(entries.iter().map(|entry| entry.interface(cx).len()).sum());
-    for (index, entry) in entries.iter().enumerate() {
-        listed.extend(entry.interface(cx).map(|id| (index, id)));
-    }
-    listed.sort_unstable();
-    let is_unlisted = |entry: usize, id: Id| listed.binary_search(&(entry, id)).is_err();
+    let mut listing = Listing::new(cx);
+    let reached = cx.global_uses().iter().filter(|used| cx.stages_of(used.function as usize) != Stages::NONE);
     if let [entry] = entries {
         let mut reported = BTreeSet::new();
-        for_each_use_to_list(cx, |id, function, inst| {
-            if is_unlisted(0, id) && reported.insert(id) {
-                cx.report(cx.reached_from(
-                    unlisted(cx, entry, id).related(cx.inst(inst), "used here"),
-                    function,
-                    entry.model,
-                ));
+        for used in reached {
+            let missing = listing.first_to_list(used.variable).and_then(|id| listing.unlisted(0, id));
+            if let Some(id) = missing.filter(|&id| reported.insert(id)) {
+                let fault = unlisted(cx, entry, id).related(cx.inst(used.inst), "used here");
+                cx.report(cx.reached_from(fault, used.function as usize, entry.model));
             }
-        });
+        }
         return;
     }
-    let mut uses = Vec::new();
-    for_each_use_to_list(cx, |id, function, _| uses.push((id, function)));
+    let uses = reached.filter_map(|used| Some((listing.first_to_list(used.variable)?, used.function as usize)));
     let mut is_reported = vec![false; entries.len()];
-    cx.for_each_entry_use(uses, |index, mut used| {
+    cx.for_each_entry_use(uses.collect(), |index, mut used| {
         if !is_reported[index]
-            && let Some(id) = Iterator::find(&mut used, |&id| is_unlisted(index, id))
+            && let Some(id) = Iterator::find_map(&mut used, |id| listing.unlisted(index, id))
         {
             let (entry, name) = (&entries[index], Quoted(entries[index].name(cx)));
             cx.report(unlisted(cx, entry, id).related(cx.inst(entry.inst), format_args!("{name} is declared here")));
             is_reported[index] = true;
         }
     });
-}
-
-/// Calls `visit` with each variable that must be listed, a reachable function that uses it, and the place of the use.
-fn for_each_use_to_list(cx: &Context, mut visit: impl FnMut(Id, usize, u32)) {
-    let lists_all = cx.version >= Version::V1_4;
-    let initialiser = |&id: &Id| {
-        let inst = cx.def(id);
-        inst.get(if inst.op() == Op::Variable { 4 } else { 5 }).map(Id).filter(|&id| cx.op_of(id).is_variable())
-    };
-    for used in cx.global_uses().iter().filter(|used| cx.stages_of(used.function as usize) != Stages::NONE) {
-        for id in std::iter::successors(Some(used.variable), initialiser).take(MOST_INITIALISERS) {
-            if (lists_all || is_stage_storage(cx.type_of(id).storage)) && !cx.is_poisoned(id) {
-                visit(id, used.function as usize, used.inst);
-            }
-        }
-    }
 }
 
 fn unlisted(cx: &Context, entry: &EntryPoint, id: Id) -> Fault {
@@ -119,14 +137,10 @@ pub(super) fn check_storage(cx: &Context, entry: &EntryPoint) {
 }
 
 fn no_encoded_floats(cx: &Context, id: Id, storage: StorageClass) -> Check {
-    let holder = |id: Id| Some(cx.ty(id)).filter(|ty| ty.contains(Contains::ENCODED_FLOAT));
-    let inner = |ty: &&Type| {
-        let earlier = |&part: &Id| cx.type_index(part) < cx.type_index(ty.id);
-        cx.members(ty.id).chain([ty.element]).filter(earlier).find_map(holder)
-    };
-    let Some(encoding) = std::iter::successors(holder(cx.type_of(id).element), inner).find_map(|ty| ty.encoding) else {
+    let data = cx.ty(cx.type_of(id).element);
+    if !data.contains(Contains::ENCODED_FLOAT) {
         return Ok(());
-    };
-    let vuid = if encoding == FPEncoding::BFloat16KHR { 10370 } else { 10823 };
-    Err(fault!(CONTENT, cx.def(id), vuid vuid, "the `{storage}` variable {id} holds `{encoding}` floats"))
+    }
+    let (vuid, what) = if cx.holds(data.id, Part::BFloat) { (10370, "bfloat16") } else { (10823, "8-bit or narrower") };
+    Err(fault!(CONTENT, cx.def(id), vuid vuid, "the `{storage}` variable {id} holds {what} floats"))
 }

@@ -30,6 +30,8 @@ rules! {
         fix "Hold an index instead, or declare `VariablePointers`. Unlegalised HLSL needs `--relax-logical-pointer`.";
     /// Cooperative matrices are spread over invocations, so only `Function` and `Private` variables hold them.
     COOPERATIVE = "variable.cooperative-matrix", fix "Hold an array of scalars, and load the matrix from it.";
+    /// No buffer holds an `OpTypeVectorIdEXT` of Booleans.
+    BOOLEAN_VECTOR = "variable.boolean-vector", fix "Hold a vector of 32-bit integers instead.", level Strict;
 }
 
 /// A variable whose declaration is being checked.
@@ -149,7 +151,14 @@ fn boolean(cx: &Context, variable: &Variable) -> Check {
         ensure!(is_built_in, BOOLEAN, inst, vuid 7290, "{id} holds a Boolean in `{storage}`, but is not a built-in");
     } else {
         let is_hidden = matches!(storage, S::Workgroup | S::CrossWorkgroup | S::UniformConstant) || is_payload(storage);
-        ensure!(is_hidden, BOOLEAN, inst, "{id} holds a Boolean in `{storage}`, which is visible outside the shader");
+        let exposed = |rule: &'static Rule| {
+            fault!(rule, inst, "{id} holds a Boolean in `{storage}`, which is visible outside the shader")
+        };
+        match is_hidden {
+            true => {}
+            false if cx.holds(data.id, Part::Bool) => return Err(exposed(&BOOLEAN)),
+            false => cx.report(exposed(&BOOLEAN_VECTOR)),
+        }
     }
     Ok(())
 }

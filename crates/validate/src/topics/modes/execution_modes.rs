@@ -2,6 +2,7 @@
 
 use super::{distinct_entries, entries_of, float_controls};
 use crate::prelude::*;
+use crate::topics::pointers;
 use ExecutionMode as M;
 
 rules! {
@@ -96,6 +97,9 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
 fn id_operands(cx: &Context, inst: Inst, mode: M) -> Check {
     match mode {
         M::FPFastMathDefault => return float_controls::check_default(cx, inst),
+        M::MaximumRegistersIdINTEL if pointers::logical_storage(cx, cx.type_of(inst.id(3))).is_some() => {
+            return Err(cx.wrong_type(&OPERAND, inst, 3, "a number"));
+        }
         M::MaximumRegistersIdINTEL => {}
         M::OpacityMicromapIdKHR => {
             let id = inst.id(3);

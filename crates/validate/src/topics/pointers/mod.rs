@@ -3,6 +3,7 @@
 mod variable;
 
 use crate::prelude::*;
+use spirvkit_core::Value;
 
 rules! {
     /// Under logical addressing a pointer is no ordinary value. It is made by variables, parameters and access chains,
@@ -13,6 +14,8 @@ rules! {
     /// it points into `StorageBuffer`, and `VariablePointers` if into `Workgroup`. No other class allows it.
     VARIABLE = "pointer.variable",
         fix "Declare the capability, or choose between indices and then use an access chain.";
+    /// A scope or a set of memory semantics is not a logical pointer, even in an instruction with no other rule for it.
+    AS_SCOPE = "pointer.as-scope", fix "Check the order of the operands.", level Strict;
 }
 
 pub(super) const TOPIC: Topic = Topic { rules: &[RULES, variable::RULES], finish: Some(check), ..Topic::EMPTY };
@@ -99,13 +102,23 @@ fn check(cx: &Context) {
 }
 
 fn operands(cx: &Context, inst: Inst) -> Check {
-    let (op, mut first) = (inst.op(), None);
+    let op = inst.op();
     let name = op.entry().map_or("", Entry::name);
     if takes_pointers(op) || name.starts_with("OpRayQuery") || name.starts_with("OpHitObject") {
         return Ok(());
     }
-    cx.for_each_use(inst, |word, id| first = first.or(logical_storage(cx, cx.type_of(id)).map(|it| (word, it))));
-    first.map_or(Ok(()), |(word, storage)| is_allowed(cx, inst.at(word), op, "take", storage, TAKE_VARIABLE_POINTERS))
+    for operand in cx.operands(inst) {
+        let Value::Id(id) = operand.value else { continue };
+        let Some(storage) = logical_storage(cx, cx.type_of(id)) else { continue };
+        match operand.spec.kind {
+            OperandKind::IdResult => {}
+            OperandKind::IdScope | OperandKind::IdMemorySemantics => {
+                cx.report(cx.wrong_type(&AS_SCOPE, inst, operand.word, INT32));
+            }
+            _ => return is_allowed(cx, inst.at(operand.word), op, "take", storage, TAKE_VARIABLE_POINTERS),
+        }
+    }
+    Ok(())
 }
 
 fn is_allowed(cx: &Context, place: Place, op: Op, verb: &str, storage: StorageClass, varying: &[Op]) -> Check {

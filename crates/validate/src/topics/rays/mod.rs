@@ -1,6 +1,7 @@
 //! Ray tracing, ray queries and hit objects.
 
 mod operands;
+pub(super) mod repacking;
 
 use crate::prelude::*;
 use operands::*;

@@ -3,6 +3,7 @@
 use super::{size, storable_part};
 use crate::contents::{POINTERS, built_in_members};
 use crate::prelude::*;
+use crate::topics::BUILT_IN_TYPE_USE;
 
 rules! {
     /// In a shader, an array of `Block` or `BufferBlock` structs is an array of bindings, and so has no stride.
@@ -65,6 +66,9 @@ pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
         inst,
         "`BuiltIn` is on {built_ins} of the {count} members of {id}, but must be on all or none"
     );
+    if built_ins > 0 && cx.is_vulkan() {
+        cx.watch_result(BUILT_IN_TYPE_USE);
+    }
     const MAYBE_OPAQUE: Contains = Contains::TEXTURE.or(Contains::OTHER).or(POINTERS);
     if cx.is_vulkan()
         && cx.ty(id).contains(MAYBE_OPAQUE)
