@@ -184,6 +184,9 @@ impl Context<'_> {
     ) -> Fault {
         let (operand, name, id) = (self.operand_name(inst, word), self.name_of(inst), inst.id(word));
         let found = if self.op_of(id).is_type() { self.ty(id) } else { self.type_of(id) };
+        // A description ends with the type's id where that helps, which it does not if that is `id` itself.
+        let found = found.to_string();
+        let found = found.trim_end_matches(&format!(" ({id})"));
         fault!(rule, inst.at(word), "`{operand}` of `{name}` must be {needed}, but {id} is {found}")
     }
 

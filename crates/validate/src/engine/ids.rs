@@ -79,7 +79,8 @@ pub(super) struct IdTraits {
 impl IdTraits {
     pub(super) const fn of(op: Op) -> Self {
         const fn is_kind(op: Op, operand: usize, kind: OperandKind) -> bool {
-            matches!(op.entry(), Some(entry) if operand < entry.operands().len() && entry.operands()[operand].kind as u8 == kind as u8)
+            let Some(entry) = op.entry() else { return false };
+            operand < entry.operands().len() && entry.operands()[operand].kind as u8 == kind as u8
         }
         let (result_word, defines) = match op {
             _ if is_kind(op, 1, OperandKind::IdResult) => (2, VALUE),

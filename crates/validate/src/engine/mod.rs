@@ -33,6 +33,9 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
         return module.faults().clone();
     }
     let mut cx = Context::new(module, options);
+    if !cx.passes(topics::header::annotations_are_few(&cx)) {
+        return cx.findings.into_diagnostics();
+    }
     topics::ALL.iter().filter_map(|topic| topic.start).for_each(|start| start(&cx));
     cx.findings.enter(Phase::Instruction);
     let mut sections = Sections::default();

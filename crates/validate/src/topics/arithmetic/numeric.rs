@@ -42,7 +42,7 @@ pub(super) fn integer(cx: &Context, inst: Inst) -> Check {
 fn componentwise(cx: &Context, rule: &'static Rule, inst: Inst, scalar: TypePattern, operand: Need) -> Check {
     let result = cx.ty(inst.id(1));
     if result.is(scalar.or_vector()) && result.op != Op::TypeVectorIdEXT {
-        cx.signature(rule, inst, Any, first_operand(inst), &[operand; 2])
+        cx.signature(rule, inst, Any, first_operand(inst), &[operand; 3])
     } else {
         cooperative(cx, rule, inst, scalar, operand)
     }

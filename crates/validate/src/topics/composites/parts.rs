@@ -71,7 +71,7 @@ fn has_part_type(cx: &Context, inst: Inst, word: usize, composite: usize) -> Che
 
 #[cold]
 fn past_end(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, ty: &Type) -> Fault {
-    fault!(rule, inst.at(word), "index {} is out of the range 0..{} of {ty}", inst.word(word), ty.count)
+    fault!(rule, inst.at(word), "index {} is past the end of {ty}, whose length is {}", inst.word(word), ty.count)
         .related(cx.def(ty.id), "the type is declared here")
 }
 
@@ -101,7 +101,7 @@ pub(super) fn shuffle(cx: &Context, inst: Inst) -> Check {
     let highest = (first + 2..).zip(indexes).filter(|it| *it.1 != UNDEFINED_COMPONENT).max_by_key(|it| it.1);
     if let Some((word, &index)) = highest.filter(|it| *it.1 >= total.min(assumed)) {
         let past_end = |rule: &'static Rule| {
-            fault!(rule, inst.at(word), "index {index} is out of the range 0..{total} of the two vectors")
+            fault!(rule, inst.at(word), "index {index} is past the {total} components of the two vectors")
         };
         match (index >= total && a.count.min(b.count) != 0, index >= assumed) {
             (true, true) => return Err(past_end(&SHUFFLE)),

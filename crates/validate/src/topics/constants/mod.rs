@@ -124,7 +124,7 @@ fn data(cx: &Context, inst: Inst) -> Check {
         array.count == 0 || found == needed,
         DATA,
         inst,
-        "the array takes {needed} words, but the data has {found}"
+        "the data's word count is {found}, but the array takes {needed}"
     );
     Ok(())
 }

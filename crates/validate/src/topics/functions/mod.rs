@@ -61,7 +61,7 @@ fn function(cx: &Context, inst: Inst) -> Check {
             cx.report(fault!(
                 MISSING_PARAMETER,
                 inst.at(4),
-                "the function declares {found} of its {needed} parameters"
+                "the function's parameter count is {found}, but its type has {needed}"
             ));
         }
     }

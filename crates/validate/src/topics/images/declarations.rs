@@ -84,7 +84,7 @@ pub(super) fn image(cx: &Context, inst: Inst) -> Check {
         let agrees = |(scalar, width)| (scalar == Scalar::Float, width) == (ty.is(FLOAT), ty.width);
         ensure!(
             format_scalar(format).is_none_or(agrees),
-            FORMAT, inst.at(IMAGE_FORMAT), vuid 4965, "the components of a `{format}` image are not read as {ty}"
+            FORMAT, inst.at(IMAGE_FORMAT), vuid 4965, "the components of the format `{format}` are not read as {ty}"
         );
     }
     Ok(())

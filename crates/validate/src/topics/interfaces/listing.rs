@@ -76,7 +76,8 @@ pub(super) fn check_complete(cx: &Context) {
         for used in reached {
             let missing = listing.first_to_list(used.variable).and_then(|id| listing.unlisted(0, id));
             if let Some(id) = missing.filter(|&id| reported.insert(id)) {
-                let fault = unlisted(cx, entry, id).related(cx.inst(used.inst), "used here");
+                let fault = fault!(UNLISTED, cx.def(id), "{id} is used, but is not listed in the interface")
+                    .related(cx.inst(used.inst), "used here");
                 cx.report(cx.reached_from(fault, used.function as usize, entry.model));
             }
         }
@@ -89,14 +90,11 @@ pub(super) fn check_complete(cx: &Context) {
             && let Some(id) = Iterator::find_map(&mut used, |id| listing.unlisted(index, id))
         {
             let (entry, name) = (&entries[index], Quoted(entries[index].name(cx)));
-            cx.report(unlisted(cx, entry, id).related(cx.inst(entry.inst), format_args!("{name} is declared here")));
+            let fault = fault!(UNLISTED, cx.def(id), "{id} is used by {name}, but is not listed in its interface");
+            cx.report(fault.related(cx.inst(entry.inst), "the entry point is declared here"));
             is_reported[index] = true;
         }
     });
-}
-
-fn unlisted(cx: &Context, entry: &EntryPoint, id: Id) -> Fault {
-    fault!(UNLISTED, cx.def(id), "{id} is used by a `{}` entry point whose interface does not list it", entry.model)
 }
 
 pub(super) fn check_no_addresses(cx: &Context) {

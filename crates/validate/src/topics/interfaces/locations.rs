@@ -22,6 +22,8 @@ rules! {
     /// An array of arrays has no `Component`, unless its outer level is the one for each vertex.
     NESTED_COMPONENT = "location.nested-component", fix "Flatten the array, or remove the decoration.",
         vuids [10584, 10585], level Strict;
+    /// In Vulkan, the struct of an input or an output has at most 1,024 members. This limit is spirvkit's own.
+    MEMBER_LIMIT = "limit.interface-members", fix "Pass the data in a buffer; no device has that many locations.";
 }
 
 const STAGES: Stages = Stages::VERTEX.or(Stages::TESSELLATION).or(Stages::GEOMETRY).or(Stages::FRAGMENT);
@@ -121,6 +123,7 @@ impl<'c, 'm> Locations<'c, 'm> {
                 "a `PerVertexKHR` variable must be an array, but {id} holds {pointee}");
         }
         let ty = cx.module.interface_type(model, id);
+        has_few_members(cx, ty)?;
         let (of_type, is_struct) = (cx.decorations_with_members(ty.id), ty.op == Op::TypeStruct);
         if ty.op == Op::Nop || (is_struct && of_type.has(Decoration::BuiltIn)) {
             return Ok(());
@@ -210,4 +213,13 @@ impl<'c, 'm> Locations<'c, 'm> {
         }
         Ok(())
     }
+}
+
+/// Checks the limit that lets the members of `ty` be walked again for each entry point and each pointer type.
+#[inline]
+pub(crate) fn has_few_members(cx: &Context, ty: &Type) -> Check {
+    const MOST: u32 = 1024;
+    let Type { id, op, count, .. } = *ty;
+    ensure!(op != Op::TypeStruct || count <= MOST, MEMBER_LIMIT, cx.def(id), "{id} has more than {MOST} members");
+    Ok(())
 }

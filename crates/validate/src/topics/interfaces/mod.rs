@@ -4,6 +4,8 @@ mod listing;
 mod locations;
 mod overlap;
 
+pub(super) use locations::has_few_members;
+
 use crate::prelude::*;
 
 pub(super) const TOPIC: Topic =

@@ -65,12 +65,14 @@ pub(super) fn check_each(cx: &Context) {
         names(cx);
         mixed_mesh_stages(cx);
     }
+    let has_size = workgroup_size::is_built_in(cx);
+    let size = |entry| if has_size { Ok(()) } else { workgroup_size::check_entry(cx, entry) };
     for entry in distinct_entries(cx) {
         let inst = cx.inst(entry.inst);
         // An undefined function is the engine's to report.
         if inst.op() == Op::EntryPoint
             && cx.op_of(entry.function) != Op::Nop
-            && let Err(fault) = check(cx, entry, inst)
+            && let Err(fault) = check(cx, entry, inst).and_then(|()| size(entry))
         {
             cx.report_in(Phase::Instruction, fault);
         }
@@ -118,10 +120,7 @@ fn check(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
     if cx.has(Capability::Shader) {
         choices(cx, entry, inst)?;
     }
-    if cx.is_vulkan() {
-        tile_shading(cx, entry, inst)?;
-    }
-    workgroup_size::check_entry(cx, entry)
+    if cx.is_vulkan() { tile_shading(cx, entry, inst) } else { Ok(()) }
 }
 
 fn choices(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {

@@ -16,10 +16,13 @@ rules! {
         vuids [10151, 10152];
 }
 
+/// Whether the built-in gives the size, which then overrides every mode.
+pub(super) fn is_built_in(cx: &Context) -> bool {
+    let is_size = |on: &Decorated| on.kind == Decoration::BuiltIn && BuiltIn(on.value) == BuiltIn::WorkgroupSize;
+    cx.mentions(BuiltIn::table(), BuiltIn::WorkgroupSize.0) && cx.all_decorations().into_iter().any(is_size)
+}
+
 pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
-    if cx.mentions(BuiltIn::table(), BuiltIn::WorkgroupSize.0) {
-        return Ok(());
-    }
     let has = |mode| cx.mode(entry.function, mode).is_some();
     let sizes = cx.modes(entry.function).filter(|inst| matches!(M(inst.word(2)), M::LocalSize | M::LocalSizeId));
     let Some(inst) = sizes.last() else {

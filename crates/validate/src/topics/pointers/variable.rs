@@ -173,7 +173,11 @@ fn enters_matrix(cx: &Context, inst: Inst) -> bool {
     let mut indexes = inst.ids_from(first);
     let step = |&ty: &Id| {
         let member = indexes.next().map(|index| cx.constant_u64(index).unwrap_or(0) as usize)?;
-        if cx.ty(ty).op == Op::TypeStruct { cx.members(ty).nth(member) } else { Some(cx.ty(ty).element) }
+        if cx.ty(ty).op == Op::TypeStruct {
+            cx.def(ty).words_from(2).get(member).map(|&id| Id(id))
+        } else {
+            Some(cx.ty(ty).element)
+        }
     };
     std::iter::successors(Some(base), step).any(|ty| cx.ty(ty).op == Op::TypeMatrix)
 }

@@ -77,7 +77,8 @@ fn operands(inst: Inst, word: usize, refused: Mask) -> Check {
 pub(super) fn read(cx: &Context, inst: Inst) -> Check {
     let element = access(cx, inst, 3, 1)?;
     let fallback = cx.type_of(inst.id(6));
-    let fits = fallback.component == element || (fallback.is_array() && fallback.element == element);
+    let is_aggregate = fallback.is_array() || fallback.op == Op::TypeTensorARM;
+    let fits = fallback.component == element || (is_aggregate && fallback.element == element);
     if Mask(inst.word(5)).contains(Mask::OutOfBoundsValueARM) && !fits {
         return Err(cx.wrong_type(&ACCESS, inst, 6, cx.ty(element)));
     }

@@ -3,7 +3,7 @@
 use super::{size, storable_part};
 use crate::contents::{POINTERS, built_in_members};
 use crate::prelude::*;
-use crate::topics::BUILT_IN_TYPE_USE;
+use crate::topics::{BUILT_IN_TYPE_USE, interfaces};
 
 rules! {
     /// In a shader, an array of `Block` or `BufferBlock` structs is an array of bindings, and so has no stride.
@@ -67,6 +67,7 @@ pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
         "`BuiltIn` is on {built_ins} of the {count} members of {id}, but must be on all or none"
     );
     if built_ins > 0 && cx.is_vulkan() {
+        interfaces::has_few_members(cx, cx.ty(id))?;
         cx.watch_result(BUILT_IN_TYPE_USE);
     }
     const MAYBE_OPAQUE: Contains = Contains::TEXTURE.or(Contains::OTHER).or(POINTERS);
