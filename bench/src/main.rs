@@ -9,6 +9,7 @@ mod corpus;
 mod graph;
 mod read;
 mod reference;
+mod reflect;
 mod text;
 mod timing;
 mod validate;
@@ -27,6 +28,7 @@ const JOBS: &[(&str, Job)] = &[
     ("dis", text::disassembly),
     ("graph", graph::run),
     ("read", read::run),
+    ("reflect", reflect::run),
     ("validate", validate::run),
 ];
 

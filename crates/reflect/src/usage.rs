@@ -323,7 +323,7 @@ fn takes_only_numbers(op: Op) -> bool {
 /// pointer or handle passes its operands on, and any other reads them.
 #[rustfmt::skip]
 fn effect(module: &Module<'_>, inst: Inst<'_>, word: usize) -> Option<Access> {
-    use ext::glsl::Op as Glsl;
+    use ext::{glsl::Op as Glsl, opencl::Op as Cl};
     Some(match inst.op() {
         Op::AtomicLoad => Access::READ | Access::ATOMIC,
         Op::AtomicStore | Op::AtomicFlagClear => Access::WRITE | Access::ATOMIC,
@@ -339,6 +339,11 @@ fn effect(module: &Module<'_>, inst: Inst<'_>, word: usize) -> Option<Access> {
         Op::GroupAsyncCopy | Op::UntypedGroupAsyncCopyKHR => Access::READ,
         Op::ExtInst if module.ext_set_of(inst) == Some(ExtSet::Glsl)
             && matches!(Glsl(inst.word(4)), Glsl::Modf | Glsl::Frexp) => Access::WRITE,
+        Op::ExtInst if module.ext_set_of(inst) == Some(ExtSet::OpenCl) => match Cl(inst.word(4)) {
+            Cl::vloadn | Cl::vload_half | Cl::vload_halfn | Cl::vloada_halfn | Cl::printf => Access::READ,
+            Cl::prefetch => Access::NONE,
+            _ => Access::WRITE,
+        },
         Op::ArrayLength | Op::UntypedArrayLengthKHR | Op::ImageQueryFormat | Op::ImageQueryOrder
         | Op::ImageQuerySizeLod | Op::ImageQuerySize | Op::ImageQueryLod | Op::ImageQueryLevels | Op::ImageQuerySamples
         | Op::TensorQuerySizeARM | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff | Op::ConvertPtrToU | Op::SizeOf

@@ -59,8 +59,9 @@ impl Finding {
         let mut groups = Vec::new();
         for (site, annotations) in lines {
             let line = Snippet::source(&site.excerpt).line_start(site.number()).annotations(annotations);
-            let line = line.path(site.file.as_deref().map(printable));
-            groups.push(std::mem::replace(&mut last, Group::with_level(level.clone()).element(line)));
+            let origin = site.file.as_deref().map(|other| Origin::path(site.origin(&printable(other))));
+            let group = Group::with_level(level.clone()).elements(origin).element(line);
+            groups.push(std::mem::replace(&mut last, group));
         }
         if let Some(source) = &self.source {
             last = with_source(last, source);
@@ -71,18 +72,20 @@ impl Finding {
     }
 
     fn origin(&self, file: &str) -> String {
-        let place = match &self.site {
-            Some(Site { position: Some((line, column)), .. }) => format!("{file}:{line}:{column}"),
-            Some(Site { place: Some(place), .. }) => {
-                format!("{file}, instruction {} at byte {}", place.instruction, place.offset)
-            }
-            _ => file.to_owned(),
-        };
+        let place = self.site.as_ref().map_or_else(|| file.to_owned(), |site| site.origin(file));
         self.function.as_ref().map_or_else(|| place.clone(), |function| format!("{place}, in {function}"))
     }
 }
 
 impl Site {
+    fn origin(&self, file: &str) -> String {
+        match (self.position, self.place) {
+            (Some((line, column)), _) => format!("{file}:{line}:{column}"),
+            (_, Some(place)) => format!("{file}, instruction {} at byte {}", place.instruction, place.offset),
+            _ => file.to_owned(),
+        }
+    }
+
     fn line(&self) -> (Option<&str>, usize, &str) {
         (self.file.as_deref(), self.number(), &self.excerpt)
     }
