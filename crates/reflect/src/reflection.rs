@@ -61,10 +61,11 @@ impl<'m> Reflection<'m> {
     /// ```
     /// # use spirvkit_core::{Module, specialization::{SpecValues, Specialization}};
     /// # use spirvkit_reflect::Reflection;
-    /// # let bytes = std::fs::read("../../examples/blur.frag.spv")?;
+    /// # let bytes = std::fs::read("../../examples/saxpy.comp.spv")?;
     /// # let module = Module::parse(&bytes)?;
-    /// # let values = SpecValues::new();
+    /// let values = SpecValues::new().with(0, 0.5f32);
     /// let reflection = Reflection::new(&Specialization::new(&module, &values)?)?;
+    /// assert_eq!(reflection.spec_constants()[0].value, Some(0.5f32.into()));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///

@@ -41,3 +41,6 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 #[cfg(all(doctest, feature = "graph", feature = "validate"))]
 #[doc = include_str!("../../../docs/graph.md")]
 mod graph_manual {}
+#[cfg(all(doctest, feature = "reflect"))]
+#[doc = include_str!("../../../docs/reflect.md")]
+mod reflect_manual {}

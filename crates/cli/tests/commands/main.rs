@@ -6,6 +6,7 @@ mod link;
 mod old_names;
 mod optimize;
 mod shell;
+mod reflect;
 mod text;
 mod validate;
 

@@ -1,5 +1,6 @@
 //! A reflection as a table, as JSON and as Rust.
 
+mod host;
 mod identifiers;
 #[cfg(feature = "json")]
 mod json;

@@ -1,5 +1,6 @@
 //! The blocks of a module as Rust structs with the same bytes.
 
+use super::host::{Host, Inside};
 use super::identifiers::Scope;
 use crate::context::{self, fault};
 use crate::{Length, Member, Reflection, ScalarType, Type, TypeKind, rules};
@@ -8,6 +9,8 @@ use spirvkit_core::{Diagnostics, Id, Scalar};
 use std::collections::BTreeMap;
 
 const MOST_DIMENSIONS: usize = 32;
+/// How many fields may come from splitting others.
+const MOST_PARTS: usize = 100_000;
 const DERIVE: &str = "#[derive(Clone, Copy, Debug, PartialEq)]";
 
 /// The generic wrappers for an array's elements: the name, and what follows `C` in its `repr`.
@@ -29,6 +32,7 @@ impl Reflection<'_> {
             reflection: self,
             names: Scope::reserving(&["Self", WRAPPERS[0].0, WRAPPERS[1].0]),
             structs: BTreeMap::new(),
+            parts_left: MOST_PARTS,
             needs_wrapper: [false; 2],
             text: "// Written by `spirvkit reflect --format rust`.\n".to_owned(),
         };
@@ -49,44 +53,21 @@ pub fn rust_modules<'a>(sources: impl IntoIterator<Item = (&'a str, &'a str)>) -
     modules.collect::<Vec<_>>().join("\n")
 }
 
-/// A Rust type, with no padding that its fields do not show.
 #[derive(Clone)]
-struct Host {
-    name: String,
-    size: u64,
-    alignment: u64,
-}
-
-impl Host {
-    fn array(self, length: u64) -> Self {
-        Self { name: format!("[{}; {length}]", self.name), size: self.size.saturating_mul(length), ..self }
-    }
-
-    /// Rust has no stable type for the narrower floats, so those are their bits.
-    fn scalar(scalar: ScalarType) -> Option<Self> {
-        let letter = match (scalar.kind, scalar.width) {
-            (Scalar::Float, 32 | 64) => 'f',
-            (Scalar::Signed, 8 | 16 | 32 | 64) => 'i',
-            (Scalar::Float | Scalar::Unsigned, 8 | 16 | 32 | 64) => 'u',
-            _ => return None,
-        };
-        let size = u64::from(scalar.width / 8);
-        Some(Self { name: format!("{letter}{}", scalar.width), size, alignment: size })
-    }
-}
-
 struct Field {
-    /// The position of its member in the struct.
+    /// The position in the struct of the member that it is, or is a part of.
     index: usize,
     offset: u64,
     name: String,
+    doc: String,
     host: Host,
 }
 
 struct Writer<'a, 'm> {
     reflection: &'a Reflection<'m>,
     names: Scope,
-    structs: BTreeMap<Id, Host>,
+    structs: BTreeMap<Id, (Host, Vec<Field>)>,
+    parts_left: usize,
     needs_wrapper: [bool; 2],
     text: String,
 }
@@ -98,23 +79,30 @@ impl Writer<'_, '_> {
             let place = module.definition(id).map(|inst| inst.at(index + 2));
             fault(&rules::RUST_LAYOUT, place, format!("member {index} of {id} {reason}"))
         };
-        let (mut scope, mut fields) = (Scope::default(), Vec::new());
+        let (mut scope, mut members) = (Scope::default(), Vec::new());
         for (index, member) in ty.members().iter().enumerate() {
             let offset = member.offset.ok_or_else(|| refuse(index, "has no offset"))?.into();
             let host = self.member(member).map_err(|reason| refuse(index, reason))?;
             let name = scope.snake_case(member.name.as_bytes(), &format!("member{index}"));
-            fields.push(Field { index, offset, name, host });
+            members.push(Field { index, offset, name, doc: self.field_doc(member), host });
         }
-        fields.sort_by_key(|field| (field.offset, field.host.size));
+        members.sort_by_key(|field| (field.offset, field.host.size));
+        let mut fields: Vec<Field> = Vec::new();
+        for member in members {
+            while let Some(last) = fields.pop_if(|last| last.offset.saturating_add(last.host.size) > member.offset) {
+                let parts = self.split(last, &mut scope);
+                fields.extend(parts.ok_or_else(|| refuse(member.index, "overlaps the member before it"))?);
+            }
+            fields.push(member);
+        }
 
         let name = self.names.camel_case(ty.name.as_bytes(), &format!("Struct{}", id.0));
         let (mut body, mut checks, mut end) = (String::new(), String::new(), 0);
-        for Field { index, offset, name: field, host } in &fields {
-            let gap = offset.checked_sub(end).ok_or_else(|| refuse(*index, "overlaps the member before it"))?;
-            if gap > 0 {
-                body += &format!("    pub _pad{end}: [u8; {gap}],\n");
+        for Field { index, offset, name: field, doc, host } in &fields {
+            if *offset > end {
+                body += &format!("    pub _pad{end}: [u8; {}],\n", offset - end);
             }
-            body += &format!("{}    pub {field}: {},\n", self.field_doc(&ty.members()[*index]), host.name);
+            body += &format!("{doc}    pub {field}: {},\n", host.name);
             checks += &format!("    assert!(::core::mem::offset_of!({name}, {field}) == {offset});\n");
             end = offset.saturating_add(host.size);
             u32::try_from(end).map_err(|_| refuse(*index, "ends past 4 GiB"))?;
@@ -128,8 +116,31 @@ impl Writer<'_, '_> {
             "\n/// The struct `{id}`, of {end} bytes.\n#[repr(C{packing})]\n{DERIVE}\npub struct {name} {{\n{body}}}\n\n\
              const _: () = {{\n    assert!(::core::mem::size_of::<{name}>() == {end});\n{checks}}};\n",
         );
-        self.structs.insert(id, Host { name, size: end, alignment });
+        self.structs.insert(id, (Host { name, size: end, alignment, inside: Inside::Struct(id) }, fields));
         Ok(())
+    }
+
+    /// Takes `field` apart by one level, to free the padding at its end. HLSL puts the next member there.
+    fn split(&mut self, field: Field, scope: &mut Scope) -> Option<Vec<Field>> {
+        let mut part = |suffix: &str, offset: u64, doc: &str, host| {
+            let name = scope.snake_case(format!("{}_{suffix}", field.name).as_bytes(), "part");
+            Field { index: field.index, offset: field.offset.saturating_add(offset), name, doc: doc.to_owned(), host }
+        };
+        let parts = match field.host.inside.clone() {
+            Inside::Numbers => return None,
+            Inside::Padded(host) | Inside::Array(host, 1) => vec![Field { host: *host, ..field }],
+            Inside::Array(element, length) => {
+                let rest = element.clone().array(length.checked_sub(1)?);
+                let last = part("last", rest.size, &field.doc, *element);
+                vec![Field { host: rest, ..field }, last]
+            }
+            Inside::Struct(id) => {
+                let inner = self.structs.get(&id)?.1.iter();
+                inner.map(|inner| part(&inner.name, inner.offset, &inner.doc, inner.host.clone())).collect()
+            }
+        };
+        self.parts_left = self.parts_left.checked_sub(parts.len())?;
+        Some(parts)
     }
 
     /// Says what a field's Rust type does not.
@@ -161,17 +172,17 @@ impl Writer<'_, '_> {
         let number = |scalar| Host::scalar(scalar).ok_or("is not made of numbers of 8 to 64 bits");
         let mut host = match ty.kind {
             TypeKind::Scalar(scalar) => number(scalar)?,
-            TypeKind::Vector { scalar, count } => number(scalar)?.array(count.into()),
+            TypeKind::Vector { scalar, count } => number(scalar)?.vector(count.into()),
             TypeKind::Matrix { scalar, columns, rows } => {
                 let (vectors, count) = member.major.unwrap_or_default().vectors(columns, rows);
                 let (scalar, stride) = (number(scalar)?, member.matrix_stride.ok_or("has no matrix stride")?);
                 dimensions.push((vectors.into(), stride));
                 // Padding as further components gives the `[[f32; 4]; 3]` that maths libraries convert to.
-                let count = u64::from(count).max(u64::from(stride) / scalar.size);
-                scalar.array(count)
+                let inside = Inside::Padded(Box::new(scalar.vector(count.into())));
+                Host { inside, ..scalar.vector(u64::from(count).max(u64::from(stride) / scalar.size)) }
             }
             TypeKind::Pointer { .. } => number(ScalarType::ADDRESS)?,
-            TypeKind::Struct(_) => self.structs.get(&ty.id).cloned().ok_or("is not a struct declared before it")?,
+            TypeKind::Struct(_) => self.structs.get(&ty.id).ok_or("is not a struct declared before it")?.0.clone(),
             // A bindless image or sampler is an integer.
             _ => {
                 let width = ty.size.and_then(|size| u32::try_from(size.saturating_mul(8)).ok()).unwrap_or(0);
@@ -192,7 +203,8 @@ impl Writer<'_, '_> {
         let is_unaligned = !stride.is_multiple_of(element.alignment);
         self.needs_wrapper[usize::from(is_unaligned)] = true;
         let name = format!("{}<{}, {padding}>", WRAPPERS[usize::from(is_unaligned)].0, element.name);
-        Some(Host { name, size: stride, alignment: if is_unaligned { 1 } else { element.alignment } })
+        let alignment = if is_unaligned { 1 } else { element.alignment };
+        Some(Host { name, size: stride, alignment, inside: Inside::Padded(Box::new(element)) })
     }
 
     fn finish(mut self) -> String {

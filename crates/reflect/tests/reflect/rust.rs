@@ -1,8 +1,9 @@
 //! The generated Rust compiles, and so its assertions on offsets and sizes hold.
 
 use crate::{assembled, cases, module, variable};
-use spirvkit_core::Module;
+use spirvkit_core::{Module, Target};
 use spirvkit_reflect::{Reflect, rust_modules};
+use spirvkit_validate::{Options, Validate};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -94,10 +95,16 @@ fn awkward_names_and_layouts_compile() {
                 ("rest", "Offset 176"),
             ],
         ),
+        &buffer("inner", &[("vec2", "Offset 0"), ("spaced", "Offset 16")]),
+        &buffer("hlsl", &[("inner", "Offset 0"), ("float", "Offset 36")]),
     ];
     let (names, layouts) = (rust(&module(&names)), rust(&module(&layouts.concat())));
     assert!(names.contains("pub type_: f32") && names.contains("pub struct TypeConstantBufferFoo3 {"), "{names}");
     assert!(layouts.contains("member0: [[f32; 4]; 2]") && layouts.contains("[Padded<[Padded<f32, 12>; 2], 16>; 0]"));
+    assert!(
+        layouts.contains("member0_member1: [Padded<f32, 12>; 1],\n    pub member0_member1_last: f32,"),
+        "{layouts}"
+    );
 
     let mut sources = vec![("core".to_owned(), names), ("self".to_owned(), layouts)];
     sources.extend(cases::all().iter().map(|(_, text)| (String::new(), rust(&assembled(text)))));
@@ -112,11 +119,18 @@ fn layouts_that_rust_cannot_express_are_refused() {
     }
 }
 
+/// With every block layout that Vulkan has.
+fn is_valid_for_vulkan(module: &Module) -> bool {
+    let mut options = Options::from(Target::VULKAN_1_4);
+    options.scalar_block_layout = true;
+    module.validate(options).is_ok()
+}
+
 #[test]
 #[ignore = "needs SPIRVKIT_MODULES, a folder of .spv files"]
 fn a_folder_of_modules_compiles() {
     let mut pending = vec![PathBuf::from(std::env::var_os("SPIRVKIT_MODULES").expect("SPIRVKIT_MODULES is not set"))];
-    let (mut sources, mut refused) = (Vec::new(), 0);
+    let (mut sources, mut invalid) = (Vec::new(), 0);
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
@@ -125,13 +139,14 @@ fn a_folder_of_modules_compiles() {
             match Module::parse(&bytes).and_then(|module| module.reflect()?.to_rust()) {
                 Ok(text) => sources.push((path.file_stem().unwrap().to_string_lossy().into_owned(), text)),
                 Err(errors) => {
-                    refused += 1;
-                    println!("{}: {}", path.display(), errors[0]);
+                    let is_valid = Module::parse(&bytes).is_ok_and(|module| is_valid_for_vulkan(&module));
+                    assert!(!is_valid, "{}: {errors}", path.display());
+                    invalid += 1;
                 }
             }
         }
     }
     assert!(!sources.is_empty(), "no module gave any Rust");
     compile("folder", &sources);
-    println!("{} modules compile, {refused} are refused", sources.len());
+    println!("{} modules compile, and {invalid} invalid ones are refused", sources.len());
 }

@@ -1,0 +1,69 @@
+use crate::{Folder, checked_in};
+use serde_json::{Value, json};
+
+fn examples() -> Folder {
+    let folder = Folder::new();
+    for name in ["fullscreen.vert.spv", "blur.frag.spv", "saxpy.comp.spv"].map(|name| format!("examples/{name}")) {
+        folder.write(&name, checked_in(&name));
+    }
+    folder
+}
+
+/// A fragment shader whose input does not match what `fullscreen.vert` gives.
+const MISMATCHED: &str = "OpEntryPoint Fragment %main \"main\" %id
+OpName %id \"id\u{1b}[2J\"
+OpDecorate %id Location 0
+%void = OpTypeVoid
+%fn = OpTypeFunction %void
+%int = OpTypeInt 32 1
+%pointer = OpTypePointer Input %int
+%id = OpVariable %pointer Input
+%main = OpFunction %void None %fn
+%start = OpLabel
+OpReturn
+OpFunctionEnd
+";
+
+#[test]
+fn the_manual_shows_what_the_command_prints() {
+    let (folder, manual) = (examples(), String::from_utf8(checked_in("docs/reflect.md")).unwrap());
+    let sessions = manual.split("```console\n$ spirvkit ").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    let checked = sessions.map(|session| {
+        let (arguments, shown) = session.split_once('\n').unwrap();
+        let run = folder.run(arguments);
+        let printed = run.text().to_owned() + &run.stderr;
+        shown.split("...\n").for_each(|part| assert!(printed.contains(part), "`{arguments}` prints:\n{printed}"));
+    });
+    assert_eq!(checked.count(), 4);
+}
+
+#[test]
+fn json_has_the_modules_and_their_pipeline() {
+    let run = examples().run("reflect --format json examples/blur.frag.spv examples/fullscreen.vert.spv");
+    let json: Value = run.ends(0, &[]).text().parse().unwrap();
+    assert_eq!(json["modules"][1]["file"], "examples/fullscreen.vert.spv");
+    assert_eq!(json["modules"][0]["entry_points"][0]["push_constants"], json!({"offset": 0, "size": 12}));
+    assert_eq!(json["pipeline"]["sets"][0]["bindings"][1]["stages"], json!(["VERTEX"]));
+}
+
+#[test]
+fn a_mismatch_shows_both_sides() {
+    let folder = examples();
+    let run = folder.write("ids.spvasm", MISMATCHED).run("reflect examples/fullscreen.vert.spv ids.spvasm");
+    let both = ["ids.spvasm:8:1", "%id = OpVariable", "fullscreen.vert.spv, instruction", "%uv = OpVariable"];
+    run.ends(1, &["pipeline.interface", "as `i32`", "given as `f32` here"]).ends(1, &both);
+    assert!(run.stdout.is_empty());
+    assert!(!folder.run("reflect ids.spvasm").ends(0, &[]).text().contains('\u{1b}'));
+}
+
+#[test]
+fn wrong_calls_and_wrong_modules_end_differently() {
+    let folder = examples();
+    let saxpy = |flags| folder.run(&format!("reflect examples/saxpy.comp.spv {flags}"));
+    assert!(saxpy("--spec 0=0.25").ends(0, &[]).text().contains("2.0      0.25"));
+    saxpy("--spec 1=4").ends(2, &["no specialisation constant has the id 1; there are: 0"]);
+    saxpy("--spec 0=much").ends(2, &["saxpy.comp.spv", "is a 32-bit float, which cannot be \"much\""]);
+    saxpy("--spec 0").ends(2, &["ID=VALUE"]);
+    saxpy("--entry other").ends(2, &["no entry point is called \"other\""]);
+    folder.pipe("reflect", "%s = OpTypeStruct %s").ends(1, &["reflect.type", "%s holds %s"]);
+}
