@@ -13,7 +13,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     // SAFETY: the benchmark has one thread.
     unsafe { std::env::set_var("RUST_LIB_BACKTRACE", "0") };
     let ours = |sample: &Sample| Module::parse(sample.bytes()).is_ok_and(|module| succeeded(module.reflect()));
-    let spirq = |sample: &Sample| succeeded(ReflectConfig::new().spv(&sample.words[..]).reflect());
+    let spirq = |sample: &Sample| succeeded(ReflectConfig::new().spv(sample.bytes()).reflect());
     bench.compare(
         "reflect",
         &bench.corpus.samples,

@@ -109,6 +109,15 @@ impl Module<'_> {
         mut uses: Vec<(K, usize)>,
         mut visit: impl FnMut(usize, &mut dyn Iterator<Item = K>),
     ) {
+        if let [entry] = self.entry_points() {
+            // Nearly every module has one entry point, and most have one function.
+            let reach = (!self.calls.is_empty()).then(|| self.reach([(0, entry.function)]));
+            let own = self.function_index(entry.function);
+            uses.retain(|&(_, user)| reach.as_ref().map_or(own == Some(user), |reach| reach.root(user).is_some()));
+            uses.sort_unstable();
+            uses.dedup_by_key(|used| used.0);
+            return uses.chunks(u64::BITS as usize).for_each(|batch| visit(0, &mut batch.iter().map(|used| used.0)));
+        }
         // Pairs of a function and one whose uses it takes on, each after those that complete the second.
         let mut flows = Vec::new();
         self.for_each_call_group(|group| {

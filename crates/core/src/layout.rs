@@ -206,20 +206,40 @@ pub struct DeclaredSizes<'m> {
     handle_size: u64,
 }
 
-impl DeclaredSizes<'_> {
+impl<'m> DeclaredSizes<'m> {
+    /// With no type measured yet, for a caller that walks [`Module::types`] anyway.
+    pub fn new(module: &'m Module<'m>) -> Self {
+        let bindless = Some(Op::SamplerImageAddressingModeNV).filter(|&op| module.has_op(op));
+        let mode = bindless.and_then(|op| module.instructions().find(|inst| inst.op() == op));
+        let handle_size = mode.map_or(0, |inst| u64::from(inst.word(1) / 8));
+        Self { module, by_type: Vec::with_capacity(module.types().len()), handle_size }
+    }
+
+    /// Measures `ty`, which is the next of the module's types, as [`Module::declared_sizes`] does.
+    #[inline]
+    pub fn add(&mut self, ty: &Type, mut length_of: impl FnMut(Id) -> u64) -> u64 {
+        let size = self.measure(ty, &mut length_of);
+        self.by_type.push(size);
+        size
+    }
+
     /// The size of the type `id`, inside a member that has the decorations `matrix`.
+    #[inline]
     pub fn of(&self, id: Id, matrix: MatrixLayout) -> u64 {
         let (module, ty) = (self.module, self.module.ty(id));
-        match (ty.op, matrix.stride) {
-            (Op::TypeMatrix, Some(stride)) => {
+        match matrix.stride {
+            Some(stride) if ty.op == Op::TypeMatrix => {
                 let (vectors, _) = matrix.major.unwrap_or_default().vectors(ty.count, module.ty(ty.element).count);
                 u64::from(stride) * u64::from(vectors)
             }
-            _ if ty.is_pointer() => Extent::POINTER.size,
-            _ => module.type_index(id).and_then(|index| self.by_type.get(index)).copied().unwrap_or(0),
+            _ => module.type_index(id).and_then(|index| self.by_type.get(index)).copied().unwrap_or_else(|| {
+                // Only a pointer can be held before it is declared.
+                if ty.is_pointer() { Extent::POINTER.size } else { 0 }
+            }),
         }
     }
 
+    #[inline]
     fn measure(&self, ty: &Type, length_of: &mut impl FnMut(Id) -> u64) -> u64 {
         let element = || self.of(ty.element, MatrixLayout::default());
         let bytes = |distance, length_of: &mut dyn FnMut(Id) -> u64| match distance {
@@ -238,6 +258,7 @@ impl DeclaredSizes<'_> {
                 let offset = bytes(member.offset, length_of).unwrap_or(end);
                 end.max(offset.saturating_add(self.of(member.ty, member.matrix)))
             }),
+            Op::TypePointer | Op::TypeUntypedPointerKHR => Extent::POINTER.size,
             Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => self.handle_size,
             _ => 0,
         }
@@ -277,13 +298,8 @@ impl Module<'_> {
     /// Measures every type, in linear time. `length_of` gives the value of a length, stride or offset that is not a
     /// plain constant.
     pub fn declared_sizes(&self, mut length_of: impl FnMut(Id) -> u64) -> DeclaredSizes<'_> {
-        let bindless = Some(Op::SamplerImageAddressingModeNV).filter(|&op| self.has_op(op));
-        let mode = bindless.and_then(|op| self.instructions().find(|inst| inst.op() == op));
-        let handle_size = mode.map_or(0, |inst| u64::from(inst.word(1) / 8));
-        let mut sizes = DeclaredSizes { module: self, by_type: Vec::with_capacity(self.types().len()), handle_size };
-        for ty in self.types() {
-            sizes.by_type.push(sizes.measure(ty, &mut length_of));
-        }
+        let mut sizes = DeclaredSizes::new(self);
+        self.types().iter().for_each(|ty| _ = sizes.add(ty, &mut length_of));
         sizes
     }
 

@@ -21,8 +21,8 @@ mod values;
 
 pub use values::{Assignment, SpecError, SpecValue, SpecValues};
 
-use crate::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op};
-use crate::{EntryPoint, Id, IdMap, Inst, Module, Scalar};
+use crate::grammar::{BuiltIn, Decoration, EntryId, ExecutionMode, ExecutionModel, Op};
+use crate::{Decorations, EntryPoint, Id, IdMap, Inst, Module, Scalar};
 use std::collections::BTreeMap;
 
 /// The value of a constant. A composite is a handle, so that a huge one costs no more than its instruction.
@@ -249,14 +249,22 @@ impl<'m> Specialization<'m> {
 impl Module<'_> {
     /// Each specialisation constant that a host can set, after its `SpecId`. Several may have the same.
     pub fn spec_ids(&self) -> impl Iterator<Item = (u32, Id)> + Clone {
-        let ids = self.all_decorations().into_iter().filter(|decorated| decorated.kind == Decoration::SpecId);
+        let has_any = is_used(self, Decoration::table().id_by_value(Decoration::SpecId.0));
+        let decorations = if has_any { self.all_decorations() } else { Decorations::default() };
+        let ids = decorations.into_iter().filter(|decorated| decorated.kind == Decoration::SpecId);
         ids.filter(|decorated| self.op_of(decorated.target).is_spec_constant())
             .map(|decorated| (decorated.value, decorated.target))
     }
 }
 
+fn is_used(module: &Module<'_>, enumerant: Option<EntryId>) -> bool {
+    enumerant.is_some_and(|enumerant| module.entries_used().contains(enumerant))
+}
+
 fn workgroup_size_constant(module: &Module<'_>) -> Option<Id> {
-    BuiltIn::table().id_by_value(BuiltIn::WorkgroupSize.0).filter(|&id| module.entries_used().contains(id))?;
+    if !is_used(module, BuiltIn::table().id_by_value(BuiltIn::WorkgroupSize.0)) {
+        return None;
+    }
     let built_ins = module.all_decorations().into_iter().filter(|decorated| decorated.kind == Decoration::BuiltIn);
     let sizes = built_ins.filter(|decorated| BuiltIn(decorated.value) == BuiltIn::WorkgroupSize);
     sizes.map(|decorated| decorated.target).rfind(|&id| module.op_of(id).is_constant())

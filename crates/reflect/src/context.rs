@@ -1,5 +1,6 @@
 //! What the steps of reflection share.
 
+use crate::declarations::Names;
 use crate::types::Types;
 use crate::{Name, rules};
 use spirvkit_core::specialization::Specialization;
@@ -16,17 +17,18 @@ pub(crate) struct Context<'a, 'm> {
     pub module: &'m Module<'m>,
     pub constants: &'a Specialization<'m>,
     pub types: &'a Types<'m>,
+    names: Names<'m>,
     budget: Cell<usize>,
 }
 
 impl<'a, 'm> Context<'a, 'm> {
-    pub(crate) fn new(constants: &'a Specialization<'m>, types: &'a Types<'m>) -> Self {
+    pub(crate) fn new(constants: &'a Specialization<'m>, types: &'a Types<'m>, names: Names<'m>) -> Self {
         let module = constants.module();
-        Self { module, constants, types, budget: Cell::new(ALLOWANCE + module.words().len()) }
+        Self { module, constants, types, names, budget: Cell::new(ALLOWANCE + module.words().len()) }
     }
 
     pub(crate) fn name(&self, id: Id) -> Name<'m> {
-        Name::debug(self.module.name(id))
+        self.names.of(id)
     }
 
     /// Counts `items` that are listed on account of `cause`.

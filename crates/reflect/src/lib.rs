@@ -18,6 +18,7 @@
 //! Reflection does not validate: a module that it cannot make sense of gives an error.
 
 mod context;
+mod declarations;
 mod entry;
 mod format;
 mod interface;

@@ -8,9 +8,8 @@ pub struct Name<'m>(pub(crate) &'m [u8]);
 
 impl<'m> Name<'m> {
     /// A debug name. Output repeats these, so one that is absurdly long is cut.
-    pub(crate) fn debug(name: Option<&'m [u8]>) -> Self {
+    pub(crate) fn debug(name: &'m [u8]) -> Self {
         const LONGEST: usize = 1024;
-        let name = name.unwrap_or_default();
         Self(&name[..name.len().min(LONGEST)])
     }
 

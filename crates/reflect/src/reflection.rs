@@ -1,8 +1,9 @@
 use crate::context::{self, Context};
+use crate::declarations::Declarations;
 use crate::resources::Resources;
 use crate::types::Types;
 use crate::{Binding, EntryPoint, Name, PushConstants, Type, Variable, entry};
-use spirvkit_core::grammar::{Capability, Op};
+use spirvkit_core::grammar::Capability;
 use spirvkit_core::specialization::{SpecValue, Specialization};
 use spirvkit_core::{Diagnostics, Id, Module};
 
@@ -77,19 +78,11 @@ impl<'m> Reflection<'m> {
     }
 
     fn read(constants: &Specialization<'m>) -> context::Result<Self> {
-        let types = Types::read(constants)?;
-        let cx = Context::new(constants, &types);
-        let module = cx.module;
-        let (mut resources, mut capabilities, mut extensions) = (Resources::default(), Vec::new(), Vec::new());
-        let end = module.functions().first().map_or(module.instruction_count(), |function| function.insts.start);
-        for inst in module.instructions_in(0..end) {
-            match inst.op() {
-                Op::Capability => capabilities.push(Capability(inst.word(1))),
-                Op::Extension => extensions.push(Name(inst.string(1))),
-                Op::Variable | Op::UntypedVariableKHR => resources.add(&cx, inst)?,
-                _ => {}
-            }
-        }
+        let mut types = Types::read(constants)?;
+        let Declarations { capabilities, extensions, variables, names } = Declarations::read(&mut types);
+        let cx = Context::new(constants, &types, names);
+        let mut resources = Resources::default();
+        variables.into_iter().try_for_each(|variable| resources.add(&cx, variable))?;
         resources.finish();
         let entry_points = entry::read_all(&cx, &resources)?;
         let spec_constants = spec_constants(&cx);

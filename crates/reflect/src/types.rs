@@ -1,9 +1,10 @@
 //! A module's types as a table, so that a shared or recursive part is described once.
 
 use crate::context::{Result, fault};
+use crate::declarations::Names;
 use crate::{Name, rules};
 use spirvkit_core::grammar::{Decoration, FPEncoding, Op, StorageClass};
-use spirvkit_core::layout::{DeclaredSizes, Distance, Extent, Major, MatrixLayout, Standard};
+use spirvkit_core::layout::{DeclaredSizes, Distance, Extent, Major, Standard};
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{self as core, Id, Image, Inst, Module, Scalar};
 use std::fmt;
@@ -226,10 +227,11 @@ impl fmt::Debug for Types<'_> {
 impl<'m> Types<'m> {
     pub(crate) fn read(constants: &Specialization<'m>) -> Result<Self> {
         let module = constants.module();
-        let sizes = module.declared_sizes(|id| constants.size(id).unwrap_or(0));
+        let mut sizes = DeclaredSizes::new(module);
         let mut table = Self { module, types: Vec::with_capacity(module.types().len()) };
         for ty in module.types() {
-            let described = Reader { table: &table, constants, sizes: &sizes }.describe(ty)?;
+            let size = sizes.add(ty, |id| constants.size(id).unwrap_or(0));
+            let described = Reader { table: &table, constants, sizes: &sizes }.describe(ty, Some(size))?;
             table.types.push(described);
         }
         Ok(table)
@@ -238,6 +240,19 @@ impl<'m> Types<'m> {
     #[inline]
     pub(crate) fn get(&self, id: Id) -> &Type<'m> {
         self.module.type_index(id).and_then(|index| self.types.get(index)).unwrap_or(&NOT_A_TYPE)
+    }
+
+    pub(crate) fn name_member(&mut self, id: Id, index: u32, name: Name<'m>) {
+        if let Some(TypeKind::Struct(members)) = self.module.type_index(id).map(|index| &mut self.types[index].kind)
+            && let Some(member) = members.get_mut(index as usize)
+        {
+            member.name = name;
+        }
+    }
+
+    pub(crate) fn name_structs(&mut self, names: &Names<'m>) {
+        let structs = self.types.iter_mut().filter(|ty| matches!(ty.kind, TypeKind::Struct(_)));
+        structs.for_each(|ty| ty.name = names.of(ty.id));
     }
 
     /// The types that `roots` lead to, in the order of the table.
@@ -260,10 +275,9 @@ struct Reader<'a, 'm> {
 }
 
 impl<'m> Reader<'_, 'm> {
-    fn describe(&self, ty: &core::Type) -> Result<Type<'m>> {
+    fn describe(&self, ty: &core::Type, size: Option<u64>) -> Result<Type<'m>> {
         let module = self.table.module;
         let scalar = ScalarType { kind: ty.scalar, width: ty.width, encoding: ty.encoding };
-        let size = Some(self.sizes.of(ty.id, MatrixLayout::default()));
         let leaf = |kind, scalars, extent| Type { size, scalars, extent, ..Type::opaque(ty.id, kind) };
         let opaque = |kind| leaf(kind, 1, Extent::scalar(0));
         let is_numeric = scalar.kind != Scalar::None;
@@ -350,7 +364,7 @@ impl<'m> Reader<'_, 'm> {
             scalars = scalars.saturating_add(part.scalars);
             packed.place(part.extent);
             members.push(Member {
-                name: Name::debug(module.member_name(ty.id, layout.index)),
+                name: Name::default(),
                 ty: layout.ty,
                 offset,
                 size: part.size.map(|_| self.sizes.of(layout.ty, layout.matrix)),
@@ -367,8 +381,7 @@ impl<'m> Reader<'_, 'm> {
                 member.non_readable |= decorated.kind == Decoration::NonReadable;
             }
         }
-        let name = Name::debug(module.name(ty.id));
-        Ok(Type { name, size, scalars, extent: packed.extent(), ..Type::opaque(ty.id, TypeKind::Struct(members)) })
+        Ok(Type { size, scalars, extent: packed.extent(), ..Type::opaque(ty.id, TypeKind::Struct(members)) })
     }
 
     fn tensor(&self, ty: &core::Type) -> TypeKind<'m> {

@@ -129,6 +129,8 @@ struct Tracer<'m> {
 
 impl<'m> Tracer<'m> {
     fn new(module: &'m Module<'m>, resources: &Resources<'_>) -> Self {
+        // Enough for most modules, and small enough for the allocator's fastest path.
+        const TYPICAL: usize = 60;
         let (mut nodes, mut globals) = (module.id_map::<Node>(), 0);
         for id in resources.ids() {
             globals += 1;
@@ -137,13 +139,12 @@ impl<'m> Tracer<'m> {
         for &(alias, target) in &resources.aliases {
             nodes[alias].global = nodes[target].global;
         }
-        let likely = module.instruction_count() as usize / 16;
         let (edges, pending, mentions) =
-            (Vec::with_capacity(likely), Vec::with_capacity(likely), Vec::with_capacity(likely));
+            (Vec::with_capacity(TYPICAL), Vec::with_capacity(TYPICAL), Vec::with_capacity(TYPICAL));
         Self { module, function: 0, globals, nodes, edges, pending, mentions, callbacks: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn role(&self, value: Id) -> Role {
         const CARRIED: Contains = Contains::TEXTURE.or(Contains::OTHER_POINTER).or(Contains::OTHER);
         let carries = |ty: &Type| ty.contains(CARRIED) && ty.op != Op::TypeVoid;

@@ -5,8 +5,8 @@ mod graph;
 mod link;
 mod old_names;
 mod optimize;
-mod shell;
 mod reflect;
+mod shell;
 mod text;
 mod validate;
 

@@ -109,12 +109,9 @@ fn spec_value(value: &SpecValue) -> Value {
     // Through text, a 32-bit float keeps its shortest digits. What JSON has no number for stays text, such as `inf`.
     let text = value.to_string();
     match value {
-        SpecValue::Float(_) | SpecValue::Double(_) => {
-            text.parse().ok().and_then(serde_json::Number::from_f64).map(Value::Number)
-        }
-        _ => text.parse().ok(),
+        SpecValue::Double(number) if number.is_finite() => (*number).into(),
+        _ => text.parse().unwrap_or(Value::String(text)),
     }
-    .unwrap_or(Value::String(text))
 }
 
 fn modes(modes: &Modes) -> Fields<13> {
