@@ -14,7 +14,7 @@ spirvkit_core::rules! {
     LIMIT = "reflect.limit", fix "Shorten the arrays of the interface, or split the module.";
     /// A block can be written as a Rust struct only if its members are numbers and addresses with explicit offsets
     /// and strides, do not overlap, and end within 4 GiB. Its arrays have at most 32 dimensions.
-    RUST_LAYOUT = "reflect.rust-layout", fix "Run `spirvkit validate` with a Vulkan `--target-env` to check the layout.";
+    RUST_LAYOUT = "reflect.rust-layout", fix "Check the layout with `spirvkit validate --target-env vulkan1.4`.";
     /// Every descriptor that a stage uses has a `DescriptorSet` and a `Binding`.
     UNBOUND = "pipeline.unbound", fix "Give the variable a set and a binding.";
     /// The variables at one set and binding need the same kind of descriptor. A combined image sampler can also serve

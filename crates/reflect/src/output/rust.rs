@@ -113,7 +113,8 @@ impl Writer<'_, '_> {
         let alignment = 1 << misplaced.fold(natural | end, |bits, field| bits | field.offset).trailing_zeros();
         let packing = if alignment < natural { format!(", packed({alignment})") } else { String::new() };
         self.text += &format!(
-            "\n/// The struct `{id}`, of {end} bytes.\n#[repr(C{packing})]\n{DERIVE}\npub struct {name} {{\n{body}}}\n\n\
+            "\n/// The struct `{id}`, of {end} bytes.\n#[repr(C{packing})]\n{DERIVE}\n\
+             pub struct {name} {{\n{body}}}\n\n\
              const _: () = {{\n    assert!(::core::mem::size_of::<{name}>() == {end});\n{checks}}};\n",
         );
         self.structs.insert(id, (Host { name, size: end, alignment, inside: Inside::Struct(id) }, fields));

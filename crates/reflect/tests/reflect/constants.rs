@@ -91,11 +91,16 @@ fn inserts_into_a_huge_composite_leave_each_version_intact() {
     let indices: Vec<u32> = (0..300).map(|_| random.u32(..40) << random.u32(..26)).collect();
     let inserts = indices.iter().enumerate().map(|(step, index)| {
         let next = step + 1;
-        format!("%k{step} = OpConstant %uint {step}\n%v{next} = OpSpecConstantOp %rows CompositeInsert %k{step} %v{step} {index} 1\n")
+        format!(
+            "%k{step} = OpConstant %uint {step}
+             %v{next} = OpSpecConstantOp %rows CompositeInsert %k{step} %v{step} {index} 1\n"
+        )
     });
     let module = crate::module(&format!(
         "%most = OpConstant %uint 0xffffffff\n%row = OpTypeArray %uint %most\n%rows = OpTypeArray %row %most\n\
-         %threes = OpConstantCompositeReplicateEXT %row %three\n%v0 = OpConstantCompositeReplicateEXT %rows %threes\n{}",
+         %threes = OpConstantCompositeReplicateEXT %row %three
+         %v0 = OpConstantCompositeReplicateEXT %rows %threes
+         {}",
         inserts.collect::<String>()
     ));
     let constants = Specialization::defaults(&module);

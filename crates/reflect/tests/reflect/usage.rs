@@ -55,7 +55,8 @@ fn accesses_pass_through_selects_phis_and_returns() {
 #[test]
 fn accesses_pass_through_variables_that_hold_pointers_and_handles() {
     let types = "%pair = OpTypeArray %image %two\n%pair_p = OpTypePointer Function %pair
-        %image_p = OpTypePointer Function %image\n%held = OpTypePointer Private %ssbo\n%p = OpVariable %held Private %b";
+        %image_p = OpTypePointer Function %image\n%held = OpTypePointer Private %ssbo
+        %p = OpVariable %held Private %b";
     let body = "%local = OpVariable %pair_p Function
         %loaded = OpLoad %image %x
         %here = OpAccessChain %image_p %local %one
