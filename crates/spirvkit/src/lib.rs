@@ -4,6 +4,8 @@
 pub mod build;
 
 pub use spirvkit_core::*;
+#[cfg(feature = "exec")]
+pub use spirvkit_exec as exec;
 #[cfg(feature = "graph")]
 pub use spirvkit_graph as graph;
 #[cfg(feature = "reflect")]
@@ -35,6 +37,8 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = rules.chain(reflect::rules::RULES.iter().copied());
     #[cfg(feature = "graph")]
     let rules = rules.chain(graph::link::rules::RULES.iter().copied());
+    #[cfg(feature = "exec")]
+    let rules = rules.chain(exec::RULES.iter().copied());
     rules
 }
 

@@ -11,6 +11,7 @@ mod man;
 mod old_names;
 mod optimize;
 mod reflect;
+mod run;
 mod validate;
 mod validator_flags;
 
@@ -40,6 +41,7 @@ pub(crate) enum Command {
     Optimize(optimize::Optimize),
     Graph(graph::Graph),
     Reflect(reflect::Reflect),
+    Run(run::Run),
     Link(link::Link),
     InstallAliases(install_aliases::InstallAliases),
     Completions(completions::Completions),
@@ -56,6 +58,7 @@ impl Command {
             Self::Optimize(command) => command.run(),
             Self::Graph(command) => command.run(),
             Self::Reflect(command) => command.run(),
+            Self::Run(command) => command.run(),
             Self::Link(command) => command.run(),
             Self::InstallAliases(command) => command.run(),
             Self::Completions(command) => command.run(),

@@ -9,6 +9,7 @@ pub trait Word:
     Copy
     + Default
     + Ord
+    + bytemuck::Pod
     + From<bool>
     + From<u32>
     + Into<u64>

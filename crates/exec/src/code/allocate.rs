@@ -1,0 +1,113 @@
+//! Gives each value a register. Values whose lives do not overlap share one, so that the rows in use stay in cache.
+
+use super::schedule::{Draft, Layout, Planned};
+use super::{Code, Kind, Local, Schedule, Source, Value};
+use crate::machine::{Action, Register, Step};
+use crate::operations::{LocalWords, ReadLocal, ResetLocal, WriteLocal};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// The first and the last step during which a value needs its register.
+type Life = (u32, u32);
+
+impl Code {
+    pub(super) fn allocate(self, layout: Layout) -> Schedule {
+        let lives = self.lives(&layout);
+        let used =
+            || lives.iter().zip(&self.sources).enumerate().filter_map(|(at, (life, it))| Some((at, (*life)?, *it)));
+        let mut registers = vec![Register(0); lives.len()];
+        let (mut constants, mut inputs, mut computed) = (Vec::new(), Vec::new(), Vec::new());
+        for (value, life, source) in used() {
+            registers[value] = Register(constants.len() as u32);
+            match source {
+                Source::Constant(word) => constants.push((word, None)),
+                Source::Undefined(site) => constants.push((0, Some(site))),
+                Source::Input(input) => inputs.push((input, value)),
+                Source::Block(_) | Source::Same(_) => computed.push((life, value)),
+            }
+        }
+        let mut count = constants.len() as u32;
+        let mut take = |words: u32| {
+            count += words;
+            Register(count - words)
+        };
+        inputs.iter().for_each(|&(_, value)| registers[value] = take(1));
+
+        computed.sort_unstable();
+        let (mut busy, mut free) = (BinaryHeap::new(), Vec::new());
+        for ((start, end), value) in computed {
+            while let Some(&Reverse((_, register))) = busy.peek().filter(|Reverse((end, _))| *end < start) {
+                free.push(Register(register));
+                busy.pop();
+            }
+            registers[value] = free.pop().unwrap_or_else(|| take(1));
+            busy.push(Reverse((end, registers[value].0)));
+        }
+
+        let mut locals = vec![None; self.locals.len()];
+        let mut words_of = |Local(local): Local| {
+            let count = self.locals[local as usize];
+            *locals[local as usize].get_or_insert_with(|| LocalWords { first: take(count), count })
+        };
+        let at = |index: u32| layout.positions[index as usize];
+        let end = |value: Value| lives[value.0 as usize].map_or(0, |(_, end)| end);
+        let steps = layout.drafts.into_iter().zip(0..).map(|(Draft { action, inputs, outputs, site }, position)| {
+            let moving = |holders| {
+                let is_last_use = matches!(self.source(inputs[0]), Source::Block(_)) && end(inputs[0]) == position;
+                Action::Move { holders, is_last_use }
+            };
+            let action = match action {
+                Planned::Node(kind) => Action::Run(match kind {
+                    Kind::Pure(function) => function.kernel().expect("lowering makes only functions that exist"),
+                    Kind::Other(operation, _) => operation,
+                    Kind::Read(local, word) => Box::new(ReadLocal { local: words_of(local), word }),
+                    Kind::Write(local, word) => Box::new(WriteLocal { local: words_of(local), word }),
+                    Kind::Reset(local) => Box::new(ResetLocal(words_of(local))),
+                }),
+                Planned::Phi(block) => moving(at(block)..=at(block)),
+                Planned::Keep => moving(position..=end(outputs[0])),
+                Planned::Copy => moving(position..=position),
+                Planned::Branch(when, target) => Action::Branch { when, target: at(target) },
+                Planned::Jump(target) => Action::Jump { target: at(target) },
+                Planned::Repeat(target) => Action::Repeat { target: at(target) },
+                Planned::Stop => Action::Stop,
+            };
+            let assign = |values: &[Value]| values.iter().map(|value| registers[value.0 as usize]).collect();
+            Step { action, inputs: assign(&inputs), outputs: assign(&outputs), site }
+        });
+        let steps = steps.collect();
+        let inputs = inputs.into_iter().map(|(input, value)| (input, registers[value])).collect();
+        Schedule { steps, constants, inputs, registers: count as usize, temporaries: busy.len() + free.len() }
+    }
+
+    /// The life of each value that any step mentions. One that enters or leaves a loop lasts for the whole of it.
+    fn lives(&self, layout: &Layout) -> Vec<Option<Life>> {
+        // Each loop as its first step, its last step and the loop around it; and the innermost loop of each step.
+        let mut loops: Vec<(u32, u32, Option<usize>)> = Vec::new();
+        let (mut innermost, mut open) = (vec![None; layout.drafts.len()], None::<usize>);
+        let mut lives = vec![None; self.sources.len()];
+        for (position, draft) in layout.drafts.iter().enumerate().rev() {
+            let step = position as u32;
+            while let Some((_, _, around)) = open.map(|index| loops[index]).filter(|&(first, ..)| first > step) {
+                open = around;
+            }
+            if let Planned::Repeat(header) = draft.action {
+                loops.push((layout.positions[header as usize], step, open));
+                open = Some(loops.len() - 1);
+            }
+            innermost[position] = open;
+            for value in draft.inputs.iter().chain(&draft.outputs) {
+                lives[value.0 as usize].get_or_insert((step, step)).0 = step;
+            }
+        }
+        let around = |step: u32| {
+            std::iter::successors(innermost[step as usize].map(|index| loops[index]), |inner| Some(loops[inner.2?]))
+        };
+        for (start, end) in lives.iter_mut().flatten() {
+            let left = around(*start).take_while(|&(_, last, _)| last < *end).last();
+            let entered = around(*end).take_while(|&(first, ..)| first > *start).last();
+            (*start, *end) = (left.map_or(*start, |it| it.0), entered.map_or(*end, |it| it.1));
+        }
+        lives
+    }
+}

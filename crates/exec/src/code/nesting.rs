@@ -1,0 +1,50 @@
+//! The predecessors, dominators and loops of the blocks.
+
+use super::Block;
+use spirvkit_core::flow::{Dominators, Edges, Graph};
+
+/// The blocks from `header` to `last`, which branches back.
+#[derive(Clone, Copy)]
+pub(super) struct Loop {
+    pub header: u32,
+    pub last: u32,
+}
+
+impl Loop {
+    pub(super) fn contains(self, block: u32) -> bool {
+        (self.header..=self.last).contains(&block)
+    }
+}
+
+pub(super) struct Nesting {
+    graph: Graph,
+    pub dominators: Dominators,
+    innermost: Vec<Option<Loop>>,
+}
+
+impl Nesting {
+    pub(super) fn of(blocks: &mut [Block]) -> Self {
+        let (mut graph, mut dominators) = (Graph::default(), Dominators::default());
+        graph.set(blocks.iter_mut().map(|block| (None, block.exit.targets().iter().map(|target| target.0))));
+        dominators.compute(&graph, Edges::Branches);
+        let mut open: Vec<Loop> = Vec::new();
+        let innermost = graph.blocks().map(|block| {
+            while open.pop_if(|inner| inner.last < block).is_some() {}
+            let back_edge = graph.predecessors(block, Edges::Branches).last().filter(|&&source| source >= block);
+            open.extend(back_edge.map(|&last| Loop { header: block, last }));
+            open.last().copied()
+        });
+        Self { innermost: innermost.collect(), graph, dominators }
+    }
+
+    /// In ascending order.
+    pub(super) fn predecessors(&self, block: u32) -> &[u32] {
+        self.graph.predecessors(block, Edges::Branches)
+    }
+
+    /// The loops that hold `block`, innermost first.
+    pub(super) fn loops(&self, block: u32) -> impl Iterator<Item = Loop> {
+        let around = |inner: &Loop| self.innermost[inner.header.checked_sub(1)? as usize];
+        std::iter::successors(self.innermost[block as usize], around)
+    }
+}

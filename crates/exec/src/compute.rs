@@ -1,0 +1,153 @@
+//! The compute stage: packs whole workgroups into batches, and gives them their ids.
+
+use crate::code::Input;
+use crate::dispatch::Stage;
+use crate::machine::{MAX_LANES, Mask, Register, Registers, Shape, WIDTH};
+use crate::{Error, Program};
+use spirvkit_core::grammar::BuiltIn;
+
+pub(crate) struct Compute<'a> {
+    program: &'a Program,
+    counts: [u32; 3],
+    total: u64,
+    shape: Shape,
+    /// The lanes of a batch that has all its workgroups.
+    full: Mask,
+}
+
+/// The coordinates of item `index` in a grid of `size`.
+#[inline]
+fn coordinates(index: u64, size: [u32; 3]) -> [u32; 3] {
+    let [width, height, _] = size.map(u64::from);
+    [index % width, index / width % height, index / width / height].map(|coordinate| coordinate as u32)
+}
+
+impl Program {
+    /// The shape of a batch of `groups` workgroups.
+    pub(crate) fn shape(&self, groups: usize) -> Shape {
+        let (group_size, subgroup_size) =
+            (self.workgroup_size.iter().product::<u32>() as usize, self.options.subgroup_size as usize);
+        let group_stride = group_size.next_multiple_of(if self.needs.uses_subgroups { subgroup_size } else { 1 });
+        Shape { groups, group_size, group_stride, subgroup_size }
+    }
+
+    /// The most workgroups that are worth running together. More lanes spread the cost of a step, until the rows in
+    /// use outgrow the first-level cache.
+    fn groups_in_batch(&self) -> usize {
+        const CACHE_BYTES: usize = 32 << 10;
+        const LEAST_LANES: usize = 8 * WIDTH;
+        // A workgroup that waits for another must not hold it up.
+        if self.needs.may_wait {
+            return 1;
+        }
+        let lanes = (CACHE_BYTES / 4 / self.code.temporaries.max(1)).next_power_of_two().clamp(LEAST_LANES, MAX_LANES);
+        let (one, budget) = (self.shape(1), self.options.limits.memory.min(64 << 20));
+        let mut halves = std::iter::successors(Some(lanes / one.group_stride), |groups| Some(groups / 2));
+        halves.find(|&groups| groups <= 1 || self.memory(&self.shape(groups)) <= budget).unwrap_or(1).max(1)
+    }
+}
+
+impl<'a> Compute<'a> {
+    pub(crate) fn new(program: &'a Program, counts: [u32; 3]) -> Result<Self, Error> {
+        let (one, limit) = (program.shape(1), program.options.limits.invocations.min(u64::MAX / 2));
+        let total: u128 = counts.iter().map(|&count| u128::from(count)).product();
+        let invocations = total * one.group_size as u128;
+        if invocations > limit.into() {
+            return Err(Error::Request(format!(
+                "the dispatch has {invocations} invocations, and the limit is {limit}"
+            )));
+        }
+        let (total, most) = (total as u64, program.groups_in_batch() as u64);
+        let is_tiny = invocations <= 4 * WIDTH as u128;
+        let for_each_thread = total.div_ceil(if is_tiny { 1 } else { program.threads(&one) as u64 });
+        let shape = program.shape(most.min(for_each_thread).max(1) as usize);
+        Ok(Self { program, counts, total, shape, full: lanes_of(&shape, shape.groups) })
+    }
+
+    fn global_id(&self, batch: u64, lane: usize) -> ([u32; 3], [u32; 3]) {
+        let (size, stride) = (self.program.workgroup_size, self.shape.group_stride);
+        let group = coordinates(batch * self.shape.groups as u64 + (lane / stride) as u64, self.counts);
+        let local = coordinates((lane % stride) as u64, size);
+        ([0, 1, 2].map(|axis| group[axis].wrapping_mul(size[axis]).wrapping_add(local[axis])), group)
+    }
+
+    fn fill(&self, registers: &Registers<'_>, register: Register, value: &dyn Fn(usize) -> u32) {
+        if (1..self.shape.lanes()).all(|lane| value(lane) == value(0)) {
+            return registers.fill(register, value(0));
+        }
+        let row = registers.output(register, false);
+        (0..self.shape.lanes()).for_each(|lane| row.set(lane, value(lane)));
+    }
+
+    /// Gives each workgroup of the batch from `first` on its coordinate along `axis`.
+    fn fill_group_ids(&self, registers: &Registers<'_>, register: Register, first: u64, axis: usize) {
+        let (Shape { groups, group_stride, .. }, mut id) = (self.shape, coordinates(first, self.counts));
+        let is_one_row = u64::from(id[0]) + groups as u64 <= self.counts[0].into();
+        if groups == 1 || self.counts[axis] == 1 || axis > 0 && is_one_row {
+            return registers.fill(register, id[axis]);
+        }
+        let row = registers.output(register, false);
+        for group in 0..groups {
+            row.set_range(group * group_stride..(group + 1) * group_stride, id[axis]);
+            for (coordinate, count) in id.iter_mut().zip(self.counts) {
+                *coordinate = if *coordinate + 1 == count { 0 } else { *coordinate + 1 };
+                if *coordinate != 0 {
+                    break;
+                }
+            }
+        }
+    }
+}
+
+fn lanes_of(shape: &Shape, groups: usize) -> Mask {
+    (0..groups).flat_map(|group| (group * shape.group_stride..).take(shape.group_size)).collect()
+}
+
+impl Stage for Compute<'_> {
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    fn batches(&self) -> u64 {
+        self.total.div_ceil(self.shape.groups as u64)
+    }
+
+    fn begin(&self, inputs: &[(Input, Register)], registers: &Registers<'_>) {
+        let (stride, program) = (self.shape.group_stride, self.program);
+        for &(input, register) in inputs {
+            self.fill(registers, register, &|lane| match input {
+                Input::BuiltIn(BuiltIn::NumWorkgroups, axis) => self.counts[axis as usize],
+                Input::BuiltIn(BuiltIn::LocalInvocationIndex, _) => (lane % stride) as u32,
+                Input::BuiltIn(BuiltIn::LocalInvocationId, axis) => {
+                    coordinates((lane % stride) as u64, program.workgroup_size)[axis as usize]
+                }
+                Input::WorkgroupOffset => (lane / stride) as u32 * program.needs.workgroup_bytes,
+                _ => 0,
+            });
+        }
+    }
+
+    fn begin_batch(&self, batch: u64, inputs: &[(Input, Register)], registers: &Registers<'_>) -> Mask {
+        let first = batch * self.shape.groups as u64;
+        for &(input, register) in inputs {
+            match input {
+                Input::BuiltIn(BuiltIn::WorkgroupId, axis) => {
+                    self.fill_group_ids(registers, register, first, axis as usize)
+                }
+                Input::IsTraced => {
+                    let is_traced = |lane| Some(self.global_id(batch, lane).0) == self.program.options.trace;
+                    self.fill(registers, register, &|lane| is_traced(lane).into());
+                }
+                _ => {}
+            }
+        }
+        let left = self.total - first;
+        if left < self.shape.groups as u64 { lanes_of(&self.shape, left as usize) } else { self.full }
+    }
+
+    fn describe(&self, batch: u64, lane: usize) -> String {
+        let ([x, y, z], [i, j, k]) = self.global_id(batch, lane);
+        let group = if self.total > 1 { format!(" of workgroup ({i}, {j}, {k})") } else { String::new() };
+        format!("invocation ({x}, {y}, {z}){group}")
+    }
+}

@@ -1,0 +1,166 @@
+//! Runs the batches of a stage, on one thread or several.
+
+use crate::bindings::Lent;
+use crate::code::Input;
+use crate::machine::{Directory, Machine, Mask, Region, Register, Registers, Shape, WORKGROUP_REGION, Words};
+use crate::monitor::Monitor;
+use crate::site::Fault;
+use crate::{Bindings, Error, Program};
+use spirvkit_core::{Place, printable};
+use std::cell::Cell;
+use std::io::Write;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use zerocopy::FromBytes;
+
+/// Hears what a shader says while it runs. It may be called from several threads.
+pub trait Observer: Sync {
+    /// One invocation's message from `DebugPrintf`. By default it is a line on standard error.
+    fn print(&self, message: &str) {
+        message.lines().for_each(|line| _ = writeln!(std::io::stderr(), "{}", printable(line)));
+    }
+
+    /// What the instruction at `place` computes or stores in the invocation that is traced.
+    fn trace(&self, place: Place, value: &str) {
+        _ = writeln!(std::io::stderr(), "instruction {}: {value}", place.instruction);
+    }
+
+    /// That `done` of `total` equal parts of the dispatch have been started. It is called often.
+    fn progress(&self, done: u64, total: u64) {
+        _ = (done, total);
+    }
+}
+
+/// The observer that does only what the defaults do.
+impl Observer for () {}
+
+/// The invocations of one dispatch, in batches of one shape.
+pub(crate) trait Stage: Sync {
+    fn shape(&self) -> Shape;
+
+    fn batches(&self) -> u64;
+
+    /// Fills the registers of the `inputs` that are the same in every batch, once for each thread.
+    fn begin(&self, inputs: &[(Input, Register)], registers: &Registers<'_>);
+
+    /// Fills the registers of the other `inputs`, and returns the lanes that have an invocation.
+    fn begin_batch(&self, batch: u64, inputs: &[(Input, Register)], registers: &Registers<'_>) -> Mask;
+
+    /// The invocation in a lane of a batch, as in "invocation (7, 0, 0)".
+    fn describe(&self, batch: u64, lane: usize) -> String;
+}
+
+/// What the threads of a dispatch share.
+struct Work<'a> {
+    program: &'a Program,
+    stage: &'a dyn Stage,
+    observer: &'a dyn Observer,
+    directory: &'a Directory,
+    /// How many batches a thread takes at a time.
+    share: u64,
+    next_batch: AtomicU64,
+}
+
+impl Program {
+    /// How many threads may run batches of `shape`.
+    pub(crate) fn threads(&self, shape: &Shape) -> usize {
+        if self.options.checked {
+            return 1;
+        }
+        let wanted = self.options.threads.or_else(|| std::thread::available_parallelism().ok());
+        wanted.map_or(1, |count| count.get().min((self.options.limits.memory / self.memory(shape)).max(1) as usize))
+    }
+
+    pub(crate) fn run(
+        &self,
+        stage: &dyn Stage,
+        bindings: &mut Bindings<'_>,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
+        let batches = stage.batches();
+        let threads = if batches > 1 { batches.min(self.threads(&stage.shape()) as u64) } else { 1 };
+        let outcome = bindings.lend(&self.needs.resources, |lent, directory| {
+            let share = (batches / (threads * 64)).clamp(1, 64);
+            let work = Work { program: self, stage, observer, directory, share, next_batch: AtomicU64::new(0) };
+            if threads == 1 { work.run_alone(lent) } else { work.run_on_threads(lent, threads) }
+        })?;
+        outcome.map_err(|fault| Error::Fault((*fault).into()))
+    }
+}
+
+impl Work<'_> {
+    fn run_alone(&self, lent: Vec<(u32, Lent<'_>, u32)>) -> Result<(), Fault> {
+        self.run(
+            lent.into_iter()
+                .map(|(number, words, bytes)| {
+                    let words = match words {
+                        Lent::Fixed(words) => Words::Fixed(words),
+                        Lent::Writable(words) => Words::Own(Cell::from_mut(words).as_slice_of_cells()),
+                    };
+                    (number, Region { words, bytes })
+                })
+                .collect(),
+        )
+    }
+
+    fn run_on_threads(&self, lent: Vec<(u32, Lent<'_>, u32)>, threads: u64) -> Result<(), Fault> {
+        let share = |(number, words, bytes)| match words {
+            Lent::Fixed(words) => (number, Ok(words), bytes),
+            Lent::Writable(words) => {
+                let atomics = <[AtomicU32]>::mut_from_bytes(bytemuck::cast_slice_mut(words));
+                (number, Err(&*atomics.expect("words have the size and alignment of atomics")), bytes)
+            }
+        };
+        let shared: Vec<_> = lent.into_iter().map(share).collect();
+        let run = || {
+            let region = |&(number, words, bytes): &(_, Result<_, _>, _)| {
+                (number, Region { words: words.map_or_else(Words::Shared, Words::Fixed), bytes })
+            };
+            self.run(shared.iter().map(region).collect())
+        };
+        std::thread::scope(|scope| {
+            // A thread that the system refuses leaves its batches to the others.
+            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, run).ok();
+            let others: Vec<_> = (1..threads).map_while(spawn).collect();
+            others.into_iter().fold(run(), |outcome, other| {
+                outcome.and(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            })
+        })
+    }
+
+    /// Runs batches until there are none left.
+    fn run(&self, bound: Vec<(u32, Region<'_>)>) -> Result<(), Fault> {
+        let Self { program, stage, observer, directory, .. } = *self;
+        let (shape, code, batches) = (stage.shape(), &program.code, stage.batches());
+        let workgroup_bytes = program.needs.workgroup_bytes * shape.groups as u32;
+        let workgroup = vec![Cell::new(0); workgroup_bytes as usize / 4];
+        let mut regions =
+            vec![Region::EMPTY; bound.iter().map(|it| it.0).fold(WORKGROUP_REGION, u32::max) as usize + 1];
+        regions[WORKGROUP_REGION as usize] = Region { words: Words::Own(&workgroup), bytes: workgroup_bytes };
+        bound.into_iter().for_each(|(number, region)| regions[number as usize] = region);
+
+        let (mut words, mut origins) = (Vec::new(), Vec::new());
+        let registers_in = |storage| Registers::new(storage, code.constants.len(), code.registers, shape.chunks());
+        let registers = registers_in(&mut words);
+        code.constants.iter().zip(0..).for_each(|(&(word, _), register)| registers.fill(Register(register), word));
+        stage.begin(&code.inputs, &registers);
+        let (active, parked) = Default::default();
+        let mut machine =
+            Machine { program, stage, observer, directory, shape, regions, registers, batch: 0, active, parked };
+        let mut monitor = program.options.checked.then(|| Monitor::new(&machine, registers_in(&mut origins)));
+        loop {
+            let first = self.next_batch.fetch_add(self.share, Ordering::Relaxed);
+            if first >= batches {
+                return Ok(());
+            }
+            observer.progress(first, batches);
+            for batch in first..batches.min(first + self.share) {
+                workgroup.iter().for_each(|word| word.set(0));
+                (machine.batch, machine.active) = (batch, stage.begin_batch(batch, &code.inputs, &machine.registers));
+                if let Some(monitor) = &mut monitor {
+                    monitor.begin_batch(&machine);
+                }
+                machine.run(monitor.as_mut()).inspect_err(|_| self.next_batch.store(batches, Ordering::Relaxed))?;
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+use crate::Slot;
+use crate::site::Fault;
+use spirvkit_core::Diagnostics;
+use spirvkit_core::specialization::SpecError;
+use std::fmt;
+
+/// Why a shader was not prepared, or did not run to its end.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum Error {
+    /// The module is invalid, or needs what the executor does not support.
+    Module(Diagnostics),
+    /// The shader has undefined behaviour, or has met the limit on steps. Buffers hold what it wrote until then.
+    Fault(Diagnostics),
+    /// A specialisation constant cannot have the value that was given.
+    Constant(SpecError),
+    /// What is bound does not suit the shader. Nothing has run.
+    Binding {
+        /// Where it is, or should be.
+        slot: Slot,
+        /// What is wrong, with the shader's name for it.
+        message: String,
+    },
+    /// An option, or the size of the dispatch, is not possible. Nothing has run.
+    Request(String),
+}
+
+impl Error {
+    /// The diagnostics, if the module is at fault rather than the call.
+    pub fn diagnostics(&self) -> Option<&Diagnostics> {
+        if let Self::Module(diagnostics) | Self::Fault(diagnostics) = self { Some(diagnostics) } else { None }
+    }
+
+    pub(crate) fn refusal(fault: Fault) -> Self {
+        Self::Module((*fault).into())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Module(diagnostics) | Self::Fault(diagnostics) => diagnostics.fmt(f),
+            Self::Constant(error) => error.fmt(f),
+            Self::Binding { message, .. } | Self::Request(message) => f.write_str(message),
+        }
+    }
+}
+
+/// The same as `Display`, since that is what a failing test should print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,70 @@
+//! Runs SPIR-V shaders on the CPU, and reports their undefined behaviour.
+//!
+//! A [`Program`] is prepared once, and dispatched any number of times over the caller's own slices.
+//!
+//! ```
+//! use spirvkit_core::Module;
+//! use spirvkit_exec::{Bindings, Execute, Options};
+//!
+//! let module = Module::parse(include_bytes!("../../../examples/saxpy.comp.spv"))?;
+//! let program = module.prepare(&Options::default())?;
+//! let (x, mut y) = ([1.0f32, 2.0, 3.0], [10.0f32; 3]);
+//! program.dispatch([1, 1, 1], &mut Bindings::new().read((0, 0), &x).write((0, 1), &mut y))?;
+//! assert_eq!(y, [12.0, 14.0, 16.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # How it works
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `lower` | Inlines the entry point's calls, and turns each instruction into operations on 32-bit words |
+//! | `code` | Promotes variables to values, optimises, and lays the result out as steps on registers |
+//! | `machine` | Runs each step over a batch of up to 1,024 lanes, and keeps what all lanes agree on only once |
+//! | `operations` | What the steps do |
+//! | `monitor` | Checked mode, which looks at each step before it runs |
+//! | `dispatch` | Spreads the batches of a `Stage`, such as `compute`, over threads |
+//!
+//! To add an instruction, give it a case in the file of `lower` for its topic. Most need no more, since they are
+//! formulas on `Number`s. A new function of scalars is a row in `operations/function.rs`. Anything else implements
+//! `machine::Operation` and is added with `Lowering::operation`; its `check` says what is a fault. The value of an image
+//! or a sampler is the number of its region, and a stage gives each lane its `code::Input`s.
+
+mod bindings;
+mod code;
+mod compute;
+mod dispatch;
+mod error;
+mod lower;
+mod machine;
+mod monitor;
+mod operations;
+mod options;
+mod program;
+mod rules;
+mod site;
+
+pub use bindings::{Bindings, Slot};
+pub use dispatch::Observer;
+pub use error::Error;
+pub use options::{Limits, Options};
+pub use program::Program;
+pub use rules::RULES;
+
+use spirvkit_core::Module;
+
+/// Prepares a module's shaders to run on the CPU.
+pub trait Execute {
+    /// Validates the module, with every block layout allowed, and prepares one entry point.
+    ///
+    /// # Errors
+    ///
+    /// If the module is invalid, the entry point needs what is not supported, or `options` do not suit it.
+    fn prepare(&self, options: &Options) -> Result<Program, Error>;
+}
+
+impl Execute for Module<'_> {
+    fn prepare(&self, options: &Options) -> Result<Program, Error> {
+        Program::new(self, options)
+    }
+}

@@ -1,0 +1,170 @@
+//! Arithmetic, comparisons and conversions.
+
+use super::numbers::{LONG, WORD};
+use super::{Lowered, Lowering, Number};
+use crate::monitor::Cause;
+use crate::operations::{Function, Shown};
+use spirvkit_core::arithmetic::{Apply, Format, define_undefined};
+use spirvkit_core::grammar::ext::glsl::Op as Glsl;
+use spirvkit_core::grammar::{Decoration, FPRoundingMode, Op};
+use spirvkit_core::{Inst, Scalar};
+
+impl<'m> Lowering<'m> {
+    pub(super) fn arithmetic(&mut self, inst: Inst<'m>) -> Lowered<bool> {
+        let op = inst.op();
+        let results = match op {
+            Op::Any | Op::All => {
+                let components = self.numbers(inst.id(3))?;
+                vec![self.reduce(if op == Op::Any { Op::LogicalOr } else { Op::LogicalAnd }, &components)]
+            }
+            Op::FmaKHR => self.glsl_numbers(Glsl::Fma, 3)?,
+            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
+                let operands = self.operands(3)?;
+                let pairs = self.componentwise(&operands, |this, set| this.extended(op, set[0], set[set.len() - 1]));
+                pairs.iter().map(|pair| pair.0).chain(pairs.iter().map(|pair| pair.1)).collect()
+            }
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                vec![self.integer_dot(inst)?]
+            }
+            Op::Bitcast => return self.bitcast(inst).map(|()| true),
+            _ if is_scalar_operation(op) => {
+                let rounding =
+                    self.module.decorations(inst.id(2)).value(Decoration::FPRoundingMode).map(FPRoundingMode);
+                if let Some(mode) = rounding.filter(|&mode| mode != FPRoundingMode::RTE) {
+                    return self.unsupported(format_args!("the rounding mode `{mode}`"));
+                }
+                let (operands, result) = (self.operands(3)?, self.format(inst.id(1))?);
+                let is_signed = self.module.type_of(inst.id(3)).scalar == Scalar::Signed;
+                self.componentwise(&operands, |this, set| this.scalar_operation(op, set, result, is_signed))
+            }
+            _ => return Ok(false),
+        };
+        self.define_numbers(results).map(|()| true)
+    }
+
+    fn scalar_operation(&mut self, op: Op, operands: &[Number], result: Format, is_signed: bool) -> Number {
+        let first = operands[0];
+        // Counts and offsets have a width of their own.
+        let fit = |this: &mut Self, operand: Number| match (operand.words().len(), first.words().len()) {
+            (1, 2) => this.convert(Op::UConvert, operand, LONG),
+            (2, 1) => this.saturated_word(operand),
+            _ => operand,
+        };
+        let operands: Vec<_> = operands.iter().map(|&operand| fit(self, operand)).collect();
+        let value = self.call(Function::Core(op, first.format, result), &operands, result);
+        match define_undefined(op, first.format, result, Apply(&[])).filter(|_| self.options.checked) {
+            Some((_, reason)) => {
+                let condition = self.call(Function::IsUndefined(op, first.format, result), &operands, Format::Bool);
+                self.mark(
+                    value,
+                    condition,
+                    Cause::Arithmetic(reason, Shown { format: first.format, is_signed }),
+                    &operands,
+                )
+            }
+            None => value,
+        }
+    }
+
+    /// The low and the high part of a sum, a difference or a product.
+    fn extended(&mut self, op: Op, a: Number, b: Number) -> (Number, Number) {
+        let (format, is_signed) = (a.format, op == Op::SMulExtended);
+        let low = self.apply(
+            if op == Op::IAddCarry { Op::IAdd } else { if op == Op::ISubBorrow { Op::ISub } else { Op::IMul } },
+            &[a, b],
+        );
+        let high = match op {
+            Op::IAddCarry => self.compare(Op::ULessThan, low, a).cast(WORD),
+            Op::ISubBorrow => self.compare(Op::ULessThan, a, b).cast(WORD),
+            _ if format.width() > 32 => self.call(Function::HighProduct { is_signed }, &[a, b], format),
+            _ => {
+                let wide = [a, b].map(|factor| self.widen(factor, is_signed));
+                let product = self.apply(Op::IMul, &wide);
+                self.apply_constant(Op::ShiftRightLogical, product, format.width().into())
+            }
+        };
+        (low, self.convert(Op::UConvert, high, format))
+    }
+
+    pub(super) fn widen(&mut self, a: Number, is_signed: bool) -> Number {
+        self.convert(if is_signed { Op::SConvert } else { Op::UConvert }, a, LONG)
+    }
+
+    fn integer_dot(&mut self, inst: Inst<'m>) -> Lowered<Number> {
+        let (op, format) = (inst.op(), self.format(inst.id(1))?);
+        let signs = [!matches!(op, Op::UDot | Op::UDotAccSat), matches!(op, Op::SDot | Op::SDotAccSat)];
+        let mut vectors = Vec::new();
+        for (word, is_signed) in (3..).zip(signs) {
+            let components = self.numbers(inst.id(word))?;
+            let components = if components.len() == 1 { self.regroup(&components, Format::Int(8)) } else { components };
+            let extend = if is_signed { Op::SConvert } else { Op::UConvert };
+            vectors.push(components.into_iter().map(|component| self.convert(extend, component, format)).collect());
+        }
+        let products = self.componentwise(&vectors, |this, pair| this.apply(Op::IMul, pair));
+        let dot = self.reduce(Op::IAdd, &products);
+        if matches!(op, Op::SDot | Op::UDot | Op::SUDot) {
+            return Ok(dot);
+        }
+        let accumulator = self.number(inst.id(5))?;
+        let (sum, zero) = (self.apply(Op::IAdd, &[dot, accumulator]), self.integer(format, 0));
+        if !signs[0] {
+            let (overflows, largest) = (self.compare(Op::ULessThan, sum, dot), self.integer(format, u64::MAX));
+            return Ok(self.select(overflows, largest, sum));
+        }
+        let (falls, should_fall) =
+            (self.compare(Op::SLessThan, sum, dot), self.compare(Op::SLessThan, accumulator, zero));
+        let sign = 1u64 << (format.width() - 1);
+        let (least, greatest) = (self.integer(format, sign), self.integer(format, sign - 1));
+        let (overflows, bound) =
+            (self.compare(Op::LogicalNotEqual, falls, should_fall), self.select(should_fall, least, greatest));
+        Ok(self.select(overflows, bound, sum))
+    }
+
+    fn bitcast(&mut self, inst: Inst<'m>) -> Lowered {
+        let (from, to) = (self.module.type_of(inst.id(3)), self.module.ty(inst.id(1)));
+        let words = self.words(inst.id(3))?;
+        if from.is_pointer() && to.is_pointer() {
+            return self.define(words.to_vec());
+        }
+        let source = if from.is_pointer() { vec![Number::new(LONG, &words)] } else { self.numbers(inst.id(3))? };
+        let format = if to.is_pointer() { LONG } else { self.format(to.id)? };
+        let results = self.regroup(&source, format);
+        self.define_numbers(results)
+    }
+
+    /// The bits of `numbers` as scalars of another format, lowest first.
+    pub(super) fn regroup(&mut self, numbers: &[Number], to: Format) -> Vec<Number> {
+        let (from_bits, to_bits) = (numbers[0].format.width().min(32), to.width().min(32));
+        let words: Vec<_> = Number::flatten(numbers.iter().copied()).into_iter().map(Number::word).collect();
+        let mut pieces = Vec::new();
+        for group in words.chunks((to_bits / from_bits).max(1) as usize) {
+            if from_bits > to_bits {
+                for shift in (0..from_bits).step_by(to_bits as usize) {
+                    let shifted = self.apply_constant(Op::ShiftRightLogical, group[0], shift.into());
+                    pieces.push(self.apply_constant(Op::BitwiseAnd, shifted, (1 << to_bits) - 1).low());
+                }
+            } else {
+                let place = |(&word, index): (&Number, u64)| match index * u64::from(from_bits) {
+                    0 => word,
+                    shift => self.apply_constant(Op::ShiftLeftLogical, word, shift),
+                };
+                let placed: Vec<_> = group.iter().zip(0..).map(place).collect();
+                pieces.push(self.reduce(Op::BitwiseOr, &placed).low());
+            }
+        }
+        pieces.chunks(to.width().div_ceil(32) as usize).map(|words| Number::new(to, words)).collect()
+    }
+}
+
+/// Whether `op` applies a function of [`spirvkit_core::arithmetic`] to each component.
+fn is_scalar_operation(op: Op) -> bool {
+    let runs = [
+        (Op::ConvertFToU, Op::QuantizeToF16),
+        (Op::SNegate, Op::FMod),
+        (Op::IsNan, Op::IsInf),
+        (Op::LogicalEqual, Op::LogicalNot),
+        (Op::IEqual, Op::FUnordGreaterThanEqual),
+        (Op::ShiftRightLogical, Op::BitCount),
+    ];
+    runs.iter().any(|&(first, last)| (first..=last).contains(&op))
+}

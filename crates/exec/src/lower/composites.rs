@@ -1,0 +1,103 @@
+//! Instructions that rearrange words. Most leave nothing to run.
+
+use super::layout::Layout;
+use super::numbers::WORD;
+use super::{Lowered, Lowering, Number};
+use crate::code::Value;
+use spirvkit_core::arithmetic::Format;
+use spirvkit_core::grammar::Op;
+use spirvkit_core::{Id, Inst};
+use std::ops::Range;
+
+impl<'m> Lowering<'m> {
+    pub(super) fn composite(&mut self, inst: Inst<'m>) -> Lowered<bool> {
+        let words = match inst.op() {
+            Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => {
+                self.meanings[inst.id(2)] = Some(self.meaning(inst.id(3))?);
+                return Ok(true);
+            }
+            Op::Undef => vec![self.undefined(); self.words_of_type(inst.id(1))?],
+            Op::CompositeConstruct => {
+                let parts: Vec<_> = inst.ids_from(3).map(|id| self.words(id)).collect::<Lowered<_>>()?;
+                self.words_of_type(inst.id(1))?;
+                parts.concat()
+            }
+            Op::CompositeConstructReplicateEXT => {
+                let count = self.words_of_type(inst.id(1))?;
+                self.words(inst.id(3))?.iter().copied().cycle().take(count).collect()
+            }
+            Op::CompositeExtract => {
+                let range = self.span(inst.id(3), inst.words_from(4))?;
+                self.words(inst.id(3))?[range].to_vec()
+            }
+            Op::CompositeInsert => {
+                let (range, mut words) = (self.span(inst.id(4), inst.words_from(5))?, self.words(inst.id(4))?.to_vec());
+                words.splice(range, self.words(inst.id(3))?.iter().copied());
+                words
+            }
+            Op::VectorShuffle => {
+                let mut components = [self.numbers(inst.id(3))?, self.numbers(inst.id(4))?].concat();
+                let undefined = Number::new(components[0].format, &[self.undefined()]);
+                components =
+                    inst.words_from(5).iter().map(|&it| *components.get(it as usize).unwrap_or(&undefined)).collect();
+                Number::flatten(components)
+            }
+            Op::VectorExtractDynamic => {
+                let (components, index) = (self.numbers(inst.id(3))?, self.index(inst.id(4))?);
+                let chosen = self.choose(&components, index);
+                Number::flatten([self.within(chosen, index, components.len() as u32)])
+            }
+            Op::VectorInsertDynamic => {
+                let (components, new) = (self.numbers(inst.id(3))?, self.number(inst.id(4))?);
+                let index = self.index(inst.id(5))?;
+                Number::flatten(components.iter().zip(0..).map(|(&old, position)| {
+                    let is_here = self.compare_constant(Op::IEqual, index, position);
+                    let chosen = self.select(is_here, new, old);
+                    self.within(chosen, index, components.len() as u32)
+                }))
+            }
+            Op::Select => self.select_words(inst)?,
+            _ => return Ok(false),
+        };
+        self.define(words).map(|()| true)
+    }
+
+    /// The one of `numbers` at `index`, or zero if there is none.
+    pub(super) fn choose(&mut self, numbers: &[Number], index: Number) -> Number {
+        let zero = self.integer(numbers[0].format, 0);
+        numbers.iter().zip(0..).fold(zero, |chosen, (&number, position)| {
+            let is_here = self.compare_constant(Op::IEqual, index, position);
+            self.select(is_here, number, chosen)
+        })
+    }
+
+    fn select_words(&mut self, inst: Inst<'m>) -> Lowered<Vec<Value>> {
+        let (conditions, accept, reject) =
+            (self.numbers(inst.id(3))?, self.words(inst.id(4))?, self.words(inst.id(5))?);
+        let pairs = accept.iter().zip(reject.iter()).enumerate();
+        Ok(pairs
+            .map(|(word, (&a, &b))| self.select_word(conditions[word * conditions.len() / accept.len()], a, b))
+            .collect())
+    }
+
+    /// The words of the part of `composite` that `indices` name.
+    fn span(&mut self, composite: Id, indices: &[u32]) -> Lowered<Range<usize>> {
+        let (mut ty, mut start) = (self.module.type_of(composite), 0u64);
+        let whole = self.words(composite)?.len();
+        for &index in indices {
+            let part = self.part(ty, Layout::Packed, index)?;
+            (ty, start) = (self.module.ty(part.ty), start.saturating_add(part.bytes / 4));
+        }
+        let end = start.saturating_add(self.any_words_of_type(ty.id)?);
+        if end <= whole as u64 { Ok(start as usize..end as usize) } else { self.unsupported("an index past the end") }
+    }
+
+    /// An index as a word. One that is negative or does not fit is at least 2³¹.
+    pub(super) fn index(&mut self, id: Id) -> Lowered<Number> {
+        let index = self.number(id)?;
+        Ok(match index.format {
+            Format::Int(..32) => self.convert(Op::SConvert, index, WORD),
+            _ => self.saturated_word(index),
+        })
+    }
+}

@@ -1,0 +1,245 @@
+//! Turns an entry point into [`Code`]. The module is valid, but nothing here panics on one that is not.
+
+mod arithmetic;
+mod atomics;
+mod built_ins;
+mod composites;
+mod debug;
+mod flow;
+mod glsl;
+mod layout;
+mod matrices;
+mod numbers;
+mod pointers;
+mod subgroups;
+mod variables;
+
+use crate::code::{Code, Effect, Kind, Local, Source, TooLarge, Value};
+use crate::machine::{MAX_LANES, Operation};
+use crate::program::Needs;
+use crate::site::{Fault, Site, SiteId, Target};
+use crate::{Options, Program, rules};
+use numbers::Number;
+use pointers::Pointer;
+use spirvkit_core::grammar::{ExecutionMode, ExecutionModel, ExtSet, Op};
+use spirvkit_core::layout::DeclaredSizes;
+use spirvkit_core::specialization::Specialization;
+use spirvkit_core::{Diagnostic, EntryPoint, Id, IdMap, Inst, Module, Rule};
+use std::fmt::Display;
+use std::rc::Rc;
+use std::sync::Arc;
+
+type Lowered<T = ()> = Result<T, Fault>;
+
+/// What an id stands for. A function's ids are defined anew each time that it is inlined.
+#[derive(Clone)]
+enum Meaning {
+    /// The words of its scalars, in order. A 64-bit scalar has its low word first.
+    Words(Rc<[Value]>),
+    Pointer(Rc<Pointer>),
+}
+
+struct Lowering<'m> {
+    module: &'m Module<'m>,
+    constants: &'m Specialization<'m>,
+    options: &'m Options,
+    workgroup_size: [u32; 3],
+    code: Code,
+    sites: Vec<Site>,
+    needs: Needs,
+    /// The instruction that is being lowered.
+    inst: Inst<'m>,
+    /// How many loops hold it.
+    loop_depth: usize,
+    /// Whether it has asked for a function that does not exist for its types.
+    lacks_function: bool,
+    meanings: IdMap<Option<Meaning>>,
+    /// The local of each function variable, phi and function result.
+    locals: IdMap<Option<Local>>,
+    /// By [`Module::type_index`], the words of each type that can be a value.
+    type_words: Vec<Option<u64>>,
+    sizes: DeclaredSizes<'m>,
+    /// Where the workgroup blocks, which all overlap, start.
+    workgroup_blocks: Option<u32>,
+}
+
+pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options: &Options) -> Lowered<Program> {
+    let module = constants.module();
+    let needs = Needs {
+        resources: vec![],
+        workgroup_bytes: 0,
+        zeroed: vec![],
+        granule: 4,
+        uses_subgroups: false,
+        may_wait: false,
+    };
+    let mut this = Lowering {
+        module,
+        constants,
+        options,
+        workgroup_size: [1; 3],
+        code: Code::new(options.limits.operations),
+        sites: Vec::new(),
+        needs,
+        inst: Inst::MISSING,
+        loop_depth: 0,
+        lacks_function: false,
+        meanings: module.id_map(),
+        locals: module.id_map(),
+        type_words: layout::type_words(constants),
+        sizes: module.declared_sizes(|length| constants.size(length).unwrap_or(0)),
+        workgroup_blocks: None,
+    };
+    this.read_modes(entry)?;
+    this.inline(entry.function)?;
+    this.begin(module.inst(entry.inst));
+    let code = std::mem::replace(&mut this.code, Code::new(0)).finish().map_err(|TooLarge| this.too_large())?;
+    let Lowering { sites, needs, workgroup_size, .. } = this;
+    Ok(Program { options: options.clone(), code, needs, sites, workgroup_size })
+}
+
+impl<'m> Lowering<'m> {
+    fn read_modes(&mut self, entry: &EntryPoint) -> Lowered {
+        for inst in self.module.modes(entry.function) {
+            self.begin(inst);
+            if let mode @ (ExecutionMode::RoundingModeRTZ | ExecutionMode::DenormFlushToZero) =
+                ExecutionMode(inst.word(2))
+            {
+                return self.unsupported(format_args!("the execution mode `{mode}`"));
+            }
+        }
+        self.begin(self.module.inst(entry.inst));
+        if entry.model != ExecutionModel::GLCompute {
+            return self.unsupported(format_args!("the `{}` execution model", entry.model));
+        }
+        let Some(size @ [x, y, z]) = self.constants.workgroup_size(entry) else {
+            return self.unsupported("a compute shader without a workgroup size");
+        };
+        if !(1..=MAX_LANES as u128).contains(&size.iter().map(|&extent| u128::from(extent)).product()) {
+            let message =
+                format!("the workgroup is {x} by {y} by {z}, but must have from 1 to {MAX_LANES} invocations");
+            return Err(self.refusal(&rules::UNSUPPORTED, message));
+        }
+        self.workgroup_size = size;
+        Ok(())
+    }
+
+    /// Lowers an instruction that is not part of the control flow.
+    fn instruction(&mut self, inst: Inst<'m>) -> Lowered {
+        let topics = [Self::memory, Self::composite, Self::arithmetic, Self::matrix, Self::atomic, Self::subgroup];
+        match (inst.op(), self.module.ext_set_of(inst)) {
+            (Op::Nop | Op::Line | Op::NoLine | Op::AssumeTrueKHR, _) => {}
+            (_, Some(ExtSet::Glsl)) => self.glsl(inst)?,
+            (_, Some(ExtSet::DebugPrintf)) => self.printf(inst)?,
+            (_, Some(set)) if set.is_non_semantic() || set.is_debug_info() => return Ok(()),
+            (_, Some(set)) => return self.unsupported(format_args!("the instruction set `{}`", set.import_name())),
+            (op, None) => {
+                let mut outcomes = topics.iter().map(|topic| topic(self, inst));
+                let is_known = outcomes.find(|outcome| !matches!(outcome, Ok(false))).transpose()?.is_some();
+                if !is_known {
+                    return self.unsupported(format_args!("`{op}`"));
+                }
+            }
+        }
+        if self.lacks_function {
+            return self.unsupported(format_args!("`{}` on these types", inst.op()));
+        }
+        self.trace(inst)
+    }
+
+    /// Makes `inst` the instruction that nodes and refusals come from.
+    fn begin(&mut self, inst: Inst<'m>) {
+        self.inst = inst;
+        self.aim(None);
+    }
+
+    /// Says what the next nodes reach through a pointer.
+    fn aim(&mut self, target: Option<Arc<Target>>) {
+        self.code.site = SiteId(self.sites.len() as u32);
+        self.sites.push(Site { place: self.inst.into(), op: self.inst.op(), target });
+    }
+
+    #[cold]
+    fn refusal(&self, rule: &'static Rule, message: String) -> Fault {
+        Box::new(Diagnostic::new(rule, Some(self.inst.into()), message))
+    }
+
+    fn unsupported<T>(&self, what: impl Display) -> Lowered<T> {
+        Err(self.refusal(&rules::UNSUPPORTED, format!("the executor does not support {what}")))
+    }
+
+    fn too_large(&self) -> Fault {
+        let limit = self.options.limits.operations;
+        self.refusal(
+            &rules::SIZE_LIMIT,
+            format!("with its calls inlined, the shader is past the limit of {limit} operations"),
+        )
+    }
+
+    /// Accounts for `work`, before it is done.
+    fn spend(&mut self, work: u64) -> Lowered {
+        self.code.spend(work).map_err(|TooLarge| self.too_large())
+    }
+
+    /// Adds an operation, and returns its `outputs` words.
+    fn operation(
+        &mut self,
+        operation: impl Operation + 'static,
+        effect: Effect,
+        inputs: &[Value],
+        outputs: usize,
+    ) -> Vec<Value> {
+        self.code.add(Kind::Other(Box::new(operation), effect), inputs, outputs).to_vec()
+    }
+
+    /// A word that the current instruction leaves undefined.
+    fn undefined(&mut self) -> Value {
+        self.code.given(if self.options.checked { Source::Undefined(self.code.site) } else { Source::Constant(0) })
+    }
+
+    /// Runs `job` as if the instruction that declares `id` stood at the start of the program.
+    fn in_prologue<T>(&mut self, id: Id, job: impl FnOnce(&mut Self, Inst<'m>) -> Lowered<T>) -> Lowered<T> {
+        let Some(declaration) = self.module.definition(id) else {
+            return self.unsupported(format_args!("the use of {id}"));
+        };
+        let outer = (self.inst, self.code.site, self.code.current);
+        self.begin(declaration);
+        self.code.current = Code::PROLOGUE;
+        let result = job(self, declaration)?;
+        (self.inst, self.code.site, self.code.current) = outer;
+        Ok(result)
+    }
+
+    fn meaning(&mut self, id: Id) -> Lowered<Meaning> {
+        if let Some(meaning) = &self.meanings[id] {
+            return Ok(meaning.clone());
+        }
+        let meaning = self.in_prologue(id, |this, inst| match inst.op().is_variable() {
+            true => this.global_variable(inst).map(|pointer| Meaning::Pointer(Rc::new(pointer))),
+            false => this.constant(id).map(|words| Meaning::Words(words.into())),
+        })?;
+        Ok(self.meanings[id].insert(meaning).clone())
+    }
+
+    /// The words of the value `id`.
+    fn words(&mut self, id: Id) -> Lowered<Rc<[Value]>> {
+        match self.meaning(id)? {
+            Meaning::Words(words) => Ok(words),
+            Meaning::Pointer(pointer) => self.pointer_words(&pointer).map(Rc::from),
+        }
+    }
+
+    /// Gives the current instruction its result.
+    fn define(&mut self, words: Vec<Value>) -> Lowered {
+        if self.words_of_type(self.inst.id(1))? != words.len() {
+            return self.unsupported(format_args!("`{}` with this result type", self.inst.op()));
+        }
+        self.spend(words.len() as u64 / 16)?;
+        self.meanings[self.inst.id(2)] = Some(Meaning::Words(words.into()));
+        Ok(())
+    }
+
+    fn define_numbers(&mut self, numbers: impl IntoIterator<Item = Number>) -> Lowered {
+        self.define(Number::flatten(numbers))
+    }
+}

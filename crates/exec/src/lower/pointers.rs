@@ -1,0 +1,343 @@
+//! Pointers, and the instructions that make and follow them.
+//!
+//! A pointer stays symbolic as long as it can. Only one that goes through a phi, a selection or memory becomes words.
+
+use super::layout::{Layout, Part};
+use super::numbers::{LONG, WORD};
+use super::{Lowered, Lowering, Meaning, Number};
+use crate::code::{Effect, Kind, Local, Value};
+use crate::operations::{Access, FindElement, Function, Length, Load, Store};
+use crate::site::Target;
+use spirvkit_core::grammar::{Op, StorageClass};
+use spirvkit_core::{Id, Inst, Type};
+use std::rc::Rc;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Space {
+    Local(Local),
+    /// A region of memory, and the resource that it belongs to if that is known.
+    Region(Value, Option<u32>),
+    /// The buffer whose device address has this high word.
+    Physical(Value),
+    /// An array of resources. The offset counts its elements.
+    Resources(u32),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Pointer {
+    pub space: Space,
+    /// What it points to; nothing for an untyped pointer.
+    pub ty: Id,
+    pub layout: Layout,
+    /// The part of its offset that is computed at run time, and the constant part.
+    pub offset: Option<Value>,
+    pub displacement: u32,
+    /// Whether nothing can write there.
+    pub is_constant: bool,
+    pub target: Arc<Target>,
+}
+
+/// An offset as a word: the largest, which is in no buffer, if it does not fit.
+fn saturated(bytes: u64) -> u32 {
+    bytes.try_into().unwrap_or(u32::MAX)
+}
+
+impl<'m> Lowering<'m> {
+    pub(super) fn memory(&mut self, inst: Inst<'m>) -> Lowered<bool> {
+        match inst.op() {
+            Op::Variable | Op::UntypedVariableKHR => {
+                let pointer = self.local_variable(inst)?;
+                self.meanings[inst.id(2)] = Some(Meaning::Pointer(Rc::new(pointer)));
+            }
+            Op::Load => {
+                let pointer = self.pointer(inst.id(3))?;
+                let words = self.load(&pointer, inst.id(1))?;
+                self.define(words)?;
+            }
+            Op::Store => {
+                let (pointer, words) = (self.pointer(inst.id(1))?, self.words(inst.id(2))?);
+                self.store(&pointer, self.module.type_of(inst.id(2)).id, &words)?;
+            }
+            Op::CopyMemory => {
+                let (to, from) = (self.pointer(inst.id(1))?, self.pointer(inst.id(2))?);
+                let ty = if from.ty == Id::NONE { to.ty } else { from.ty };
+                let words = self.load(&from, ty)?;
+                self.store(&to, ty, &words)?;
+            }
+            op if op.is_typed_access_chain() || op.is_untyped_access_chain() => {
+                let pointer = self.access_chain(inst)?;
+                self.meanings[inst.id(2)] = Some(Meaning::Pointer(Rc::new(pointer)));
+            }
+            Op::ArrayLength | Op::UntypedArrayLengthKHR => self.array_length(inst)?,
+            Op::ConvertUToPtr | Op::ConvertPtrToU => {
+                let is_to_pointer = inst.op() == Op::ConvertUToPtr;
+                let source =
+                    if is_to_pointer { self.number(inst.id(3))? } else { Number::new(LONG, &self.words(inst.id(3))?) };
+                let result =
+                    self.convert(Op::UConvert, source, if is_to_pointer { LONG } else { self.format(inst.id(1))? });
+                self.define_numbers([result])?;
+            }
+            op @ (Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff) => {
+                let (a, b) = (Number::new(LONG, &self.words(inst.id(3))?), Number::new(LONG, &self.words(inst.id(4))?));
+                let result = if op == Op::PtrDiff {
+                    let (pointer, bytes) = (self.pointer(inst.id(3))?, self.apply(Op::ISub, &[a, b]));
+                    let stride = self.pointer_stride(&pointer, self.module.type_of(inst.id(3)))?;
+                    let elements = self.apply_constant(Op::SDiv, bytes, stride);
+                    self.convert(Op::SConvert, elements, self.format(inst.id(1))?)
+                } else {
+                    self.compare(if op == Op::PtrEqual { Op::IEqual } else { Op::INotEqual }, a, b)
+                };
+                self.define_numbers([result])?;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    pub(super) fn pointer(&mut self, id: Id) -> Lowered<Rc<Pointer>> {
+        let ty = self.module.type_of(id);
+        let (offset, high) = match (self.meaning(id)?, ty.storage) {
+            (Meaning::Pointer(pointer), _) => return Ok(pointer),
+            (Meaning::Words(words), Some(_)) if words.len() == 2 => (words[0], words[1]),
+            _ => return self.unsupported(format_args!("{id} as a pointer")),
+        };
+        let is_physical = ty.storage == Some(StorageClass::PhysicalStorageBuffer);
+        Ok(Rc::new(Pointer {
+            space: if is_physical { Space::Physical(high) } else { Space::Region(high, None) },
+            ty: ty.element,
+            layout: self.layout_in(ty.storage.unwrap_or_default()),
+            offset: Some(offset),
+            displacement: 0,
+            is_constant: false,
+            target: Arc::new(Target { id, path: Vec::new(), array: None }),
+        }))
+    }
+
+    fn offset_of(&mut self, pointer: &Pointer) -> Value {
+        pointer.offset.unwrap_or_else(|| self.code.constant(0))
+    }
+
+    pub(super) fn pointer_words(&mut self, pointer: &Pointer) -> Lowered<Vec<Value>> {
+        let (offset, displacement) = (self.offset_of(pointer), pointer.displacement);
+        match pointer.space {
+            Space::Physical(high) => {
+                let address = self.apply_constant(Op::IAdd, Number::new(LONG, &[offset, high]), displacement.into());
+                Ok(address.words().to_vec())
+            }
+            Space::Region(region, resource) => {
+                resource.inspect(|&index| self.needs.resources[index as usize].escapes = true);
+                let operands = [Number::word(offset), self.integer(WORD, displacement.into())];
+                Ok(vec![self.call(Function::Index { stride: 1, length: u32::MAX }, &operands, WORD).low(), region])
+            }
+            _ => self.unsupported(format_args!("a variable pointer into {}", pointer.target.name())),
+        }
+    }
+
+    /// The bytes between the things that a pointer of the type `ty` steps over.
+    fn pointer_stride(&self, pointer: &Pointer, ty: &Type) -> Lowered<u64> {
+        match pointer.layout {
+            Layout::Packed => Ok(self.any_words_of_type(pointer.ty)?.saturating_mul(4)),
+            _ => self.array_stride(ty.id),
+        }
+    }
+
+    fn access_chain(&mut self, inst: Inst<'m>) -> Lowered<Pointer> {
+        let op = inst.op();
+        let base_word = if op.is_untyped_access_chain() { 4 } else { 3 };
+        let (mut pointer, mut indices) = ((*self.pointer(inst.id(base_word))?).clone(), inst.ids_from(base_word + 1));
+        if op.is_untyped_access_chain() {
+            pointer.ty = inst.id(3);
+        }
+        let has_element = matches!(
+            op,
+            Op::PtrAccessChain
+                | Op::InBoundsPtrAccessChain
+                | Op::UntypedPtrAccessChainKHR
+                | Op::UntypedInBoundsPtrAccessChainKHR
+        );
+        if let Some(element) =
+            has_element.then(|| indices.next()).flatten().filter(|&it| self.constants.bits(it) != Some(0))
+        {
+            let stride = self.pointer_stride(&pointer, self.module.type_of(inst.id(base_word)))?;
+            self.step_address(&mut pointer, element, stride)?;
+        }
+        for index in indices {
+            self.spend(1)?;
+            self.step_into(&mut pointer, index)?;
+        }
+        Ok(pointer)
+    }
+
+    /// Moves `pointer` by a signed number of elements, with no bound but its buffer's.
+    fn step_address(&mut self, pointer: &mut Pointer, index: Id, stride: u64) -> Lowered {
+        let index = self.number(index)?;
+        let index = self.widen(index, true);
+        let bytes = self.apply_constant(Op::IMul, index, stride);
+        let offset = match pointer.space {
+            Space::Physical(high) => {
+                let start = Number::new(LONG, &[self.offset_of(pointer), high]);
+                let start = self.apply_constant(Op::IAdd, start, pointer.displacement.into());
+                let address = self.apply(Op::IAdd, &[start, bytes]);
+                pointer.space = Space::Physical(address.words()[1]);
+                address
+            }
+            Space::Resources(_) => return self.unsupported("stepping a pointer over descriptors"),
+            Space::Local(_) | Space::Region(..) => {
+                let start = Number::new(LONG, &[self.offset_of(pointer), self.code.constant(0)]);
+                let start = self.apply_constant(Op::IAdd, start, pointer.displacement.into());
+                let offset = self.apply(Op::IAdd, &[start, bytes]);
+                self.saturated_word(offset)
+            }
+        };
+        (pointer.offset, pointer.displacement) = (Some(offset.low()), 0);
+        Ok(())
+    }
+
+    fn step_into(&mut self, pointer: &mut Pointer, index: Id) -> Lowered {
+        let (ty, known) = (self.module.ty(pointer.ty), self.constants.size(index));
+        if ty.op == Op::TypeStruct {
+            let member = saturated(known.unwrap_or(u64::MAX));
+            let part = self.member(ty, pointer.layout, member)?;
+            if let (None, Some(name)) = (pointer.target.array, self.module.member_name(ty.id, member)) {
+                Arc::make_mut(&mut pointer.target).push_name(name);
+            }
+            pointer.descend(part, 1);
+            return Ok(());
+        }
+        let part = match pointer.space {
+            Space::Resources(_) => {
+                Part { ty: ty.element, layout: pointer.layout, bytes: self.resources_in(ty.element) }
+            }
+            _ => self.element(ty, pointer.layout)?,
+        };
+        let stride = saturated(part.bytes);
+        if pointer.target.array.is_none() && ty.is_array() && !matches!(pointer.space, Space::Resources(_)) {
+            Arc::make_mut(&mut pointer.target).array = Some((pointer.displacement, stride));
+        }
+        // An index must also keep its product with the stride within a word.
+        let length =
+            saturated(self.constants.length(ty.id).unwrap_or(u64::MAX)).min((u32::MAX / stride.max(1)).min(1 << 31));
+        match (known.filter(|&known| known < length.into()), pointer.space) {
+            (Some(known), _) => pointer.descend(part, known),
+            (None, Space::Physical(_)) if ty.op == Op::TypeRuntimeArray => {
+                self.step_address(pointer, index, part.bytes)?;
+                pointer.descend(part, 0);
+            }
+            (None, _) => {
+                let (index, start) = (self.index(index)?, Number::word(self.offset_of(pointer)));
+                let offset = self.call(Function::Index { stride, length }, &[start, index], WORD);
+                self.aim(Some(pointer.target.clone()));
+                pointer.offset = Some(self.within(offset, index, length).low());
+                pointer.descend(part, 0);
+            }
+        }
+        if let (Space::Resources(resource), false) = (pointer.space, self.module.ty(part.ty).is_array()) {
+            let operands = [Number::word(self.offset_of(pointer)), self.integer(WORD, pointer.displacement.into())];
+            let element = self.call(Function::Index { stride: 1, length: u32::MAX }, &operands, WORD);
+            let region = self.operation(FindElement { resource }, Effect::None, &[element.low()], 1)[0];
+            (pointer.space, pointer.offset, pointer.displacement) = (Space::Region(region, Some(resource)), None, 0);
+        }
+        Ok(())
+    }
+
+    /// How many descriptors a value of the type `id` stands for.
+    fn resources_in(&self, id: Id) -> u64 {
+        let arrays = std::iter::successors(Some(self.module.ty(id)), |ty| Some(self.module.ty(ty.element)));
+        arrays
+            .take_while(|ty| ty.is_array())
+            .fold(1, |count, ty| count.saturating_mul(self.constants.length(ty.id).unwrap_or(1)))
+    }
+
+    fn array_length(&mut self, inst: Inst<'m>) -> Lowered {
+        let word = if inst.op() == Op::ArrayLength { 3 } else { 4 };
+        let pointer = self.pointer(inst.id(word))?;
+        let block = self.module.ty(if word == 3 { pointer.ty } else { inst.id(3) });
+        let array = self.member(block, pointer.layout, inst.word(word + 1))?;
+        let stride = saturated(self.array_stride(array.ty)?);
+        let (access, inputs) = self.access(&pointer, array.bytes, 4)?;
+        let length = Number::word(self.operation(Length { access, stride }, Effect::None, &inputs, 1)[0]);
+        let length = self.convert(Op::UConvert, length, self.format(inst.id(1))?);
+        self.define_numbers([length])
+    }
+
+    /// An access to `bytes` at `offset` from `pointer`, and the inputs that its step starts with.
+    pub(super) fn access(&mut self, pointer: &Pointer, offset: u64, bytes: u32) -> Lowered<(Access, Vec<Value>)> {
+        let (Space::Region(high, _) | Space::Physical(high)) = pointer.space else {
+            return self.unsupported(format_args!("`{}` on {}", self.inst.op(), pointer.target.name()));
+        };
+        self.needs.granule = self.needs.granule.min(bytes);
+        let displacement = pointer.displacement.saturating_add(saturated(offset));
+        let access = Access { displacement, bytes, is_physical: matches!(pointer.space, Space::Physical(_)) };
+        Ok((access, vec![self.offset_of(pointer), high]))
+    }
+
+    /// The offset and the size of each word of a value of the type `id` that lies at `pointer`.
+    fn word_places(&mut self, pointer: &Pointer, id: Id) -> Lowered<Vec<(u64, u32)>> {
+        self.aim(Some(pointer.target.clone()));
+        let mut places = Vec::new();
+        for (ty, offset) in self.placed_leaves(id, pointer.layout)? {
+            let bytes = self.leaf_bytes(ty, pointer.layout)?;
+            places.extend((0..bytes).step_by(4).map(|start| (offset.saturating_add(start.into()), bytes.min(4))));
+        }
+        Ok(places)
+    }
+
+    pub(super) fn load(&mut self, pointer: &Pointer, id: Id) -> Lowered<Vec<Value>> {
+        if let (Space::Region(region, _), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage) =
+            (pointer.space, self.module.ty(id).op)
+        {
+            return Ok(vec![region; self.words_of_type(id)?]);
+        }
+        let effect = match (self.options.checked, pointer.is_constant) {
+            (true, _) => Effect::Acts,
+            (false, true) => Effect::None,
+            (false, false) => Effect::Reads,
+        };
+        let mut words = Vec::new();
+        for (offset, bytes) in self.word_places(pointer, id)? {
+            words.push(if let Space::Local(local) = pointer.space {
+                self.code.add(Kind::Read(local, pointer.word_at(offset)), pointer.offset.as_slice(), 1)[0]
+            } else {
+                let (access, inputs) = self.access(pointer, offset, bytes)?;
+                self.operation(Load(access), effect, &inputs, 1)[0]
+            });
+        }
+        Ok(words)
+    }
+
+    pub(super) fn store(&mut self, pointer: &Pointer, id: Id, words: &[Value]) -> Lowered {
+        self.note_write(pointer);
+        for ((offset, bytes), &word) in self.word_places(pointer, id)?.into_iter().zip(words) {
+            if let Space::Local(local) = pointer.space {
+                self.code.add(
+                    Kind::Write(local, pointer.word_at(offset)),
+                    &[&[word], pointer.offset.as_slice()].concat(),
+                    0,
+                );
+            } else {
+                let (access, inputs) = self.access(pointer, offset, bytes)?;
+                self.operation(Store(access), Effect::Acts, &[inputs[0], inputs[1], word], 0);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn note_write(&mut self, pointer: &Pointer) {
+        if let Space::Region(_, Some(resource)) = pointer.space {
+            self.needs.resources[resource as usize].is_written = true;
+        }
+    }
+}
+
+impl Pointer {
+    /// Moves to `part`, which lies `count` times its bytes further on.
+    fn descend(&mut self, part: Part, count: u64) {
+        self.displacement = self.displacement.saturating_add(saturated(part.bytes.saturating_mul(count)));
+        (self.ty, self.layout) = (part.ty, part.layout);
+    }
+
+    fn word_at(&self, offset: u64) -> u32 {
+        self.displacement.saturating_add(saturated(offset)) / 4
+    }
+}

@@ -1,0 +1,249 @@
+//! Subgroup instructions, as formulas on ballots, scans and shuffles.
+
+use super::numbers::{WORD, word_count};
+use super::{Lowered, Lowering, Number};
+use crate::code::{Effect, Value};
+use crate::operations::{Ballot, Combine, Function, Scan, Shuffle};
+use spirvkit_core::arithmetic::Format;
+use spirvkit_core::grammar::ext::glsl::Op as Glsl;
+use spirvkit_core::grammar::{BuiltIn, GroupOperation, Op, Scope};
+use spirvkit_core::{Id, Inst};
+
+/// The function that an arithmetic instruction applies, and its identity.
+fn combination(op: Op, format: Format) -> Option<(Function, u64)> {
+    let (core, glsl) = (|op| Function::Core(op, format, format), |op| Function::Glsl(op, format));
+    let (ones, sign) = (Number::wrap(format, u64::MAX), 1 << (format.width() - 1));
+    Some(match op {
+        Op::GroupNonUniformIAdd => (core(Op::IAdd), 0),
+        Op::GroupNonUniformFAdd => (core(Op::FAdd), 0),
+        Op::GroupNonUniformIMul => (core(Op::IMul), 1),
+        Op::GroupNonUniformFMul => (core(Op::FMul), format.float_bits(1.0)),
+        Op::GroupNonUniformSMin => (glsl(Glsl::SMin), sign - 1),
+        Op::GroupNonUniformUMin => (glsl(Glsl::UMin), ones),
+        Op::GroupNonUniformFMin => (glsl(Glsl::FMin), format.float_bits(f64::INFINITY)),
+        Op::GroupNonUniformSMax => (glsl(Glsl::SMax), sign),
+        Op::GroupNonUniformUMax => (glsl(Glsl::UMax), 0),
+        Op::GroupNonUniformFMax => (glsl(Glsl::FMax), format.float_bits(f64::NEG_INFINITY)),
+        Op::GroupNonUniformBitwiseAnd => (core(Op::BitwiseAnd), ones),
+        Op::GroupNonUniformBitwiseOr => (core(Op::BitwiseOr), 0),
+        Op::GroupNonUniformBitwiseXor => (core(Op::BitwiseXor), 0),
+        Op::GroupNonUniformLogicalAnd => (core(Op::LogicalAnd), 1),
+        Op::GroupNonUniformLogicalOr => (core(Op::LogicalOr), 0),
+        Op::GroupNonUniformLogicalXor => (core(Op::LogicalNotEqual), 0),
+        _ => return None,
+    })
+}
+
+impl<'m> Lowering<'m> {
+    pub(super) fn subgroup(&mut self, inst: Inst<'m>) -> Lowered<bool> {
+        // The older instructions are the newer ones without a scope.
+        let (op, first) = match inst.op() {
+            Op::SubgroupBallotKHR => (Op::GroupNonUniformBallot, 3),
+            Op::SubgroupFirstInvocationKHR => (Op::GroupNonUniformBroadcastFirst, 3),
+            Op::SubgroupAllKHR => (Op::GroupNonUniformAll, 3),
+            Op::SubgroupAnyKHR => (Op::GroupNonUniformAny, 3),
+            Op::SubgroupAllEqualKHR => (Op::GroupNonUniformAllEqual, 3),
+            Op::SubgroupReadInvocationKHR => (Op::GroupNonUniformBroadcast, 3),
+            op @ (Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR) => (op, 3),
+            op @ Op::GroupNonUniformRotateKHR => (op, 4),
+            op if (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&op) => (op, 4),
+            _ => return Ok(false),
+        };
+        if first == 4 && self.constants.bits(inst.id(3)) != Some(Scope::Subgroup.0.into()) {
+            return self.unsupported(format_args!("`{op}` in a scope other than `Subgroup`"));
+        }
+        self.needs.uses_subgroups = true;
+        let words = if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformLogicalXor).contains(&op) {
+            let cluster = self.cluster(inst.get(6).map(Id))?;
+            self.scan(op, GroupOperation(inst.word(4)), cluster, inst.id(5))?
+        } else if let Some(source) = self.source_lane(op, inst, first + 1)? {
+            let value = self.words(inst.id(first))?;
+            self.shuffle(source, &value)
+        } else {
+            self.vote(op, inst, first)?
+        };
+        self.define(words).map(|()| true)
+    }
+
+    fn cluster(&self, size: Option<Id>) -> Lowered<u32> {
+        let subgroup = self.options.subgroup_size;
+        match size.map_or(Some(subgroup.into()), |size| self.constants.size(size)) {
+            Some(size) if size.is_power_of_two() && size <= subgroup.into() => Ok(size as u32),
+            _ => self
+                .unsupported(format_args!("a cluster that is not a power of two up to the subgroup size, {subgroup}")),
+        }
+    }
+
+    fn scan(&mut self, op: Op, operation: GroupOperation, cluster: u32, value: Id) -> Lowered<Vec<Value>> {
+        if operation > GroupOperation::ClusteredReduce {
+            return self.unsupported(format_args!("the group operation `{operation}`"));
+        }
+        let mut results = Vec::new();
+        for number in self.numbers(value)? {
+            let orders_halves =
+                matches!(op, Op::GroupNonUniformFMin | Op::GroupNonUniformFMax) && number.format.width() == 16;
+            let wide = if orders_halves { self.convert(Op::FConvert, number, Format::Float(32)) } else { number };
+            let Some((Some(combine), identity)) = combination(op, wide.format).map(|it| (Combine::of(it.0), it.1))
+            else {
+                return self.unsupported(format_args!("`{op}` on these types"));
+            };
+            let scan = Scan { combine, identity, operation, cluster: cluster as usize };
+            let result =
+                Number::new(wide.format, &self.operation(scan, Effect::Reads, wide.words(), word_count(wide.format)));
+            results.push(self.convert(Op::FConvert, result, number.format));
+        }
+        Ok(Number::flatten(results))
+    }
+
+    fn shuffle(&mut self, source: Number, value: &[Value]) -> Vec<Value> {
+        self.operation(Shuffle, Effect::Reads, &[source.words(), value].concat(), value.len())
+    }
+
+    /// The invocation that each takes its value from, if `op` is a kind of shuffle whose operand is at `word`.
+    fn source_lane(&mut self, op: Op, inst: Inst<'m>, word: usize) -> Lowered<Option<Number>> {
+        let combine = match op {
+            Op::GroupNonUniformBroadcastFirst => return Ok(Some(self.first_lane())),
+            Op::GroupNonUniformShuffleXor | Op::GroupNonUniformQuadSwap => Op::BitwiseXor,
+            Op::GroupNonUniformShuffleUp => Op::ISub,
+            Op::GroupNonUniformShuffleDown | Op::GroupNonUniformRotateKHR | Op::GroupNonUniformQuadBroadcast => {
+                Op::IAdd
+            }
+            Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle => Op::Nop,
+            _ => return Ok(None),
+        };
+        let (operand, lane) = (self.number(inst.id(word))?, self.subgroup_lane());
+        let operand = self.saturated_word(operand);
+        let pair = match op {
+            _ if combine == Op::Nop => return Ok(Some(operand)),
+            Op::GroupNonUniformQuadSwap => [lane, self.apply_constant(Op::IAdd, operand, 1)],
+            Op::GroupNonUniformQuadBroadcast => [self.apply_constant(Op::BitwiseAnd, lane, !3), operand],
+            Op::GroupNonUniformRotateKHR => {
+                let within = u64::from(self.cluster(inst.get(word + 1).map(Id))?) - 1;
+                let moved = self.apply(Op::IAdd, &[lane, operand]);
+                [self.apply_constant(Op::BitwiseAnd, lane, !within), self.apply_constant(Op::BitwiseAnd, moved, within)]
+            }
+            _ => [lane, operand],
+        };
+        Ok(Some(self.apply(combine, &pair)))
+    }
+
+    /// As many words as the subgroup has bits for.
+    fn ballot(&mut self, predicate: Number) -> Vec<Number> {
+        let words = self.options.subgroup_size.div_ceil(32) as usize;
+        self.operation(Ballot, Effect::Reads, predicate.words(), words).into_iter().map(Number::word).collect()
+    }
+
+    fn first_lane(&mut self) -> Number {
+        let yes = self.integer(Format::Bool, 1);
+        let active = self.ballot(yes);
+        self.find_bit(&active, false)
+    }
+
+    /// The position of the lowest or the highest bit of a ballot.
+    fn find_bit(&mut self, ballot: &[Number], is_highest: bool) -> Number {
+        let mut words: Vec<_> = ballot.iter().copied().zip((0..).step_by(32)).collect();
+        if !is_highest {
+            words.reverse();
+        }
+        let undefined = Number::word(self.undefined());
+        words.into_iter().fold(undefined, |found, (word, start)| {
+            let within = self.formula(if is_highest { Glsl::FindUMsb } else { Glsl::FindILsb }, &[word]);
+            let (position, has_any) =
+                (self.apply_constant(Op::IAdd, within, start), self.compare_constant(Op::INotEqual, word, 0));
+            self.select(has_any, position, found)
+        })
+    }
+
+    fn any(&mut self, predicate: Number) -> Number {
+        let ballot = self.ballot(predicate);
+        let bits = self.reduce(Op::BitwiseOr, &ballot);
+        self.compare_constant(Op::INotEqual, bits, 0)
+    }
+
+    /// The words of the ballot `id` that the subgroup has bits in, with only the bits of the mask `built_in`.
+    fn masked(&mut self, id: Id, built_in: BuiltIn) -> Lowered<Vec<Number>> {
+        let words = self.numbers(id)?.into_iter().zip(0..self.options.subgroup_size.div_ceil(32));
+        let mask = |(word, index)| {
+            let mask = self.subgroup_mask(built_in, index);
+            self.apply(Op::BitwiseAnd, &[word, mask])
+        };
+        Ok(words.map(mask).collect())
+    }
+
+    /// The instructions that make or read a ballot. Their operands start at word `first`.
+    fn vote(&mut self, op: Op, inst: Inst<'m>, first: usize) -> Lowered<Vec<Value>> {
+        let (value, whole) = (inst.id(first), BuiltIn::SubgroupSize);
+        let result = match op {
+            Op::GroupNonUniformElect => {
+                let (lane, first) = (self.subgroup_lane(), self.first_lane());
+                self.compare(Op::IEqual, lane, first)
+            }
+            Op::GroupNonUniformAny => self.number(value).map(|predicate| self.any(predicate))?,
+            Op::GroupNonUniformAll | Op::GroupNonUniformAllEqual => {
+                let dissents = if op == Op::GroupNonUniformAll {
+                    self.number(value).map(|predicate| self.apply(Op::LogicalNot, &[predicate]))?
+                } else {
+                    self.differs_from_first(value)?
+                };
+                let any = self.any(dissents);
+                self.apply(Op::LogicalNot, &[any])
+            }
+            Op::GroupNonUniformQuadAllKHR => {
+                return self.scan(Op::GroupNonUniformLogicalAnd, GroupOperation::Reduce, 4, value);
+            }
+            Op::GroupNonUniformQuadAnyKHR => {
+                return self.scan(Op::GroupNonUniformLogicalOr, GroupOperation::Reduce, 4, value);
+            }
+            Op::GroupNonUniformBallot => {
+                let mut words = Number::flatten(self.number(value).map(|predicate| self.ballot(predicate))?);
+                words.resize(4, self.code.constant(0));
+                return Ok(words);
+            }
+            Op::GroupNonUniformInverseBallot => {
+                let own = self.masked(value, BuiltIn::SubgroupEqMask)?;
+                let bits = self.reduce(Op::BitwiseOr, &own);
+                self.compare_constant(Op::INotEqual, bits, 0)
+            }
+            Op::GroupNonUniformBallotBitExtract => {
+                let (words, index) = (self.numbers(value)?, self.index(inst.id(first + 1))?);
+                let which = self.apply_constant(Op::UDiv, index, 32);
+                let (word, shift) = (self.choose(&words, which), self.apply_constant(Op::UMod, index, 32));
+                let shifted = self.apply(Op::ShiftRightLogical, &[word, shift]);
+                let bit = self.apply_constant(Op::BitwiseAnd, shifted, 1).cast(Format::Bool);
+                self.within(bit, index, self.options.subgroup_size)
+            }
+            Op::GroupNonUniformBallotBitCount => {
+                let mask = match GroupOperation(inst.word(first)) {
+                    GroupOperation::InclusiveScan => BuiltIn::SubgroupLeMask,
+                    GroupOperation::ExclusiveScan => BuiltIn::SubgroupLtMask,
+                    _ => whole,
+                };
+                let words = self.masked(inst.id(first + 1), mask)?;
+                let counts: Vec<_> = words.into_iter().map(|word| self.apply(Op::BitCount, &[word])).collect();
+                self.reduce(Op::IAdd, &counts)
+            }
+            _ => {
+                let words = self.masked(value, whole)?;
+                self.find_bit(&words, op == Op::GroupNonUniformBallotFindMSB)
+            }
+        };
+        let result =
+            if result.format == WORD { self.convert(Op::UConvert, result, self.format(inst.id(1))?) } else { result };
+        Ok(result.words().to_vec())
+    }
+
+    fn differs_from_first(&mut self, value: Id) -> Lowered<Number> {
+        let (numbers, source) = (self.numbers(value)?, self.first_lane());
+        let differs = |number: Number| {
+            let first = Number::new(number.format, &self.shuffle(source, number.words()));
+            let op = match number.format {
+                Format::Bool => Op::LogicalNotEqual,
+                Format::Int(_) => Op::INotEqual,
+                Format::Float(_) => Op::FUnordNotEqual,
+            };
+            self.compare(op, number, first)
+        };
+        let differences: Vec<_> = numbers.into_iter().map(differs).collect();
+        Ok(self.reduce(Op::LogicalOr, &differences))
+    }
+}

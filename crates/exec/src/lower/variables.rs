@@ -1,0 +1,157 @@
+//! Gives each variable its place. A global gets one when it is first used.
+
+use super::layout::Layout;
+use super::pointers::{Pointer, Space};
+use super::{Lowered, Lowering};
+use crate::bindings::Resource;
+use crate::code::{Input, Kind, Source};
+use crate::machine::{FIRST_RESOURCE_REGION, WORKGROUP_REGION};
+use crate::site::Target;
+use crate::{Slot, rules};
+use spirvkit_core::grammar::{Capability, Decoration, Op, StorageClass};
+use spirvkit_core::layout::MatrixLayout;
+use spirvkit_core::{Id, Inst};
+use std::sync::Arc;
+
+impl<'m> Lowering<'m> {
+    /// The type of what a variable holds, and its initialiser.
+    fn contents(&self, variable: Inst<'m>) -> (Id, Option<Id>) {
+        match variable.op() {
+            Op::Variable => (self.module.ty(variable.id(1)).element, variable.get(4).map(Id)),
+            _ => (variable.id(4), variable.get(5).map(Id)),
+        }
+    }
+
+    fn is_block(&self, id: Id) -> bool {
+        self.module.decorations(id).has(Decoration::Block)
+    }
+
+    /// The layout behind a pointer of which nothing is known but its storage class.
+    pub(super) fn layout_in(&self, storage: StorageClass) -> Layout {
+        let has_blocks = || self.module.capabilities().contains(Capability::WorkgroupMemoryExplicitLayoutKHR);
+        if storage == StorageClass::Workgroup && !has_blocks() {
+            Layout::Packed
+        } else {
+            Layout::Declared(MatrixLayout::default())
+        }
+    }
+
+    fn pointer_to(&self, variable: Inst<'m>, space: Space, layout: Layout) -> Pointer {
+        let mut target = Target { id: variable.id(2), path: Vec::new(), array: None };
+        target.push_name(self.module.name(target.id).unwrap_or_default());
+        let ty = self.contents(variable).0;
+        Pointer { space, ty, layout, offset: None, displacement: 0, is_constant: false, target: Arc::new(target) }
+    }
+
+    fn require_memory(&self, id: Id, bytes: u64) -> Lowered {
+        let limit = self.options.limits.memory.min(1 << 30);
+        if bytes > limit {
+            return Err(self.refusal(&rules::SIZE_LIMIT, format!("{id} needs {bytes} bytes, and the limit is {limit}")));
+        }
+        Ok(())
+    }
+
+    /// A variable that each invocation has to itself, from the current block on.
+    pub(super) fn local_variable(&mut self, variable: Inst<'m>) -> Lowered<Pointer> {
+        let (id, (ty, initialiser)) = (variable.id(2), self.contents(variable));
+        let invocations: u32 = self.workgroup_size.iter().product();
+        self.require_memory(id, self.any_words_of_type(ty)?.saturating_mul(4 * u64::from(invocations)))?;
+        let words = self.words_of_type(ty)?;
+        self.spend(words as u64)?;
+        let local = self.local_for(id, words);
+        let pointer = self.pointer_to(variable, Space::Local(local), Layout::Packed);
+        self.aim(Some(pointer.target.clone()));
+        let undefined = self.undefined();
+        self.code.add(Kind::Reset(local), &[undefined], 0);
+        if let Some(initialiser) = initialiser {
+            let words = self.constant(initialiser)?;
+            self.store(&pointer, ty, &words)?;
+        }
+        Ok(pointer)
+    }
+
+    pub(super) fn global_variable(&mut self, variable: Inst<'m>) -> Lowered<Pointer> {
+        match StorageClass(variable.word(3)) {
+            StorageClass::Private => self.local_variable(variable),
+            StorageClass::Input => {
+                let (words, pointer) = (self.input(variable)?, self.local_variable(variable)?);
+                self.store(&pointer, pointer.ty, &words)?;
+                Ok(pointer)
+            }
+            StorageClass::Workgroup => self.workgroup_variable(variable),
+            StorageClass::PushConstant => self.resource_variable(variable, Slot::PushConstants),
+            StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
+                let decorations = self.module.decorations(variable.id(2));
+                let Some(binding) = decorations.value(Decoration::Binding) else {
+                    return self
+                        .unsupported(format_args!("a resource without a `Binding`, such as {}", variable.id(2)));
+                };
+                self.resource_variable(
+                    variable,
+                    (decorations.value(Decoration::DescriptorSet).unwrap_or(0), binding).into(),
+                )
+            }
+            storage => self.unsupported(format_args!("variables in `{storage}`")),
+        }
+    }
+
+    fn workgroup_variable(&mut self, variable: Inst<'m>) -> Lowered<Pointer> {
+        let (ty, initialiser) = self.contents(variable);
+        let (is_block, size_of_block) = (self.is_block(ty), |ty| self.sizes.of(ty, MatrixLayout::default()));
+        let bytes = if is_block { size_of_block(ty) } else { self.any_words_of_type(ty)?.saturating_mul(4) };
+        let start = match self.workgroup_blocks.filter(|_| is_block) {
+            Some(start) => start,
+            None => {
+                let globals = self.module.instructions().take_while(|inst| is_block && inst.op() != Op::Function);
+                let others = globals.filter(|it| it.op().is_variable() && it.word(3) == StorageClass::Workgroup.0);
+                let reserved = others.map(|other| size_of_block(self.contents(other).0)).fold(bytes, u64::max);
+                let start = self.needs.workgroup_bytes;
+                self.require_memory(variable.id(2), reserved.saturating_add(start.into()))?;
+                self.needs.workgroup_bytes += (reserved as u32).next_multiple_of(8);
+                self.workgroup_blocks = self.workgroup_blocks.or(is_block.then_some(start));
+                start
+            }
+        };
+        self.needs.zeroed.extend(initialiser.map(|_| start..start + (bytes as u32).next_multiple_of(4)));
+        let space = Space::Region(self.code.constant(WORKGROUP_REGION), None);
+        let layout = if is_block { Layout::Declared(MatrixLayout::default()) } else { Layout::Packed };
+        let offset = Some(self.code.given(Source::Input(Input::WorkgroupOffset)));
+        Ok(Pointer { offset, displacement: start, ..self.pointer_to(variable, space, layout) })
+    }
+
+    fn resource_variable(&mut self, variable: Inst<'m>, slot: Slot) -> Lowered<Pointer> {
+        let ty = self.module.ty(self.contents(variable).0);
+        let arrays = std::iter::successors(Some(ty), |ty| Some(self.module.ty(ty.element)));
+        let single = arrays.take(self.module.types().len() + 1).find(|ty| !ty.is_array()).unwrap_or(ty);
+        if !matches!(single.op, Op::TypeStruct | Op::Nop) {
+            return self.unsupported(format_args!("{single} as a resource"));
+        }
+        self.spend(self.needs.resources.len() as u64 / 16)?;
+        let index = self.needs.resources.iter().position(|it| it.slot == slot).unwrap_or(self.needs.resources.len());
+        let space = match ty.is_array() {
+            true => Space::Resources(index as u32),
+            false => Space::Region(self.code.constant(FIRST_RESOURCE_REGION + index as u32), Some(index as u32)),
+        };
+        let mut pointer = self.pointer_to(variable, space, Layout::Declared(MatrixLayout::default()));
+        pointer.is_constant = variable.word(3) != StorageClass::StorageBuffer.0 && self.is_block(single.id);
+        if index == self.needs.resources.len() {
+            let mut named = (*pointer.target).clone();
+            if named.path.is_empty() {
+                named.push_name(self.module.name(single.id).unwrap_or_default());
+            }
+            let name = named.name();
+            self.needs.resources.push(Resource {
+                slot,
+                name,
+                is_array: false,
+                least_bytes: 0,
+                is_written: false,
+                escapes: false,
+            });
+        }
+        let resource = &mut self.needs.resources[index];
+        resource.is_array |= ty.is_array();
+        resource.least_bytes = resource.least_bytes.max(self.sizes.of(single.id, MatrixLayout::default()));
+        Ok(pointer)
+    }
+}

@@ -1,0 +1,154 @@
+//! Invocations as lanes: how a batch is laid out, and sets of its lanes.
+
+use std::ops::Range;
+
+/// How many lanes an operation handles at a time, and skips together when none of them is active.
+pub(crate) const WIDTH: usize = 32;
+/// The most chunks in a batch: one for each bit of a word.
+pub(crate) const MAX_CHUNKS: usize = 32;
+/// The most lanes in a batch, and so the most invocations in a workgroup.
+pub(crate) const MAX_LANES: usize = WIDTH * MAX_CHUNKS;
+
+/// One word for each of [`WIDTH`] neighbouring lanes.
+pub(crate) type Chunk = [u32; WIDTH];
+
+/// How the invocations of a batch lie in its lanes: whole workgroups, one after another.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shape {
+    pub groups: usize,
+    /// The invocations in a workgroup.
+    pub group_size: usize,
+    /// The lanes from one workgroup to the next, which are whole subgroups if the program can tell.
+    pub group_stride: usize,
+    pub subgroup_size: usize,
+}
+
+impl Shape {
+    pub(crate) fn lanes(&self) -> usize {
+        self.groups * self.group_stride
+    }
+
+    pub(crate) fn chunks(&self) -> usize {
+        self.lanes().div_ceil(WIDTH)
+    }
+}
+
+/// The positions of the set bits of a word, lowest first.
+#[derive(Clone, Copy)]
+pub(crate) struct Ones(pub u32);
+
+impl Iterator for Ones {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let bits = std::num::NonZero::new(self.0)?;
+        self.0 &= self.0 - 1;
+        Some(bits.trailing_zeros() as usize)
+    }
+}
+
+/// A set of lanes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Mask {
+    lanes: [u32; MAX_CHUNKS],
+    /// Which words of `lanes` are not zero.
+    chunks: u32,
+}
+
+impl Mask {
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.chunks == 0
+    }
+
+    /// The chunks that have a lane in the set.
+    #[inline(always)]
+    pub(crate) fn chunks(&self) -> Ones {
+        Ones(self.chunks)
+    }
+
+    /// A bit for each lane of `chunk`.
+    #[inline(always)]
+    pub(crate) fn bits(&self, chunk: usize) -> u32 {
+        self.lanes[chunk % MAX_CHUNKS]
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(&self, lane: usize) -> bool {
+        self.bits(lane / WIDTH) >> (lane % WIDTH) & 1 != 0
+    }
+
+    /// How many of `lanes` it has.
+    pub(crate) fn count_in(&self, lanes: Range<usize>) -> usize {
+        let below = |lane: usize, chunk: usize| (1u64 << lane.saturating_sub(chunk * WIDTH).min(WIDTH)) - 1;
+        let count =
+            |chunk| (u64::from(self.bits(chunk)) & below(lanes.end, chunk) & !below(lanes.start, chunk)).count_ones();
+        (lanes.start / WIDTH..lanes.end.div_ceil(WIDTH)).map(count).sum::<u32>() as usize
+    }
+
+    /// Adds the lanes of `chunk` that have a bit in `bits`.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, chunk: usize, bits: u32) {
+        self.lanes[chunk] |= bits;
+        self.chunks |= u32::from(bits != 0) << chunk;
+    }
+
+    #[inline]
+    pub(crate) fn join(&mut self, other: &Self) {
+        self.lanes.iter_mut().zip(&other.lanes).for_each(|(own, other)| *own |= other);
+        self.chunks |= other.chunks;
+    }
+
+    /// Its lanes, lowest first.
+    #[inline(always)]
+    pub(crate) fn lanes(&self) -> Lanes<'_> {
+        Lanes { mask: self, chunks: self.chunks(), chunk: 0, bits: Ones(0) }
+    }
+
+    #[inline]
+    pub(crate) fn first(&self) -> Option<usize> {
+        self.lanes().next()
+    }
+}
+
+impl FromIterator<usize> for Mask {
+    fn from_iter<I: IntoIterator<Item = usize>>(lanes: I) -> Self {
+        let mut mask = Self::default();
+        lanes.into_iter().for_each(|lane| mask.add(lane / WIDTH, 1 << (lane % WIDTH)));
+        mask
+    }
+}
+
+/// The lanes of a [`Mask`]. Its `for_each` is two plain loops, and faster than `next`.
+#[derive(Clone)]
+pub(crate) struct Lanes<'a> {
+    mask: &'a Mask,
+    chunks: Ones,
+    chunk: usize,
+    bits: Ones,
+}
+
+impl Iterator for Lanes<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.bits.0 == 0 {
+            self.chunk = self.chunks.next()?;
+            self.bits = Ones(self.mask.bits(self.chunk));
+        }
+        Some(self.chunk * WIDTH + self.bits.next()?)
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, usize) -> B>(mut self, mut folded: B, mut visit: F) -> B {
+        loop {
+            for lane in self.bits {
+                folded = visit(folded, self.chunk % MAX_CHUNKS * WIDTH + lane);
+            }
+            let Some(chunk) = self.chunks.next() else { return folded };
+            (self.chunk, self.bits) = (chunk, Ones(self.mask.bits(chunk)));
+        }
+    }
+}

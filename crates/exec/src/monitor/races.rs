@@ -1,0 +1,255 @@
+//! Finds accesses to the same memory that nothing puts in order.
+//!
+//! Each cell of writable memory remembers its last write and its last read, and before each of those the last one by
+//! another invocation that was not ordered with it. A clock ticks at each batch and barrier. Order through atomics is
+//! judged for whole workgroups and in the shader's favour, so some races go unseen but none is made up.
+
+use super::Touch;
+use crate::machine::{MAX_LANES, Machine, WORKGROUP_REGION};
+use crate::operations::Barrier;
+use crate::site::SiteId;
+use hashbrown::HashMap;
+use spirvkit_core::grammar::Scope;
+
+/// One access: from the highest bits down its tick, its site, two flags and its lane. Zero is none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp(u64);
+
+impl Stamp {
+    const LANE: u64 = MAX_LANES as u64 - 1;
+    const IS_ATOMIC: u64 = 1 << 10;
+    /// The cell also has an earlier access of this kind.
+    const HAS_EARLIER: u64 = 1 << 11;
+    const SITE_SHIFT: u32 = 12;
+    const TICK_SHIFT: u32 = 36;
+    const MAX_SITE: u32 = (1 << (Self::TICK_SHIFT - Self::SITE_SHIFT)) - 1;
+    const MAX_TICK: u32 = (1 << (64 - Self::TICK_SHIFT)) - 1;
+
+    #[inline(always)]
+    fn tick(self) -> u32 {
+        (self.0 >> Self::TICK_SHIFT) as u32
+    }
+
+    #[inline(always)]
+    fn lane(self) -> usize {
+        (self.0 & Self::LANE) as usize
+    }
+
+    #[inline(always)]
+    fn has(self, flag: u64) -> bool {
+        self.0 & flag != 0
+    }
+}
+
+const READ: usize = 0;
+const WRITE: usize = 1;
+
+/// The stamps of each cell of a region, by [`READ`] and [`WRITE`]. Pages that stay zero take no memory.
+#[derive(Default)]
+struct History {
+    last: Vec<[u64; 2]>,
+    earlier: Vec<[u64; 2]>,
+}
+
+/// The earlier access of a race.
+pub(super) struct Conflict {
+    pub site: SiteId,
+    pub batch: u64,
+    pub lane: usize,
+    pub writes: bool,
+}
+
+/// The ticks of a workgroup's latest events. It has a fence for buffers and one for workgroup memory.
+#[derive(Clone, Copy, Default)]
+struct Group {
+    barrier: u32,
+    fence: [u32; 2],
+    atomic_read: u32,
+}
+
+/// What puts the accesses of different invocations in order.
+struct Order {
+    tick: u32,
+    /// The tick at which each batch from `first_batch` on began.
+    batch_starts: Vec<u32>,
+    first_batch: u64,
+    batch_start: u32,
+    group_of: Box<[u16; MAX_LANES]>,
+    groups: Vec<Group>,
+    subgroup_shift: u32,
+    subgroup_barriers: Vec<u32>,
+    /// By the start of a batch, a workgroup and the kind of memory: its latest fence that an atomic write followed.
+    released: HashMap<(u32, usize, bool), u32>,
+}
+
+impl Order {
+    /// Whether `old` is certain to come before what `lane` does at present.
+    #[inline(always)]
+    fn precedes(&self, old: Stamp, lane: usize, is_workgroup: bool) -> bool {
+        let group = self.group_of[lane % MAX_LANES];
+        let is_this_batch = old.tick() >= self.batch_start;
+        let is_this_group = is_workgroup || is_this_batch && self.group_of[old.lane()] == group;
+        old.0 == 0
+            || is_this_batch && old.lane() == lane
+            || is_this_group && old.tick() < self.groups[group as usize].barrier
+            || self.precedes_otherwise(old, lane, is_workgroup)
+    }
+
+    #[inline]
+    fn precedes_otherwise(&self, old: Stamp, lane: usize, is_workgroup: bool) -> bool {
+        let (subgroup, is_this_batch) = (lane >> self.subgroup_shift, old.tick() >= self.batch_start);
+        if is_this_batch
+            && old.lane() >> self.subgroup_shift == subgroup
+            && old.tick() < self.subgroup_barriers[subgroup]
+        {
+            return true;
+        }
+        let acquired = self.groups[self.group_of[lane] as usize].atomic_read;
+        acquired > old.tick() && {
+            let key = (self.batch_starts[self.batch_index(old)], self.group_of[old.lane()].into(), is_workgroup);
+            self.released.get(&key).is_some_and(|&fence| fence > old.tick())
+        }
+    }
+
+    fn batch_index(&self, stamp: Stamp) -> usize {
+        self.batch_starts.partition_point(|&start| start <= stamp.tick()).saturating_sub(1)
+    }
+}
+
+pub(super) struct Races {
+    order: Order,
+    histories: Vec<History>,
+    /// How many cells each region has.
+    cells: Vec<usize>,
+}
+
+impl Races {
+    pub(super) fn new(machine: &Machine<'_>) -> Self {
+        let (shape, granule) = (machine.shape, machine.program.needs.granule);
+        let order = Order {
+            tick: 0,
+            batch_starts: Vec::new(),
+            first_batch: 0,
+            batch_start: 0,
+            group_of: Box::new(std::array::from_fn(|lane| (lane / shape.group_stride) as u16)),
+            groups: vec![Group::default(); shape.groups],
+            subgroup_shift: shape.subgroup_size.ilog2(),
+            subgroup_barriers: vec![0; shape.lanes().div_ceil(shape.subgroup_size)],
+            released: HashMap::new(),
+        };
+        let cells: Vec<usize> = machine.regions.iter().map(|region| (region.bytes / granule) as usize).collect();
+        Self { order, histories: cells.iter().map(|_| History::default()).collect(), cells }
+    }
+
+    #[inline(always)]
+    pub(super) fn group_of(&self, lane: usize) -> usize {
+        self.order.group_of[lane % MAX_LANES].into()
+    }
+
+    pub(super) fn begin_batch(&mut self, batch: u64) {
+        let order = &mut self.order;
+        if order.tick == Stamp::MAX_TICK {
+            // The clock has run out, so it starts again with nothing remembered.
+            self.histories.fill_with(History::default);
+            order.released.clear();
+            order.batch_starts.clear();
+            order.subgroup_barriers.fill(0);
+            (order.tick, order.first_batch) = (0, batch);
+        }
+        order.tick += 1;
+        order.batch_start = order.tick;
+        order.batch_starts.push(order.tick);
+        order.groups.fill(Group { barrier: order.tick, ..Group::default() });
+    }
+
+    /// Calls `visit` with each workgroup that has an active lane.
+    fn for_each_group(&mut self, machine: &Machine<'_>, mut visit: impl FnMut(&mut Order, usize)) {
+        let stride = machine.shape.group_stride;
+        for group in 0..machine.shape.groups {
+            if machine.active.count_in(group * stride..(group + 1) * stride) != 0 {
+                visit(&mut self.order, group);
+            }
+        }
+    }
+
+    pub(super) fn barrier(&mut self, machine: &Machine<'_>, barrier: &Barrier) {
+        if self.order.tick == Stamp::MAX_TICK {
+            self.begin_batch(machine.batch);
+        }
+        self.order.tick += 1;
+        self.for_each_group(machine, |order, group| {
+            let (group, tick) = (&mut order.groups[group], order.tick);
+            let orders = [barrier.orders_buffers, barrier.orders_workgroup_memory];
+            group.fence.iter_mut().zip(orders).filter(|(_, orders)| *orders).for_each(|(fence, _)| *fence = tick);
+            if barrier.meeting.is_some_and(|scope| scope != Scope::Subgroup) {
+                group.barrier = tick;
+            }
+        });
+        if barrier.meeting == Some(Scope::Subgroup) {
+            let Order { subgroup_barriers, subgroup_shift, tick, .. } = &mut self.order;
+            machine.active.lanes().for_each(|lane| subgroup_barriers[lane >> *subgroup_shift] = *tick);
+        }
+    }
+
+    /// Notes an atomic access, through which a workgroup may pass on what it did before its latest fence.
+    pub(super) fn synchronise(&mut self, machine: &Machine<'_>, is_workgroup: bool, touch: Touch) {
+        self.for_each_group(machine, |order, group| {
+            if touch.reads {
+                order.groups[group].atomic_read = order.tick;
+            }
+            for (fence, orders_workgroup_memory) in order.groups[group].fence.into_iter().zip([false, true]) {
+                let is_new = fence > order.groups[group].barrier || !orders_workgroup_memory && !is_workgroup;
+                if touch.writes && fence != 0 && is_new {
+                    order.released.insert((order.batch_start, group, orders_workgroup_memory), fence);
+                }
+            }
+        });
+    }
+
+    /// Remembers an access to one cell of a region, unless it races with an earlier one.
+    #[inline(always)]
+    pub(super) fn record(
+        &mut self,
+        region: u32,
+        cell: usize,
+        lane: usize,
+        site: SiteId,
+        touch: Touch,
+    ) -> Result<(), Conflict> {
+        let (order, history) = (&self.order, &mut self.histories[region as usize]);
+        if history.last.is_empty() {
+            let cells = self.cells[region as usize];
+            *history = History { last: vec![[0; 2]; cells], earlier: vec![[0; 2]; cells] };
+        }
+        let (is_workgroup, last) = (region == WORKGROUP_REGION, &mut history.last[cell]);
+        let is_safe =
+            |old: Stamp| touch.is_atomic && old.has(Stamp::IS_ATOMIC) || order.precedes(old, lane, is_workgroup);
+        for kind in if touch.writes { READ } else { WRITE }..WRITE + 1 {
+            let old = Stamp(last[kind]);
+            if !is_safe(old) {
+                return Err(order.conflict(old, kind));
+            }
+            if old.has(Stamp::HAS_EARLIER) && !is_safe(Stamp(history.earlier[cell][kind])) {
+                return Err(order.conflict(Stamp(history.earlier[cell][kind]), kind));
+            }
+        }
+        let kind = usize::from(touch.writes);
+        let old = Stamp(last[kind]);
+        let mut flags = if touch.is_atomic { Stamp::IS_ATOMIC } else { 0 } | old.0 & Stamp::HAS_EARLIER;
+        if !order.precedes(old, lane, is_workgroup) {
+            history.earlier[cell][kind] = old.0;
+            flags |= Stamp::HAS_EARLIER;
+        }
+        let (tick, site) = (u64::from(order.tick), u64::from(site.0.min(Stamp::MAX_SITE)));
+        last[kind] = tick << Stamp::TICK_SHIFT | site << Stamp::SITE_SHIFT | flags | lane as u64;
+        Ok(())
+    }
+}
+
+impl Order {
+    #[cold]
+    fn conflict(&self, old: Stamp, kind: usize) -> Conflict {
+        let (site, batch) = ((old.0 >> Stamp::SITE_SHIFT) as u32 & Stamp::MAX_SITE, self.batch_index(old) as u64);
+        Conflict { site: SiteId(site), batch: self.first_batch + batch, lane: old.lane(), writes: kind == WRITE }
+    }
+}

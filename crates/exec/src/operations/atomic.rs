@@ -1,0 +1,117 @@
+//! Atomic operations and barriers.
+
+use super::{Access, Combine};
+use crate::machine::{Machine, Ones, Operation, Region, Step, Words};
+use crate::monitor::{Monitor, Touch};
+use crate::site::Fault;
+use spirvkit_core::grammar::Scope;
+use std::sync::PoisonError;
+use std::sync::atomic::{Ordering, fence};
+
+/// What an atomic operation leaves in memory. Its operands follow the pointer among the step's inputs.
+pub(crate) enum Change {
+    /// What was there.
+    None,
+    /// The operand.
+    Set,
+    /// The first operand, if the second was there.
+    SetIfEqual,
+    /// A function of what was there and the operand.
+    Combine(Combine),
+}
+
+/// Gives what was in memory, unless the step has no outputs. Lanes take turns, lowest first.
+pub(crate) struct Atomic {
+    pub access: Access,
+    pub change: Change,
+}
+
+impl Atomic {
+    #[inline(always)]
+    fn changed(&self, old: u64, operand: u64, comparator: u64) -> u64 {
+        match &self.change {
+            Change::None => old,
+            Change::SetIfEqual if old != comparator => old,
+            Change::Set | Change::SetIfEqual => operand,
+            Change::Combine(combine) => combine.apply(old, operand),
+        }
+    }
+
+    /// The usual case, a sum on words that no other thread has, in a loop of its own.
+    fn add_own_words(&self, machine: &Machine<'_>, step: &Step) -> Option<()> {
+        let (Change::Combine(Combine::IntegerSum), 4) = (&self.change, self.access.bytes) else { return None };
+        let Region { words: Words::Own(words), bytes } = *machine.region(self.access.common_region(machine, step)?)
+        else {
+            return None;
+        };
+        let (words, registers) = (&words[..bytes as usize / 4], &machine.registers);
+        let (offsets, addends) = (registers.row(step.inputs[0]), registers.row(step.inputs[2]));
+        let output = registers.output(step.outputs[0], false);
+        for chunk in machine.active.chunks() {
+            let indices = self.access.word_indices(offsets, chunk);
+            let (addends, results) = (addends.cells(chunk), output.cells(chunk));
+            for lane in Ones(machine.active.bits(chunk)) {
+                let word = words.get(indices[lane] as usize);
+                results[lane].set(word.map_or(0, |word| word.replace(word.get().wrapping_add(addends[lane].get()))));
+            }
+        }
+        Some(())
+    }
+}
+
+impl Operation for Atomic {
+    fn run(&self, machine: &Machine<'_>, step: &Step) {
+        if self.add_own_words(machine, step).is_some() {
+            return;
+        }
+        let (registers, bytes) = (&machine.registers, self.access.bytes);
+        // An operand that is absent is not looked at, so any other may stand in for it.
+        let (inputs, words) = (&step.inputs, bytes.div_ceil(4) as usize);
+        let operand = registers.wide(inputs.get(2..2 + words).unwrap_or(inputs));
+        let comparator = registers.wide(&inputs[inputs.len() - words..]);
+        let output = (!step.outputs.is_empty()).then(|| registers.wide_output(&step.outputs));
+        let place = self.access.places(machine, step);
+        let _guard = (words > 1).then(|| machine.directory.wide_atomics.lock().unwrap_or_else(PoisonError::into_inner));
+        machine.active.lanes().for_each(|lane| {
+            let (region, offset) = place(lane);
+            let (region, operand, comparator) = (machine.region(region), operand.get(lane), comparator.get(lane));
+            let old = if words == 1 {
+                region.update(offset, bytes, |old| self.changed(old.into(), operand, comparator) as u32).into()
+            } else if region.holds(offset, bytes) {
+                let old = u64::from(region.load(offset + 4, 4)) << 32 | u64::from(region.load(offset, 4));
+                let new = self.changed(old, operand, comparator);
+                region.store(offset, 4, new as u32);
+                region.store(offset + 4, 4, (new >> 32) as u32);
+                old
+            } else {
+                0
+            };
+            output.inspect(|output| output.set(lane, old));
+        });
+    }
+
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+        let (reads, writes) = (!step.outputs.is_empty(), !matches!(self.change, Change::None));
+        monitor.access(machine, step, self.access, Touch { reads, writes, is_atomic: true })
+    }
+}
+
+/// A control or memory barrier. The lanes of a workgroup move in step, so only other threads and the monitor need it.
+pub(crate) struct Barrier {
+    /// Which invocations wait for each other, if any do.
+    pub meeting: Option<Scope>,
+    pub orders_buffers: bool,
+    pub orders_workgroup_memory: bool,
+}
+
+impl Operation for Barrier {
+    fn run(&self, _: &Machine<'_>, _: &Step) {
+        if self.orders_buffers {
+            fence(Ordering::SeqCst);
+        }
+    }
+
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+        monitor.barrier(machine, step, self)
+    }
+}

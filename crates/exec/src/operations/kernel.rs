@@ -1,0 +1,247 @@
+//! Turns a function of scalars into a loop over lanes.
+
+use super::Function;
+use crate::machine::{Machine, Ones, Operation, Register, Row, Step, WIDTH};
+use crate::monitor::Monitor;
+use crate::site::Fault;
+use spirvkit_core::arithmetic::{Format, Visitor, Word};
+use spirvkit_core::grammar::Op;
+use std::marker::PhantomData;
+
+const MAX_OPERANDS: usize = 4;
+
+/// A compiled [`Function`].
+pub(crate) trait Kernel: Operation {
+    /// Its result for one set of operands. Those that it does not take are ignored.
+    fn apply(&self, operands: &[u64; MAX_OPERANDS]) -> u64;
+
+    fn signature(&self) -> Signature;
+}
+
+/// How many operands a kernel takes, and how many words each of them and its result have.
+#[derive(Clone, Copy)]
+pub(crate) struct Signature {
+    operands: usize,
+    operand_words: usize,
+    result_words: usize,
+}
+
+impl dyn Kernel {
+    /// Whether it suits a step with this many inputs and outputs.
+    pub(crate) fn takes(&self, inputs: usize, outputs: usize) -> bool {
+        let Signature { operands, operand_words, result_words } = self.signature();
+        (operands * operand_words, result_words) == (inputs, outputs)
+    }
+
+    pub(crate) fn apply_to_words(&self, words: &[u32]) -> u64 {
+        let mut operands = [0; MAX_OPERANDS];
+        for (operand, words) in operands.iter_mut().zip(words.chunks(self.signature().operand_words)) {
+            *operand = words.iter().rfold(0, |high, &low| high << 32 | u64::from(low));
+        }
+        self.apply(&operands)
+    }
+}
+
+/// Which operands must be defined for the result to be.
+#[derive(Clone, Copy)]
+pub(super) enum Needs {
+    All,
+    /// The first, and the one of the others that it chooses.
+    Chosen,
+    /// Both, unless a defined one has this value.
+    EitherIf(u32),
+}
+
+impl Needs {
+    fn check(self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        if matches!(self, Self::All) || monitor.are_defined(&step.inputs) {
+            return monitor.propagate(machine, &step.inputs, &step.outputs);
+        }
+        let rows = |index: usize| (machine.registers.row(step.inputs[index]), monitor.origins.row(step.inputs[index]));
+        let ((a, a_origin), (b, b_origin), (_, c_origin)) = (rows(0), rows(1), rows(step.inputs.len() - 1));
+        monitor.set_origins(machine, &step.outputs, &mut |lane| match (self, a_origin.get(lane), b_origin.get(lane)) {
+            (Self::Chosen, 0, chosen) if a.get(lane) != 0 => chosen,
+            (Self::Chosen, 0, _) => c_origin.get(lane),
+            (Self::EitherIf(decisive), 0, _) if a.get(lane) == decisive => 0,
+            (Self::EitherIf(decisive), _, 0) if b.get(lane) == decisive => 0,
+            (_, first, second) => first.max(second),
+        });
+    }
+}
+
+/// The [`Visitor`] that makes a vectorised kernel.
+#[derive(Clone, Copy)]
+pub(super) struct Compile(pub Needs);
+
+impl Visitor for Compile {
+    type Output = Box<dyn Kernel>;
+
+    fn visit<const N: usize, A: Word, R: Word>(
+        self,
+        function: impl Fn([A; N]) -> R + Copy + Send + Sync + 'static,
+    ) -> Box<dyn Kernel> {
+        Box::new(Vectorised { function, needs: self.0, signature: PhantomData })
+    }
+}
+
+struct Vectorised<F, const N: usize, A, R> {
+    function: F,
+    needs: Needs,
+    signature: PhantomData<fn([A; N]) -> R>,
+}
+
+/// The rows of a step, as the low and the high word of each scalar. A narrow scalar has the same row for both.
+struct Operands<'a, const N: usize> {
+    inputs: [[Row<'a>; 2]; N],
+    output: [Row<'a>; 2],
+    chunks: Ones,
+}
+
+impl<'a, const N: usize> Operands<'a, N> {
+    #[inline]
+    fn of<A: Word, R: Word>(machine: &Machine<'a>, step: &Step) -> Self {
+        let (registers, words) = (&machine.registers, A::BITS as usize / 32);
+        let mut inputs = [[registers.row(step.inputs[0]); 2]; N];
+        let mut is_uniform = true;
+        for (index, rows) in inputs.iter_mut().enumerate() {
+            let first = index * words;
+            *rows = [registers.row(step.inputs[first]), registers.row(step.inputs[first + words - 1])];
+            is_uniform &= rows[0].is_uniform() & rows[1].is_uniform();
+        }
+        let low = registers.output(step.outputs[0], is_uniform);
+        let output = [low, if R::BITS == 64 { registers.output(step.outputs[1], is_uniform) } else { low }];
+        Self { inputs, output, chunks: if is_uniform { Ones(1) } else { machine.active.chunks() } }
+    }
+}
+
+impl<F, const N: usize, A: Word, R: Word> Operation for Vectorised<F, N, A, R>
+where
+    F: Fn([A; N]) -> R + Copy + Send + Sync,
+{
+    fn run(&self, machine: &Machine<'_>, step: &Step) {
+        let operands = Operands::<N>::of::<A, R>(machine, step);
+        machine.registers.vectors.run(
+            #[inline(always)]
+            || {
+                let (Operands { inputs, output, chunks }, function) = (operands, self.function);
+                for chunk in chunks {
+                    let mut words = [[A::ZERO; WIDTH]; N];
+                    for index in 0..N {
+                        words[index] = read(inputs[index], chunk);
+                    }
+                    let mut results = [R::ZERO; WIDTH];
+                    for lane in 0..WIDTH {
+                        let mut scalars = [A::ZERO; N];
+                        for index in 0..N {
+                            scalars[index] = words[index][lane];
+                        }
+                        results[lane] = function(scalars);
+                    }
+                    write(output, chunk, &results);
+                }
+            },
+        );
+    }
+
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+        self.needs.check(machine, step, monitor);
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn read<A: Word>([low, high]: [Row<'_>; 2], chunk: usize) -> [A; WIDTH] {
+    if A::BITS == 32 {
+        return bytemuck::cast(low.chunk(chunk).get());
+    }
+    let (low, high, mut scalars) = (low.chunk(chunk).get(), high.chunk(chunk).get(), [A::ZERO; WIDTH]);
+    for lane in 0..WIDTH {
+        scalars[lane] = A::truncate(u64::from(high[lane]) << 32 | u64::from(low[lane]));
+    }
+    scalars
+}
+
+#[inline(always)]
+fn write<R: Word>(rows: [Row<'_>; 2], chunk: usize, scalars: &[R; WIDTH]) {
+    if R::BITS == 32 {
+        return rows[0].chunk(chunk).set(bytemuck::cast(*scalars));
+    }
+    let (mut low, mut high) = ([0; WIDTH], [0; WIDTH]);
+    for lane in 0..WIDTH {
+        let bits: u64 = scalars[lane].into();
+        (low[lane], high[lane]) = (bits as u32, (bits >> 32) as u32);
+    }
+    rows[0].chunk(chunk).set(low);
+    rows[1].chunk(chunk).set(high);
+}
+
+impl<F, const N: usize, A: Word, R: Word> Kernel for Vectorised<F, N, A, R>
+where
+    F: Fn([A; N]) -> R + Copy + Send + Sync,
+{
+    fn apply(&self, operands: &[u64; MAX_OPERANDS]) -> u64 {
+        (self.function)(std::array::from_fn(|index| A::truncate(operands[index]))).into()
+    }
+
+    fn signature(&self) -> Signature {
+        Signature { operands: N, operand_words: A::BITS as usize / 32, result_words: R::BITS as usize / 32 }
+    }
+}
+
+/// A rare function of one or two scalars, called for each lane.
+pub(super) struct Scalarwise {
+    operands: usize,
+    words: usize,
+    function: fn(u64, u64) -> u64,
+}
+
+impl Scalarwise {
+    pub(super) fn boxed(operands: usize, words: usize, function: fn(u64, u64) -> u64) -> Box<dyn Kernel> {
+        Box::new(Self { operands, words, function })
+    }
+}
+
+impl Operation for Scalarwise {
+    fn run(&self, machine: &Machine<'_>, step: &Step) {
+        let (registers, inputs): (_, &[Register]) = (&machine.registers, &step.inputs);
+        let (a, b) = (registers.wide(&inputs[..self.words]), registers.wide(&inputs[inputs.len() - self.words..]));
+        let output = registers.wide_output(&step.outputs);
+        machine.active.lanes().for_each(|lane| output.set(lane, (self.function)(a.get(lane), b.get(lane))));
+    }
+}
+
+impl Kernel for Scalarwise {
+    fn apply(&self, operands: &[u64; MAX_OPERANDS]) -> u64 {
+        (self.function)(operands[0], operands[1])
+    }
+
+    fn signature(&self) -> Signature {
+        Signature { operands: self.operands, operand_words: self.words, result_words: self.words }
+    }
+}
+
+/// A function of two scalars, for the operations that go through lanes one by one. The usual ones take no call.
+pub(crate) enum Combine {
+    IntegerSum,
+    FloatSum,
+    Other(Box<dyn Kernel>),
+}
+
+impl Combine {
+    pub(crate) fn of(function: Function) -> Option<Self> {
+        Some(match function {
+            Function::Core(Op::IAdd, Format::Int(32), _) => Self::IntegerSum,
+            Function::Core(Op::FAdd, Format::Float(32), _) => Self::FloatSum,
+            _ => Self::Other(function.kernel()?),
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn apply(&self, a: u64, b: u64) -> u64 {
+        match self {
+            Self::IntegerSum => (a as u32).wrapping_add(b as u32).into(),
+            Self::FloatSum => (f32::from_bits(a as u32) + f32::from_bits(b as u32)).to_bits().into(),
+            Self::Other(kernel) => kernel.apply(&[a, b, 0, 0]),
+        }
+    }
+}

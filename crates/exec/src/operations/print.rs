@@ -1,0 +1,193 @@
+//! Values as text: traces and `DebugPrintf`.
+
+use crate::machine::{Machine, Operation, Register, Step};
+use crate::monitor::Monitor;
+use crate::site::Fault;
+use spirvkit_core::arithmetic::Format;
+use spirvkit_core::{Scalar, Type};
+
+/// How a scalar is shown.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shown {
+    pub format: Format,
+    pub is_signed: bool,
+}
+
+impl Shown {
+    pub(crate) fn of(ty: &Type) -> Option<Self> {
+        Some(Self { format: Format::of(ty)?, is_signed: ty.scalar == Scalar::Signed })
+    }
+
+    pub(crate) fn text(self, bits: u64) -> String {
+        match self.format {
+            Format::Bool => (bits != 0).to_string(),
+            Format::Int(_) if self.is_signed => self.format.signed_value(bits).to_string(),
+            Format::Int(_) => bits.to_string(),
+            Format::Float(64) => format!("{:?}", f64::from_bits(bits)),
+            Format::Float(_) => format!("{:?}", self.format.float_value(bits) as f32),
+        }
+    }
+
+    /// Takes the registers of one such scalar from the front of `rest`.
+    fn take<'a>(self, rest: &mut &'a [Register]) -> &'a [Register] {
+        rest.split_off(..self.format.width().div_ceil(32) as usize).expect("lowering gives each scalar its words")
+    }
+}
+
+/// Reports these scalars, which follow a first input that is true in the lane to trace.
+pub(crate) struct Trace(pub Vec<Shown>);
+
+impl Trace {
+    fn report(&self, machine: &Machine<'_>, step: &Step, monitor: Option<&Monitor<'_>>) {
+        let Some(lane) = machine.registers.split(step.inputs[0], 0, &machine.active)[1].first() else { return };
+        let mut rest = &step.inputs[1..];
+        let texts: Vec<String> = (self.0.iter())
+            .map(|shown| match shown.take(&mut rest) {
+                words if monitor.is_some_and(|monitor| monitor.origins.wide(words).get(lane) != 0) => {
+                    "undefined".into()
+                }
+                words => shown.text(machine.registers.wide(words).get(lane)),
+            })
+            .collect();
+        let text = if let [only] = &texts[..] { only.clone() } else { format!("[{}]", texts.join(", ")) };
+        machine.observer.trace(machine.program.site(step.site).place, &text);
+    }
+}
+
+impl Operation for Trace {
+    fn run(&self, machine: &Machine<'_>, step: &Step) {
+        if !machine.program.options.checked {
+            self.report(machine, step, None);
+        }
+    }
+
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+        self.report(machine, step, Some(monitor));
+        Ok(())
+    }
+}
+
+/// One `%` conversion of a format string.
+#[derive(Clone, Copy, Default)]
+struct Conversion {
+    is_left: bool,
+    pads_with_zeros: bool,
+    shows_plus: bool,
+    width: usize,
+    precision: Option<usize>,
+    letter: char,
+}
+
+impl Conversion {
+    /// Widths and precisions are cut to this, so that a message stays small.
+    const LONGEST: usize = 100;
+
+    /// Reads one from just after its `%`. The vector size and the `l` add nothing to the operand's own type.
+    fn parse(text: &mut &str) -> Option<Self> {
+        let mut take = |wanted: &str| {
+            let taken;
+            (taken, *text) = text.split_at(text.find(|c| !wanted.contains(c)).unwrap_or(text.len()));
+            taken
+        };
+        let number = |digits: &str| digits.parse().map_or(0, |number: usize| number.min(Self::LONGEST));
+        let (flags, width, point, precision) = (take("-+0"), take("0123456789"), take("."), take("0123456789"));
+        take("v234l");
+        let letter = text.chars().next().filter(|&letter| "diuoxXpfFeEgGaA".contains(letter))?;
+        *text = &text[1..];
+        let [is_left, pads_with_zeros, shows_plus] = ['-', '0', '+'].map(|flag| flags.contains(flag));
+        let precision = (!point.is_empty()).then(|| number(precision));
+        Some(Self { is_left, pads_with_zeros, shows_plus, width: number(width), precision, letter })
+    }
+
+    fn text(self, Shown { format, .. }: Shown, bits: u64) -> String {
+        let (value, precision) = (format.float_value(bits), self.precision.unwrap_or(6));
+        let text = match self.letter.to_ascii_lowercase() {
+            'd' | 'i' if format != Format::Bool => format.signed_value(bits).to_string(),
+            'd' | 'i' | 'u' => bits.to_string(),
+            'o' => format!("{bits:o}"),
+            'x' => format!("{bits:x}"),
+            'p' => format!("{bits:#x}"),
+            _ if !value.is_finite() => value.to_string().to_lowercase(),
+            'f' => format!("{value:.precision$}"),
+            'e' => scientific(value, precision, false).0,
+            'g' => general(value, precision.max(1)),
+            _ => hexadecimal(value),
+        };
+        let text = if self.letter.is_ascii_uppercase() { text.to_uppercase() } else { text };
+        let (sign, digits) =
+            text.strip_prefix('-').map_or((if self.shows_plus { "+" } else { "" }, &*text), |it| ("-", it));
+        let (width, rest) = (self.width, self.width.saturating_sub(sign.len()));
+        match (self.is_left, self.pads_with_zeros) {
+            (true, _) => format!("{sign}{digits:<rest$}"),
+            (_, true) => format!("{sign}{digits:0>rest$}"),
+            _ => format!("{:>width$}", format!("{sign}{digits}")),
+        }
+    }
+}
+
+fn without_trailing_zeros(digits: &str) -> &str {
+    if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }
+}
+
+/// C's `%e`, and the exponent in it.
+fn scientific(value: f64, precision: usize, trims: bool) -> (String, i32) {
+    let text = format!("{value:.precision$e}");
+    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    let (digits, exponent) =
+        (if trims { without_trailing_zeros(digits) } else { digits }, exponent.parse().unwrap_or(0));
+    (format!("{digits}e{exponent:+03}"), exponent)
+}
+
+/// C's `%g`.
+fn general(value: f64, digits: usize) -> String {
+    match scientific(value, digits - 1, true) {
+        (_, exponent) if (-4..digits as i32).contains(&exponent) => {
+            without_trailing_zeros(&format!("{value:.*}", (digits as i32 - 1 - exponent) as usize)).to_owned()
+        }
+        (text, _) => text,
+    }
+}
+
+/// C's `%a`.
+fn hexadecimal(value: f64) -> String {
+    let (sign, bits) = (if value.is_sign_negative() { "-" } else { "" }, value.abs().to_bits());
+    let digits = format!("{}.{:013x}", u8::from(value.is_normal()), bits & ((1 << 52) - 1));
+    let exponent = if value == 0.0 { 0 } else { (bits >> 52).max(1) as i64 - 1023 };
+    format!("{sign}0x{}p{exponent:+}", without_trailing_zeros(&digits))
+}
+
+/// Prints a message for each active lane. Its inputs are the scalars of the operands.
+pub(crate) struct Printf {
+    /// Each conversion with the text before it and the scalars of its operand.
+    pieces: Vec<(String, Conversion, Vec<Shown>)>,
+    end: String,
+}
+
+impl Printf {
+    /// There is none if `format` does not have one known conversion for each of `operands`.
+    pub(crate) fn new(mut format: &str, operands: Vec<Vec<Shown>>) -> Option<Self> {
+        let (mut pieces, mut text, mut operands) = (Vec::new(), String::new(), operands.into_iter());
+        while let Some((before, after)) = format.split_once('%') {
+            (text, format) = (text + before, after);
+            match after.strip_prefix('%') {
+                Some(after) => (text, format) = (text + "%", after),
+                None => pieces.push((std::mem::take(&mut text), Conversion::parse(&mut format)?, operands.next()?)),
+            }
+        }
+        Some(Self { pieces, end: text + format })
+    }
+}
+
+impl Operation for Printf {
+    fn run(&self, machine: &Machine<'_>, step: &Step) {
+        for lane in machine.active.lanes() {
+            let (mut message, mut rest) = (String::new(), &step.inputs[..]);
+            for (before, conversion, scalars) in &self.pieces {
+                let text =
+                    |&shown: &Shown| conversion.text(shown, machine.registers.wide(shown.take(&mut rest)).get(lane));
+                message = message + before + &scalars.iter().map(text).collect::<Vec<_>>().join(", ");
+            }
+            machine.observer.print(&(message + &self.end));
+        }
+    }
+}

@@ -1,0 +1,64 @@
+use spirvkit_core::specialization::SpecValues;
+use std::num::NonZero;
+
+/// How to prepare and run a shader.
+///
+/// ```
+/// let mut options = spirvkit_exec::Options::fast();
+/// options.entry = Some("blur".into());
+/// options.subgroup_size = 64;
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The name of the entry point. It may be left out if the module has only one.
+    pub entry: Option<String>,
+    /// The values of specialisation constants.
+    pub constants: SpecValues,
+    /// Whether undefined behaviour is reported, as it is by default. Without that, a read out of bounds gives zero and
+    /// such a write is dropped.
+    pub checked: bool,
+    /// A power of two from 4 to 128; 32 by default.
+    pub subgroup_size: u32,
+    /// The most threads to use; one for each processor by default. Checked mode uses one, so its reports repeat.
+    pub threads: Option<NonZero<usize>>,
+    /// The global id of an invocation whose values go to [`Observer::trace`](crate::Observer::trace).
+    pub trace: Option<[u32; 3]>,
+    /// The limits on work and memory.
+    pub limits: Limits,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (constants, limits) = Default::default();
+        Self { entry: None, constants, checked: true, subgroup_size: 32, threads: None, trace: None, limits }
+    }
+}
+
+impl Options {
+    /// The defaults, without the checks for undefined behaviour.
+    pub fn fast() -> Self {
+        Self { checked: false, ..Self::default() }
+    }
+}
+
+/// What keeps an endless loop or an absurd size from hanging the caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The steps that the invocations which run together may take; 50 million by default. A step is about one
+    /// instruction on one scalar, in all of them at once.
+    pub steps: u64,
+    /// The invocations of one dispatch; 2³² by default.
+    pub invocations: u64,
+    /// The bytes for the shader's own variables and values, on all threads; 1 GiB by default.
+    pub memory: u64,
+    /// The size of the code with every call inlined, in scalar operations; 4 million by default.
+    pub operations: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { steps: 50_000_000, invocations: 1 << 32, memory: 1 << 30, operations: 4_000_000 }
+    }
+}

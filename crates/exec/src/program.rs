@@ -1,0 +1,119 @@
+use crate::bindings::Resource;
+use crate::code::Schedule;
+use crate::compute::Compute;
+use crate::lower::lower;
+use crate::machine::{Shape, WIDTH};
+use crate::site::{Site, SiteId};
+use crate::{Bindings, Error, Observer, Options, rules};
+use spirvkit_core::specialization::Specialization;
+use spirvkit_core::{Diagnostic, EntryPoint, Module, Quoted};
+use spirvkit_validate::Validate;
+use std::fmt;
+use std::ops::Range;
+
+/// What lowering has found that a program needs.
+pub(crate) struct Needs {
+    pub resources: Vec<Resource>,
+    /// The bytes of each workgroup's memory, and the parts of them that start as zero.
+    pub workgroup_bytes: u32,
+    pub zeroed: Vec<Range<u32>>,
+    /// The bytes of the smallest access to memory.
+    pub granule: u32,
+    pub uses_subgroups: bool,
+    /// Whether a loop reads a buffer atomically, as one does that waits for another workgroup.
+    pub may_wait: bool,
+}
+
+/// An entry point that is ready to run, any number of times and from any thread. It does not borrow its module.
+pub struct Program {
+    pub(crate) options: Options,
+    pub(crate) code: Schedule,
+    pub(crate) needs: Needs,
+    pub(crate) sites: Vec<Site>,
+    pub(crate) workgroup_size: [u32; 3],
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+impl Program {
+    pub(crate) fn new(module: &Module<'_>, options: &Options) -> Result<Self, Error> {
+        let size = options.subgroup_size;
+        if !size.is_power_of_two() || !(4..=128).contains(&size) {
+            return Err(Error::Request(format!("the subgroup size must be a power of two from 4 to 128, not {size}")));
+        }
+        let mut layouts = spirvkit_validate::Options::default();
+        (layouts.scalar_block_layout, layouts.workgroup_scalar_block_layout, layouts.like_spirv_val) =
+            (true, true, true);
+        module.validate(layouts).map_err(Error::Module)?;
+        let entry = find_entry(module, options.entry.as_deref())?;
+        let constants = Specialization::new(module, &options.constants).map_err(Error::Constant)?;
+        let program = lower(&constants, entry, options).map_err(Error::refusal)?;
+        let (needed, limit) = (program.memory(&program.shape(1)), options.limits.memory);
+        if needed > limit {
+            let message = format!("one workgroup needs {needed} bytes of memory, and the limit is {limit}");
+            let place = Some(module.inst(entry.inst).into());
+            return Err(Error::Module(Diagnostic::new(&rules::SIZE_LIMIT, place, message).into()));
+        }
+        Ok(program)
+    }
+
+    /// The size of its workgroups, after specialisation.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.workgroup_size
+    }
+
+    /// Runs this many workgroups along each axis.
+    ///
+    /// # Errors
+    ///
+    /// If `bindings` do not suit the shader, the dispatch is past a limit, or the shader has a fault.
+    pub fn dispatch(&self, groups: [u32; 3], bindings: &mut Bindings<'_>) -> Result<(), Error> {
+        self.dispatch_with(groups, bindings, &())
+    }
+
+    /// As [`dispatch`](Self::dispatch), telling `observer` of messages, traces and progress.
+    pub fn dispatch_with(
+        &self,
+        groups: [u32; 3],
+        bindings: &mut Bindings<'_>,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
+        self.run(&Compute::new(self, groups)?, bindings, observer)
+    }
+
+    pub(crate) fn site(&self, SiteId(index): SiteId) -> &Site {
+        &self.sites[index as usize]
+    }
+
+    /// The bytes that one thread needs for batches of `shape`.
+    pub(crate) fn memory(&self, shape: &Shape) -> u64 {
+        let chunks = (self.code.registers - self.code.constants.len()) as u64 * (shape.chunks() as u64 | 1);
+        let registers = (chunks + self.code.constants.len() as u64 + 1) * WIDTH as u64 * 4;
+        let workgroup = u64::from(self.needs.workgroup_bytes) * shape.groups as u64;
+        // The monitor has an origin for each word of a register, and an origin and four stamps for each granule.
+        let monitor = registers + workgroup / u64::from(self.needs.granule) * 36;
+        registers + workgroup + if self.options.checked { monitor } else { 0 }
+    }
+}
+
+fn find_entry<'m>(module: &'m Module<'_>, name: Option<&str>) -> Result<&'m EntryPoint, Error> {
+    let entries = module.entry_points();
+    let names = || {
+        let names: Vec<String> = entries.iter().take(20).map(|entry| Quoted(entry.name(module)).to_string()).collect();
+        names.join(", ")
+    };
+    match (name, entries) {
+        (_, []) => Err(Error::Module(
+            Diagnostic::new(&rules::UNSUPPORTED, None, "the module has no entry point".into()).into(),
+        )),
+        (None, [only]) => Ok(only),
+        (None, _) => Err(Error::Request(format!("the module has several entry points, so name one: {}", names()))),
+        (Some(name), _) => entries.iter().find(|entry| entry.name(module) == name.as_bytes()).ok_or_else(|| {
+            Error::Request(format!("the module has no entry point {}, only {}", Quoted(name.as_bytes()), names()))
+        }),
+    }
+}
