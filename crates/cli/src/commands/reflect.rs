@@ -50,7 +50,7 @@ enum Format {
 impl Reflect {
     pub(crate) fn run(self) -> Result<Outcome> {
         let bytes: Vec<Vec<u8>> = self.files.iter().map(|path| files::read(path)).collect::<Result<_>>()?;
-        let load = |(path, bytes): (&PathBuf, _)| Source::load(&path.to_string_lossy(), bytes, Target::default());
+        let load = |(path, bytes): (&PathBuf, _)| input::load(path, bytes, Target::default());
         let Some(sources) = input::all_or_show(self.files.iter().zip(bytes.iter().map(Vec::as_slice)).map(load)) else {
             return Ok(Outcome::BadInput);
         };
