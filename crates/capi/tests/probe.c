@@ -330,7 +330,7 @@ static void messages(void) {
     CHECK(spvValidateWithOptions(contexts[1], options, &module, &diagnostic) == SPV_ERROR_INVALID_DATA);
     const char* message = diagnostic->error;
     printf("%zu %.*s\n", diagnostic->position.index, (int)strcspn(message, " "), message);
-    if (!friendly) fputs(strchr(message, '\n'), stdout);
+    if (friendly) fputs(strchr(message, '\n'), stdout);
     if (strstr(spvSoftwareVersionDetailsString(), "spirvkit")) CHECK(friendly == (strstr(message, "%shade") != NULL));
     spvDiagnosticDestroy(diagnostic);
     spvValidatorOptionsDestroy(options);
