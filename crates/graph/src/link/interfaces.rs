@@ -11,24 +11,13 @@ const LONGEST_COPIED: usize = 32;
 /// Adds the missing variables to each interface, and drops repeats. A listed variable stays although nothing uses it,
 /// since the next stage may expect it.
 pub(super) fn complete(graph: &mut Graph) -> Result<(), Error> {
-    let lists_all = graph.header().version >= Version::V1_4;
-    let belongs = |node: Node<'_>| {
-        let is_varying = matches!(StorageClass(node.word(3)), StorageClass::Input | StorageClass::Output);
-        node.op().is_variable() && (lists_all || is_varying)
-    };
-    let summaries = summarize(graph, belongs);
-    let (mut seen_by, mut changed) = (graph.node_map::<NodeKey>(), Vec::new());
-    let mut listed_by = graph.node_map::<NodeKey>();
+    let (mut reach, mut listed_by, mut changed) = (Reach::new(graph), graph.node_map::<NodeKey>(), Vec::new());
     for entry in EntryPoint::all(graph) {
         let key = entry.node.key();
-        let (mut reached, mut next) = (vec![entry.function().key()], 0);
-        while let Some(&user) = reached.get(next) {
-            reached.extend(summaries[user].iter().filter(|&&used| std::mem::replace(&mut seen_by[used], key) != key));
-            next += 1;
-        }
         let (head, listed) = entry.node.words()[1..].split_at(entry.interface_word() - 1);
         let declared = entry.node.inputs().filter(|input| input.word > entry.name_word).map(|input| input.def());
-        let variables = declared.chain(reached.into_iter().map(|used| graph.node(used))).filter(|&node| belongs(node));
+        let used = reach.variables(entry.function().key()).into_iter().map(|used| graph.node(used));
+        let variables = declared.filter(|&node| can_be_listed(node)).chain(used);
         let once = variables.filter(|variable| std::mem::replace(&mut listed_by[variable.key()], key) != key);
         let interface: Vec<u32> = once.map(|variable| variable.id().0).collect();
         if interface != listed {
@@ -38,6 +27,11 @@ pub(super) fn complete(graph: &mut Graph) -> Result<(), Error> {
     changed.into_iter().try_for_each(|(key, op, words)| graph.set_words(key, op, &words))
 }
 
+fn can_be_listed(node: Node<'_>) -> bool {
+    let is_varying = matches!(StorageClass(node.word(3)), StorageClass::Input | StorageClass::Output);
+    node.op().is_variable() && (is_varying || node.graph().header().version >= Version::V1_4)
+}
+
 /// The functions and globals that `node` names, and that are variables or may lead to some.
 fn leads(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let may_lead = |op: Op| op == Op::Function || op.is_variable() || (op.is_constant() && op != Op::Constant);
@@ -45,19 +39,52 @@ fn leads(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     used.filter(move |used| may_lead(used.op()) && used.parent().is_none())
 }
 
-/// For each node that an entry point reaches, variables that it uses and nodes whose summaries have the rest. Calls
-/// are thus followed once, and not again for each entry point.
-fn summarize(graph: &Graph, belongs: impl Fn(Node<'_>) -> bool) -> NodeMap<Box<[NodeKey]>> {
-    let (mut summaries, mut is_short) = (graph.node_map::<Box<[NodeKey]>>(), graph.node_map::<bool>());
-    for key in post_order(graph, EntryPoint::all(graph).map(EntryPoint::function), leads) {
-        let node = graph.node(key);
-        let mut summary = Vec::from_iter(belongs(node).then_some(key));
-        for used in leads(node).map(Node::key) {
-            summary.extend_from_slice(if is_short[used] { &summaries[used] } else { std::slice::from_ref(&used) });
+/// Finds the variables that entry points reach, without following the same calls again for each.
+struct Reach<'g> {
+    graph: &'g Graph,
+    /// For each node that is reached, variables that it uses, and nodes whose summaries have the rest.
+    summaries: NodeMap<Box<[NodeKey]>>,
+    is_seen: NodeMap<bool>,
+}
+
+impl<'g> Reach<'g> {
+    fn new(graph: &'g Graph) -> Self {
+        let functions = || EntryPoint::all(graph).map(EntryPoint::function);
+        let order = post_order(graph, functions(), leads);
+        let (mut summaries, mut is_short) = (graph.node_map::<Box<[NodeKey]>>(), graph.node_map::<bool>());
+        for &key in &order {
+            let mut summary = Vec::from_iter(can_be_listed(graph.node(key)).then_some(key));
+            for used in leads(graph.node(key)).map(Node::key) {
+                summary.extend_from_slice(if is_short[used] { &summaries[used] } else { std::slice::from_ref(&used) });
+            }
+            summary.sort_unstable();
+            summary.dedup();
+            (is_short[key], summaries[key]) = (summary.len() <= LONGEST_COPIED, summary.into());
         }
-        summary.sort_unstable();
-        summary.dedup();
-        (is_short[key], summaries[key]) = (summary.len() <= LONGEST_COPIED, summary.into());
+        // Each entry point has one long summary written out for the others, which costs no more than its own search.
+        let mut is_chosen = graph.node_map::<bool>();
+        for function in functions() {
+            if let Some(&long) = summaries[function.key()].iter().find(|&&key| !is_short[key] && !is_chosen[key]) {
+                is_chosen[long] = true;
+            }
+        }
+        let mut reach = Self { graph, summaries, is_seen: graph.node_map() };
+        for key in order.into_iter().filter(|&key| is_chosen[key]) {
+            reach.summaries[key] = reach.variables(key).into();
+        }
+        reach
     }
-    summaries
+
+    fn variables(&mut self, root: NodeKey) -> Vec<NodeKey> {
+        let (mut reached, mut next) = (vec![root], 0);
+        self.is_seen[root] = true;
+        while let Some(&user) = reached.get(next) {
+            reached
+                .extend(self.summaries[user].iter().filter(|&&used| !std::mem::replace(&mut self.is_seen[used], true)));
+            next += 1;
+        }
+        reached.iter().for_each(|&key| self.is_seen[key] = false);
+        reached.retain(|&key| can_be_listed(self.graph.node(key)));
+        reached
+    }
 }

@@ -230,8 +230,9 @@ pub(super) fn remove_linkage(graph: &mut Graph, options: &Options) -> Result<(),
     let requirements = graph.section(Section::Capabilities).chain(graph.section(Section::Extensions));
     let requirements = requirements.filter(|node| match node.op() {
         _ if options.create_library => false,
-        Op::Capability if Capability(node.word(1)) == Capability::Linkage => is_final,
-        Op::Capability => Capability(node.word(1)) == Capability::WeakLinkageAMD && is_final,
+        Op::Capability => {
+            is_final && matches!(Capability(node.word(1)), Capability::Linkage | Capability::WeakLinkageAMD)
+        }
         Op::Extension => match Extension::from_name(node.string(1)) {
             Some(Extension::SPV_KHR_linkonce_odr) => true,
             extension => extension == Some(Extension::SPV_AMD_weak_linkage) && is_final,
