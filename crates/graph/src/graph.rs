@@ -2,7 +2,7 @@
 
 use crate::edit::Sharing;
 use crate::list::NONE;
-use crate::store::{Edge, Record, Slot, is_annotation};
+use crate::store::{Edge, Record, Slot, annotates, is_target};
 use crate::{Error, Node, NodeKey};
 use spirvkit_core::grammar::{Capability, Op, Version};
 use spirvkit_core::{Header, Id, IdMap, Inst, Module, Placement, Section};
@@ -22,7 +22,7 @@ pub struct Graph {
     pub(crate) header: Header,
     /// An `OpNop`, and then the words of every node that there has been.
     pub(crate) words: Vec<u32>,
-    /// A placeholder, a root for each section, and then the instructions.
+    /// A placeholder, a root for each section, which leads to the next, and then the instructions.
     pub(crate) nodes: Vec<Record>,
     pub(crate) edges: Vec<Edge>,
     pub(crate) slots: IdMap<Slot>,
@@ -80,10 +80,12 @@ fn section_of(module: &Module<'_>, inst: Inst<'_>) -> Section {
 impl Graph {
     /// A graph with no instructions, and generator word 0.
     pub fn empty(version: Version) -> Self {
+        let mut nodes = vec![Record::default(); 1 + SECTIONS.len()];
+        (1..SECTIONS.len()).for_each(|root| nodes[root].siblings.next = root as u32 + 1);
         Self {
             header: Header { version, generator: 0, bound: 1, schema: 0 },
             words: vec![1 << 16],
-            nodes: vec![Record::default(); 1 + SECTIONS.len()],
+            nodes,
             edges: vec![Edge::default()],
             slots: IdMap::default(),
             forward_references: Vec::new(),
@@ -115,7 +117,9 @@ impl Graph {
             let result_word = u8::from(inst.result().is_some()) + u8::from(inst.result_type().is_some());
             let key = graph.add_node(start, result_word);
             start += inst.word_count();
-            module.for_each_use(inst, |word, id| graph.add_edge(key, word, id, is_annotation(op, word)));
+            let (edges, annotates) = (&mut graph.edges, annotates(op));
+            module.for_each_use(inst, |word, _| edges.push(Edge::new(key, word, annotates && is_target(op, word))));
+            graph.record_mut(key).edge_count = (graph.edges.len() as u32 - graph.record(key).first_edge) as u16;
             let holder = match op {
                 Op::Function | Op::GraphARM => None,
                 Op::Label | Op::FunctionEnd => function,
@@ -135,9 +139,8 @@ impl Graph {
                 _ => {}
             }
         }
-        graph.check_references()?;
-        graph.forward_references = Vec::new();
-        Ok(graph)
+        graph.link_all();
+        graph.check_references().map(|()| graph)
     }
 
     /// The module's words. For a graph that has not been edited, they are those that it was loaded from.
@@ -156,14 +159,15 @@ impl Graph {
         words.extend(self.header.words());
         // Nodes that have not been edited are adjacent, and are copied together.
         let mut run = 0..0;
-        for &section in &SECTIONS[..=last as usize] {
-            for node in self.node(NodeKey::of_section(section)).subtree().skip(1) {
-                let start = self.record(node.key()).start as usize;
-                if start != run.end {
-                    words.extend_from_slice(&self.words[std::mem::replace(&mut run, start..start)]);
-                }
-                run.end += node.words().len();
+        for node in self.walk(NodeKey::of_section(SECTIONS[0]), NodeKey::NONE) {
+            let start = node.record().start as usize;
+            match node.key.as_section() {
+                Some(section) if section > last => break,
+                Some(_) => continue,
+                None if start == run.end => {}
+                None => words.extend_from_slice(&self.words[std::mem::replace(&mut run, start..start)]),
             }
+            run.end += (self.words[start] >> 16) as usize;
         }
         words.extend_from_slice(&self.words[run]);
         words
@@ -205,7 +209,7 @@ impl Graph {
     /// Every node, in the order of the module.
     #[inline]
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> + Clone {
-        SECTIONS.iter().flat_map(|&section| self.node(NodeKey::of_section(section)).subtree().skip(1))
+        self.walk(NodeKey::of_section(SECTIONS[0]), NodeKey::NONE).filter(|node| node.key.as_section().is_none())
     }
 
     /// The key of every node, for a loop that edits. A node that the loop removes reads as an `OpNop` from then on.

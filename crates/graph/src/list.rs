@@ -31,6 +31,13 @@ pub(crate) fn insert(items: &mut [impl Linked], first: u32, item: u32, before: u
     first
 }
 
+/// Makes `item` the new first item. In an empty list it writes to the placeholder.
+#[inline]
+pub(crate) fn push_front(items: &mut [impl Linked], first: u32, item: u32) {
+    let last = std::mem::replace(&mut items[first as usize].links().previous, item);
+    *items[item as usize].links() = Links { previous: if first == NONE { item } else { last }, next: first };
+}
+
 /// Takes `item` out, and returns the new first item.
 #[inline]
 #[must_use]

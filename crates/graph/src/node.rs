@@ -62,6 +62,19 @@ impl Graph {
         Use { user: self.node(NodeKey(edge.user)), word: edge.word.into() }
     }
 
+    /// The nodes from `first` on in the order of the module, as far as they are inside `top`.
+    #[inline]
+    pub(crate) fn walk(&self, first: NodeKey, top: NodeKey) -> impl Iterator<Item = Node<'_>> + Clone {
+        let following = move |mut node: u32| {
+            let mut next = self.nodes[node as usize].first_child;
+            while next == NONE && node != top.0 {
+                (next, node) = (self.nodes[node as usize].siblings.next, self.nodes[node as usize].parent);
+            }
+            next
+        };
+        list::walk(first.0, following).map(|node| self.node(NodeKey(node)))
+    }
+
     #[inline]
     pub(crate) fn uses_from(&self, first: u32) -> impl Iterator<Item = Use<'_>> + Clone {
         list::walk(first, |edge| self.edges[edge as usize].same_id.next).map(|edge| self.use_at(edge))
@@ -241,15 +254,7 @@ impl<'g> Node<'g> {
     /// Itself and everything that it holds at any depth, in the order of the module.
     #[inline]
     pub fn subtree(self) -> impl Iterator<Item = Self> + Clone {
-        let (nodes, top) = (&self.graph.nodes, self.key.0);
-        let following = move |mut node: u32| {
-            let mut next = nodes[node as usize].first_child;
-            while next == NONE && node != top {
-                (next, node) = (nodes[node as usize].siblings.next, nodes[node as usize].parent);
-            }
-            next
-        };
-        list::walk(top, following).map(move |node| self.graph.node(NodeKey(node)))
+        self.graph.walk(self.key, self.key)
     }
 }
 

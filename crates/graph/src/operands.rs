@@ -30,7 +30,7 @@ impl<'g> Operands<'g> {
     }
 
     /// Whether the operands so far are all the words, and no more are required.
-    pub(crate) fn is_complete(mut self) -> bool {
+    pub(crate) fn ends_properly(mut self) -> bool {
         self.word == self.words.len() && self.cursor.next().is_none_or(|spec| spec.quantifier != Quantifier::One)
     }
 

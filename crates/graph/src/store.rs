@@ -1,5 +1,6 @@
 //! The flat tables behind a graph, and the steps that keep them consistent. Nothing here checks its arguments.
 
+use crate::annotations::applies_group;
 use crate::list::{self, Linked, Links, NONE};
 use crate::{Graph, NodeKey};
 use spirvkit_core::Id;
@@ -49,6 +50,13 @@ impl Record {
     }
 }
 
+impl Edge {
+    #[inline]
+    pub(crate) fn new(user: NodeKey, word: usize, is_annotation: bool) -> Self {
+        Self { user: user.0, word: word as u16, is_annotation, same_id: Links::default() }
+    }
+}
+
 impl Linked for Record {
     #[inline]
     fn links(&mut self) -> &mut Links {
@@ -70,13 +78,16 @@ impl Slot {
     }
 }
 
+/// Whether `op` only describes its targets.
 #[inline]
-pub(crate) fn is_annotation(op: Op, word: usize) -> bool {
-    match op {
-        Op::GroupDecorate | Op::GroupMemberDecorate => word > 1,
-        Op::Name | Op::MemberName | Op::TypeForwardPointer => word == 1,
-        _ => word == 1 && op.is_decoration(),
-    }
+pub(crate) fn annotates(op: Op) -> bool {
+    op.is_decoration() || matches!(op, Op::Name | Op::MemberName | Op::TypeForwardPointer)
+}
+
+/// Whether `word` of such an instruction is a target.
+#[inline]
+pub(crate) fn is_target(op: Op, word: usize) -> bool {
+    if applies_group(op) { word > 1 } else { word == 1 }
 }
 
 impl Graph {
@@ -108,12 +119,27 @@ impl Graph {
         }
     }
 
-    /// Records that `user`, whose edges end the table, uses `id` at `word`.
-    #[inline]
-    pub(crate) fn add_edge(&mut self, user: NodeKey, word: usize, id: Id, is_annotation: bool) {
-        self.edges.push(Edge { user: user.0, word: word as u16, is_annotation, same_id: Links::default() });
-        self.record_mut(user).edge_count += 1;
-        self.link(self.edges.len() as u32 - 1, id);
+    /// Records that `user`, whose edges end the table, uses the ids at `words`.
+    pub(crate) fn add_edges(&mut self, user: NodeKey, words: impl IntoIterator<Item = usize>) {
+        let op = self.node(user).op();
+        for word in words {
+            self.edges.push(Edge::new(user, word, annotates(op) && is_target(op, word)));
+            self.record_mut(user).edge_count += 1;
+            self.link(self.edges.len() as u32 - 1, Id(self.node(user).word(word)));
+        }
+    }
+
+    /// Links every edge of a graph that has none linked. Going backwards, there is no branch to mispredict.
+    pub(crate) fn link_all(&mut self) {
+        for edge in (1..self.edges.len() as u32).rev() {
+            let id = Id(self.words[self.position_of(edge)]);
+            let slot = &mut self.slots[id];
+            if slot.node == NONE {
+                self.forward_references.push(id);
+            }
+            let first = slot.list(&self.edges[edge as usize]);
+            list::push_front(&mut self.edges, std::mem::replace(first, edge), edge);
+        }
     }
 
     /// The position in `words` of the id that `edge` uses.
@@ -123,7 +149,6 @@ impl Graph {
         self.nodes[edge.user as usize].start as usize + usize::from(edge.word)
     }
 
-    #[inline]
     fn link(&mut self, edge: u32, id: Id) {
         let slot = &mut self.slots[id];
         if (slot.node, slot.uses, slot.annotations) == (NONE, NONE, NONE) {

@@ -9,8 +9,8 @@ pub(crate) use sharing::{Sharing, is_shareable};
 use crate::annotations::applies_group;
 use crate::list::NONE;
 use crate::operands::Operands;
-use crate::store::{Record, Slot, is_annotation};
-use crate::{Error, Graph, Node, NodeKey};
+use crate::store::{Record, Slot};
+use crate::{Error, Graph, Node, NodeKey, Use};
 use spirvkit_build::{AnyId, Problem};
 use spirvkit_core::grammar::{Category, Op, OperandKind};
 use spirvkit_core::{Id, IdMap, MAX_MODULE_BYTES};
@@ -82,19 +82,12 @@ impl Graph {
         }
         let result = AnyId::new(words[usize::from(shape.result_word)]).filter(|_| shape.result_word != 0);
         let problem = match result.filter(|&id| ![NodeKey::NONE, key].contains(&self.def(id).key)) {
-            _ if !operands.is_complete() => Problem::Unreadable,
+            _ if !operands.ends_properly() => Problem::Unreadable,
             _ if self.words.len() > MAX_WORDS => Problem::TooLarge,
             Some(taken) => Problem::NotReserved(taken),
             None => return Ok(shape),
         };
         Err(problem.at(op).into())
-    }
-
-    fn add_edges(&mut self, key: NodeKey, inputs: impl IntoIterator<Item = usize>) {
-        let op = self.node(key).op();
-        for word in inputs {
-            self.add_edge(key, word, Id(self.node(key).word(word)), is_annotation(op, word));
-        }
     }
 
     /// Makes a node with no place of the instruction that runs from `start` to the end of the words.
@@ -152,18 +145,21 @@ impl Graph {
 
     /// As [`remove`](Self::remove), for several nodes that may use one another.
     pub fn remove_all(&mut self, keys: impl IntoIterator<Item = NodeKey>) -> Result<(), Error> {
-        let mut doomed: Vec<NodeKey> = keys.into_iter().collect();
-        let (mut next, mut count) = (0, 0);
-        while let Some(&key) = doomed.get(next) {
+        let (mut doomed, mut next) = (Vec::new(), 0);
+        let (mut found, mut has_groups): (Vec<NodeKey>, _) = (keys.into_iter().collect(), false);
+        loop {
+            for key in found.drain(..) {
+                if self.node(key).exists() && !std::mem::replace(&mut self.record_mut(key).is_doomed, true) {
+                    doomed.push(key);
+                }
+            }
+            let Some(node) = doomed.get(next).map(|&key| self.node(key)) else { break };
             next += 1;
-            if self.node(key).exists() && !std::mem::replace(&mut self.record_mut(key).is_doomed, true) {
-                let node = self.node(key);
-                let annotations = node.annotations().map(|found| found.user).filter(|user| !applies_group(user.op()));
-                doomed.extend(node.children().chain(annotations).map(Node::key));
-                (doomed[count], count) = (key, count + 1);
+            found.extend(node.children().map(Node::key));
+            for Use { user, .. } in node.annotations() {
+                if applies_group(user.op()) { has_groups = true } else { found.push(user.key) }
             }
         }
-        doomed.truncate(count);
         let survivor = |&key: &NodeKey| {
             let user = self.node(key).users().find(|user| !user.record().is_doomed)?;
             Some(Error::StillUsed { id: self.node(key).id(), user: user.op() })
@@ -173,7 +169,9 @@ impl Graph {
             return Err(error);
         }
         for key in doomed {
-            self.leave_groups(key);
+            if has_groups {
+                self.leave_groups(key);
+            }
             self.erase(key);
         }
         Ok(())
@@ -194,26 +192,27 @@ impl Graph {
     /// Numbers the ids from 1 in the order in which they first appear, and lowers the bound to match. Keys stay the
     /// same, and ids that are held outside the graph, reserved ones included, lose their meaning.
     pub fn renumber(&mut self) {
-        let (mut numbers, mut olds) = (self.id_map::<u32>(), vec![Id::NONE]);
-        for key in self.keys() {
-            let record = *self.record(key);
-            let result = (record.result_word != 0).then(|| record.start as usize + usize::from(record.result_word));
-            let mut renumber = |word: &mut u32| {
+        let (mut numbers, mut bound) = (self.id_map::<u32>(), 1);
+        let mut slots = IdMap::<Slot>::with_dense_ids(self.nodes.len().min(self.header.bound as usize));
+        // The words are taken out, so that they can change while the nodes are walked.
+        let mut words = std::mem::take(&mut self.words);
+        for record in self.nodes().map(Node::record) {
+            let mut renumber = |word: u16| {
+                let word = &mut words[record.start as usize + usize::from(word)];
                 let number = &mut numbers[Id(*word)];
                 if *number == 0 {
-                    *number = olds.len() as u32;
-                    olds.push(Id(*word));
+                    (*number, slots[Id(bound)]) = (bound, self.slots[Id(*word)]);
+                    bound += 1;
                 }
                 *word = *number;
             };
-            let mut inputs =
-                record.edges().map(|edge| record.start as usize + usize::from(self.edges[edge as usize].word));
-            let result_type = if record.result_word == 2 { inputs.next() } else { None };
-            result_type.into_iter().chain(result).chain(inputs).for_each(|at| renumber(&mut self.words[at]));
+            // The result type is both word 1 and the first edge.
+            (1..u16::from(record.result_word) + 1).for_each(&mut renumber);
+            let others = record.edges().skip(usize::from(record.result_word == 2));
+            others.for_each(|edge| renumber(self.edges[edge as usize].word));
         }
-        let mut slots = IdMap::<Slot>::with_dense_ids(olds.len());
-        olds.iter().zip(0..).for_each(|(&old, new)| slots[Id(new)] = self.slots[old]);
+        self.words = words;
         self.forward_references.iter_mut().for_each(|id| *id = Id(numbers[*id]));
-        (self.slots, self.header.bound, self.sharing) = (slots, olds.len() as u32, None);
+        (self.slots, self.header.bound, self.sharing) = (slots, bound, None);
     }
 }

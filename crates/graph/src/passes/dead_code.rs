@@ -5,8 +5,9 @@ use super::unneeded::{eliminate_dead_functions, forget_in_debug_info, is_only_de
 use super::unreachable::{branch_to, remove_unreachable_blocks};
 use super::{entry_points, keys};
 use crate::annotations::applies_group;
+use crate::store::annotates;
 use crate::{Error, Flow, Graph, Node, NodeKey, NodeMap};
-use spirvkit_core::flow::ConstructKind;
+use spirvkit_core::flow::{ConstructKind, Merge};
 use spirvkit_core::grammar::{BuiltIn, Capability, Decoration, Op, StorageClass};
 use spirvkit_core::{Id, Section};
 
@@ -42,7 +43,9 @@ pub fn eliminate_dead_code(graph: &mut Graph, preserve: Preserve) -> Result<(), 
         let (node, first) = (graph.node(entry), entry_points::interface_word(graph.node(entry)));
         let variables = node.words_from(first).iter().filter(|&&id| is_live[graph.def(Id(id)).key()]);
         let operands: Vec<u32> = node.words().iter().take(first).skip(1).chain(variables).copied().collect();
-        graph.set_words(entry, node.op(), &operands)?;
+        if operands != node.words_from(1) {
+            graph.set_words(entry, node.op(), &operands)?;
+        }
     }
     forget_in_debug_info(graph, |key| !is_live[key])?;
     graph.remove_all(dead)?;
@@ -60,12 +63,23 @@ struct Marker<'g> {
     pending: Vec<Node<'g>>,
     /// For each label, the header whose branch decides whether that block runs.
     headers: NodeMap<NodeKey>,
+    is_loop_header: NodeMap<bool>,
+    has_id_decorations: bool,
 }
 
 impl<'g> Marker<'g> {
     fn new(graph: &'g Graph, preserve: Preserve) -> Self {
-        let (is_live, headers) = (graph.node_map(), graph.node_map());
-        Self { graph, preserve, effects: Effects::new(graph), is_live, pending: Vec::new(), headers }
+        let (is_live, headers, is_loop_header) = (graph.node_map(), NodeMap::default(), graph.node_map());
+        Self {
+            graph,
+            preserve,
+            effects: Effects::new(graph),
+            is_live,
+            pending: Vec::new(),
+            headers,
+            is_loop_header,
+            has_id_decorations: false,
+        }
     }
 
     fn run(mut self) -> NodeMap<bool> {
@@ -99,7 +113,8 @@ impl<'g> Marker<'g> {
                 return node.inputs().filter(|input| input.word < first).for_each(|input| self.mark(input.def()));
             }
             // These go if their targets do.
-            op if op.is_decoration() || matches!(op, Op::Name | Op::MemberName | Op::TypeForwardPointer) => {
+            op if annotates(op) => {
+                self.has_id_decorations |= !applies_group(op) && node.inputs().len() > 1;
                 return self.is_live[node.key()] = true;
             }
             op if op.is_variable() => !is_optional_class(StorageClass(node.word(3))) || self.is_pinned(node),
@@ -152,6 +167,7 @@ impl<'g> Marker<'g> {
         let flow = Flow::new(function);
         let constructs = flow.constructs();
         for block in flow.edges().blocks() {
+            self.is_loop_header[flow.block(block)] = matches!(flow.edges().merge(block), Some(Merge::Loop { .. }));
             let mut outwards = std::iter::successors(constructs.innermost(block), |inner| constructs.parent(inner));
             if let Some(around) = outwards.find(|it| it.header != block || it.kind == ConstructKind::Continue) {
                 self.headers[flow.block(block)] = flow.block(around.header);
@@ -172,9 +188,10 @@ impl<'g> Marker<'g> {
 
     fn propagate(&mut self) {
         while let Some(node) = self.pending.pop() {
-            self.mark_all(node.inputs().map(|input| input.def()));
-            for annotation in node.annotations().filter(|found| !applies_group(found.user.op())) {
-                self.mark_all(annotation.user.inputs().skip(1).map(|input| input.def()));
+            node.inputs().for_each(|input| self.mark(input.def()));
+            if self.has_id_decorations {
+                let parameters = node.decorations().flat_map(|decorated| decorated.parameters.nodes());
+                self.mark_all(parameters);
             }
             match node.op() {
                 Op::Function => {}
@@ -198,9 +215,9 @@ impl<'g> Marker<'g> {
     fn follow_control(&mut self, node: Node<'g>) {
         let Some(block) = node.parent() else { return };
         self.mark(block);
-        let declaration = block.merge();
-        if node.op().is_terminator() || declaration.is_some_and(|it| it.op() == Op::LoopMerge || it == node) {
-            self.mark_all(declaration.into_iter().chain(block.terminator()));
+        if self.is_loop_header[block.key()] || node.op().is_branch() || node.op() == Op::SelectionMerge {
+            self.mark_all(block.merge());
+            self.mark_all(block.terminator());
         }
         let edges_into = |label: Node<'g>| label.users().filter(|user| user.op().is_branch());
         match node.op() {

@@ -11,7 +11,7 @@ pub(super) struct Effects {
     sets: NodeMap<Option<ExtSet>>,
     /// Whether any variable or member is decorated `Volatile`. All reads are then kept.
     has_volatile: bool,
-    /// The variables that only the module's own instructions can read, and the pointers into them.
+    /// The variables that only the module's own instructions can read, and the stores into them.
     is_private: NodeMap<bool>,
 }
 
@@ -24,15 +24,15 @@ impl Effects {
         // Workgroup blocks alias one another.
         let has_blocks = graph.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
         let mut is_private = graph.node_map();
-        for node in graph.nodes() {
-            if node.op().is_variable() {
-                let is_hidden = match StorageClass(node.word(3)) {
-                    StorageClass::Function | StorageClass::Private => true,
-                    class => class == StorageClass::Workgroup && !has_blocks,
-                };
-                is_private[node.key()] = is_hidden && !has_volatile && node.linkage().is_none();
-            } else if let Some(word) = base_word(node.op()) {
-                is_private[node.key()] = is_private[node.input(word).key()];
+        let locals = graph.functions().filter_map(|function| function.blocks().next()).flat_map(Node::children);
+        for variable in graph.section(Section::Globals).chain(locals).filter(|node| node.op().is_variable()) {
+            let is_hidden = match StorageClass(variable.word(3)) {
+                StorageClass::Function | StorageClass::Private => true,
+                class => class == StorageClass::Workgroup && !has_blocks,
+            };
+            if is_hidden && !has_volatile && variable.linkage().is_none() {
+                is_private[variable.key()] = true;
+                for_each_store(variable, |store| is_private[store.key()] = true);
             }
         }
         Self { sets, has_volatile, is_private }
@@ -47,8 +47,8 @@ impl Effects {
         matches!(node.op(), Op::Line | Op::NoLine) || self.set_of(node).is_some_and(ExtSet::is_debug_info)
     }
 
-    pub(super) fn is_private(&self, variable: Node<'_>) -> bool {
-        self.is_private[variable.key()]
+    pub(super) fn is_private(&self, variable_or_store: Node<'_>) -> bool {
+        self.is_private[variable_or_store.key()]
     }
 
     /// Whether `node` matters only if its result is used or, for a store, if its variable is read.
@@ -56,8 +56,8 @@ impl Effects {
         let is_volatile = |word| MemoryAccess(node.word(word)).contains(MemoryAccess::Volatile);
         match node.op() {
             Op::Load => !self.has_volatile && !is_volatile(4),
-            Op::Store => self.is_private(node.input(1)) && !is_volatile(3),
-            Op::CopyMemory => self.is_private(node.input(1)) && node.words_from(3).is_empty(),
+            Op::Store => self.is_private(node) && !is_volatile(3),
+            Op::CopyMemory => self.is_private(node) && node.words_from(3).is_empty(),
             Op::ImageRead | Op::ImageSparseRead => {
                 !self.has_volatile && !ImageOperands(node.word(5)).contains(ImageOperands::VolatileTexel)
             }

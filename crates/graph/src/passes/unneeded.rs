@@ -39,23 +39,30 @@ pub(super) fn is_only_described(found: Use<'_>) -> bool {
         && is_debug_info()
 }
 
-/// Removes each of `candidates` that is used only by others that go. None may hold another.
+/// Removes each of `candidates` that is used only by others that go, or from inside them.
 pub(super) fn remove_unneeded(graph: &mut Graph, mut candidates: Vec<NodeKey>) -> Result<(), Error> {
-    let (mut owners, mut is_needed) = (graph.node_map::<NodeKey>(), graph.node_map::<bool>());
+    let mut goes = graph.node_map::<bool>();
+    candidates.iter().for_each(|&candidate| goes[candidate] = true);
+    // Each pair is a candidate and another that it uses.
+    let (mut needed, mut needs) = (Vec::new(), Vec::new());
     for &candidate in &candidates {
-        graph.node(candidate).subtree().for_each(|node| owners[node.key()] = candidate);
+        for found in graph.node(candidate).uses().filter(|&found| !is_only_described(found)) {
+            let Some(user) = found.user.ancestors().find(|holder| goes[holder.key()]) else {
+                needed.push(candidate);
+                break;
+            };
+            needs.push((user.key(), candidate));
+        }
     }
-    let is_outside = |found: Use<'_>| owners[found.user.key()] == NodeKey::NONE && !is_only_described(found);
-    let is_used_outside = |&key: &NodeKey| graph.node(key).subtree().any(|node| node.uses().any(is_outside));
-    let mut pending: Vec<NodeKey> = candidates.iter().copied().filter(is_used_outside).collect();
-    is_needed[NodeKey::NONE] = true;
-    pending.iter().for_each(|&key| is_needed[key] = true);
-    while let Some(key) = pending.pop() {
-        let used = graph.node(key).subtree().flat_map(Node::inputs).map(|input| owners[input.def().key()]);
-        pending.extend(used.filter(|&owner| !std::mem::replace(&mut is_needed[owner], true)));
+    needs.sort_unstable();
+    while let Some(key) = needed.pop() {
+        if std::mem::take(&mut goes[key]) {
+            let own = needs[needs.partition_point(|need| need.0 < key)..].iter().take_while(|need| need.0 == key);
+            needed.extend(own.map(|need| need.1));
+        }
     }
-    candidates.retain(|&key| !is_needed[key]);
-    forget_in_debug_info(graph, |key| !is_needed[owners[key]])?;
+    candidates.retain(|&key| goes[key]);
+    forget_in_debug_info(graph, |key| goes[key])?;
     graph.remove_all(candidates)
 }
 

@@ -165,6 +165,20 @@ fn dead_stores_and_constructs_go_and_unknown_effects_stay() {
 }
 
 #[test]
+fn a_decoration_keeps_its_operands_while_its_target_lives() {
+    let annotations =
+        format!("{}  OpDecorateId %kept UniformId %three  OpDecorateId %lost UniformId %two", BUFFERS.annotations);
+    let globals = format!("{}  %two = OpConstant %uint 2  %three = OpConstant %uint 3", BUFFERS.globals);
+    let body = "%field = OpAccessChain %to_field %first %zero  %kept = OpNot %uint %zero  %lost = OpNot %uint %zero
+        OpStore %field %kept";
+    let graph = without_dead_code(
+        Shader { annotations: &annotations, globals: &globals, body, ..BUFFERS },
+        Preserve::default(),
+    );
+    assert_eq!(names(graph.nodes().filter(|node| node.op().is_constant())), "zero three");
+}
+
+#[test]
 fn unused_resources_go_unless_they_are_preserved() {
     let variables =
         |preserve| names(without_dead_code(BUFFERS, preserve).nodes().filter(|node| node.op().is_variable()));

@@ -2,13 +2,15 @@
 
 use crate::{Shader, valid_text};
 use fastrand::Rng;
-use spirvkit_core::Id;
 use spirvkit_core::grammar::Op;
+use spirvkit_core::{Id, Module};
 use spirvkit_graph::passes::{self, Preserve};
 use spirvkit_graph::{Error, Graph, Node, View};
 use std::collections::HashMap;
 
-const PASSES: &[fn(&mut Graph) -> Result<(), Error>] = &[
+type Pass = fn(&mut Graph) -> Result<(), Error>;
+
+const PASSES: &[Pass] = &[
     passes::strip_debug,
     passes::strip_nonsemantic,
     passes::flatten_decorations,
@@ -273,4 +275,31 @@ fn random_passes_keep_programs_valid_and_equivalent() {
         shrunk += usize::from(graph.nodes().count() < size / 2);
     }
     assert!(compared > 100 && shrunk > 100, "{compared} runs stored something, and {shrunk} programs shrank");
+}
+
+#[test]
+fn no_pass_panics_on_a_damaged_module() {
+    let mut written = 0;
+    for seed in 0..100 {
+        let mut rng = Rng::with_seed(seed);
+        let mut graph = program(rng.fork());
+        let (keys, ids): (Vec<_>, Vec<Id>) =
+            graph.nodes().filter(|node| !node.op().is_debug()).map(|node| (node.key(), node.id())).unzip();
+        for _ in 0..20 {
+            let [key, other] = [(); 2].map(|()| keys[rng.usize(..keys.len())]);
+            let id = ids[rng.usize(..ids.len())];
+            // An edit that is refused does no damage.
+            _ = match rng.u8(..4) {
+                0 => graph.before(other).take(key),
+                _ if id == Id::NONE => graph.remove(key),
+                _ => graph.set_input(key, rng.usize(1..6), id),
+            };
+        }
+        let Some(module) = graph.to_words().ok().and_then(|words| Module::from_words(words).ok()) else { continue };
+        let mut graph = Graph::new(&module).unwrap();
+        assert_eq!(graph.to_words().unwrap(), module.words(), "seed {seed}");
+        (0..12).for_each(|_| _ = PASSES[rng.usize(..PASSES.len())](&mut graph));
+        written += usize::from(graph.to_words().is_ok_and(|words| Module::from_words(words).is_ok()));
+    }
+    assert!(written > 20, "only {written} modules came through");
 }
