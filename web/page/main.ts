@@ -20,7 +20,7 @@ const EXAMPLES = new Map([
 ]);
 const FIRST_TARGET: spirvkit.Target = "vulkan1.3";
 const TYPING_PAUSE_MS = 200;
-/** A browser's strings cannot hold the disassembly of much more. */
+/** Far above real modules. The page holds several copies of a text that is a few times larger. */
 const LARGEST_FILE_MIB = 32;
 const VIEWS = ["flow", "reflection"] as const;
 

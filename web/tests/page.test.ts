@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
-import { after, afterEach, test } from "node:test";
+import { after, afterEach, type TestContext, test } from "node:test";
 import { chromium } from "playwright-core";
 import { assemble } from "spirvkit";
 import { COLLATZ, example, WRONG_OPERAND } from "./fixtures.js";
@@ -51,6 +51,14 @@ async function drop(name: string, contents: string | ArrayBufferView): Promise<v
   );
   await page.dispatchEvent(".cm-content", "drop", { dataTransfer });
   await shows("#name", name);
+}
+
+/** Returns the address of a server that lasts as long as the test. */
+async function serve(context: TestContext, answer: RequestListener): Promise<string> {
+  const server = createServer(answer).listen(0, "127.0.0.1");
+  context.after(() => server.close());
+  await once(server, "listening");
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
 }
 
 test("it opens on a valid example, in colour and with its picture", async () => {
@@ -169,12 +177,19 @@ test("names from a module stay text", async () => {
   assert.equal(await page.locator("[onerror], img[src], header script, main script").count(), 0);
 });
 
+test("a file past the limit is refused", async () => {
+  await page.evaluate(() => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([new Uint8Array(33 << 20)], "huge.spv"));
+    dispatchEvent(new DragEvent("drop", { dataTransfer }));
+  });
+  await shows("#verdict", "huge.spv is larger than 32 MiB");
+  assert.deepEqual(incidents.splice(0), ["huge.spv is larger than 32 MiB"]);
+});
+
 test("its policy lets no request out", async (context) => {
   let requests = 0;
-  const server = createServer((_, response) => response.end(String(++requests))).listen(0, "127.0.0.1");
-  context.after(() => server.close());
-  await once(server, "listening");
-  const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  const address = await serve(context, (_, response) => response.end(String(++requests)));
   const directive = await page.evaluate((address) => {
     fetch(address, { mode: "no-cors" }).catch(() => {});
     return new Promise((resolve, reject) => {
@@ -185,4 +200,17 @@ test("its policy lets no request out", async (context) => {
   assert.equal(directive, "connect-src");
   assert.equal(requests, 0);
   for (const incident of incidents.splice(0)) assert.match(incident, /Content Security Policy/);
+});
+
+test("the package loads in a browser without a bundler", async (context) => {
+  const address = await serve(context, ({ url = "" }, response) => {
+    if (!/^\/(dist|wasm)\/\w+\.\w+$/.test(url)) return response.end();
+    response.setHeader("Content-Type", url.endsWith(".wasm") ? "application/wasm" : "text/javascript");
+    return response.end(readFileSync(`.${url}`));
+  });
+  const other = await browser.newPage();
+  await other.goto(address);
+  const use = 'import("/dist/index.js").then((kit) => kit.init().then(() => kit.assemble("OpNop")[5]))';
+  assert.equal(await other.evaluate(use), 0x0001_0000);
+  await other.close();
 });
