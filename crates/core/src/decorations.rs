@@ -117,9 +117,9 @@ impl Module<'_> {
         Decorations(&rest[..rest.iter().take_while(|decorated| decorated.slot == slot).count()])
     }
 
-    #[inline]
-    pub(crate) fn add_decoration(&mut self, inst: Inst<'_>) {
-        let word = kind_word(inst.op());
+    #[inline(always)]
+    pub(crate) fn add_decoration(&mut self, op: Op, inst: Inst<'_>) {
+        let word = kind_word(op);
         let is_textual = matches!(inst.op(), Op::DecorateString | Op::MemberDecorateString);
         if is_textual && !Decoration(inst.word(word)).takes_only_strings() {
             return;

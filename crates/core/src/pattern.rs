@@ -134,6 +134,7 @@ impl TypePattern {
         class.0 & !self.0 == 0
     }
 
+    #[inline(always)]
     pub(crate) fn class_of(ty: &Type) -> Self {
         let shape = match ty.op {
             Op::TypeBool | Op::TypeInt | Op::TypeFloat => SCALAR,

@@ -219,8 +219,9 @@ impl Module<'_> {
         self.definition(id).filter(|inst| inst.op() == Op::TypeStruct).unwrap_or(Inst::MISSING).ids_from(2)
     }
 
-    pub(crate) fn summarise(&self, inst: Inst<'_>) -> Type {
-        let (id, op) = (inst.id(1), inst.op());
+    #[inline(always)]
+    pub(crate) fn summarise(&self, op: Op, inst: Inst<'_>) -> Type {
+        let id = inst.id(1);
         let bare = Type { id, op, ..Type::NONE };
         let scalar = |scalar, contains| Type { scalar, component: id, width: inst.word(2), count: 1, contains, ..bare };
         let by_width = |width, flag| if inst.word(2) == width { flag } else { Contains(0) };

@@ -232,16 +232,16 @@ impl<'w> Reader<'w> {
             }
             Op::FunctionCall if self.in_function => module.calls.push(Call { inst: index, callee: inst.id(3) }),
             Op::Label if self.in_function => self.open_block(inst),
-            op if op.is_decoration() => module.add_decoration(inst),
+            op if op.is_decoration() => module.add_decoration(op, inst),
             op if op.is_terminator() => self.close_block(index + 1),
-            op if op.is_type() => self.add_type(inst),
+            op if op.is_type() => self.add_type(op, inst),
             _ => {}
         }
     }
 
-    #[inline(never)]
-    fn add_type(&mut self, inst: Inst<'w>) {
-        let (ty, slot) = (self.module.summarise(inst), self.module.types.len());
+    #[inline(always)]
+    fn add_type(&mut self, op: Op, inst: Inst<'w>) {
+        let (ty, slot) = (self.module.summarise(op, inst), self.module.types.len());
         self.module.types.push(ty);
         self.file_under(inst.id(1), SlotKind::Type, slot);
     }

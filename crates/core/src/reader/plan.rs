@@ -155,8 +155,16 @@ impl Plan {
                 Special::Mask(_) if value == 0 => return shifted(plan.uses_at(count)?),
                 Special::Enumerant(table) | Special::Mask(table) => table,
                 Special::Extended => Table::of_set(module.ext_set(Id(*own.get(3)?))?),
-                Special::String if string_length(&rest[start + word..])? / 4 + 1 == operand.len() => {
-                    return shifted(if_last?);
+                Special::String => {
+                    // What follows the string is where the masks have it, once its further words are taken out.
+                    let further = string_length(&rest[start + word..])? / 4;
+                    if further + 1 == operand.len() {
+                        return shifted(if_last?);
+                    }
+                    let packed =
+                        plan.uses_at(count.checked_sub(further)?).filter(|_| further < operand.len() && count <= 32)?;
+                    let before = (1 << word) - 1;
+                    return shifted(packed & before | (packed & !before) << further);
                 }
                 Special::Number => {
                     let ty = module.ty(Id(own[1]));
@@ -164,7 +172,7 @@ impl Plan {
                         matches!(ty.op, Op::TypeInt | Op::TypeFloat) && ty.width.div_ceil(32) as usize == operand.len();
                     return shifted(if_last.filter(|_| fits)?);
                 }
-                Special::String | Special::Other => return None,
+                Special::Other => return None,
             };
             let entry = table.id_by_value(value)?;
             entries.insert(entry);
