@@ -39,6 +39,10 @@ impl Findings {
 
     fn add(&self, phase: Phase, diagnostic: Diagnostic) {
         let mut kept = self.kept.borrow_mut();
+        // Several entry points can share one mistake.
+        if kept.last().is_some_and(|(_, last)| *last == diagnostic) {
+            return;
+        }
         kept.push((phase, diagnostic));
         if kept.len() / 2 > self.most {
             self.trim(&mut kept);
