@@ -143,7 +143,10 @@ pub(super) fn element(cx: &Context, inst: Inst, word: usize, pointee: Id) -> Che
         S::StorageBuffer => (7652, Capability::VariablePointersStorageBuffer),
         _ => return Err(fault!(ELEMENT_STORAGE, at, vuid 7650, "Vulkan cannot step a pointer into `{storage}`")),
     };
-    ensure!(cx.has(needed), ELEMENT_STORAGE, at, vuid vuid, "stepping a pointer into `{storage}` needs the capability `{needed}`");
+    ensure!(
+        cx.has(needed), ELEMENT_STORAGE, at, vuid vuid,
+        "stepping a pointer into `{storage}` needs the capability `{needed}`"
+    );
     Ok(())
 }
 
