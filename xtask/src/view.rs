@@ -29,7 +29,7 @@ pub(crate) fn view(grammar: &Grammar) -> Result<String> {
         let body = if fields.is_empty() { fields } else { format!(" {{ {fields} }}") };
         writeln!(out, "    {}{body},", &entry.name["Op".len()..])?;
     }
-    out += "}\n\n/// Whether the grammar's class for `op` says that it only computes its result, or reads it from an image.\n";
+    out += "}\n\n/// Whether the grammar's class for `op` says that it only computes or samples its result.\n";
     out += "pub(crate) const fn only_computes(op: Op) -> bool {\n    matches!(op,\n";
     let is_pure = |entry: &&Entry| signature::is_typed(entry) && PURE_CLASSES.contains(&entry.class.as_str());
     let mut pure = grammar.instructions.iter().filter(is_pure);

@@ -962,7 +962,7 @@ views! {
     FDot4MixAcc32VALVE { result_type: Def<'g, TypeId>, vector_1: Def<'g, ValueId>, vector_2: Def<'g, ValueId>, accumulator: Def<'g, ValueId> },
 }
 
-/// Whether the grammar's class for `op` says that it only computes its result, or reads it from an image.
+/// Whether the grammar's class for `op` says that it only computes or samples its result.
 pub(crate) const fn only_computes(op: Op) -> bool {
     matches!(op,
         | Op::VectorExtractDynamic

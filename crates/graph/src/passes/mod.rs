@@ -1,6 +1,6 @@
 //! Clean-up passes. Each is a plain function of a graph, and keeps a valid module valid.
 //!
-//! None needs a valid module, but on an invalid one a pass may stop halfway with an [`Error`](crate::Error).
+//! None needs a valid module, but on an invalid one a pass may stop halfway with an [`Error`].
 
 mod bindings;
 mod dead_branches;
