@@ -2,6 +2,7 @@
 
 use super::targets;
 use crate::prelude::*;
+use crate::topics::pointers;
 
 rules! {
     /// A decoration whose parameters are ids is applied with `OpDecorateId`, and no other is. The only one for
@@ -27,6 +28,10 @@ pub(super) fn form(inst: Inst, kind: Decoration) -> Check {
 pub(super) fn decorate_string(cx: &Context, inst: Inst) -> Check {
     let word = if inst.op() == Op::DecorateString { 2 } else { 3 };
     let kind = Decoration(inst.word(word));
+    // `spirv-val` asks nothing of the struct but that it is not a logical pointer.
+    if word == 3 && pointers::logical_storage(cx, cx.type_of(inst.id(1))).is_some() {
+        targets::member_exists(cx, inst, 1)?;
+    }
     if !kind.takes_only_strings() {
         cx.report(fault!(STRING_FORM, inst.at(word), "`{}` applies only strings, so `{kind}` is ignored", inst.op()));
     }

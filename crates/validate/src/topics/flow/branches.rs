@@ -10,7 +10,8 @@ rules! {
         fix "Give the id of an `OpLabel` in this function. Inlining must renumber the labels that it copies.";
     /// Nothing branches to a function's first block.
     ENTRY = "flow.entry-target", fix "Start the function with a block that only branches to the loop.";
-    /// `OpBranchConditional` has a Boolean scalar condition, and two weights or none.
+    /// `OpBranchConditional` has a Boolean scalar condition, and two weights or none. `OpSwitch` selects by an
+    /// integer scalar.
     CONDITION = "flow.condition", fix "Compare the value to get a Boolean, or reduce a vector with `OpAny` or `OpAll`.";
     /// From SPIR-V 1.6, and under `MaximallyReconvergesKHR`, the targets of `OpBranchConditional` differ.
     SAME_TARGETS = "flow.same-targets", fix "Use `OpBranch`.";
@@ -81,8 +82,8 @@ pub(super) fn conditional(cx: &Context, inst: Inst) -> Check {
     Ok(())
 }
 
-pub(super) fn distinct_literals(cx: &Context, inst: Inst) -> Check {
-    let width = cx.type_of(inst.id(1)).width.div_ceil(32) as usize;
+pub(super) fn switch(cx: &Context, inst: Inst) -> Check {
+    let width = cx.expect(&CONDITION, inst, 1, INT)?.width.div_ceil(32) as usize;
     let cases = inst.words_from(3).chunks_exact(width + 1).map(|case| &case[..width]);
     if cases.clone().is_sorted_by(|a, b| a < b) {
         return Ok(());

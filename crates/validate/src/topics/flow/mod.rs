@@ -25,7 +25,7 @@ pub(super) const TOPIC: Topic = Topic {
         (&[Op::LoopMerge], |cx, inst| shaping(cx, branches::loop_merge(cx, inst))),
         (&[Op::Branch, Op::BranchConditional, Op::Switch], |cx, inst| shaping(cx, branches::targets(cx, inst))),
         (&[Op::BranchConditional], branches::conditional),
-        (&[Op::Switch], branches::distinct_literals),
+        (&[Op::Switch], branches::switch),
         (&[Op::Return, Op::ReturnValue], branches::returned),
         (&[Op::Kill, Op::TerminateInvocation], |cx, inst| branches::only_in(cx, inst, Stages::FRAGMENT)),
         (&[Op::IgnoreIntersectionKHR, Op::TerminateRayKHR], |cx, inst| branches::only_in(cx, inst, Stages::ANY_HIT)),
