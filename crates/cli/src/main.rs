@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod graphics;
 mod input;
 
 use clap::Parser;

@@ -1,15 +1,17 @@
 //! The caller's memory, and how it becomes the regions of a dispatch.
 
-use crate::Error;
+use crate::image::{Description, Expected, View};
 use crate::machine::{Directory, FIRST_RESOURCE_REGION};
+use crate::{Error, Image, Sampler};
 use bytemuck::{NoUninit, Pod};
+use spirvkit_core::grammar::BuiltIn;
 use std::collections::BTreeMap;
 use std::fmt;
 
 /// The longest buffer. The offsets beyond it stand for indices that are out of bounds.
 const MAX_BUFFER_BYTES: usize = u32::MAX as usize - 15;
 
-/// Where a shader finds a buffer. A pair is a set and a binding, and a third number is an element of an array.
+/// Where a shader finds data. A pair is a set and a binding, and a third number is an element of an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Slot {
@@ -26,6 +28,14 @@ pub enum Slot {
     },
     /// A buffer that is reached through a device address: the one that [`Slot::address`] gives for this number.
     Memory(u16),
+    /// The input of a vertex or fragment shader at this `Location`.
+    Input(u32),
+    /// Its output at this `Location`.
+    Output(u32),
+    /// One of its built-in inputs.
+    BuiltInInput(BuiltIn),
+    /// One of its built-in outputs.
+    BuiltInOutput(BuiltIn),
 }
 
 impl Slot {
@@ -54,6 +64,10 @@ impl fmt::Display for Slot {
             Self::Descriptor { set, binding, element: 0 } => write!(f, "binding {set}.{binding}"),
             Self::Descriptor { set, binding, element } => write!(f, "binding {set}.{binding}.{element}"),
             Self::Memory(number) => write!(f, "memory {number}"),
+            Self::Input(location) => write!(f, "input {location}"),
+            Self::Output(location) => write!(f, "output {location}"),
+            Self::BuiltInInput(built_in) => write!(f, "input {built_in}"),
+            Self::BuiltInOutput(built_in) => write!(f, "output {built_in}"),
         }
     }
 }
@@ -69,6 +83,7 @@ pub(crate) struct Resource {
     pub is_written: bool,
     /// Whether there is a variable pointer into it, through which it may be written.
     pub escapes: bool,
+    pub expected: Expected,
 }
 
 #[derive(Debug)]
@@ -97,7 +112,10 @@ impl Data<'_> {
 /// let bindings = Bindings::new().read(Slot::PushConstants, &[64u32]).read((0, 0), &x).write((0, 1), &mut y);
 /// ```
 #[derive(Debug, Default)]
-pub struct Bindings<'a>(BTreeMap<Slot, Data<'a>>);
+pub struct Bindings<'a> {
+    data: BTreeMap<Slot, Data<'a>>,
+    descriptions: BTreeMap<Slot, Description>,
+}
 
 /// The words of one region.
 pub(crate) enum Lent<'a> {
@@ -114,15 +132,42 @@ impl<'a> Bindings<'a> {
     /// Binds data that the shader only reads, in place of anything that was at `slot`.
     #[must_use]
     pub fn read<T: NoUninit>(mut self, slot: impl Into<Slot>, data: &'a [T]) -> Self {
-        self.0.insert(slot.into(), Data::Read(bytemuck::cast_slice(data)));
+        self.data.insert(slot.into(), Data::Read(bytemuck::cast_slice(data)));
         self
     }
 
     /// Binds data that the shader may also write, in place of anything that was at `slot`.
     #[must_use]
     pub fn write<T: Pod>(mut self, slot: impl Into<Slot>, data: &'a mut [T]) -> Self {
-        self.0.insert(slot.into(), Data::Write(bytemuck::cast_slice_mut(data)));
+        self.data.insert(slot.into(), Data::Write(bytemuck::cast_slice_mut(data)));
         self
+    }
+
+    /// As [`read`](Self::read), for the texels of an image or a texel buffer, or for an input in that format.
+    #[must_use]
+    pub fn read_image<T: NoUninit>(mut self, slot: impl Into<Slot> + Copy, image: Image, texels: &'a [T]) -> Self {
+        self.descriptions.entry(slot.into()).or_default().image = Some(image);
+        self.read(slot, texels)
+    }
+
+    /// As [`write`](Self::write), for the texels of an image or a texel buffer, or for an output in that format.
+    #[must_use]
+    pub fn write_image<T: Pod>(mut self, slot: impl Into<Slot> + Copy, image: Image, texels: &'a mut [T]) -> Self {
+        self.descriptions.entry(slot.into()).or_default().image = Some(image);
+        self.write(slot, texels)
+    }
+
+    /// Binds a sampler, alone or beside the image at `slot`.
+    #[must_use]
+    pub fn sampler(mut self, slot: impl Into<Slot> + Copy, sampler: Sampler) -> Self {
+        self.descriptions.entry(slot.into()).or_default().sampler = Some(sampler);
+        self.data.entry(slot.into()).or_insert(Data::Read(&[]));
+        self
+    }
+
+    /// How many bytes are at `slot`, and the image that they are.
+    pub(crate) fn extent(&self, slot: Slot) -> Option<(usize, Option<Image>)> {
+        Some((self.data.get(&slot)?.bytes().len(), self.descriptions.get(&slot).and_then(|it| it.image)))
     }
 
     /// Gives a region to each slot that `resources` or an address can reach, and says whether it may be written.
@@ -134,21 +179,23 @@ impl<'a> Bindings<'a> {
                 Slot::Descriptor { set, binding, .. } if resource.is_array => (set, binding, u32::MAX).into(),
                 slot => slot,
             };
-            let bound = self.0.range(resource.slot..=last);
-            if bound.clone().next().is_none() {
+            let bound = self.data.range(resource.slot..=last);
+            if bound.clone().next().is_none() && !resource.expected.is_optional() {
                 let message =
                     format!("the shader uses {} ({}), but nothing is bound there", resource.slot, resource.name);
                 return Err(Error::Binding { slot: resource.slot, message });
             }
             for (&slot, data) in bound {
-                resource.admit(slot, data)?;
+                let description = self.descriptions.get(&slot).copied();
+                resource.admit(slot, data, description.unwrap_or_default())?;
                 let element = if let Slot::Descriptor { element, .. } = slot { element } else { 0 };
                 let region = if element == 0 { FIRST_RESOURCE_REGION + index } else { spare.next().unwrap_or(0) };
                 regions.insert(slot, (region, resource.is_written || resource.escapes));
                 directory.elements.push(((index, element), region));
+                description.inspect(|&description| directory.set_view(region, View::new(description)));
             }
         }
-        for (&slot, data) in &self.0 {
+        for (&slot, data) in &self.data {
             if data.bytes().len() > MAX_BUFFER_BYTES {
                 return Err(Error::Binding { slot, message: format!("{slot} is not below the limit of 4 GiB") });
             }
@@ -168,7 +215,7 @@ impl<'a> Bindings<'a> {
         job: impl FnOnce(Vec<(u32, Lent<'_>, u32)>, &Directory) -> R,
     ) -> Result<R, Error> {
         let (regions, directory) = self.assign(resources)?;
-        let mut used: Vec<_> = (self.0.iter_mut())
+        let mut used: Vec<_> = (self.data.iter_mut())
             .filter_map(|(slot, data)| Some((*regions.get(slot)?, padded_copy(data.bytes()), data)))
             .collect();
         let lent = used.iter_mut().map(|((region, is_written), copy, data)| {
@@ -201,12 +248,14 @@ fn padded_copy(bytes: &[u8]) -> Option<Vec<u32>> {
 }
 
 impl Resource {
-    fn admit(&self, slot: Slot, data: &Data<'_>) -> Result<(), Error> {
+    fn admit(&self, slot: Slot, data: &Data<'_>, description: Description) -> Result<(), Error> {
         let (Self { name, least_bytes, .. }, length) = (self, data.bytes().len());
         let message = if (length as u64) < *least_bytes {
             format!("the shader needs at least {least_bytes} bytes for {slot} ({name}), but {length} are bound")
         } else if self.is_written && !self.is_array && matches!(data, Data::Read(_)) {
             format!("the shader writes to {slot} ({name}), but that is bound only for reading")
+        } else if let Err(message) = self.expected.admit(format_args!("{slot} ({name})"), description, length) {
+            message
         } else {
             return Ok(());
         };

@@ -33,7 +33,7 @@ impl Program {
 
     /// The most workgroups that are worth running together. More lanes spread the cost of a step, until the rows in
     /// use outgrow the first-level cache.
-    fn groups_in_batch(&self) -> usize {
+    pub(crate) fn groups_in_batch(&self) -> usize {
         const CACHE_BYTES: usize = 32 << 10;
         const LEAST_LANES: usize = 8 * WIDTH;
         // A workgroup that waits for another must not hold it up.

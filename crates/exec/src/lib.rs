@@ -22,8 +22,9 @@
 //! | `code` | Promotes variables to values, optimises, and lays the result out as steps on registers |
 //! | `machine` | Runs each step over a batch of up to 1,024 lanes, and keeps what all lanes agree on only once |
 //! | `operations` | What the steps do |
+//! | `image` | Formats, the place of a texel, and sampling |
 //! | `monitor` | Checked mode, which looks at each step before it runs |
-//! | `dispatch` | Spreads the batches of a `Stage`, such as `compute`, over threads |
+//! | `dispatch` | Spreads the batches of a `Stage`, `compute` or `draw`, over threads |
 //!
 //! To add an instruction, give it a case in the file of `lower` for its topic. Most need no more, since they are
 //! formulas on `Number`s. A new function of scalars is a row in `operations/function.rs`. Anything else implements
@@ -34,7 +35,9 @@ mod bindings;
 mod code;
 mod compute;
 mod dispatch;
+mod draw;
 mod error;
+mod image;
 mod lower;
 mod machine;
 mod monitor;
@@ -47,6 +50,7 @@ mod site;
 pub use bindings::{Bindings, Slot};
 pub use dispatch::Observer;
 pub use error::Error;
+pub use image::{AddressMode, CompareOp, Filter, Image, Sampler, TexelFormat};
 pub use options::{Limits, Options};
 pub use program::Program;
 pub use rules::RULES;

@@ -5,6 +5,7 @@ use crate::lower::lower;
 use crate::machine::{Shape, WIDTH};
 use crate::site::{Site, SiteId};
 use crate::{Bindings, Error, Observer, Options, rules};
+use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{Diagnostic, EntryPoint, Module, Quoted};
 use spirvkit_validate::Validate;
@@ -30,6 +31,7 @@ pub struct Program {
     pub(crate) code: Schedule,
     pub(crate) needs: Needs,
     pub(crate) sites: Vec<Site>,
+    pub(crate) stage: ExecutionModel,
     pub(crate) workgroup_size: [u32; 3],
 }
 
@@ -61,7 +63,7 @@ impl Program {
         Ok(program)
     }
 
-    /// The size of its workgroups, after specialisation.
+    /// The size of its workgroups, after specialisation. Vertices and fragments run in groups of one subgroup.
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.workgroup_size
     }
@@ -70,7 +72,7 @@ impl Program {
     ///
     /// # Errors
     ///
-    /// If `bindings` do not suit the shader, the dispatch is past a limit, or the shader has a fault.
+    /// If it is no compute shader, `bindings` do not suit it, the dispatch is past a limit, or it has a fault.
     pub fn dispatch(&self, groups: [u32; 3], bindings: &mut Bindings<'_>) -> Result<(), Error> {
         self.dispatch_with(groups, bindings, &())
     }
@@ -82,6 +84,9 @@ impl Program {
         bindings: &mut Bindings<'_>,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
+        if self.stage != ExecutionModel::GLCompute {
+            return Err(Error::Request(format!("a `{}` shader is drawn, not dispatched in workgroups", self.stage)));
+        }
         self.run(&Compute::new(self, groups)?, bindings, observer)
     }
 

@@ -1,8 +1,10 @@
 use super::Outcome;
+use crate::graphics::GraphicsFlags;
 use crate::{files, input};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use spirvkit::exec::{Bindings, Error, Execute, Limits, Observer, Options, Slot};
+use spirvkit::exec::{Error, Execute, Limits, Observer, Options, Slot};
+use spirvkit::grammar::BuiltIn;
 use spirvkit::report::Source;
 use spirvkit::specialization::Assignment;
 use spirvkit::{Place, Target, printable};
@@ -30,10 +32,11 @@ pub(crate) struct Run {
     /// The bytes of the push constants
     #[arg(long, value_name = "FILE")]
     push: Option<PathBuf>,
-    /// Bind a file's bytes. SLOT is SET.BINDING, SET.BINDING.ELEMENT, or memory.N for the device address (N + 1) << 32
+    /// Bind a file's bytes, or a .png as an image. SLOT is SET.BINDING, SET.BINDING.ELEMENT, memory.N for the device
+    /// address (N + 1) << 32, or in.X or out.X for a location or a built-in
     #[arg(long, value_name = "SLOT=FILE", value_parser = slot_and_path)]
     bind: Vec<(Slot, PathBuf)>,
-    /// Write a buffer as the dispatch left it
+    /// Write a buffer, an image or an output as the shader left it: as bytes, or to a .png as a picture
     #[arg(long, value_name = "SLOT=FILE", value_parser = slot_and_path)]
     dump: Vec<(Slot, PathBuf)>,
     /// The invocations in a subgroup: a power of two from 4 to 128
@@ -48,6 +51,8 @@ pub(crate) struct Run {
     /// Print each value that the invocation with this global id computes
     #[arg(long, value_name = "X,Y,Z", value_parser = |text: &str| triple(text, 0))]
     trace: Option<[u32; 3]>,
+    #[command(flatten)]
+    graphics: GraphicsFlags,
     #[command(flatten)]
     limits: LimitFlags,
 }
@@ -77,14 +82,22 @@ fn triple(text: &str, rest: u32) -> Result<[u32; 3]> {
 }
 
 fn slot_and_path(text: &str) -> Result<(Slot, PathBuf)> {
-    let (slot, path) = text.split_once('=').context("expected SET.BINDING=FILE")?;
+    slot_and(text, |path| Ok(path.into()))
+}
+
+/// A slot, and what `parse` makes of the text after its `=`.
+pub(crate) fn slot_and<T>(text: &str, parse: fn(&str) -> Result<T>) -> Result<(Slot, T)> {
+    let (slot, rest) = text.split_once('=').context("expected a slot such as SET.BINDING, and then `=`")?;
+    let built_in = |name: &str| BuiltIn::from_name(name).with_context(|| format!("`{name}` is no built-in"));
     let slot = match slot.split('.').collect::<Vec<_>>()[..] {
         ["memory", number] => Slot::Memory(number.parse()?),
+        ["in", name] => name.parse().map(Slot::Input).or_else(|_| built_in(name).map(Slot::BuiltInInput))?,
+        ["out", name] => name.parse().map(Slot::Output).or_else(|_| built_in(name).map(Slot::BuiltInOutput))?,
         [set, binding] => (set.parse()?, binding.parse()?).into(),
         [set, binding, element] => (set.parse()?, binding.parse()?, element.parse()?).into(),
-        _ => bail!("expected SET.BINDING, SET.BINDING.ELEMENT or memory.N before the `=`"),
+        _ => bail!("expected SET.BINDING, SET.BINDING.ELEMENT, memory.N, in.X or out.X before the `=`"),
     };
-    Ok((slot, path.into()))
+    Ok((slot, parse(rest)?))
 }
 
 impl Run {
@@ -117,15 +130,19 @@ impl Run {
         for (slot, path) in self.bind.iter().map(|(slot, path)| (*slot, path)).chain(push) {
             buffers.insert(slot, files::read(path)?);
         }
+        let graphics = self.graphics.prepare(&program, &self.bind, &self.dump, &mut buffers)?;
         if let Some((slot, _)) = self.dump.iter().find(|(slot, _)| !buffers.contains_key(slot)) {
             bail!("cannot dump {slot}, since nothing is bound there");
         }
-        let mut bindings = buffers.iter_mut().fold(Bindings::new(), |all, (&slot, bytes)| all.write(slot, bytes));
+        let mut bindings = graphics.bind(&mut buffers);
         let terminal = Terminal { source, start: Instant::now(), bar: OnceLock::new() };
-        let outcome = program.dispatch_with(self.groups, &mut bindings, &terminal);
+        let outcome = match graphics.draw {
+            Some(size) => program.draw_with(size, &mut bindings, &terminal),
+            None => program.dispatch_with(self.groups, &mut bindings, &terminal),
+        };
         terminal.bar.get().inspect(|bar| bar.finish_and_clear());
         outcome?;
-        self.dump.iter().try_for_each(|(slot, path)| files::write(path, |out| out.write_all(&buffers[slot])))
+        graphics.save(&self.dump, &buffers)
     }
 }
 

@@ -32,6 +32,14 @@ pub(crate) enum Input {
     WorkgroupOffset,
     /// Whether this is the invocation to trace.
     IsTraced,
+    /// The column or the row of a fragment, or the number of a vertex or of its instance.
+    Position(u32),
+    /// Its element of the varyings, which for a helper beyond an edge is the nearest.
+    Element,
+    /// The same, but for such a helper the one behind that.
+    ElementBehind,
+    /// Whether it starts as a helper.
+    IsHelper,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -26,7 +26,7 @@ impl<'m> Lowering<'m> {
         Number::word(self.code.given(Source::Input(Input::BuiltIn(built_in, component))))
     }
 
-    fn built_in(&mut self, built_in: BuiltIn, component: u32) -> Lowered<Number> {
+    pub(super) fn built_in(&mut self, built_in: BuiltIn, component: u32) -> Lowered<Number> {
         let (axis, subgroup_size) = (component.min(2), u64::from(self.options.subgroup_size));
         let (extent, invocations) = (self.workgroup_size[axis as usize], self.workgroup_size.iter().product::<u32>());
         Ok(match built_in {

@@ -75,6 +75,7 @@ impl<'m> Lowering<'m> {
                     Op::SelectionMerge | Op::LoopMerge => {}
                     Op::Phi => self.receive(inst.id(2))?,
                     op if op.is_terminator() => self.terminator(frame, inst)?,
+                    _ if self.is_barred_to_helpers(inst) => self.instruction_unless_helper(inst)?,
                     _ => self.instruction(inst)?,
                 }
             } else if frame.begun < frame.plan.order.len() {
@@ -128,6 +129,7 @@ impl<'m> Lowering<'m> {
                 self.begin(call);
                 self.receive(frame.function.id)?;
             }
+            (true, None, _) => self.write_outputs()?,
             _ => {}
         }
         Ok(())
@@ -173,6 +175,7 @@ impl<'m> Lowering<'m> {
                 self.send(frame.function.id, inst.id(1))?;
                 Exit::Jump(frame.after)
             }
+            Op::Kill | Op::TerminateInvocation => Exit::Stop,
             Op::Unreachable => {
                 self.operation(Unreachable, Effect::Acts, &[], 0);
                 Exit::Stop
@@ -208,7 +211,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// Passes `value` to a phi, or returns it from a function.
-    fn send(&mut self, receiver: Id, value: Id) -> Lowered {
+    pub(super) fn send(&mut self, receiver: Id, value: Id) -> Lowered {
         let words = self.words(value)?;
         self.spend(words.len() as u64)?;
         let local = self.local_for(receiver, words.len());

@@ -24,7 +24,10 @@ impl<'m> Lowering<'m> {
         let op = Glsl(inst.word(4));
         let mut results = match op {
             Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => self.split_float(inst, op)?,
-            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset | Glsl::IMix => {
+            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
+                self.interpolate(inst, op)?
+            }
+            Glsl::IMix => {
                 return self.unsupported(format_args!("`{op}`"));
             }
             _ => self.glsl_numbers(op, 5)?,

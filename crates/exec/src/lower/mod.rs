@@ -6,13 +6,16 @@ mod built_ins;
 mod composites;
 mod debug;
 mod flow;
+mod fragments;
 mod glsl;
+mod images;
 mod layout;
 mod matrices;
 mod numbers;
 mod pointers;
 mod subgroups;
 mod variables;
+mod varyings;
 
 use crate::code::{Code, Effect, Kind, Local, Source, TooLarge, Value};
 use crate::machine::{MAX_LANES, Operation};
@@ -28,6 +31,7 @@ use spirvkit_core::{Diagnostic, EntryPoint, Id, IdMap, Inst, Module, Rule};
 use std::fmt::Display;
 use std::rc::Rc;
 use std::sync::Arc;
+use varyings::Varyings;
 
 type Lowered<T = ()> = Result<T, Fault>;
 
@@ -43,6 +47,7 @@ struct Lowering<'m> {
     module: &'m Module<'m>,
     constants: &'m Specialization<'m>,
     options: &'m Options,
+    stage: ExecutionModel,
     workgroup_size: [u32; 3],
     code: Code,
     sites: Vec<Site>,
@@ -61,6 +66,13 @@ struct Lowering<'m> {
     sizes: DeclaredSizes<'m>,
     /// Where the workgroup blocks, which all overlap, start.
     workgroup_blocks: Option<u32>,
+    varyings: Varyings,
+    /// Whether each four lanes are a quad, with derivatives.
+    has_quads: bool,
+    /// In a fragment shader, the local that says whether an invocation is a helper.
+    helper: Option<Local>,
+    /// Whether the instruction is in a branch that helpers pass by.
+    is_past_helpers: bool,
 }
 
 pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options: &Options) -> Lowered<Program> {
@@ -77,6 +89,7 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
         module,
         constants,
         options,
+        stage: entry.model,
         workgroup_size: [1; 3],
         code: Code::new(options.limits.operations),
         sites: Vec::new(),
@@ -89,28 +102,36 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
         type_words: layout::type_words(constants),
         sizes: module.declared_sizes(|length| constants.size(length).unwrap_or(0)),
         workgroup_blocks: None,
+        varyings: Varyings::default(),
+        has_quads: module.mode(entry.function, ExecutionMode::DerivativeGroupLinearKHR).is_some(),
+        helper: None,
+        is_past_helpers: false,
     };
     this.read_modes(entry)?;
     this.inline(entry.function)?;
     this.begin(module.inst(entry.inst));
     let code = std::mem::replace(&mut this.code, Code::new(0)).finish().map_err(|TooLarge| this.too_large())?;
     let Lowering { sites, needs, workgroup_size, .. } = this;
-    Ok(Program { options: options.clone(), code, needs, sites, workgroup_size })
+    Ok(Program { options: options.clone(), code, needs, sites, stage: entry.model, workgroup_size })
 }
 
 impl<'m> Lowering<'m> {
     fn read_modes(&mut self, entry: &EntryPoint) -> Lowered {
         for inst in self.module.modes(entry.function) {
             self.begin(inst);
-            if let mode @ (ExecutionMode::RoundingModeRTZ | ExecutionMode::DenormFlushToZero) =
-                ExecutionMode(inst.word(2))
+            if let mode @ (ExecutionMode::RoundingModeRTZ
+            | ExecutionMode::DenormFlushToZero
+            | ExecutionMode::OriginLowerLeft
+            | ExecutionMode::PixelCenterInteger) = ExecutionMode(inst.word(2))
             {
                 return self.unsupported(format_args!("the execution mode `{mode}`"));
             }
         }
         self.begin(self.module.inst(entry.inst));
-        if entry.model != ExecutionModel::GLCompute {
-            return self.unsupported(format_args!("the `{}` execution model", entry.model));
+        match entry.model {
+            ExecutionModel::GLCompute => {}
+            ExecutionModel::Vertex | ExecutionModel::Fragment => return self.begin_draw(entry),
+            model => return self.unsupported(format_args!("the `{model}` execution model")),
         }
         let Some(size @ [x, y, z]) = self.constants.workgroup_size(entry) else {
             return self.unsupported("a compute shader without a workgroup size");
@@ -126,7 +147,16 @@ impl<'m> Lowering<'m> {
 
     /// Lowers an instruction that is not part of the control flow.
     fn instruction(&mut self, inst: Inst<'m>) -> Lowered {
-        let topics = [Self::memory, Self::composite, Self::arithmetic, Self::matrix, Self::atomic, Self::subgroup];
+        let topics = [
+            Self::memory,
+            Self::composite,
+            Self::arithmetic,
+            Self::matrix,
+            Self::atomic,
+            Self::subgroup,
+            Self::image,
+            Self::fragment,
+        ];
         match (inst.op(), self.module.ext_set_of(inst)) {
             (Op::Nop | Op::Line | Op::NoLine | Op::AssumeTrueKHR, _) => {}
             (_, Some(ExtSet::Glsl)) => self.glsl(inst)?,

@@ -307,6 +307,9 @@ impl<'m> Lowering<'m> {
     }
 
     pub(super) fn store(&mut self, pointer: &Pointer, id: Id, words: &[Value]) -> Lowered {
+        if self.has_helpers() && !matches!(pointer.space, Space::Local(_)) {
+            return self.unless_helper(|this| this.store(pointer, id, words));
+        }
         self.note_write(pointer);
         for ((offset, bytes), &word) in self.word_places(pointer, id)?.into_iter().zip(words) {
             if let Space::Local(local) = pointer.space {

@@ -5,10 +5,11 @@ use super::pointers::{Pointer, Space};
 use super::{Lowered, Lowering};
 use crate::bindings::Resource;
 use crate::code::{Input, Kind, Source};
+use crate::image::Expected;
 use crate::machine::{FIRST_RESOURCE_REGION, WORKGROUP_REGION};
 use crate::site::Target;
 use crate::{Slot, rules};
-use spirvkit_core::grammar::{Capability, Decoration, Op, StorageClass};
+use spirvkit_core::grammar::{Capability, Decoration, ExecutionModel, Op, StorageClass};
 use spirvkit_core::layout::MatrixLayout;
 use spirvkit_core::{Id, Inst};
 use std::sync::Arc;
@@ -72,7 +73,8 @@ impl<'m> Lowering<'m> {
 
     pub(super) fn global_variable(&mut self, variable: Inst<'m>) -> Lowered<Pointer> {
         match StorageClass(variable.word(3)) {
-            StorageClass::Private => self.local_variable(variable),
+            StorageClass::Private | StorageClass::Output => self.local_variable(variable),
+            StorageClass::Input if self.stage != ExecutionModel::GLCompute => self.varying_input(variable),
             StorageClass::Input => {
                 let (words, pointer) = (self.input(variable)?, self.local_variable(variable)?);
                 self.store(&pointer, pointer.ty, &words)?;
@@ -123,7 +125,7 @@ impl<'m> Lowering<'m> {
         let ty = self.module.ty(self.contents(variable).0);
         let arrays = std::iter::successors(Some(ty), |ty| Some(self.module.ty(ty.element)));
         let single = arrays.take(self.module.types().len() + 1).find(|ty| !ty.is_array()).unwrap_or(ty);
-        if !matches!(single.op, Op::TypeStruct | Op::Nop) {
+        if !matches!(single.op, Op::TypeStruct | Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage | Op::Nop) {
             return self.unsupported(format_args!("{single} as a resource"));
         }
         self.spend(self.needs.resources.len() as u64 / 16)?;
@@ -147,8 +149,10 @@ impl<'m> Lowering<'m> {
                 least_bytes: 0,
                 is_written: false,
                 escapes: false,
+                expected: Expected::default(),
             });
         }
+        self.expect_handle(index, single)?;
         let resource = &mut self.needs.resources[index];
         resource.is_array |= ty.is_array();
         resource.least_bytes = resource.least_bytes.max(self.sizes.of(single.id, MatrixLayout::default()));

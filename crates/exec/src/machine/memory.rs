@@ -1,5 +1,6 @@
 //! The memory that a batch can reach: numbered regions, each checked against its own length.
 
+use crate::image::View;
 use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -145,11 +146,24 @@ pub(crate) struct Directory {
     pub elements: Vec<((u32, u32), u32)>,
     /// The high word of each buffer's device address with its region, sorted.
     pub addresses: Vec<(u32, u32)>,
+    /// The image and the sampler of each region, up to the last that has one.
+    views: Vec<View>,
     /// Held during a 64-bit atomic operation on shared words.
     pub wide_atomics: Mutex<()>,
 }
 
 impl Directory {
+    #[inline]
+    pub(crate) fn view(&self, region: u32) -> &View {
+        static NONE: View = View::NONE;
+        self.views.get(region as usize).unwrap_or(&NONE)
+    }
+
+    pub(crate) fn set_view(&mut self, region: u32, view: View) {
+        self.views.resize(self.views.len().max(region as usize + 1), View::NONE);
+        self.views[region as usize] = view;
+    }
+
     pub(crate) fn element(&self, resource: u32, element: u32) -> u32 {
         region_of(&self.elements, (resource, element))
     }

@@ -30,6 +30,8 @@ pub(crate) enum Cause {
     Index { length: u32 },
     /// The value is the invocation of the subgroup that it reads from.
     InactiveLane,
+    /// It is a derivative, and has no value to show.
+    InactiveNeighbour,
     /// The value is an offset in workgroup memory.
     Unwritten,
 }
@@ -194,10 +196,12 @@ impl<'a> Monitor<'a> {
                     Cause::InactiveLane => {
                         format!("reads from invocation {} of the subgroup, which is not active", first as i32)
                     }
+                    Cause::InactiveNeighbour => "needs a neighbour in its quad that is not active".to_owned(),
                     Cause::Unwritten => format!("reads {}, which nothing has written", source.element(first as u32)),
                 };
                 format!("`{}` in {} {what}", source.op, machine.invocation(note.lane))
             }
+            None if source.place == machine.program.site(step.site).place => "nothing has written it".to_owned(),
             None if source.op == Op::Variable => {
                 format!("`OpLoad` reads {} before anything is written there", source.variable())
             }

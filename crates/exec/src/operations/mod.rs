@@ -8,7 +8,9 @@ mod kernel;
 mod locals;
 mod print;
 mod subgroup;
+mod texels;
 mod transcendental;
+mod varyings;
 
 pub(crate) use access::{Access, FindElement, Length, Load, Store};
 pub(crate) use atomic::{Atomic, Barrier, Change};
@@ -18,3 +20,5 @@ pub(crate) use kernel::Combine;
 pub(crate) use locals::{LocalWords, Lookup, ReadLocal, ResetLocal, WriteLocal};
 pub(crate) use print::{Printf, Shown, Trace};
 pub(crate) use subgroup::{Ballot, Scan, Shuffle};
+pub(crate) use texels::{Locate, Measure, ReadTexel, Sample, Sampled, WriteTexel};
+pub(crate) use varyings::{Derivative, Elements, ReadVarying, WriteVarying};

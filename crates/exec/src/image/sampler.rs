@@ -1,0 +1,138 @@
+//! The state of a sampler.
+
+/// How texels are filtered, as a `VkSamplerCreateInfo` says it. The default is [`Sampler::LINEAR`].
+///
+/// ```
+/// use spirvkit_exec::{AddressMode, Sampler};
+///
+/// let mut sampler = Sampler::NEAREST;
+/// sampler.address = [AddressMode::ClampToBorder; 3];
+/// sampler.border = [1.0; 4];
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sampler {
+    /// The filter where the level of detail is zero or less.
+    pub mag_filter: Filter,
+    /// The filter where it is more.
+    pub min_filter: Filter,
+    /// The filter between levels.
+    pub mip_filter: Filter,
+    /// What lies beyond the edges, along each axis. A cube ignores it and is seamless.
+    pub address: [AddressMode; 3],
+    /// What is added to the level of detail.
+    pub lod_bias: f32,
+    /// The least level of detail.
+    pub min_lod: f32,
+    /// The greatest level of detail.
+    pub max_lod: f32,
+    /// The test of the instructions that have a depth reference. Others ignore it.
+    pub compare: CompareOp,
+    /// The colour of the border, which is converted for an image of integers.
+    pub border: [f32; 4],
+    /// Whether coordinates count texels rather than run from 0 to 1.
+    pub unnormalized: bool,
+}
+
+impl Sampler {
+    /// Trilinear and repeating, over all levels, with a transparent black border and the test `LessOrEqual`.
+    pub const LINEAR: Self = Self {
+        mag_filter: Filter::Linear,
+        min_filter: Filter::Linear,
+        mip_filter: Filter::Linear,
+        address: [AddressMode::Repeat; 3],
+        lod_bias: 0.0,
+        min_lod: 0.0,
+        max_lod: 1000.0,
+        compare: CompareOp::LessOrEqual,
+        border: [0.0; 4],
+        unnormalized: false,
+    };
+
+    /// The same with all three filters `Nearest`.
+    pub const NEAREST: Self =
+        Self { mag_filter: Filter::Nearest, min_filter: Filter::Nearest, mip_filter: Filter::Nearest, ..Self::LINEAR };
+}
+
+impl Default for Sampler {
+    fn default() -> Self {
+        Self::LINEAR
+    }
+}
+
+/// How neighbouring texels or levels are combined. Integers are never blended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filter {
+    /// The nearest is taken.
+    Nearest,
+    /// They are weighted by their distance.
+    Linear,
+}
+
+/// What a sampler finds beyond an edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AddressMode {
+    /// The image again.
+    Repeat,
+    /// The image again, mirrored each time.
+    MirroredRepeat,
+    /// The texel at the edge.
+    ClampToEdge,
+    /// The border colour.
+    ClampToBorder,
+    /// The image mirrored once about zero, and then the texel at the edge.
+    MirrorClampToEdge,
+}
+
+impl AddressMode {
+    /// The texel that stands for `index` in a row of `size`, or none for the border.
+    #[inline(always)]
+    pub(super) fn wrap(self, index: i64, size: i64) -> Option<i64> {
+        let mirror = |index: i64| if index < 0 { !index } else { index };
+        Some(match self {
+            _ if (0..size).contains(&index) => index,
+            Self::Repeat => index.rem_euclid(size),
+            Self::MirroredRepeat => size - 1 - mirror(index.rem_euclid(2 * size) - size),
+            Self::ClampToEdge => index.clamp(0, size - 1),
+            Self::ClampToBorder => return None,
+            Self::MirrorClampToEdge => mirror(index).min(size - 1),
+        })
+    }
+}
+
+/// When a depth reference passes against a texel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompareOp {
+    /// Never.
+    Never,
+    /// If it is less.
+    Less,
+    /// If it is equal.
+    Equal,
+    /// If it is less or equal.
+    LessOrEqual,
+    /// If it is greater.
+    Greater,
+    /// If it is not equal.
+    NotEqual,
+    /// If it is greater or equal.
+    GreaterOrEqual,
+    /// Always.
+    Always,
+}
+
+impl CompareOp {
+    #[inline]
+    pub(super) fn passes(self, reference: f32, depth: f32) -> bool {
+        match self {
+            Self::Never => false,
+            Self::Less => reference < depth,
+            Self::Equal => reference == depth,
+            Self::LessOrEqual => reference <= depth,
+            Self::Greater => reference > depth,
+            Self::NotEqual => reference != depth,
+            Self::GreaterOrEqual => reference >= depth,
+            Self::Always => true,
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! What only fragments have: helper invocations, derivatives and interpolation.
+
+use super::numbers::{FLOAT, word_count};
+use super::{Lowered, Lowering, Number};
+use crate::code::{Effect, Exit, Input, Kind, Source, Value};
+use crate::operations::Derivative;
+use spirvkit_core::Inst;
+use spirvkit_core::grammar::ext::glsl::Op as Glsl;
+use spirvkit_core::grammar::{ExtSet, Op};
+
+impl<'m> Lowering<'m> {
+    pub(super) fn fragment(&mut self, inst: Inst<'m>) -> Lowered<bool> {
+        let op = inst.op();
+        match (op, self.helper) {
+            (Op::DemoteToHelperInvocation, Some(helper)) => {
+                let yes = self.code.constant(1);
+                self.code.add(Kind::Write(helper, 0), &[yes], 0);
+            }
+            (Op::IsHelperInvocationEXT, _) => {
+                let is_helper = self.is_helper();
+                self.define(vec![is_helper])?;
+            }
+            // No two fragments of a draw have the same pixel.
+            (Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT, _) => {}
+            _ if (Op::DPdx..=Op::FwidthCoarse).contains(&op) => {
+                let numbers = self.numbers(inst.id(3))?;
+                let results =
+                    numbers.into_iter().map(|it| self.quad_difference(op, it)).collect::<Lowered<Vec<_>>>()?;
+                self.define_numbers(results)?;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Gives a fragment shader the local that says whether an invocation is a helper.
+    pub(super) fn begin_fragment(&mut self) {
+        let (helper, given) = (self.code.local(1), self.code.given(Source::Input(Input::IsHelper)));
+        self.code.add(Kind::Write(helper, 0), &[given], 0);
+        (self.helper, self.has_quads) = (Some(helper), true);
+    }
+
+    pub(super) fn is_helper(&mut self) -> Value {
+        match self.helper.filter(|_| !self.is_past_helpers) {
+            Some(helper) => self.code.add(Kind::Read(helper, 0), &[], 1)[0],
+            None => self.code.constant(0),
+        }
+    }
+
+    /// Whether helper invocations may reach what is being lowered.
+    pub(super) fn has_helpers(&self) -> bool {
+        self.helper.is_some() && !self.is_past_helpers
+    }
+
+    /// Lowers `job` in a branch that helper invocations pass by. No later instruction may use its values.
+    pub(super) fn unless_helper(&mut self, job: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+        if !self.has_helpers() {
+            return job(self);
+        }
+        let (is_helper, body, after) = (self.is_helper(), self.code.label(), self.code.label());
+        self.code.exit(Exit::Branch(is_helper, [after, body]));
+        self.code.place(body);
+        self.is_past_helpers = true;
+        job(self)?;
+        self.is_past_helpers = false;
+        self.code.exit(Exit::Jump(after));
+        self.code.place(after);
+        Ok(())
+    }
+
+    /// Whether `inst` has an effect that a helper must not have, other than that of a plain write.
+    pub(super) fn is_barred_to_helpers(&self, inst: Inst<'m>) -> bool {
+        let changes_memory = inst.op().is_atomic() && inst.op() != Op::AtomicLoad;
+        self.has_helpers() && (changes_memory || self.module.ext_set_of(inst) == Some(ExtSet::DebugPrintf))
+    }
+
+    /// Lowers such an instruction. In a helper its result is zero: were it undefined, the branch that usually follows
+    /// would be reported.
+    pub(super) fn instruction_unless_helper(&mut self, inst: Inst<'m>) -> Lowered {
+        let count = inst.result_type().map_or(Ok(0), |ty| self.words_of_type(ty))? as u32;
+        if count == 0 {
+            return self.unless_helper(|this| this.instruction(inst));
+        }
+        let (result, zero) = (self.local_for(inst.id(2), count as usize), self.code.constant(0));
+        (0..count).for_each(|word| _ = self.code.add(Kind::Write(result, word), &[zero], 0));
+        self.unless_helper(|this| this.instruction(inst).and_then(|()| this.send(inst.id(2), inst.id(2))))?;
+        let words = (0..count).map(|word| self.code.add(Kind::Read(result, word), &[], 1)[0]).collect();
+        self.define(words)
+    }
+
+    /// The derivative of a 32-bit float along x or y.
+    pub(super) fn derivative(&mut self, number: Number, axis: usize, is_coarse: bool) -> Lowered<Number> {
+        if !self.has_quads {
+            return self.unsupported("derivatives in a compute shader without `DerivativeGroupLinearKHR`");
+        }
+        self.needs.uses_subgroups = true;
+        Ok(Number::new(FLOAT, &self.operation(Derivative { axis, is_coarse }, Effect::Reads, &[number.low()], 1)))
+    }
+
+    /// The result of a derivative instruction. One that leaves the choice open is fine.
+    fn quad_difference(&mut self, op: Op, number: Number) -> Lowered<Number> {
+        let (float, is_coarse) = (self.convert(Op::FConvert, number, FLOAT), op >= Op::DPdxCoarse);
+        let (x, y) = (self.derivative(float, 0, is_coarse)?, self.derivative(float, 1, is_coarse)?);
+        let result = match op {
+            Op::DPdx | Op::DPdxFine | Op::DPdxCoarse => x,
+            Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => y,
+            _ => {
+                let magnitudes = [x, y].map(|it| self.apply_glsl(Glsl::FAbs, &[it]));
+                self.apply(Op::FAdd, &magnitudes)
+            }
+        };
+        Ok(self.convert(Op::FConvert, result, number.format))
+    }
+
+    /// An input at another place in its pixel. That has one sample, at its centre, and is covered whole.
+    pub(super) fn interpolate(&mut self, inst: Inst<'m>, op: Glsl) -> Lowered<Vec<Number>> {
+        let (pointer, format) = (self.pointer(inst.id(5))?, self.format(inst.id(1))?);
+        let words = self.load(&pointer, inst.id(1))?;
+        let mut numbers: Vec<_> = words.chunks(word_count(format)).map(|it| Number::new(format, it)).collect();
+        if op == Glsl::InterpolateAtOffset {
+            let offset: Vec<_> =
+                self.numbers(inst.id(6))?.into_iter().map(|it| self.convert(Op::FConvert, it, format)).collect();
+            for number in &mut numbers {
+                let slopes = [self.quad_difference(Op::DPdx, *number)?, self.quad_difference(Op::DPdy, *number)?];
+                let change = self.dot(&slopes, &offset);
+                *number = self.apply(Op::FAdd, &[*number, change]);
+            }
+        }
+        Ok(numbers)
+    }
+}
