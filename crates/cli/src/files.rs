@@ -1,6 +1,8 @@
 //! Reads inputs and writes outputs. `-` stands for standard input or output.
 
 use anyhow::{Context, Result, anyhow, ensure};
+#[cfg(target_os = "linux")]
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -75,10 +77,16 @@ fn write_file(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()
     let path = if existing.is_some() && path.is_symlink() { &fs::canonicalize(path)? } else { path };
     let create = |scratch: &Path| File::create_new(scratch);
     let mut scratch = tempfile::Builder::new().make_in(path.parent().unwrap_or(Path::new("")), create)?;
-    if let Some(existing) = existing {
+    if let Some(existing) = &existing {
         scratch.as_file().set_permissions(existing.permissions())?;
     }
     produce(scratch.as_file_mut())?;
+    // ext4 starts writing a file to disk when it is renamed over another, which takes longer than most commands do.
+    // An exchange is as atomic, and dropping `scratch` then removes the old file.
+    #[cfg(target_os = "linux")]
+    if existing.is_some() && renameat_with(CWD, scratch.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+        return Ok(());
+    }
     scratch.persist(path)?;
     Ok(())
 }

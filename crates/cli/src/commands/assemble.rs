@@ -6,7 +6,6 @@ use spirvkit::report::Report;
 use spirvkit::text::{AssembleOptions, assemble};
 use std::path::PathBuf;
 
-/// Assemble text into a binary module
 #[derive(clap::Args)]
 pub(crate) struct Assemble {
     /// The assembly text

@@ -3,7 +3,6 @@ use crate::Arguments;
 use anyhow::Result;
 use clap::CommandFactory;
 
-/// Print the script with which a shell completes spirvkit's commands and flags
 #[derive(clap::Args)]
 pub(crate) struct Completions {
     /// The shell

@@ -7,7 +7,6 @@ use spirvkit::{Target, binary_rules};
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-/// Print a module as assembly text
 #[derive(clap::Args)]
 pub(crate) struct Disassemble {
     /// The module: a binary, a hex stream or assembly

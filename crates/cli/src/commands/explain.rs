@@ -3,7 +3,6 @@ use anyhow::{Result, ensure};
 use spirvkit::validate::vuid_name;
 use spirvkit::{Level, Rule};
 
-/// Say what a rule demands, and how a breach is usually fixed
 #[derive(clap::Args)]
 pub(crate) struct Explain {
     /// A rule such as image.lod-type, an area such as image, or a VUID or its number

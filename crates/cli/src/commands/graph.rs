@@ -7,7 +7,6 @@ use spirvkit::text::Names;
 use spirvkit::{Function, Module, Quoted, Target};
 use std::path::PathBuf;
 
-/// Draw a function's control flow or data flow, or the call graph
 #[derive(clap::Args)]
 pub(crate) struct Graph {
     /// The module: a binary, a hex stream or assembly

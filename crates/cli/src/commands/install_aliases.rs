@@ -5,7 +5,6 @@ use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// Make links to this program named spirv-val, spirv-as and so on, by which it acts as those tools
 #[derive(clap::Args)]
 pub(crate) struct InstallAliases {
     /// Where to put them; it is created if it is missing

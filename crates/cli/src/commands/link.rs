@@ -9,7 +9,6 @@ use spirvkit::validate::Validate;
 use spirvkit::{Diagnostic, Diagnostics, Module, Quoted, Severity};
 use std::path::PathBuf;
 
-/// Join modules into one
 #[derive(clap::Args)]
 pub(crate) struct Link {
     /// The modules: binaries, hex streams or assembly

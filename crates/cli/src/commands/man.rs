@@ -4,7 +4,6 @@ use anyhow::{Context, Result};
 use clap::CommandFactory;
 use std::path::PathBuf;
 
-/// Write a manual page for each command
 #[derive(clap::Args)]
 pub(crate) struct Man {
     /// Where to put them, such as ~/.local/share/man/man1; it is created if it is missing

@@ -31,21 +31,37 @@ pub(crate) enum Outcome {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
+    /// Check modules against the rules of SPIR-V and of a target environment
     Validate(validate::Validate),
+    /// Say what a rule demands, and how a breach is usually fixed
     Explain(explain::Explain),
+    /// Assemble text into a binary module
     #[command(name = "as")]
     Assemble(assemble::Assemble),
+    /// Print a module as assembly text
     #[command(name = "dis")]
     Disassemble(disassemble::Disassemble),
+    /// Clean a module up, with the passes in the order given
     #[command(name = "opt")]
     Optimize(optimize::Optimize),
+    /// Draw a function's control flow or data flow, or the call graph
     Graph(graph::Graph),
+    /// Describe the entry points, interfaces, descriptors and constants of shaders
+    ///
+    /// Several modules are merged into one pipeline layout. It is an error if their bindings conflict, or if the outputs
+    /// of one stage do not match the inputs of the next.
     Reflect(reflect::Reflect),
+    /// Run a shader on the CPU, and report its undefined behaviour
     Run(run::Run),
+    /// Join modules into one
     Link(link::Link),
+    /// Make links to this program named spirv-val, spirv-as and so on, by which it acts as those tools
     InstallAliases(install_aliases::InstallAliases),
+    /// Print the script with which a shell completes spirvkit's commands and flags
     Completions(completions::Completions),
+    /// Write a manual page for each command
     Man(man::Man),
 }
 

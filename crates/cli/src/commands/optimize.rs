@@ -11,7 +11,6 @@ use spirvkit::validate::Validate;
 use spirvkit::{Module, Quoted};
 use std::path::PathBuf;
 
-/// Clean a module up, with the passes in the order given
 #[derive(clap::Args)]
 pub(crate) struct Optimize {
     /// The module: a binary, a hex stream or assembly

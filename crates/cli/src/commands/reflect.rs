@@ -10,10 +10,6 @@ use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-/// Describe the entry points, interfaces, descriptors and constants of shaders
-///
-/// Several modules are merged into one pipeline layout. It is an error if their bindings conflict, or if the outputs
-/// of one stage do not match the inputs of the next.
 #[derive(clap::Args)]
 pub(crate) struct Reflect {
     /// The modules: binaries, hex streams or assembly

@@ -15,7 +15,6 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-/// Run a shader on the CPU, and report its undefined behaviour
 #[derive(clap::Args)]
 pub(crate) struct Run {
     /// The module

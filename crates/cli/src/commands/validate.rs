@@ -14,7 +14,6 @@ use std::path::{Path, PathBuf};
 /// How many files are checked between two pieces of output, which keeps it in order and memory bounded.
 const BATCH: usize = 512;
 
-/// Check modules against the rules of SPIR-V and of a target environment
 #[derive(clap::Args)]
 pub(crate) struct Validate {
     /// Modules as binaries, hex streams or assembly. A folder stands for the .spv files below it
