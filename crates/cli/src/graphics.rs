@@ -1,6 +1,6 @@
 //! The part of `run` that deals in images, samplers, pictures and draws.
 
-use crate::commands::slot_and;
+use crate::commands::{Buffers, slot_and};
 use crate::files;
 use anyhow::{Context, Result, bail, ensure};
 use spirvkit::exec::{AddressMode, Bindings, CompareOp, Filter, Image, Program, Sampler, Slot, TexelFormat};
@@ -170,9 +170,6 @@ fn encode(image: &Image, texels: &[u8], path: &Path) -> Result<()> {
     })
 }
 
-/// The bytes at each slot.
-pub(crate) type Buffers = BTreeMap<Slot, Vec<u8>>;
-
 /// The slots that hold images, and the size of the draw if there is one.
 pub(crate) struct Graphics<'a> {
     flags: &'a GraphicsFlags,
@@ -210,20 +207,20 @@ impl GraphicsFlags {
             let decoded = decode(&buffers[&slot], described.remove(&slot).unwrap_or_default(), slot);
             let (image, texels) = decoded.with_context(|| format!("cannot use {}", path.display()))?;
             images.insert(slot, image);
-            buffers.insert(slot, texels);
+            buffers.insert(slot, texels.into());
         }
         for (slot, words) in described {
             ensure!(words.size.is_some() || draw.is_some(), "the image at {slot} needs a size, as in 64x64");
             let image = *images.entry(slot).or_insert(words.image([width, height, 1]));
             if !buffers.contains_key(&slot) {
-                buffers.insert(slot, zeros(image.bytes(), slot)?);
+                buffers.insert(slot, zeros(image.bytes(), slot)?.into());
             }
         }
         let invocations = u64::from(width) * u64::from(height);
         for &(slot, _) in dumped.iter().filter(|(slot, _)| matches!(slot, Slot::Output(_) | Slot::BuiltInOutput(_))) {
             let size = program.element_size(slot).with_context(|| format!("the shader has no {slot}"))?;
             if !buffers.contains_key(&slot) {
-                buffers.insert(slot, zeros(invocations.saturating_mul(size as u64), slot)?);
+                buffers.insert(slot, zeros(invocations.saturating_mul(size as u64), slot)?.into());
             }
         }
         ensure!(self.output.is_none() || program.element_size(COLOUR).is_some(), "the shader has no {COLOUR} to draw");
@@ -238,7 +235,7 @@ impl GraphicsFlags {
             let points = centres(height).flat_map(|v| centres(width).map(move |u| [u, v]));
             bytes.chunks_exact_mut(8).zip(points).for_each(|(out, it)| out.copy_from_slice(bytemuck::bytes_of(&it)));
             images.insert(uv, image);
-            buffers.insert(uv, bytes);
+            buffers.insert(uv, bytes.into());
         }
         Ok(Graphics { flags: self, images, draw })
     }
@@ -247,8 +244,8 @@ impl GraphicsFlags {
 impl Graphics<'_> {
     pub(crate) fn bind<'b>(&self, buffers: &'b mut Buffers) -> Bindings<'b> {
         let bindings = buffers.iter_mut().fold(Bindings::new(), |all, (&slot, bytes)| match self.images.get(&slot) {
-            Some(&image) => all.write_image(slot, image, bytes).sampler(slot, Sampler::default()),
-            None => all.write(slot, bytes),
+            Some(&image) => all.write_image(slot, image, &mut bytes[..]).sampler(slot, Sampler::default()),
+            None => all.write(slot, &mut bytes[..]),
         });
         self.flags.sampler.iter().fold(bindings, |all, &(slot, sampler)| all.sampler(slot, sampler))
     }

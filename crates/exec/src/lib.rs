@@ -41,6 +41,8 @@ mod image;
 mod lower;
 mod machine;
 mod monitor;
+#[cfg(feature = "json")]
+mod named;
 mod operations;
 mod options;
 mod program;
@@ -51,6 +53,8 @@ pub use bindings::{Bindings, Slot};
 pub use dispatch::Observer;
 pub use error::Error;
 pub use image::{AddressMode, CompareOp, Filter, Image, Sampler, TexelFormat};
+#[cfg(feature = "json")]
+pub use named::Named;
 pub use options::{Limits, Options};
 pub use program::Program;
 pub use rules::RULES;

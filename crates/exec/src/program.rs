@@ -4,7 +4,7 @@ use crate::compute::Compute;
 use crate::lower::lower;
 use crate::machine::{Shape, WIDTH};
 use crate::site::{Site, SiteId};
-use crate::{Bindings, Error, Observer, Options, rules};
+use crate::{Bindings, Error, Observer, Options, Slot, rules};
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{Diagnostic, EntryPoint, Module, Quoted};
@@ -66,6 +66,13 @@ impl Program {
     /// The size of its workgroups, after specialisation. Vertices and fragments run in groups of one subgroup.
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.workgroup_size
+    }
+
+    /// Whether it has an instruction that may write to what is bound at `slot`.
+    pub fn writes(&self, slot: Slot) -> bool {
+        let first = if let Slot::Descriptor { set, binding, .. } = slot { (set, binding).into() } else { slot };
+        let is_written = |resource: &Resource| resource.slot == first && (resource.is_written || resource.escapes);
+        matches!(slot, Slot::Memory(_)) || self.needs.resources.iter().any(is_written)
     }
 
     /// Runs this many workgroups along each axis.

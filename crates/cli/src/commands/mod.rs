@@ -16,7 +16,7 @@ mod validate;
 mod validator_flags;
 
 pub(crate) use old_names::OldName;
-pub(crate) use run::slot_and;
+pub(crate) use run::{Buffers, slot_and};
 
 use crate::files;
 use anyhow::Result;

@@ -1,14 +1,18 @@
+mod buffers;
+
+pub(crate) use buffers::{Buffers, slot_and};
+
 use super::Outcome;
 use crate::graphics::GraphicsFlags;
-use crate::{files, input};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use crate::input;
+use anyhow::{Result, anyhow, ensure};
+use buffers::BufferFlags;
 use indicatif::{ProgressBar, ProgressStyle};
-use spirvkit::exec::{Error, Execute, Limits, Observer, Options, Slot};
-use spirvkit::grammar::BuiltIn;
+use spirvkit::exec::{Error, Execute, Limits, Observer, Options};
+use spirvkit::reflect::Reflection;
 use spirvkit::report::Source;
-use spirvkit::specialization::Assignment;
+use spirvkit::specialization::{Assignment, Specialization};
 use spirvkit::{Place, Target, printable};
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -28,16 +32,6 @@ pub(crate) struct Run {
     /// Set a specialisation constant
     #[arg(long, value_name = "ID=VALUE")]
     spec: Vec<Assignment>,
-    /// The bytes of the push constants
-    #[arg(long, value_name = "FILE")]
-    push: Option<PathBuf>,
-    /// Bind a file's bytes, or a .png as an image. SLOT is SET.BINDING, SET.BINDING.ELEMENT, memory.N for the device
-    /// address (N + 1) << 32, or in.X or out.X for a location or a built-in
-    #[arg(long, value_name = "SLOT=FILE", value_parser = slot_and_path)]
-    bind: Vec<(Slot, PathBuf)>,
-    /// Write a buffer, an image or an output as the shader left it: as bytes, or to a .png as a picture
-    #[arg(long, value_name = "SLOT=FILE", value_parser = slot_and_path)]
-    dump: Vec<(Slot, PathBuf)>,
     /// The invocations in a subgroup: a power of two from 4 to 128
     #[arg(long, value_name = "N", default_value_t = Options::default().subgroup_size)]
     subgroup_size: u32,
@@ -50,6 +44,8 @@ pub(crate) struct Run {
     /// Print each value that the invocation with this global id computes
     #[arg(long, value_name = "X,Y,Z", value_parser = |text: &str| triple(text, 0))]
     trace: Option<[u32; 3]>,
+    #[command(flatten)]
+    buffers: BufferFlags,
     #[command(flatten)]
     graphics: GraphicsFlags,
     #[command(flatten)]
@@ -80,25 +76,6 @@ fn triple(text: &str, rest: u32) -> Result<[u32; 3]> {
     Ok([0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or(rest)))
 }
 
-fn slot_and_path(text: &str) -> Result<(Slot, PathBuf)> {
-    slot_and(text, |path| Ok(path.into()))
-}
-
-/// A slot, and what `parse` makes of the text after its `=`.
-pub(crate) fn slot_and<T>(text: &str, parse: fn(&str) -> Result<T>) -> Result<(Slot, T)> {
-    let (slot, rest) = text.split_once('=').context("expected a slot such as SET.BINDING, and then `=`")?;
-    let built_in = |name: &str| BuiltIn::from_name(name).with_context(|| format!("`{name}` is no built-in"));
-    let slot = match slot.split('.').collect::<Vec<_>>()[..] {
-        ["memory", number] => Slot::Memory(number.parse()?),
-        ["in", name] => name.parse().map(Slot::Input).or_else(|_| built_in(name).map(Slot::BuiltInInput))?,
-        ["out", name] => name.parse().map(Slot::Output).or_else(|_| built_in(name).map(Slot::BuiltInOutput))?,
-        [set, binding] => (set.parse()?, binding.parse()?).into(),
-        [set, binding, element] => (set.parse()?, binding.parse()?, element.parse()?).into(),
-        _ => bail!("expected SET.BINDING, SET.BINDING.ELEMENT, memory.N, in.X or out.X before the `=`"),
-    };
-    Ok((slot, parse(rest)?))
-}
-
 impl Run {
     pub(crate) fn run(self) -> Result<Outcome> {
         input::with_module(&self.file, Target::default(), |source| match self.execute(source) {
@@ -123,16 +100,13 @@ impl Run {
     }
 
     fn execute(&self, source: &Source<'_>) -> Result<()> {
-        let program = source.module().prepare(&self.options())?;
-        let mut buffers = BTreeMap::new();
-        let push = self.push.iter().map(|path| (Slot::PushConstants, path));
-        for (slot, path) in self.bind.iter().map(|(slot, path)| (*slot, path)).chain(push) {
-            buffers.insert(slot, files::read(path)?);
-        }
-        let graphics = self.graphics.prepare(&program, &self.bind, &self.dump, &mut buffers)?;
-        if let Some((slot, _)) = self.dump.iter().find(|(slot, _)| !buffers.contains_key(slot)) {
-            bail!("cannot dump {slot}, since nothing is bound there");
-        }
+        let (options, flags) = (self.options(), &self.buffers);
+        let program = source.module().prepare(&options)?;
+        let constants = Specialization::new(source.module(), &options.constants)?;
+        let reflection = Reflection::new(&constants).map_err(Error::Module)?;
+        let mut buffers = flags.load(&reflection)?;
+        let graphics = self.graphics.prepare(&program, &flags.bind, &flags.dump, &mut buffers)?;
+        let printed = flags.printed(&reflection, &program, &buffers)?;
         let mut bindings = graphics.bind(&mut buffers);
         let terminal = Terminal { source, start: Instant::now(), bar: OnceLock::new() };
         let outcome = match graphics.draw {
@@ -141,7 +115,8 @@ impl Run {
         };
         terminal.bar.get().inspect(|bar| bar.finish_and_clear());
         outcome?;
-        graphics.save(&self.dump, &buffers)
+        graphics.save(&flags.dump, &buffers)?;
+        flags.print(&printed, &buffers)
     }
 }
 

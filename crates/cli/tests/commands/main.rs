@@ -6,6 +6,7 @@ mod link;
 mod old_names;
 mod optimize;
 mod reflect;
+mod run;
 mod shell;
 mod text;
 mod validate;
