@@ -4,7 +4,7 @@ use super::numbers::{LONG, WORD};
 use super::{Lowered, Lowering, Number};
 use crate::monitor::Cause;
 use crate::operations::{Function, Shown};
-use spirvkit_core::arithmetic::{Apply, Format, define_undefined};
+use spirvkit_core::arithmetic::{Apply, Format, define_undefined, evaluate};
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{Decoration, FPRoundingMode, Op};
 use spirvkit_core::{Inst, Scalar};
@@ -52,7 +52,8 @@ impl<'m> Lowering<'m> {
         };
         let operands: Vec<_> = operands.iter().map(|&operand| fit(self, operand)).collect();
         let value = self.call(Function::Core(op, first.format, result), &operands, result);
-        match define_undefined(op, first.format, result, Apply(&[])).filter(|_| self.options.checked) {
+        let may_be_undefined = self.options.checked && !self.is_surely_defined(op, &operands, result);
+        match define_undefined(op, first.format, result, Apply(&[])).filter(|_| may_be_undefined) {
             Some((_, reason)) => {
                 let condition = self.call(Function::IsUndefined(op, first.format, result), &operands, Format::Bool);
                 self.mark(
@@ -64,6 +65,22 @@ impl<'m> Lowering<'m> {
             }
             None => value,
         }
+    }
+
+    /// Whether a constant divisor, count or offset makes `op` defined even for the least integer, and so for all.
+    fn is_surely_defined(&self, op: Op, operands: &[Number], result: Format) -> bool {
+        let (format @ Format::Int(width), values) = (operands[0].format, 1 + usize::from(op == Op::BitFieldInsert))
+        else {
+            return false;
+        };
+        let constant = |number: &Number| {
+            number.words().iter().try_rfold(0, |high, &low| Some(high << 32 | u64::from(self.code.as_constant(low)?)))
+        };
+        let worst = operands
+            .iter()
+            .enumerate()
+            .map(|(index, it)| if index < values { Some(1 << (width - 1)) } else { constant(it) });
+        worst.collect::<Option<Vec<_>>>().is_some_and(|worst| evaluate(op, format, result, &worst).is_ok())
     }
 
     /// The low and the high part of a sum, a difference or a product.

@@ -12,22 +12,32 @@ impl Vectors {
     }
 
     /// Runs `job`, compiled for them. It and all that it calls must be `#[inline(always)]`.
-    ///
-    /// Every use is compiled once for each case here, so the levels that gain little over the baseline have none.
     #[inline(always)]
-    pub(crate) fn run<R>(self, job: impl FnOnce() -> R) -> R {
+    pub(crate) fn run(self, job: impl FnOnce() + Copy) {
+        self.run_or(job, move || apart(job));
+    }
+
+    /// As [`run`](Self::run), but an x86 processor without AVX2 runs `fallback`. Each copy of `job` takes build time.
+    #[inline(always)]
+    pub(crate) fn run_or(self, job: impl FnOnce(), fallback: impl FnOnce()) {
         match self.0 {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             Level::Avx512(simd) => fearless_simd::Simd::vectorize(simd, job),
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             Level::Avx2(simd) => fearless_simd::Simd::vectorize(simd, job),
-            _ => baseline(job),
+            _ => {
+                if cfg!(any(target_arch = "x86", target_arch = "x86_64")) {
+                    fallback()
+                } else {
+                    job()
+                }
+            }
         }
     }
 }
 
-/// Apart from its caller, whose frame then stays small.
+/// Keeps `job` out of its caller, whose frame then stays small.
 #[inline(never)]
-fn baseline<R>(job: impl FnOnce() -> R) -> R {
-    job()
+fn apart(job: impl FnOnce()) {
+    job();
 }

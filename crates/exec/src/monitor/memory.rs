@@ -1,16 +1,15 @@
 //! Checks accesses to memory and barriers.
 
+use super::Monitor;
 use super::races::Conflict;
-use super::{Cause, Monitor};
-use crate::machine::{Machine, NO_REGION, Step, WORKGROUP_REGION};
+use crate::machine::{Chunk, MAX_CHUNKS, Machine, Mask, NO_REGION, Ones, Row, Step, WIDTH, WORKGROUP_REGION};
 use crate::operations::{Access, Barrier};
 use crate::rules;
-use crate::site::Fault;
+use crate::site::{Fault, SiteId};
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, u32x16};
 use spirvkit_core::Related;
-use spirvkit_core::grammar::{Op, Scope};
-
-/// The origin of workgroup memory that nothing has written.
-const UNWRITTEN: u32 = u32::MAX;
+use spirvkit_core::grammar::Scope;
 
 /// What an access does to memory.
 #[derive(Clone, Copy, Debug)]
@@ -29,17 +28,51 @@ impl Touch {
     }
 }
 
-impl Monitor<'_> {
-    pub(super) fn reset_workgroup_memory(&mut self, machine: &Machine<'_>) {
-        let needs = &machine.program.needs;
-        let granules = |bytes: u32| (bytes / needs.granule) as usize;
-        self.workgroup_origins.clear();
-        self.workgroup_origins.resize(granules(needs.workgroup_bytes) * machine.shape.groups, UNWRITTEN);
-        for group in self.workgroup_origins.chunks_mut(granules(needs.workgroup_bytes).max(1)) {
-            needs.zeroed.iter().for_each(|zeroed| group[granules(zeroed.start)..granules(zeroed.end)].fill(0));
-        }
-    }
+/// An instruction's access to one region.
+#[derive(Clone, Copy)]
+pub(super) struct Visit {
+    pub region: u32,
+    pub access: Access,
+    pub touch: Touch,
+    pub site: SiteId,
+}
 
+impl Visit {
+    /// Where a pointer with `offset` leads in the buffer, or in the memory of the lane's own workgroup.
+    pub(super) fn own_offset(self, machine: &Machine<'_>, lane: usize, offset: u32) -> u32 {
+        let group = if self.region == WORKGROUP_REGION { lane / machine.shape.group_stride } else { 0 };
+        offset
+            .saturating_add(self.access.displacement)
+            .wrapping_sub(group as u32 * machine.program.needs.workgroup_bytes)
+    }
+}
+
+/// The first of `lanes` whose access is misaligned, or not within `length` bytes of its start.
+fn first_stray(
+    machine: &Machine<'_>,
+    access: Access,
+    (offsets, starts): (Row<'_>, &[Chunk]),
+    length: u32,
+    lanes: &Mask,
+) -> Option<usize> {
+    let Some(last) = length.checked_sub(access.bytes) else { return lanes.first() };
+    dispatch!(machine.registers.vectors.0, simd => {
+        for chunk in lanes.chunks() {
+            let (offsets, mut fits) = (offsets.chunk(chunk).get(), 0);
+            for half in [0, WIDTH / 2] {
+                let offsets = u32x16::from_slice(simd, &offsets[half..][..WIDTH / 2]).saturating_add(access.displacement);
+                let own = offsets - u32x16::from_slice(simd, &starts[chunk][half..][..WIDTH / 2]);
+                fits |= ((own.simd_le(last) & (own & (access.bytes - 1)).simd_eq(0)).to_bitmask() as u32) << half;
+            }
+            if let Some(lane) = Ones(lanes.bits(chunk) & !fits).next() {
+                return Some(chunk * WIDTH + lane);
+            }
+        }
+        None
+    })
+}
+
+impl Monitor<'_> {
     /// Checks a step whose inputs are a pointer and then what it writes, and whose outputs are what it reads.
     pub(crate) fn access(
         &mut self,
@@ -50,7 +83,7 @@ impl Monitor<'_> {
     ) -> Result<(), Fault> {
         let (pointer, operands) = step.inputs.split_at(2);
         self.require_address(machine, step, pointer, touch.verb())?;
-        let (place, common) = (access.places(machine, step), access.common_region(machine, step));
+        let common = access.common_region(machine, step);
         let is_workgroup = common == Some(WORKGROUP_REGION);
         if !is_workgroup && !self.are_defined(operands) {
             let action = format!("writes to {}", machine.program.site(step.site).variable());
@@ -60,56 +93,67 @@ impl Monitor<'_> {
         if touch.is_atomic {
             self.races.synchronise(machine, is_workgroup, touch);
         }
-        let (group_bytes, granule) = (machine.program.needs.workgroup_bytes, machine.program.needs.granule);
-        let are_operands_defined = self.are_defined(operands);
-        for lane in machine.active.lanes() {
-            let (number, offset) = place(lane);
-            let region = machine.region(number);
-            let start = if number == WORKGROUP_REGION { self.races.group_of(lane) as u32 * group_bytes } else { 0 };
-            let (length, own_offset) =
-                (if is_workgroup { group_bytes } else { region.bytes }, offset.wrapping_sub(start));
-            let is_inside = u64::from(own_offset) + u64::from(access.bytes) <= length.into();
-            if !is_inside || offset & (access.bytes - 1) != 0 || touch.writes && !region.is_writable() {
-                return Err(bad_access(machine, step, lane, (number, own_offset, length), access, touch));
+        if let Some(region) = common {
+            return self.access_region(
+                machine,
+                step,
+                Visit { region, access, touch, site: step.site },
+                &machine.active,
+            );
+        }
+        let place = access.places(machine, step);
+        machine.active.lanes().try_for_each(|lane| {
+            let visit = Visit { region: place(lane).0, access, touch, site: step.site };
+            self.access_region(machine, step, visit, &[lane].into_iter().collect())
+        })
+    }
+
+    fn access_region(&mut self, machine: &Machine<'_>, step: &Step, visit: Visit, lanes: &Mask) -> Result<(), Fault> {
+        let (region, offsets) = (machine.region(visit.region), machine.registers.row(step.inputs[0]));
+        let is_workgroup = visit.region == WORKGROUP_REGION;
+        let length = if is_workgroup { machine.program.needs.workgroup_bytes } else { region.bytes };
+        let starts = if is_workgroup { &self.workgroup.starts[..] } else { &[[0; WIDTH]; MAX_CHUNKS] };
+        let stray = first_stray(machine, visit.access, (offsets, starts), length, lanes);
+        if let Some(lane) = if visit.touch.writes && !region.is_writable() { lanes.first() } else { stray } {
+            let offset = visit.own_offset(machine, lane, offsets.get(lane));
+            return Err(bad_access(machine, step, lane, (visit.region, offset, length), visit.access, visit.touch));
+        }
+        if is_workgroup {
+            self.access_workgroup(machine, step, visit, lanes)
+        } else if region.is_writable() {
+            self.record(machine, visit, lanes, &|chunk| offsets.chunk(chunk).get())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Looks for races, given the offsets of each chunk.
+    pub(super) fn record(
+        &mut self,
+        machine: &Machine<'_>,
+        visit: Visit,
+        lanes: &Mask,
+        offsets: &dyn Fn(usize) -> Chunk,
+    ) -> Result<(), Fault> {
+        let shift = machine.program.needs.granule.trailing_zeros();
+        for (chunk, part) in
+            lanes.chunks().flat_map(|chunk| (0..visit.access.bytes >> shift).map(move |part| (chunk, part)))
+        {
+            let mut cells = offsets(chunk);
+            for cell in &mut cells {
+                *cell = (cell.wrapping_add(visit.access.displacement) >> shift).wrapping_add(part);
             }
-            if !region.is_writable() {
-                continue;
-            }
-            let first = offset >> granule.trailing_zeros();
-            for cell in first as usize..(first + (access.bytes >> granule.trailing_zeros())) as usize {
-                if let Err(earlier) = self.races.record(number, cell, lane, step.site, touch) {
-                    return Err(race(machine, step, lane, own_offset, touch, earlier));
-                }
-                if is_workgroup && (self.workgroup_origins[cell] != 0 || !are_operands_defined) {
-                    self.follow_workgroup_cell(machine, step, lane, (cell, own_offset), touch);
-                }
+            if let Err((lane, earlier)) = self.races.record_chunk(visit, chunk, lanes.bits(chunk), &cells) {
+                return Err(race(
+                    machine,
+                    visit,
+                    lane,
+                    visit.own_offset(machine, lane, offsets(chunk)[lane % WIDTH]),
+                    earlier,
+                ));
             }
         }
         Ok(())
-    }
-
-    /// Carries origins into and out of workgroup memory.
-    fn follow_workgroup_cell(
-        &mut self,
-        machine: &Machine<'_>,
-        step: &Step,
-        lane: usize,
-        (cell, offset): (usize, u32),
-        touch: Touch,
-    ) {
-        let old = match self.workgroup_origins[cell] {
-            _ if !touch.reads => 0,
-            UNWRITTEN => self.note(step.site, lane, Cause::Unwritten, [offset.into()]),
-            origin => origin,
-        };
-        if old != 0 {
-            step.outputs.iter().for_each(|&output| self.origins.update(output).set(lane, old));
-        }
-        if touch.writes {
-            let inherited = if machine.program.site(step.site).op == Op::AtomicExchange { 0 } else { old };
-            let operands = step.inputs[2..].iter().map(|&input| self.origins.row(input).get(lane));
-            self.workgroup_origins[cell] = operands.fold(inherited, u32::max);
-        }
     }
 
     pub(crate) fn barrier(&mut self, machine: &Machine<'_>, step: &Step, barrier: &Barrier) -> Result<(), Fault> {
@@ -130,6 +174,7 @@ impl Monitor<'_> {
                 }
             }
         }
+        self.pass_barrier(machine, barrier.meeting)?;
         self.races.barrier(machine, barrier);
         Ok(())
     }
@@ -162,8 +207,8 @@ fn bad_access(
 }
 
 #[cold]
-fn race(machine: &Machine<'_>, step: &Step, lane: usize, offset: u32, touch: Touch, earlier: Conflict) -> Fault {
-    let (site, other_site) = (machine.program.site(step.site), machine.program.site(earlier.site));
+fn race(machine: &Machine<'_>, Visit { site, touch, .. }: Visit, lane: usize, offset: u32, earlier: Conflict) -> Fault {
+    let (site, other_site) = (machine.program.site(site), machine.program.site(earlier.site));
     let other = machine.stage.describe(earlier.batch, earlier.lane);
     let verb = if earlier.writes { "writes" } else { "reads" };
     let message = format!(

@@ -5,6 +5,7 @@
 
 mod memory;
 mod races;
+mod workgroup;
 
 pub(crate) use memory::Touch;
 
@@ -15,6 +16,7 @@ use crate::{Program, rules};
 use races::Races;
 use spirvkit_core::Related;
 use spirvkit_core::grammar::Op;
+use workgroup::Workgroup;
 
 /// An origin with this bit is an index into [`Monitor::notes`]. Without it, it is one more than a site.
 const NOTED: u32 = 1 << 31;
@@ -46,8 +48,7 @@ struct Note {
 pub(crate) struct Monitor<'a> {
     pub origins: Registers<'a>,
     notes: Vec<Note>,
-    /// The origin of each granule of workgroup memory.
-    workgroup_origins: Vec<u32>,
+    workgroup: Workgroup,
     races: Races,
 }
 
@@ -58,13 +59,13 @@ impl<'a> Monitor<'a> {
         for (&(_, site), register) in code.constants.iter().zip(0..) {
             origins.fill(Register(register), site.map_or(0, |site| site.0 + 1));
         }
-        Self { origins, notes: Vec::new(), workgroup_origins: Vec::new(), races: Races::new(machine) }
+        Self { origins, notes: Vec::new(), workgroup: Workgroup::new(machine), races: Races::new(machine) }
     }
 
     pub(crate) fn begin_batch(&mut self, machine: &Machine<'_>) {
         self.notes.clear();
         self.races.begin_batch(machine.batch);
-        self.reset_workgroup_memory(machine);
+        self.workgroup.begin_batch(machine);
     }
 
     /// Whether `registers` are known at a glance to be defined in every lane.

@@ -5,7 +5,8 @@
 //! judged for whole workgroups and in the shader's favour, so some races go unseen but none is made up.
 
 use super::Touch;
-use crate::machine::{MAX_LANES, Machine, WORKGROUP_REGION};
+use super::memory::Visit;
+use crate::machine::{Chunk, MAX_CHUNKS, MAX_LANES, Machine, Ones, WIDTH, WORKGROUP_REGION};
 use crate::operations::Barrier;
 use crate::site::SiteId;
 use hashbrown::HashMap;
@@ -24,6 +25,12 @@ impl Stamp {
     const TICK_SHIFT: u32 = 36;
     const MAX_SITE: u32 = (1 << (Self::TICK_SHIFT - Self::SITE_SHIFT)) - 1;
     const MAX_TICK: u32 = (1 << (64 - Self::TICK_SHIFT)) - 1;
+
+    /// The least stamp of this tick.
+    #[inline(always)]
+    fn first_of(tick: u32) -> u64 {
+        u64::from(tick) << Self::TICK_SHIFT
+    }
 
     #[inline(always)]
     fn tick(self) -> u32 {
@@ -141,11 +148,6 @@ impl Races {
         Self { order, histories: cells.iter().map(|_| History::default()).collect(), cells }
     }
 
-    #[inline(always)]
-    pub(super) fn group_of(&self, lane: usize) -> usize {
-        self.order.group_of[lane % MAX_LANES].into()
-    }
-
     pub(super) fn begin_batch(&mut self, batch: u64) {
         let order = &mut self.order;
         if order.tick == Stamp::MAX_TICK {
@@ -206,50 +208,87 @@ impl Races {
         });
     }
 
-    /// Remembers an access to one cell of a region, unless it races with an earlier one.
-    #[inline(always)]
-    pub(super) fn record(
+    /// Remembers the accesses of the lanes in `bits` to their `cells`, up to the first that races with an earlier one.
+    pub(super) fn record_chunk(
         &mut self,
-        region: u32,
-        cell: usize,
-        lane: usize,
-        site: SiteId,
-        touch: Touch,
-    ) -> Result<(), Conflict> {
+        visit: Visit,
+        chunk: usize,
+        bits: u32,
+        cells: &Chunk,
+    ) -> Result<(), (usize, Conflict)> {
+        let Visit { region, touch, site, .. } = visit;
         let (order, history) = (&self.order, &mut self.histories[region as usize]);
         if history.last.is_empty() {
             let cells = self.cells[region as usize];
             *history = History { last: vec![[0; 2]; cells], earlier: vec![[0; 2]; cells] };
         }
-        let (is_workgroup, last) = (region == WORKGROUP_REGION, &mut history.last[cell]);
-        let is_safe =
-            |old: Stamp| touch.is_atomic && old.has(Stamp::IS_ATOMIC) || order.precedes(old, lane, is_workgroup);
-        for kind in if touch.writes { READ } else { WRITE }..WRITE + 1 {
-            let old = Stamp(last[kind]);
-            if !is_safe(old) {
-                return Err(order.conflict(old, kind));
-            }
-            if old.has(Stamp::HAS_EARLIER) && !is_safe(Stamp(history.earlier[cell][kind])) {
-                return Err(order.conflict(Stamp(history.earlier[cell][kind]), kind));
+        let (last, earlier) = (&mut history.last[..], &mut history.earlier[..]);
+        let (is_workgroup, kind) = (region == WORKGROUP_REGION, usize::from(touch.writes));
+        let atomic = if touch.is_atomic { Stamp::IS_ATOMIC } else { 0 };
+        let stamp = Stamp::first_of(order.tick) | u64::from(site.0.min(Stamp::MAX_SITE)) << Stamp::SITE_SHIFT | atomic;
+        let this_batch = Stamp::first_of(order.batch_start);
+        // With these flags, an access of the same kind is no race whoever made it.
+        let sharable = if touch.writes { Stamp::IS_ATOMIC } else { 0 };
+        let can_share = is_workgroup && atomic & sharable == sharable;
+        for index in Ones(bits) {
+            let (lane, cell) = (chunk % MAX_CHUNKS * WIDTH + index, cells[index] as usize);
+            let (stamps, new) = (&mut last[cell], stamp | lane as u64);
+            // Most cells are untouched since the last barrier, or touched by this invocation alone.
+            let settled =
+                if is_workgroup { Stamp::first_of(order.groups[order.group_of[lane] as usize].barrier) } else { 1 };
+            let is_quiet = |old: u64| {
+                (old < settled) | (old >= this_batch) & (old & (Stamp::LANE | Stamp::HAS_EARLIER) == lane as u64)
+            };
+            let (same, other) = (stamps[kind], stamps[1 - kind]);
+            if is_quiet(other) & is_quiet(same) {
+                stamps[kind] = new;
+            } else if is_quiet(other) && can_share && same & sharable == sharable {
+                if Stamp(same).lane() != lane {
+                    earlier[cell][kind] = same;
+                }
+                stamps[kind] = new | Stamp::HAS_EARLIER;
+            } else {
+                order.record(stamps, &mut earlier[cell], Stamp(new), kind, is_workgroup).map_err(|it| (lane, it))?;
             }
         }
-        let kind = usize::from(touch.writes);
-        let old = Stamp(last[kind]);
-        let mut flags = if touch.is_atomic { Stamp::IS_ATOMIC } else { 0 } | old.0 & Stamp::HAS_EARLIER;
-        if !order.precedes(old, lane, is_workgroup) {
-            history.earlier[cell][kind] = old.0;
-            flags |= Stamp::HAS_EARLIER;
-        }
-        let (tick, site) = (u64::from(order.tick), u64::from(site.0.min(Stamp::MAX_SITE)));
-        last[kind] = tick << Stamp::TICK_SHIFT | site << Stamp::SITE_SHIFT | flags | lane as u64;
         Ok(())
     }
 }
 
 impl Order {
-    #[cold]
-    fn conflict(&self, old: Stamp, kind: usize) -> Conflict {
-        let (site, batch) = ((old.0 >> Stamp::SITE_SHIFT) as u32 & Stamp::MAX_SITE, self.batch_index(old) as u64);
-        Conflict { site: SiteId(site), batch: self.first_batch + batch, lane: old.lane(), writes: kind == WRITE }
+    /// Remembers `new` in a cell with these stamps, unless it races with one of them.
+    #[inline(never)]
+    fn record(
+        &self,
+        last: &mut [u64; 2],
+        earlier: &mut [u64; 2],
+        new: Stamp,
+        kind: usize,
+        is_workgroup: bool,
+    ) -> Result<(), Conflict> {
+        let precedes = |old: Stamp| self.precedes(old, new.lane(), is_workgroup);
+        for other in if kind == WRITE { READ } else { WRITE }..WRITE + 1 {
+            let before = Stamp(last[other]).has(Stamp::HAS_EARLIER).then(|| earlier[other]);
+            let mut stamps = [last[other]].into_iter().chain(before).map(Stamp);
+            if let Some(old) =
+                stamps.find(|&old| !(new.has(Stamp::IS_ATOMIC) && old.has(Stamp::IS_ATOMIC) || precedes(old)))
+            {
+                let (site, batch) =
+                    ((old.0 >> Stamp::SITE_SHIFT) as u32 & Stamp::MAX_SITE, self.batch_index(old) as u64);
+                return Err(Conflict {
+                    site: SiteId(site),
+                    batch: self.first_batch + batch,
+                    lane: old.lane(),
+                    writes: other == WRITE,
+                });
+            }
+        }
+        let old = std::mem::replace(&mut last[kind], new.0);
+        if precedes(Stamp(old)) {
+            last[kind] |= old & Stamp::HAS_EARLIER;
+        } else {
+            (last[kind], earlier[kind]) = (new.0 | Stamp::HAS_EARLIER, old);
+        }
+        Ok(())
     }
 }

@@ -1,8 +1,11 @@
 //! Loads and stores. A pointer is two words: an offset in bytes, and a region or the high word of a device address.
 
-use crate::machine::{Chunk, Machine, MemoryWord, Ones, Operation, Region, Row, Step, WIDTH, with_words};
+use crate::machine::{Machine, MemoryWord, Ones, Operation, Region, Row, Step, WIDTH, with_words};
 use crate::monitor::{Monitor, Touch};
 use crate::site::Fault;
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, u32x8};
+use std::cell::Cell;
 
 /// Neighbouring lanes whose addresses are matched against a pattern together: a row of an 8 by 8 workgroup.
 const RUN: usize = 8;
@@ -42,34 +45,59 @@ impl Access {
 
     /// The region, if this is a whole word of the same one in all active lanes.
     #[inline]
-    fn words_of_one_region<'m, 'a>(self, machine: &'m Machine<'a>, step: &Step) -> Option<&'m Region<'a>> {
-        if self.bytes == 4 { self.common_region(machine, step).map(|number| machine.region(number)) } else { None }
+    pub(super) fn words_of_one_region<'m, 'a>(self, machine: &'m Machine<'a>, step: &Step) -> Option<&'m Region<'a>> {
+        let is_word = self.bytes == 4 && self.displacement.is_multiple_of(4);
+        if is_word { self.common_region(machine, step).map(|number| machine.region(number)) } else { None }
+    }
+
+    /// The part of `words` that a pointer's offset counts from.
+    #[inline(always)]
+    pub(super) fn displaced<W>(self, words: &[W]) -> &[W] {
+        words.get(self.displacement as usize / 4..).unwrap_or_default()
+    }
+}
+
+/// A bit for each chunk in which every [`RUN`] of lanes has consecutive words, and for each in which it has one word.
+#[derive(Clone, Copy, Default)]
+struct Patterns {
+    consecutive: u32,
+    same: u32,
+}
+
+impl Patterns {
+    fn of(machine: &Machine<'_>, offsets: Row<'_>) -> Self {
+        dispatch!(machine.registers.vectors.0, simd => Self::find(simd, offsets, machine.active.chunks()))
     }
 
     #[inline(always)]
-    pub(super) fn word_indices(self, offsets: Row<'_>, chunk: usize) -> Chunk {
-        let mut indices = offsets.chunk(chunk).get();
-        for index in &mut indices {
-            *index = index.saturating_add(self.displacement) / 4;
+    fn find<S: Simd>(simd: S, offsets: Row<'_>, chunks: Ones) -> Self {
+        let (mut patterns, steps) = (Self::default(), u32x8::from_slice(simd, &[0, 4, 8, 12, 16, 20, 24, 28]));
+        for chunk in chunks {
+            let (words, cells) = (offsets.chunk(chunk).get(), offsets.cells(chunk));
+            let (mut unevenness, mut variety) = (u32x8::splat(simd, 0), u32x8::splat(simd, 0));
+            for run in 0..WIDTH / RUN {
+                let distances = u32x8::from_slice(simd, &words[run * RUN..][..RUN]) - cells[run * RUN].get();
+                (unevenness, variety) = (unevenness | (distances ^ steps), variety | distances);
+            }
+            patterns.consecutive |= u32::from(unevenness.simd_eq(0).all_true()) << chunk;
+            patterns.same |= u32::from(variety.simd_eq(0).all_true()) << chunk;
         }
-        indices
+        patterns
     }
 }
 
-/// Whether the indices of each [`RUN`] of lanes rise by `step`.
+/// The [`RUN`] words from `offset` on.
 #[inline(always)]
-fn rises_by(indices: &Chunk, step: u32) -> bool {
-    let mut difference = 0;
-    for lane in 0..WIDTH {
-        difference |= indices[lane] ^ (indices[lane / RUN * RUN] + (lane % RUN) as u32 * step);
-    }
-    difference == 0
+fn run_at<W>(words: &[W], offset: u32) -> Option<&[W]> {
+    words.get(offset as usize / 4..offset as usize / 4 + RUN)
 }
 
-/// Whether going through the lanes of `bits` is quicker than going through all.
 #[inline(always)]
-fn is_sparse(bits: u32) -> bool {
-    bits.count_ones() <= WIDTH as u32 / 2
+fn read_at<W: MemoryWord>(words: &[W], offset: u32) -> u32 {
+    match words.get(offset as usize / 4) {
+        Some(word) => word.read(),
+        None => 0,
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -84,15 +112,8 @@ impl Operation for Load {
                 registers.fill(step.outputs[0], region.load(offset.saturating_add(access.displacement), 4));
             }
             (Some(region), None) => {
-                let output = registers.output(step.outputs[0], false);
-                with_words!(region, words => registers.vectors.run(
-                    #[inline(always)]
-                    move || {
-                        for chunk in machine.active.chunks() {
-                            gather(words, &access.word_indices(offsets, chunk), machine.active.bits(chunk), output, chunk);
-                        }
-                    }
-                ));
+                let (output, patterns) = (registers.output(step.outputs[0], false), Patterns::of(machine, offsets));
+                with_words!(region, words => gather(machine, access.displaced(words), offsets, patterns, output));
             }
             (None, _) => {
                 let (place, output) = (access.places(machine, step), registers.output(step.outputs[0], false));
@@ -109,35 +130,54 @@ impl Operation for Load {
     }
 }
 
-#[inline(always)]
-fn gather<W: MemoryWord>(words: &[W], indices: &Chunk, bits: u32, output: Row<'_>, chunk: usize) {
-    let cells = output.cells(chunk);
-    let read = |index: u32| words.get(index as usize).map_or(0, W::read);
-    if rises_by(indices, 1) {
-        let mut is_inside = true;
-        for start in (0..WIDTH).step_by(RUN) {
-            match words.get(indices[start] as usize..indices[start] as usize + RUN) {
-                Some(run) => {
-                    let run: [u32; RUN] = std::array::from_fn(|lane| run[lane].read());
-                    (0..RUN).for_each(|lane| cells[start + lane].set(run[lane]));
+fn gather<W: MemoryWord>(machine: &Machine<'_>, words: &[W], offsets: Row<'_>, patterns: Patterns, output: Row<'_>) {
+    let scattered = Cell::new(machine.active.chunks().0 & !patterns.consecutive & !patterns.same);
+    machine.registers.vectors.run(
+        #[inline(always)]
+        || {
+            let (words, offsets, output) = (words, offsets, output);
+            for chunk in Ones(patterns.consecutive) {
+                let (offsets, mut values) = (offsets.cells(chunk), [0; WIDTH]);
+                for run in 0..WIDTH / RUN {
+                    match run_at(words, offsets[run * RUN].get()) {
+                        Some(words) => {
+                            for lane in 0..RUN {
+                                values[run * RUN + lane] = words[lane].read();
+                            }
+                        }
+                        None => scattered.set(scattered.get() | 1 << chunk),
+                    }
                 }
-                None => is_inside = false,
+                output.chunk(chunk).set(values);
             }
-        }
-        if is_inside {
-            return;
-        }
-    } else if rises_by(indices, 0) {
-        for start in (0..WIDTH).step_by(RUN) {
-            let word = read(indices[start]);
-            (0..RUN).for_each(|lane| cells[start + lane].set(word));
-        }
-        return;
+            for chunk in Ones(patterns.same) {
+                let (offsets, cells) = (offsets.cells(chunk), output.cells(chunk));
+                for run in 0..WIDTH / RUN {
+                    let word = read_at(words, offsets[run * RUN].get());
+                    for cell in &cells[run * RUN..][..RUN] {
+                        cell.set(word);
+                    }
+                }
+            }
+        },
+    );
+    for chunk in Ones(scattered.get()) {
+        let (offsets, cells, bits) = (offsets.cells(chunk), output.cells(chunk), machine.active.bits(chunk));
+        for_each_of(bits, |lane| cells[lane].set(read_at(words, offsets[lane].get())));
     }
-    if is_sparse(bits) {
-        Ones(bits).for_each(|lane| cells[lane].set(read(indices[lane])));
+}
+
+/// Visits the lanes of a chunk that have a bit in `bits`.
+#[inline(always)]
+pub(super) fn for_each_of(bits: u32, mut visit: impl FnMut(usize)) {
+    if bits == u32::MAX {
+        for lane in 0..WIDTH {
+            visit(lane);
+        }
     } else {
-        (0..WIDTH).for_each(|lane| cells[lane].set(read(indices[lane])));
+        for lane in Ones(bits) {
+            visit(lane);
+        }
     }
 }
 
@@ -150,15 +190,8 @@ impl Operation for Store {
         let (Self(access), registers) = (*self, &machine.registers);
         let (offsets, values) = (registers.row(step.inputs[0]), registers.row(step.inputs[2]));
         if let Some(region) = access.words_of_one_region(machine, step) {
-            return with_words!(region, words => registers.vectors.run(
-                #[inline(always)]
-                move || {
-                    for chunk in machine.active.chunks() {
-                        let values = values.chunk(chunk).get();
-                        scatter(words, &access.word_indices(offsets, chunk), machine.active.bits(chunk), &values);
-                    }
-                }
-            ));
+            let consecutive = Patterns::of(machine, offsets).consecutive;
+            return with_words!(region, words => scatter(machine, access.displaced(words), offsets, consecutive, values));
         }
         let place = access.places(machine, step);
         machine.active.lanes().for_each(|lane| {
@@ -172,18 +205,26 @@ impl Operation for Store {
     }
 }
 
-#[inline(always)]
-fn scatter<W: MemoryWord>(words: &[W], indices: &Chunk, mut bits: u32, values: &Chunk) {
-    if bits == u32::MAX && rises_by(indices, 1) {
-        for start in (0..WIDTH).step_by(RUN) {
-            if let Some(run) = words.get(indices[start] as usize..indices[start] as usize + RUN) {
-                (0..RUN).for_each(|lane| run[lane].write(values[start + lane]));
-                bits &= !(((1 << RUN) - 1) << start);
+fn scatter<W: MemoryWord>(machine: &Machine<'_>, words: &[W], offsets: Row<'_>, consecutive: u32, values: Row<'_>) {
+    for chunk in machine.active.chunks() {
+        let (offsets, mut bits) = (offsets.cells(chunk), machine.active.bits(chunk));
+        if bits == u32::MAX && consecutive >> chunk & 1 != 0 {
+            let values = values.chunk(chunk).get();
+            for run in 0..WIDTH / RUN {
+                if let Some(words) = run_at(words, offsets[run * RUN].get()) {
+                    for lane in 0..RUN {
+                        words[lane].write(values[run * RUN + lane]);
+                    }
+                    bits &= !(((1 << RUN) - 1) << (run * RUN));
+                }
             }
         }
-    }
-    for lane in Ones(bits) {
-        words.get(indices[lane] as usize).inspect(|word| word.write(values[lane]));
+        let values = values.cells(chunk);
+        for_each_of(bits, |lane| {
+            if let Some(word) = words.get(offsets[lane].get() as usize / 4) {
+                word.write(values[lane].get());
+            }
+        });
     }
 }
 

@@ -1,7 +1,8 @@
 //! Atomic operations and barriers.
 
+use super::access::for_each_of;
 use super::{Access, Combine};
-use crate::machine::{Machine, Ones, Operation, Region, Step, Words};
+use crate::machine::{Machine, Operation, Step, Words};
 use crate::monitor::{Monitor, Touch};
 use crate::site::Fault;
 use spirvkit_core::grammar::Scope;
@@ -39,21 +40,19 @@ impl Atomic {
 
     /// The usual case, a sum on words that no other thread has, in a loop of its own.
     fn add_own_words(&self, machine: &Machine<'_>, step: &Step) -> Option<()> {
-        let (Change::Combine(Combine::IntegerSum), 4) = (&self.change, self.access.bytes) else { return None };
-        let Region { words: Words::Own(words), bytes } = *machine.region(self.access.common_region(machine, step)?)
-        else {
+        let region = self.access.words_of_one_region(machine, step)?;
+        let (Change::Combine(Combine::IntegerSum), Words::Own(words)) = (&self.change, region.words) else {
             return None;
         };
-        let (words, registers) = (&words[..bytes as usize / 4], &machine.registers);
+        let (words, registers) = (self.access.displaced(&words[..region.bytes as usize / 4]), &machine.registers);
         let (offsets, addends) = (registers.row(step.inputs[0]), registers.row(step.inputs[2]));
         let output = registers.output(step.outputs[0], false);
         for chunk in machine.active.chunks() {
-            let indices = self.access.word_indices(offsets, chunk);
-            let (addends, results) = (addends.cells(chunk), output.cells(chunk));
-            for lane in Ones(machine.active.bits(chunk)) {
-                let word = words.get(indices[lane] as usize);
+            let (offsets, addends, results) = (offsets.cells(chunk), addends.cells(chunk), output.cells(chunk));
+            for_each_of(machine.active.bits(chunk), |lane| {
+                let word = words.get(offsets[lane].get() as usize / 4);
                 results[lane].set(word.map_or(0, |word| word.replace(word.get().wrapping_add(addends[lane].get()))));
-            }
+            });
         }
         Some(())
     }

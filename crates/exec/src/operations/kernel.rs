@@ -1,11 +1,12 @@
 //! Turns a function of scalars into a loop over lanes.
 
 use super::Function;
-use crate::machine::{Machine, Ones, Operation, Register, Row, Step, WIDTH};
+use crate::machine::{Machine, Ones, Operation, Row, Step, WIDTH};
 use crate::monitor::Monitor;
 use crate::site::Fault;
 use spirvkit_core::arithmetic::{Format, Visitor, Word};
 use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use std::marker::PhantomData;
 
 const MAX_OPERANDS: usize = 4;
@@ -98,15 +99,15 @@ struct Operands<'a, const N: usize> {
 }
 
 impl<'a, const N: usize> Operands<'a, N> {
-    #[inline]
+    #[inline(always)]
     fn of<A: Word, R: Word>(machine: &Machine<'a>, step: &Step) -> Self {
         let (registers, words) = (&machine.registers, A::BITS as usize / 32);
         let mut inputs = [[registers.row(step.inputs[0]); 2]; N];
         let mut is_uniform = true;
-        for (index, rows) in inputs.iter_mut().enumerate() {
-            let first = index * words;
-            *rows = [registers.row(step.inputs[first]), registers.row(step.inputs[first + words - 1])];
-            is_uniform &= rows[0].is_uniform() & rows[1].is_uniform();
+        for index in 0..N {
+            let low = registers.row(step.inputs[index * words]);
+            inputs[index] = [low, if words == 2 { registers.row(step.inputs[index * 2 + 1]) } else { low }];
+            is_uniform &= low.is_uniform() & inputs[index][1].is_uniform();
         }
         let low = registers.output(step.outputs[0], is_uniform);
         let output = [low, if R::BITS == 64 { registers.output(step.outputs[1], is_uniform) } else { low }];
@@ -119,11 +120,11 @@ where
     F: Fn([A; N]) -> R + Copy + Send + Sync,
 {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        let operands = Operands::<N>::of::<A, R>(machine, step);
-        machine.registers.vectors.run(
+        machine.registers.vectors.run_or(
             #[inline(always)]
-            || {
-                let (Operands { inputs, output, chunks }, function) = (operands, self.function);
+            move || {
+                let (Operands { inputs, output, chunks }, function) =
+                    (Operands::<N>::of::<A, R>(machine, step), self.function);
                 for chunk in chunks {
                     let mut words = [[A::ZERO; WIDTH]; N];
                     for index in 0..N {
@@ -140,6 +141,7 @@ where
                     write(output, chunk, &results);
                 }
             },
+            move || run_lane_by_lane(self, machine, step),
         );
     }
 
@@ -203,11 +205,26 @@ impl Scalarwise {
 
 impl Operation for Scalarwise {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        let (registers, inputs): (_, &[Register]) = (&machine.registers, &step.inputs);
-        let (a, b) = (registers.wide(&inputs[..self.words]), registers.wide(&inputs[inputs.len() - self.words..]));
-        let output = registers.wide_output(&step.outputs);
-        machine.active.lanes().for_each(|lane| output.set(lane, (self.function)(a.get(lane), b.get(lane))));
+        run_lane_by_lane(self, machine, step);
     }
+}
+
+#[inline(never)]
+fn run_lane_by_lane(kernel: &dyn Kernel, machine: &Machine<'_>, step: &Step) {
+    let (registers, words) = (&machine.registers, kernel.signature().operand_words);
+    let mut operands = step.inputs.chunks(words);
+    let inputs: [_; MAX_OPERANDS] = std::array::from_fn(|_| operands.next().map(|words| registers.wide(words)));
+    let result = |lane| kernel.apply(&inputs.map(|input| input.map_or(0, |input| input.get(lane))));
+    if step.inputs.iter().all(|&input| registers.row(input).is_uniform()) {
+        let bits = result(0);
+        return step
+            .outputs
+            .iter()
+            .zip([0, 32])
+            .for_each(|(&output, shift)| registers.fill(output, (bits >> shift) as u32));
+    }
+    let output = registers.wide_output(&step.outputs);
+    machine.active.lanes().for_each(|lane| output.set(lane, result(lane)));
 }
 
 impl Kernel for Scalarwise {
@@ -224,6 +241,8 @@ impl Kernel for Scalarwise {
 pub(crate) enum Combine {
     IntegerSum,
     FloatSum,
+    /// The lesser of two words, in the order that they have with these bits inverted.
+    Least(u32),
     Other(Box<dyn Kernel>),
 }
 
@@ -232,6 +251,10 @@ impl Combine {
         Some(match function {
             Function::Core(Op::IAdd, Format::Int(32), _) => Self::IntegerSum,
             Function::Core(Op::FAdd, Format::Float(32), _) => Self::FloatSum,
+            Function::Glsl(Glsl::UMin, Format::Int(32)) => Self::Least(0),
+            Function::Glsl(Glsl::UMax, Format::Int(32)) => Self::Least(u32::MAX),
+            Function::Glsl(Glsl::SMin, Format::Int(32)) => Self::Least(1 << 31),
+            Function::Glsl(Glsl::SMax, Format::Int(32)) => Self::Least(!(1 << 31)),
             _ => Self::Other(function.kernel()?),
         })
     }
@@ -241,6 +264,7 @@ impl Combine {
         match self {
             Self::IntegerSum => (a as u32).wrapping_add(b as u32).into(),
             Self::FloatSum => (f32::from_bits(a as u32) + f32::from_bits(b as u32)).to_bits().into(),
+            Self::Least(flip) => ((a as u32 ^ flip).min(b as u32 ^ flip) ^ flip).into(),
             Self::Other(kernel) => kernel.apply(&[a, b, 0, 0]),
         }
     }

@@ -1,7 +1,7 @@
 //! The three operations across a subgroup that all others are lowered to. A subgroup is an aligned run of lanes.
 
 use super::Combine;
-use crate::machine::{Machine, Mask, Operation, Register, Registers, Step, WIDTH};
+use crate::machine::{Machine, Mask, Ones, Operation, Registers, Step, WIDTH};
 use crate::monitor::{Cause, Monitor};
 use crate::site::Fault;
 use spirvkit_core::grammar::GroupOperation;
@@ -81,8 +81,42 @@ fn scan_origins(machine: &Machine<'_>, step: &Step, monitor: &Monitor<'_>, opera
     }
 }
 
+impl Scan {
+    /// The scan of single words in clusters that each lie in one chunk.
+    #[inline(always)]
+    fn scan_chunks(&self, machine: &Machine<'_>, step: &Step, combine: &Combine) {
+        let (input, output) = (machine.registers.row(step.inputs[0]), machine.registers.output(step.outputs[0], false));
+        let (identity, last, operation) = (self.identity as u32, self.cluster - 1, self.operation);
+        let is_exclusive = operation == GroupOperation::ExclusiveScan;
+        for chunk in machine.active.chunks() {
+            let (values, results, bits) = (input.cells(chunk), output.cells(chunk), machine.active.bits(chunk));
+            let mut total = identity;
+            for lane in 0..WIDTH {
+                let before = if lane & last == 0 { identity } else { total };
+                let value = if bits >> lane & 1 != 0 { values[lane].get() } else { identity };
+                total = combine.apply(before.into(), value.into()) as u32;
+                results[lane].set(if is_exclusive { before } else { total });
+            }
+            if !is_exclusive && operation != GroupOperation::InclusiveScan {
+                for lane in 0..WIDTH {
+                    results[lane].set(results[(lane | last) % WIDTH].get());
+                }
+            }
+        }
+    }
+}
+
 impl Operation for Scan {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
+        if step.inputs.len() == 1 && self.cluster <= WIDTH {
+            // Each usual function gets a loop of its own.
+            return match self.combine {
+                Combine::IntegerSum => self.scan_chunks(machine, step, &Combine::IntegerSum),
+                Combine::FloatSum => self.scan_chunks(machine, step, &Combine::FloatSum),
+                Combine::Least(flip) => self.scan_chunks(machine, step, &Combine::Least(flip)),
+                Combine::Other(_) => self.scan_chunks(machine, step, &self.combine),
+            };
+        }
         let (input, output) = (machine.registers.wide(&step.inputs), machine.registers.wide_output(&step.outputs));
         let combine = (self.identity, |a, b| self.combine.apply(a, b));
         let lanes = (&machine.active, self.operation, self.cluster);
@@ -100,18 +134,31 @@ pub(crate) struct Shuffle;
 
 impl Shuffle {
     #[inline(always)]
-    fn source(machine: &Machine<'_>, lane: usize, named: u32) -> Option<usize> {
-        let (size, named) = (machine.shape.subgroup_size, named as usize);
-        Some((lane & !(size - 1)) | named).filter(|&source| named < size && machine.active.contains(source))
+    fn source(active: &Mask, size: usize, lane: usize, named: u32) -> Option<usize> {
+        let source = (lane & !(size - 1)) | named as usize;
+        (((named as usize) < size) & active.contains(source)).then_some(source)
     }
 
     fn shuffle(machine: &Machine<'_>, step: &Step, registers: &Registers<'_>) {
-        let named = machine.registers.row(step.inputs[0]);
-        for (&input, &output) in step.inputs[1..].iter().zip::<&[Register]>(&step.outputs) {
+        let (named, active, size) =
+            (machine.registers.row(step.inputs[0]), &machine.active, machine.shape.subgroup_size);
+        for (&input, &output) in step.inputs[1..].iter().zip(&step.outputs) {
             let (input, output) = (registers.row(input), registers.output(output, false));
-            machine.active.lanes().for_each(|lane| {
-                output.set(lane, Self::source(machine, lane, named.get(lane)).map_or(0, |source| input.get(source)));
-            });
+            for chunk in active.chunks() {
+                let (named, results, bits) = (named.cells(chunk), output.cells(chunk), active.bits(chunk));
+                // Where a chunk holds whole subgroups and all are active, a valid name is all that a lane needs.
+                if size <= WIDTH && bits == u32::MAX && named.iter().fold(0, |all, it| all | it.get()) < size as u32 {
+                    let values = input.cells(chunk);
+                    for lane in 0..WIDTH {
+                        results[lane].set(values[((lane & !(size - 1)) | named[lane].get() as usize) % WIDTH].get());
+                    }
+                    continue;
+                }
+                for lane in Ones(bits) {
+                    let source = Self::source(active, size, chunk * WIDTH + lane, named[lane].get());
+                    results[lane].set(source.map_or(0, |source| input.get(source)));
+                }
+            }
         }
     }
 }
@@ -122,10 +169,17 @@ impl Operation for Shuffle {
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        Self::shuffle(machine, step, &monitor.origins);
+        if monitor.are_defined(&step.inputs) {
+            monitor.propagate(machine, &[], &step.outputs);
+        } else {
+            Self::shuffle(machine, step, &monitor.origins);
+        }
         let (named, named_origins) = (machine.registers.row(step.inputs[0]), monitor.origins.row(step.inputs[0]));
         for lane in machine.active.lanes() {
-            let origin = match (named_origins.get(lane), Self::source(machine, lane, named.get(lane))) {
+            let origin = match (
+                named_origins.get(lane),
+                Self::source(&machine.active, machine.shape.subgroup_size, lane, named.get(lane)),
+            ) {
                 (0, Some(_)) => continue,
                 (0, None) => monitor.note(step.site, lane, Cause::InactiveLane, [named.get(lane).into()]),
                 (origin, _) => origin,
