@@ -48,3 +48,7 @@ mod graph_manual {}
 #[cfg(all(doctest, feature = "reflect"))]
 #[doc = include_str!("../../../docs/reflect.md")]
 mod reflect_manual {}
+
+#[cfg(all(doctest, feature = "exec"))]
+#[doc = include_str!("../../../docs/run.md")]
+mod run_manual {}

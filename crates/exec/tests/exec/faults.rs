@@ -1,0 +1,157 @@
+use crate::{Shader, assert_breaks};
+use spirvkit_exec::{Error, Options};
+
+const BARRIER: &str = "OpControlBarrier %u2 %u2 %u264";
+const VARIABLE: &str = "%v = OpVariable %local Function";
+
+/// Checks `groups` workgroups of 8, where `data[i]` is `i`. Without checks the same must run to its end.
+fn check(groups: u32, body: &str) -> Result<Vec<u32>, Error> {
+    let shader = Shader { variables: VARIABLE, annotations: r#"OpName %v "total""#, ..Shader::new(8, body) };
+    let data: Vec<u32> = (0..8 * groups).collect();
+    shader.run_with(&Options::fast(), groups, data.clone()).unwrap();
+    shader.run_with(&Options::default(), groups, data)
+}
+
+/// `body`, for the invocations that pass `test`.
+fn only(test: &str, body: &str) -> String {
+    let label = format!("%l{}", test.replace(['%', ' '], ""));
+    format!(
+        "{label}c = {test}; OpSelectionMerge {label}e None; OpBranchConditional {label}c {label}t {label}e
+        {label}t = OpLabel; {body}; OpBranch {label}e; {label}e = OpLabel;"
+    )
+}
+
+#[test]
+fn an_undefined_value_is_a_fault_in_a_buffer_a_branch_or_an_address() {
+    let sources = [
+        ("%three = OpBitwiseXor %uint %i %u3; %bad = OpUDiv %uint %u9 %three", "divides by zero, given 9 and 0"),
+        ("%far = OpIAdd %uint %i %u29; %bad = OpShiftLeftLogical %uint %u1 %far", "given 1 and 32"),
+        (&(only("OpINotEqual %bool %i %u3", "OpStore %v %i") + "%bad = OpLoad %uint %v"), r#"reads "total" before"#),
+        ("%none = OpUndef %uint; %is = OpIEqual %bool %i %u3; %bad = OpSelect %uint %is %none %i", "`OpUndef`"),
+        ("%bad = OpVectorExtractDynamic %uint %id %i", "index 3 for a length of 3"),
+    ];
+    let sinks = [
+        ("OpStore %own %worse", r#"writes to "data""#),
+        (&only("OpIEqual %bool %worse %u0", ""), "branches on"),
+        ("%far_off = OpAccessChain %in_tile %tile %worse; OpStore %far_off %i", "at an address that depends on"),
+    ];
+    for ((source, cause), (sink, effect)) in sources.into_iter().flat_map(|source| sinks.map(|sink| (source, sink))) {
+        let outcome = check(1, &format!("{source}; %worse = OpBitwiseAnd %uint %bad %u7; {sink}"));
+        assert_breaks(outcome, "run.undefined-value", &["invocation (3, 0, 0)", cause, effect]);
+    }
+}
+
+#[test]
+fn an_undefined_value_may_be_discarded() {
+    let made = "%bad = OpUDiv %uint %u8 %i; %is_zero = OpIEqual %bool %i %u0";
+    let results = check(1, &format!("{made}; %good = OpSelect %uint %is_zero %u0 %bad; OpStore %own %good"));
+    assert_eq!(results.unwrap(), [0, 8, 4, 2, 2, 1, 1, 1]);
+    let guarded = "%big = OpUGreaterThan %bool %bad %u3; %either = OpLogicalOr %bool %is_zero %big";
+    check(1, &format!("{made}; {guarded}; {}", only("OpLogicalNot %bool %either", "OpStore %own %bad"))).unwrap();
+    check(1, &format!("{made}; %cell = OpAccessChain %in_tile %tile %i; OpStore %cell %bad")).unwrap();
+    check(1, "%unused = OpAccessChain %in_tile %tile %u64; OpStore %own %i").unwrap();
+}
+
+#[test]
+fn an_undefined_value_keeps_its_origin_through_workgroup_memory() {
+    let copy = "%cell = OpAccessChain %in_tile %tile %i; %word = OpLoad %uint %cell";
+    assert_breaks(check(1, &format!("{copy}; OpStore %own %word")), "run.undefined-value", &[r#"element 0 of "tile""#]);
+    let body = format!(
+        "%bad = OpUMod %uint %u8 %i; %to = OpAccessChain %in_tile %tile %i; OpStore %to %bad; {BARRIER}
+        %mirror = OpISub %uint %u7 %i; %from = OpAccessChain %in_tile %tile %mirror; %word = OpLoad %uint %from
+        OpStore %own %word"
+    );
+    assert_breaks(
+        check(1, &body),
+        "run.undefined-value",
+        &["invocation (7, 0, 0) writes", "`OpUMod` in invocation (0, 0, 0)"],
+    );
+}
+
+#[test]
+fn an_access_out_of_bounds_names_the_element() {
+    let next = |array| format!("%n = OpIAdd %uint %i {array} %n; OpStore %p %i");
+    let outcome = check(1, &next("%u1; %p = OpAccessChain %in_buffer %data %u0"));
+    assert_breaks(outcome, "run.out-of-bounds", &[r#"invocation (7, 0, 0) writes element 8 of "data""#, "8 elements"]);
+    assert_breaks(
+        check(1, &next("%u60; %p = OpAccessChain %in_tile %tile")),
+        "run.out-of-bounds",
+        &["index 64", "tile"],
+    );
+    let outcome = check(1, &next("%u4294967295; %p = OpAccessChain %in_tile %tile"));
+    assert_breaks(outcome, "run.out-of-bounds", &["index -1"]);
+}
+
+#[test]
+fn a_barrier_orders_its_own_workgroup_only() {
+    let exchange = |distance, between| {
+        format!(
+            "OpStore %own %i; {between}; %n = OpBitwiseXor %uint %i %u{distance}
+            %other = OpAccessChain %in_buffer %data %u0 %n; %seen = OpLoad %uint %other"
+        )
+    };
+    check(2, &exchange(1, BARRIER)).unwrap();
+    check(2, &exchange(1, "OpControlBarrier %u3 %u3 %u72")).unwrap();
+    assert_breaks(check(2, &exchange(1, "")), "run.data-race", &["(0, 0, 0) of", "reads element 1", "(1, 0, 0) of"]);
+    assert_breaks(check(2, &exchange(8, BARRIER)), "run.data-race", &["workgroup (0, 0, 0)", "workgroup (1, 0, 0)"]);
+    let far_apart = "%n = OpUMod %uint %i %u4000; %p = OpAccessChain %in_buffer %data %u0 %n; OpStore %p %i";
+    assert_breaks(check(501, far_apart), "run.data-race", &["invocation (4000, 0, 0)", "invocation (0, 0, 0)"]);
+}
+
+#[test]
+fn a_write_races_with_every_earlier_reader() {
+    for (pointer, writer) in ["%in_buffer %data %u0", "%in_tile %tile"].into_iter().flat_map(|it| [(it, 0), (it, 7)]) {
+        let write = only(&format!("OpIEqual %bool %i %u{writer}"), "OpStore %p %i");
+        let body = |between| format!("%p = OpAccessChain {pointer} %u0; %seen = OpLoad %uint %p; {between}; {write}");
+        assert_breaks(check(1, &body("")), "run.data-race", &["writes element 0", "reads with no barrier"]);
+        check(1, &body(BARRIER)).unwrap();
+    }
+}
+
+#[test]
+fn atomics_race_only_with_plain_accesses() {
+    let add = "%p = OpAccessChain %in_buffer %data %u0 %u0; %old = OpAtomicIAdd %uint %p %u1 %u0 %u1";
+    assert_eq!(check(4, add).unwrap()[0], 32);
+    let outcome = check(1, &format!("{add}; {}", only("OpIEqual %bool %i %u7", "%seen = OpLoad %uint %p")));
+    assert_breaks(outcome, "run.data-race", &["invocation (7, 0, 0) reads"]);
+}
+
+#[test]
+fn a_fence_and_an_atomic_pass_data_to_another_workgroup() {
+    // The invocation that takes the last ticket reads what an early one wrote.
+    let last_reads = |fence| {
+        let (write, read) = ("OpStore %cell %u5", "%seen = OpLoad %uint %cell; OpStore %own %seen");
+        format!(
+            "%cell = OpAccessChain %in_buffer %data %u0 %u1; %tickets = OpAccessChain %in_buffer %data %u0 %u0; {} {fence}
+            %ticket = OpAtomicIIncrement %uint %tickets %u1 %u0; {fence}; {}",
+            only("OpIEqual %bool %i %u1", write),
+            only("OpIEqual %bool %ticket %u2399", read)
+        )
+    };
+    assert_eq!(check(300, &last_reads("OpMemoryBarrier %u1 %u72")).unwrap()[2399], 5);
+    assert_breaks(check(300, &last_reads("")), "run.data-race", &["invocation (2399, 0, 0)"]);
+}
+
+#[test]
+fn a_workgroup_may_wait_for_the_one_before() {
+    let body = "%turn = OpAccessChain %in_buffer %data %u0 %u0; OpBranch %head; %head = OpLabel
+        %now = OpAtomicLoad %uint %turn %u1 %u66; %waits = OpULessThan %bool %now %i
+        OpLoopMerge %end %head None; OpBranchConditional %waits %head %end; %end = OpLabel
+        %count = OpAccessChain %in_buffer %data %u0 %u1; %old = OpLoad %uint %count; %new = OpIAdd %uint %old %i
+        OpStore %count %new; %after = OpIAdd %uint %i %u1; OpAtomicStore %turn %u1 %u68 %after";
+    assert_eq!(Shader::new(1, body).run(20, vec![0; 2]), [20, 190]);
+}
+
+#[test]
+fn a_barrier_needs_all_of_a_workgroup_or_none() {
+    check(2, &only("OpULessThan %bool %i %u8", BARRIER)).unwrap();
+    let outcome = check(2, &only("OpULessThan %bool %i %u11", BARRIER));
+    assert_breaks(outcome, "run.divergent-barrier", &["only 3 of the 8", "invocation (11, 0, 0)"]);
+}
+
+#[test]
+fn reaching_the_unreachable_is_a_fault() {
+    let body = "%is = OpIEqual %bool %i %u2; OpSelectionMerge %end None; OpBranchConditional %is %never %end
+        %never = OpLabel; OpUnreachable; %end = OpLabel";
+    assert_breaks(check(1, body), "run.unreachable", &["invocation (2, 0, 0)"]);
+}
