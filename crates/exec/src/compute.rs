@@ -31,18 +31,14 @@ impl Program {
         Shape { groups, group_size, group_stride, subgroup_size }
     }
 
-    /// The most workgroups that are worth running together. More lanes spread the cost of a step, until the rows in
-    /// use outgrow the first-level cache.
+    /// The most workgroups to run together. More lanes spread the cost of a step, which outweighs missing the cache.
     pub(crate) fn groups_in_batch(&self) -> usize {
-        const CACHE_BYTES: usize = 32 << 10;
-        const LEAST_LANES: usize = 8 * WIDTH;
         // A workgroup that waits for another must not hold it up.
         if self.needs.may_wait {
             return 1;
         }
-        let lanes = (CACHE_BYTES / 4 / self.code.temporaries.max(1)).next_power_of_two().clamp(LEAST_LANES, MAX_LANES);
         let (one, budget) = (self.shape(1), self.options.limits.memory.min(64 << 20));
-        let mut halves = std::iter::successors(Some(lanes / one.group_stride), |groups| Some(groups / 2));
+        let mut halves = std::iter::successors(Some(MAX_LANES / one.group_stride), |groups| Some(groups / 2));
         halves.find(|&groups| groups <= 1 || self.memory(&self.shape(groups)) <= budget).unwrap_or(1).max(1)
     }
 }

@@ -77,7 +77,7 @@ impl Code {
         });
         let steps = steps.collect();
         let inputs = inputs.into_iter().map(|(input, value)| (input, registers[value])).collect();
-        Schedule { steps, constants, inputs, registers: count as usize, temporaries: busy.len() + free.len() }
+        Schedule { steps, constants, inputs, registers: count as usize }
     }
 
     /// The life of each value that any step mentions. One that enters or leaves a loop lasts for the whole of it.

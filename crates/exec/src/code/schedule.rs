@@ -16,8 +16,6 @@ pub(crate) struct Schedule {
     pub inputs: Vec<(Input, Register)>,
     /// How many registers there are in all.
     pub registers: usize,
-    /// How many of them hold intermediate values.
-    pub temporaries: usize,
 }
 
 /// A step whose operands have no registers yet.
