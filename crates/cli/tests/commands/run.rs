@@ -24,7 +24,8 @@ fn values_go_in_and_come_out_by_name() {
 fn large_files_are_bound_and_dumped_whole() {
     let (folder, floats) = (with_saxpy(), |value: f32| value.to_le_bytes().repeat(600_000));
     folder.write("ones.bin", floats(1.0));
-    let run = folder.run("run saxpy.spv --fast -j 2 --groups 9375 --bind 0.0=ones.bin --bind 0.1=ones.bin --dump 0.1=y.bin");
+    let run =
+        folder.run("run saxpy.spv --fast -j 2 --groups 9375 --bind 0.0=ones.bin --bind 0.1=ones.bin --dump 0.1=y.bin");
     assert!(run.ends(0, &[]).stdout.is_empty() && folder.read("y.bin") == floats(3.0));
 }
 

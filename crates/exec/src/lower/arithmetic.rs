@@ -30,12 +30,16 @@ impl<'m> Lowering<'m> {
             _ if is_scalar_operation(op) => {
                 let rounding =
                     self.module.decorations(inst.id(2)).value(Decoration::FPRoundingMode).map(FPRoundingMode);
-                if let Some(mode) = rounding.filter(|&mode| mode != FPRoundingMode::RTE) {
-                    return self.unsupported(format_args!("the rounding mode `{mode}`"));
+                let rounding = rounding.filter(|&mode| mode != FPRoundingMode::RTE);
+                if let Some(mode) = rounding.filter(|_| op != Op::FConvert) {
+                    return self.unsupported(format_args!("the rounding mode `{mode}` on `{op}`"));
                 }
                 let (operands, result) = (self.operands(3)?, self.format(inst.id(1))?);
                 let is_signed = self.module.type_of(inst.id(3)).scalar == Scalar::Signed;
-                self.componentwise(&operands, |this, set| this.scalar_operation(op, set, result, is_signed))
+                self.componentwise(&operands, |this, set| {
+                    let nearest = this.scalar_operation(op, set, result, is_signed);
+                    rounding.map_or(nearest, |mode| this.round_towards(mode, set[0], nearest))
+                })
             }
             _ => return Ok(false),
         };
@@ -65,6 +69,22 @@ impl<'m> Lowering<'m> {
             }
             None => value,
         }
+    }
+
+    /// The conversion of `exact` that a directed `mode` asks for: `nearest`, or its neighbour if that is on the wrong side.
+    fn round_towards(&mut self, mode: FPRoundingMode, exact: Number, nearest: Number) -> Number {
+        let (bits, back) =
+            (nearest.cast(Format::Int(nearest.format.width())), self.convert(Op::FConvert, nearest, exact.format));
+        let (is_above, is_below) =
+            (self.compare(Op::FOrdGreaterThan, back, exact), self.compare(Op::FOrdLessThan, back, exact));
+        let is_negative = self.compare_constant(Op::SLessThan, bits, 0);
+        let (inwards, outwards) = (self.apply_constant(Op::ISub, bits, 1), self.apply_constant(Op::IAdd, bits, 1));
+        let (is_wrong, neighbour) = match mode {
+            FPRoundingMode::RTP => (is_below, self.select(is_negative, inwards, outwards)),
+            FPRoundingMode::RTN => (is_above, self.select(is_negative, outwards, inwards)),
+            _ => (self.select(is_negative, is_below, is_above), inwards),
+        };
+        self.select(is_wrong, neighbour, bits).cast(nearest.format)
     }
 
     /// Whether a constant divisor, count or offset makes `op` defined even for the least integer, and so for all.

@@ -90,3 +90,25 @@ fn division_by_a_constant_agrees_with_division_by_a_variable() {
         }
     }
 }
+
+#[test]
+fn a_conversion_rounds_as_it_is_decorated() {
+    let capabilities = "OpCapability Float16; OpCapability StorageBuffer16BitAccess";
+    let globals = "%half = OpTypeFloat 16; %Half = OpTypeStruct %half; %to_block = OpTypePointer StorageBuffer %Half
+        %block = OpVariable %to_block StorageBuffer; %to_half = OpTypePointer StorageBuffer %half";
+    let body = "%f = OpBitcast %float %x; %narrow = OpFConvert %half %f
+        %place = OpAccessChain %to_half %block %u0; OpStore %place %narrow";
+    let inputs = [1.0f32, 1.0001, -1.0009, 1e9, -1e-9];
+    for (mode, expected) in [
+        ("RTZ", [0x3c00, 0x3c00, 0xbc00, 0x7bff, 0x8000]),
+        ("RTP", [0x3c00, 0x3c01, 0xbc00, 0x7c00, 0x8000]),
+        ("RTN", [0x3c00, 0x3c00, 0xbc01, 0x7bff, 0x8001]),
+    ] {
+        let annotations = &format!(
+            "OpDecorate %narrow FPRoundingMode {mode}; OpDecorate %Half Block; OpMemberDecorate %Half 0 Offset 0
+            OpDecorate %block DescriptorSet 0; OpDecorate %block Binding 0"
+        );
+        let shader = Shader { capabilities, annotations, globals, ..Shader::new(1, body) };
+        assert_eq!(inputs.map(|input| shader.run(1, vec![input.to_bits()])[0] & 0xffff), expected, "{mode}");
+    }
+}

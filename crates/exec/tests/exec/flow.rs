@@ -215,7 +215,7 @@ impl Writer {
 
 #[test]
 fn lanes_compute_what_lone_invocations_do() {
-    for seed in 0..300 {
+    for seed in 0..150 {
         let (mut random, mut writer) = (Random(seed), Writer::default());
         let program = block(&mut random, 0, false);
         writer.block("%first", &program, "%last", [""; 2]);

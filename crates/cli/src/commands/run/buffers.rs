@@ -132,7 +132,8 @@ impl BufferFlags {
         let mut values = Vec::new();
         for path in &self.values {
             let bytes = files::read(path)?;
-            let object = serde_json::from_slice::<Map<_, _>>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
+            let object =
+                serde_json::from_slice::<Map<_, _>>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
             values.extend(object.with_context(|| format!("{} is not a JSON object", path.display()))?);
         }
         for (path, value) in values.iter().chain(&self.set) {
@@ -145,9 +146,18 @@ impl BufferFlags {
     }
 
     /// The parts to print after the run. It fails if one of them, or a buffer to dump, is not bound.
-    pub(super) fn printed<'r>(&self, reflection: &'r Reflection<'r>, program: &Program, buffers: &Buffers) -> Result<Vec<Named<'r>>> {
+    pub(super) fn printed<'r>(
+        &self,
+        reflection: &'r Reflection<'r>,
+        program: &Program,
+        buffers: &Buffers,
+    ) -> Result<Vec<Named<'r>>> {
         if self.print.is_empty() && self.dump.is_empty() {
-            return Ok(buffers.keys().filter(|&&slot| program.writes(slot)).filter_map(|&slot| Named::at(reflection, slot)).collect());
+            return Ok(buffers
+                .keys()
+                .filter(|&&slot| program.writes(slot))
+                .filter_map(|&slot| Named::at(reflection, slot))
+                .collect());
         }
         let printed = self.print.iter().map(|path| Named::find(reflection, path)).collect::<Result<Vec<_>, _>>()?;
         let mut wanted = self.dump.iter().map(|(slot, _)| *slot).chain(printed.iter().map(Named::slot));
