@@ -78,7 +78,7 @@ fn fall_through(structure: Structure, blocks: &mut [Standing], case: u32, source
     }
     match blocks[case as usize].falls_to.replace(target) {
         Some(other) if other != target => {
-            let problem = format_args!("but its case also falls through to {}", body.id(other));
+            let problem = format!("but its case also falls through to {}", body.id(other));
             Err(body.bad_branch(&FALL_THROUGH, source, target, problem))
         }
         None if std::mem::replace(&mut blocks[target as usize].is_fallen_into, true) => {

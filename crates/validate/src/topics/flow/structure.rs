@@ -100,7 +100,7 @@ impl Structure<'_> {
             let Some(target) = declared.continue_target() else { continue };
             let latch = order.reaches(header).then(|| back_edge_blocks(body, order, header).next()).flatten();
             if let Some(latch) = latch.filter(|&latch| !self.dominators.dominates(target, latch)) {
-                let problem = format_args!("but can be reached without the continue target {}", body.id(target));
+                let problem = format!("but can be reached without the continue target {}", body.id(target));
                 return Err(self.declared_by(body.bad_branch(&CONTINUE, latch, header, problem), header));
             }
             if let Some(latch) = latch.filter(|&latch| target == header && latch != header) {

@@ -26,7 +26,7 @@ pub(super) fn pointer(cx: &Context, inst: Inst) -> Check {
     if result.op == Op::TypePointer {
         let is_vector = half_vector.is_some_and(|vector| cx.ty(result.element).is(vector));
         if result.element != image.sampled_type && !(is_vector && cx.ty(image.sampled_type).is(FLOAT)) {
-            let needed = format_args!("a pointer to {}", cx.ty(image.sampled_type));
+            let needed = format!("a pointer to {}", cx.ty(image.sampled_type));
             return Err(image.explain(cx.wrong_type(&POINTER, inst, 1, needed)));
         }
     }
