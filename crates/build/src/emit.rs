@@ -62,6 +62,8 @@ pub trait Emit: Sized {
 /// Passes instructions on with one change. From [`with_id`](crate::Shorthands::with_id),
 /// [`distinct`](crate::Shorthands::distinct), [`shared`](crate::Shorthands::shared) and
 /// [`spec_constant_op`](crate::Shorthands::spec_constant_op).
+///
+/// See the [example of `Shorthands`](crate::Shorthands).
 #[derive(Debug)]
 #[must_use = "call an instruction's method on it"]
 pub struct Modified<'a, E> {

@@ -4,6 +4,8 @@ use crate::{AnyId, FunctionId, LabelId, Problem, SetId, StringId, TypeId, ValueI
 use spirvkit_core::Scalar;
 
 /// Collects the words of one instruction. Only this crate's operand types can use it.
+///
+/// See the [example of `Emit`](crate::Emit).
 #[derive(Debug)]
 pub struct Encoder<'a> {
     words: &'a mut Vec<u32>,
@@ -14,6 +16,8 @@ pub struct Encoder<'a> {
 }
 
 /// Any number of operands, ready to be encoded.
+///
+/// See the [example of `Emit`](crate::Emit).
 pub trait Operands {
     /// Appends their words.
     fn encode(self, out: &mut Encoder<'_>);
@@ -132,6 +136,8 @@ macro_rules! plain_operands {
 pub(crate) use plain_operands;
 
 /// A Rust number that can be the value of a constant or of a `switch` case.
+///
+/// See the [example of `Shorthands`](crate::Shorthands).
 pub trait Literal: Operands + Copy {
     /// Whether it is unsigned, signed or a float.
     const SCALAR: Scalar;

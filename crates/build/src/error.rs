@@ -4,6 +4,16 @@ use crate::{AnyId, ExtSet, LabelId, Op, TypeId};
 use std::{fmt, io};
 
 /// The first misuse of a builder or writer.
+///
+/// ```
+/// # use spirvkit_build::*;
+/// # let mut b = Builder::new(Target::VULKAN_1_3);
+/// # b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+/// let (int, one) = (b.type_of::<u32>(), b.constant_of(1u32));
+/// b.i_add(int, one, one);
+/// let error = b.finish().unwrap_err();
+/// assert_eq!((error.op, error.problem), (Some(Op::IAdd), Problem::OutsideFunction));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Error {
     /// The instruction at fault, unless it is the module as a whole.
@@ -13,6 +23,8 @@ pub struct Error {
 }
 
 /// What is wrong with an instruction or a module.
+///
+/// See the [example of `Error`](crate::Error).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Problem {

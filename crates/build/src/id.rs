@@ -5,6 +5,8 @@ use std::fmt;
 use std::num::NonZeroU32;
 
 /// What an id refers to.
+///
+/// See the [example of `ResultId`](crate::ResultId).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IdKind {
     /// That of an [`AnyId`].
@@ -24,6 +26,16 @@ pub enum IdKind {
 }
 
 /// Any of the id types.
+///
+/// ```
+/// # use spirvkit_build::*;
+/// # let mut b = Builder::new(Target::VULKAN_1_3);
+/// # b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+/// let label: LabelId = b.reserve();
+/// let any = AnyId::from(label);
+/// assert_eq!(any.cast::<LabelId>(), label);
+/// assert_eq!(LabelId::KIND, IdKind::Label);
+/// ```
 pub trait ResultId: Copy + Into<AnyId> {
     /// What it refers to.
     const KIND: IdKind;
@@ -87,18 +99,44 @@ macro_rules! ids {
 
 ids! {
     /// An id of any kind, as a name, a decoration or debug information refers to. Every other id converts into it.
+    ///
+    /// See the [example of `ResultId`](crate::ResultId).
     AnyId: Any;
     /// The id of a type.
+    ///
+    /// See the [example of `Builder`](crate::Builder).
     TypeId: Type;
     /// The id of a constant, a variable, a parameter or a computed value.
+    ///
+    /// See the [example of `Builder`](crate::Builder).
     ValueId: Value;
     /// The id of a block.
+    ///
+    /// See the [example of `ResultId`](crate::ResultId).
     LabelId: Label;
     /// The id of a function.
+    ///
+    /// See the [example of `Builder`](crate::Builder).
     FunctionId: Function;
     /// The id of an `OpString`.
+    ///
+    /// ```
+    /// # use spirvkit_build::*;
+    /// # let mut b = Builder::new(Target::VULKAN_1_3);
+    /// # b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+    /// let file: StringId = b.string("blur.frag");
+    /// b.source(SourceLanguage::GLSL, 450, Some(file), None);
+    /// ```
     StringId: String;
     /// The id of an imported instruction set.
+    ///
+    /// ```
+    /// # use spirvkit_build::*;
+    /// # let mut b = Builder::new(Target::VULKAN_1_3);
+    /// # b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+    /// let glsl: SetId = b.import(ExtSet::Glsl);
+    /// assert_eq!(b.import(ExtSet::Glsl), glsl);
+    /// ```
     SetId: Set;
 }
 

@@ -7,6 +7,8 @@ use spirvkit_core::{Placement, Section};
 pub(crate) const MAX_WORDS: usize = u16::MAX as usize;
 
 /// An instruction whose result has no id yet, and whose operands are not yet encoded.
+///
+/// See the [example of `Emit`](crate::Emit).
 #[derive(Debug)]
 pub struct Instruction<O> {
     pub(crate) head: Head,

@@ -8,6 +8,15 @@ use spirvkit_core::Scalar;
 
 /// The instructions that choose their own opcode or take a number of any width, ways to choose a result's id, and
 /// short forms of common types and constants. Everything that implements [`Emit`] has them.
+///
+/// ```
+/// # use spirvkit_build::*;
+/// # let mut b = Builder::new(Target::VULKAN_1_3);
+/// # b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+/// let float = b.type_of::<f32>();
+/// assert_eq!(b.constant_of(0.5f32), b.constant(float, 0.5f32));
+/// assert_ne!(b.distinct().constant_of(0.5f32), b.constant_of(0.5f32));
+/// ```
 pub trait Shorthands: Emit {
     /// An id to refer to before [`with_id`](Self::with_id) defines it.
     #[inline]

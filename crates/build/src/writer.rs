@@ -6,6 +6,14 @@ use crate::{AnyId, Emit, Error, ExtSet, Instruction, Op, Operands, Problem, SetI
 use std::io;
 
 /// Takes words: a `Vec<u32>` or a reference to one, a closure over `&[u32]`, or a writer wrapped in [`Bytes`].
+///
+/// ```
+/// # use spirvkit_build::*;
+/// let mut w = Writer::new(Bytes(Vec::<u8>::new()));
+/// w.capability(Capability::Shader);
+/// assert_eq!(w.finish()?.0, [17, 0, 2, 0, 1, 0, 0, 0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Sink {
     /// Takes the words of one instruction.
     fn put(&mut self, words: &[u32]) -> io::Result<()>;
@@ -35,6 +43,8 @@ impl<F: FnMut(&[u32])> Sink for F {
 }
 
 /// A sink that sends words to a writer as little-endian bytes, in one write for each instruction.
+///
+/// See the [example of `Sink`](crate::Sink).
 #[derive(Clone, Debug)]
 pub struct Bytes<W>(pub W);
 

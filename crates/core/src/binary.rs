@@ -9,6 +9,12 @@ use std::borrow::Cow;
 pub const MAX_MODULE_BYTES: usize = 1 << 30;
 
 /// What a file holds, as far as its first bytes tell.
+///
+/// ```
+/// # use spirvkit_core::Content;
+/// assert!(matches!(Content::of(&0x0723_0203u32.to_le_bytes()), Content::Binary));
+/// assert!(matches!(Content::of(b"OpCapability Shader"), Content::Text));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     /// A SPIR-V binary, in either byte order.
@@ -56,7 +62,10 @@ impl Content {
 }
 
 /// The five words that start a module.
+///
+/// See the [example of `Module`](crate::Module).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Header {
     /// The version of SPIR-V that the module uses.
     pub version: Version,

@@ -3,6 +3,8 @@
 use crate::{Function, Id, Module};
 
 /// An `OpFunctionCall`.
+///
+/// See the [example of `Reach`](crate::Reach).
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
     /// The position of the instruction.
@@ -12,6 +14,17 @@ pub struct Call {
 }
 
 /// The functions that some roots reach through calls, with a shortest path to each. From [`Module::reach`].
+///
+/// ```
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let main = module.entry_points()[0].function;
+/// let caller = &module.functions()[module.function_index(main).unwrap()];
+/// assert_eq!(module.calls(caller).len(), 3);
+/// let tap = module.function_index(module.calls(caller)[0].callee).unwrap();
+/// assert_eq!(module.reach([(0, main)]).root(tap), Some(0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Reach {
     routes: Vec<Option<Route>>,

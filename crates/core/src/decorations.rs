@@ -8,6 +8,8 @@ use crate::{Id, Inst, Module};
 const GROUP_ALLOWANCE: usize = 1_000_000;
 
 /// One decoration on one id or member.
+///
+/// See the [example of `Decorations`](crate::Decorations).
 #[derive(Clone, Copy, Debug)]
 pub struct Decorated {
     /// The id that it is on.
@@ -47,6 +49,16 @@ fn kind_word(op: Op) -> usize {
 }
 
 /// Some of a module's decorations, in the order of their targets, members and instructions.
+///
+/// ```
+/// # use spirvkit_core::grammar::Decoration;
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let binding = module.all_decorations().into_iter().find(|it| it.kind == Decoration::Binding).unwrap();
+/// assert_eq!(module.name(binding.target), Some(&b"picture"[..]));
+/// assert_eq!(module.decorations(binding.target).value(Decoration::DescriptorSet), Some(0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Decorations<'m>(&'m [Decorated]);
 

@@ -4,7 +4,10 @@ use crate::{Level, Rule};
 use std::fmt::{self, Write};
 
 /// Whether a diagnostic makes its input unusable.
+///
+/// See the [example of `Diagnostics`](crate::Diagnostics).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 pub enum Severity {
     /// The input is invalid.
     Error,
@@ -22,7 +25,10 @@ impl fmt::Display for Severity {
 }
 
 /// An instruction of a module, or one of its operands.
+///
+/// See the [example of `Diagnostics`](crate::Diagnostics).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Place {
     /// The instruction's position, counted from 0.
     pub instruction: u32,
@@ -33,7 +39,17 @@ pub struct Place {
 }
 
 /// A further place that explains a diagnostic.
+///
+/// ```
+/// # use spirvkit_core::{Diagnostic, Related, binary_rules::OPERANDS};
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let mut diagnostic = Diagnostic::new(&OPERANDS, Some(module.inst(3).into()), "what is wrong".into());
+/// diagnostic.related.push(Related { place: module.inst(0).into(), message: "why it is".into() });
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Related {
     /// Where it is.
     pub place: Place,
@@ -44,7 +60,10 @@ pub struct Related {
 /// One breach of one rule.
 ///
 /// Its texts write ids as `%7`, which a renderer may replace with names, and strings from the module as [`Quoted`].
+///
+/// See the [example of `Diagnostics`](crate::Diagnostics).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// Whether the input is still valid.
@@ -84,7 +103,16 @@ impl fmt::Display for Diagnostic {
 impl std::error::Error for Diagnostic {}
 
 /// The diagnostics for one module. It prints as a line for each.
+///
+/// ```
+/// # use spirvkit_core::{Module, Severity};
+/// // An `OpCapability` that lacks its operand.
+/// let errors = Module::from_words(vec![0x0723_0203, 0x0001_0000, 0, 1, 0, 0x0001_0011]).unwrap_err();
+/// assert_eq!((errors[0].severity, errors[0].rule.name), (Severity::Error, "binary.operands"));
+/// assert_eq!(errors[0].place.map(|place| (place.instruction, place.offset)), Some((0, 20)));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Diagnostics {
     /// Those that were kept, errors first.
     pub list: Vec<Diagnostic>,
@@ -125,6 +153,11 @@ impl fmt::Display for Diagnostics {
 impl std::error::Error for Diagnostics {}
 
 /// A string from a module, printed in double quotes, shortened, and with control characters and quotes escaped.
+///
+/// ```
+/// # use spirvkit_core::Quoted;
+/// assert_eq!(Quoted(b"two\nlines").to_string(), r#""two\nlines""#);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Quoted<'a>(pub &'a [u8]);
 

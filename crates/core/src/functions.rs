@@ -6,6 +6,8 @@ use crate::{Id, Inst, Module};
 use std::ops::Range;
 
 /// An `OpEntryPoint`, or its conditional form.
+///
+/// See the [example of `Function`](crate::Function).
 #[derive(Clone, Copy, Debug)]
 pub struct EntryPoint {
     /// The position of its instruction.
@@ -44,6 +46,18 @@ impl EntryPoint {
 }
 
 /// A function, with or without a body.
+///
+/// ```
+/// # use spirvkit_core::grammar::{ExecutionModel, Op};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let entry = &module.entry_points()[0];
+/// assert_eq!(entry.model, ExecutionModel::GLCompute);
+/// let function = &module.functions()[module.function_index(entry.function).unwrap()];
+/// let first = &module.blocks()[function.blocks.start as usize];
+/// assert_eq!(first.terminator(&module).op(), Op::BranchConditional);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Function {
     /// Its result id.
@@ -56,6 +70,8 @@ pub struct Function {
 }
 
 /// A basic block.
+///
+/// See the [example of `Function`](crate::Function).
 #[derive(Clone, Debug)]
 pub struct Block {
     /// The positions of its instructions, from `OpLabel` to the terminator.

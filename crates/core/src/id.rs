@@ -3,6 +3,8 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 /// A result id, as it stands in a module. It prints as `%7`.
+///
+/// See the [example of `IdMap`](crate::IdMap).
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Id(pub u32);
@@ -27,6 +29,17 @@ impl fmt::Debug for Id {
 /// A value for every id, which is `T::default()` until it is set. [`Module::id_map`](crate::Module::id_map) makes one.
 ///
 /// Small ids index an array and the rest go in a tree, so memory follows the module's size whatever bound it claims.
+///
+/// ```
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let mut uses = module.id_map::<u32>();
+/// for inst in module.instructions() {
+///     module.for_each_use(inst, |_, id| uses[id] += 1);
+/// }
+/// assert!(uses[module.entry_points()[0].function] > 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct IdMap<T> {
     dense: Vec<T>,

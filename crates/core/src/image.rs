@@ -4,6 +4,15 @@ use crate::grammar::{AccessQualifier, Dim, ImageFormat, Op};
 use crate::{Id, Module};
 
 /// What an `OpTypeImage` says.
+///
+/// ```
+/// # use spirvkit_core::grammar::Dim;
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let image = module.types().iter().find_map(|ty| module.image(ty.id)).unwrap();
+/// assert_eq!((image.dim, image.arrayed, image.coordinate_size()), (Dim::Dim2D, false, 2));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]

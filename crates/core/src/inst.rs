@@ -8,6 +8,16 @@ use std::fmt;
 ///
 /// Operands are addressed by word, as in the specification's tables: word 0 holds the opcode, so the result type is
 /// word 1 and the result word 2. A word past the end reads as zero, which is no id.
+///
+/// ```
+/// # use spirvkit_core::grammar::Op;
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let import = module.instructions().find(|inst| inst.op() == Op::ExtInstImport).unwrap();
+/// assert_eq!(import.result(), Some(import.id(1)));
+/// assert_eq!(import.string(2), b"GLSL.std.450");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Inst<'a> {
     // Exactly two scalars, so that it is passed in registers. Copying a larger one through memory stalls every call.

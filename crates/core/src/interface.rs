@@ -5,6 +5,8 @@ use crate::{Id, Module, Type};
 use std::cell::OnceCell;
 
 /// The room that a type takes in an `Input` or `Output` interface.
+///
+/// See the [example of `Footprints`](crate::Footprints).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Footprint {
     /// How many locations it takes, at most `u32::MAX`, or zero if it cannot have any. An array whose length is not
@@ -18,6 +20,16 @@ pub struct Footprint {
 }
 
 /// The [`Footprint`] of each type of a module. Those of nested types are computed together, when first asked for.
+///
+/// ```
+/// # use spirvkit_core::Footprints;
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let vec4 = module.types().iter().find(|ty| ty.is_vector() && ty.count == 4).unwrap();
+/// let footprint = Footprints::new(&module).of(vec4);
+/// assert_eq!((footprint.locations, footprint.components), (1, 4));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Footprints<'m> {
     module: &'m Module<'m>,

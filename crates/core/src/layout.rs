@@ -17,6 +17,8 @@ use crate::{Decorated, Id, Module, Type};
 use std::fmt;
 
 /// A set of rules for aligning the members of a block.
+///
+/// See the [example of `layout`](crate::layout).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Standard {
     /// Vulkan's extended alignment, for uniform buffers: arrays, matrices and structs align to 16 bytes.
@@ -38,6 +40,8 @@ impl fmt::Display for Standard {
 }
 
 /// The room that a value takes, in bytes. Sizes saturate.
+///
+/// See the [example of `layout`](crate::layout).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Extent {
     /// How far it reaches, with the padding at its end that nothing else may use.
@@ -108,6 +112,8 @@ impl Standard {
 }
 
 /// Gives a struct's members the lowest offsets that a standard allows. From [`Standard::structure`].
+///
+/// See the [example of `layout`](crate::layout).
 #[derive(Clone, Copy, Debug)]
 pub struct StructLayout {
     standard: Standard,
@@ -133,6 +139,12 @@ impl StructLayout {
 }
 
 /// Which vectors of a matrix are contiguous in memory.
+///
+/// ```
+/// # use spirvkit_core::layout::Major;
+/// // Four columns of three rows are stored as three vectors of four.
+/// assert_eq!(Major::Row.vectors(4, 3), (3, 4));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub enum Major {
@@ -152,6 +164,8 @@ impl Major {
 }
 
 /// An offset or an array stride, as a module declares it.
+///
+/// See the [example of `DeclaredSizes`](crate::layout::DeclaredSizes).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Distance {
     /// No decoration gives it.
@@ -172,6 +186,8 @@ impl Distance {
 }
 
 /// What a member's decorations say about the matrices that it is, or is an array of at any depth.
+///
+/// See the [example of `DeclaredSizes`](crate::layout::DeclaredSizes).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MatrixLayout {
     /// Its `MatrixStride`.
@@ -181,6 +197,8 @@ pub struct MatrixLayout {
 }
 
 /// One member of a struct, with its layout decorations.
+///
+/// See the [example of `DeclaredSizes`](crate::layout::DeclaredSizes).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MemberLayout {
     /// Its position in the struct.
@@ -198,6 +216,18 @@ pub struct MemberLayout {
 /// An array's size is its stride times its length, and 0 for a run-time array. A matrix's is its stride times the
 /// vectors that it is stored as. A struct's is where its farthest member ends. A pointer's is 8. Where a stride or an
 /// offset is missing, parts follow one another without padding. Sizes saturate.
+///
+/// ```
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// // struct Blur { vec2 step; float level; }
+/// let blur = module.types().iter().find(|ty| module.name(ty.id) == Some(b"Blur")).unwrap();
+/// let level = module.member_layout(blur.id, 1).unwrap();
+/// assert_eq!(level.offset.bytes(), Some(8));
+/// let sizes = module.declared_sizes(|length| module.constant_u64(length).unwrap_or(0));
+/// assert_eq!(sizes.of(level.ty, level.matrix), 4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct DeclaredSizes<'m> {
     module: &'m Module<'m>,

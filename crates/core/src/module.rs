@@ -11,6 +11,16 @@ use std::sync::OnceLock;
 /// A module's words, and the index over them.
 ///
 /// It borrows its input, unless that is misaligned or in the other byte order: then it holds one converted copy.
+///
+/// ```
+/// # use spirvkit_core::{Module, grammar::{Capability, Version}};
+/// let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// let module = Module::parse(&bytes)?;
+/// assert!(module.header().version <= Version::V1_6);
+/// assert!(module.capabilities().contains(Capability::Shader));
+/// assert_eq!(module.entry_points()[0].name(&module), b"main");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Module<'a> {
     pub(crate) words: Cow<'a, [u32]>,

@@ -5,6 +5,8 @@ use crate::inst::string_length;
 use crate::{Id, Inst, Module, Type};
 
 /// One operand of an instruction. An enumerant's parameters are operands of their own.
+///
+/// See the [example of `Operands`](crate::Operands).
 #[derive(Clone, Copy, Debug)]
 pub struct Operand<'a> {
     /// Its kind and name.
@@ -18,6 +20,8 @@ pub struct Operand<'a> {
 }
 
 /// What an operand holds.
+///
+/// See the [example of `Operands`](crate::Operands).
 #[derive(Clone, Copy, Debug)]
 pub enum Value<'a> {
     /// An id: the result, the result type or any other.
@@ -55,6 +59,15 @@ pub(crate) enum Malformed {
 }
 
 /// The operands of one instruction, from [`Module::operands`]. It stops early at an operand that cannot be decoded.
+///
+/// ```
+/// # use spirvkit_core::{Module, Value};
+/// // %1 = OpTypeInt 32 0
+/// let module = Module::from_words(vec![0x0723_0203, 0x0001_0000, 0, 2, 0, 0x0004_0015, 1, 32, 0])?;
+/// let width = module.operands(module.inst(0)).find(|operand| operand.word == 2).unwrap();
+/// assert!(matches!(width.value, Value::Integer(32)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Operands<'a> {
     module: &'a Module<'a>,

@@ -9,6 +9,8 @@ use std::fmt;
 ///
 /// Start from a scalar constant and adjust it: `TypePattern::FLOAT.bits(32).vector_of(3)`. It prints as a description
 /// with an article.
+///
+/// See the [example of `Type`](crate::Type).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypePattern(u32);
 

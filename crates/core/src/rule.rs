@@ -1,4 +1,11 @@
 /// Something that a module or a text must satisfy, with its documentation.
+///
+/// ```
+/// # use spirvkit_core::{Level, Module};
+/// let rule = Module::parse(b"#version 450 core\n\n\n").unwrap_err()[0].rule;
+/// assert_eq!((rule.name, rule.level), ("binary.magic", Level::Error));
+/// println!("{} {}", rule.explanation(), rule.fix);
+/// ```
 #[derive(Debug, PartialEq, Eq)]
 pub struct Rule {
     /// The stable name, such as `image.lod-type`.
@@ -20,7 +27,17 @@ impl Rule {
     }
 }
 
+/// As its name.
+#[cfg(feature = "serde")]
+impl serde::Serialize for Rule {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
+}
+
 /// What breaking a rule means for the verdict.
+///
+/// See the [example of `Rule`](crate::Rule).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     /// An error.

@@ -3,6 +3,8 @@
 use crate::grammar::Op;
 
 /// A part of a module. They compare in the order in which they must come.
+///
+/// See the [example of `Placement`](crate::Placement).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
     #[default]
@@ -62,6 +64,12 @@ impl Section {
 }
 
 /// Where an opcode may stand.
+///
+/// ```
+/// # use spirvkit_core::{Placement, Section, grammar::Op};
+/// assert!(matches!(Placement::of(Op::Decorate), Placement::In(Section::Annotations)));
+/// assert!(matches!(Placement::of(Op::Return), Placement::Terminator));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placement {
     /// In this section, outside any function.

@@ -5,7 +5,20 @@ use crate::grammar::{ExtSet, Op};
 use crate::{Id, Inst, Module};
 
 /// A position in the source that a module was compiled from.
+///
+/// ```
+/// let module = spirvkit_core::Module::from_words(vec![
+///     0x0723_0203, 0x0001_0000, 0, 3, 0,
+///     0x0003_0007, 1, u32::from_le_bytes(*b"a.c\0"), // %1 = OpString "a.c"
+///     0x0004_0008, 1, 12, 5,                         //      OpLine %1 12 5
+///     0x0002_0014, 2,                                // %2 = OpTypeBool
+/// ])?;
+/// let source = module.source_location(2).unwrap();
+/// assert_eq!((&*source.file, source.line, source.column), ("a.c", 12, 5));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct SourceLocation {
     /// The file's name, as the compiler recorded it.
     pub file: String,

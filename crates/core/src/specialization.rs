@@ -26,6 +26,17 @@ use crate::{Decorations, EntryPoint, Id, IdMap, Inst, Module, Scalar};
 use std::collections::BTreeMap;
 
 /// The value of a constant. A composite is a handle, so that a huge one costs no more than its instruction.
+///
+/// ```
+/// # use spirvkit_core::specialization::{Constant, Specialization};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let constants = Specialization::defaults(&module);
+/// let workgroup_size = module.instructions().filter_map(|inst| inst.result()).map(|id| constants.value(id))
+///     .find(|value| matches!(value, Constant::Composite(_)));
+/// assert_eq!(constants.part(workgroup_size.unwrap(), 0).bits(), Some(64));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Constant {
     /// A number's bits, with zeros above its width; or 0 or 1 for a Boolean.
@@ -54,6 +65,8 @@ impl Constant {
 }
 
 /// A composite value of one [`Specialization`]. Equal handles have equal parts, but so may different ones.
+///
+/// See the [example of `Constant`](crate::specialization::Constant).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Composite(Parts);
 
@@ -76,6 +89,8 @@ struct Patch {
 }
 
 /// A module's constants, evaluated. It costs nothing for a module that has no specialisation constants.
+///
+/// See the [example of `specialization`](crate::specialization).
 #[derive(Clone, Debug)]
 pub struct Specialization<'m> {
     module: &'m Module<'m>,

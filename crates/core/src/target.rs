@@ -5,6 +5,8 @@ use std::fmt;
 use std::str::FromStr;
 
 /// The API that consumes a module.
+///
+/// See the [example of `Target`](crate::Target).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Client {
@@ -21,6 +23,14 @@ pub enum Client {
 }
 
 /// A target environment. It parses from and prints as the names that SPIRV-Tools uses, such as `vulkan1.3`.
+///
+/// ```
+/// # use spirvkit_core::{Client, Target, UnknownTarget, grammar::Version};
+/// let target: Target = "vulkan1.2".parse()?;
+/// assert_eq!((target.client(), target.spirv_version()), (Client::Vulkan, Version::V1_5));
+/// assert_eq!("metal".parse::<Target>(), Err(UnknownTarget));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     name: &'static str,
@@ -146,6 +156,14 @@ impl fmt::Display for Target {
     }
 }
 
+/// As its name.
+#[cfg(feature = "serde")]
+impl serde::Serialize for Target {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
+}
+
 impl FromStr for Target {
     type Err = UnknownTarget;
 
@@ -155,6 +173,8 @@ impl FromStr for Target {
 }
 
 /// The error for a name that is no [`Target`]'s. It lists those that are.
+///
+/// See the [example of `Target`](crate::Target).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UnknownTarget;
 

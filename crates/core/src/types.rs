@@ -7,6 +7,8 @@ use crate::{Id, Inst, Module, TypePattern};
 use std::fmt;
 
 /// The kind of scalar that a numeric or Boolean type is made of.
+///
+/// See the [example of `Type`](crate::Type).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub enum Scalar {
@@ -23,6 +25,8 @@ pub enum Scalar {
 }
 
 /// What a type is or holds at any depth, not looking through pointers.
+///
+/// See the [example of `Type`](crate::Type).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Contains(u32);
 
@@ -66,6 +70,16 @@ impl Contains {
 }
 
 /// What most questions about a type need. The rest is in its instruction.
+///
+/// ```
+/// # use spirvkit_core::{Contains, Scalar, TypePattern};
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let colour = module.types().iter().find(|ty| ty.is(TypePattern::FLOAT.vector_of(4))).unwrap();
+/// assert_eq!((colour.scalar, colour.width), (Scalar::Float, 32));
+/// assert!(!colour.contains(Contains::FLOAT16));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Type {

@@ -12,6 +12,8 @@ use std::fmt;
 const MAX_BUFFER_BYTES: usize = u32::MAX as usize - 15;
 
 /// Where a shader finds data. A pair is a set and a binding, and a third number is an element of an array.
+///
+/// See the [example of `Error`](crate::Error).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Slot {

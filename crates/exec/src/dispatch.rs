@@ -13,6 +13,27 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use zerocopy::FromBytes;
 
 /// Hears what a shader says while it runs. It may be called from several threads.
+///
+/// ```
+/// # use spirvkit_exec::{Bindings, Execute, Observer, Options};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// # let (x, mut y) = ([1.0f32], [1.0f32]);
+/// # let mut bindings = Bindings::new().read((0, 0), &x).write((0, 1), &mut y);
+/// /// Keeps what the shader prints.
+/// #[derive(Default)]
+/// struct Log(std::sync::Mutex<Vec<String>>);
+///
+/// impl Observer for Log {
+///     fn print(&self, message: &str) {
+///         self.0.lock().unwrap().push(message.to_owned());
+///     }
+/// }
+///
+/// let log = Log::default();
+/// module.prepare(&Options::default())?.dispatch_with([1, 1, 1], &mut bindings, &log)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Observer: Sync {
     /// One invocation's message from `DebugPrintf`. By default it is a line on standard error.
     fn print(&self, message: &str) {

@@ -39,7 +39,7 @@ impl Program {
     /// use spirvkit_core::{Module, grammar::BuiltIn};
     /// use spirvkit_exec::{Bindings, Execute, Options, Slot};
     ///
-    /// let module = Module::parse(include_bytes!("../../../examples/fullscreen.vert.spv"))?;
+    /// let module = Module::parse(include_bytes!("../shaders/fullscreen.vert.spv"))?;
     /// let (view, mut corners) = ([1.0f32, 1.0, 0.0, 0.0], [[0.0f32; 4]; 3]);
     /// let mut bindings = Bindings::new().read((0, 1), &view).write(Slot::BuiltInOutput(BuiltIn::Position), &mut corners);
     /// module.prepare(&Options::default())?.draw([3, 1], &mut bindings)?;

@@ -5,6 +5,16 @@ use spirvkit_core::specialization::SpecError;
 use std::fmt;
 
 /// Why a shader was not prepared, or did not run to its end.
+///
+/// ```
+/// # use spirvkit_exec::{Bindings, Error, Execute, Options, Slot};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let program = module.prepare(&Options::default())?;
+/// let error = program.dispatch([1, 1, 1], &mut Bindings::new().read((0, 0), &[1.0f32])).unwrap_err();
+/// assert!(matches!(error, Error::Binding { slot, .. } if slot == Slot::from((0, 1))));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum Error {

@@ -6,7 +6,7 @@
 //! use spirvkit_core::Module;
 //! use spirvkit_exec::{Bindings, Execute, Options};
 //!
-//! let module = Module::parse(include_bytes!("../../../examples/saxpy.comp.spv"))?;
+//! let module = Module::parse(include_bytes!("../shaders/saxpy.comp.spv"))?;
 //! let program = module.prepare(&Options::default())?;
 //! let (x, mut y) = ([1.0f32, 2.0, 3.0], [10.0f32; 3]);
 //! program.dispatch([1, 1, 1], &mut Bindings::new().read((0, 0), &x).write((0, 1), &mut y))?;
@@ -62,6 +62,8 @@ pub use rules::RULES;
 use spirvkit_core::Module;
 
 /// Prepares a module's shaders to run on the CPU.
+///
+/// See the [example of `Program`](crate::Program).
 pub trait Execute {
     /// Validates the module, with every block layout allowed, and prepares one entry point.
     ///

@@ -23,7 +23,7 @@ const MAX_DEPTH: usize = 64;
 /// use serde_json::json;
 /// use spirvkit_exec::Named;
 ///
-/// let module = Module::parse(include_bytes!("../../../examples/saxpy.comp.spv"))?;
+/// let module = Module::parse(include_bytes!("../shaders/saxpy.comp.spv"))?;
 /// let (reflection, mut bytes) = (module.reflect()?, Vec::new());
 /// let y = Named::find(&reflection, "y")?;
 /// y.set(&json!([1, 2.5]), &mut bytes)?;

@@ -43,6 +43,11 @@ impl Options {
 }
 
 /// What keeps an endless loop or an absurd size from hanging the caller.
+///
+/// ```
+/// let mut options = spirvkit_exec::Options::default();
+/// options.limits.steps *= 10;
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {

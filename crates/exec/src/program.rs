@@ -26,6 +26,20 @@ pub(crate) struct Needs {
 }
 
 /// An entry point that is ready to run, any number of times and from any thread. It does not borrow its module.
+///
+/// ```
+/// # use spirvkit_exec::{Bindings, Execute, Options};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// // y += 2 * x
+/// let program = module.prepare(&Options::default())?;
+/// let mut y = [10.0f32; 2];
+/// for x in [[1.0f32, 2.0], [3.0, 4.0]] {
+///     program.dispatch([1, 1, 1], &mut Bindings::new().read((0, 0), &x).write((0, 1), &mut y))?;
+/// }
+/// assert_eq!(y, [18.0, 22.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Program {
     pub(crate) options: Options,
     pub(crate) code: Schedule,

@@ -16,6 +16,14 @@ const ONE_LITERAL: &[OperandSpec] = &[unnamed(OperandKind::LiteralInteger, Quant
 /// in `OpSpecConstantOp` depends on its value, which the caller reports through the `enter_` methods. Pairs come out
 /// as their halves, and the literal of an `OpSwitch` case as a `LiteralContextDependentNumber`. A repeated operand is
 /// yielded without end. The instruction may stop before any operand whose quantifier is not [`Quantifier::One`].
+///
+/// ```
+/// # use spirvkit_grammar::{Decoration, Op, OperandCursor, OperandKind};
+/// let mut cursor = OperandCursor::new(Op::Decorate.entry().unwrap().operands());
+/// assert_eq!(cursor.nth(1).unwrap().kind, OperandKind::Decoration);
+/// cursor.enter_enumerant(Decoration::Location.entry().unwrap());
+/// assert_eq!(cursor.next().unwrap().kind, OperandKind::LiteralInteger);
+/// ```
 #[derive(Clone, Debug)]
 pub struct OperandCursor {
     operands: &'static [OperandSpec],

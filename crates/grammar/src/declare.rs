@@ -3,6 +3,8 @@
 macro_rules! open_enum {
     ($(#[$doc:meta])* $name:ident in $table:expr; $($(#[$about:meta])* $constant:ident = $value:literal,)*) => {
         $(#[$doc])*
+        ///
+        /// It works like the opcodes, enumerants and masks in the [example of the grammar](crate).
         #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub u32);
 
@@ -112,6 +114,8 @@ macro_rules! bit_enum {
 macro_rules! operand_kinds {
     ($($variant:ident = ($name:literal, $category:expr),)*) => {
         /// What an operand holds. A kind that an extended set declares starts with that set's name.
+        ///
+        /// See the [example of `Entry`](crate::Entry).
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum OperandKind {
@@ -139,6 +143,12 @@ macro_rules! operand_kinds {
 macro_rules! ext_sets {
     ($($variant:ident = $import:literal,)*) => {
         /// An extended instruction set.
+        ///
+        /// ```
+        /// # use spirvkit_grammar::{ExtSet, Table, ext::glsl};
+        /// let set = ExtSet::from_import_name(b"GLSL.std.450").unwrap();
+        /// assert_eq!(Table::of_set(set).by_value(glsl::Op::Sqrt.0).unwrap().name(), "Sqrt");
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum ExtSet {

@@ -33,6 +33,15 @@ impl Span {
 }
 
 /// An instruction, an enumerant or an extension.
+///
+/// ```
+/// # use spirvkit_grammar::{Category, Op, OperandKind, Quantifier, Table};
+/// let store = Table::OPCODES.id_by_value(Op::Store.0).unwrap().entry();
+/// assert_eq!(store.name(), "OpStore");
+/// let last = store.operands()[2];
+/// assert_eq!((last.kind, last.quantifier), (OperandKind::MemoryAccess, Quantifier::Optional));
+/// assert!(matches!(last.kind.category(), Category::BitEnum));
+/// ```
 #[derive(Debug)]
 pub struct Entry {
     table: Table,
@@ -137,6 +146,8 @@ impl Entry {
 }
 
 /// An entry's position among all entries.
+///
+/// See the [example of `Entry`](crate::Entry).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EntryId(pub(crate) u16);
 
@@ -155,6 +166,8 @@ impl EntryId {
 }
 
 /// A list of entries with its own names and values: the opcodes, an extended set, an operand kind or the extensions.
+///
+/// See the [example of `Entry`](crate::Entry).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Table(pub(crate) u8);
 

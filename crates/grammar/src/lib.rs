@@ -4,13 +4,17 @@
 //! still be held, compared and printed. [`Entry`] holds what the grammar says about a known one.
 //!
 //! ```
-//! use spirvkit_grammar::{Capability, Op};
+//! use spirvkit_grammar::{Capability, MemoryAccess, Op};
 //!
 //! let entry = Op::Kill.entry().unwrap();
 //! assert_eq!(entry.name(), "OpKill");
 //! assert_eq!(entry.capabilities(), [Capability::Shader]);
 //! assert_eq!(Op::from_name("OpKill"), Some(Op::Kill));
 //! assert!(Op(60_000).entry().is_none());
+//!
+//! let access = MemoryAccess::Volatile | MemoryAccess::Aligned;
+//! assert!(access.contains(MemoryAccess::Aligned));
+//! assert_eq!(access.to_string(), "Volatile|Aligned");
 //! ```
 
 #[macro_use]

@@ -2,6 +2,8 @@ use crate::OperandKind;
 use crate::entry::Span;
 
 /// How operands of a kind are encoded.
+///
+/// See the [example of `Entry`](crate::Entry).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Category {
     /// One word that names an id.
@@ -17,6 +19,8 @@ pub enum Category {
 }
 
 /// How many times an operand appears.
+///
+/// See the [example of `Entry`](crate::Entry).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Quantifier {
     /// Exactly once.
@@ -28,6 +32,8 @@ pub enum Quantifier {
 }
 
 /// An operand of an instruction, or a parameter of an enumerant, as the grammar declares it.
+///
+/// See the [example of `Entry`](crate::Entry).
 #[derive(Clone, Copy, Debug)]
 pub struct OperandSpec {
     /// What it holds.

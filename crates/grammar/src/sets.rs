@@ -55,14 +55,35 @@ macro_rules! bit_set {
 
 bit_set! {
     /// A set of capabilities.
+    ///
+    /// ```
+    /// # use spirvkit_grammar::{Capability, CapabilitySet};
+    /// let mut set = CapabilitySet::default();
+    /// set.declare(Capability::Geometry);
+    /// assert!(set.contains(Capability::Shader));
+    /// ```
     CapabilitySet of Capability below CAPABILITY_LIMIT
 }
 bit_set! {
     /// A set of extensions.
+    ///
+    /// ```
+    /// # use spirvkit_grammar::{Extension, ExtensionSet};
+    /// let mut set = ExtensionSet::default();
+    /// set.insert(Extension::SPV_KHR_ray_query);
+    /// assert!(set.contains_any(Extension::from_name("SPV_KHR_ray_query").as_slice()));
+    /// ```
     ExtensionSet of Extension below EXTENSION_LIMIT
 }
 bit_set! {
     /// A set of instructions and enumerants.
+    ///
+    /// ```
+    /// # use spirvkit_grammar::{EntrySet, Op, Table};
+    /// let mut set = EntrySet::default();
+    /// set.insert(Table::OPCODES.id_by_value(Op::Kill.0).unwrap());
+    /// assert!(set.iter().map(|id| id.entry().name()).eq(["OpKill"]));
+    /// ```
     EntrySet of EntryId below ENTRY_COUNT
 }
 

@@ -1,7 +1,14 @@
 use std::fmt;
 
 /// A version of SPIR-V.
+///
+/// ```
+/// # use spirvkit_grammar::Version;
+/// assert_eq!(Version::from_word(0x0001_0300), Some(Version::V1_3));
+/// assert_eq!(Version::V1_3.to_string(), "1.3");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Version {
     /// The number before the dot.
     pub major: u8,

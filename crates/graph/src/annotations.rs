@@ -6,6 +6,8 @@ use spirvkit_core::grammar::{Decoration, LinkageType, Op};
 use std::collections::BTreeSet;
 
 /// One decoration on a node, or on one of its members.
+///
+/// See the [example of `Node`](crate::Node).
 #[derive(Clone, Copy, Debug)]
 pub struct Decorated<'g> {
     /// Which decoration it is.

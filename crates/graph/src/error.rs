@@ -5,6 +5,17 @@ use spirvkit_core::{Diagnostics, Id};
 use std::fmt;
 
 /// Why a graph cannot be loaded, edited or written.
+///
+/// ```
+/// # use spirvkit_core::grammar::Op;
+/// # use spirvkit_graph::Error;
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// # let mut graph = spirvkit_graph::Graph::new(&module)?;
+/// let float = graph.nodes().find(|node| node.op() == Op::TypeFloat).unwrap().key();
+/// assert!(matches!(graph.remove(float), Err(Error::StillUsed { .. })));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Error {

@@ -17,6 +17,20 @@ use std::ops::{Index, IndexMut};
 /// It implements [`Emit`](spirvkit_build::Emit), so the builder's methods for types, constants, global variables,
 /// names and decorations work on it. They reuse an equal declaration that has no decorations. Code needs a
 /// [`Cursor`](crate::Cursor). A misuse of those methods is kept, and [`to_words`](Self::to_words) returns it.
+///
+/// ```
+/// # use spirvkit_graph::{Graph, passes};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let mut graph = Graph::new(&module)?;
+/// let mut users = graph.node_map::<usize>();
+/// for node in graph.nodes() {
+///     users[node.key()] = node.users().count();
+/// }
+/// passes::strip_debug(&mut graph)?;
+/// assert!(graph.to_words()?.len() < module.words().len());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Graph {
     pub(crate) header: Header,
@@ -255,6 +269,8 @@ impl Graph {
 }
 
 /// A value for every node, which is `T::default()` until it is set. [`Graph::node_map`] makes one.
+///
+/// See the [example of `Graph`](crate::Graph).
 #[derive(Clone, Debug, Default)]
 pub struct NodeMap<T> {
     values: Vec<T>,

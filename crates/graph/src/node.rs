@@ -10,6 +10,8 @@ use spirvkit_core::{Id, Section};
 use std::fmt;
 
 /// Names a node without borrowing its graph. It stays the same through every edit, and is never used again.
+///
+/// See the [example of `Graph`](crate::Graph).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeKey(pub(crate) u32);
 
@@ -32,6 +34,18 @@ impl NodeKey {
 ///
 /// [`view`](Self::view) gives its operands by name. They can also be addressed by word, as in the specification's
 /// tables: word 0 holds the opcode, and a word past the end reads as zero.
+///
+/// ```
+/// # use spirvkit_core::grammar::{Decoration, Op};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// # let mut graph = spirvkit_graph::Graph::new(&module)?;
+/// let a = graph.nodes().find(|node| node.name() == Some(b"A")).unwrap();
+/// assert_eq!(a.decoration(Decoration::SpecId).unwrap().value(), 0);
+/// assert!(a.uses().any(|used| used.user.op() == Op::FMul));
+/// assert_eq!(a.operands().last().unwrap().words, [2f32.to_bits()]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Node<'g> {
     pub(crate) graph: &'g Graph,
@@ -39,6 +53,8 @@ pub struct Node<'g> {
 }
 
 /// One place where an id is used.
+///
+/// See the [example of `Node`](crate::Node).
 #[derive(Clone, Copy, Debug)]
 pub struct Use<'g> {
     /// The instruction that uses it.

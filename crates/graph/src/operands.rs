@@ -5,6 +5,8 @@ use spirvkit_core::Id;
 use spirvkit_core::grammar::{Category, ExtSet, Op, OperandCursor, OperandKind, OperandSpec, Quantifier, Table};
 
 /// One operand of a node. An enumerant's parameters are operands of their own.
+///
+/// See the [example of `Node`](crate::Node).
 #[derive(Clone, Copy, Debug)]
 pub struct Operand<'g> {
     /// Its kind and name.

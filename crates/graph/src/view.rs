@@ -9,6 +9,8 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 /// An id operand. It dereferences to the node that defines it, and [`id`](Self::id) is what a builder's method takes.
+///
+/// See the [example of `View`](crate::View).
 #[derive(Clone, Copy, Debug)]
 pub struct Def<'g, T> {
     node: Node<'g>,
@@ -33,6 +35,8 @@ impl<'g, T> Deref for Def<'g, T> {
 }
 
 /// An enumerant or a mask, with the operands that its value calls for.
+///
+/// See the [example of `View`](crate::View).
 #[derive(Clone, Copy, Debug)]
 pub struct With<'g, T> {
     /// The enumerant or mask.
@@ -42,6 +46,8 @@ pub struct With<'g, T> {
 }
 
 /// A run of operands whose kinds depend on an earlier operand.
+///
+/// See the [example of `View`](crate::View).
 #[derive(Clone, Copy, Debug)]
 pub struct Parameters<'g> {
     node: Node<'g>,
@@ -94,6 +100,8 @@ impl<'g> Parameters<'g> {
 }
 
 /// An operand that is repeated to the end of its instruction.
+///
+/// See the [example of `View`](crate::View).
 #[derive(Clone, Copy, Debug)]
 pub struct List<'g, T> {
     rest: Parameters<'g>,
@@ -166,6 +174,24 @@ macro_rules! views {
         /// An instruction with its operands by name, as the builder's method for it takes them. From [`Node::view`].
         ///
         /// The result is not among them: see [`Node::result`]. The operands of an extended instruction are not named.
+        ///
+        /// ```
+        /// # use spirvkit_core::grammar::Decoration;
+        /// # use spirvkit_graph::View;
+        /// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+        /// # let module = spirvkit_core::Module::parse(&bytes)?;
+        /// # let mut graph = spirvkit_graph::Graph::new(&module)?;
+        /// for node in graph.nodes() {
+        ///     match node.view() {
+        ///         View::Decorate { target, decoration } if decoration.value == Decoration::Binding => {
+        ///             println!("{:?} is at binding {}", target.id(), decoration.parameters.words()[0]);
+        ///         }
+        ///         View::AccessChain { base, indexes, .. } => println!("{} steps into {}", indexes.count(), base.op()),
+        ///         _ => {}
+        ///     }
+        /// }
+        /// # Ok::<(), Box<dyn std::error::Error>>(())
+        /// ```
         #[derive(Clone, Copy)]
         #[non_exhaustive]
         pub enum View<'g> {

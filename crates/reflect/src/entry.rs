@@ -8,6 +8,18 @@ use spirvkit_core::layout::Standard;
 use spirvkit_core::{self as core, Id, Inst, Place, Quoted};
 
 /// An entry point.
+///
+/// ```
+/// # use spirvkit_reflect::Reflect;
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let reflection = module.reflect()?;
+/// let main = reflection.entry_point("main").unwrap();
+/// assert_eq!(main.workgroup_size, Some([64, 1, 1]));
+/// let written = main.bindings.iter().find(|used| used.access.write).unwrap();
+/// assert_eq!(reflection.bindings()[written.index].binding, Some(1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -46,6 +58,8 @@ pub struct EntryPoint<'m> {
 }
 
 /// A variable that an entry point uses.
+///
+/// See the [example of `EntryPoint`](crate::EntryPoint).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -57,6 +71,8 @@ pub struct Use {
 }
 
 /// A run of bytes.
+///
+/// See the [example of `PushConstants`](crate::PushConstants).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Range {

@@ -3,6 +3,17 @@ use spirvkit_core::Scalar;
 use std::fmt;
 
 /// The `VkFormat` that holds a vertex input without conversion. It displays as in `R32G32_SFLOAT`.
+///
+/// ```
+/// # use spirvkit_reflect::{Format, Reflect};
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let reflection = module.reflect()?;
+/// let (_, colour) = reflection.entry_points()[0].output_slots().next().unwrap();
+/// let format = Format::new(colour.scalar, colour.count).unwrap();
+/// assert_eq!((format.as_raw(), format.size()), (109, 16)); // VK_FORMAT_R32G32B32A32_SFLOAT
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Format {
     components: u32,

@@ -7,6 +7,18 @@ use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use spirvkit_core::{Decorations, Id, Inst};
 
 /// An input or output: a variable, or one member of a block.
+///
+/// ```
+/// # use spirvkit_reflect::Reflect;
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let reflection = module.reflect()?;
+/// let (uv, slot) = reflection.entry_points()[0].input_slots().next().unwrap();
+/// assert_eq!(uv.name, "uv");
+/// assert_eq!((slot.location, slot.components(), slot.scalar.width), (0, 0..2, 32));
+/// assert!(!slot.interpolation.flat);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -46,6 +58,8 @@ pub struct InterfaceVariable<'m> {
 }
 
 /// Consecutive scalars within one location.
+///
+/// See the [example of `InterfaceVariable`](crate::InterfaceVariable).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -75,6 +89,8 @@ impl Slot {
 }
 
 /// How a value passes between stages: each field is the decoration of that name.
+///
+/// See the [example of `InterfaceVariable`](crate::InterfaceVariable).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -112,6 +128,18 @@ impl Interpolation {
 }
 
 /// Where an output is captured.
+///
+/// ```
+/// # use spirvkit_reflect::Reflect;
+/// # let bytes = std::fs::read("shaders/fullscreen.vert.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// for output in &module.reflect()?.entry_points()[0].outputs {
+///     if let Some(captured) = output.transform_feedback {
+///         println!("{} goes to byte {} of buffer {}", output.name, captured.offset, captured.buffer);
+///     }
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]

@@ -4,7 +4,7 @@
 //! use spirvkit_core::Module;
 //! use spirvkit_reflect::{DescriptorKind, Reflect};
 //!
-//! # let bytes = std::fs::read("../../examples/saxpy.comp.spv")?;
+//! # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
 //! let module = Module::parse(&bytes)?;
 //! let reflection = module.reflect()?;
 //! assert_eq!(reflection.entry_points()[0].workgroup_size, Some([64, 1, 1]));

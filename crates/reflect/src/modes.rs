@@ -6,11 +6,34 @@ use spirvkit_core::grammar::{ExecutionMode, Op};
 use std::fmt;
 
 /// The execution modes of an entry point, with a typed answer for those that a pipeline depends on.
+///
+/// ```
+/// # use spirvkit_reflect::{Origin, Reflect};
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let reflection = module.reflect()?;
+/// let modes = &reflection.entry_points()[0].modes;
+/// assert_eq!((modes.origin(), modes.depth_bound()), (Some(Origin::UpperLeft), None));
+/// // These belong to other stages than the fragment stage.
+/// assert_eq!((modes.input_primitive(), modes.output_primitive()), (None, None));
+/// assert_eq!((modes.spacing(), modes.vertex_order()), (None, None));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(transparent))]
 pub struct Modes(Vec<Mode>);
 
 /// One execution mode. It displays as in assembly.
+///
+/// ```
+/// # use spirvkit_reflect::{ModeOperand, Reflect};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let reflection = module.reflect()?;
+/// let local_size = &reflection.entry_points()[0].modes.all()[0];
+/// assert_eq!(local_size.operands, [64, 1, 1].map(ModeOperand::Value));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -22,6 +45,8 @@ pub struct Mode {
 }
 
 /// An operand of a [`Mode`].
+///
+/// See the [example of `Mode`](crate::Mode).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 pub enum ModeOperand {
@@ -64,19 +89,31 @@ macro_rules! choices {
 
 choices! {
     /// How the depth that a fragment shader writes relates to the interpolated one.
+    ///
+    /// See the [example of `Modes`](crate::Modes).
     DepthBound { Greater = DepthGreater, Less = DepthLess, Unchanged = DepthUnchanged, }
     /// The corner from which fragment coordinates count.
+    ///
+    /// See the [example of `Modes`](crate::Modes).
     Origin { UpperLeft = OriginUpperLeft, LowerLeft = OriginLowerLeft, }
     /// How the tessellator divides edges.
+    ///
+    /// See the [example of `Modes`](crate::Modes).
     Spacing { Equal = SpacingEqual, FractionalEven = SpacingFractionalEven, FractionalOdd = SpacingFractionalOdd, }
     /// The winding of the triangles that the tessellator makes.
+    ///
+    /// See the [example of `Modes`](crate::Modes).
     VertexOrder { Clockwise = VertexOrderCw, CounterClockwise = VertexOrderCcw, }
     /// What a geometry shader takes in, or the domain that the tessellator divides.
+    ///
+    /// See the [example of `Modes`](crate::Modes).
     InputPrimitive {
         Points = InputPoints, Lines = InputLines, LinesAdjacency = InputLinesAdjacency, Triangles = Triangles,
         TrianglesAdjacency = InputTrianglesAdjacency, Quads = Quads, Isolines = Isolines,
     }
     /// What a geometry or mesh shader gives out.
+    ///
+    /// See the [example of `Modes`](crate::Modes).
     OutputPrimitive {
         Points = OutputPoints, Lines = OutputLinesEXT, LineStrip = OutputLineStrip, Triangles = OutputTrianglesEXT,
         TriangleStrip = OutputTriangleStrip,

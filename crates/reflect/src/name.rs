@@ -3,6 +3,8 @@ use std::borrow::Cow;
 use std::fmt;
 
 /// A name from a module, which is empty if it gives none. It need not be UTF-8, and displays safely in a terminal.
+///
+/// See the [example of `Reflection`](crate::Reflection).
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name<'m>(pub(crate) &'m [u8]);
 

@@ -8,6 +8,8 @@ use spirvkit_core::specialization::{SpecValue, Specialization};
 use spirvkit_core::{Diagnostics, Id, Module};
 
 /// Reflects a [`Module`].
+///
+/// See the [example of `Reflection`](crate::Reflection).
 pub trait Reflect {
     /// Reflects it with every specialisation constant at its default. [`Reflection::new`] takes other values.
     ///
@@ -24,6 +26,18 @@ impl Reflect for Module<'_> {
 }
 
 /// Everything that a module shows to the pipeline around it. It displays as a table.
+///
+/// ```
+/// # use spirvkit_reflect::{DescriptorKind, Reflect};
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let reflection = module.reflect()?;
+/// let picture = &reflection.bindings()[0];
+/// assert_eq!(picture.name, "picture");
+/// assert_eq!((picture.set, picture.binding), (Some(0), Some(0)));
+/// assert_eq!(picture.kind, DescriptorKind::CombinedImageSampler);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Reflection<'m> {
@@ -38,6 +52,8 @@ pub struct Reflection<'m> {
 }
 
 /// A constant that the host can set when it makes a pipeline.
+///
+/// See the [example of `new`](crate::Reflection::new).
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -62,7 +78,7 @@ impl<'m> Reflection<'m> {
     /// ```
     /// # use spirvkit_core::{Module, specialization::{SpecValues, Specialization}};
     /// # use spirvkit_reflect::Reflection;
-    /// # let bytes = std::fs::read("../../examples/saxpy.comp.spv")?;
+    /// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
     /// # let module = Module::parse(&bytes)?;
     /// let values = SpecValues::new().with(0, 0.5f32);
     /// let reflection = Reflection::new(&Specialization::new(&module, &values)?)?;

@@ -7,6 +7,8 @@ use spirvkit_core::{Decorations, Id, Image, Inst};
 use std::fmt;
 
 /// A variable that is bound through a descriptor set.
+///
+/// See the [example of `Reflection`](crate::Reflection).
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -47,6 +49,8 @@ impl<'m> Binding<'m> {
 }
 
 /// A `VkDescriptorType`, to whose value it casts. It displays in lower case, without prefix or vendor.
+///
+/// See the [example of `Reflection`](crate::Reflection).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
@@ -101,6 +105,8 @@ impl fmt::Display for DescriptorKind {
 }
 
 /// The contents of a buffer or of push constants.
+///
+/// See the [example of `PushConstants`](crate::PushConstants).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -114,6 +120,18 @@ pub struct Block<'m> {
 }
 
 /// A variable in the `PushConstant` storage class.
+///
+/// ```
+/// # use spirvkit_reflect::Reflect;
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let reflection = module.reflect()?;
+/// let pushed = &reflection.push_constants()[0];
+/// assert_eq!(pushed.range.unwrap().end(), 12);
+/// let level = &reflection.ty(pushed.block.unwrap().ty).members()[1];
+/// assert_eq!((&*level.name.to_str(), level.offset), ("level", Some(8)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -129,6 +147,17 @@ pub struct PushConstants<'m> {
 }
 
 /// A shared variable that is neither a descriptor, push constants, an input nor an output.
+///
+/// ```
+/// # use spirvkit_core::grammar::StorageClass;
+/// # use spirvkit_reflect::Reflect;
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// for shared in module.reflect()?.variables().iter().filter(|it| it.storage == StorageClass::Workgroup) {
+///     println!("{} is in workgroup memory", shared.name);
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]

@@ -10,6 +10,19 @@ use spirvkit_core::{self as core, Id, Image, Inst, Module, Scalar};
 use std::fmt;
 
 /// A type. It names its parts by id; [`Reflection::ty`](crate::Reflection::ty) looks them up.
+///
+/// ```
+/// # use spirvkit_reflect::{Length, Reflect, TypeKind};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// // buffer X { float x[]; };
+/// let reflection = module.reflect()?;
+/// let block = reflection.ty(reflection.bindings()[0].ty.unwrap());
+/// let x = reflection.ty(block.members()[0].ty);
+/// assert!(matches!(x.kind, TypeKind::Array { length: Length::Runtime, .. }));
+/// assert_eq!(reflection.type_name(x.id), "array<f32>");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -37,6 +50,8 @@ pub struct Type<'m> {
 }
 
 /// What a [`Type`] is.
+///
+/// See the [example of `Type`](crate::Type).
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
@@ -99,6 +114,8 @@ pub enum TypeKind<'m> {
 }
 
 /// A number or Boolean type. It displays as in Rust: `f32`, `u8`, `bool`.
+///
+/// See the [example of `InterfaceVariable`](crate::InterfaceVariable).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -133,6 +150,8 @@ impl fmt::Display for ScalarType {
 }
 
 /// How many elements an array has.
+///
+/// See the [example of `Type`](crate::Type).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 pub enum Length {
@@ -160,6 +179,8 @@ impl Length {
 }
 
 /// A member of a struct.
+///
+/// See the [example of `PushConstants`](crate::PushConstants).
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]

@@ -11,6 +11,8 @@ use spirvkit_core::{Contains, Function, Id, IdMap, Inst, Module, Type};
 use std::ops::{BitOr, BitOrAssign};
 
 /// What code does to the contents of a variable. All are false if it only names it, or asks for its size.
+///
+/// See the [example of `EntryPoint`](crate::EntryPoint).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Access {

@@ -4,7 +4,18 @@ use spirvkit_text::TextErrors;
 use std::ops::Range;
 
 /// The diagnostics for one input, with everything that is needed to show them. It prints as annotated snippets.
+///
+/// ```
+/// # use spirvkit_core::{Severity, Target};
+/// # use spirvkit_report::Source;
+/// let report = Source::load("a.spvasm", b"OpCapability Shadr", Target::VULKAN_1_3).unwrap_err();
+/// assert_eq!(report.count(Severity::Error), 1);
+/// let site = report.findings[0].site.as_ref().unwrap();
+/// assert_eq!(&site.excerpt[site.span.clone()], "Shadr");
+/// eprintln!("{report}");
+/// ```
 #[derive(Clone, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Report {
     /// The input's name.
@@ -16,7 +27,10 @@ pub struct Report {
 }
 
 /// A diagnostic in terms of its input: ids go by their names, and places carry their text.
+///
+/// See the [example of `Report`](crate::Report).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Finding {
     /// Whether the input is still valid.
@@ -40,7 +54,10 @@ pub struct Finding {
 }
 
 /// A place in an input, and the text to show for it.
+///
+/// See the [example of `Report`](crate::Report).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Site {
     /// The input that it is in, if that is not the report's.

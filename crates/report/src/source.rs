@@ -6,6 +6,15 @@ use spirvkit_text::{assemble, assemble_with_map, commented_version, parse_hex};
 use std::sync::OnceLock;
 
 /// A module together with the input that it came from.
+///
+/// ```
+/// # use spirvkit_core::Target;
+/// # use spirvkit_report::Source;
+/// let source = Source::load("a.spvasm", b"OpCapability Shader\n%flag = OpTypeBool", Target::VULKAN_1_3)?;
+/// assert_eq!(source.with_names("%1 is unused"), "%flag is unused");
+/// assert_eq!(source.site(source.module().inst(1).into()).excerpt, "%flag = OpTypeBool");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Source<'a> {
     name: String,

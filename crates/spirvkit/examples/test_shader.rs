@@ -5,7 +5,7 @@
 use spirvkit::Module;
 use spirvkit::exec::{Bindings, Error, Execute, Options};
 
-const SHADER: &[u8] = include_bytes!("../../../examples/saxpy.comp.spv");
+const SHADER: &[u8] = include_bytes!("../shaders/saxpy.comp.spv");
 
 /// Runs the shader over the caller's slices, looking for undefined behaviour.
 fn saxpy(a: f32, x: &[f32], y: &mut [f32]) -> Result<(), Error> {

@@ -43,6 +43,8 @@ mod validated {
     }
 
     /// Why [`finish_validated`](FinishValidated::finish_validated) gave no module.
+    ///
+    /// See the [example of `FinishValidated`](FinishValidated).
     #[derive(Debug)]
     pub enum Rejected {
         /// The builder was misused.
@@ -67,7 +69,3 @@ mod validated {
 
     impl std::error::Error for Rejected {}
 }
-
-#[cfg(all(doctest, feature = "validate"))]
-#[doc = include_str!("../../../docs/builder.md")]
-mod manual {}

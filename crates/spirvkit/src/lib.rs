@@ -1,4 +1,66 @@
 //! The SPIR-V toolchain in pure Rust. Each job is a module behind a cargo feature of the same name.
+//!
+//! | Module | Job | Start at |
+//! |---|---|---|
+//! | [`validate`] | The verdicts of `spirv-val`, with every independent error | [`validate::Validate`] |
+//! | [`text`] | The words of `spirv-as` and the text of `spirv-dis` | [`text::assemble`], [`text::disassemble`] |
+//! | [`report`] | Diagnostics with names, snippets and source lines | [`report::Source`] |
+//! | [`reflect`] | Entry points, descriptors, pipeline layouts and Rust structs | [`reflect::Reflection`] |
+//! | [`build`] | A typed method for every instruction | [`build::Builder`] |
+//! | [`graph`] | Editing, clean-up passes, linking and pictures | [`graph::Graph`] |
+//! | `exec` | Running shaders on the CPU, with checks for undefined behaviour | `exec::Program` |
+//!
+//! All but `exec` are on by default. The feature `serde` makes results `Serialize`, and `json` adds the command's JSON
+//! and SARIF.
+//!
+//! # A tour
+//!
+//! Every job starts from a [`Module`], which indexes a binary in one pass and borrows it where it can. The traits of
+//! the [`prelude`] give it each job's methods.
+//!
+//! ```
+//! # #[cfg(all(feature = "graph", feature = "reflect", feature = "report", feature = "validate"))] {
+//! use spirvkit::graph::{Graph, passes};
+//! use spirvkit::prelude::*;
+//! use spirvkit::{report::Source, text};
+//!
+//! let assembly = r#"
+//!             OpCapability Shader
+//!             OpMemoryModel Logical GLSL450
+//!             OpEntryPoint GLCompute %main "main"
+//!             OpExecutionMode %main LocalSize 8 8 1
+//!     %void = OpTypeVoid
+//!       %fn = OpTypeFunction %void
+//!   %unused = OpTypeBool
+//!     %main = OpFunction %void None %fn
+//!    %start = OpLabel
+//!             OpReturn
+//!             OpFunctionEnd"#;
+//!
+//! // Assemble, or take a binary with `Module::parse(&bytes)`, and validate.
+//! let module = Module::from_words(text::assemble(assembly, &Default::default())?)?;
+//! module.validate(Target::VULKAN_1_3)?;
+//!
+//! // Reflect.
+//! assert_eq!(module.reflect()?.entry_points()[0].workgroup_size, Some([8, 8, 1]));
+//!
+//! // Clean up, and disassemble.
+//! let mut graph = Graph::new(&module)?;
+//! passes::eliminate_dead_code(&mut graph, Default::default())?;
+//! let cleaned = text::disassemble(&Module::from_words(graph.to_words()?)?, &Default::default());
+//! assert!(!String::from_utf8(cleaned)?.contains("OpTypeBool"));
+//!
+//! // An error is data, and a `Source` shows it in terms of the input.
+//! let source = Source::load("tour.spvasm", assembly.as_bytes(), Target::OPENCL_2_2)?;
+//! let errors = source.module().validate(Target::OPENCL_2_2).unwrap_err();
+//! assert!(source.report(&errors).to_string().contains("OpCapability Shader"));
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! What the jobs share is here at the root, for tools of your own: [`Inst`], [`Type`] and [`Decorations`] read a
+//! module, [`flow`] has dominators and constructs, [`layout`] the block layouts, and [`grammar`] every opcode and
+//! enumerant.
 
 #[cfg(feature = "build")]
 pub mod build;
@@ -26,6 +88,21 @@ pub fn spirv_tools_banner() -> String {
     format!("SPIRV-Tools v{SPIRV_TOOLS_VERSION} interface of spirvkit {}", env!("CARGO_PKG_VERSION"))
 }
 
+/// The types that every job starts from, and the traits that give them each enabled job's methods.
+pub mod prelude {
+    #[cfg(all(feature = "build", feature = "validate"))]
+    pub use crate::build::FinishValidated;
+    #[cfg(feature = "build")]
+    pub use crate::build::{Emit, Instructions, Shorthands};
+    #[cfg(feature = "exec")]
+    pub use crate::exec::Execute;
+    #[cfg(feature = "reflect")]
+    pub use crate::reflect::Reflect;
+    #[cfg(feature = "validate")]
+    pub use crate::validate::Validate;
+    pub use crate::{Module, Target};
+}
+
 /// Every rule that the enabled jobs can report.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = binary_rules::RULES.iter().copied();
@@ -41,14 +118,3 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = rules.chain(exec::RULES.iter().copied());
     rules
 }
-
-#[cfg(all(doctest, feature = "graph", feature = "validate"))]
-#[doc = include_str!("../../../docs/graph.md")]
-mod graph_manual {}
-#[cfg(all(doctest, feature = "reflect"))]
-#[doc = include_str!("../../../docs/reflect.md")]
-mod reflect_manual {}
-
-#[cfg(all(doctest, feature = "exec"))]
-#[doc = include_str!("../../../docs/run.md")]
-mod run_manual {}

@@ -5,7 +5,10 @@ use std::fmt;
 use std::ops::Range;
 
 /// One mistake in assembly or in a hex stream. It prints as `line:column: error[rule]: message`.
+///
+/// See the [example of `TextErrors`](crate::TextErrors).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct TextError {
     /// The rule that is broken.
@@ -43,7 +46,14 @@ impl fmt::Display for TextError {
 impl std::error::Error for TextError {}
 
 /// The mistakes in one text, in its order. It prints as a line for each.
+///
+/// ```
+/// let errors = spirvkit_text::assemble("OpCapability Shadr", &Default::default()).unwrap_err();
+/// assert_eq!((errors[0].line, errors[0].column), (1, 14));
+/// assert_eq!(errors[0].help.as_deref(), Some("did you mean `Shader`?"));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct TextErrors {
     /// The first hundred.
     pub list: Vec<TextError>,

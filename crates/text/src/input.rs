@@ -7,6 +7,12 @@ use spirvkit_core::grammar::MAGIC;
 use std::ops::Range;
 
 /// The form in which a file holds a module.
+///
+/// ```
+/// # use spirvkit_text::Format;
+/// assert!(matches!(Format::of(b"0x07230203, 0x00010000"), Format::Hex));
+/// assert!(matches!(Format::of(b"OpCapability Shader"), Format::Assembly));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// A binary, or something that is not text, for which `Module::parse` names the cause.

@@ -27,6 +27,15 @@ pub use vuid::vuid_name;
 use spirvkit_core::{Diagnostics, Module};
 
 /// Checks a module against the rules of SPIR-V and of a target environment.
+///
+/// ```
+/// # use spirvkit_core::{Module, Target};
+/// # use spirvkit_validate::Validate;
+/// # let header = vec![0x0723_0203, 0x0001_0000, 0, 1, 0];
+/// let errors = Module::from_words(header)?.validate(Target::VULKAN_1_3).unwrap_err();
+/// assert_eq!(errors[0].rule.name, "layout.memory-model");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Validate {
     /// Returns the warnings if the module is valid. `options` is an [`Options`] or just a target.
     ///

@@ -1,6 +1,15 @@
 use spirvkit_core::Target;
 
 /// What to validate against. Each switch is the `spirv-val` flag of the same name, and is off by default.
+///
+/// ```
+/// # use spirvkit_core::Target;
+/// # use spirvkit_validate::{DescriptorLayout, Options};
+/// let mut options = Options::from(Target::VULKAN_1_2);
+/// options.scalar_block_layout = true;
+/// options.limits.struct_depth = 16;
+/// options.image_descriptor_layout = Some(DescriptorLayout { size: 32, alignment: 32 });
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
@@ -77,6 +86,8 @@ impl Default for Options {
 }
 
 /// The size and alignment, in bytes, that a device gives one kind of descriptor.
+///
+/// See the [example of `Options`](crate::Options).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DescriptorLayout {
     /// Its size.
@@ -86,6 +97,8 @@ pub struct DescriptorLayout {
 }
 
 /// The largest of each thing that a module may have. The defaults are the specification's universal limits.
+///
+/// See the [example of `Options`](crate::Options).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {

@@ -15,6 +15,21 @@ use crate::*;
 ///
 /// Those that choose their own opcode or take a number of any width are in [`Shorthands`]. Each extended set has an
 /// accessor here, such as [`glsl`](Self::glsl).
+///
+/// ```
+/// # use spirvkit_build::*;
+/// # let mut b = Builder::new(Target::VULKAN_1_3);
+/// # b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+/// let (void, float) = (b.type_void(), b.type_float(32, None));
+/// let depth = b.variable_of(float, StorageClass::Input);
+/// // An enumerant or a mask carries its own parameters.
+/// b.decorate(depth, Decoration::Location(0));
+/// b.define_function(void, [], |b, []| {
+///     let value = b.load(float, depth, Some(MemoryAccess::new().volatile().aligned(4)));
+///     b.glsl().sqrt(float, value);
+/// });
+/// # b.finish().unwrap();
+/// ```
 #[allow(clippy::too_many_arguments, reason = \"one for each operand\")]
 pub trait Instructions: Emit {
 ";
@@ -26,6 +41,9 @@ use crate::emit::extended;
 use crate::encode::{Each, plain_operands};
 use crate::*;
 ";
+
+/// Ends the documentation of each generated type.
+pub(super) const SEE_EXAMPLE: &str = "///\n/// It is used like those in the [example of `Instructions`](Instructions).";
 
 pub(crate) fn core(grammar: &Grammar) -> Result<String> {
     let mut out = String::from(CORE_HEAD);
@@ -56,7 +74,7 @@ pub(crate) fn extended(grammar: &Grammar) -> Result<String> {
             "\n/// The instructions of `{}`, from [`Instructions::{module}`].",
             import.trim_end_matches('.')
         )?;
-        writeln!(out, "#[derive(Debug)]\npub struct {variant}<'a, E>(pub(crate) &'a mut E);\n")?;
+        writeln!(out, "{SEE_EXAMPLE}\n#[derive(Debug)]\npub struct {variant}<'a, E>(pub(crate) &'a mut E);\n")?;
         writeln!(out, "impl<E: Emit> {variant}<'_, E> {{")?;
         for entry in &set.instructions {
             let parameters = signature::parameters(grammar, Some(set), entry)?;

@@ -1,5 +1,6 @@
 //! Writes the operand types: masks with setters, enums whose variants carry parameters, and re-exports of the rest.
 
+use super::methods::SEE_EXAMPLE;
 use super::names;
 use super::signature::{self, Parameter};
 use crate::grammar::{Category, Grammar, Kind, Set};
@@ -40,7 +41,7 @@ fn mask(out: &mut String, grammar: &Grammar, kind: &Kind) -> Result<()> {
     let name = &kind.variant;
     let slots: usize = kind.enumerants.iter().map(|bit| bit.operands.len()).sum();
     writeln!(out, "/// A `{name}` mask. Its parameters are written in the order of the bits, not of the calls.")?;
-    writeln!(out, "#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]\n#[must_use]")?;
+    writeln!(out, "{SEE_EXAMPLE}\n#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]\n#[must_use]")?;
     writeln!(out, "pub struct {name}(Flags<{slots}>);\n\nimpl {name} {{")?;
     writeln!(out, "    /// No bits.\n    #[inline] pub fn new() -> Self {{ Self::default() }}")?;
     let mut slots = 0..;
@@ -94,7 +95,7 @@ fn choice(out: &mut String, grammar: &Grammar, set: Option<&Set>, kind: &Kind) -
     let name = &kind.variant;
     let (declared, elided) = if variants.contains("&'a") { ("<'a>", "<'_>") } else { ("", "") };
     writeln!(out, "/// A value of the `{}` operand kind, with its parameters.", kind.name)?;
-    writeln!(out, "#[derive(Clone, Copy, Debug, PartialEq)]\n#[non_exhaustive]")?;
+    writeln!(out, "{SEE_EXAMPLE}\n#[derive(Clone, Copy, Debug, PartialEq)]\n#[non_exhaustive]")?;
     writeln!(out, "pub enum {name}{declared} {{\n{variants}}}\n\nimpl Operands for {name}{elided} {{")?;
     writeln!(
         out,

@@ -15,6 +15,8 @@ use crate::encode::{Each, plain_operands};
 use crate::*;
 
 /// The instructions of `GLSL.std.450`, from [`Instructions::glsl`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct Glsl<'a, E>(pub(crate) &'a mut E);
 
@@ -347,6 +349,8 @@ impl<E: Emit> Glsl<'_, E> {
 
 
 /// The instructions of `OpenCL.std`, from [`Instructions::opencl`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct OpenCl<'a, E>(pub(crate) &'a mut E);
 
@@ -1003,6 +1007,8 @@ impl<E: Emit> OpenCl<'_, E> {
 
 
 /// The instructions of `DebugInfo`, from [`Instructions::debug_info`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct DebugInfo<'a, E>(pub(crate) &'a mut E);
 
@@ -1158,6 +1164,8 @@ pub use spirvkit_core::grammar::ext::debug_info::DebugTypeQualifier as DebugInfo
 plain_operands!(DebugInfoTypeQualifier);
 
 /// A value of the `DebugOperation` operand kind, with its parameters.
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum DebugInfoOperation {
@@ -1199,6 +1207,8 @@ impl Operands for DebugInfoOperation {
 
 
 /// The instructions of `OpenCL.DebugInfo.100`, from [`Instructions::opencl_debug_info`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct OpenClDebugInfo<'a, E>(pub(crate) &'a mut E);
 
@@ -1366,6 +1376,8 @@ pub use spirvkit_core::grammar::ext::opencl_debug_info::DebugTypeQualifier as Op
 plain_operands!(OpenClDebugInfoTypeQualifier);
 
 /// A value of the `DebugOperation` operand kind, with its parameters.
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum OpenClDebugInfoOperation {
@@ -1413,6 +1425,8 @@ plain_operands!(OpenClDebugInfoImportedEntity);
 
 
 /// The instructions of `NonSemantic.Shader.DebugInfo`, from [`Instructions::shader_debug_info`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct ShaderDebugInfo<'a, E>(pub(crate) &'a mut E);
 
@@ -1605,6 +1619,8 @@ impl<E: Emit> ShaderDebugInfo<'_, E> {
 
 
 /// The instructions of `NonSemantic.Graph.DebugInfo`, from [`Instructions::graph_debug_info`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct GraphDebugInfo<'a, E>(pub(crate) &'a mut E);
 
@@ -1625,6 +1641,8 @@ impl<E: Emit> GraphDebugInfo<'_, E> {
 
 
 /// The instructions of `NonSemantic.ClspvReflection`, from [`Instructions::clspv_reflection`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct ClspvReflection<'a, E>(pub(crate) &'a mut E);
 
@@ -1801,6 +1819,8 @@ impl<E: Emit> ClspvReflection<'_, E> {
 
 
 /// The instructions of `NonSemantic.VkspReflection`, from [`Instructions::vksp_reflection`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct VkspReflection<'a, E>(pub(crate) &'a mut E);
 
@@ -1841,6 +1861,8 @@ impl<E: Emit> VkspReflection<'_, E> {
 
 
 /// The instructions of `NonSemantic.DebugBreak`, from [`Instructions::debug_break`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct DebugBreak<'a, E>(pub(crate) &'a mut E);
 
@@ -1853,6 +1875,8 @@ impl<E: Emit> DebugBreak<'_, E> {
 
 
 /// The instructions of `NonSemantic.DebugPrintf`, from [`Instructions::debug_printf`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct DebugPrintf<'a, E>(pub(crate) &'a mut E);
 
@@ -1865,6 +1889,8 @@ impl<E: Emit> DebugPrintf<'_, E> {
 
 
 /// The instructions of `SPV_AMD_gcn_shader`, from [`Instructions::amd_gcn_shader`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct AmdGcnShader<'a, E>(pub(crate) &'a mut E);
 
@@ -1885,6 +1911,8 @@ impl<E: Emit> AmdGcnShader<'_, E> {
 
 
 /// The instructions of `SPV_AMD_shader_ballot`, from [`Instructions::amd_ballot`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct AmdBallot<'a, E>(pub(crate) &'a mut E);
 
@@ -1909,6 +1937,8 @@ impl<E: Emit> AmdBallot<'_, E> {
 
 
 /// The instructions of `SPV_AMD_shader_explicit_vertex_parameter`, from [`Instructions::amd_vertex_parameter`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct AmdVertexParameter<'a, E>(pub(crate) &'a mut E);
 
@@ -1921,6 +1951,8 @@ impl<E: Emit> AmdVertexParameter<'_, E> {
 
 
 /// The instructions of `SPV_AMD_shader_trinary_minmax`, from [`Instructions::amd_trinary_min_max`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct AmdTrinaryMinMax<'a, E>(pub(crate) &'a mut E);
 
@@ -1965,6 +1997,8 @@ impl<E: Emit> AmdTrinaryMinMax<'_, E> {
 
 
 /// The instructions of `TOSA.001000.1`, from [`Instructions::tosa`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct Tosa<'a, E>(pub(crate) &'a mut E);
 
@@ -2237,6 +2271,8 @@ impl<E: Emit> Tosa<'_, E> {
 
 
 /// The instructions of `Arm.MotionEngine.100`, from [`Instructions::arm_motion_engine`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct ArmMotionEngine<'a, E>(pub(crate) &'a mut E);
 
@@ -2257,6 +2293,8 @@ impl<E: Emit> ArmMotionEngine<'_, E> {
 
 
 /// The instructions of `Arm.ExperimentalMLOperations`, from [`Instructions::arm_ml_operations`].
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Debug)]
 pub struct ArmMlOperations<'a, E>(pub(crate) &'a mut E);
 

@@ -16,6 +16,21 @@ use crate::*;
 ///
 /// Those that choose their own opcode or take a number of any width are in [`Shorthands`]. Each extended set has an
 /// accessor here, such as [`glsl`](Self::glsl).
+///
+/// ```
+/// # use spirvkit_build::*;
+/// # let mut b = Builder::new(Target::VULKAN_1_3);
+/// # b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+/// let (void, float) = (b.type_void(), b.type_float(32, None));
+/// let depth = b.variable_of(float, StorageClass::Input);
+/// // An enumerant or a mask carries its own parameters.
+/// b.decorate(depth, Decoration::Location(0));
+/// b.define_function(void, [], |b, []| {
+///     let value = b.load(float, depth, Some(MemoryAccess::new().volatile().aligned(4)));
+///     b.glsl().sqrt(float, value);
+/// });
+/// # b.finish().unwrap();
+/// ```
 #[allow(clippy::too_many_arguments, reason = "one for each operand")]
 pub trait Instructions: Emit {
     /// Writes `OpNop`.

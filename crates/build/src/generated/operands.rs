@@ -12,6 +12,8 @@ use crate::encode::{Carrier, Each, Flags, plain_operands};
 use crate::*;
 
 /// A `ImageOperands` mask. Its parameters are written in the order of the bits, not of the calls.
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct ImageOperands(Flags<12>);
@@ -64,6 +66,8 @@ pub use spirvkit_core::grammar::SelectionControl;
 plain_operands!(SelectionControl);
 
 /// A `LoopControl` mask. Its parameters are written in the order of the bits, not of the calls.
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct LoopControl(Flags<16>);
@@ -124,6 +128,8 @@ pub use spirvkit_core::grammar::MemorySemantics;
 plain_operands!(MemorySemantics);
 
 /// A `MemoryAccess` mask. Its parameters are written in the order of the bits, not of the calls.
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct MemoryAccess(Flags<5>);
@@ -178,6 +184,8 @@ pub use spirvkit_core::grammar::MemoryModel;
 plain_operands!(MemoryModel);
 
 /// A value of the `ExecutionMode` operand kind, with its parameters.
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ExecutionMode {
@@ -557,6 +565,8 @@ pub use spirvkit_core::grammar::FunctionParameterAttribute;
 plain_operands!(FunctionParameterAttribute);
 
 /// A value of the `Decoration` operand kind, with its parameters.
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Decoration<'a> {
@@ -1096,6 +1106,8 @@ pub use spirvkit_core::grammar::TensorClampMode;
 plain_operands!(TensorClampMode);
 
 /// A `TensorAddressingOperands` mask. Its parameters are written in the order of the bits, not of the calls.
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct TensorAddressingOperands(Flags<3>);
@@ -1143,6 +1155,8 @@ pub use spirvkit_core::grammar::GatherModes;
 plain_operands!(GatherModes);
 
 /// A `TensorOperands` mask. Its parameters are written in the order of the bits, not of the calls.
+///
+/// It is used like those in the [example of `Instructions`](Instructions).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct TensorOperands(Flags<3>);

@@ -7,6 +7,22 @@ use crate::instruction::Head;
 use crate::*;
 
 /// Where the body of a loop can branch to.
+///
+/// ```
+/// # use spirvkit_build::*;
+/// # let mut b = Builder::new(Target::VULKAN_1_3);
+/// # b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+/// let (void, zero, ten) = (b.type_void(), b.constant_of(0u32), b.constant_of(10u32));
+/// b.define_function(void, [], |b, []| {
+///     b.for_range::<u32>(LoopControl::new().unroll(), zero..ten, |b, counter, this| {
+///         let boolean = b.type_bool();
+///         let is_first = b.i_equal(boolean, counter, zero);
+///         b.if_then(is_first, |b| b.branch(this.continue_target));
+///     });
+/// });
+/// # b.finish()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Loop {
     /// The block after the loop: branch here to break.
@@ -16,6 +32,23 @@ pub struct Loop {
 }
 
 /// An `OpPhi` that has its place and its id, and waits for [`Builder::complete_phi`].
+///
+/// ```
+/// # use spirvkit_build::*;
+/// # let mut b = Builder::new(Target::VULKAN_1_3);
+/// # b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+/// let (void, int, one) = (b.type_void(), b.type_of::<u32>(), b.constant_of(1u32));
+/// b.define_function(void, [], |b, []| {
+///     let (entry, next) = (b.current_block().unwrap(), b.reserve());
+///     b.branch(next);
+///     b.begin_block(next);
+///     let phi = b.open_phi(int);
+///     b.i_add(int, phi.id(), one);
+///     b.complete_phi(phi, [(one, entry)]);
+/// });
+/// # b.finish()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "a phi must be completed"]
 pub struct OpenPhi {

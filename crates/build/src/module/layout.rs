@@ -8,6 +8,8 @@ use spirvkit_core::layout::Extent;
 use std::ops::Range;
 
 /// How to lay out an array or a struct. A [`Standard`] converts into one with column-major matrices.
+///
+/// See the [example of `LaidOut`](crate::LaidOut).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
     /// The rules of alignment.
@@ -23,6 +25,15 @@ impl From<Standard> for Layout {
 }
 
 /// Where the parts of a type lie, for the code that fills the buffer. From [`Builder::laid_out`].
+///
+/// ```
+/// # use spirvkit_build::*;
+/// # let mut b = Builder::new(Target::VULKAN_1_3);
+/// # b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+/// let (float, vec3) = (b.type_of::<f32>(), b.vector_of::<f32>(3));
+/// let block = b.struct_in(Layout::from(Standard::Std140), [float, vec3]);
+/// assert_eq!(b.laid_out(block).unwrap().offsets, [0, 16]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LaidOut<'a> {
     /// Its size in bytes, with any padding at its end. A run-time array counts for nothing.

@@ -25,6 +25,21 @@ use std::ops::Range;
 ///
 /// Its instruction methods come from [`Instructions`] and [`Shorthands`](crate::Shorthands). After finishing it is
 /// empty again, and keeps its memory for the next module.
+///
+/// ```
+/// # use spirvkit_build::*;
+/// let mut b = Builder::new(Target::VULKAN_1_3).declare_requirements();
+/// b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+/// let void: TypeId = b.type_void();
+/// let main: FunctionId = b.define_function(void, [], |b, []| {
+///     let (float, two): (TypeId, ValueId) = (b.type_of::<f32>(), b.constant_of(2f32));
+///     b.glsl().sqrt(float, two);
+/// });
+/// b.entry_point(ExecutionModel::GLCompute, main, "main", []);
+/// b.execution_mode(main, ExecutionMode::LocalSize(64, 1, 1));
+/// let words: Vec<u32> = b.finish()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Builder {
     target: Target,

@@ -4,6 +4,8 @@ use super::Word;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// A float that the processor computes with: `f32` or `f64`. The methods are the standard library's.
+///
+/// See the [example of `Float`](crate::arithmetic::Float).
 #[expect(missing_docs)]
 pub trait Real:
     Copy
@@ -31,6 +33,15 @@ pub trait Real:
 }
 
 /// A format in which floats are stored: [`Half`], `f32` or `f64`.
+///
+/// ```
+/// # use spirvkit_core::arithmetic::{Float, Half, Real};
+/// fn root<F: Float>(bits: F::Bits) -> F::Bits {
+///     F::encode(Real::sqrt(F::decode(bits)))
+/// }
+///
+/// assert_eq!(Half::decode(root::<Half>(Half::from_f64(2.25))), 1.5);
+/// ```
 pub trait Float: 'static {
     /// The word that carries it.
     type Bits: Word;
@@ -77,6 +88,8 @@ native!(f32, u32, abs floor ceil trunc round_ties_even sqrt);
 native!(f64, u64, abs floor ceil trunc round_ties_even sqrt);
 
 /// IEEE 754's 16-bit format. An `f32` has more than twice its precision, so computing there and rounding is exact.
+///
+/// See the [example of `Float`](crate::arithmetic::Float).
 #[derive(Clone, Copy, Debug)]
 pub enum Half {}
 

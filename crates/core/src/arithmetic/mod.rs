@@ -26,6 +26,8 @@ use crate::{Scalar, Type};
 use std::fmt;
 
 /// How a scalar's bits are read. Signedness belongs to the operation.
+///
+/// See the [example of `arithmetic`](crate::arithmetic).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
     /// 0 or 1.
@@ -80,6 +82,8 @@ impl Format {
 }
 
 /// Why an operation has no result.
+///
+/// See the [example of `arithmetic`](crate::arithmetic).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error {
     /// SPIR-V does not define it for these values. The text completes "the instruction ...".
@@ -100,6 +104,23 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// Receives the definition of an operation.
+///
+/// ```
+/// # use spirvkit_core::arithmetic::{Format, Visitor, Word, define};
+/// # use spirvkit_core::grammar::Op;
+/// /// Applies an operation to each number, given as all of its operands.
+/// struct Each(Vec<u64>);
+///
+/// impl Visitor for Each {
+///     type Output = Vec<u64>;
+///
+///     fn visit<const N: usize, A: Word, R: Word>(self, function: impl Fn([A; N]) -> R) -> Vec<u64> {
+///         self.0.into_iter().map(|bits| function([A::saturate(bits); N]).into()).collect()
+///     }
+/// }
+///
+/// assert_eq!(define(Op::IMul, Format::Int(8), Format::Int(8), Each(vec![3, 16])), Some(vec![9, 0]));
+/// ```
 pub trait Visitor {
     /// What it makes of one.
     type Output;
@@ -112,6 +133,12 @@ pub trait Visitor {
 }
 
 /// The [`Visitor`] that applies a definition to these operands, if they are as many as it takes.
+///
+/// ```
+/// # use spirvkit_core::arithmetic::{Apply, Format, define};
+/// # use spirvkit_core::grammar::Op;
+/// assert_eq!(define(Op::IAdd, Format::Int(8), Format::Int(8), Apply(&[255, 2])), Some(Some(1)));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Apply<'a>(pub &'a [u64]);
 

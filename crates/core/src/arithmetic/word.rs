@@ -5,6 +5,8 @@ use std::ops::{BitAnd, BitOr, BitXor, Not};
 /// A machine word that carries a scalar's bits: `u32` for up to 32 of them, and `u64` beyond.
 ///
 /// A `width` is from 1 to [`BITS`](Self::BITS). Arithmetic wraps, and shift counts wrap at `BITS`.
+///
+/// See the [example of `Visitor`](crate::arithmetic::Visitor).
 pub trait Word:
     Copy
     + Default

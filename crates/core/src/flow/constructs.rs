@@ -3,6 +3,8 @@
 use super::{Dominators, Graph, Merge, NONE, refill};
 
 /// What sort of region a [`Construct`] is.
+///
+/// See the [example of `flow`](crate::flow).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ConstructKind {
     /// A two-way selection.
@@ -17,6 +19,8 @@ pub enum ConstructKind {
 }
 
 /// The blocks between a header and its merge block.
+///
+/// See the [example of `flow`](crate::flow).
 #[derive(Clone, Copy, Debug)]
 pub struct Construct {
     /// What sort it is.
@@ -59,6 +63,8 @@ impl PartialEq for Construct {
 ///
 /// Any graph gives a proper nesting, but it matches the specification's only if each header structurally dominates its
 /// merge block and continue target.
+///
+/// See the [example of `flow`](crate::flow).
 #[derive(Clone, Debug, Default)]
 pub struct Constructs {
     list: Vec<Construct>,

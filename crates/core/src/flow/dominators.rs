@@ -3,6 +3,8 @@
 use super::{DepthFirst, Edges, Graph, MOST_KEPT, NONE, refill};
 
 /// Which blocks lie on every path from the entry to each block.
+///
+/// See the [example of `flow`](crate::flow).
 #[derive(Clone, Debug, Default)]
 pub struct Dominators {
     order: DepthFirst,

@@ -7,6 +7,8 @@ use std::iter::StepBy;
 use std::ops::Range;
 
 /// Which edges to follow.
+///
+/// See the [example of `flow`](crate::flow).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edges {
     /// Those that execution can take.
@@ -18,6 +20,8 @@ pub enum Edges {
 }
 
 /// What a header's merge instruction declares.
+///
+/// See the [example of `flow`](crate::flow).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Merge {
     /// The merge block of a two-way selection.
@@ -87,6 +91,8 @@ impl Neighbours {
 }
 
 /// The control-flow graph of one function. Asking about a block that it does not have panics.
+///
+/// See the [example of `flow`](crate::flow).
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
     successors: Neighbours,

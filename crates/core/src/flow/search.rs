@@ -6,6 +6,14 @@ use super::{Edges, Graph, MOST_KEPT, NONE, refill};
 const OPEN: u32 = NONE - 1;
 
 /// A depth-first search of a [`Graph`], from one root or several.
+///
+/// ```
+/// # use spirvkit_core::flow::{DepthFirst, Edges, Graph};
+/// let (mut graph, mut search) = (Graph::default(), DepthFirst::default());
+/// graph.set([(None, [1]), (None, [0]), (None, [0])]);
+/// search.compute(&graph, Edges::Branches, [0]);
+/// assert!(search.is_back_edge(1, 0) && !search.reaches(2));
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct DepthFirst {
     post_order: Vec<u32>,

@@ -9,6 +9,8 @@ use std::fmt;
 use std::str::FromStr;
 
 /// A value for a specialisation constant. Rust's numbers, `bool` and `&str` convert to it.
+///
+/// See the [example of `SpecValues`](crate::specialization::SpecValues).
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(untagged))]
 pub enum SpecValue {
@@ -107,6 +109,8 @@ impl fmt::Display for SpecValue {
 }
 
 /// A `SpecId` and its value. It parses from `ID=VALUE`, and collects into [`SpecValues`].
+///
+/// See the [example of `SpecValues`](crate::specialization::SpecValues).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assignment(pub u32, pub SpecValue);
 
@@ -120,6 +124,17 @@ impl FromStr for Assignment {
 }
 
 /// Values by `SpecId`. A later one for the same id replaces an earlier.
+///
+/// ```
+/// # use spirvkit_core::specialization::{Assignment, SpecError, SpecValues};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let typed = SpecValues::new().with(0, 0.5f32);
+/// let parsed = SpecValues::from_iter(["0=0.5".parse::<Assignment>()?]);
+/// assert_eq!(typed.resolve(&module)?, parsed.resolve(&module)?);
+/// assert!(matches!(typed.with(9, true).resolve(&module), Err(SpecError::UnknownId { .. })));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SpecValues(BTreeMap<u32, SpecValue>);
 
@@ -179,6 +194,8 @@ impl FromIterator<Assignment> for SpecValues {
 }
 
 /// Why values cannot be given to a module.
+///
+/// See the [example of `SpecValues`](crate::specialization::SpecValues).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum SpecError {

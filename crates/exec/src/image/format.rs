@@ -33,6 +33,8 @@ struct Row {
 macro_rules! formats {
     ($($name:ident $encoding:ident [$($width:literal)+] $declared:ident,)*) => {
         /// How the texels of an image are stored. Each is the `VkFormat` with these channels and this suffix.
+        ///
+        /// See the [example of `Image`](crate::Image).
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum TexelFormat {

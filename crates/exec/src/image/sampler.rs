@@ -3,11 +3,13 @@
 /// How texels are filtered, as a `VkSamplerCreateInfo` says it. The default is [`Sampler::LINEAR`].
 ///
 /// ```
-/// use spirvkit_exec::{AddressMode, Sampler};
+/// use spirvkit_exec::{AddressMode, CompareOp, Filter, Sampler};
 ///
 /// let mut sampler = Sampler::NEAREST;
 /// sampler.address = [AddressMode::ClampToBorder; 3];
 /// sampler.border = [1.0; 4];
+/// sampler.mag_filter = Filter::Linear;
+/// sampler.compare = CompareOp::Less;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -61,6 +63,8 @@ impl Default for Sampler {
 }
 
 /// How neighbouring texels or levels are combined. Integers are never blended.
+///
+/// See the [example of `Sampler`](crate::Sampler).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Filter {
     /// The nearest is taken.
@@ -70,6 +74,8 @@ pub enum Filter {
 }
 
 /// What a sampler finds beyond an edge.
+///
+/// See the [example of `Sampler`](crate::Sampler).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AddressMode {
     /// The image again.
@@ -101,6 +107,8 @@ impl AddressMode {
 }
 
 /// When a depth reference passes against a texel.
+///
+/// See the [example of `Sampler`](crate::Sampler).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CompareOp {
     /// Never.

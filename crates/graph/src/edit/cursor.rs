@@ -14,6 +14,24 @@ use spirvkit_core::{Id, Placement, Section};
 /// - A label starts a block after the cursor's, and takes over the rest of the cursor's block. The phis that named
 ///   that block are updated. Do not split a loop's header, whose `OpLoopMerge` would move too.
 /// - A function goes after the last one, and the cursor with it.
+///
+/// ```
+/// # use spirvkit_build::Instructions;
+/// # use spirvkit_graph::View;
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// # let mut graph = spirvkit_graph::Graph::new(&module)?;
+/// // x + y becomes x - (-y).
+/// for key in graph.keys() {
+///     if let View::FAdd { result_type, operand_1, operand_2 } = graph.node(key).view() {
+///         let (ty, x, y) = (result_type.id(), operand_1.id(), operand_2.id());
+///         let negated = graph.before(key).f_negate(ty, y);
+///         graph.replace(key).f_sub(ty, x, negated);
+///     }
+/// }
+/// # assert!(spirvkit_core::Module::from_words(graph.to_words()?)?.has_op(spirvkit_build::Op::FSub));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "call an instruction's method on it"]
 pub struct Cursor<'g> {
@@ -25,6 +43,8 @@ pub struct Cursor<'g> {
 
 /// Makes the instruction whose method is called next take the place, the id, the users and the decorations of a node.
 /// From [`Graph::replace`].
+///
+/// See the [example of `Cursor`](crate::Cursor).
 #[derive(Debug)]
 #[must_use = "call an instruction's method on it"]
 pub struct Replacement<'g> {

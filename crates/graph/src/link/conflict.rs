@@ -6,6 +6,8 @@ use spirvkit_core::{Diagnostic, Id, Inst, Module, Place, Quoted, Related, Rule};
 use std::fmt;
 
 /// Why [`link`](super::link) failed.
+///
+/// See the [example of `link`](crate::link).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum LinkError {
@@ -18,7 +20,10 @@ pub enum LinkError {
 }
 
 /// One reason why modules do not link. Inputs go by their positions.
+///
+/// See the [example of `link`](crate::link).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Conflict {
     /// The input that the diagnostic's place and ids belong to.

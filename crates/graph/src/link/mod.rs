@@ -38,6 +38,8 @@ use spirvkit_core::grammar::Op;
 use spirvkit_core::{MAX_MODULE_BYTES, Module, Section};
 
 /// A module to link.
+///
+/// See the [example of `link`](crate::link).
 #[derive(Clone, Copy, Debug)]
 pub struct Input<'a> {
     /// What messages call it, such as its file's name.
@@ -47,6 +49,8 @@ pub struct Input<'a> {
 }
 
 /// How to link. Each switch is the `spirv-link` flag of the same name, and is off by default.
+///
+/// See the [example of `link`](crate::link).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {

@@ -5,6 +5,16 @@ use spirvkit_core::Section;
 use spirvkit_core::grammar::Decoration;
 
 /// Where descriptors go. A place is a set and a binding.
+///
+/// ```
+/// # use spirvkit_graph::passes::{BindingMove, remap_bindings};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// # let mut graph = spirvkit_graph::Graph::new(&module)?;
+/// // Set 0, binding 1 becomes set 2, binding 0.
+/// remap_bindings(&mut graph, &[BindingMove::Binding((0, 1), (2, 0))])?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BindingMove {
     /// Every descriptor of the first set goes to the second, and keeps its binding.

@@ -12,6 +12,15 @@ use spirvkit_core::grammar::{BuiltIn, Capability, Decoration, Op, StorageClass};
 use spirvkit_core::{Id, Section};
 
 /// What [`eliminate_dead_code`] keeps although nothing uses it.
+///
+/// ```
+/// # use spirvkit_graph::passes::{Preserve, eliminate_dead_code};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// # let mut graph = spirvkit_graph::Graph::new(&module)?;
+/// eliminate_dead_code(&mut graph, Preserve { bindings: true, ..Preserve::default() })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Preserve {
     /// Variables with a descriptor set or a binding.

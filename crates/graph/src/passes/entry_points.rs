@@ -9,6 +9,16 @@ use std::fmt;
 /// Picks an entry point by its name and, where several have that name, its stage.
 ///
 /// It converts from `main`, and from `main:Fragment` with an execution model as the grammar spells it.
+///
+/// ```
+/// # use spirvkit_graph::passes::{keep_entry_point, rename_entry_point};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// # let mut graph = spirvkit_graph::Graph::new(&module)?;
+/// rename_entry_point(&mut graph, &"main".into(), "saxpy")?;
+/// assert!(keep_entry_point(&mut graph, &"main".into()).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EntrySelector {
     /// The name.

@@ -16,6 +16,8 @@ mod formats;
 mod subjects;
 
 /// Boxes, the groups that they are in, and arrows between them. Text from the module is escaped in every format.
+///
+/// See the [example of `pictures`](crate::pictures).
 #[derive(Clone, Debug)]
 pub struct Picture {
     /// The first is the whole picture.

@@ -3,6 +3,8 @@ use std::fmt;
 use std::ops::BitOr;
 
 /// A `VkShaderStageFlags`. It displays as in `VERTEX|FRAGMENT`.
+///
+/// See the [example of `Pipeline`](crate::Pipeline).
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct StageFlags(pub u32);

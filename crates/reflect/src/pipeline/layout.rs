@@ -7,6 +7,8 @@ use spirvkit_core::layout::align_up;
 use std::collections::BTreeMap;
 
 /// A `VkDescriptorSetLayout`.
+///
+/// See the [example of `Pipeline`](crate::Pipeline).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -18,6 +20,8 @@ pub struct SetLayout<'m> {
 }
 
 /// A `VkDescriptorSetLayoutBinding`.
+///
+/// See the [example of `Pipeline`](crate::Pipeline).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -39,6 +43,15 @@ pub struct LayoutBinding<'m> {
 }
 
 /// A `VkPushConstantRange`.
+///
+/// ```
+/// # use spirvkit_reflect::{Pipeline, Reflect, StageFlags};
+/// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// let range = Pipeline::new(module.reflect()?.stages())?.push_constants[0];
+/// assert_eq!((range.stages, range.offset, range.size), (StageFlags::FRAGMENT, 0, 12));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -52,6 +65,19 @@ pub struct PushConstantRange {
 }
 
 /// The part of a `VkVertexInputAttributeDescription` that a shader decides.
+///
+/// ```
+/// # use spirvkit_reflect::{Pipeline, Reflect};
+/// # let bytes = std::fs::read("shaders/fullscreen.vert.spv")?;
+/// # let module = spirvkit_core::Module::parse(&bytes)?;
+/// // One interleaved vertex buffer.
+/// let mut offset = 0;
+/// for attribute in Pipeline::new(module.reflect()?.stages())?.vertex_attributes {
+///     println!("location {}: VkFormat {} at {offset}", attribute.location, attribute.format.as_raw());
+///     offset += attribute.format.size();
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]

@@ -17,8 +17,8 @@ use std::fmt;
 /// use spirvkit_core::Module;
 /// use spirvkit_reflect::{Pipeline, Reflect, StageFlags};
 ///
-/// # let vertex = std::fs::read("../../examples/fullscreen.vert.spv")?;
-/// # let fragment = std::fs::read("../../examples/blur.frag.spv")?;
+/// # let vertex = std::fs::read("shaders/fullscreen.vert.spv")?;
+/// # let fragment = std::fs::read("shaders/blur.frag.spv")?;
 /// let (vertex, fragment) = (Module::parse(&vertex)?, Module::parse(&fragment)?);
 /// let (vertex, fragment) = (vertex.reflect()?, fragment.reflect()?);
 /// let pipeline = Pipeline::new(vertex.stages().chain(fragment.stages()))?;
@@ -40,6 +40,8 @@ pub struct Pipeline<'m> {
 }
 
 /// An entry point, with the reflection of its module. From [`Reflection::stages`].
+///
+/// See the [example of `Pipeline`](crate::Pipeline).
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Stage<'a, 'm> {
@@ -69,7 +71,10 @@ impl fmt::Display for Stage<'_, '_> {
 }
 
 /// Why stages do not make a pipeline. Stages are named by their position among those that were given.
+///
+/// See the [example of `Conflicts`](crate::Conflicts).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Conflict {
     /// The stage whose module `diagnostic` is about.
@@ -81,7 +86,19 @@ pub struct Conflict {
 }
 
 /// Every [`Conflict`] of a pipeline. It prints as a line for each.
+///
+/// ```
+/// # use spirvkit_core::Module;
+/// # use spirvkit_reflect::{Pipeline, Reflect};
+/// # let (blur, saxpy) = (std::fs::read("shaders/blur.frag.spv")?, std::fs::read("shaders/saxpy.comp.spv")?);
+/// let (blur, saxpy) = (Module::parse(&blur)?, Module::parse(&saxpy)?);
+/// // One has an image at binding 0, and the other a buffer.
+/// let conflicts = Pipeline::new(blur.reflect()?.stages().chain(saxpy.reflect()?.stages())).unwrap_err();
+/// assert_eq!(conflicts.0[0].diagnostic.rule.name, "pipeline.binding");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Conflicts(pub Vec<Conflict>);
 
 impl fmt::Display for Conflicts {

@@ -21,6 +21,14 @@ use spirvkit_core::grammar::{ExtSet, Op, Version};
 use spirvkit_core::{Header, Id, IdMap, MAX_MODULE_BYTES, Target};
 
 /// How to assemble.
+///
+/// ```
+/// # use spirvkit_core::Target;
+/// # use spirvkit_text::{AssembleOptions, assemble};
+/// let options = AssembleOptions { target: Some(Target::VULKAN_1_1), preserve_numeric_ids: true };
+/// assert_eq!(assemble("%7 = OpTypeBool", &options)?[5..], [0x0002_0014, 7]);
+/// # Ok::<(), spirvkit_text::TextErrors>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AssembleOptions {
     /// The environment whose version of SPIR-V the module gets. Without one, that is the version in a leading

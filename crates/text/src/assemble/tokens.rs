@@ -5,6 +5,8 @@ use spirvkit_core::MAX_MODULE_BYTES;
 use std::ops::Range;
 
 /// What a piece of assembly looks like, whether or not it is right in its place.
+///
+/// See the [example of `tokenize`](crate::tokenize()).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     /// From `;` to the end of the line.

@@ -20,6 +20,14 @@ use std::convert::Infallible;
 use std::io;
 
 /// How to disassemble. The default is that of `spirv-dis` writing to a file.
+///
+/// ```
+/// # use spirvkit_text::{DisassembleOptions, assemble, disassemble};
+/// let module = spirvkit_core::Module::from_words(assemble("%b = OpTypeBool", &Default::default())?)?;
+/// let options = DisassembleOptions { header: false, indent: false, friendly_names: false, ..Default::default() };
+/// assert_eq!(disassemble(&module, &options), b"%1 = OpTypeBool\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct DisassembleOptions {
     /// Whether to start with the header, as comments.
