@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use spirvkit::exec::{AddressMode, Bindings, CompareOp, Filter, Image, Program, Sampler, Slot, TexelFormat};
 use spirvkit::grammar::ExecutionModel;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
@@ -212,15 +213,15 @@ impl GraphicsFlags {
         for (slot, words) in described {
             ensure!(words.size.is_some() || draw.is_some(), "the image at {slot} needs a size, as in 64x64");
             let image = *images.entry(slot).or_insert(words.image([width, height, 1]));
-            if !buffers.contains_key(&slot) {
-                buffers.insert(slot, zeros(image.bytes(), slot)?.into());
+            if let Entry::Vacant(vacant) = buffers.entry(slot) {
+                vacant.insert(zeros(image.bytes(), slot)?.into());
             }
         }
         let invocations = u64::from(width) * u64::from(height);
         for &(slot, _) in dumped.iter().filter(|(slot, _)| matches!(slot, Slot::Output(_) | Slot::BuiltInOutput(_))) {
             let size = program.element_size(slot).with_context(|| format!("the shader has no {slot}"))?;
-            if !buffers.contains_key(&slot) {
-                buffers.insert(slot, zeros(invocations.saturating_mul(size as u64), slot)?.into());
+            if let Entry::Vacant(vacant) = buffers.entry(slot) {
+                vacant.insert(zeros(invocations.saturating_mul(size as u64), slot)?.into());
             }
         }
         ensure!(self.output.is_none() || program.element_size(COLOUR).is_some(), "the shader has no {COLOUR} to draw");

@@ -119,6 +119,9 @@ pub struct Bindings<'a> {
     descriptions: BTreeMap<Slot, Description>,
 }
 
+/// The region of each slot, and whether it may be written.
+type Assigned = BTreeMap<Slot, (u32, bool)>;
+
 /// The words of one region.
 pub(crate) enum Lent<'a> {
     Fixed(&'a [u32]),
@@ -172,8 +175,8 @@ impl<'a> Bindings<'a> {
         Some((self.data.get(&slot)?.bytes().len(), self.descriptions.get(&slot).and_then(|it| it.image)))
     }
 
-    /// Gives a region to each slot that `resources` or an address can reach, and says whether it may be written.
-    fn assign(&self, resources: &[Resource]) -> Result<(BTreeMap<Slot, (u32, bool)>, Directory), Error> {
+    /// Gives a region to each slot that `resources` or an address can reach.
+    fn assign(&self, resources: &[Resource]) -> Result<(Assigned, Directory), Error> {
         let (mut regions, mut directory) = (BTreeMap::new(), Directory::default());
         let mut spare = FIRST_RESOURCE_REGION + resources.len() as u32..;
         for (resource, index) in resources.iter().zip(0..) {

@@ -124,17 +124,24 @@ impl Work<'_> {
     }
 
     fn run_on_threads(&self, lent: Vec<(u32, Lent<'_>, u32)>, threads: u64) -> Result<(), Fault> {
+        /// As [`Words`], without the kind that cannot go to another thread.
+        #[derive(Clone, Copy)]
+        enum Shared<'a> {
+            Fixed(&'a [u32]),
+            Atomic(&'a [AtomicU32]),
+        }
         let share = |(number, words, bytes)| match words {
-            Lent::Fixed(words) => (number, Ok(words), bytes),
+            Lent::Fixed(words) => (number, Shared::Fixed(words), bytes),
             Lent::Writable(words) => {
                 let atomics = <[AtomicU32]>::mut_from_bytes(bytemuck::cast_slice_mut(words));
-                (number, Err(&*atomics.expect("words have the size and alignment of atomics")), bytes)
+                (number, Shared::Atomic(atomics.expect("words have the size and alignment of atomics")), bytes)
             }
         };
         let shared: Vec<_> = lent.into_iter().map(share).collect();
         let run = || {
-            let region = |&(number, words, bytes): &(_, Result<_, _>, _)| {
-                (number, Region { words: words.map_or_else(Words::Shared, Words::Fixed), bytes })
+            let region = |&(number, words, bytes)| match words {
+                Shared::Fixed(words) => (number, Region { words: Words::Fixed(words), bytes }),
+                Shared::Atomic(words) => (number, Region { words: Words::Shared(words), bytes }),
             };
             self.run(shared.iter().map(region).collect())
         };

@@ -1,5 +1,4 @@
 use crate::Slot;
-use crate::site::Fault;
 use spirvkit_core::Diagnostics;
 use spirvkit_core::specialization::SpecError;
 use std::fmt;
@@ -39,10 +38,6 @@ impl Error {
     /// The diagnostics, if the module is at fault rather than the call.
     pub fn diagnostics(&self) -> Option<&Diagnostics> {
         if let Self::Module(diagnostics) | Self::Fault(diagnostics) = self { Some(diagnostics) } else { None }
-    }
-
-    pub(crate) fn refusal(fault: Fault) -> Self {
-        Self::Module((*fault).into())
     }
 }
 

@@ -28,8 +28,8 @@
 //!
 //! To add an instruction, give it a case in the file of `lower` for its topic. Most need no more, since they are
 //! formulas on `Number`s. A new function of scalars is a row in `operations/function.rs`. Anything else implements
-//! `machine::Operation` and is added with `Lowering::operation`; its `check` says what is a fault. The value of an image
-//! or a sampler is the number of its region, and a stage gives each lane its `code::Input`s.
+//! `machine::Operation` and is added with `Lowering::operation`; its `check` says what is a fault. The value of an
+//! image or a sampler is the number of its region, and a stage gives each lane its `code::Input`s.
 
 mod bindings;
 mod code;

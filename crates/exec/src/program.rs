@@ -67,7 +67,7 @@ impl Program {
         module.validate(layouts).map_err(Error::Module)?;
         let entry = find_entry(module, options.entry.as_deref())?;
         let constants = Specialization::new(module, &options.constants).map_err(Error::Constant)?;
-        let program = lower(&constants, entry, options).map_err(Error::refusal)?;
+        let program = lower(&constants, entry, options).map_err(|refusal| Error::Module((*refusal).into()))?;
         let (needed, limit) = (program.memory(&program.shape(1)), options.limits.memory);
         if needed > limit {
             let message = format!("one workgroup needs {needed} bytes of memory, and the limit is {limit}");

@@ -4,7 +4,8 @@ spirvkit_core::rules! {
     /// The executor runs Vulkan's shaders, without the features that need particular hardware or a pipeline around
     /// them, such as ray tracing, meshes, cooperative matrices and tensors. It refuses a shader whose entry point can
     /// reach such a feature before anything runs.
-    UNSUPPORTED = "run.unsupported", fix "run this shader on a device, or put the feature behind a specialisation constant";
+    UNSUPPORTED = "run.unsupported",
+        fix "run this shader on a device, or put the feature behind a specialisation constant";
 
     /// The executor inlines every call and keeps the variables of many invocations at once, within limits on the size
     /// of the code and on memory.
@@ -27,8 +28,9 @@ spirvkit_core::rules! {
     UNDEFINED_VALUE = "run.undefined-value", fix "initialise the variable, or guard the operation that has no result";
 
     /// If two invocations access the same memory and one of them writes, both accesses must be atomic or something
-    /// must put them in order: a barrier within a workgroup, or a fence and then an atomic operation between workgroups.
-    DATA_RACE = "run.data-race", fix "put a barrier between the accesses, make both atomic, or give each its own element";
+    /// must put them in order: a barrier within a workgroup, or a fence and then an atomic between workgroups.
+    DATA_RACE = "run.data-race",
+        fix "put a barrier between the accesses, make both atomic, or give each its own element";
 
     /// A workgroup barrier must be reached by all the invocations of a workgroup, or by none.
     DIVERGENT_BARRIER = "run.divergent-barrier", fix "move the barrier out of the branch, and do not return before it";

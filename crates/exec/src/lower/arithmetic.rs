@@ -71,7 +71,7 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    /// The conversion of `exact` that a directed `mode` asks for: `nearest`, or its neighbour if that is on the wrong side.
+    /// The conversion of `exact` in a directed `mode`: `nearest`, or its neighbour if that is on the wrong side.
     fn round_towards(&mut self, mode: FPRoundingMode, exact: Number, nearest: Number) -> Number {
         let (bits, back) =
             (nearest.cast(Format::Int(nearest.format.width())), self.convert(Op::FConvert, nearest, exact.format));

@@ -9,6 +9,9 @@ use spirvkit_core::{Block, Function, Id, Inst, Module};
 use std::ops::Range;
 use std::rc::Rc;
 
+/// The optimiser looks at each loop around each operation.
+const MAX_LOOP_DEPTH: usize = 256;
+
 /// What is worked out once for each function. Blocks are numbered within it.
 struct Plan {
     /// Its blocks, each construct before its merge block and each loop's body before its continue target.
@@ -79,7 +82,7 @@ impl<'m> Lowering<'m> {
                     _ => self.instruction(inst)?,
                 }
             } else if frame.begun < frame.plan.order.len() {
-                self.begin_block(frame);
+                self.begin_block(frame)?;
             } else {
                 self.leave(&mut calls)?;
             }
@@ -135,7 +138,7 @@ impl<'m> Lowering<'m> {
         Ok(())
     }
 
-    fn begin_block(&mut self, frame: &mut Frame<'m>) {
+    fn begin_block(&mut self, frame: &mut Frame<'m>) -> Lowered {
         let number = frame.plan.order[frame.begun] as usize;
         frame.begun += 1;
         let block: &Block = &self.module.blocks()[frame.function.blocks.start as usize + number];
@@ -143,7 +146,7 @@ impl<'m> Lowering<'m> {
             self.loop_depth -= 1;
         }
         if !frame.labels[number].take().is_some_and(|label| self.code.place(label)) {
-            return;
+            return Ok(());
         }
         frame.rest = block.insts.start + 1..block.insts.end;
         let merge = self.module.inst(block.insts.end.wrapping_sub(2));
@@ -152,6 +155,11 @@ impl<'m> Lowering<'m> {
             frame.loops.push(merge.id(1));
             self.loop_depth += 1;
         }
+        if self.loop_depth > MAX_LOOP_DEPTH {
+            self.begin(merge);
+            return self.unsupported(format_args!("more than {MAX_LOOP_DEPTH} loops within one another"));
+        }
+        Ok(())
     }
 
     fn target(&self, frame: &Frame<'m>, label: Id) -> Lowered<Label> {

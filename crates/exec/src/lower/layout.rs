@@ -169,7 +169,7 @@ impl<'m> Lowering<'m> {
     pub(super) fn constant(&mut self, id: Id) -> Lowered<Vec<Value>> {
         let leaves = self.leaves(self.module.type_of(id).id, self.constants.value(id), |this, ty, value, index| {
             Ok((
-                this.module.members(ty.id).nth(index as usize).unwrap_or(ty.element),
+                this.module.member_layout(ty.id, index).map_or(ty.element, |member| member.ty),
                 this.constants.part(value, index),
             ))
         })?;

@@ -60,8 +60,9 @@ fn first_stray(
         for chunk in lanes.chunks() {
             let (offsets, mut fits) = (offsets.chunk(chunk).get(), 0);
             for half in [0, WIDTH / 2] {
-                let offsets = u32x16::from_slice(simd, &offsets[half..][..WIDTH / 2]).saturating_add(access.displacement);
-                let own = offsets - u32x16::from_slice(simd, &starts[chunk][half..][..WIDTH / 2]);
+                let offsets = u32x16::from_slice(simd, &offsets[half..][..WIDTH / 2]);
+                let starts = u32x16::from_slice(simd, &starts[chunk][half..][..WIDTH / 2]);
+                let own = offsets.saturating_add(access.displacement) - starts;
                 fits |= ((own.simd_le(last) & (own & (access.bytes - 1)).simd_eq(0)).to_bitmask() as u32) << half;
             }
             if let Some(lane) = Ones(lanes.bits(chunk) & !fits).next() {
@@ -136,6 +137,11 @@ impl Monitor<'_> {
         offsets: &dyn Fn(usize) -> Chunk,
     ) -> Result<(), Fault> {
         let shift = machine.program.needs.granule.trailing_zeros();
+        if self.races.watch(visit.region, machine.region(visit.region).bytes >> shift).is_err() {
+            let site = machine.program.site(visit.site);
+            let message = format!("there is not enough memory to look for races in {}", site.variable());
+            return Err(site.fault(&rules::SIZE_LIMIT, message));
+        }
         for (chunk, part) in
             lanes.chunks().flat_map(|chunk| (0..visit.access.bytes >> shift).map(move |part| (chunk, part)))
         {

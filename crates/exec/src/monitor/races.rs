@@ -11,6 +11,7 @@ use crate::operations::Barrier;
 use crate::site::SiteId;
 use hashbrown::HashMap;
 use spirvkit_core::grammar::Scope;
+use zerocopy::{AllocError, FromZeros};
 
 /// One access: from the highest bits down its tick, its site, two flags and its lane. Zero is none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -126,13 +127,11 @@ impl Order {
 pub(super) struct Races {
     order: Order,
     histories: Vec<History>,
-    /// How many cells each region has.
-    cells: Vec<usize>,
 }
 
 impl Races {
     pub(super) fn new(machine: &Machine<'_>) -> Self {
-        let (shape, granule) = (machine.shape, machine.program.needs.granule);
+        let shape = machine.shape;
         let order = Order {
             tick: 0,
             batch_starts: Vec::new(),
@@ -144,8 +143,17 @@ impl Races {
             subgroup_barriers: vec![0; shape.lanes().div_ceil(shape.subgroup_size)],
             released: HashMap::new(),
         };
-        let cells: Vec<usize> = machine.regions.iter().map(|region| (region.bytes / granule) as usize).collect();
-        Self { order, histories: cells.iter().map(|_| History::default()).collect(), cells }
+        Self { order, histories: machine.regions.iter().map(|_| History::default()).collect() }
+    }
+
+    /// Makes room for the history of a region, which must come before anything is recorded there.
+    #[inline]
+    pub(super) fn watch(&mut self, region: u32, cells: u32) -> Result<(), AllocError> {
+        let (history, stamps) = (&mut self.histories[region as usize], || FromZeros::new_vec_zeroed(cells as usize));
+        if history.last.is_empty() {
+            *history = History { last: stamps()?, earlier: stamps()? };
+        }
+        Ok(())
     }
 
     pub(super) fn begin_batch(&mut self, batch: u64) {
@@ -218,10 +226,6 @@ impl Races {
     ) -> Result<(), (usize, Conflict)> {
         let Visit { region, touch, site, .. } = visit;
         let (order, history) = (&self.order, &mut self.histories[region as usize]);
-        if history.last.is_empty() {
-            let cells = self.cells[region as usize];
-            *history = History { last: vec![[0; 2]; cells], earlier: vec![[0; 2]; cells] };
-        }
         let (last, earlier) = (&mut history.last[..], &mut history.earlier[..]);
         let (is_workgroup, kind) = (region == WORKGROUP_REGION, usize::from(touch.writes));
         let atomic = if touch.is_atomic { Stamp::IS_ATOMIC } else { 0 };

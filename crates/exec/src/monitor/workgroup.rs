@@ -11,6 +11,14 @@ const UNWRITTEN: u32 = u32::MAX;
 /// How many chunks of offsets may be put off.
 const MAX_DEFERRED: usize = 1 << 16;
 
+struct Deferred {
+    visit: Visit,
+    lanes: Mask,
+    /// Where its chunks start in [`Workgroup::offsets`]. It has only one if it is uniform.
+    first: usize,
+    is_uniform: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Workgroup {
     /// Where the memory of each lane's workgroup starts.
@@ -20,9 +28,8 @@ pub(super) struct Workgroup {
     is_defined: bool,
     /// Whether it has been written since the last barrier that the whole batch passed.
     is_written: bool,
-    /// The reads before the first such write, each with its first chunk in `offsets` and the mask for its lanes' chunks.
-    /// They can race only if a write comes, so until then they are put off.
-    deferred: Vec<(Visit, Mask, usize, usize)>,
+    /// The reads before the first such write. They can race only if a write comes, so until then they are put off.
+    deferred: Vec<Deferred>,
     offsets: Vec<Chunk>,
 }
 
@@ -69,8 +76,9 @@ impl Monitor<'_> {
             self.record_deferred_reads(machine)?;
             self.record(machine, visit, lanes, &|chunk| offsets.chunk(chunk).get())?;
         } else {
-            let (spread, count) = if offsets.is_uniform() { (0, 1) } else { (usize::MAX, machine.shape.chunks()) };
-            workgroup.deferred.push((visit, *lanes, workgroup.offsets.len(), spread));
+            let (first, is_uniform) = (workgroup.offsets.len(), offsets.is_uniform());
+            let count = if is_uniform { 1 } else { machine.shape.chunks() };
+            workgroup.deferred.push(Deferred { visit, lanes: *lanes, first, is_uniform });
             workgroup.offsets.extend((0..count).map(|chunk| offsets.chunk(chunk).get()));
         }
         let are_operands_defined = self.are_defined(&step.inputs[2..]);
@@ -94,8 +102,8 @@ impl Monitor<'_> {
     pub(super) fn record_deferred_reads(&mut self, machine: &Machine<'_>) -> Result<(), Fault> {
         let (mut deferred, mut offsets) =
             (std::mem::take(&mut self.workgroup.deferred), std::mem::take(&mut self.workgroup.offsets));
-        for (visit, lanes, first, spread) in deferred.drain(..) {
-            self.record(machine, visit, &lanes, &|chunk| offsets[first + (chunk & spread)])?;
+        for Deferred { visit, lanes, first, is_uniform } in deferred.drain(..) {
+            self.record(machine, visit, &lanes, &|chunk| offsets[first + if is_uniform { 0 } else { chunk }])?;
         }
         offsets.clear();
         (self.workgroup.deferred, self.workgroup.offsets) = (deferred, offsets);

@@ -191,7 +191,9 @@ impl Operation for Store {
         let (offsets, values) = (registers.row(step.inputs[0]), registers.row(step.inputs[2]));
         if let Some(region) = access.words_of_one_region(machine, step) {
             let consecutive = Patterns::of(machine, offsets).consecutive;
-            return with_words!(region, words => scatter(machine, access.displaced(words), offsets, consecutive, values));
+            return with_words!(region, words => {
+                scatter(machine, access.displaced(words), offsets, consecutive, values);
+            });
         }
         let place = access.places(machine, step);
         machine.active.lanes().for_each(|lane| {

@@ -13,7 +13,7 @@ pub(crate) enum Function {
     Core(Op, Format, Format),
     /// Whether that is undefined for these operands.
     IsUndefined(Op, Format, Format),
-    /// From `GLSL.std.450`, on an integer or a float of 32 or 64 bits, with every operand and the result in that format.
+    /// From `GLSL.std.450`, with all operands and the result in this format, which is not a half.
     /// `Frexp` gives the significand and `FrexpStruct` the exponent.
     Glsl(Glsl, Format),
     /// Of a condition and two words.

@@ -104,10 +104,10 @@ impl<'a, const N: usize> Operands<'a, N> {
         let (registers, words) = (&machine.registers, A::BITS as usize / 32);
         let mut inputs = [[registers.row(step.inputs[0]); 2]; N];
         let mut is_uniform = true;
-        for index in 0..N {
+        for (index, rows) in inputs.iter_mut().enumerate() {
             let low = registers.row(step.inputs[index * words]);
-            inputs[index] = [low, if words == 2 { registers.row(step.inputs[index * 2 + 1]) } else { low }];
-            is_uniform &= low.is_uniform() & inputs[index][1].is_uniform();
+            *rows = [low, if words == 2 { registers.row(step.inputs[index * 2 + 1]) } else { low }];
+            is_uniform &= low.is_uniform() & rows[1].is_uniform();
         }
         let low = registers.output(step.outputs[0], is_uniform);
         let output = [low, if R::BITS == 64 { registers.output(step.outputs[1], is_uniform) } else { low }];

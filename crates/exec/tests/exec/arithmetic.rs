@@ -112,3 +112,26 @@ fn a_conversion_rounds_as_it_is_decorated() {
         assert_eq!(inputs.map(|input| shader.run(1, vec![input.to_bits()])[0] & 0xffff), expected, "{mode}");
     }
 }
+
+#[test]
+fn geometric_functions_follow_their_formulas() {
+    let globals = "%float3 = OpTypeVector %float 3; %zero = OpConstant %float 0; %one = OpConstant %float 1
+        %a = OpConstant %float 0.6; %b = OpConstant %float -0.8; %half = OpConstant %float 0.5
+        %two = OpConstant %float 2; %ray = OpConstantComposite %float3 %a %b %zero
+        %up = OpConstantComposite %float3 %zero %one %zero";
+    for (instruction, expected) in [
+        ("Cross %ray %up", [0.0, 0.0, 0.6]),
+        ("Reflect %ray %up", [0.6, 0.8, 0.0]),
+        ("Refract %ray %up %half", [0.3, -0.91f32.sqrt(), 0.0]),
+        ("Refract %ray %up %two", [0.0; 3]),
+        ("FaceForward %ray %up %up", [-0.6, 0.8, 0.0]),
+    ] {
+        let body = format!(
+            "%all = OpExtInst %float3 %glsl {instruction}; %result = OpVectorExtractDynamic %float %all %i
+            %bits = OpBitcast %uint %result; OpStore %own %bits"
+        );
+        let results = Shader { globals, ..Shader::new(3, &body) }.run(1, vec![0; 3]);
+        let is_close = |(&bits, expected): (&u32, f32)| (f32::from_bits(bits) - expected).abs() < 1e-6;
+        assert!(results.iter().zip(expected).all(is_close), "{instruction}");
+    }
+}

@@ -122,8 +122,8 @@ fn a_fence_and_an_atomic_pass_data_to_another_workgroup() {
     let last_reads = |fence| {
         let (write, read) = ("OpStore %cell %u5", "%seen = OpLoad %uint %cell; OpStore %own %seen");
         format!(
-            "%cell = OpAccessChain %in_buffer %data %u0 %u1; %tickets = OpAccessChain %in_buffer %data %u0 %u0; {} {fence}
-            %ticket = OpAtomicIIncrement %uint %tickets %u1 %u0; {fence}; {}",
+            "%cell = OpAccessChain %in_buffer %data %u0 %u1; %tickets = OpAccessChain %in_buffer %data %u0 %u0
+            {} {fence}; %ticket = OpAtomicIIncrement %uint %tickets %u1 %u0; {fence}; {}",
             only("OpIEqual %bool %i %u1", write),
             only("OpIEqual %bool %ticket %u2399", read)
         )

@@ -222,8 +222,8 @@ fn lanes_compute_what_lone_invocations_do() {
         let variables: String =
             (0..VARIABLES + DEPTH).map(|it| format!("%v{it} = OpVariable %private Private %u0;")).collect();
         let globals = format!(
-            "%private = OpTypePointer Private %uint; %to_array = OpTypePointer Private %uint4; %zeros = OpConstantNull %uint4
-            %array = OpVariable %to_array Private %zeros; {variables}
+            "%private = OpTypePointer Private %uint; %to_array = OpTypePointer Private %uint4
+            %zeros = OpConstantNull %uint4; %array = OpVariable %to_array Private %zeros; {variables}
             %work = OpFunction %void None %action; {} %last = OpLabel; OpReturn; OpFunctionEnd",
             writer.text
         );

@@ -17,7 +17,8 @@ fn absurd_sizes_are_refused_before_anything_runs() {
     for storage in ["Private", "Workgroup"] {
         let globals = format!(
             "%Row = OpTypeArray %uint %u4000000000; %Huge = OpTypeArray %Row %u4000000000
-            %to_huge = OpTypePointer {storage} %Huge; %huge = OpVariable %to_huge {storage}; %in = OpTypePointer {storage} %uint"
+            %to_huge = OpTypePointer {storage} %Huge; %huge = OpVariable %to_huge {storage}
+            %in = OpTypePointer {storage} %uint"
         );
         let shader =
             Shader { globals: &globals, ..Shader::new(1, "%p = OpAccessChain %in %huge %i %i; OpStore %p %i") };

@@ -17,9 +17,9 @@ use std::collections::BTreeSet;
 
 /// A compute shader in assembly, with the usual declarations around it.
 ///
-/// `%data` is an array of words at binding 0.0, and `%tile` one of 64 in workgroup memory. `%i` is the global id, `%own`
-/// points to `data[i]` and `%x` is its value. A constant such as `%u7` is declared by being used. Statements may be
-/// separated by `;`.
+/// `%data` is an array of words at binding 0.0, and `%tile` one of 64 in workgroup memory. `%i` is the global id,
+/// `%own` points to `data[i]` and `%x` is its value. A constant such as `%u7` is declared by being used. Statements may
+/// be separated by `;`.
 #[derive(Clone, Default)]
 struct Shader<'a> {
     size: u32,

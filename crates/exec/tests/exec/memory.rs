@@ -70,7 +70,8 @@ fn device_addresses_lead_through_a_linked_list() {
         %Node = OpTypeStruct %to_node %uint; %to_node = OpTypePointer PhysicalStorageBuffer %Node
         %to_next = OpTypePointer PhysicalStorageBuffer %to_node; %to_word = OpTypePointer PhysicalStorageBuffer %uint
         %base = OpConstant %long 4294967296";
-    let body = "%offset = OpUConvert %long %x; %address = OpIAdd %long %base %offset; %head = OpConvertUToPtr %to_node %address
+    let body = "%offset = OpUConvert %long %x; %address = OpIAdd %long %base %offset
+        %head = OpConvertUToPtr %to_node %address
         %link = OpAccessChain %to_next %head %u0; %next = OpLoad %to_node %link Aligned 8
         %field = OpAccessChain %to_word %next %u1; %word = OpLoad %uint %field Aligned 4; OpStore %own %word";
     let program =
@@ -90,7 +91,8 @@ fn device_addresses_lead_through_a_linked_list() {
 #[test]
 fn bindings_that_do_not_suit_are_refused_by_name() {
     let annotations = r#"OpName %push "settings"; OpDecorate %Push Block; OpMemberDecorate %Push 0 Offset 4"#;
-    let globals = "%Push = OpTypeStruct %uint; %to_push = OpTypePointer PushConstant %Push; %push = OpVariable %to_push PushConstant";
+    let globals = "%Push = OpTypeStruct %uint; %to_push = OpTypePointer PushConstant %Push
+        %push = OpVariable %to_push PushConstant";
     let body = "%block = OpLoad %Push %push; %word = OpCompositeExtract %uint %block 0; OpStore %own %word";
     let program = Shader { annotations, globals, ..Shader::new(1, body) }.prepare(&Options::fast()).unwrap();
     let refusal = |mut bindings: Bindings<'_>| match program.dispatch([1; 3], &mut bindings) {
@@ -103,4 +105,23 @@ fn bindings_that_do_not_suit_are_refused_by_name() {
     assert!(
         refusal(pushed(&[0]).write((0, 0), &mut [0u32])).contains(r#"8 bytes for the push constants ("settings")"#)
     );
+}
+
+#[test]
+fn workgroup_memory_with_an_initialiser_starts_as_zero_in_every_workgroup() {
+    let globals = "%zero = OpConstantNull %uint; %count = OpVariable %in_tile Workgroup %zero";
+    let body = "%ticket = OpAtomicIIncrement %uint %count %u2 %u0; OpStore %own %ticket";
+    assert_eq!(Shader { globals, ..Shader::new(3, body) }.run(1000, vec![9; 3000]), [0, 1, 2].repeat(1000));
+}
+
+#[test]
+fn an_untyped_pointer_takes_its_type_from_each_use() {
+    let capabilities = r#"OpCapability UntypedPointersKHR; OpExtension "SPV_KHR_untyped_pointers""#;
+    let globals = "%any = OpTypeUntypedPointerKHR StorageBuffer; %raw = OpUntypedVariableKHR %any StorageBuffer %Data";
+    let body = "%place = OpUntypedAccessChainKHR %any %Data %raw %u0 %u1; %three = OpLoad %uint3 %place
+        %last = OpCompositeExtract %uint %three 2; %count = OpUntypedArrayLengthKHR %uint %Data %raw 0
+        %sum = OpIAdd %uint %last %count; OpStore %own %sum";
+    let annotations = "OpDecorate %raw DescriptorSet 0; OpDecorate %raw Binding 0";
+    let shader = Shader { capabilities, annotations, globals, ..Shader::new(1, body) };
+    assert_eq!(shader.run(1, vec![0, 10, 20, 30]), [34, 10, 20, 30]);
 }

@@ -3,7 +3,8 @@ use spirvkit_exec::Options;
 
 const CAPABILITIES: &str = r#"OpCapability GroupNonUniformArithmetic; OpCapability GroupNonUniformBallot
     OpCapability GroupNonUniformShuffle; OpCapability GroupNonUniformShuffleRelative; OpCapability GroupNonUniformVote
-    OpCapability GroupNonUniformClustered; OpCapability GroupNonUniformRotateKHR; OpExtension "SPV_KHR_subgroup_rotate""#;
+    OpCapability GroupNonUniformClustered; OpCapability GroupNonUniformRotateKHR
+    OpExtension "SPV_KHR_subgroup_rotate""#;
 
 /// The active invocations of a subgroup with their values, and one of them.
 type Model = fn(&[(usize, u32)], usize) -> u32;
@@ -72,4 +73,13 @@ fn a_value_from_outside_the_subgroup_is_undefined() {
     let outcome =
         Shader { capabilities: CAPABILITIES, ..Shader::new(32, body) }.run_with(&Options::default(), 1, vec![0; 32]);
     assert_breaks(outcome, "run.undefined-value", &["invocation (31, 0, 0)", "invocation 32 of the subgroup"]);
+}
+
+#[test]
+fn a_sum_of_longs_carries() {
+    let capabilities = &format!("OpCapability Int64; {CAPABILITIES}");
+    let body = "%wide = OpUConvert %long %x; %sum = OpGroupNonUniformIAdd %long %u3 InclusiveScan %wide
+        %high = OpShiftRightLogical %long %sum %u32; %word = OpUConvert %uint %high; OpStore %own %word";
+    let shader = Shader { capabilities, globals: "%long = OpTypeInt 64 0", ..Shader::new(4, body) };
+    assert_eq!(shader.run(1, vec![u32::MAX; 4]), [0, 1, 2, 3]);
 }
