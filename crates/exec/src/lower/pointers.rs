@@ -33,6 +33,8 @@ pub(super) struct Pointer {
     /// The part of its offset that is computed at run time, and the constant part.
     pub offset: Option<Value>,
     pub displacement: u32,
+    /// The stride of the array that it points to an element of, if that is known.
+    pub element_stride: Option<u64>,
     /// Whether nothing can write there.
     pub is_constant: bool,
     pub target: Arc<Target>,
@@ -109,6 +111,7 @@ impl<'m> Lowering<'m> {
             layout: self.layout_in(ty.storage.unwrap_or_default()),
             offset: Some(offset),
             displacement: 0,
+            element_stride: None,
             is_constant: false,
             target: Arc::new(Target { id, path: Vec::new(), array: None }),
         }))
@@ -138,7 +141,7 @@ impl<'m> Lowering<'m> {
     fn pointer_stride(&self, pointer: &Pointer, ty: &Type) -> Lowered<u64> {
         match pointer.layout {
             Layout::Packed => Ok(self.any_words_of_type(pointer.ty)?.saturating_mul(4)),
-            _ => self.array_stride(ty.id),
+            _ => self.array_stride(ty.id).or_else(|missing| pointer.element_stride.ok_or(missing)),
         }
     }
 
@@ -196,6 +199,7 @@ impl<'m> Lowering<'m> {
 
     fn step_into(&mut self, pointer: &mut Pointer, index: Id) -> Lowered {
         let (ty, known) = (self.module.ty(pointer.ty), self.constants.size(index));
+        pointer.element_stride = None;
         if ty.op == Op::TypeStruct {
             let member = saturated(known.unwrap_or(u64::MAX));
             let part = self.member(ty, pointer.layout, member)?;
@@ -232,6 +236,7 @@ impl<'m> Lowering<'m> {
                 pointer.descend(part, 0);
             }
         }
+        pointer.element_stride = (ty.is_array() && !matches!(pointer.space, Space::Resources(_))).then_some(part.bytes);
         if let (Space::Resources(resource), false) = (pointer.space, self.module.ty(part.ty).is_array()) {
             let operands = [Number::word(self.offset_of(pointer)), self.integer(WORD, pointer.displacement.into())];
             let element = self.call(Function::Index { stride: 1, length: u32::MAX }, &operands, WORD);

@@ -41,7 +41,8 @@ impl<'m> Lowering<'m> {
         let mut target = Target { id: variable.id(2), path: Vec::new(), array: None };
         target.push_name(self.module.name(target.id).unwrap_or_default());
         let ty = self.contents(variable).0;
-        Pointer { space, ty, layout, offset: None, displacement: 0, is_constant: false, target: Arc::new(target) }
+        let target = Arc::new(target);
+        Pointer { space, ty, layout, offset: None, displacement: 0, element_stride: None, is_constant: false, target }
     }
 
     fn require_memory(&self, id: Id, bytes: u64) -> Lowered {

@@ -45,9 +45,11 @@ impl<'a> Shader<'a> {
             numbers.iter().map(|number| format!("%u{number} = OpConstant %uint {number};")).collect();
         let has_addresses = capabilities.contains("PhysicalStorageBufferAddresses");
         let addressing = if has_addresses { "PhysicalStorageBuffer64" } else { "Logical" };
+        // Before 1.4 an entry point need not list the globals that it uses.
+        let (target, listed) = if body.contains("OpPtrDiff") { ("spv1.4", "%data") } else { ("spv1.3", "") };
         let text = format!(
             r#"OpCapability Shader; {capabilities}; %glsl = OpExtInstImport "GLSL.std.450"
-            OpMemoryModel {addressing} GLSL450; OpEntryPoint GLCompute %main "main" %ids
+            OpMemoryModel {addressing} GLSL450; OpEntryPoint GLCompute %main "main" %ids {listed}
             OpExecutionMode %main LocalSize {size} 1 1
             {strings}; OpName %data "data"; OpName %tile "tile"; {annotations}
             OpDecorate %ids BuiltIn GlobalInvocationId; OpDecorate %words ArrayStride 4
@@ -66,7 +68,7 @@ impl<'a> Shader<'a> {
             {body}; OpReturn; OpFunctionEnd"#,
             load = if used.split_whitespace().any(|word| word == "%x") { "%x = OpLoad %uint %own" } else { "" },
         );
-        let options = AssembleOptions { target: Some("spv1.3".parse().unwrap()), ..AssembleOptions::default() };
+        let options = AssembleOptions { target: Some(target.parse().unwrap()), ..AssembleOptions::default() };
         Module::from_words(assemble(text.replace(';', "\n").as_bytes(), &options).unwrap()).unwrap()
     }
 

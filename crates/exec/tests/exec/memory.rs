@@ -125,3 +125,10 @@ fn an_untyped_pointer_takes_its_type_from_each_use() {
     let shader = Shader { capabilities, annotations, globals, ..Shader::new(1, body) };
     assert_eq!(shader.run(1, vec![0, 10, 20, 30]), [34, 10, 20, 30]);
 }
+
+#[test]
+fn pointers_without_a_stride_differ_by_elements_of_their_array() {
+    let body = "%far = OpAccessChain %in_buffer %data %u0 %u3; %gap = OpPtrDiff %uint %far %own; OpStore %own %gap";
+    let shader = Shader { capabilities: "OpCapability VariablePointers", ..Shader::new(2, body) };
+    assert_eq!(shader.run(1, vec![0; 4]), [3, 2, 0, 0]);
+}
