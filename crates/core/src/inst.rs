@@ -148,13 +148,13 @@ impl From<Inst<'_>> for Place {
 #[inline(always)]
 pub(crate) fn string_length(words: &[u32]) -> Option<usize> {
     const ONES: u128 = u128::MAX / 0xff;
-    let bytes: &[u8] = bytemuck::cast_slice(words);
+    let (chunks, tail) = bytemuck::cast_slice(words).as_chunks();
     // Most strings are short names, which one wide test finds with no loop to mispredict.
-    if let Some(start) = bytes.first_chunk().map(|start| u128::from_le_bytes(*start)) {
-        let zero_bytes = start.wrapping_sub(ONES) & !start & ONES << 7;
+    for (index, chunk) in chunks.iter().map(|chunk| u128::from_le_bytes(*chunk)).enumerate() {
+        let zero_bytes = chunk.wrapping_sub(ONES) & !chunk & ONES << 7;
         if zero_bytes != 0 {
-            return Some(zero_bytes.trailing_zeros() as usize / 8);
+            return Some(index * 16 + zero_bytes.trailing_zeros() as usize / 8);
         }
     }
-    std::ffi::CStr::from_bytes_until_nul(bytes).ok().map(|text| text.count_bytes())
+    Some(chunks.len() * 16 + tail.iter().position(|&byte| byte == 0)?)
 }

@@ -64,7 +64,12 @@ impl Extent {
 /// The first multiple of `alignment` at or after `offset`. It saturates.
 #[inline]
 pub fn align_up(offset: u64, alignment: u32) -> u64 {
-    offset.checked_next_multiple_of(alignment.max(1).into()).unwrap_or(u64::MAX)
+    let alignment = u64::from(alignment.max(1));
+    // Division is slow, and only odd modules need it.
+    if alignment.is_power_of_two() {
+        return offset.checked_add(alignment - 1).map_or(u64::MAX, |past| past & !(alignment - 1));
+    }
+    offset.checked_next_multiple_of(alignment).unwrap_or(u64::MAX)
 }
 
 /// Whether a vector of `size` bytes at `offset` crosses a 16-byte boundary that the relaxed layout forbids it to.
@@ -245,10 +250,16 @@ impl<'m> DeclaredSizes<'m> {
         Self { module, by_type: Vec::with_capacity(module.types().len()), handle_size }
     }
 
-    /// Measures `ty`, which is the next of the module's types, as [`Module::declared_sizes`] does.
-    #[inline]
-    pub fn add(&mut self, ty: &Type, mut length_of: impl FnMut(Id) -> u64) -> u64 {
-        let size = self.measure(ty, &mut length_of);
+    /// Measures `ty`, which is the next of the module's types, as [`Module::declared_sizes`] does. If it is a struct,
+    /// `visit` gets each member with its size.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        ty: &Type,
+        mut length_of: impl FnMut(Id) -> u64,
+        visit: impl FnMut(MemberLayout, u64),
+    ) -> u64 {
+        let size = self.measure(ty, &mut length_of, visit);
         self.by_type.push(size);
         size
     }
@@ -269,8 +280,13 @@ impl<'m> DeclaredSizes<'m> {
         }
     }
 
-    #[inline]
-    fn measure(&self, ty: &Type, length_of: &mut impl FnMut(Id) -> u64) -> u64 {
+    #[inline(always)]
+    fn measure(
+        &self,
+        ty: &Type,
+        length_of: &mut impl FnMut(Id) -> u64,
+        mut visit: impl FnMut(MemberLayout, u64),
+    ) -> u64 {
         let element = || self.of(ty.element, MatrixLayout::default());
         let bytes = |distance, length_of: &mut dyn FnMut(Id) -> u64| match distance {
             Distance::Deferred(id) => Some(length_of(id)),
@@ -286,7 +302,9 @@ impl<'m> DeclaredSizes<'m> {
             }
             Op::TypeStruct => self.module.member_layouts(ty.id).fold(0, |end, member| {
                 let offset = bytes(member.offset, length_of).unwrap_or(end);
-                end.max(offset.saturating_add(self.of(member.ty, member.matrix)))
+                let size = self.of(member.ty, member.matrix);
+                visit(member, size);
+                end.max(offset.saturating_add(size))
             }),
             Op::TypePointer | Op::TypeUntypedPointerKHR => Extent::POINTER.size,
             Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => self.handle_size,
@@ -300,18 +318,14 @@ impl Module<'_> {
     #[inline]
     pub fn member_layouts(&self, id: Id) -> impl ExactSizeIterator<Item = MemberLayout> {
         let mut rest = self.decorations_with_members(id).as_slice();
-        self.members(id).zip(0..u32::MAX).map(move |(ty, index)| {
-            let count = rest.iter().take_while(|decorated| decorated.member() <= Some(index)).count();
-            let own = rest.split_off(..count).unwrap_or_default();
-            self.read_member(index, ty, own)
-        })
+        self.members(id).zip(0..u32::MAX).map(move |(ty, index)| self.read_member(index, ty, &mut rest))
     }
 
     /// One member of the struct `id`, if it has that many.
     #[inline]
     pub fn member_layout(&self, id: Id, index: u32) -> Option<MemberLayout> {
         let ty = self.definition(id).filter(|inst| inst.op() == Op::TypeStruct)?.words_from(2).get(index as usize)?;
-        Some(self.read_member(index, Id(*ty), self.member_decorations(id, index).as_slice()))
+        Some(self.read_member(index, Id(*ty), &mut self.member_decorations(id, index).as_slice()))
     }
 
     /// The stride of the array or pointer type `id`.
@@ -329,15 +343,20 @@ impl Module<'_> {
     /// plain constant.
     pub fn declared_sizes(&self, mut length_of: impl FnMut(Id) -> u64) -> DeclaredSizes<'_> {
         let mut sizes = DeclaredSizes::new(self);
-        self.types().iter().for_each(|ty| _ = sizes.add(ty, &mut length_of));
+        self.types().iter().for_each(|ty| _ = sizes.add(ty, &mut length_of, |_, _| {}));
         sizes
     }
 
+    /// Takes the member's decorations, and any before them, from the front of `rest`.
     #[inline]
-    fn read_member(&self, index: u32, ty: Id, decorations: &[Decorated]) -> MemberLayout {
+    fn read_member(&self, index: u32, ty: Id, rest: &mut &[Decorated]) -> MemberLayout {
         let mut member = MemberLayout { index, ty, offset: Distance::Missing, matrix: MatrixLayout::default() };
-        for decorated in decorations.iter().filter(|decorated| decorated.member().is_some()) {
+        while let [decorated, after @ ..] = *rest
+            && decorated.member() <= Some(index)
+        {
+            *rest = after;
             match decorated.kind {
+                _ if decorated.member().is_none() => {}
                 Decoration::Offset => member.offset = Distance::Bytes(decorated.value),
                 Decoration::OffsetIdEXT => member.offset = self.distance(Id(decorated.value)),
                 Decoration::MatrixStride => member.matrix.stride = Some(decorated.value),

@@ -2,7 +2,7 @@ use crate::calls::Call;
 use crate::decorations::Decorated;
 use crate::functions::{Block, EntryPoint, Function};
 use crate::grammar::{CapabilitySet, EntrySet, ExtSet, ExtensionSet, Op, OperandKind};
-use crate::names::Name;
+use crate::names::MemberName;
 use crate::{Diagnostics, Header, Id, IdMap, Inst, Operands, Type, Value, binary, reader};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -41,7 +41,13 @@ pub struct Module<'a> {
     pub(crate) capabilities: CapabilitySet,
     pub(crate) extensions: ExtensionSet,
     pub(crate) entries: EntrySet,
-    pub(crate) names: OnceLock<Vec<Name>>,
+    /// The positions of the variables before the first function.
+    pub(crate) variables: Vec<u32>,
+    /// The position after the last `OpCapability` or `OpExtension`.
+    pub(crate) requirements_end: u32,
+    /// The positions from the first `OpMemberName` to the last.
+    pub(crate) member_name_span: Range<u32>,
+    pub(crate) member_names: OnceLock<Vec<MemberName>>,
     pub(crate) faults: Diagnostics,
 }
 
@@ -63,6 +69,8 @@ pub(crate) struct Definition {
     pub slot: u32,
     /// One more than the index of its first decoration.
     pub decorations: u32,
+    /// One more than the position of its first `OpName`.
+    pub name: u32,
     pub op: u16,
     pub kind: SlotKind,
 }
@@ -92,12 +100,12 @@ impl<'a> Module<'a> {
     ///
     /// If the header is wrong, or any instruction is malformed or newer than the grammar.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Diagnostics> {
-        Self::parse_lenient(bytes)?.strict()
+        reader::read(binary::words_of(bytes).map_err(|fault| *fault)?, false)
     }
 
     /// As [`parse`](Self::parse), from borrowed or owned words.
     pub fn from_words(words: impl Into<Cow<'a, [u32]>>) -> Result<Self, Diagnostics> {
-        Self::from_words_lenient(words)?.strict()
+        reader::read(words.into(), false)
     }
 
     /// Reads a module that may have instructions that are malformed, or newer than the grammar. They can still be
@@ -112,11 +120,7 @@ impl<'a> Module<'a> {
 
     /// As [`parse_lenient`](Self::parse_lenient), from borrowed or owned words.
     pub fn from_words_lenient(words: impl Into<Cow<'a, [u32]>>) -> Result<Self, Diagnostics> {
-        reader::read(words.into())
-    }
-
-    fn strict(self) -> Result<Self, Diagnostics> {
-        if self.faults.is_empty() { Ok(self) } else { Err(self.faults) }
+        reader::read(words.into(), true)
     }
 
     /// Why some instructions could not be decoded. Only a lenient read leaves any.
@@ -152,6 +156,19 @@ impl<'a> Module<'a> {
     #[inline]
     pub fn extensions(&self) -> &ExtensionSet {
         &self.extensions
+    }
+
+    /// Its `OpCapability` and `OpExtension` instructions, in order.
+    #[inline]
+    pub fn requirements(&self) -> impl Iterator<Item = Inst<'_>> {
+        self.instructions_in(0..self.requirements_end)
+            .filter(|inst| matches!(inst.op(), Op::Capability | Op::Extension))
+    }
+
+    /// The variables that it declares before its first function, in order.
+    #[inline]
+    pub fn global_variables(&self) -> impl Iterator<Item = Inst<'_>> {
+        self.variables.iter().map(|&index| self.inst(index))
     }
 
     /// Every opcode, extended instruction and enumerant that appears in it.
@@ -197,6 +214,37 @@ impl<'a> Module<'a> {
     ) -> impl DoubleEndedIterator<Item = Inst<'_>> + ExactSizeIterator + Clone {
         let records = self.records.get(range.start as usize..range.end as usize).unwrap_or_default();
         records.iter().zip(range).map(|(record, index)| self.inst_at(index, record))
+    }
+
+    /// The instructions at these positions whose opcode and first four words pass `test`. Words past the end of an
+    /// instruction are arbitrary.
+    ///
+    /// It tests 64 at a time, so that a test without branches costs no misprediction for those that fail it.
+    #[inline]
+    pub fn instructions_where<'m>(
+        &'m self,
+        range: Range<u32>,
+        test: impl Fn(Op, &[u32; 4]) -> bool,
+    ) -> impl Iterator<Item = Inst<'m>> {
+        let words = self.words();
+        let passes = move |start: usize| match words.get(start..start + 4).and_then(<[u32]>::first_chunk) {
+            Some(head) => test(Op(head[0] & 0xffff), head),
+            None => test(Op(words[start] & 0xffff), &padded(&words[start..])),
+        };
+        let (mut batch, mut passed) = (range.start..range.start, 0u64);
+        std::iter::from_fn(move || {
+            while passed == 0 {
+                batch = batch.end..range.end.min(batch.end.saturating_add(u64::BITS));
+                if batch.is_empty() {
+                    return None;
+                }
+                let records = self.records.get(batch.start as usize..batch.end as usize)?;
+                passed = records.iter().rfold(0, |bits, record| bits << 1 | u64::from(passes(record.start as usize)));
+            }
+            let index = batch.start + passed.trailing_zeros();
+            passed &= passed - 1;
+            Some(self.inst(index))
+        })
     }
 
     /// The operands of `inst`, decoded.
@@ -263,4 +311,9 @@ impl<'a> Module<'a> {
     pub fn ext_set_of(&self, inst: Inst<'_>) -> Option<ExtSet> {
         if inst.op().is_extended() { self.ext_set(inst.id(3)) } else { None }
     }
+}
+
+#[cold]
+fn padded(words: &[u32]) -> [u32; 4] {
+    std::array::from_fn(|index| words.get(index).copied().unwrap_or(0))
 }

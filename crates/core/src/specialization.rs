@@ -123,7 +123,7 @@ impl<'m> Specialization<'m> {
             this.evaluated = module.id_map();
             given.iter().for_each(|(&id, &bits)| this.evaluated[id] = Constant::Scalar(bits));
             let end = module.functions().first().map_or(module.instruction_count(), |function| function.insts.start);
-            for inst in module.instructions_in(0..end).filter(|inst| inst.op() == Op::SpecConstantOp) {
+            for inst in module.instructions_where(0..end, |op, _| op == Op::SpecConstantOp) {
                 this.evaluated[inst.id(2)] = this.fold(inst);
             }
         }

@@ -227,6 +227,12 @@ impl Module<'_> {
         self.definitions[id].slot_if(SlotKind::Type).map(|slot| slot - 1)
     }
 
+    /// One more than the position in [`types`](Self::types) of the type of the value `id`, or zero if it has none.
+    #[inline]
+    pub fn type_number_of(&self, id: Id) -> usize {
+        self.definitions[id].value_type as usize
+    }
+
     /// The member types of the struct `id`; none if it is not a struct.
     #[inline]
     pub fn members(&self, id: Id) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone {

@@ -1,6 +1,5 @@
 //! What the steps of reflection share.
 
-use crate::declarations::Names;
 use crate::types::Types;
 use crate::{Name, rules};
 use spirvkit_core::specialization::Specialization;
@@ -17,18 +16,17 @@ pub(crate) struct Context<'a, 'm> {
     pub module: &'m Module<'m>,
     pub constants: &'a Specialization<'m>,
     pub types: &'a Types<'m>,
-    names: Names<'m>,
     budget: Cell<usize>,
 }
 
 impl<'a, 'm> Context<'a, 'm> {
-    pub(crate) fn new(constants: &'a Specialization<'m>, types: &'a Types<'m>, names: Names<'m>) -> Self {
+    pub(crate) fn new(constants: &'a Specialization<'m>, types: &'a Types<'m>) -> Self {
         let module = constants.module();
-        Self { module, constants, types, names, budget: Cell::new(ALLOWANCE + module.words().len()) }
+        Self { module, constants, types, budget: Cell::new(ALLOWANCE + module.words().len()) }
     }
 
     pub(crate) fn name(&self, id: Id) -> Name<'m> {
-        self.names.of(id)
+        Name::of(self.module, id)
     }
 
     /// Counts `items` that are listed on account of `cause`.

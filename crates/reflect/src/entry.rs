@@ -175,19 +175,18 @@ fn read<'m>(cx: &Context<'_, 'm>, entry: &core::EntryPoint) -> Result<EntryPoint
     }
     let modes = Modes::read(cx, function)?;
     let workgroup_size = cx.constants.workgroup_size(entry);
-    let size_ids = workgroup_size_ids(cx, function);
     if workgroup_size.is_none() && modes.has(ExecutionMode::LocalSizeId) {
         let message = format!("the workgroup size of {} is negative or has no value", Quoted(name));
         return Err(fault(&rules::SIZE, module.mode(function, ExecutionMode::LocalSizeId).map(Place::from), message));
     }
-    let spec_id = |id| module.decorations(id).value(Decoration::SpecId).filter(|_| workgroup_size.is_some());
+    let spec_id = |id| module.decorations(id).value(Decoration::SpecId);
     Ok(EntryPoint {
         name: Name(name),
         stage: entry.model,
         function,
         modes,
         workgroup_size,
-        workgroup_size_spec_ids: size_ids.map(spec_id),
+        workgroup_size_spec_ids: workgroup_size.map_or([None; 3], |_| workgroup_size_ids(cx, function).map(spec_id)),
         workgroup_memory: Some(0),
         inputs,
         outputs,

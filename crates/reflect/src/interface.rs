@@ -232,13 +232,14 @@ pub(crate) fn describe<'m>(
     let variable_name = cx.name(variable);
     let is_vertex_input = model == ExecutionModel::Vertex && StorageClass(inst.word(3)) == StorageClass::Input;
     let mut walk = Walk { cx, variable, is_vertex_input, location: own.location, scalar: 0 };
-    let mut element = |name, member, ty: &Type<'m>, qualifiers: Qualifiers| {
+    let first = list.len();
+    let mut add = |name, member, ty: &Type<'m>, qualifiers: Qualifiers| {
         walk.location = qualifiers.location.or(walk.location);
         let (location, first_scalar) = (walk.location.filter(|_| qualifiers.builtin.is_none()), walk.scalar);
         let slots = if location.is_some() { walk.slots(ty, qualifiers)? } else { Vec::new() };
         walk.scalar = first_scalar.saturating_add(ty.scalars);
         let captured = qualifiers.xfb_buffer.zip(qualifiers.offset);
-        let element = InterfaceVariable {
+        list.push(InterfaceVariable {
             name,
             variable,
             variable_name,
@@ -259,19 +260,17 @@ pub(crate) fn describe<'m>(
                 offset,
             }),
             slots,
-        };
-        Result::Ok(element)
+        });
+        Result::Ok(())
     };
     // A struct that says nothing of itself leaves it to its members, as a block does.
     let is_block = own.builtin.is_none() && (own.is_block || own.location.is_none());
     if !is_block || innermost.members().is_empty() {
-        list.push(element(variable_name, None, ty, own)?);
-        return Ok(());
+        return add(variable_name, None, ty, own);
     }
-    let first = list.len();
     for (member, index) in innermost.members().iter().zip(0..) {
         let qualifiers = own.inherited().with(cx, module.member_decorations(innermost.id, index), variable)?;
-        list.push(element(member.name, Some(index), cx.types.get(member.ty), qualifiers)?);
+        add(member.name, Some(index), cx.types.get(member.ty), qualifiers)?;
     }
     walk.repeat(&mut list[first..], ty, innermost)
 }
@@ -300,7 +299,7 @@ struct Walk<'a, 'm> {
 
 impl<'m> Walk<'_, 'm> {
     fn slots(&mut self, ty: &Type<'m>, qualifiers: Qualifiers) -> Result<Vec<Slot>> {
-        let (cx, mut slots) = (self.cx, Vec::new());
+        let (cx, mut slots) = (self.cx, Vec::with_capacity(4));
         // The arrays and structs that are open, each with the index of its next part.
         let mut open: Vec<(&Type<'m>, u64, Qualifiers)> = Vec::new();
         let mut next = Some((ty, qualifiers));

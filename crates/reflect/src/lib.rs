@@ -18,7 +18,6 @@
 //! Reflection does not validate: a module that it cannot make sense of gives an error.
 
 mod context;
-mod declarations;
 mod entry;
 mod format;
 mod interface;

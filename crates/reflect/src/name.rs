@@ -1,4 +1,4 @@
-use spirvkit_core::{Id, printable};
+use spirvkit_core::{Id, Module, printable};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -13,6 +13,11 @@ impl<'m> Name<'m> {
     pub(crate) fn debug(name: &'m [u8]) -> Self {
         const LONGEST: usize = 1024;
         Self(&name[..name.len().min(LONGEST)])
+    }
+
+    /// The debug name of `id`.
+    pub(crate) fn of(module: &'m Module<'_>, id: Id) -> Self {
+        Self::debug(module.name(id).unwrap_or_default())
     }
 
     /// How a table shows something that has this name and `id`.

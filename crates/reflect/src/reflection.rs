@@ -1,9 +1,8 @@
 use crate::context::{self, Context};
-use crate::declarations::Declarations;
 use crate::resources::Resources;
 use crate::types::Types;
 use crate::{Binding, EntryPoint, Name, PushConstants, Type, Variable, entry};
-use spirvkit_core::grammar::Capability;
+use spirvkit_core::grammar::{Capability, Op};
 use spirvkit_core::specialization::{SpecValue, Specialization};
 use spirvkit_core::{Diagnostics, Id, Module};
 
@@ -94,14 +93,20 @@ impl<'m> Reflection<'m> {
     }
 
     fn read(constants: &Specialization<'m>) -> context::Result<Self> {
-        let mut types = Types::read(constants)?;
-        let Declarations { capabilities, extensions, variables, names } = Declarations::read(&mut types);
-        let cx = Context::new(constants, &types, names);
+        let types = Types::read(constants)?;
+        let cx = Context::new(constants, &types);
         let mut resources = Resources::default();
-        variables.into_iter().try_for_each(|variable| resources.add(&cx, variable))?;
+        cx.module.global_variables().try_for_each(|variable| resources.add(&cx, variable))?;
         resources.finish();
         let entry_points = entry::read_all(&cx, &resources)?;
         let spec_constants = spec_constants(&cx);
+        let (mut capabilities, mut extensions) = (Vec::with_capacity(8), Vec::new());
+        for inst in cx.module.requirements() {
+            match inst.op() {
+                Op::Capability => capabilities.push(Capability(inst.word(1))),
+                _ => extensions.push(Name(inst.string(1))),
+            }
+        }
         Ok(Self { entry_points, resources, spec_constants, capabilities, extensions, types })
     }
 

@@ -199,21 +199,15 @@ impl<'m> Resources<'m> {
         }
         let (ty, name, decorations) = (data_type(cx, inst)?, cx.name(variable), cx.module.decorations(variable));
         let (whole, builtin) = (cx.types.get(ty.unwrap_or_default()), decorations.value(Decoration::BuiltIn));
-        let innermost = cx.types.get(whole.innermost);
+        let (innermost, traits) = (cx.types.get(whole.innermost), cx.types.traits(whole.innermost));
         let block = || ty.map(|_| block(cx, variable, innermost)).transpose();
         let binding = decorations.value(Decoration::Binding);
         if storage == StorageClass::PushConstant {
             let block = block()?;
-            let offset = innermost.members().iter().filter_map(|member| member.offset).min().unwrap_or(0);
+            let offset = traits.lowest_offset;
             let range = block.map(|block| Range { offset, size: block.size.saturating_sub(offset.into()) });
             self.push_constants.push(PushConstants { variable, name, block, range });
         } else if let Some(kind) = descriptor_kind(cx, storage, innermost, decorations).filter(|_| builtin.is_none()) {
-            let members = innermost.members();
-            let [non_writable, non_readable] = [
-                (Decoration::NonWritable, members.iter().all(|member| member.non_writable)),
-                (Decoration::NonReadable, members.iter().all(|member| member.non_readable)),
-            ]
-            .map(|(decoration, on_members)| decorations.has(decoration) || (on_members && !members.is_empty()));
             let is_buffer = matches!(kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer);
             self.bindings.push(Binding {
                 variable,
@@ -226,8 +220,8 @@ impl<'m> Resources<'m> {
                 block: if is_buffer { block()? } else { None },
                 image: cx.module.image(innermost.id),
                 input_attachment_index: decorations.value(Decoration::InputAttachmentIndex),
-                non_writable,
-                non_readable,
+                non_writable: traits.non_writable || decorations.has(Decoration::NonWritable),
+                non_readable: traits.non_readable || decorations.has(Decoration::NonReadable),
                 aliased: false,
             });
         } else {

@@ -1,10 +1,10 @@
 //! A module's types as a table, so that a shared or recursive part is described once.
 
 use crate::context::{Result, fault};
-use crate::declarations::Names;
+use crate::usage::Role;
 use crate::{Name, rules};
 use spirvkit_core::grammar::{Decoration, FPEncoding, Op, StorageClass};
-use spirvkit_core::layout::{DeclaredSizes, Distance, Extent, Major, Standard};
+use spirvkit_core::layout::{DeclaredSizes, Distance, Extent, Major, MemberLayout, Standard};
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{self as core, Id, Image, Inst, Module, Scalar};
 use std::fmt;
@@ -230,6 +230,30 @@ impl<'m> Type<'m> {
 
 static NOT_A_TYPE: Type<'static> = Type::opaque(Id::NONE, TypeKind::Other(Op::Nop));
 
+/// What is asked of a type for each of its values, and so is worked out once.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traits {
+    pub role: Role,
+    /// Where its lowest member starts.
+    pub lowest_offset: u32,
+    /// Whether it has members, and all are `NonWritable`.
+    pub non_writable: bool,
+    pub non_readable: bool,
+}
+
+impl Traits {
+    fn new(role: Role, members: &[Member<'_>]) -> Self {
+        let has_any = !members.is_empty();
+        let (mut lowest, mut non_writable, mut non_readable) = (u64::MAX, has_any, has_any);
+        for member in members {
+            lowest = lowest.min(member.offset.map_or(u64::MAX, u64::from));
+            non_writable &= member.non_writable;
+            non_readable &= member.non_readable;
+        }
+        Self { role, lowest_offset: lowest.try_into().unwrap_or(0), non_writable, non_readable }
+    }
+}
+
 /// One entry for each of `Module::types`. Following anything but pointers leads to earlier entries, and so ends.
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -237,6 +261,9 @@ pub(crate) struct Types<'m> {
     #[cfg_attr(feature = "serde", serde(skip))]
     pub module: &'m Module<'m>,
     pub types: Vec<Type<'m>>,
+    /// Those of no type, and then those of each.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    traits: Vec<Traits>,
 }
 
 impl fmt::Debug for Types<'_> {
@@ -249,12 +276,17 @@ impl<'m> Types<'m> {
     pub(crate) fn read(constants: &Specialization<'m>) -> Result<Self> {
         let module = constants.module();
         let mut sizes = DeclaredSizes::new(module);
-        let mut table = Self { module, types: Vec::with_capacity(module.types().len()) };
+        let count = module.types().len();
+        let mut table = Self { module, types: Vec::with_capacity(count), traits: Vec::with_capacity(count + 1) };
+        table.traits.push(Traits::default());
         for ty in module.types() {
-            let size = sizes.add(ty, |id| constants.size(id).unwrap_or(0));
-            let described = Reader { table: &table, constants, sizes: &sizes }.describe(ty, Some(size))?;
+            let described = Reader { table: &table, constants }.describe(ty, &mut sizes)?;
+            table.traits.push(Traits::new(Role::of(module, ty), described.members()));
             table.types.push(described);
         }
+        module
+            .member_namings()
+            .for_each(|inst| table.name_member(inst.id(1), inst.word(2), Name::debug(inst.string(3))));
         Ok(table)
     }
 
@@ -263,17 +295,21 @@ impl<'m> Types<'m> {
         self.module.type_index(id).and_then(|index| self.types.get(index)).unwrap_or(&NOT_A_TYPE)
     }
 
-    pub(crate) fn name_member(&mut self, id: Id, index: u32, name: Name<'m>) {
+    pub(crate) fn traits(&self, id: Id) -> Traits {
+        self.traits[self.module.type_index(id).map_or(0, |index| index + 1)]
+    }
+
+    #[inline]
+    pub(crate) fn role_of(&self, value: Id) -> Role {
+        self.traits[self.module.type_number_of(value)].role
+    }
+
+    fn name_member(&mut self, id: Id, index: u32, name: Name<'m>) {
         if let Some(TypeKind::Struct(members)) = self.module.type_index(id).map(|index| &mut self.types[index].kind)
-            && let Some(member) = members.get_mut(index as usize)
+            && let Some(member) = members.get_mut(index as usize).filter(|member| member.name.is_empty())
         {
             member.name = name;
         }
-    }
-
-    pub(crate) fn name_structs(&mut self, names: &Names<'m>) {
-        let structs = self.types.iter_mut().filter(|ty| matches!(ty.kind, TypeKind::Struct(_)));
-        structs.for_each(|ty| ty.name = names.of(ty.id));
     }
 
     /// The types that `roots` lead to, in the order of the table.
@@ -292,12 +328,14 @@ impl<'m> Types<'m> {
 struct Reader<'a, 'm> {
     table: &'a Types<'m>,
     constants: &'a Specialization<'m>,
-    sizes: &'a DeclaredSizes<'m>,
 }
 
 impl<'m> Reader<'_, 'm> {
-    fn describe(&self, ty: &core::Type, size: Option<u64>) -> Result<Type<'m>> {
-        let module = self.table.module;
+    fn describe(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>) -> Result<Type<'m>> {
+        if ty.op == Op::TypeStruct {
+            return self.structure(ty, sizes);
+        }
+        let (module, size) = (self.table.module, Some(sizes.add(ty, |id| self.length(id), |_, _| {})));
         let scalar = ScalarType { kind: ty.scalar, width: ty.width, encoding: ty.encoding };
         let leaf = |kind, scalars, extent| Type { size, scalars, extent, ..Type::opaque(ty.id, kind) };
         let opaque = |kind| leaf(kind, 1, Extent::scalar(0));
@@ -320,7 +358,6 @@ impl<'m> Reader<'_, 'm> {
                 leaf(TypeKind::Matrix { scalar, columns, rows }, u64::from(columns) * u64::from(rows), extent)
             }
             (Op::TypeArray | Op::TypeRuntimeArray, _) => self.array(ty, size)?,
-            (Op::TypeStruct, _) => self.structure(ty, size)?,
             (Op::TypeImage, _) => opaque(module.image(ty.id).map_or(TypeKind::Other(ty.op), TypeKind::Image)),
             (Op::TypeSampledImage, _) => {
                 opaque(module.image(ty.id).map_or(TypeKind::Other(ty.op), TypeKind::SampledImage))
@@ -335,8 +372,9 @@ impl<'m> Reader<'_, 'm> {
     /// The part of `whole` that word `word` of its instruction names.
     fn part(&self, whole: &core::Type, word: usize, id: Id) -> Result<&Type<'m>> {
         static FORWARD_POINTER: Type<'static> = {
-            let (name, kind, size, elements) = (Name(&[]), TypeKind::Other(Op::Nop), Some(8), Length::Fixed(1));
-            Type { id: Id::NONE, name, kind, size, scalars: 1, innermost: Id::NONE, elements, extent: Extent::POINTER }
+            let mut pointer = Type::opaque(Id::NONE, TypeKind::Other(Op::Nop));
+            (pointer.size, pointer.extent) = (Some(Extent::POINTER.size), Extent::POINTER);
+            pointer
         };
         let module = self.table.module;
         match module.type_index(id).and_then(|index| self.table.types.get(index)) {
@@ -347,6 +385,11 @@ impl<'m> Reader<'_, 'm> {
                 Err(fault(&rules::TYPE, module.definition(whole.id).map(|inst| inst.at(word)), message))
             }
         }
+    }
+
+    /// What a length, stride or offset counts as in a size, which is dropped if it has no value.
+    fn length(&self, id: Id) -> u64 {
+        self.constants.size(id).unwrap_or(0)
     }
 
     /// The value of a stride or an offset, and whether it is missing or has one.
@@ -374,35 +417,49 @@ impl<'m> Reader<'_, 'm> {
         })
     }
 
-    fn structure(&self, ty: &core::Type, mut size: Option<u64>) -> Result<Type<'m>> {
+    fn structure(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>) -> Result<Type<'m>> {
         let module = self.table.module;
         let (mut members, mut scalars) = (Vec::with_capacity(ty.count as usize), 0u64);
-        let mut packed = Standard::Std430.structure();
-        for layout in module.member_layouts(ty.id) {
-            let part = self.part(ty, layout.index as usize + 2, layout.ty)?;
+        let (mut packed, mut is_sized, mut fault) = (Standard::Std430.structure(), true, None);
+        let add_member = |layout: MemberLayout, size| {
+            if fault.is_some() {
+                return;
+            }
+            let part = match self.part(ty, layout.index as usize + 2, layout.ty) {
+                Ok(part) => part,
+                Err(error) => return fault = Some(error),
+            };
             let (offset, has_offset) = self.distance(layout.offset);
-            size = size.filter(|_| has_offset && part.size.is_some());
+            is_sized &= has_offset && part.size.is_some();
             scalars = scalars.saturating_add(part.scalars);
             packed.place(part.extent);
             members.push(Member {
                 name: Name::default(),
                 ty: layout.ty,
                 offset,
-                size: part.size.map(|_| self.sizes.of(layout.ty, layout.matrix)),
+                size: part.size.map(|_| size),
                 array_stride: if let TypeKind::Array { stride, .. } = part.kind { stride } else { None },
                 matrix_stride: layout.matrix.stride,
                 major: layout.matrix.major,
                 non_writable: false,
                 non_readable: false,
             });
-        }
+        };
+        let size = sizes.add(ty, |id| self.length(id), add_member);
+        fault.map_or(Ok(()), Err)?;
         for decorated in module.decorations_with_members(ty.id) {
             if let Some(member) = decorated.member().and_then(|index| members.get_mut(index as usize)) {
                 member.non_writable |= decorated.kind == Decoration::NonWritable;
                 member.non_readable |= decorated.kind == Decoration::NonReadable;
             }
         }
-        Ok(Type { size, scalars, extent: packed.extent(), ..Type::opaque(ty.id, TypeKind::Struct(members)) })
+        Ok(Type {
+            name: Name::of(module, ty.id),
+            size: is_sized.then_some(size),
+            scalars,
+            extent: packed.extent(),
+            ..Type::opaque(ty.id, TypeKind::Struct(members))
+        })
     }
 
     fn tensor(&self, ty: &core::Type) -> TypeKind<'m> {

@@ -17,10 +17,16 @@ use std::borrow::Cow;
 /// `Record::uses` of an instruction that could not be decoded.
 const UNDECODED: u32 = 1;
 
-pub(crate) fn read(mut words: Cow<'_, [u32]>) -> Result<Module<'_>, Diagnostics> {
+/// Unless `is_lenient`, an instruction that cannot be decoded is an error.
+pub(crate) fn read(mut words: Cow<'_, [u32]>, is_lenient: bool) -> Result<Module<'_>, Diagnostics> {
     let header = Header::read(&mut words).map_err(|fault| *fault)?;
     let mut reader = Reader::new(&words, header);
     reader.read_instructions(&words);
+    reader.finish();
+    if !is_lenient && !reader.module.faults.is_empty() {
+        return Err(reader.module.faults);
+    }
+    let entries = reader.entries;
     let Module {
         words: _,
         header,
@@ -36,10 +42,13 @@ pub(crate) fn read(mut words: Cow<'_, [u32]>) -> Result<Module<'_>, Diagnostics>
         calls,
         capabilities,
         extensions,
-        entries,
-        names,
+        entries: _,
+        variables,
+        requirements_end,
+        member_name_span,
+        member_names,
         faults,
-    } = reader.finish();
+    } = reader.module;
     Ok(Module {
         words,
         header,
@@ -56,7 +65,10 @@ pub(crate) fn read(mut words: Cow<'_, [u32]>) -> Result<Module<'_>, Diagnostics>
         capabilities,
         extensions,
         entries,
-        names,
+        variables,
+        requirements_end,
+        member_name_span,
+        member_names,
         faults,
     })
 }
@@ -88,6 +100,10 @@ const fn is_indexed(op: Op) -> bool {
                 | Op::ConditionalEntryPointINTEL
                 | Op::ExecutionMode
                 | Op::ExecutionModeId
+                | Op::Name
+                | Op::MemberName
+                | Op::Variable
+                | Op::UntypedVariableKHR
                 | Op::Function
                 | Op::FunctionEnd
                 | Op::FunctionCall
@@ -110,16 +126,19 @@ impl<'w> Reader<'w> {
             definitions: IdMap::with_dense_ids(dense_ids),
             types,
             sets: Vec::new(),
-            decorations: Vec::with_capacity(typical(12).min(128)),
-            entry_points: Vec::new(),
+            decorations: Vec::with_capacity(typical(12).min(40)),
+            entry_points: Vec::with_capacity(1),
             modes: Vec::new(),
-            functions: Vec::new(),
+            functions: Vec::with_capacity(4),
             blocks: Vec::with_capacity(typical(32)),
             calls: Vec::new(),
             capabilities: Default::default(),
             extensions: Default::default(),
             entries: Default::default(),
-            names: Default::default(),
+            variables: Vec::with_capacity(32),
+            requirements_end: 0,
+            member_name_span: 0..0,
+            member_names: Default::default(),
             faults: Diagnostics::default(),
         };
         Self {
@@ -140,7 +159,15 @@ impl<'w> Reader<'w> {
             let Some(own) = rest.get(..count).filter(|own| !own.is_empty()) else {
                 return self.module.bad_word_count(inst);
             };
-            crate::specialize_for_opcode!(Op(first & 0xffff), |op| self.read(op, inst, own, rest));
+            let op = Op(first & 0xffff);
+            // Computations come in long runs, in which a jump on the opcode would mostly be mispredicted.
+            if let Some((entry, uses)) = Plan::computation(op, rest, count) {
+                self.module.records.push(Record { start: start as u32, uses });
+                self.entries.insert(entry);
+                self.define(inst, own, 2);
+            } else {
+                crate::specialize_for_opcode!(op, |op| self.read(op, inst, own, rest));
+            }
             start += count;
         }
     }
@@ -213,6 +240,9 @@ impl<'w> Reader<'w> {
     #[inline(always)]
     fn index(&mut self, op: Op, inst: Inst<'w>) {
         let (module, index) = (&mut self.module, inst.index());
+        if matches!(op, Op::Capability | Op::Extension) {
+            module.requirements_end = index + 1;
+        }
         match op {
             Op::Capability => module.capabilities.declare(Capability(inst.word(1))),
             Op::ConditionalCapabilityINTEL => module.capabilities.declare(Capability(inst.word(2))),
@@ -224,6 +254,9 @@ impl<'w> Reader<'w> {
             Op::ExtInstImport => self.import(inst),
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => module.entry_points.push(EntryPoint::of(inst)),
             Op::ExecutionMode | Op::ExecutionModeId => module.modes.push((inst.id(1), index)),
+            Op::Name => module.add_name(inst),
+            Op::MemberName => module.add_member_name(index),
+            Op::Variable | Op::UntypedVariableKHR if module.functions.is_empty() => module.variables.push(index),
             Op::GroupDecorate | Op::GroupMemberDecorate => self.group_uses.push(index),
             Op::Function => self.open_function(inst),
             Op::FunctionEnd => {
@@ -294,12 +327,11 @@ impl<'w> Reader<'w> {
         }
     }
 
-    fn finish(mut self) -> Module<'w> {
+    fn finish(&mut self) {
         let end = self.module.instruction_count();
         self.close_block(end);
         self.close_function(end);
         self.module.modes.sort_unstable();
         self.module.finish_decorations(&self.group_uses);
-        Module { entries: self.entries, ..self.module }
     }
 }

@@ -11,10 +11,14 @@ use crate::{Id, Module};
 pub(crate) struct Plan {
     /// A bit for each word count at which it is complete, taking the special operand as one word.
     lengths: u32,
+    /// Those of `lengths` at which it only makes a typed value from ids and plain literals.
+    computation_lengths: u32,
     /// A bit for each word that uses an id.
     uses: u32,
     pub entry: Option<EntryId>,
-    /// The word of the first operand that is neither an id nor a plain literal. The masks stop at a second one.
+    /// The word and table of an enumerant that comes before the special operand. It must have no parameters.
+    leading: Option<(u8, Table)>,
+    /// The word of one operand that is neither an id nor a plain literal. The masks stop at the next.
     special_word: u8,
     special: Special,
     /// The word that holds the result id, or zero.
@@ -57,8 +61,10 @@ static BY_OPCODE: [Plan; 404] = {
 impl Plan {
     const UNKNOWN: Self = Self {
         lengths: 0,
+        computation_lengths: 0,
         uses: 0,
         entry: None,
+        leading: None,
         special_word: u8::MAX,
         special: Special::Other,
         result: 0,
@@ -94,15 +100,36 @@ impl Plan {
                 (OperandKind::IdResult, _) => plan.result = word as u8,
                 (OperandKind::PairIdRefIdRef, _) | (_, Category::Id) => plan.uses |= 1 << word,
                 (OperandKind::LiteralInteger | OperandKind::LiteralFloat, _) => {}
-                _ if plan.special_word != u8::MAX => break,
-                (kind, _) => (plan.special_word, plan.special) = (word as u8, Special::of(kind)),
+                (kind, _) => {
+                    match (plan.leading, plan.special) {
+                        _ if plan.special_word == u8::MAX => {}
+                        (None, Special::Enumerant(table)) => plan.leading = Some((plan.special_word, table)),
+                        _ => break,
+                    }
+                    (plan.special_word, plan.special) = (word as u8, Special::of(kind));
+                }
             }
             if !matches!(spec.quantifier, Quantifier::Repeated) {
                 operands = rest;
             }
             word += 1;
         }
+        if plan.result == 2 && !indexed && plan.leading.is_none() {
+            let without_special =
+                if plan.special_word == u8::MAX { u32::MAX } else { u32::MAX >> (31 - plan.special_word) };
+            plan.computation_lengths = plan.lengths & without_special;
+        }
         plan
+    }
+
+    /// The entry and `Record::uses` of the instruction that is the first `count` words of `rest`, if it is well formed
+    /// and only makes a typed value from ids and plain literals.
+    #[inline(always)]
+    pub(super) fn computation(op: Op, rest: &[u32], count: usize) -> Option<(EntryId, u32)> {
+        let plan = BY_OPCODE.get(op.0 as usize)?;
+        let length = 1u32.checked_shl(count as u32).filter(|length| plan.computation_lengths & length != 0)?;
+        let uses = plan.uses & (length - 1);
+        plan.entry.filter(|_| !has_zero(rest, uses | 1 << 2)).map(|entry| (entry, uses))
     }
 
     /// The `Record::uses` of the instruction that is the first `count` words of `rest`, if plans alone show that it is
@@ -115,22 +142,8 @@ impl Plan {
         rest: &[u32],
         count: usize,
     ) -> Option<u32> {
-        let is_plain = count <= self.special_word.into();
-        let uses = if is_plain { self.uses_at(count) } else { self.special_uses(module, entries, rest, count) }?;
-        let mut ids = (uses | 1 << self.result) & !1;
-        // The first few words are tested together, with no loop to mispredict.
-        if let Some(&[_, a, b, c, d]) = rest.first_chunk() {
-            let zeros =
-                u32::from(a == 0) << 1 | u32::from(b == 0) << 2 | u32::from(c == 0) << 3 | u32::from(d == 0) << 4;
-            ids &= zeros | !0x1f;
-        }
-        while ids != 0 {
-            if rest[ids.trailing_zeros() as usize] == 0 {
-                return None;
-            }
-            ids &= ids - 1;
-        }
-        Some(uses)
+        let uses = self.uses(module, entries, rest, count)?;
+        (!has_zero(rest, (uses | 1 << self.result) & !1)).then_some(uses)
     }
 
     #[inline(always)]
@@ -139,51 +152,87 @@ impl Plan {
         Some(self.uses & (length - 1))
     }
 
+    /// Without a loop, so that it folds to the one path that a known opcode takes.
     #[inline(always)]
-    fn special_uses(&self, module: &Module<'_>, entries: &mut EntrySet, rest: &[u32], count: usize) -> Option<u32> {
-        let own = &rest[..count];
-        let (mut plan, mut start, mut uses) = (self, 0, 0);
-        loop {
-            let (count, word) = (own.len() - start, usize::from(plan.special_word));
-            let shifted = move |more: u32| Some(uses | more << start).filter(|_| own.len() <= 32 || start == 0);
-            let Some(operand @ &[value, ..]) = own.get(start + word..) else {
-                return shifted(plan.uses_at(count)?);
-            };
-            // The uses so far, if the special operand can be the last.
-            let if_last = plan.uses_at(word + 1);
-            let table = match plan.special {
-                Special::Mask(_) if value == 0 => return shifted(plan.uses_at(count)?),
-                Special::Enumerant(table) | Special::Mask(table) => table,
-                Special::Extended => Table::of_set(module.ext_set(Id(*own.get(3)?))?),
-                Special::String => {
-                    // What follows the string is where the masks have it, once its further words are taken out.
-                    let further = string_length(&rest[start + word..])? / 4;
-                    if further + 1 == operand.len() {
-                        return shifted(if_last?);
-                    }
-                    let packed =
-                        plan.uses_at(count.checked_sub(further)?).filter(|_| further < operand.len() && count <= 32)?;
-                    let before = (1 << word) - 1;
-                    return shifted(packed & before | (packed & !before) << further);
-                }
-                Special::Number => {
-                    let ty = module.ty(Id(own[1]));
-                    let fits =
-                        matches!(ty.op, Op::TypeInt | Op::TypeFloat) && ty.width.div_ceil(32) as usize == operand.len();
-                    return shifted(if_last.filter(|_| fits)?);
-                }
-                Special::Other => return None,
-            };
-            let entry = table.id_by_value(value)?;
-            entries.insert(entry);
-            let inner = &BY_ENTRY[entry.index()];
-            // Without parameters, an enumerant is as good as a literal.
-            if inner.lengths == 1 << 1 && !matches!(plan.special, Special::Extended) {
-                return shifted(plan.uses_at(count)?);
-            }
-            (uses, plan, start) = (shifted(if_last?)?, inner, start + word);
+    fn uses(&self, module: &Module<'_>, entries: &mut EntrySet, rest: &[u32], count: usize) -> Option<u32> {
+        let (own, word) = (&rest[..count], usize::from(self.special_word));
+        if let Some((word, table)) = self.leading
+            && let Some(&value) = own.get(usize::from(word))
+        {
+            entries.insert(table.id_by_value(value).filter(|entry| BY_ENTRY[entry.index()].is_bare())?);
         }
+        let Some(operand @ &[value, ..]) = own.get(word..) else { return self.uses_at(count) };
+        // The uses, if the special operand can be the last.
+        let if_last = self.uses_at(word + 1);
+        let table = match self.special {
+            Special::Mask(_) if value == 0 => return self.uses_at(count),
+            Special::Enumerant(table) | Special::Mask(table) => table,
+            Special::Extended => Table::of_set(module.ext_set(Id(*own.get(3)?))?),
+            Special::String => {
+                // What follows the string is where the masks have it, once its further words are taken out.
+                let further = string_length(&rest[word..])? / 4;
+                if further + 1 == operand.len() {
+                    return if_last;
+                }
+                let packed =
+                    self.uses_at(count.checked_sub(further)?).filter(|_| further < operand.len() && count <= 32)?;
+                let before = (1 << word) - 1;
+                return Some(packed & before | (packed & !before) << further);
+            }
+            Special::Number => {
+                let ty = module.ty(Id(own[1]));
+                let fits =
+                    matches!(ty.op, Op::TypeInt | Op::TypeFloat) && ty.width.div_ceil(32) as usize == operand.len();
+                return if_last.filter(|_| fits);
+            }
+            Special::Other => return None,
+        };
+        let entry = table.id_by_value(value)?;
+        entries.insert(entry);
+        let inner = &BY_ENTRY[entry.index()];
+        // Without parameters, an enumerant is as good as a literal, and other operands can follow it.
+        if self.lengths >> word >> 2 != 0 && inner.is_bare() && !matches!(self.special, Special::Extended) {
+            return self.uses_at(count);
+        }
+        let before = if_last.filter(|_| count <= 32)?;
+        let parameters = if inner.special_word == u8::MAX {
+            inner.uses_at(operand.len())
+        } else {
+            inner.nested_uses(module, entries, &rest[word..], operand.len())
+        };
+        Some(before | parameters? << word)
     }
+
+    #[inline(never)]
+    fn nested_uses(&self, module: &Module<'_>, entries: &mut EntrySet, rest: &[u32], count: usize) -> Option<u32> {
+        self.uses(module, entries, rest, count)
+    }
+
+    /// Whether it is an enumerant without parameters.
+    #[inline(always)]
+    fn is_bare(&self) -> bool {
+        self.lengths == 1 << 1 && self.special_word == u8::MAX
+    }
+}
+
+/// Whether any of the `words` that have a bit in `chosen` is zero.
+#[inline(always)]
+fn has_zero(words: &[u32], mut chosen: u32) -> bool {
+    // The first few are tested together, with no loop to mispredict.
+    if let Some([_, first @ ..]) = words.first_chunk::<9>() {
+        const BITS: [u32; 8] = [1 << 1, 1 << 2, 1 << 3, 1 << 4, 1 << 5, 1 << 6, 1 << 7, 1 << 8];
+        if first.iter().zip(BITS).fold(false, |is_any, (word, bit)| is_any | (word | bit & !chosen == 0)) {
+            return true;
+        }
+        chosen &= !0x1ff;
+    }
+    while chosen != 0 {
+        if words[chosen.trailing_zeros() as usize] == 0 {
+            return true;
+        }
+        chosen &= chosen - 1;
+    }
+    false
 }
 
 impl Special {

@@ -171,3 +171,28 @@ fn the_reader_agrees_with_the_operand_decoder() {
     }
     assert!(accepted > 8000, "only {accepted} instructions were well formed");
 }
+
+#[test]
+fn selected_instructions_come_in_order_across_batches() {
+    let operands: Vec<[u32; 1]> = (1..=200).map(|id| [id]).collect();
+    let types: Vec<_> = operands.iter().map(|id| (Op::TypeBool, &id[..])).collect();
+    let module = Module::from_words(module(201, &types)).unwrap();
+    let is_wanted = |op, head: &[u32; 4]| op == Op::TypeBool && [1, 2, 65, 66, 199, 200].contains(&head[1]);
+    let found: Vec<_> = module.instructions_where(1..200, is_wanted).map(|inst| inst.word(1)).collect();
+    assert_eq!(found, [2, 65, 66, 199, 200]);
+}
+
+#[test]
+fn the_first_name_stays_whatever_its_length() {
+    for length in 0..40 {
+        let mut bytes = vec![b'a'; length];
+        bytes.resize(length / 4 * 4 + 4, 0);
+        let words = bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
+        let operands: Vec<u32> = [1].into_iter().chain(words).collect();
+        let names = [(Op::Name, &operands[..]), (Op::Name, &[1, u32::from(b'b')])];
+        for count in 1..=2 {
+            let module = Module::from_words(module(2, &names[..count])).unwrap();
+            assert_eq!(module.name(Id(1)), Some(&bytes[..length]));
+        }
+    }
+}

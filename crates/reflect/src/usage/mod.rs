@@ -4,10 +4,16 @@
 //! values that it came from, until it arrives where a function names a global. So the cost is linear, and a helper
 //! that is given a different buffer by each caller blames each caller for its own buffer only.
 
+mod relevance;
+
+pub(crate) use relevance::Role;
+
 use crate::context::{Context, Result};
 use crate::resources::Resources;
-use spirvkit_core::grammar::{ExtSet, Op, StorageClass, ext};
-use spirvkit_core::{Contains, Function, Id, IdMap, Inst, Module, Type};
+use crate::types::Types;
+use relevance::{can_matter, effect};
+use spirvkit_core::grammar::Op;
+use spirvkit_core::{Function, Id, IdMap, Inst, Module};
 use std::ops::{BitOr, BitOrAssign};
 
 /// What code does to the contents of a variable. All are false if it only names it, or asks for its size.
@@ -24,11 +30,17 @@ pub struct Access {
     pub atomic: bool,
 }
 
+/// An [`Access`] as flags, which merge in one operation.
+type Bits = u32;
+const NONE: Bits = 0;
+const READ: Bits = 1;
+const WRITE: Bits = 2;
+const ATOMIC: Bits = 4;
+
 impl Access {
-    const NONE: Self = Self { read: false, write: false, atomic: false };
-    const READ: Self = Self { read: true, ..Self::NONE };
-    const WRITE: Self = Self { write: true, ..Self::NONE };
-    const ATOMIC: Self = Self { atomic: true, ..Self::NONE };
+    fn of(bits: Bits) -> Self {
+        Self { read: bits & READ != 0, write: bits & WRITE != 0, atomic: bits & ATOMIC != 0 }
+    }
 }
 
 impl BitOr for Access {
@@ -52,13 +64,14 @@ pub(crate) fn function_uses(cx: &Context<'_, '_>, resources: &Resources<'_>) -> 
     if resources.ids().next().is_none() {
         return Ok(Vec::new());
     }
-    let mut tracer = Tracer::new(cx.module, resources);
+    let mut tracer = Tracer::new(cx.types, resources);
     for (index, function) in cx.module.functions().iter().enumerate() {
         tracer.function = index;
-        for inst in cx.module.instructions_in(function.insts.clone()) {
+        for inst in cx.module.instructions_where(function.insts.clone(), |op, head| can_matter(cx.types, op, head)) {
             tracer.visit(function, inst);
         }
     }
+    tracer.pass_arguments();
     tracer.propagate();
     let mut uses = tracer.uses();
     add_callbacks(cx, &mut uses, tracer.callbacks)?;
@@ -81,24 +94,13 @@ fn add_callbacks(cx: &Context<'_, '_>, uses: &mut Vec<FunctionUse>, mut callback
     Ok(())
 }
 
-/// How a value can lead to a global.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    /// It cannot. That includes physical pointers, whose targets no descriptor describes.
-    Plain,
-    /// It is or holds a pointer to shared memory, or a handle such as an image.
-    Carrier,
-    /// It points to a variable of the shader's own, in which carriers can be stored.
-    Cell,
-}
-
 #[derive(Clone, Copy, Default)]
 struct Node {
     /// One more than the index of the last edge from it.
     last_edge: u32,
     /// One more than its position in `Resources::ids`.
     global: u32,
-    access: Access,
+    access: Bits,
 }
 
 #[derive(Clone, Copy)]
@@ -114,25 +116,37 @@ struct Mention {
     global: u32,
     function: u32,
     result: Id,
-    access: Access,
+    access: Bits,
+}
+
+/// A value that a call passes, and that can lead to a global.
+#[derive(Clone, Copy)]
+struct Argument {
+    callee: usize,
+    position: usize,
+    value: Id,
+    caller: usize,
 }
 
 struct Tracer<'m> {
     module: &'m Module<'m>,
+    types: &'m Types<'m>,
     function: usize,
     globals: usize,
     nodes: IdMap<Node>,
     edges: Vec<Edge>,
-    /// The nodes whose access has grown since it was last passed on.
+    /// The nodes with edges whose access has grown since it was last passed on.
     pending: Vec<Id>,
     mentions: Vec<Mention>,
+    arguments: Vec<Argument>,
     callbacks: Vec<(Id, usize)>,
 }
 
 impl<'m> Tracer<'m> {
-    fn new(module: &'m Module<'m>, resources: &Resources<'_>) -> Self {
+    fn new(types: &'m Types<'m>, resources: &Resources<'_>) -> Self {
         // Enough for most modules, and small enough for the allocator's fastest path.
         const TYPICAL: usize = 60;
+        let module = types.module;
         let (mut nodes, mut globals) = (module.id_map::<Node>(), 0);
         for id in resources.ids() {
             globals += 1;
@@ -141,27 +155,23 @@ impl<'m> Tracer<'m> {
         for &(alias, target) in &resources.aliases {
             nodes[alias].global = nodes[target].global;
         }
-        let (edges, pending, mentions) =
-            (Vec::with_capacity(TYPICAL), Vec::with_capacity(TYPICAL), Vec::with_capacity(TYPICAL));
-        Self { module, function: 0, globals, nodes, edges, pending, mentions, callbacks: Vec::new() }
+        Self {
+            module,
+            types,
+            function: 0,
+            globals,
+            nodes,
+            edges: Vec::new(),
+            pending: Vec::new(),
+            mentions: Vec::with_capacity(TYPICAL),
+            arguments: Vec::new(),
+            callbacks: Vec::new(),
+        }
     }
 
-    #[inline(always)]
+    #[inline]
     fn role(&self, value: Id) -> Role {
-        const CARRIED: Contains = Contains::TEXTURE.or(Contains::OTHER_POINTER).or(Contains::OTHER);
-        let carries = |ty: &Type| ty.contains(CARRIED) && ty.op != Op::TypeVoid;
-        let ty = self.module.type_of(value);
-        match ty.storage {
-            None if carries(ty) => Role::Carrier,
-            None | Some(StorageClass::Input | StorageClass::Output | StorageClass::PhysicalStorageBuffer) => {
-                Role::Plain
-            }
-            Some(StorageClass::Function | StorageClass::Private) => {
-                if ty.op != Op::TypePointer || carries(self.module.ty(ty.element)) { Role::Cell } else { Role::Plain }
-            }
-            Some(StorageClass::Workgroup) if carries(self.module.ty(ty.element)) => Role::Cell,
-            Some(_) => Role::Carrier,
-        }
+        self.types.role_of(value)
     }
 
     #[inline]
@@ -170,7 +180,6 @@ impl<'m> Tracer<'m> {
             Op::Load => self.load(inst.id(2), inst.id(3)),
             Op::Store => self.store(inst.id(1), inst.id(2)),
             Op::AccessChain | Op::InBoundsAccessChain => self.derive(inst.id(2), inst.id(3)),
-            op if takes_only_numbers(op) => {}
             Op::CopyMemory | Op::CopyMemorySized => {
                 let cell = Some(inst.id(1)).filter(|&target| self.role(target) == Role::Cell);
                 self.load(cell.unwrap_or_default(), inst.id(2));
@@ -187,27 +196,21 @@ impl<'m> Tracer<'m> {
         self.module.ext_set_of(inst).is_some_and(|set| set.is_debug_info() || set.is_non_semantic())
     }
 
-    #[inline]
+    #[inline(always)]
     fn load(&mut self, result: Id, pointer: Id) {
-        let is_handle = || {
-            let storage = self.module.type_of(pointer).storage;
-            matches!(
-                storage,
-                Some(StorageClass::UniformConstant | StorageClass::TileAttachmentQCOM | StorageClass::TileImageEXT)
-            ) && self.role(result) != Role::Plain
-        };
         match self.role(pointer) {
             Role::Plain => {}
-            Role::Carrier if !is_handle() => self.touch(pointer, Access::READ),
-            _ => self.link(result, pointer),
+            Role::Cell => self.link(result, pointer),
+            Role::Descriptor if self.role(result) != Role::Plain => self.link(result, pointer),
+            Role::Carrier | Role::Descriptor => self.touch(pointer, READ),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn store(&mut self, pointer: Id, value: Id) {
         let role = self.role(pointer);
         if role != Role::Plain {
-            self.touch(pointer, if role == Role::Carrier { Access::WRITE } else { Access::NONE });
+            self.touch(pointer, if role == Role::Cell { NONE } else { WRITE });
             if self.role(value) != Role::Plain {
                 self.link(if role == Role::Cell { pointer } else { Id::NONE }, value);
             }
@@ -215,17 +218,31 @@ impl<'m> Tracer<'m> {
     }
 
     fn call(&mut self, inst: Inst<'m>) {
-        let (module, callee) = (self.module, inst.id(3));
-        self.derive(inst.id(2), callee);
-        if inst.ids_from(4).all(|argument| self.role(argument) == Role::Plain) {
-            return;
+        let (module, types, caller) = (self.module, self.types, self.function);
+        self.derive(inst.id(2), inst.id(3));
+        let callee = module.function_index(inst.id(3)).filter(|&index| !module.functions()[index].blocks.is_empty());
+        for (position, value) in inst.ids_from(4).enumerate().filter(|&(_, value)| types.role_of(value) != Role::Plain)
+        {
+            match callee {
+                Some(callee) => self.arguments.push(Argument { callee, position, value, caller }),
+                // An imported function may do anything.
+                None => self.touch(value, READ | WRITE),
+            }
         }
-        let function = module.function_index(callee).map(|index| &module.functions()[index]);
-        match function.filter(|function| !function.blocks.is_empty()) {
-            Some(function) => (inst.ids_from(4).zip(module.parameters(function)))
-                .for_each(|(argument, parameter)| self.derive(parameter.id(2), argument)),
-            // An imported function may do anything.
-            None => inst.ids_from(4).for_each(|argument| self.touch(argument, Access::READ | Access::WRITE)),
+    }
+
+    /// Derives parameters from arguments. Any number of lines can lie between parameters, so they are found only once.
+    fn pass_arguments(&mut self) {
+        let (module, mut arguments) = (self.module, std::mem::take(&mut self.arguments));
+        arguments.sort_by_key(|argument| argument.callee);
+        for passed in arguments.chunk_by(|a, b| a.callee == b.callee) {
+            let parameters: Vec<_> = module.parameters(&module.functions()[passed[0].callee]).collect();
+            for argument in passed {
+                self.function = argument.caller;
+                if let Some(parameter) = parameters.get(argument.position) {
+                    self.derive(parameter.id(2), argument.value);
+                }
+            }
         }
     }
 
@@ -238,14 +255,14 @@ impl<'m> Tracer<'m> {
                 let result = inst.result().filter(|&result| self.role(result) != Role::Plain);
                 match (effect(module, inst, word), result) {
                     (None, Some(result)) => self.derive(result, operand),
-                    (access, _) => self.touch(operand, access.unwrap_or(Access::READ)),
+                    (access, _) => self.touch(operand, access.unwrap_or(READ)),
                 }
             }
         });
     }
 
     /// `result` is `source`, or a part of it.
-    #[inline]
+    #[inline(always)]
     fn derive(&mut self, result: Id, source: Id) {
         let role = self.role(source);
         if role != Role::Plain {
@@ -258,29 +275,41 @@ impl<'m> Tracer<'m> {
     }
 
     /// Whatever is done through `from` is done through `to`.
+    #[inline(always)]
     fn link(&mut self, from: Id, to: Id) {
-        let previous = std::mem::replace(&mut self.nodes[from].last_edge, self.edges.len() as u32 + 1);
-        self.edges.push(Edge { to, previous });
-        self.mention(to, from, Access::NONE);
+        // Only a global that is a cell leads any further.
+        if !self.mention(to, from, NONE) || self.role(to) == Role::Cell {
+            self.add_edge(from, to);
+        }
     }
 
-    fn touch(&mut self, value: Id, access: Access) {
+    fn add_edge(&mut self, from: Id, to: Id) {
+        let previous = std::mem::replace(&mut self.nodes[from].last_edge, self.edges.len() as u32 + 1);
+        self.edges.push(Edge { to, previous });
+        self.raise(to, self.nodes[from].access);
+    }
+
+    #[inline(always)]
+    fn touch(&mut self, value: Id, access: Bits) {
         self.raise(value, access);
         self.mention(value, Id::NONE, access);
     }
 
-    fn mention(&mut self, value: Id, result: Id, access: Access) {
-        if let Some(global) = self.nodes[value].global.checked_sub(1) {
-            self.mentions.push(Mention { global, function: self.function as u32, result, access });
-        }
+    /// Notes a mention of `value`, if it is a global, and says whether it is.
+    #[inline(always)]
+    fn mention(&mut self, value: Id, result: Id, access: Bits) -> bool {
+        let Some(global) = self.nodes[value].global.checked_sub(1) else { return false };
+        self.mentions.push(Mention { global, function: self.function as u32, result, access });
+        true
     }
 
-    fn raise(&mut self, value: Id, access: Access) {
+    #[inline(always)]
+    fn raise(&mut self, value: Id, access: Bits) {
         let node = &mut self.nodes[value];
-        if node.access | access != node.access {
-            node.access |= access;
+        if node.last_edge != 0 && access & !node.access != 0 {
             self.pending.push(value);
         }
+        node.access |= access;
     }
 
     fn propagate(&mut self) {
@@ -294,63 +323,22 @@ impl<'m> Tracer<'m> {
         }
     }
 
-    /// The mentions, with those of one global in one function merged.
+    /// The mentions, with each run of those of one global in one function merged.
     fn uses(&self) -> Vec<FunctionUse> {
-        let (mut uses, mut latest) = (Vec::<FunctionUse>::with_capacity(self.globals), vec![usize::MAX; self.globals]);
+        const NOWHERE: usize = usize::MAX;
+        // The open run of each global, and then the runs that are over.
+        let mut uses: Vec<_> = (0..self.globals as u32).map(|global| ((global, Access::default()), NOWHERE)).collect();
         for &Mention { global, function, result, access } in &self.mentions {
-            let (access, function) = (access | self.nodes[result].access, function as usize);
-            match uses.get_mut(latest[global as usize]).filter(|used| used.1 == function) {
-                Some(((_, merged), _)) => *merged |= access,
-                None => {
-                    latest[global as usize] = uses.len();
-                    uses.push(((global, access), function));
-                }
+            let (access, function) = (Access::of(access | self.nodes[result].access), function as usize);
+            let run = &mut uses[global as usize];
+            if (run.1 == function) | (run.1 == NOWHERE) {
+                *run = ((global, run.0.1 | access), function);
+            } else {
+                let over = std::mem::replace(run, ((global, access), function));
+                uses.push(over);
             }
         }
+        uses.retain(|&(_, function)| function != NOWHERE);
         uses
     }
-}
-
-/// Whether `op` is one of the common instructions that never take a pointer, a handle or a function.
-#[inline]
-fn takes_only_numbers(op: Op) -> bool {
-    let within = |first: Op, last: Op| (first.0..=last.0).contains(&op.0);
-    within(Op::SNegate, Op::LogicalNot)
-        || within(Op::IEqual, Op::FwidthCoarse)
-        || within(Op::LoopMerge, Op::Return)
-        || within(Op::ConvertFToU, Op::QuantizeToF16)
-        || matches!(op, Op::Line | Op::VectorShuffle | Op::Function | Op::FunctionParameter | Op::FunctionEnd)
-}
-
-/// What `inst` does through the pointer or handle at `word`. Without an entry here, an instruction that makes another
-/// pointer or handle passes its operands on, and any other reads them.
-#[rustfmt::skip]
-fn effect(module: &Module<'_>, inst: Inst<'_>, word: usize) -> Option<Access> {
-    use ext::{glsl::Op as Glsl, opencl::Op as Cl};
-    Some(match inst.op() {
-        Op::AtomicLoad => Access::READ | Access::ATOMIC,
-        Op::AtomicStore | Op::AtomicFlagClear => Access::WRITE | Access::ATOMIC,
-        Op::CooperativeVectorOuterProductAccumulateNV | Op::CooperativeVectorReduceSumAccumulateNV => {
-            Access::READ | Access::WRITE | Access::ATOMIC
-        }
-        op if op.is_atomic() => Access::READ | Access::WRITE | Access::ATOMIC,
-        Op::ImageWrite | Op::TensorWriteARM | Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV
-        | Op::CooperativeMatrixStoreTensorNV | Op::CooperativeVectorStoreNV | Op::PredicatedStoreINTEL
-        | Op::SubgroupBlockWriteINTEL | Op::SubgroupImageBlockWriteINTEL | Op::SubgroupImageMediaBlockWriteINTEL
-            if word == 1 => Access::WRITE,
-        Op::GroupAsyncCopy | Op::UntypedGroupAsyncCopyKHR if word == 4 => Access::WRITE,
-        Op::GroupAsyncCopy | Op::UntypedGroupAsyncCopyKHR => Access::READ,
-        Op::ExtInst if module.ext_set_of(inst) == Some(ExtSet::Glsl)
-            && matches!(Glsl(inst.word(4)), Glsl::Modf | Glsl::Frexp) => Access::WRITE,
-        Op::ExtInst if module.ext_set_of(inst) == Some(ExtSet::OpenCl) => match Cl(inst.word(4)) {
-            Cl::vloadn | Cl::vload_half | Cl::vload_halfn | Cl::vloada_halfn | Cl::printf => Access::READ,
-            Cl::prefetch => Access::NONE,
-            _ => Access::WRITE,
-        },
-        Op::ArrayLength | Op::UntypedArrayLengthKHR | Op::ImageQueryFormat | Op::ImageQueryOrder
-        | Op::ImageQuerySizeLod | Op::ImageQuerySize | Op::ImageQueryLod | Op::ImageQueryLevels | Op::ImageQuerySamples
-        | Op::TensorQuerySizeARM | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff | Op::ConvertPtrToU | Op::SizeOf
-        | Op::ConvertImageToUNV | Op::ConvertSamplerToUNV | Op::ConvertSampledImageToUNV => Access::NONE,
-        _ => return None,
-    })
 }
