@@ -31,6 +31,8 @@ pub(crate) fn modules_at(path: &Path) -> Vec<Result<PathBuf>> {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    crate::heap::prepare_for(fs::metadata(path).map_or(0, |file| file.len()));
     let mut bytes = Vec::new();
     read_into(path, &mut bytes)?;
     Ok(bytes)

@@ -3,6 +3,8 @@
 mod commands;
 mod files;
 mod graphics;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod input;
 
 use clap::Parser;
