@@ -45,8 +45,10 @@ pub(crate) fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<()> {
         io::stdin().lock().take(MAX_INPUT_BYTES + 1).read_to_end(bytes)
     } else {
         File::open(path).and_then(|file| {
-            // Growing by steps would touch twice the memory.
-            bytes.try_reserve(file.metadata()?.len().min(MAX_INPUT_BYTES) as usize + 1)?;
+            // Growing a new buffer by steps would touch twice the memory. A reused one is mostly large enough.
+            if bytes.capacity() == 0 {
+                bytes.try_reserve(file.metadata()?.len().min(MAX_INPUT_BYTES) as usize + 1)?;
+            }
             file.take(MAX_INPUT_BYTES + 1).read_to_end(bytes)
         })
     };

@@ -1,6 +1,6 @@
 //! Each core opcode's grammar boiled down, so that most instructions print without operand-by-operand decoding.
 
-use spirvkit_core::grammar::{Category, Entry, Op, OperandKind, OperandSpec, Quantifier};
+use spirvkit_core::grammar::{Category, Entry, Op, OperandKind, OperandSpec, Quantifier, Table};
 
 /// An instruction as ids, then integers, then the rest.
 #[derive(Clone, Copy)]
@@ -21,6 +21,8 @@ pub(super) enum Rest {
     String,
     /// A literal of the result type.
     Number,
+    /// It starts with an enumerant or a mask from this table.
+    Named(Table),
     Other,
 }
 
@@ -40,7 +42,7 @@ static FORMS: [Option<Form>; TABULATED] = {
 };
 
 impl Form {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(op: Op) -> Option<&'static Self> {
         FORMS.get(op.0 as usize)?.as_ref()
     }
@@ -66,6 +68,9 @@ impl Form {
         let rest = match operands {
             [OperandSpec { kind: OperandKind::LiteralString, .. }] => Rest::String,
             [OperandSpec { kind: OperandKind::LiteralContextDependentNumber, .. }] => Rest::Number,
+            [spec, ..] if matches!(spec.kind.category(), Category::ValueEnum | Category::BitEnum) => {
+                Rest::Named(Table::of_kind(spec.kind))
+            }
             _ => Rest::Other,
         };
         Some(Self { name, name_length: entry.name().len() as u8, result, ids_end, plain_end: end, rest })

@@ -4,8 +4,8 @@ use super::form::{Form, Rest};
 use super::names::{Names, decimal_length};
 use crate::append::Append;
 use crate::number::NumberType;
-use spirvkit_core::grammar::{Category, Entry, ExtSet, OperandKind, Table};
-use spirvkit_core::{Id, Inst, Module, Operand, Value};
+use spirvkit_core::grammar::{Category, Entry, ExtSet, Op, OperandKind, OperandSpec, Table};
+use spirvkit_core::{Id, Inst, Module, Operand, Value, specialize_for_opcode};
 
 /// The column at which opcodes line up.
 pub(super) const OPCODE_COLUMN: usize = 15;
@@ -30,34 +30,56 @@ impl Printer<'_> {
     /// Prints a decoded instruction without the line's end, and with `nesting` more spaces before its opcode.
     #[inline(always)]
     pub(super) fn instruction(&self, inst: Inst<'_>, nesting: usize, out: &mut Vec<u8>) {
-        let Some(form) = Form::of(inst.op()).filter(|_| !self.color) else {
-            return self.instruction_by_grammar(inst, nesting, out);
-        };
-        let (result, plain_end) = (usize::from(form.result), usize::from(form.plain_end));
-        self.margin((result != 0).then(|| inst.id(result)), nesting, out);
-        out.put_prefix(&form.name, form.name_length.into());
-        let (plain, rest) = inst.words().split_at(inst.word_count().min(plain_end));
-        if form.rest == Rest::Other && !rest.is_empty() {
-            return self.operands(inst, out);
+        let start = out.len();
+        if self.color || specialize_for_opcode!(inst.op(), |op| self.by_form(op, inst, nesting, out)).is_none() {
+            out.truncate(start);
+            self.instruction_by_grammar(inst, nesting, out);
         }
+    }
+
+    /// Prints `inst` without decoding it, or gives up part way if its form does not cover it.
+    #[inline(always)]
+    fn by_form(&self, op: Op, inst: Inst<'_>, nesting: usize, out: &mut Vec<u8>) -> Option<()> {
+        let (form, words) = (Form::of(op)?, inst.words());
+        let (result, plain_end) = (usize::from(form.result), usize::from(form.plain_end));
+        let (plain, rest) = words.split_at(words.len().min(plain_end));
+        if form.rest == Rest::Other && !rest.is_empty() {
+            return None;
+        }
+        self.margin(if result == 0 { None } else { Some(Id(*words.get(result)?)) }, nesting, out);
+        out.put_prefix(&form.name, form.name_length.into());
         if result == 2 {
-            self.id_operand(inst.id(1), out);
+            self.id_operand(Id(words[1]), out);
         }
         let (ids, integers) = plain.split_at(plain.len().min(form.ids_end.into()));
         for &id in ids.get(result + 1..).unwrap_or_default() {
             self.id_operand(Id(id), out);
         }
-        for &integer in integers {
-            out.push(b' ');
-            out.put_decimal(integer.into());
-        }
+        print_integers(integers, out);
         if !rest.is_empty() {
             out.push(b' ');
             match form.rest {
                 Rest::String => self.string(inst.string(plain_end), out),
-                _ => NumberType::of(self.module.ty(inst.id(1))).print(rest, out),
+                Rest::Named(table) => self.named_rest(table, inst, plain_end, out)?,
+                _ => NumberType::of(self.module.ty(Id(words[1]))).print(rest, out),
             }
         }
+        Some(())
+    }
+
+    /// Prints an enumerant or a single mask bit at `word`, if only ids or only its integer parameter follow.
+    #[inline]
+    fn named_rest(&self, table: Table, inst: Inst<'_>, word: usize, out: &mut Vec<u8>) -> Option<()> {
+        let (entry, after) = (table.by_value(inst.word(word))?, inst.words_from(word + 1));
+        out.put(entry.name());
+        match (entry.operands(), after) {
+            ([OperandSpec { kind: OperandKind::LiteralInteger, .. }], [_]) => print_integers(after, out),
+            _ if self.module.use_mask(inst).unbounded_shr(word as u32).count_ones() as usize == after.len() => {
+                after.iter().for_each(|&id| self.id_operand(Id(id), out));
+            }
+            _ => return None,
+        }
+        Some(())
     }
 
     #[inline(never)]
@@ -160,10 +182,14 @@ impl Printer<'_> {
         out.push(b'"');
         self.paint(GREEN, out);
         let (start, mut copied) = (out.len(), 0);
-        for special in memchr::memchr2_iter(b'"', b'\\', bytes) {
-            out.extend_from_slice(&bytes[copied..special]);
-            out.push(b'\\');
-            copied = special;
+        // The vector search first asks the processor what it can do, which is slow in a virtual machine.
+        let is_plain_name = bytes.len() < 64 && !bytes.iter().fold(false, |any, byte| any | b"\"\\".contains(byte));
+        if !is_plain_name {
+            for special in memchr::memchr2_iter(b'"', b'\\', bytes) {
+                out.extend_from_slice(&bytes[copied..special]);
+                out.push(b'\\');
+                copied = special;
+            }
         }
         out.extend_from_slice(&bytes[copied..]);
         if self.escape_controls {
@@ -172,6 +198,14 @@ impl Printer<'_> {
         }
         self.paint(RESET, out);
         out.push(b'"');
+    }
+}
+
+#[inline(always)]
+fn print_integers(integers: &[u32], out: &mut Vec<u8>) {
+    for &integer in integers {
+        out.push(b' ');
+        out.put_decimal(integer.into());
     }
 }
 
