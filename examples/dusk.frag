@@ -39,7 +39,8 @@ vec3 land(vec2 p) {
     for (int ridge = 0; ridge < RIDGES; ridge++) {
         float near = float(ridge) / (RIDGES - 1);
         float valley = 0.45 + min(abs(p.x - 0.3), 1.0) * (0.4 + 0.7 * near);
-        float top = mix(0.3, -0.03, sqrt(near)) * 0.6 + valley * mix(0.3, 0.17, near) * peaks(p.x * 3.2 + 40.0, 9 * ridge);
+        float height = mix(0.3, 0.17, near) * peaks(p.x * 3.2 + 40.0, 9 * ridge);
+        float top = mix(0.18, -0.018, sqrt(near)) + valley * height;
         vec3 rock = mix(vec3(0.78, 0.4, 0.52), vec3(0.09, 0.08, 0.23), pow(near, 0.75));
         vec3 mist = mix(vec3(1.0, 0.66, 0.52), rock, 0.25 + 0.7 * near);
         seen = mix(seen, mix(mist, rock, smoothstep(0.0, 0.3 - 0.15 * near, p.y)), inside(top - p.y));
@@ -52,5 +53,5 @@ void main() {
     vec2 p = vec2((uv.x - 0.5) * aspect, 1.0 - uv.y - SHORE);
     float depth = max(-p.y, 0.0), ripple = sin(22.0 / (depth + 0.22)) + 0.6 * sin(61.0 / (depth + 0.3));
     vec3 seen = land(vec2(p.x + 0.045 * depth * ripple, max(p.y, 1.5 * depth)));
-    colour = vec4(mix(seen, seen * vec3(0.72, 0.74, 0.88), inside(-p.y)), 1.0);
+    colour = vec4(mix(seen, seen * vec3(0.88, 0.76, 0.76) + vec3(0.0, 0.0, 0.05), inside(-p.y)), 1.0);
 }

@@ -2,6 +2,7 @@
 
 mod files;
 mod graph;
+mod graphics;
 mod link;
 mod old_names;
 mod optimize;

@@ -85,6 +85,9 @@ impl<'m> Lowering<'m> {
             StorageClass::PushConstant => self.resource_variable(variable, Slot::PushConstants),
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
                 let decorations = self.module.decorations(variable.id(2));
+                if decorations.has(Decoration::BuiltIn) {
+                    return self.unsupported("descriptor heaps");
+                }
                 let Some(binding) = decorations.value(Decoration::Binding) else {
                     return self
                         .unsupported(format_args!("a resource without a `Binding`, such as {}", variable.id(2)));

@@ -1,8 +1,11 @@
 //! Tests of `spirvkit-exec` through its public interface.
 
 mod arithmetic;
+mod draws;
 mod faults;
 mod flow;
+mod folder;
+mod images;
 mod limits;
 mod memory;
 mod messages;
