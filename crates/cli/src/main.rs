@@ -2,7 +2,6 @@
 
 mod commands;
 mod files;
-mod graphics;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heap;
 mod input;

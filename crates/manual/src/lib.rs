@@ -7,6 +7,9 @@ mod builder {}
 #[doc = include_str!("../../../docs/graph.md")]
 mod graph {}
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/graphics.md")]
+mod graphics {}
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/link.md")]
 mod link {}
 #[cfg(doctest)]

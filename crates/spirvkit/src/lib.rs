@@ -118,18 +118,3 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = rules.chain(exec::RULES.iter().copied());
     rules
 }
-
-#[cfg(all(doctest, feature = "graph", feature = "validate"))]
-#[doc = include_str!("../../../docs/graph.md")]
-mod graph_manual {}
-#[cfg(all(doctest, feature = "reflect"))]
-#[doc = include_str!("../../../docs/reflect.md")]
-mod reflect_manual {}
-
-#[cfg(all(doctest, feature = "exec"))]
-#[doc = include_str!("../../../docs/run.md")]
-mod run_manual {}
-
-#[cfg(all(doctest, feature = "exec"))]
-#[doc = include_str!("../../../docs/graphics.md")]
-mod graphics_manual {}

@@ -16,7 +16,6 @@ mod validate;
 mod validator_flags;
 
 pub(crate) use old_names::OldName;
-pub(crate) use run::{Buffers, slot_and};
 
 use crate::files;
 use anyhow::Result;

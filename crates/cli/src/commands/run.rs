@@ -1,12 +1,13 @@
 mod buffers;
-
-pub(crate) use buffers::{Buffers, slot_and};
+mod graphics;
+mod pictures;
+mod words;
 
 use super::Outcome;
-use crate::graphics::GraphicsFlags;
 use crate::input;
 use anyhow::{Result, anyhow, ensure};
 use buffers::BufferFlags;
+use graphics::GraphicsFlags;
 use indicatif::{ProgressBar, ProgressStyle};
 use spirvkit::exec::{Error, Execute, Limits, Observer, Options};
 use spirvkit::reflect::Reflection;

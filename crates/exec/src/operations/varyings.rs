@@ -83,14 +83,14 @@ impl Operation for WriteVarying {
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        let (view, words) = (machine.directory.view(self.0.region), &step.inputs[1..]);
-        let kept =
-            &words[..if view.has_image() { view.image.format.widths().len().min(words.len()) } else { words.len() }];
-        if machine.region(self.0.region).bytes == 0 || monitor.are_defined(kept) {
+        if machine.region(self.0.region).bytes == 0 || monitor.are_defined(&step.inputs) {
             return Ok(());
         }
-        let action = format!("leaves in {}", machine.program.site(step.site).variable());
-        monitor.require_defined(machine, step, kept, &action)
+        let (view, variable) = (machine.directory.view(self.0.region), machine.program.site(step.site).variable());
+        let kept = if view.has_image() { view.image.format.widths().len() } else { usize::MAX };
+        step.inputs[1..].iter().take(kept).enumerate().try_for_each(|(index, &word)| {
+            monitor.require_defined(machine, step, &[word], &format!("gives component {index} of {variable}"))
+        })
     }
 }
 

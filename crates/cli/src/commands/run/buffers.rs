@@ -45,7 +45,7 @@ fn slot_and_path(text: &str) -> Result<(Slot, PathBuf)> {
 }
 
 /// A slot, and what `parse` makes of the text after its `=`.
-pub(crate) fn slot_and<T>(text: &str, parse: fn(&str) -> Result<T>) -> Result<(Slot, T)> {
+pub(super) fn slot_and<T>(text: &str, parse: fn(&str) -> Result<T>) -> Result<(Slot, T)> {
     let (slot, rest) = text.split_once('=').context("expected a slot such as SET.BINDING, and then `=`")?;
     let built_in = |name: &str| BuiltIn::from_name(name).with_context(|| format!("`{name}` is no built-in"));
     let slot = match slot.split('.').collect::<Vec<_>>()[..] {
@@ -67,9 +67,9 @@ fn path_and_value(text: &str) -> Result<(String, Value)> {
 }
 
 /// The bytes at each slot.
-pub(crate) type Buffers = BTreeMap<Slot, Buffer>;
+pub(super) type Buffers = BTreeMap<Slot, Buffer>;
 
-pub(crate) enum Buffer {
+pub(super) enum Buffer {
     Small(Vec<u8>),
     /// Faulting a large buffer in by small pages takes longer than most shaders do, so it gets huge ones.
     Large(MmapMut),
