@@ -1,19 +1,23 @@
 //! The formats of texels, as one table, and the conversions between their bits and a shader's words.
 
-use crate::machine::Region;
+use super::each;
+use crate::machine::{Chunk, MemoryWord, Ones, Region, Vectors, WIDTH, with_words};
 use spirvkit_core::arithmetic::{Float, Half};
 use spirvkit_core::grammar::ImageFormat;
+use std::cell::Cell;
 use std::sync::LazyLock;
 
 /// Red, green, blue and alpha as a shader has them: floats or 32-bit integers. A 64-bit red takes the first two.
 pub(crate) type Texel = [u32; 4];
+
+/// Each channel of a [`Texel`] for each lane of a chunk.
+pub(crate) type Texels = [Chunk; 4];
 
 /// What the bits of a channel mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Encoding {
     Unorm,
     Snorm,
-    /// Alpha is `Unorm`.
     Srgb,
     /// Below 16 bits, a half without its sign and the end of its fraction.
     Float,
@@ -122,20 +126,49 @@ fn to_srgb(linear: f64) -> f64 {
     if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055 }
 }
 
+/// The integer nearest to `fraction` of `largest`, or zero for a NaN.
+#[inline(always)]
+fn scale(fraction: f64, largest: u32) -> u32 {
+    // The last place of this sum is one, so the addition rounds. Unlike a cast, it has vector instructions.
+    let sum = fraction * f64::from(largest) + (3u64 << 51) as f64;
+    if fraction.is_nan() { 0 } else { sum.to_bits() as u32 }
+}
+
 #[inline(always)]
 fn ones(width: u32) -> u32 {
     u32::MAX >> (32 - width)
 }
 
+/// Evaluates `$body` with `$name` as a constant equal to `$encoding`, so that a loop in it does not choose in each lane.
+macro_rules! with_encoding {
+    ($encoding:expr, $name:ident => $body:expr) => {
+        with_encoding!($encoding, $name => $body, Unorm Snorm Srgb Float Uint Sint)
+    };
+    ($encoding:expr, $name:ident => $body:expr, $($kind:ident)*) => {
+        match $encoding {
+            $(Encoding::$kind => {
+                let $name = Encoding::$kind;
+                $body
+            })*
+        }
+    };
+}
+
 impl Encoding {
+    /// That of the channel at `position`, since alpha is never sRGB.
     #[inline(always)]
-    fn decode(self, bits: u32, width: u32, is_alpha: bool) -> u32 {
+    fn of(self, position: usize) -> Self {
+        if self == Self::Srgb && position == 3 { Self::Unorm } else { self }
+    }
+
+    #[inline(always)]
+    fn decode(self, bits: u32, width: u32) -> u32 {
         let signed = (bits << (32 - width)) as i32 >> (32 - width);
         match (self, width) {
             (Self::Uint, _) | (Self::Float, 32) => bits,
             (Self::Sint, _) => signed as u32,
-            (Self::Srgb, _) if !is_alpha => LINEAR[bits as usize % 256].to_bits(),
-            (Self::Unorm | Self::Srgb, _) => (bits as f32 / ones(width) as f32).to_bits(),
+            (Self::Srgb, _) => LINEAR[bits as usize % 256].to_bits(),
+            (Self::Unorm, _) => (bits as i32 as f32 / ones(width) as f32).to_bits(),
             (Self::Snorm, _) => (signed as f32 / ones(width - 1) as f32).max(-1.0).to_bits(),
             (Self::Float, _) => Half::decode(bits << 15u32.saturating_sub(width)).to_bits(),
         }
@@ -143,16 +176,15 @@ impl Encoding {
 
     /// A value out of range becomes the nearest in range.
     #[inline(always)]
-    fn encode(self, word: u32, width: u32, is_alpha: bool) -> u32 {
+    fn encode(self, word: u32, width: u32) -> u32 {
         let (value, largest) = (f32::from_bits(word), ones(width));
-        let scale = |value: f64, largest: u32| (value * f64::from(largest)).round_ties_even() as i32 as u32;
         largest
             & match (self, width) {
                 (_, 32) => word,
                 (Self::Uint, _) => word.min(largest),
                 (Self::Sint, _) => (word as i32).clamp(!(largest / 2) as i32, (largest / 2) as i32) as u32,
-                (Self::Srgb, _) if !is_alpha => scale(to_srgb(value.clamp(0.0, 1.0).into()), largest),
-                (Self::Unorm | Self::Srgb, _) => scale(value.clamp(0.0, 1.0).into(), largest),
+                (Self::Srgb, _) => scale(to_srgb(value.clamp(0.0, 1.0).into()), largest),
+                (Self::Unorm, _) => scale(value.clamp(0.0, 1.0).into(), largest),
                 (Self::Snorm, _) => scale(value.clamp(-1.0, 1.0).into(), largest / 2),
                 (Self::Float, 16) => Half::encode(value),
                 (Self::Float, _) if value < 0.0 => 0,
@@ -224,28 +256,35 @@ impl TexelFormat {
         [0, 0, 0, if self.is_integer() { 1 } else { 1f32.to_bits() }]
     }
 
-    /// Goes between the order in memory and the shader's.
+    /// The channel of the shader's that comes at `position` in memory.
     #[inline(always)]
-    fn reorder(self, [red, green, blue, alpha]: Texel) -> Texel {
-        let is_reversed = matches!(self, Self::Bgra8Unorm | Self::Bgra8Srgb);
-        if is_reversed { [blue, green, red, alpha] } else { [red, green, blue, alpha] }
+    fn channel(self, position: usize) -> usize {
+        if matches!(self, Self::Bgra8Unorm | Self::Bgra8Srgb) { [2, 1, 0, 3][position % 4] } else { position % 4 }
     }
 
+    /// The channels of `N` texels, from their words in memory.
     #[inline(always)]
-    fn decode(self, words: [u32; 4]) -> Texel {
-        let (mut texel, mut bit, encoding) = (self.blank(), 0, self.row().encoding);
-        for (channel, (word, &width)) in texel.iter_mut().zip(self.widths()).enumerate() {
-            *word = encoding.decode(words[bit as usize / 32 % 4] >> (bit % 32) & ones(width), width, channel == 3);
+    fn decode<const N: usize>(self, words: &[[u32; N]; 4]) -> [[u32; N]; 4] {
+        let (mut channels, mut bit) = ([[0; N], [0; N], [0; N], [self.blank()[3]; N]], 0);
+        for (position, &width) in self.widths().iter().enumerate() {
+            let (from, shift) = (&words[bit as usize / 32 % 4], bit % 32);
+            channels[self.channel(position)] = with_encoding!(self.row().encoding.of(position), encoding => {
+                each(#[inline(always)] |lane| encoding.decode(from[lane] >> shift & ones(width), width))
+            });
             bit += width;
         }
-        self.reorder(texel)
+        channels
     }
 
+    /// The words in memory of `N` texels.
     #[inline(always)]
-    fn encode(self, texel: Texel) -> [u32; 4] {
-        let (mut words, mut bit, encoding) = ([0; 4], 0, self.row().encoding);
-        for (channel, (word, &width)) in self.reorder(texel).into_iter().zip(self.widths()).enumerate() {
-            words[bit as usize / 32 % 4] |= encoding.encode(word, width, channel == 3) << (bit % 32);
+    fn encode<const N: usize>(self, channels: &[[u32; N]; 4]) -> [[u32; N]; 4] {
+        let (mut words, mut bit) = ([[0; N]; 4], 0);
+        for (position, &width) in self.widths().iter().enumerate() {
+            let (from, to, shift) = (&channels[self.channel(position)], &mut words[bit as usize / 32 % 4], bit % 32);
+            *to = with_encoding!(self.row().encoding.of(position), encoding => {
+                each(#[inline(always)] |lane| to[lane] | encoding.encode(from[lane], width) << shift)
+            });
             bit += width;
         }
         words
@@ -253,33 +292,50 @@ impl TexelFormat {
 
     /// The texel that takes all of `bytes`.
     pub(super) fn read(self, bytes: &[u8]) -> Texel {
-        let mut words = [0; 4];
+        let mut words = [[0u32]; 4];
         bytemuck::bytes_of_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
-        self.decode(words)
+        bytemuck::cast(self.decode(&words))
     }
 
     pub(super) fn write(self, texel: Texel, bytes: &mut [u8]) {
-        bytes.copy_from_slice(&bytemuck::bytes_of(&self.encode(texel))[..bytes.len()]);
+        bytes.copy_from_slice(&bytemuck::bytes_of(&self.encode::<1>(&bytemuck::cast(texel)))[..bytes.len()]);
     }
 
-    /// The texel at `offset`, or zeros if that is outside.
-    pub(crate) fn load(self, region: &Region<'_>, offset: u32) -> Texel {
-        let (bytes, mut words) = (self.bytes(), [0; 4]);
-        if !region.holds(offset, bytes) {
-            return words;
+    /// The texel at each of `offsets`. Bytes outside `region` are zero.
+    #[inline(never)]
+    pub(crate) fn load(self, vectors: Vectors, region: &Region<'_>, offsets: &Chunk) -> Texels {
+        let (bytes, mut words) = (self.bytes(), [[0; WIDTH]; 4]);
+        if bytes < 4 {
+            words[0] = each(|lane| region.load(offsets[lane], bytes));
         }
-        for (word, start) in words.iter_mut().zip((0..bytes).step_by(4)) {
-            *word = region.load(offset + start, bytes.min(4));
+        for (index, chunk) in words.iter_mut().enumerate().take(bytes as usize / 4) {
+            *chunk = with_words!(region, all => {
+                each(|lane| all.get(offsets[lane] as usize / 4 + index).map_or(0, MemoryWord::read))
+            });
         }
-        self.decode(words)
+        let (words, texels) = (&words, Cell::new([[0; WIDTH]; 4]));
+        vectors.run(
+            #[inline(always)]
+            || texels.set(self.decode(words)),
+        );
+        texels.get()
     }
 
-    pub(crate) fn store(self, region: &Region<'_>, offset: u32, texel: Texel) {
-        let bytes = self.bytes();
-        if region.holds(offset, bytes) {
-            for (word, start) in self.encode(texel).into_iter().zip((0..bytes).step_by(4)) {
-                region.store(offset + start, bytes.min(4), word);
-            }
+    /// Writes the texels of `lanes` at their `offsets`, except any that are outside `region`.
+    #[inline(never)]
+    pub(crate) fn store(self, vectors: Vectors, region: &Region<'_>, (offsets, lanes): (&Chunk, u32), texels: &Texels) {
+        let (bytes, words) = (self.bytes(), Cell::new([[0; WIDTH]; 4]));
+        vectors.run(
+            #[inline(always)]
+            || words.set(self.encode(texels)),
+        );
+        let words = words.get();
+        if bytes < 4 {
+            return Ones(lanes).for_each(|lane| region.store(offsets[lane], bytes, words[0][lane]));
         }
+        with_words!(region, all => for lane in Ones(lanes) {
+            let texel = all.iter().skip(offsets[lane] as usize / 4).take(bytes as usize / 4);
+            texel.zip(&words).for_each(|(word, chunk)| word.write(chunk[lane]));
+        });
     }
 }

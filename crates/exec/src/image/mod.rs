@@ -1,17 +1,29 @@
 //! Images and samplers: how the caller describes them, and where a texel lies.
 
+mod cube;
 mod expected;
 mod format;
 mod sampler;
 mod sampling;
 
 pub(crate) use expected::{Expected, ImageType};
-pub(crate) use format::Texel;
 pub use format::TexelFormat;
+pub(crate) use format::{Texel, Texels};
 pub use sampler::{AddressMode, CompareOp, Filter, Sampler};
-pub(crate) use sampling::{Detail, Request, Sampling};
+pub(crate) use sampling::{Request, Sampling};
 
+use crate::machine::{Chunk, WIDTH};
 use std::fmt;
+
+/// `compute` of each lane. Unlike `array::from_fn`, it is sure to be inlined, and so to use vector instructions.
+#[inline(always)]
+pub(crate) fn each<T: Copy + Default, const N: usize>(compute: impl Fn(usize) -> T) -> [T; N] {
+    let mut all = [T::default(); N];
+    for (lane, own) in all.iter_mut().enumerate() {
+        *own = compute(lane);
+    }
+    all
+}
 
 /// The format and the extent of the texels in a slice.
 ///
@@ -139,7 +151,13 @@ pub(crate) struct Description {
 /// A texel's x, y, z, layer, sample and level.
 pub(crate) type Position = [u32; 6];
 
-#[derive(Clone, Copy)]
+/// A [`Level`] for each lane of a chunk.
+pub(crate) struct Levels {
+    start: Chunk,
+    pub size: [Chunk; 3],
+}
+
+#[derive(Clone, Copy, Default)]
 struct Level {
     start: u32,
     size: [u32; 3],
@@ -184,17 +202,28 @@ impl View {
         [width, height, depth, self.image.layers, self.image.samples, self.image.levels]
     }
 
-    /// The offset of a texel, or the largest offset if there is none.
-    #[inline]
-    pub(crate) fn offset(&self, [x, y, z, layer, sample, level]: Position) -> u32 {
-        let Image { layers, samples, format, .. } = self.image;
-        match self.levels.get(level as usize) {
-            Some(&Level { start, size: [width, height, depth] })
-                if x < width && y < height && z < depth && layer < layers && sample < samples =>
-            {
-                start + ((((layer * depth + z) * height + y) * width + x) * samples + sample) * format.bytes()
-            }
-            _ => u32::MAX,
+    /// The level of each lane, or an empty one where there is none.
+    #[inline(always)]
+    pub(crate) fn levels(&self, numbers: &Chunk) -> Levels {
+        let level = |lane: usize| self.levels.get(numbers[lane] as usize).copied().unwrap_or_default();
+        if numbers.iter().fold(0, |differences, number| differences | number ^ numbers[0]) == 0 {
+            let Level { start, size: [width, height, depth] } = level(0);
+            return Levels { start: [start; WIDTH], size: [[width; WIDTH], [height; WIDTH], [depth; WIDTH]] };
         }
+        Levels { start: each(|lane| level(lane).start), size: each(|axis| each(|lane| level(lane).size[axis])) }
+    }
+
+    /// The offset of each lane's texel, from its x, y, z, layer and sample. That of one outside is arbitrary.
+    #[inline(always)]
+    pub(crate) fn offsets(&self, levels: &Levels, [x, y, z, layer, sample]: [&Chunk; 5]) -> Chunk {
+        let ([width, height, depth], samples, bytes) = (&levels.size, self.image.samples, self.image.format.bytes());
+        let step = |outer: u32, count: u32, inner: u32| outer.wrapping_mul(count).wrapping_add(inner);
+        each(
+            #[inline(always)]
+            |lane| {
+                let row = step(step(layer[lane], depth[lane], z[lane]), height[lane], y[lane]);
+                step(step(step(row, width[lane], x[lane]), samples, sample[lane]), bytes, levels.start[lane])
+            },
+        )
     }
 }

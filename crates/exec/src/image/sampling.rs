@@ -1,240 +1,293 @@
-//! Sampling and gathering at one point, by the ideal formulas of the Vulkan specification's chapter on sampling.
+//! Sampling and gathering, by the ideal formulas of the Vulkan specification's chapter on sampling.
+//!
+//! It works on a chunk of lanes at a time. Only what lies beyond an edge, and cubes' faces, go lane by lane.
 
-use super::{Filter, Sampler, Texel, View, mean};
-use crate::machine::Region;
+use super::cube::{across_edge, face_of, onto_face};
+use super::{AddressMode, Filter, Levels, Sampler, Texels, View, each, mean};
+use crate::machine::{Chunk, Ones, Region, Vectors, WIDTH};
 
 /// The `maxSamplerLodBias` of this device.
 const MAX_BIAS: f32 = 16.0;
 
-/// For each face of a cube, the axis and the sign of a direction that give its s, its t and its major axis.
-const FACES: [[(usize, f32); 3]; 6] = [
-    [(2, -1.0), (1, -1.0), (0, 1.0)],
-    [(2, 1.0), (1, -1.0), (0, -1.0)],
-    [(0, 1.0), (2, 1.0), (1, 1.0)],
-    [(0, 1.0), (2, -1.0), (1, -1.0)],
-    [(0, 1.0), (1, -1.0), (2, 1.0)],
-    [(0, -1.0), (1, -1.0), (2, -1.0)],
-];
+type Floats = [f32; WIDTH];
 
-/// Where the level of detail comes from.
-#[derive(Clone, Copy)]
-pub(crate) enum Detail {
-    Level(f32),
-    /// The derivatives of the point along x and y, and a bias.
-    Gradients([[f32; 3]; 2], f32),
-}
-
-/// The operands of an instruction in one lane. Those that it lacks are zero.
-#[derive(Clone, Copy)]
+/// The operands of an instruction. Those that it lacks are zero.
 pub(crate) struct Request {
-    pub point: [f32; 3],
-    pub layer: f32,
-    pub offset: [i32; 3],
-    pub reference: Option<f32>,
-    pub detail: Detail,
-    pub min_lod: f32,
+    pub point: [Floats; 3],
+    pub layer: Floats,
+    pub offset: [Chunk; 3],
+    pub reference: Option<Floats>,
+    pub min_lod: Floats,
+    /// The level of detail, or with gradients a bias.
+    pub level: Floats,
+    /// The derivatives of the point along x and y.
+    pub gradients: Option<[[Floats; 3]; 2]>,
 }
 
-/// A request on an image, with any direction turned into a point on a face.
+/// Requests of some lanes to one image, which must be there, through one sampler.
 pub(crate) struct Sampling<'a> {
-    view: &'a View,
-    region: &'a Region<'a>,
-    sampler: &'a Sampler,
-    request: Request,
-    /// How many coordinates a point has.
-    axes: usize,
-    /// The layer, or that of the cube's first face.
-    layer: u32,
-    face: Option<usize>,
+    pub view: &'a View,
+    pub region: &'a Region<'a>,
+    pub sampler: &'a Sampler,
+    pub vectors: Vectors,
+    pub lanes: u32,
+    /// How many coordinates a point in one layer or face has.
+    pub axes: usize,
+    pub is_cube: bool,
+    pub request: Request,
 }
 
-/// The face that `direction` points at. Of equal axes, the last wins.
-fn face_of(direction: [f32; 3]) -> usize {
-    let [x, y, z] = direction.map(f32::abs);
-    let axis = if z >= x && z >= y { 2 } else { usize::from(y >= x) };
-    2 * axis + usize::from(direction[axis] < 0.0)
+/// The texels around each lane's point, in one level.
+struct Footprint {
+    levels: Levels,
+    /// Along each axis, the near and the far index.
+    index: [[Chunk; 2]; 3],
+    /// For each of those, the lanes in which it is in the border or beyond a face.
+    beyond: [[u32; 2]; 3],
+    /// The weight of the far one.
+    fraction: [Floats; 3],
 }
 
-fn onto_face(face: usize, direction: [f32; 3]) -> [f32; 3] {
-    FACES[face].map(|(axis, sign)| sign * direction[axis])
-}
-
-/// Adds `weight` times `texel` to `sum`.
+/// A bit for each lane that passes `test`.
 #[inline(always)]
-fn accumulate(sum: &mut [f32; 4], texel: Texel, weight: f32) {
-    sum.iter_mut().zip(texel).for_each(|(sum, word)| *sum += weight * f32::from_bits(word));
+fn lanes_where(test: impl Fn(usize) -> bool) -> u32 {
+    let mut lanes = 0;
+    for lane in 0..WIDTH {
+        lanes |= u32::from(test(lane)) << lane;
+    }
+    lanes
 }
 
-impl<'a> Sampling<'a> {
-    /// `view` must have an image.
-    #[inline]
-    pub(crate) fn new(
-        (view, region): (&'a View, &'a Region<'a>),
-        sampler: &'a Sampler,
-        (axes, is_cube): (usize, bool),
-        mut request: Request,
-    ) -> Self {
-        let faces = if is_cube { 6 } else { 1 };
-        let layer = (request.layer.round_ties_even() as u32).min((view.image.layers / faces).saturating_sub(1)) * faces;
-        let face = is_cube.then(|| face_of(request.point));
-        if let Some(face) = face {
-            let [s, t, major] = onto_face(face, request.point);
-            request.point = [0.5 * s / major + 0.5, 0.5 * t / major + 0.5, 0.0];
-            if let Detail::Gradients(gradients, _) = &mut request.detail {
-                *gradients = gradients.map(|gradient| {
-                    let [ds, dt, d_major] = onto_face(face, gradient);
-                    [major * ds - s * d_major, major * dt - t * d_major, 0.0].map(|it| 0.5 * it / (major * major))
-                });
-            }
-        }
-        if view.image.format.is_unorm() {
-            request.reference = request.reference.map(|reference| reference.clamp(0.0, 1.0));
-        }
-        Self { view, region, sampler, request, axes: if is_cube { 2 } else { axes }, layer, face }
-    }
-
+impl Sampling<'_> {
     /// Whether the level of detail can change what `sampler` gives from `view`.
+    #[inline]
     pub(crate) fn needs_detail(view: &View, sampler: &Sampler) -> bool {
         view.image.levels > 1 || sampler.mag_filter != sampler.min_filter
     }
 
-    /// What a coordinate along `axis` is multiplied by, to count the texels of `level`.
+    /// The layer of each lane. For a cube, this also turns directions into points on faces.
     #[inline(always)]
-    fn scale(&self, level: u32, axis: usize) -> f32 {
-        if self.sampler.unnormalized { 1.0 } else { self.view.limits(level)[axis] as f32 }
+    pub(crate) fn select_layers(&mut self) -> Chunk {
+        let (faces, mut layers) = (if self.is_cube { 6 } else { 1 }, [0; WIDTH]);
+        if let last @ 1.. = (self.view.image.layers / faces).saturating_sub(1) {
+            layers = each(|lane| (self.request.layer[lane].round_ties_even() as u32).min(last) * faces);
+        }
+        if self.is_cube {
+            Ones(self.lanes).for_each(|lane| layers[lane] += self.project(lane));
+        }
+        layers
+    }
+
+    /// Moves the point and the gradients of `lane` onto a face, and returns that.
+    fn project(&mut self, lane: usize) -> u32 {
+        let Request { point, gradients, .. } = &mut self.request;
+        let direction = each(|axis| point[axis][lane]);
+        let face = face_of(direction);
+        let [s, t, major] = onto_face(face, direction);
+        (point[0][lane], point[1][lane]) = (0.5 * s / major + 0.5, 0.5 * t / major + 0.5);
+        for gradient in gradients.iter_mut().flatten() {
+            let [ds, dt, d_major] = onto_face(face, each(|axis| gradient[axis][lane]));
+            gradient[0][lane] = 0.5 * (major * ds - s * d_major) / (major * major);
+            gradient[1][lane] = 0.5 * (major * dt - t * d_major) / (major * major);
+        }
+        face as u32
+    }
+
+    /// What a coordinate is multiplied by to count texels, along an axis of this `size`.
+    #[inline(always)]
+    fn scale(&self, size: u32) -> f32 {
+        if self.sampler.unnormalized { 1.0 } else { size as f32 }
     }
 
     /// The level of detail before the sampler's bounds.
-    fn biased_detail(&self) -> f32 {
-        let (base, bias) = match self.request.detail {
-            Detail::Level(level) => (level, 0.0),
-            Detail::Gradients(gradients, bias) => {
-                let [x, y] = gradients.map(|gradient| {
-                    (0..self.axes).map(|axis| gradient[axis] * self.scale(0, axis)).map(|it| it * it).sum::<f32>()
-                });
-                (0.5 * libm::log2f(x.max(y)), bias)
+    #[inline(always)]
+    fn biased_detail(&self) -> Floats {
+        let (level, bias) = (&self.request.level, |own: f32| (self.sampler.lod_bias + own).clamp(-MAX_BIAS, MAX_BIAS));
+        let Some(gradients) = &self.request.gradients else { return each(|lane| level[lane] + bias(0.0)) };
+        let mut squares = [[0.0; WIDTH]; 2];
+        for (sum, gradient) in squares.iter_mut().zip(gradients) {
+            for (along, size) in gradient.iter().zip(self.view.image.size).take(self.axes) {
+                *sum = each(|lane| sum[lane] + along[lane] * self.scale(size) * (along[lane] * self.scale(size)));
             }
-        };
-        base + (self.sampler.lod_bias + bias).clamp(-MAX_BIAS, MAX_BIAS)
+        }
+        each(|lane| 0.5 * libm::log2f(squares[0][lane].max(squares[1][lane])) + bias(level[lane]))
     }
 
-    fn filter(&self, wanted: Filter) -> Filter {
-        if self.view.image.format.is_integer() { Filter::Nearest } else { wanted }
+    #[inline(always)]
+    fn blends(&self, filter: Filter) -> bool {
+        filter == Filter::Linear && !self.view.image.format.is_integer()
     }
 
-    /// The level, with a fraction if two are blended, and the filter within it.
-    fn choose(&self, biased_detail: f32) -> (f32, Filter) {
-        let Sampler { mag_filter, min_filter, mip_filter, min_lod, max_lod, .. } = *self.sampler;
-        let detail = biased_detail.max(min_lod).max(self.request.min_lod).min(max_lod);
-        let level = detail.max(0.0).min((self.view.image.levels - 1) as f32);
-        let level = if self.filter(mip_filter) == Filter::Nearest { (level + 0.5).ceil() - 1.0 } else { level };
-        (level, self.filter(if detail <= 0.0 { mag_filter } else { min_filter }))
+    /// The level, with a fraction if two are blended, and whether texels are blended within it.
+    #[inline(always)]
+    fn choose(&self, biased: &Floats) -> (Floats, [bool; WIDTH]) {
+        let (&Sampler { min_lod, max_lod, .. }, last) = (self.sampler, (self.view.image.levels - 1) as f32);
+        let detail: Floats = each(|lane| biased[lane].max(min_lod).max(self.request.min_lod[lane]).min(max_lod));
+        let mut level: Floats = each(|lane| detail[lane].max(0.0).min(last));
+        if !self.blends(self.sampler.mip_filter) {
+            level = each(|lane| (level[lane] + 0.5).ceil() - 1.0);
+        }
+        let (magnified, minified) = (self.blends(self.sampler.mag_filter), self.blends(self.sampler.min_filter));
+        (level, each(|lane| if detail[lane] <= 0.0 { magnified } else { minified }))
     }
 
     /// The level that would be read, and the level of detail.
-    pub(crate) fn query_detail(&self) -> Texel {
+    pub(crate) fn query_detail(&self) -> Texels {
         let detail = self.biased_detail();
-        [self.choose(detail).0, detail, 0.0, 0.0].map(f32::to_bits)
+        bytemuck::cast([self.choose(&detail).0, detail, [0.0; WIDTH], [0.0; WIDTH]])
     }
 
-    pub(crate) fn sample(&self) -> Texel {
-        let detail = if Self::needs_detail(self.view, self.sampler) { self.biased_detail() } else { 0.0 };
-        let (level, filter) = self.choose(detail);
-        let (finer, fraction) = (level as u32, level - (level as u32) as f32);
-        if fraction == 0.0 {
-            return self.sample_level(finer, filter);
+    #[inline(always)]
+    pub(crate) fn sample(&self, layers: &Chunk) -> Texels {
+        let (level, blends) = match Self::needs_detail(self.view, self.sampler) {
+            true => self.choose(&self.biased_detail()),
+            false => ([0.0; WIDTH], [self.blends(self.sampler.mag_filter); WIDTH]),
+        };
+        // Adding to this keeps the sign of a zero.
+        let mut sums = [[-0f32; WIDTH]; 4];
+        for coarser in 0..2 {
+            let share: Floats = each(|lane| if coarser == 0 { 1.0 - level[lane].fract() } else { level[lane].fract() });
+            if lanes_where(|lane| share[lane] != 0.0) & self.lanes == 0 {
+                continue;
+            }
+            let last = self.view.image.levels - 1;
+            let numbers = if last == 0 { [0; WIDTH] } else { each(|lane| (level[lane] as u32 + coarser).min(last)) };
+            let footprint = self.footprint(&numbers, &blends);
+            for corner in 0..1 << self.axes {
+                let mut weight = share;
+                for (axis, far) in footprint.fraction.iter().enumerate().take(self.axes) {
+                    weight =
+                        each(|lane| weight[lane] * if corner >> axis & 1 != 0 { far[lane] } else { 1.0 - far[lane] });
+                }
+                if lanes_where(|lane| weight[lane] != 0.0) & self.lanes == 0 {
+                    continue;
+                }
+                let texels = self.corner(&footprint, layers, corner);
+                if self.view.image.format.is_integer() {
+                    return texels;
+                }
+                for (sum, channel) in sums.iter_mut().zip(&texels) {
+                    let part = |lane: usize| weight[lane] * f32::from_bits(channel[lane]);
+                    *sum = each(|lane| sum[lane] + if weight[lane] != 0.0 { part(lane) } else { -0.0 });
+                }
+            }
         }
-        let mut sum = [0.0; 4];
-        accumulate(&mut sum, self.sample_level(finer, filter), 1.0 - fraction);
-        accumulate(&mut sum, self.sample_level(finer + 1, filter), fraction);
-        sum.map(f32::to_bits)
+        bytemuck::cast(sums)
     }
 
     /// One channel of the four texels that a linear filter would blend in the first level.
-    pub(crate) fn gather(&self, channel: usize) -> Texel {
-        let ([i, j, _], _) = self.cell(0, 0.5);
-        [[i, j + 1, 0], [i + 1, j + 1, 0], [i + 1, j, 0], [i, j, 0]].map(|index| self.texel(0, index)[channel % 4])
-    }
-
-    /// The texel that holds the point once that is moved back by `shift` texels, and how far into it the point is.
     #[inline(always)]
-    fn cell(&self, level: u32, shift: f32) -> ([i64; 3], [f32; 3]) {
-        let (mut index, mut fraction) = ([0; 3], [0.0; 3]);
-        for axis in 0..self.axes {
-            let place = self.request.point[axis] * self.scale(level, axis) - shift;
-            let floor = place.floor();
-            index[axis] = i64::from(floor as i32) + i64::from(self.request.offset[axis]);
-            fraction[axis] = (place - floor).max(0.0);
+    pub(crate) fn gather(&self, layers: &Chunk, channel: usize) -> Texels {
+        let (footprint, mut gathered) = (self.footprint(&[0; WIDTH], &[true; WIDTH]), [[0; WIDTH]; 4]);
+        for (own, corner) in gathered.iter_mut().zip([0b10, 0b11, 0b01, 0b00]) {
+            *own = self.corner(&footprint, layers, corner)[channel % 4];
         }
-        (index, fraction)
+        gathered
     }
 
-    fn sample_level(&self, level: u32, filter: Filter) -> Texel {
-        if filter == Filter::Nearest {
-            let (index, _) = self.cell(level, 0.0);
-            let last = i64::from(self.view.limits(level)[0]) - 1;
-            return self.texel(level, if self.face.is_some() { index.map(|it| it.clamp(0, last)) } else { index });
-        }
-        let ((first, fraction), mut sum) = (self.cell(level, 0.5), [0.0; 4]);
-        for corner in 0..1 << self.axes {
-            let is_far = |axis: usize| corner >> axis & 1 != 0;
-            let [x, y, z] = [0, 1, 2].map(|axis| if is_far(axis) { fraction[axis] } else { 1.0 - fraction[axis] });
-            if x * y * z != 0.0 {
-                let index = [0, 1, 2].map(|axis| first[axis] + i64::from(is_far(axis)));
-                accumulate(&mut sum, self.texel(level, index), x * y * z);
+    #[inline(always)]
+    fn footprint(&self, levels: &Chunk, blends: &[bool; WIDTH]) -> Footprint {
+        let levels = self.view.levels(levels);
+        let (mut index, mut beyond, mut fraction) = ([[[0; WIDTH]; 2]; 3], [[0; 2]; 3], [[0.0; WIDTH]; 3]);
+        for axis in 0..self.axes.min(3) {
+            let (point, size, mode) = (&self.request.point[axis], &levels.size[axis], self.sampler.address[axis]);
+            let place: Floats = each(|lane| point[lane] * self.scale(size[lane]) - 0.5 * f32::from(blends[lane]));
+            let mut first: Floats = each(|lane| place[lane].floor());
+            fraction[axis] = each(|lane| if blends[lane] { (place[lane] - first[lane]).max(0.0) } else { 0.0 });
+            if self.is_cube {
+                let least = |lane: usize| -f32::from(blends[lane]);
+                first = each(|lane| first[lane].max(least(lane)).min(size[lane] as f32 - 1.0));
+            } else if mode == AddressMode::Repeat {
+                // This leaves few lanes to be wrapped one by one.
+                first = each(|lane| first[lane] - (first[lane] / size[lane] as f32).floor() * size[lane] as f32);
+            }
+            let near: Chunk = each(|lane| (first[lane] as i32 as u32).wrapping_add(self.request.offset[axis][lane]));
+            index[axis] = [near, each(|lane| (near[lane] as i32).saturating_add(1) as u32)];
+            for (index, beyond) in index[axis].iter_mut().zip(&mut beyond[axis]) {
+                for lane in Ones(lanes_where(|lane| index[lane] >= size[lane]) & self.lanes) {
+                    match mode.wrap((index[lane] as i32).into(), size[lane].into()).filter(|_| !self.is_cube) {
+                        Some(wrapped) => index[lane] = wrapped as u32,
+                        None => *beyond |= 1 << lane,
+                    }
+                }
             }
         }
-        sum.map(f32::to_bits)
+        Footprint { levels, index, beyond, fraction }
     }
 
-    /// The texel at an index that may be beyond an edge, or the result of the depth test on it.
-    #[inline]
-    fn texel(&self, level: u32, index: [i64; 3]) -> Texel {
-        let limits = self.view.limits(level);
-        if let Some(face) = self.face {
-            return self.cube_texel(level, face, [index[0], index[1]], limits[0].into());
+    /// The texels on the far side along each axis that has a bit in `corner`, or the results of the depth test on them.
+    #[inline(always)]
+    fn corner(&self, footprint: &Footprint, layers: &Chunk, corner: usize) -> Texels {
+        let index = |axis: usize| &footprint.index[axis][corner >> axis & 1];
+        let beyond = (0..3).fold(0, |all, axis| all | footprint.beyond[axis][corner >> axis & 1]);
+        if self.is_cube && beyond != 0 {
+            return self.seamless(&footprint.levels, [index(0), index(1), layers], beyond);
         }
-        let mut position = [0, 0, 0, self.layer, 0, level];
-        for axis in 0..self.axes {
-            match self.sampler.address[axis].wrap(index[axis], limits[axis].into()) {
-                Some(wrapped) => position[axis] = wrapped as u32,
-                None => return self.test(self.border()),
-            }
+        let mut texels = self.load(&footprint.levels, [index(0), index(1), index(2), layers]);
+        if beyond != 0 {
+            self.put_border(&mut texels, beyond);
         }
-        self.test(self.view.image.format.load(self.region, self.view.offset(position)))
+        self.test(&mut texels);
+        texels
     }
 
-    fn cube_texel(&self, level: u32, face: usize, index: [i64; 2], size: i64) -> Texel {
-        let format = self.view.image.format;
-        // The centre of a texel, in halves of a texel from the centre of the cube, says which face has it.
-        let fetch = |[i, j]: [i64; 2]| {
-            let mut direction = [0.0; 3];
-            for ((axis, sign), length) in FACES[face].into_iter().zip([2 * i + 1 - size, 2 * j + 1 - size, size]) {
-                direction[axis] = sign * length as f32;
+    #[inline(always)]
+    fn load(&self, levels: &Levels, [x, y, z, layers]: [&Chunk; 4]) -> Texels {
+        self.view.image.format.load(
+            self.vectors,
+            self.region,
+            &self.view.offsets(levels, [x, y, z, layers, &[0; WIDTH]]),
+        )
+    }
+
+    /// The tested texels of a cube, where `lanes` are beyond their faces. One beyond a corner is the mean of three.
+    fn seamless(&self, levels: &Levels, [x, y, layers]: [&Chunk; 3], lanes: u32) -> Texels {
+        let (sizes, format) = (&levels.size[0], self.view.image.format);
+        let corners = lanes & lanes_where(|lane| x[lane] >= sizes[lane] && y[lane] >= sizes[lane]);
+        // At a corner, it goes across only the edges along `axes`.
+        let fetch = |axes: [bool; 2]| {
+            let mut moved = [*x, *y, *layers];
+            for lane in Ones(lanes) {
+                let (size, face) = (i64::from(sizes[lane]), layers[lane] % 6);
+                let mut index = [x[lane], y[lane]].map(|it| i64::from(it as i32));
+                for (index, _) in index.iter_mut().zip(axes).filter(|it| corners >> lane & 1 != 0 && !it.1) {
+                    *index = (*index).clamp(0, size - 1);
+                }
+                let [i, j, other] = across_edge(face as usize, index, size);
+                [moved[0][lane], moved[1][lane], moved[2][lane]] = [i, j, layers[lane] - face + other];
             }
-            let face = face_of(direction);
-            let [x, y, _] = onto_face(face, direction).map(|it| ((it as i64 + size - 1) / 2).clamp(0, size - 1) as u32);
-            self.test(format.load(self.region, self.view.offset([x, y, 0, self.layer + face as u32, 0, level])))
+            let mut texels = self.load(levels, [&moved[0], &moved[1], &[0; WIDTH], &moved[2]]);
+            self.test(&mut texels);
+            texels
         };
-        let ([i, j], [inner_i, inner_j]) = (index, index.map(|it| it.clamp(0, size - 1)));
-        if i == inner_i || j == inner_j {
-            return fetch(index);
+        let mut texels = fetch([false, false]);
+        if corners != 0 {
+            let three = [texels, fetch([true, false]), fetch([false, true])];
+            for lane in Ones(corners) {
+                let texel = mean(format, three.iter().map(|texels| each(|channel| texels[channel][lane])));
+                texels.iter_mut().zip(texel).for_each(|(channel, word)| channel[lane] = word);
+            }
         }
-        mean(format, [[inner_i, inner_j], [i, inner_j], [inner_i, j]].into_iter().map(fetch))
+        texels
     }
 
-    fn border(&self) -> Texel {
+    fn put_border(&self, texels: &mut Texels, lanes: u32) {
         let format = self.view.image.format;
-        let mut texel = format.blank();
-        for (word, value) in texel.iter_mut().zip(self.sampler.border).take(format.widths().len()) {
-            *word = if format.is_integer() { value as i64 as u32 } else { value.to_bits() };
+        for (channel, value) in texels.iter_mut().zip(self.sampler.border).take(format.widths().len()) {
+            let word = if format.is_integer() { value as i64 as u32 } else { value.to_bits() };
+            Ones(lanes).for_each(|lane| channel[lane] = word);
         }
-        texel
     }
 
+    /// Replaces depths with the results of the depth test, if there is one.
     #[inline(always)]
-    fn test(&self, texel: Texel) -> Texel {
-        let Some(reference) = self.request.reference else { return texel };
-        [f32::from(self.sampler.compare.passes(reference, f32::from_bits(texel[0]))).to_bits(); 4]
+    fn test(&self, texels: &mut Texels) {
+        let Some(reference) = &self.request.reference else { return };
+        let (low, high) =
+            if self.view.image.format.is_unorm() { (0.0, 1.0) } else { (f32::NEG_INFINITY, f32::INFINITY) };
+        let passes = |lane: usize| {
+            self.sampler.compare.passes(reference[lane].clamp(low, high), f32::from_bits(texels[0][lane]))
+        };
+        *texels = [each(|lane| f32::from(passes(lane)).to_bits()); 4];
     }
 }

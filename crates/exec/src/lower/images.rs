@@ -310,7 +310,8 @@ impl<'m> Lowering<'m> {
         }
         let has_gradients = !optional.gradients.is_empty();
         optional.gradients.resize(2, Vec::new());
-        let sample = Sample { result, axes, is_cube: image.dim == Dim::Cube, compares, has_gradients };
+        let is_cube = image.dim == Dim::Cube;
+        let sample = Sample { result, axes: axes - usize::from(is_cube), is_cube, compares, has_gradients };
         let layer = if image.arrayed && op != Op::ImageQueryLod { &beyond[..] } else { &[] };
         let level = if has_gradients { &optional.bias } else { &optional.level };
         let before = [&handles[..], &self.padded::<3>(&point), &self.padded::<1>(layer)].concat();

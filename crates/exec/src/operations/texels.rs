@@ -3,29 +3,56 @@
 //! A texel is first located, which gives a pointer like any other, so atomics and races need nothing of their own.
 
 use super::Access;
-use crate::image::{Detail, Position, Request, Sampling, Texel, View};
-use crate::machine::{Action, Machine, NO_REGION, Operation, Register, Row, Step};
+use crate::image::{Position, Request, Sampling, View, each};
+use crate::machine::{Action, Chunk, Machine, NO_REGION, Ones, Operation, Register, Row, Step, WIDTH};
 use crate::monitor::{Cause, Monitor, Touch};
 use crate::rules;
 use crate::site::Fault;
+
+/// The offset of a texel that is not there. It is in no region.
+const OUTSIDE: u32 = u32::MAX;
 
 /// The first `N` inputs of `step`, as a function from a lane to its words.
 #[inline(always)]
 fn inputs<'a, const N: usize>(machine: &Machine<'a>, step: &Step) -> impl Fn(usize) -> [u32; N] + use<'a, N> {
     let rows: [Row<'a>; N] = std::array::from_fn(|index| machine.registers.row(step.inputs[index]));
     #[inline(always)]
-    move |lane| std::array::from_fn(|index| rows[index].get(lane))
+    move |lane| each(|index| rows[index].get(lane))
 }
 
-/// Sets the `N` outputs of `step` to `compute` of each active lane, or of one for all if every input is uniform.
+/// Input `index` of `step` in one chunk.
 #[inline(always)]
-fn produce<const N: usize>(machine: &Machine<'_>, step: &Step, compute: impl Fn(usize) -> [u32; N]) {
-    let registers = &machine.registers;
-    if step.inputs.iter().all(|&input| registers.row(input).is_uniform()) {
-        return step.outputs.iter().zip(compute(0)).for_each(|(&output, word)| registers.fill(output, word));
+fn chunk_of(machine: &Machine<'_>, step: &Step, index: usize, chunk: usize) -> Chunk {
+    machine.registers.row(step.inputs[index]).chunk(chunk).get()
+}
+
+/// Calls `visit` with each set of a chunk's active lanes that have the same `handles`: the chunk, the set and those.
+#[inline(always)]
+fn for_each_set<const N: usize>(machine: &Machine<'_>, handles: [Register; N], visit: impl Fn(usize, u32, [u32; N])) {
+    let rows = handles.map(|handle| machine.registers.row(handle));
+    for chunk in machine.active.chunks() {
+        let mut left = machine.active.bits(chunk);
+        while let Some(first) = Ones(left).next() {
+            let mut lanes = left;
+            for words in rows.iter().filter(|row| !row.is_uniform()).map(|row| row.chunk(chunk).get()) {
+                Ones(left).filter(|&lane| words[lane] != words[first]).for_each(|lane| lanes &= !(1 << lane));
+            }
+            visit(chunk, lanes, each(|index| rows[index].get(chunk * WIDTH + first)));
+            left &= !lanes;
+        }
     }
-    let rows: [Row<'_>; N] = std::array::from_fn(|index| registers.output(step.outputs[index], false));
-    machine.active.lanes().for_each(|lane| rows.iter().zip(compute(lane)).for_each(|(row, word)| row.set(lane, word)));
+}
+
+/// Sets the outputs of `step` in `lanes` of `chunk`.
+#[inline(always)]
+fn put(machine: &Machine<'_>, step: &Step, (chunk, lanes): (usize, u32), results: &[Chunk]) {
+    for (&output, words) in step.outputs.iter().zip(results) {
+        let row = machine.registers.output(output, false);
+        match lanes == machine.active.bits(chunk) {
+            true => row.chunk(chunk).set(*words),
+            false => Ones(lanes).for_each(|lane| row.cells(chunk)[lane].set(words[lane])),
+        }
+    }
 }
 
 /// Fails unless each of `handles` is defined and bound in every active lane.
@@ -51,6 +78,18 @@ pub(crate) struct Locate {
 }
 
 impl Locate {
+    #[inline(always)]
+    fn offsets(machine: &Machine<'_>, step: &Step, chunk: usize, image: u32) -> Chunk {
+        let (view, input) = (machine.directory.view(image), |index| chunk_of(machine, step, index, chunk));
+        let (position, levels) = ([&input(1), &input(2), &input(3), &input(4), &input(5)], view.levels(&input(6)));
+        let (mut offsets, [width, height, depth]) = (view.offsets(&levels, position), &levels.size);
+        let limits = [width, height, depth, &[view.image.layers; WIDTH], &[view.image.samples; WIDTH]];
+        for (indices, limits) in position.into_iter().zip(limits) {
+            offsets = each(|lane| if indices[lane] < limits[lane] { offsets[lane] } else { OUTSIDE });
+        }
+        offsets
+    }
+
     #[cold]
     fn outside(&self, machine: &Machine<'_>, step: &Step, lane: usize, view: &View, position: Position) -> Fault {
         let site = machine.program.site(step.site);
@@ -66,10 +105,11 @@ impl Locate {
 
 impl Operation for Locate {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        let words = inputs::<7>(machine, step);
-        produce(machine, step, |lane| {
-            let [image, position @ ..] = words(lane);
-            [machine.directory.view(image).offset(position)]
+        for_each_set(machine, [step.inputs[0]], |chunk, lanes, [image]| {
+            machine.registers.vectors.run(
+                #[inline(always)]
+                || put(machine, step, (chunk, lanes), &[Self::offsets(machine, step, chunk, image)]),
+            );
         });
     }
 
@@ -102,17 +142,18 @@ fn first_granule(machine: &Machine<'_>) -> Access {
     Access { displacement: 0, bytes: machine.program.needs.granule, is_physical: false }
 }
 
-/// Gives the [`Texel`] at an offset in an image.
+/// Gives the texel at an offset in an image.
 pub(crate) struct ReadTexel {
     pub is_storage: bool,
 }
 
 impl Operation for ReadTexel {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        let words = inputs(machine, step);
-        produce(machine, step, |lane| {
-            let [offset, image] = words(lane);
-            machine.directory.view(image).image.format.load(machine.region(image), offset)
+        for_each_set(machine, [step.inputs[1]], |chunk, lanes, [image]| {
+            let (offsets, format) = (chunk_of(machine, step, 0, chunk), machine.directory.view(image).image.format);
+            let mut texels = format.load(machine.registers.vectors, machine.region(image), &offsets);
+            texels[3] = each(|lane| if offsets[lane] == OUTSIDE { 0 } else { texels[3][lane] });
+            put(machine, step, (chunk, lanes), &texels);
         });
     }
 
@@ -122,15 +163,15 @@ impl Operation for ReadTexel {
     }
 }
 
-/// Writes the [`Texel`] that follows an offset and an image.
+/// Writes the texel that follows an offset and an image.
 pub(crate) struct WriteTexel;
 
 impl Operation for WriteTexel {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        let words = inputs::<6>(machine, step);
-        machine.active.lanes().for_each(|lane| {
-            let [offset, image, texel @ ..] = words(lane);
-            machine.directory.view(image).image.format.store(machine.region(image), offset, texel);
+        for_each_set(machine, [step.inputs[1]], |chunk, lanes, [image]| {
+            let (offsets, format) = (chunk_of(machine, step, 0, chunk), machine.directory.view(image).image.format);
+            let texels = each(|channel| chunk_of(machine, step, 2 + channel, chunk));
+            format.store(machine.registers.vectors, machine.region(image), (&offsets, lanes), &texels);
         });
     }
 
@@ -150,10 +191,12 @@ pub(crate) struct Measure;
 impl Operation for Measure {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
         let words = inputs(machine, step);
-        produce(machine, step, |lane| {
-            let [image, level] = words(lane);
-            machine.directory.view(image).limits(level)
-        });
+        for (index, &output) in step.outputs.iter().enumerate() {
+            machine.map_lanes(&step.inputs, output, &|lane| {
+                let [image, level] = words(lane);
+                machine.directory.view(image).limits(level)[index]
+            });
+        }
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
@@ -179,6 +222,7 @@ pub(crate) enum Sampled {
 #[derive(Clone, Copy)]
 pub(crate) struct Sample {
     pub result: Sampled,
+    /// How many coordinates a point in one layer or face has.
     pub axes: usize,
     pub is_cube: bool,
     pub compares: bool,
@@ -186,34 +230,51 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
-    const INPUTS: usize = 18;
     const FIRST_GRADIENT: usize = 12;
 
     #[inline(always)]
-    fn at(&self, machine: &Machine<'_>, words: [u32; Self::INPUTS]) -> Texel {
-        let [image, sampler, _, _, _, _, i, j, k, ..] = words;
-        let [_, _, s, t, r, layer, _, _, _, reference, min_lod, level, gradients @ ..] = words.map(f32::from_bits);
-        let (view, sampler) = (machine.directory.view(image), &machine.directory.view(sampler).sampler);
+    fn request(&self, machine: &Machine<'_>, step: &Step, chunk: usize) -> Request {
+        let words = |index| chunk_of(machine, step, index, chunk);
+        let floats = |index| -> [f32; WIDTH] { bytemuck::cast(words(index)) };
+        let vector = |first| [floats(first), floats(first + 1), floats(first + 2)];
+        Request {
+            point: vector(2),
+            layer: floats(5),
+            offset: [words(6), words(7), words(8)],
+            reference: self.compares.then(|| floats(9)),
+            min_lod: floats(10),
+            level: floats(11),
+            gradients: self.has_gradients.then(|| [vector(Self::FIRST_GRADIENT), vector(Self::FIRST_GRADIENT + 3)]),
+        }
+    }
+
+    #[inline(always)]
+    fn run_in(&self, machine: &Machine<'_>, step: &Step, (chunk, lanes): (usize, u32), [image, sampler]: [u32; 2]) {
+        let (view, region, vectors) = (machine.directory.view(image), machine.region(image), machine.registers.vectors);
         if !view.has_image() {
-            return [0; 4];
+            return put(machine, step, (chunk, lanes), &[[0; WIDTH]; 4]);
         }
-        let detail =
-            if self.has_gradients { Detail::Gradients(bytemuck::cast(gradients), level) } else { Detail::Level(level) };
-        let (offset, reference) = ([i, j, k].map(|it| it as i32), self.compares.then_some(reference));
-        let request = Request { point: [s, t, r], layer, offset, reference, detail, min_lod };
-        let sampling = Sampling::new((view, machine.region(image)), sampler, (self.axes, self.is_cube), request);
-        match self.result {
-            Sampled::Filtered => sampling.sample(),
-            Sampled::Gathered(channel) => sampling.gather(channel),
+        let (sampler, request) = (&machine.directory.view(sampler).sampler, self.request(machine, step, chunk));
+        let Self { axes, is_cube, .. } = *self;
+        let mut sampling = Sampling { view, region, sampler, vectors, lanes, axes, is_cube, request };
+        let layers = sampling.select_layers();
+        let texels = match self.result {
+            Sampled::Filtered => sampling.sample(&layers),
+            Sampled::Gathered(channel) => sampling.gather(&layers, channel),
             Sampled::Detail => sampling.query_detail(),
-        }
+        };
+        put(machine, step, (chunk, lanes), &texels);
     }
 }
 
 impl Operation for Sample {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        let words = inputs(machine, step);
-        produce(machine, step, |lane| self.at(machine, words(lane)));
+        for_each_set(machine, [step.inputs[0], step.inputs[1]], |chunk, lanes, handles| {
+            machine.registers.vectors.run(
+                #[inline(always)]
+                || self.run_in(machine, step, (chunk, lanes), handles),
+            );
+        });
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
@@ -225,7 +286,7 @@ impl Operation for Sample {
             self.result == Sampled::Detail || Sampling::needs_detail(image, &sampler.sampler)
         };
         let is_free = monitor.are_defined(&step.inputs) || !machine.active.lanes().any(needs_detail);
-        let count = if is_free { Self::FIRST_GRADIENT } else { Self::INPUTS };
+        let count = if is_free { Self::FIRST_GRADIENT } else { step.inputs.len() };
         monitor.propagate(machine, &step.inputs[..count], &step.outputs);
         Ok(())
     }

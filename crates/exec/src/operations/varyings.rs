@@ -1,7 +1,7 @@
 //! The inputs and outputs of vertices and fragments, and derivatives across a quad.
 
-use crate::image::View;
-use crate::machine::{Machine, Operation, Step};
+use crate::image::{Texels, View, each};
+use crate::machine::{Chunk, Machine, Ones, Operation, Register, Step, WIDTH};
 use crate::monitor::{Cause, Monitor};
 use crate::site::Fault;
 
@@ -35,26 +35,41 @@ impl Operation for ReadVarying {
         let (registers, number) = (&machine.registers, self.elements.region);
         let (region, view) = (machine.region(number), machine.directory.view(number));
         let (bytes, count) = self.elements.extent(machine, view);
-        let (nearest, behind) = (registers.row(step.inputs[0]), registers.row(step.inputs[1]));
-        for (index, &output) in step.outputs.iter().enumerate() {
-            let word = self.first + index as u32;
-            let read = |element: u32| {
-                let offset = if element < count { element } else { element % count } * bytes;
-                match view.has_image() {
-                    true => view.image.format.load(region, offset).get(word as usize).copied().unwrap_or(0),
-                    false => region.load(offset + 4 * word, 4),
-                }
-            };
-            match (count, step.inputs.get(2 + index)) {
-                (0, Some(&default)) => registers.copy(default, output, &machine.active),
-                (0, None) => registers.fill(output, 0),
-                (1, _) => registers.fill(output, read(0)),
-                _ => machine.map_lanes(&step.inputs, output, &|lane| match [nearest.get(lane), behind.get(lane)] {
-                    [nearest, behind] if self.is_smooth && nearest != behind => {
-                        (2.0 * f32::from_bits(read(nearest)) - f32::from_bits(read(behind))).to_bits()
+        if count == 0 {
+            let mut defaults = step.inputs[2..].iter();
+            return step.outputs.iter().for_each(|&output| match defaults.next() {
+                Some(&default) => registers.copy(default, output, &machine.active),
+                None => registers.fill(output, 0),
+            });
+        }
+        // Reads the words from `first` on, as far as four, of these elements.
+        let read = |elements: &Chunk, first: u32| -> Texels {
+            let offsets: Chunk =
+                each(|lane| if elements[lane] < count { elements[lane] } else { elements[lane] % count } * bytes);
+            if view.has_image() {
+                let texels = view.image.format.load(registers.vectors, region, &offsets);
+                return each(|index| texels.get(first as usize + index).copied().unwrap_or_default());
+            }
+            each(|index| match first + index as u32 {
+                word if word < self.elements.words => each(|lane| region.load(offsets[lane] + 4 * word, 4)),
+                _ => [0; WIDTH],
+            })
+        };
+        for (outputs, first) in step.outputs.chunks(4).zip((self.first..).step_by(4)) {
+            for chunk in if count == 1 { Ones(1) } else { machine.active.chunks() } {
+                let [nearest, behind] = [0, 1].map(|input| registers.row(step.inputs[input]).chunk(chunk).get());
+                let mut words = read(&nearest, first);
+                if self.is_smooth && count > 1 && nearest != behind {
+                    for (own, other) in words.iter_mut().zip(read(&behind, first)) {
+                        for lane in (0..WIDTH).filter(|&lane| nearest[lane] != behind[lane]) {
+                            own[lane] = (2.0 * f32::from_bits(own[lane]) - f32::from_bits(other[lane])).to_bits();
+                        }
                     }
-                    [nearest, _] => read(nearest),
-                }),
+                }
+                outputs
+                    .iter()
+                    .zip(words)
+                    .for_each(|(&it, words)| registers.output(it, count == 1).chunk(chunk).set(words));
             }
         }
     }
@@ -68,18 +83,19 @@ impl Operation for WriteVarying {
         let (registers, Self(elements)) = (&machine.registers, self);
         let (region, view) = (machine.region(elements.region), machine.directory.view(elements.region));
         let ((bytes, count), format) = (elements.extent(machine, view), view.image.format);
-        let own = registers.row(step.inputs[0]);
-        let rows: Vec<_> = step.inputs[1..].iter().map(|&input| registers.row(input)).collect();
-        machine.active.lanes().filter(|&lane| own.get(lane) < count).for_each(|lane| {
-            let (offset, words) = (own.get(lane) * bytes, rows.iter().map(|row| row.get(lane)));
+        for chunk in machine.active.chunks().filter(|_| count != 0) {
+            let words = |input: &Register| registers.row(*input).chunk(chunk).get();
+            let (own, lanes) = (words(&step.inputs[0]), machine.active.bits(chunk));
+            let offsets: Chunk = each(|lane| own[lane].wrapping_mul(bytes));
             if view.has_image() {
-                let mut texel = format.blank();
-                texel.iter_mut().zip(words).for_each(|(channel, word)| *channel = word);
-                format.store(region, offset, texel);
-            } else {
-                words.zip(0..).for_each(|(word, index)| region.store(offset + 4 * index, 4, word));
+                let texels = each(|index| step.inputs.get(1 + index).map_or([format.blank()[index]; WIDTH], words));
+                format.store(registers.vectors, region, (&offsets, lanes), &texels);
+                continue;
             }
-        });
+            for (words, start) in step.inputs[1..].iter().map(words).zip((0..).step_by(4)) {
+                Ones(lanes).for_each(|lane| region.store(offsets[lane] + start, 4, words[lane]));
+            }
+        }
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
