@@ -22,7 +22,7 @@ impl Program {
         self.stage
     }
 
-    /// The bytes for each invocation in a plain slice at `slot`, if that is one of its outputs or an input that it uses.
+    /// The bytes for each invocation in a plain slice at `slot`, if that is an output or an input that it uses.
     pub fn element_size(&self, slot: Slot) -> Option<usize> {
         let resource = self.needs.resources.iter().find(|resource| resource.slot == slot)?;
         Some(4 * resource.expected.varying?.words as usize)
@@ -41,7 +41,8 @@ impl Program {
     ///
     /// let module = Module::parse(include_bytes!("../shaders/fullscreen.vert.spv"))?;
     /// let (view, mut corners) = ([1.0f32, 1.0, 0.0, 0.0], [[0.0f32; 4]; 3]);
-    /// let mut bindings = Bindings::new().read((0, 1), &view).write(Slot::BuiltInOutput(BuiltIn::Position), &mut corners);
+    /// let position = Slot::BuiltInOutput(BuiltIn::Position);
+    /// let mut bindings = Bindings::new().read((0, 1), &view).write(position, &mut corners);
     /// module.prepare(&Options::default())?.draw([3, 1], &mut bindings)?;
     /// assert_eq!(corners[2], [3.0, -1.0, 0.0, 1.0]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())

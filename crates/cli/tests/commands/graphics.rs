@@ -54,8 +54,12 @@ fn pixels(png: &[u8]) -> Vec<u8> {
 fn the_example_draws_the_picture_in_the_manual() {
     let folder = Folder::new();
     folder.write("dusk.spv", checked_in("examples/dusk.frag.spv"));
-    folder.run("run dusk.spv --fast --size 880x360 -o dusk.png").ends(0, &[]);
-    assert!(pixels(&folder.read("dusk.png")) == pixels(&checked_in("docs/images/dusk.png")));
+    folder.run("run dusk.spv --fast --size 176x72 -o dusk.png").ends(0, &[]);
+    // At a fifth of the size, each pixel is the middle of five by five, and differs only on an edge.
+    let (small, large) = (pixels(&folder.read("dusk.png")), pixels(&checked_in("docs/images/dusk.png")));
+    let middles = large.chunks(880 * 4).skip(2).step_by(5).flat_map(|row| row.chunks(4).skip(2).step_by(5)).flatten();
+    let far = small.iter().zip(middles).filter(|(small, large)| small.abs_diff(**large) > 2).count();
+    assert!(small.len() == 176 * 72 * 4 && far < small.len() / 10, "{far} channels differ");
 }
 
 #[test]

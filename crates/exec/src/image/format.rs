@@ -139,7 +139,7 @@ fn ones(width: u32) -> u32 {
     u32::MAX >> (32 - width)
 }
 
-/// Evaluates `$body` with `$name` as a constant equal to `$encoding`, so that a loop in it does not choose in each lane.
+/// Evaluates `$body` with `$name` as a constant equal to `$encoding`, so that no lane of a loop has to choose.
 macro_rules! with_encoding {
     ($encoding:expr, $name:ident => $body:expr) => {
         with_encoding!($encoding, $name => $body, Unorm Snorm Srgb Float Uint Sint)

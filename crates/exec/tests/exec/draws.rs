@@ -20,7 +20,8 @@ fn fragment(body: &str, options: &Options) -> Program {
         OpMemoryModel Logical GLSL450; OpEntryPoint Fragment %main "main" %coord %in %out %depth
         OpExecutionMode %main OriginUpperLeft; OpExecutionMode %main DepthReplacing; OpName %out "out"; OpName %in "in"
         OpDecorate %coord BuiltIn FragCoord; OpDecorate %depth BuiltIn FragDepth
-        OpDecorate %in Location 0; OpDecorate %out Location 0; OpDecorate %Count Block; OpMemberDecorate %Count 0 Offset 0
+        OpDecorate %in Location 0; OpDecorate %out Location 0
+        OpDecorate %Count Block; OpMemberDecorate %Count 0 Offset 0
         OpDecorate %count DescriptorSet 0; OpDecorate %count Binding 0
         OpDecorate %texture DescriptorSet 0; OpDecorate %texture Binding 1
         OpDecorate %behind DescriptorSet 0; OpDecorate %behind Binding 2; OpDecorate %behind InputAttachmentIndex 0
@@ -123,6 +124,21 @@ fn the_level_of_detail_follows_the_derivatives() {
 }
 
 #[test]
+fn absurd_coordinates_give_some_texel_on_a_small_stack() {
+    use spirvkit_exec::AddressMode::*;
+    let job = || {
+        for mode in [Repeat, MirroredRepeat, ClampToEdge, ClampToBorder, MirrorClampToEdge] {
+            let mut sampler = Sampler::LINEAR;
+            sampler.address = [mode; 3];
+            let scales = [f32::NAN, f32::INFINITY, f32::MIN, 3e9, -3e9, 1e-40];
+            let reds = draw(&sample(""), || numbered_levels(&scales, 3).sampler((0, 1), sampler));
+            assert!(reds.iter().all(|red| (0.0..=2.0).contains(red)), "{reds:?} with {mode:?}");
+        }
+    };
+    std::thread::Builder::new().stack_size(256 << 10).spawn(job).unwrap().join().unwrap();
+}
+
+#[test]
 fn a_killed_fragment_writes_nothing_and_breaks_its_quad() {
     let kill = format!("{IF_LEFT}; OpKill; %after = OpLabel");
     assert_eq!(draw(&format!("{kill}; %r = OpDPdy %float %y"), Bindings::new), [-1.0, 1.0, 1.0, -1.0, 1.0, 1.0]);
@@ -185,8 +201,8 @@ fn vertices_take_matrices_components_formats_and_halves() {
         OpDecorate %Block Block; OpMemberDecorate %Block 0 BuiltIn PointSize; OpMemberDecorate %Block 1 BuiltIn Position
         OpDecorate %first Location 3; OpDecorate %third Location 3; OpDecorate %third Component 2
         %void = OpTypeVoid; %action = OpTypeFunction %void; %int = OpTypeInt 32 1; %i1 = OpConstant %int 1
-        %half = OpTypeFloat 16; %float = OpTypeFloat 32; %float2 = OpTypeVector %float 2; %float4 = OpTypeVector %float 4
-        %Matrix = OpTypeMatrix %float4 2; %Block = OpTypeStruct %float %float4
+        %half = OpTypeFloat 16; %float = OpTypeFloat 32; %float2 = OpTypeVector %float 2
+        %float4 = OpTypeVector %float 4; %Matrix = OpTypeMatrix %float4 2; %Block = OpTypeStruct %float %float4
         %p0 = OpTypePointer Input %Matrix; %matrix = OpVariable %p0 Input
         %p1 = OpTypePointer Input %float2; %point = OpVariable %p1 Input
         %p2 = OpTypePointer Input %int; %instance = OpVariable %p2 Input

@@ -130,7 +130,8 @@ fn an_array_of_textures_may_be_partly_bound_and_needs_its_sampler() {
     let shader = Shader {
         annotations: "OpDecorate %all DescriptorSet 0; OpDecorate %all Binding 1
             OpDecorate %sampler DescriptorSet 0; OpDecorate %sampler Binding 2",
-        globals: "%float2 = OpTypeVector %float 2; %corner = OpConstantNull %float2; %Image = OpTypeImage %uint 2D 0 0 0 1 Unknown
+        globals: "%float2 = OpTypeVector %float 2; %corner = OpConstantNull %float2
+            %Image = OpTypeImage %uint 2D 0 0 0 1 Unknown
             %Both = OpTypeSampledImage %Image; %All = OpTypeArray %Image %u3; %Sampler = OpTypeSampler
             %to_all = OpTypePointer UniformConstant %All; %to_image = OpTypePointer UniformConstant %Image
             %to_sampler = OpTypePointer UniformConstant %Sampler; %all = OpVariable %to_all UniformConstant

@@ -1,6 +1,6 @@
 //! The words in which flags describe images and samplers.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirvkit::exec::{AddressMode, CompareOp, Filter, Image, Sampler, TexelFormat};
 
 /// Up to three extents with an `x` between them. Those that are left out are 1.
@@ -85,7 +85,7 @@ pub(super) fn sampler(text: &str) -> Result<Sampler> {
             None => match (word, filter(word)) {
                 ("unnormalized", _) => it.unnormalized = true,
                 (_, Ok(filter)) => [it.mag_filter, it.min_filter, it.mip_filter] = [filter; 3],
-                _ => it.address = [mode(word).context("expected nearest, linear, unnormalized or an address mode")?; 3],
+                _ => it.address = [mode(word).map_err(|error| anyhow!("{error}, nor a filter"))?; 3],
             },
         }
     }
