@@ -98,8 +98,8 @@ impl<'m> Lowering<'m> {
         Ok(())
     }
 
-    /// The type and the handles of the image or sampled image `id`, and the pointer that it was loaded from if known.
-    fn handles(&mut self, id: Id) -> Lowered<(Image, Rc<[Value]>, Option<Rc<Pointer>>)> {
+    /// The type and the handles of the image or sampled image `id`. Reports name the variable that it was loaded from.
+    fn handles(&mut self, id: Id) -> Lowered<(Image, Rc<[Value]>)> {
         const MOST_STEPS: usize = 8;
         let Some(image) = self.module.image(self.module.type_of(id).id) else {
             return self.unsupported(format_args!("{id} as an image"));
@@ -111,7 +111,8 @@ impl<'m> Lowering<'m> {
         let handles = self.words(id)?;
         let unnamed = || Arc::new(Target { id, path: Vec::new(), array: None });
         self.aim(Some(pointer.as_ref().map_or_else(unnamed, |pointer| pointer.target.clone())));
-        Ok((image, handles, pointer))
+        pointer.filter(|_| self.inst.op() == Op::ImageWrite).inspect(|pointer| self.note_write(pointer));
+        Ok((image, handles))
     }
 
     /// The components of `id` as floats or integers of 32 bits.
@@ -188,7 +189,7 @@ impl<'m> Lowering<'m> {
     }
 
     fn read_texel(&mut self, inst: Inst<'m>) -> Lowered<Vec<Value>> {
-        let (optional, (image, handles, _)) = (self.optional(inst, 5)?, self.handles(inst.id(3))?);
+        let (optional, (image, handles)) = (self.optional(inst, 5)?, self.handles(inst.id(3))?);
         let offset = self.locate((&image, handles[0]), inst.id(4), &optional, Some("reads"))?;
         let is_storage = is_storage(&image);
         let effect = if self.options.checked && is_storage { Effect::Acts } else { Effect::Reads };
@@ -196,8 +197,7 @@ impl<'m> Lowering<'m> {
     }
 
     fn write_texel(&mut self, inst: Inst<'m>) -> Lowered {
-        let (optional, (image, handles, pointer)) = (self.optional(inst, 4)?, self.handles(inst.id(1))?);
-        pointer.inspect(|pointer| self.note_write(pointer));
+        let (optional, (image, handles)) = (self.optional(inst, 4)?, self.handles(inst.id(1))?);
         let offset = self.locate((&image, handles[0]), inst.id(2), &optional, Some("writes"))?;
         let ty = self.module.type_of(inst.id(3));
         let mut texel = Vec::new();
@@ -242,7 +242,7 @@ impl<'m> Lowering<'m> {
     }
 
     fn measure(&mut self, inst: Inst<'m>) -> Lowered {
-        let (image, handles, _) = self.handles(inst.id(3))?;
+        let (image, handles) = self.handles(inst.id(3))?;
         let level =
             if inst.op() == Op::ImageQuerySizeLod { self.operand(inst.id(4))?[0] } else { self.integer(WORD, 0) };
         let limits = self.operation(Measure, Effect::Reads, &[handles[0], level.low()], 6);
@@ -292,7 +292,7 @@ impl<'m> Lowering<'m> {
         if is_gather && optional.level.len() + optional.bias.len() > 0 {
             return self.unsupported("a gather with a level of detail");
         }
-        let (image, handles, _) = self.handles(inst.id(3))?;
+        let (image, handles) = self.handles(inst.id(3))?;
         let (mut point, axes) = (self.operand(inst.id(4))?, image.plane_size() as usize);
         if point[0].format != FLOAT || handles.len() != 2 {
             return self.unsupported(format_args!("`{}` on these types", inst.op()));
