@@ -9,8 +9,7 @@ const graphviz = instance();
 addEventListener("message", async ({ data }: MessageEvent<string>) => {
   // Without fonts to measure, Graphviz knows the widths of only a few, by name.
   const dot = data.replace(/^( *\w+ \[fontname=)monospace/gm, "$1Courier");
-  // The newer ranking keeps a loop's blocks in order across its constructs.
-  const graphAttributes = { newrank: true, ranksep: 0.25 };
+  const graphAttributes = { ranksep: 0.25 };
   try {
     postMessage({ svg: (await graphviz).renderString(dot, { format: "svg", graphAttributes }) } satisfies Layout);
   } catch (error) {

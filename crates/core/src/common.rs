@@ -11,7 +11,8 @@ macro_rules! specialize_for_opcode {
         $crate::specialize_for_opcode!(@ $op, $name, $body,
             Name MemberName Decorate MemberDecorate TypeVector TypePointer Constant Variable Label Branch Load Store
             AccessChain InBoundsPtrAccessChain CompositeExtract CompositeConstruct IAdd IMul FAdd FMul ExtInst
-            Capability TypeInt TypeFloat TypeStruct Function FunctionEnd Return EntryPoint BranchConditional SelectionMerge)
+            Capability TypeInt TypeFloat TypeStruct Function FunctionEnd Return EntryPoint
+            BranchConditional SelectionMerge)
     };
     (@ $op:expr, $name:ident, $body:expr, $($common:ident)*) => {
         match $op {

@@ -41,6 +41,14 @@ pub enum Section {
 }
 
 impl Section {
+    /// Every section, in order.
+    #[rustfmt::skip]
+    pub const ALL: [Self; Self::Graphs as usize + 1] = [
+        Self::Capabilities, Self::Extensions, Self::Imports, Self::MemoryModel, Self::AddressingMode, Self::EntryPoints,
+        Self::Modes, Self::Sources, Self::Names, Self::Processes, Self::Annotations, Self::Globals, Self::Declarations,
+        Self::Definitions, Self::Graphs,
+    ];
+
     /// What it holds, as in "belongs with the capabilities".
     pub fn name(self) -> &'static str {
         match self {

@@ -47,27 +47,6 @@ pub struct Graph {
     pub(crate) error: Option<Error>,
 }
 
-pub(crate) const SECTIONS: [Section; Section::Graphs as usize + 1] = {
-    use Section::*;
-    [
-        Capabilities,
-        Extensions,
-        Imports,
-        MemoryModel,
-        AddressingMode,
-        EntryPoints,
-        Modes,
-        Sources,
-        Names,
-        Processes,
-        Annotations,
-        Globals,
-        Declarations,
-        Definitions,
-        Graphs,
-    ]
-};
-
 /// Whether `op` carries on the operands of the instruction before it.
 pub(crate) fn is_continuation(op: Op) -> bool {
     matches!(
@@ -94,8 +73,8 @@ fn section_of(module: &Module<'_>, inst: Inst<'_>) -> Section {
 impl Graph {
     /// A graph with no instructions, and generator word 0.
     pub fn empty(version: Version) -> Self {
-        let mut nodes = vec![Record::default(); 1 + SECTIONS.len()];
-        (1..SECTIONS.len()).for_each(|root| nodes[root].siblings.next = root as u32 + 1);
+        let mut nodes = vec![Record::default(); 1 + Section::ALL.len()];
+        (1..Section::ALL.len()).for_each(|root| nodes[root].siblings.next = root as u32 + 1);
         Self {
             header: Header { version, generator: 0, bound: 1, schema: 0 },
             words: vec![1 << 16],
@@ -173,7 +152,7 @@ impl Graph {
         words.extend(self.header.words());
         // Nodes that have not been edited are adjacent, and are copied together.
         let mut run = 0..0;
-        for node in self.walk(NodeKey::of_section(SECTIONS[0]), NodeKey::NONE) {
+        for node in self.walk(NodeKey::of_section(Section::ALL[0]), NodeKey::NONE) {
             let start = node.record().start as usize;
             match node.key.as_section() {
                 Some(section) if section > last => break,
@@ -223,7 +202,7 @@ impl Graph {
     /// Every node, in the order of the module.
     #[inline]
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> + Clone {
-        self.walk(NodeKey::of_section(SECTIONS[0]), NodeKey::NONE).filter(|node| node.key.as_section().is_none())
+        self.walk(NodeKey::of_section(Section::ALL[0]), NodeKey::NONE).filter(|node| node.key.as_section().is_none())
     }
 
     /// The key of every node, for a loop that edits. A node that the loop removes reads as an `OpNop` from then on.
@@ -240,7 +219,7 @@ impl Graph {
     /// The outermost nodes of every section.
     #[inline]
     pub fn outermost(&self) -> impl Iterator<Item = Node<'_>> + Clone {
-        SECTIONS.iter().flat_map(|&section| self.section(section))
+        Section::ALL.iter().flat_map(|&section| self.section(section))
     }
 
     /// Its functions, those without a body first.

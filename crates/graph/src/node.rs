@@ -1,7 +1,6 @@
 //! Reading one node: its words, its neighbours in the tree, and its edges.
 
 use crate::Graph;
-use crate::graph::SECTIONS;
 use crate::list::{self, NONE};
 use crate::store::Record;
 use spirvkit_build::{AnyId, ResultId};
@@ -26,7 +25,7 @@ impl NodeKey {
 
     #[inline]
     pub(crate) fn as_section(self) -> Option<Section> {
-        SECTIONS.get(self.0.wrapping_sub(1) as usize).copied()
+        Section::ALL.get(self.0.wrapping_sub(1) as usize).copied()
     }
 }
 
@@ -105,7 +104,7 @@ impl<'g> Node<'g> {
 
     #[inline]
     fn other(self, index: u32) -> Option<Self> {
-        (index as usize > SECTIONS.len()).then_some(Self { key: NodeKey(index), ..self })
+        (index as usize > Section::ALL.len()).then_some(Self { key: NodeKey(index), ..self })
     }
 
     /// Its key, for editing it.

@@ -49,8 +49,8 @@ pub(crate) enum Command {
     Graph(graph::Graph),
     /// Describe the entry points, interfaces, descriptors and constants of shaders
     ///
-    /// Several modules are merged into one pipeline layout. It is an error if their bindings conflict, or if the outputs
-    /// of one stage do not match the inputs of the next.
+    /// Several modules are merged into one pipeline layout. It is an error if their bindings conflict, or if the
+    /// outputs of one stage do not match the inputs of the next.
     Reflect(reflect::Reflect),
     /// Run a shader on the CPU, and report its undefined behaviour
     Run(run::Run),

@@ -7,6 +7,7 @@ mod link;
 mod old_names;
 mod optimize;
 mod reflect;
+mod robustness;
 mod run;
 mod shell;
 mod text;

@@ -27,9 +27,9 @@ OpFunctionEnd
 #[test]
 fn the_manual_shows_what_the_command_prints() {
     let (folder, manual) = (examples(), String::from_utf8(checked_in("docs/reflect.md")).unwrap());
-    let sessions = manual.split("```console\n$ spirvkit ").skip(1).map(|rest| rest.split_once("```").unwrap().0);
-    let checked = sessions.map(|session| {
-        let (arguments, shown) = session.split_once('\n').unwrap();
+    let transcripts = manual.split("```console\n$ spirvkit ").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    let checked = transcripts.map(|transcript| {
+        let (arguments, shown) = transcript.split_once('\n').unwrap();
         let run = folder.run(arguments);
         let printed = run.text().to_owned() + &run.stderr;
         shown.split("...\n").for_each(|part| assert!(printed.contains(part), "`{arguments}` prints:\n{printed}"));

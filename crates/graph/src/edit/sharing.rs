@@ -1,6 +1,5 @@
 //! Finds the declaration that can stand in for a new one.
 
-use crate::graph::SECTIONS;
 use crate::{Graph, Node, NodeKey};
 use hashbrown::{DefaultHashBuilder, HashTable};
 use spirvkit_core::Section;
@@ -64,7 +63,8 @@ impl Graph {
     /// Notes the declarations so far, so that one that is added next stands in for others only if it is offered.
     pub(crate) fn start_sharing(&mut self) {
         if self.sharing.is_none() {
-            let declarations = SECTIONS[..=Section::Globals as usize].iter().flat_map(|&section| self.section(section));
+            let declarations =
+                Section::ALL[..=Section::Globals as usize].iter().flat_map(|&section| self.section(section));
             self.sharing = Some(Sharing { offered: declarations.map(Node::key).collect(), ..Sharing::default() });
         }
     }

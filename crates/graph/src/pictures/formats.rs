@@ -24,6 +24,8 @@ impl Picture {
     /// As a Graphviz graph, for `dot`.
     pub fn dot(&self) -> String {
         let mut out = format!("digraph {{\n  label=\"{}\"; labelloc=t; labeljust=l;\n", for_dot(&self.items[0].title));
+        // The newer ranking keeps a loop's blocks in order across its constructs.
+        out += "  newrank=true;\n";
         out += "  graph [fontname=monospace, fontsize=11, style=rounded, color=gray60];\n";
         out += "  node [fontname=monospace, fontsize=10, shape=box];\n  edge [fontname=monospace, fontsize=9];\n";
         self.write_items(&mut out, "}", |index, item| match item.shape {
