@@ -150,7 +150,7 @@ impl Context<'_> {
     #[inline(always)]
     pub(crate) fn type_at(&self, inst: Inst, word: usize) -> &Type {
         let id = inst.id(word);
-        if word == 1 && inst.result_type().is_some() { self.ty(id) } else { self.type_of(id) }
+        Some(self.ty(id)).filter(|ty| word == 1 && ty.op != Op::Nop).unwrap_or_else(|| self.type_of(id))
     }
 
     #[cold]

@@ -39,8 +39,11 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
     topics::ALL.iter().filter_map(|topic| topic.start).for_each(|start| start(&cx));
     cx.findings.enter(Phase::Instruction);
     let mut sections = Sections::default();
-    for inst in module.instructions() {
-        specialize_for_opcode!(inst.op(), |op| step(&mut cx, &mut sections, op, inst));
+    // Each opcode is loaded a step ahead, so that it is at hand when a mispredicted jump has been undone.
+    let mut ahead = module.instructions().map(|inst| (inst, inst.op()));
+    let mut next = ahead.next();
+    while let Some((inst, op)) = std::mem::replace(&mut next, ahead.next()) {
+        specialize_for_opcode!(op, |op| step(&mut cx, &mut sections, op, inst));
     }
     if sections.finish(&cx) {
         cx.check_forward_uses();

@@ -28,7 +28,7 @@ pub(super) enum Direction {
 }
 
 /// Checks that the pointer at `word` can be accessed, and returns its type.
-#[inline]
+#[inline(always)]
 pub(super) fn pointer<'c>(cx: &'c Context, inst: Inst, word: usize) -> Check<&'c Type> {
     if !matches!(cx.op_of(inst.id(word)), Op::Variable | Op::AccessChain) {
         origin(cx, inst, word)?;
@@ -37,7 +37,7 @@ pub(super) fn pointer<'c>(cx: &'c Context, inst: Inst, word: usize) -> Check<&'c
 }
 
 /// Checks only that the value at `word` is a pointer, and returns its type.
-#[inline]
+#[inline(always)]
 pub(super) fn any_pointer<'c>(cx: &'c Context, inst: Inst, word: usize) -> Check<&'c Type> {
     let ty = cx.type_of(inst.id(word));
     if ty.is_pointer() { Ok(ty) } else { Err(cx.wrong_type(&POINTER, inst, word, "a pointer")) }

@@ -46,7 +46,7 @@ fn is_storage_only(cx: &Context, ty: &Type) -> bool {
 const WHY: &str = "its 8- or 16-bit scalars are for storage only";
 
 /// Checks that the type at `word` neither holds nor points to a scalar that a shader may only store.
-#[inline]
+#[inline(always)]
 pub(crate) fn is_computable(cx: &Context, inst: Inst, word: usize) -> Check {
     const SUSPECTS: Contains = NARROW_SCALARS.or(POINTERS).or(Contains::TEXTURE);
     let ty = cx.type_at(inst, word);
