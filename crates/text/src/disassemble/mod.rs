@@ -5,6 +5,7 @@ mod comments;
 mod form;
 mod names;
 mod printer;
+mod short_string;
 mod snippet;
 
 pub use names::Names;
@@ -180,8 +181,10 @@ impl<E> Disassembler<'_, E> {
         }
         self.out.push(b'\n');
         if self.out.len() >= self.piece {
-            (self.flush)(&self.out)?;
-            self.out.clear();
+            // Whole pieces keep each write on page boundaries, which is cheaper for the file system.
+            let whole = self.out.len() / self.piece * self.piece;
+            (self.flush)(&self.out[..whole])?;
+            self.out.drain(..whole);
         }
         Ok(())
     }

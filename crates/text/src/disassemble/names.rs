@@ -1,5 +1,6 @@
 //! The friendly name of each id.
 
+use super::short_string::ShortString;
 use crate::append::Append;
 use crate::is_name_byte;
 use crate::number::{NumberType, parse_unsigned};
@@ -44,7 +45,9 @@ impl Names {
             hasher: DefaultHashBuilder::default(),
             has_numeric_names: false,
         };
-        module.instructions().filter(|inst| module.is_decoded(*inst)).for_each(|inst| namer.visit(module, inst));
+        for inst in module.instructions().filter(|inst| module.is_decoded(*inst)) {
+            namer.visit(module, inst);
+        }
         namer.names.arena.extend_from_slice(&[0; SHORT]);
         namer.names
     }
@@ -126,7 +129,12 @@ impl Namer {
         use Part::{NameOf, Number, Raw, Text};
         let id = inst.id(1);
         match inst.op() {
-            Op::Name => self.name(id, [Raw(inst.string(2))]),
+            Op::Name => self.name_with(id, |namer| match ShortString::at(module, inst, 2) {
+                Some(ShortString { bytes, length: length @ 1.. }) => {
+                    namer.names.arena.put_prefix(&bytes.map(name_byte), length);
+                }
+                _ => namer.append(Raw(inst.string(2))),
+            }),
             Op::Decorate if Decoration(inst.word(2)) == Decoration::BuiltIn => {
                 if let Some(parts) = built_in_name(BuiltIn(inst.word(3))) {
                     self.name(id, parts.map(Text));
@@ -135,8 +143,11 @@ impl Namer {
             Op::ConstantTrue => self.name(inst.id(2), [Text("true")]),
             Op::ConstantFalse => self.name(inst.id(2), [Text("false")]),
             Op::Constant => {
-                let value = Part::Literal(NumberType::of(module.ty(id)), inst.words_from(3));
-                self.name(inst.id(2), [NameOf(id), Text("_"), value]);
+                self.name_with(inst.id(2), |namer| {
+                    namer.append(NameOf(id));
+                    namer.append(Text("_"));
+                    namer.append(Part::Literal(NumberType::of(module.ty(id)), inst.words_from(3)));
+                });
             }
             Op::TypeInt => {
                 let unsigned = inst.word(3) == 0;
@@ -196,11 +207,17 @@ impl Namer {
 
     #[inline(never)]
     fn name_from(&mut self, id: Id, parts: &[Part<'_>]) {
+        self.name_with(id, |namer| parts.iter().for_each(|part| namer.append(*part)));
+    }
+
+    /// Gives `id`, unless it has a name, the one that `write` appends to the arena.
+    #[inline(always)]
+    fn name_with(&mut self, id: Id, write: impl FnOnce(&mut Self)) {
         if self.names.spans[id] != 0 {
             return;
         }
         let start = self.names.arena.len();
-        parts.iter().for_each(|part| self.append(*part));
+        write(self);
         if self.names.arena.len() - start > LONGEST {
             self.names.arena.truncate(start);
             self.append(Part::Number(id.0));
@@ -210,14 +227,14 @@ impl Namer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, part: Part<'_>) {
         let arena = &mut self.names.arena;
         let start = arena.len();
         match part {
             Part::Text(text) => arena.put(text),
             Part::Raw([]) => arena.push(b'_'),
-            Part::Raw(bytes) => arena.extend(bytes.iter().map(|&byte| if is_name_byte(byte) { byte } else { b'_' })),
+            Part::Raw(bytes) => arena.extend(bytes.iter().copied().map(name_byte)),
             Part::Number(number) => arena.put_decimal(number.into()),
             Part::NameOf(id) => match unpack(self.names.spans[id]) {
                 (_, 0) => arena.put_decimal(id.0.into()),
@@ -275,6 +292,11 @@ impl Namer {
         self.names.spans[id] = pack(start, self.names.arena.len());
         None
     }
+}
+
+#[inline(always)]
+fn name_byte(byte: u8) -> u8 {
+    if is_name_byte(byte) { byte } else { b'_' }
 }
 
 #[inline]

@@ -2,10 +2,11 @@
 
 use super::form::{Form, Rest};
 use super::names::{Names, decimal_length};
+use super::short_string::ShortString;
 use crate::append::Append;
 use crate::number::NumberType;
-use spirvkit_core::grammar::{Category, Entry, ExtSet, Op, OperandKind, OperandSpec, Table};
-use spirvkit_core::{Id, Inst, Module, Operand, Value, specialize_for_opcode};
+use spirvkit_core::grammar::{Category, Entry, ExtSet, OperandKind, OperandSpec, Table};
+use spirvkit_core::{Id, Inst, Module, Operand, Value};
 
 /// The column at which opcodes line up.
 pub(super) const OPCODE_COLUMN: usize = 15;
@@ -31,7 +32,7 @@ impl Printer<'_> {
     #[inline(always)]
     pub(super) fn instruction(&self, inst: Inst<'_>, nesting: usize, out: &mut Vec<u8>) {
         let start = out.len();
-        if self.color || specialize_for_opcode!(inst.op(), |op| self.by_form(op, inst, nesting, out)).is_none() {
+        if self.color || self.by_form(inst, nesting, out).is_none() {
             out.truncate(start);
             self.instruction_by_grammar(inst, nesting, out);
         }
@@ -39,8 +40,8 @@ impl Printer<'_> {
 
     /// Prints `inst` without decoding it, or gives up part way if its form does not cover it.
     #[inline(always)]
-    fn by_form(&self, op: Op, inst: Inst<'_>, nesting: usize, out: &mut Vec<u8>) -> Option<()> {
-        let (form, words) = (Form::of(op)?, inst.words());
+    fn by_form(&self, inst: Inst<'_>, nesting: usize, out: &mut Vec<u8>) -> Option<()> {
+        let (form, words) = (Form::of(inst.op())?, inst.words());
         let (result, plain_end) = (usize::from(form.result), usize::from(form.plain_end));
         let (plain, rest) = words.split_at(words.len().min(plain_end));
         if form.rest == Rest::Other && !rest.is_empty() {
@@ -59,12 +60,26 @@ impl Printer<'_> {
         if !rest.is_empty() {
             out.push(b' ');
             match form.rest {
-                Rest::String => self.string(inst.string(plain_end), out),
+                Rest::String => self.last_string(inst, plain_end, out),
                 Rest::Named(table) => self.named_rest(table, inst, plain_end, out)?,
                 _ => NumberType::of(self.module.ty(Id(words[1]))).print(rest, out),
             }
         }
         Some(())
+    }
+
+    #[inline(always)]
+    fn last_string(&self, inst: Inst<'_>, word: usize, out: &mut Vec<u8>) {
+        // The bytes after the string are tested too, which now and then only costs a detour.
+        if let Some(short) = ShortString::at(self.module, inst, word)
+            && !short.bytes.iter().fold(self.escape_controls, |any, &byte| any | (byte == b'"') | (byte == b'\\'))
+        {
+            out.push(b'"');
+            out.put_prefix(short.bytes, short.length);
+            out.push(b'"');
+        } else {
+            self.string(inst.string(word), out);
+        }
     }
 
     /// Prints an enumerant or a single mask bit at `word`, if only ids or only its integer parameter follow.
@@ -182,14 +197,10 @@ impl Printer<'_> {
         out.push(b'"');
         self.paint(GREEN, out);
         let (start, mut copied) = (out.len(), 0);
-        // The vector search first asks the processor what it can do, which is slow in a virtual machine.
-        let is_plain_name = bytes.len() < 64 && !bytes.iter().fold(false, |any, byte| any | b"\"\\".contains(byte));
-        if !is_plain_name {
-            for special in memchr::memchr2_iter(b'"', b'\\', bytes) {
-                out.extend_from_slice(&bytes[copied..special]);
-                out.push(b'\\');
-                copied = special;
-            }
+        for special in memchr::memchr2_iter(b'"', b'\\', bytes) {
+            out.extend_from_slice(&bytes[copied..special]);
+            out.push(b'\\');
+            copied = special;
         }
         out.extend_from_slice(&bytes[copied..]);
         if self.escape_controls {
