@@ -38,6 +38,7 @@ mod operands;
 mod pattern;
 mod prose;
 mod reader;
+mod reused;
 mod rule;
 mod sections;
 mod source;

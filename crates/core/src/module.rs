@@ -3,6 +3,7 @@ use crate::decorations::Decorated;
 use crate::functions::{Block, EntryPoint, Function};
 use crate::grammar::{CapabilitySet, EntrySet, ExtSet, ExtensionSet, Op, OperandKind};
 use crate::names::MemberName;
+use crate::reused::Reused;
 use crate::{Diagnostics, Header, Id, IdMap, Inst, Operands, Type, Value, binary, reader};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -25,24 +26,24 @@ use std::sync::OnceLock;
 pub struct Module<'a> {
     pub(crate) words: Cow<'a, [u32]>,
     pub(crate) header: Header,
-    pub(crate) records: Vec<Record>,
+    pub(crate) records: Reused<Record>,
     pub(crate) definitions: IdMap<Definition>,
     /// Starts with [`Type::NONE`].
-    pub(crate) types: Vec<Type>,
-    pub(crate) sets: Vec<ExtSet>,
+    pub(crate) types: Reused<Type>,
+    pub(crate) sets: Reused<ExtSet>,
     /// Sorted by target, member and position.
-    pub(crate) decorations: Vec<Decorated>,
-    pub(crate) entry_points: Vec<EntryPoint>,
+    pub(crate) decorations: Reused<Decorated>,
+    pub(crate) entry_points: Reused<EntryPoint>,
     /// Each execution mode's function and instruction, sorted.
-    pub(crate) modes: Vec<(Id, u32)>,
-    pub(crate) functions: Vec<Function>,
-    pub(crate) blocks: Vec<Block>,
-    pub(crate) calls: Vec<Call>,
+    pub(crate) modes: Reused<(Id, u32)>,
+    pub(crate) functions: Reused<Function>,
+    pub(crate) blocks: Reused<Block>,
+    pub(crate) calls: Reused<Call>,
     pub(crate) capabilities: CapabilitySet,
     pub(crate) extensions: ExtensionSet,
     pub(crate) entries: EntrySet,
     /// The positions of the variables before the first function.
-    pub(crate) variables: Vec<u32>,
+    pub(crate) variables: Reused<u32>,
     /// The position after the last `OpCapability` or `OpExtension`.
     pub(crate) requirements_end: u32,
     /// The positions from the first `OpMemberName` to the last.

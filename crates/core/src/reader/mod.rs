@@ -11,7 +11,8 @@ use crate::functions::{Block, EntryPoint, Function};
 use crate::grammar::{Capability, EntrySet, ExtSet, Extension, Op, OperandKind};
 use crate::module::{Record, SlotKind};
 use crate::operands::Malformed;
-use crate::{Diagnostics, Header, Id, IdMap, Inst, Module, Type, Value};
+use crate::reused::reused;
+use crate::{Decorated, Diagnostics, Header, Id, IdMap, Inst, Module, Type, Value};
 use std::borrow::Cow;
 
 /// `Record::uses` of an instruction that could not be decoded.
@@ -117,25 +118,25 @@ impl<'w> Reader<'w> {
         let dense_ids = (header.bound as usize).min(words.len() / 2 + 4096);
         // Enough for a typical module, so that most are read without growing anything.
         let typical = |words_each: usize| (words.len() / words_each).min(1024) + 4;
-        let mut types = Vec::with_capacity(typical(16).min(128));
+        let mut types = reused!(Type, typical(16).min(128));
         types.push(Type::NONE);
         let module = Module {
             words: Cow::Borrowed(words),
             header,
-            records: Vec::with_capacity(words.len() / 4 + typical(16)),
+            records: reused!(Record, words.len() / 4 + typical(16)),
             definitions: IdMap::with_dense_ids(dense_ids),
             types,
-            sets: Vec::new(),
-            decorations: Vec::with_capacity(typical(12).min(40)),
-            entry_points: Vec::with_capacity(1),
-            modes: Vec::new(),
-            functions: Vec::with_capacity(4),
-            blocks: Vec::with_capacity(typical(32)),
-            calls: Vec::new(),
+            sets: reused!(ExtSet, 0),
+            decorations: reused!(Decorated, typical(12).min(40)),
+            entry_points: reused!(EntryPoint, 1),
+            modes: reused!((Id, u32), 0),
+            functions: reused!(Function, 4),
+            blocks: reused!(Block, typical(32)),
+            calls: reused!(Call, 0),
             capabilities: Default::default(),
             extensions: Default::default(),
             entries: Default::default(),
-            variables: Vec::with_capacity(32),
+            variables: reused!(u32, 32),
             requirements_end: 0,
             member_name_span: 0..0,
             member_names: Default::default(),
