@@ -167,8 +167,8 @@ impl Context<'_> {
 
     /// Says whether every id that `inst` uses is sound enough for its rules to be checked.
     #[inline(always)]
-    pub(super) fn check_uses(&mut self, op: Op, inst: Inst, traits: IdTraits) -> bool {
-        let (words, mut uses, mut sound) = (inst.words(), self.use_mask(inst), true);
+    pub(super) fn check_uses(&mut self, op: Op, inst: Inst, words: &[u32], traits: IdTraits) -> bool {
+        let (mut uses, mut sound) = (self.use_mask(inst), true);
         if words.len() > u32::BITS as usize {
             (sound, uses) = (self.check_many_uses(inst, traits), 0);
         }
@@ -356,11 +356,11 @@ impl Context<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn define(&mut self, op: Op, inst: Inst, traits: IdTraits, is_sound: bool) {
+    pub(super) fn define(&mut self, op: Op, inst: Inst, words: &[u32], traits: IdTraits, is_sound: bool) {
         if traits.result_word == 0 {
             return;
         }
-        let id = inst.id(traits.result_word.into());
+        let id = Id(words[usize::from(traits.result_word)]);
         if id.0 >= self.header().bound {
             self.past_bound(inst, traits.result_word.into());
         }
@@ -373,7 +373,7 @@ impl Context<'_> {
             self.uses.variables.push(inst.index());
         }
         let mut flags = match traits.defines {
-            VALUE if self.ids[inst.id(1)].flags & LOGICAL_POINTER_TYPE != 0 => LOGICAL_POINTER,
+            VALUE if self.ids[Id(words[1])].flags & LOGICAL_POINTER_TYPE != 0 => LOGICAL_POINTER,
             VALUE => PLAIN_VALUE,
             TYPE if pointers::logical_storage(self, self.ty(id)).is_some() => TYPE | LOGICAL_POINTER_TYPE,
             other => other,

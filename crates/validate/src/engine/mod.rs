@@ -57,15 +57,15 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
 
 #[inline(always)]
 fn step(cx: &mut Context, sections: &mut Sections, op: Op, inst: Inst) {
-    let row = Row::of(op);
+    let (row, words) = (Row::of(op), inst.words());
     let placed = sections.admit(cx, inst, row.placement);
-    let sound = cx.check_uses(op, inst, row.ids);
+    let sound = cx.check_uses(op, inst, words, row.ids);
     let mut passed = placed && sound;
     for check in row.checks {
         let (Some(check), true) = (check, passed) else { break };
         passed = cx.passes(check(cx, inst));
     }
-    cx.define(op, inst, row.ids, if sound { passed } else { cx.keeps_meaning(inst) });
+    cx.define(op, inst, words, row.ids, if sound { passed } else { cx.keeps_meaning(inst) });
     if !passed {
         cx.forget_pointer_use(inst);
     }
