@@ -98,8 +98,10 @@ impl Graph {
         }
         let (body, count) = (&module.words()[Header::WORDS..], module.instruction_count() as usize);
         let mut graph = Self { header: *module.header(), slots: module.id_map(), ..Self::empty(Version::V1_0) };
+        // With a little room to spare, the first edits do not move everything.
+        graph.words.reserve(body.len() + body.len() / 16);
         graph.words.extend_from_slice(body);
-        graph.nodes.reserve(count);
+        graph.nodes.reserve(count + count / 16);
         // Most instructions have a result or a literal. Long strings must not count.
         graph.edges.reserve((body.len() - count).saturating_sub(count * 3 / 4).min(count * 3));
 
