@@ -1,7 +1,7 @@
 //! Building a module as far as its final words.
 
 use crate::Bench;
-use crate::timing::succeeded;
+use crate::timing::{Contender, succeeded};
 use anyhow::{Result, ensure};
 use rspirv::binary::Assemble;
 use rspirv::{dr, spirv};
@@ -40,7 +40,7 @@ pub fn run(bench: &Bench) -> Result<()> {
             succeeded(b.finish_into(words))
         };
         let rspirv = |workload: &Workload| succeeded(workload.with_rspirv());
-        let ways: [(&str, &dyn Fn(&Workload) -> bool); 2] = [("new", &|w| succeeded(fresh(w))), ("reused", &reused)];
+        let ways: [Contender<Workload>; 2] = [("new", &|w| succeeded(fresh(w))), ("reused", &reused)];
         for (way, ours) in ways {
             let job = format!("build, {name} module, {way} builder");
             bench.compare(&job, &vec![workload; copies], |_| instructions, &[("spirvkit", ours), ("rspirv", &rspirv)]);

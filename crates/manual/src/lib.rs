@@ -13,6 +13,9 @@ mod graphics {}
 #[doc = include_str!("../../../docs/link.md")]
 mod link {}
 #[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+mod readme {}
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/reflect.md")]
 mod reflect {}
 #[cfg(doctest)]
