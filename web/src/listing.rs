@@ -81,7 +81,7 @@ impl<'t> Listing<'t> {
 }
 
 fn lines(text: &str) -> Vec<usize> {
-    let first = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
+    let first = spirvkit::bom_length(text.as_bytes());
     [first].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect()
 }
 

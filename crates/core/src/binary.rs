@@ -52,13 +52,19 @@ impl Content {
         if start.is_empty() || start.iter().take(Header::WORDS * 4).any(|&byte| byte < b'\t') {
             return Self::Unknown;
         }
-        let mut lines = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).split(|&byte| byte == b'\n');
+        let mut lines = start[bom_length(start)..].split(|&byte| byte == b'\n');
         // Assembly can hold GLSL too, but only inside a string.
         match lines.find(|line| line.trim_ascii_start().starts_with(b"#version") || line.contains(&b'"')) {
             Some(line) if !line.contains(&b'"') => Self::Foreign("GLSL source (compile it with glslang first)"),
             _ => Self::Text,
         }
     }
+}
+
+/// The length of the UTF-8 byte order mark at the start of `text`, or zero.
+pub fn bom_length(text: &[u8]) -> usize {
+    const BOM: &[u8] = "\u{feff}".as_bytes();
+    if text.starts_with(BOM) { BOM.len() } else { 0 }
 }
 
 /// The five words that start a module.

@@ -46,6 +46,8 @@ pub mod specialization;
 mod target;
 mod types;
 
+#[doc(hidden)]
+pub use binary::bom_length;
 pub use binary::{Content, Header, MAX_MODULE_BYTES};
 pub use calls::{Call, Reach};
 pub use decorations::{Decorated, Decorations};

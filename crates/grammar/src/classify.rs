@@ -4,6 +4,9 @@ use crate::{ExtSet, Op, ext};
 
 #[rustfmt::skip]
 impl Op {
+    /// The opcodes below this are the core ones, which nearly all instructions have: few enough to index a table by.
+    pub const DENSE_LIMIT: usize = 404;
+
     /// Whether it declares a type. `OpTypeForwardPointer` and the `Continued` instructions do not.
     #[inline]
     pub const fn is_type(self) -> bool {

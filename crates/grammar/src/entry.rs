@@ -138,6 +138,12 @@ impl Entry {
         self.last_version
     }
 
+    /// Whether a module of `version` can have it at all: in the core, or through a capability or an extension.
+    #[inline]
+    pub fn is_possible_in(&self, version: Version) -> bool {
+        self.is_core_in(version) || !self.capabilities().is_empty() || !self.extensions().is_empty()
+    }
+
     /// Whether `version` has it without an extension.
     #[inline]
     pub fn is_core_in(&self, version: Version) -> bool {

@@ -1,7 +1,7 @@
 //! Finds the line of a text that holds a span.
 
 use crate::Site;
-use spirvkit_core::Place;
+use spirvkit_core::{Place, bom_length};
 use std::ops::Range;
 
 /// How many bytes of a line are kept on each side of a span, and of the span itself.
@@ -15,9 +15,8 @@ pub(crate) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub(crate) fn new(text: &'a [u8]) -> Self {
-        let first = text.len() - text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).len();
         let later = text.iter().enumerate().filter(|(_, byte)| **byte == b'\n').map(|(index, _)| index + 1);
-        Self { text, starts: [first].into_iter().chain(later).collect() }
+        Self { text, starts: [bom_length(text)].into_iter().chain(later).collect() }
     }
 
     /// The first line of `span`.

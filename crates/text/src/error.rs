@@ -1,6 +1,6 @@
 //! What is wrong with a text, as data.
 
-use spirvkit_core::Rule;
+use spirvkit_core::{Rule, bom_length};
 use std::fmt;
 use std::ops::Range;
 
@@ -85,12 +85,6 @@ impl fmt::Display for TextErrors {
 }
 
 impl std::error::Error for TextErrors {}
-
-/// The length of the UTF-8 byte order mark at the start of `text`, or zero.
-pub(crate) fn bom_length(text: &[u8]) -> usize {
-    const BOM: &[u8] = "\u{feff}".as_bytes();
-    if text.starts_with(BOM) { BOM.len() } else { 0 }
-}
 
 /// A piece of the text in backticks, shortened, and with control and invisible characters escaped.
 pub(crate) struct Shown<'a>(pub(crate) &'a [u8]);

@@ -1,8 +1,9 @@
 //! Tells the forms of a module apart, and reads hex streams.
 
-use crate::error::{Shown, bom_length};
+use crate::error::Shown;
 use crate::{TextError, TextErrors, rules};
 use spirvkit_core::Content;
+use spirvkit_core::bom_length;
 use spirvkit_core::grammar::MAGIC;
 use std::ops::Range;
 

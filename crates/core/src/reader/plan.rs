@@ -48,8 +48,8 @@ static BY_ENTRY: [Plan; Entry::all().len()] = {
 };
 
 /// The core opcodes, which nearly all instructions have, need no look-up in the grammar.
-static BY_OPCODE: [Plan; 404] = {
-    let mut plans = [Plan::UNKNOWN; 404];
+static BY_OPCODE: [Plan; Op::DENSE_LIMIT] = {
+    let mut plans = [Plan::UNKNOWN; Op::DENSE_LIMIT];
     let mut opcode = 0;
     while opcode < plans.len() {
         plans[opcode] = *Plan::look_up(Op(opcode as u32));

@@ -45,7 +45,7 @@ impl<'t> Assembler<'t> {
         };
         self.lexer.step();
         self.op = Op(entry.value());
-        if !entry.is_core_in(self.version) && entry.capabilities().is_empty() && entry.extensions().is_empty() {
+        if !entry.is_possible_in(self.version) {
             return Err(self.unavailable(opcode, entry));
         }
         let result_position = entry.operands().iter().take(2).position(|spec| spec.kind == OperandKind::IdResult);

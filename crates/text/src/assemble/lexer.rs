@@ -48,7 +48,7 @@ pub(super) struct Lexer<'t> {
 impl<'t> Lexer<'t> {
     /// Starts after the byte order mark, if there is one.
     pub(super) fn new(text: &'t [u8]) -> Self {
-        let mut lexer = Self { text, edges: [0; QUEUE], head: 2, tail: 2, scanned: crate::error::bom_length(text) };
+        let mut lexer = Self { text, edges: [0; QUEUE], head: 2, tail: 2, scanned: spirvkit_core::bom_length(text) };
         lexer.refill();
         lexer
     }

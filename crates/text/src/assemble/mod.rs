@@ -11,12 +11,12 @@ mod tokens;
 pub use source_map::SourceMap;
 pub use tokens::{TokenKind, tokenize};
 
-use crate::error::bom_length;
 use crate::number::NumberType;
 use crate::{TextError, TextErrors, rules};
 use hashbrown::{HashMap, HashSet};
 use ids::Ids;
 use lexer::{Lexer, Token};
+use spirvkit_core::bom_length;
 use spirvkit_core::grammar::{ExtSet, Op, Version};
 use spirvkit_core::{Header, Id, IdMap, MAX_MODULE_BYTES, Target};
 

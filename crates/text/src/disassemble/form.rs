@@ -26,13 +26,10 @@ pub(super) enum Rest {
     Other,
 }
 
-/// The opcodes below this are the core ones, which nearly all instructions have.
-const TABULATED: usize = 404;
-
-static FORMS: [Option<Form>; TABULATED] = {
-    let mut forms = [None; TABULATED];
+static FORMS: [Option<Form>; Op::DENSE_LIMIT] = {
+    let mut forms = [None; Op::DENSE_LIMIT];
     let mut opcode = 0;
-    while opcode < TABULATED {
+    while opcode < Op::DENSE_LIMIT {
         if let Some(entry) = Op(opcode as u32).entry() {
             forms[opcode] = Form::compute(entry);
         }

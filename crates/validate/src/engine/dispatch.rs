@@ -34,7 +34,7 @@ pub(super) struct Row {
 
 const MOST_CHECKS: usize = 3;
 /// Rows below this are indexed by opcode. The sparse opcodes of extensions follow, in the grammar's order.
-const DENSE: usize = 404;
+const DENSE: usize = Op::DENSE_LIMIT;
 const ROW_COUNT: usize = DENSE + Op::table().entries().len() - FIRST_SPARSE;
 const FIRST_SPARSE: usize = {
     let mut index = 0;

@@ -132,8 +132,7 @@ impl BufferFlags {
         let mut values = Vec::new();
         for path in &self.values {
             let bytes = files::read(path)?;
-            let object =
-                serde_json::from_slice::<Map<_, _>>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
+            let object = serde_json::from_slice::<Map<_, _>>(&bytes[spirvkit::bom_length(&bytes)..]);
             values.extend(object.with_context(|| format!("{} is not a JSON object", path.display()))?);
         }
         for (path, value) in values.iter().chain(&self.set) {

@@ -61,7 +61,8 @@ pub(super) fn all_declared(cx: &Context) {
 fn lack(cx: &Context, entry: &'static Entry) -> Option<Lack> {
     let (table, value) = (entry.table(), entry.value());
     let is_universal = entry.capabilities().is_empty() && entry.is_core_in(cx.version);
-    if is_universal && !(table == Decoration::table() && Decoration(value) == Decoration::FPRoundingMode) {
+    let is_rounding = table == Decoration::table() && Decoration(value) == Decoration::FPRoundingMode;
+    if is_universal && !is_rounding {
         return None;
     }
     if table == Op::table() {
@@ -69,7 +70,7 @@ fn lack(cx: &Context, entry: &'static Entry) -> Option<Lack> {
     }
     let needed = if table == Capability::table() {
         &[]
-    } else if table == Decoration::table() && Decoration(value) == Decoration::FPRoundingMode {
+    } else if is_rounding {
         if cx.is_vulkan() { STORAGE_16_BIT } else { &[] }
     } else if is_exempt(cx, entry) {
         return None;
@@ -109,11 +110,7 @@ fn opcode_lack(cx: &Context, entry: &'static Entry) -> Option<Lack> {
 }
 
 fn capability_lack(cx: &Context, needed: &'static [Capability]) -> Option<Lack> {
-    let target_has = |entry: &Entry| {
-        entry.is_core_in(cx.options.target.spirv_version())
-            || !entry.extensions().is_empty()
-            || !entry.capabilities().is_empty()
-    };
+    let target_has = |entry: &Entry| entry.is_possible_in(cx.options.target.spirv_version());
     let could_be_declared = || needed.iter().filter_map(|capability| capability.entry()).any(target_has);
     (!cx.has_any(needed) && could_be_declared()).then_some(Lack::Capability(needed))
 }
