@@ -41,45 +41,20 @@ pub(crate) struct Optimize {
 
 type Pass = Box<dyn Fn(&mut Graph, Preserve) -> Result<(), Error>>;
 
-enum Kind {
-    Plain(fn(&mut Graph, Preserve) -> Result<(), Error>),
-    /// The name of its value, and what reads that.
-    Valued(&'static str, fn(&str) -> Result<Pass>),
-}
+/// Makes a pass of its flag's value.
+type Reader = fn(&str) -> Result<Pass>;
 
-/// Each pass's flag and help.
+/// The passes that take a value: the flag, the name of the value, the help and the reader.
 #[rustfmt::skip]
-const PASSES: &[(&str, &str, Kind)] = &[
-    ("strip-debug", "Remove names, sources, lines and debug information",
-        Kind::Plain(|graph, _| passes::strip_debug(graph))),
-    ("strip-nonsemantic", "Remove non-semantic instructions and HLSL's reflection decorations",
-        Kind::Plain(|graph, _| passes::strip_nonsemantic(graph))),
-    ("flatten-decorations", "Replace decoration groups with plain decorations",
-        Kind::Plain(|graph, _| passes::flatten_decorations(graph))),
-    ("set-spec-const-default-value", "Set the defaults of specialisation constants, as in \"0:64 1:true\"",
-        Kind::Valued("ID:VALUE ...", spec_defaults)),
-    ("freeze-spec-const", "Turn specialisation constants into constants with their default values",
-        Kind::Plain(|graph, _| passes::freeze_spec_constants(graph))),
-    ("fold-spec-const-op-composite", "Evaluate the specialisation constants that are computed from constants",
-        Kind::Plain(|graph, _| passes::fold_spec_constants(graph))),
-    ("eliminate-dead-branches", "Resolve branches on constants, and remove unreachable blocks",
-        Kind::Plain(|graph, _| passes::eliminate_dead_branches(graph))),
-    ("eliminate-dead-functions", "Remove functions that no entry point or export reaches",
-        Kind::Plain(|graph, _| passes::eliminate_dead_functions(graph))),
-    ("eliminate-dead-code-aggressive", "Remove everything that cannot change the results",
-        Kind::Plain(passes::eliminate_dead_code)),
-    ("eliminate-dead-const", "Remove unused constants",
-        Kind::Plain(|graph, _| passes::eliminate_dead_constants(graph))),
-    ("remove-duplicates", "Merge equal types, constants, imports, capabilities and decorations",
-        Kind::Plain(|graph, _| passes::remove_duplicates(graph))),
-    ("compact-ids", "Number the ids from 1 without gaps",
-        Kind::Plain(|graph, _| { passes::compact_ids(graph); Ok(()) })),
-    ("keep-entry-point", "Remove every other entry point, as in main or main:Fragment",
-        Kind::Valued("NAME[:STAGE]", kept_entry_point)),
-    ("rename-entry-point", "Rename an entry point",
-        Kind::Valued("NAME[:STAGE]=NEW", renaming)),
-    ("remap-bindings", "Move descriptors and whole sets, all at once, as in 0.1=2.0,1=3",
-        Kind::Valued("SET[.BINDING]=SET[.BINDING],...", binding_moves)),
+const VALUED: &[(&str, &str, &str, Reader)] = &[
+    ("set-spec-const-default-value", "ID:VALUE ...",
+        "Set the defaults of specialisation constants, as in \"0:64 1:true\"", spec_defaults),
+    ("keep-entry-point", "NAME[:STAGE]",
+        "Remove every other entry point, as in main or main:Fragment", kept_entry_point),
+    ("rename-entry-point", "NAME[:STAGE]=NEW",
+        "Rename an entry point", renaming),
+    ("remap-bindings", "SET[.BINDING]=SET[.BINDING],...",
+        "Move descriptors and whole sets, all at once, as in 0.1=2.0,1=3", binding_moves),
 ];
 
 fn spec_defaults(text: &str) -> Result<Pass> {
@@ -122,13 +97,10 @@ struct Passes(Vec<(&'static str, Pass)>);
 
 impl clap::Args for Passes {
     fn augment_args(command: clap::Command) -> clap::Command {
-        command.args(PASSES.iter().map(|(name, help, kind)| {
-            let flag = Arg::new(name).long(name).help(help).help_heading("Passes").action(ArgAction::Append);
-            match kind {
-                Kind::Plain(_) => flag.num_args(0).default_missing_value(""),
-                Kind::Valued(value, _) => flag.value_name(value),
-            }
-        }))
+        let flag = |name, help| Arg::new(name).long(name).help(help).help_heading("Passes").action(ArgAction::Append);
+        command
+            .args(passes::ALL.iter().map(|pass| flag(pass.name, pass.summary).num_args(0).default_missing_value("")))
+            .args(VALUED.iter().map(|&(name, value, help, _)| flag(name, help).value_name(value)))
     }
 
     fn augment_args_for_update(command: clap::Command) -> clap::Command {
@@ -138,20 +110,19 @@ impl clap::Args for Passes {
 
 impl clap::FromArgMatches for Passes {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let mut passes = Vec::new();
-        for (name, _, kind) in PASSES {
-            let values = matches.get_many::<String>(name).into_iter().flatten();
-            for (value, position) in values.zip(matches.indices_of(name).into_iter().flatten()) {
-                let refuse = |why| clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("--{name}: {why}"));
-                let pass: Pass = match *kind {
-                    Kind::Plain(pass) => Box::new(pass),
-                    Kind::Valued(_, read) => read(value).map_err(refuse)?,
-                };
-                passes.push((position, (*name, pass)));
+        let positions = |name| matches.indices_of(name).into_iter().flatten();
+        let mut chosen: Vec<(usize, &str, Pass)> = Vec::new();
+        for pass in passes::ALL {
+            chosen.extend(positions(pass.name).map(|position| (position, pass.name, Box::new(pass.run) as Pass)));
+        }
+        for &(name, _, _, read) in VALUED {
+            let refuse = |why| clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("--{name}: {why}"));
+            for (value, position) in matches.get_many::<String>(name).into_iter().flatten().zip(positions(name)) {
+                chosen.push((position, name, read(value).map_err(refuse)?));
             }
         }
-        passes.sort_by_key(|(position, _)| *position);
-        Ok(Self(passes.into_iter().map(|(_, pass)| pass).collect()))
+        chosen.sort_by_key(|&(position, ..)| position);
+        Ok(Self(chosen.into_iter().map(|(_, name, pass)| (name, pass)).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

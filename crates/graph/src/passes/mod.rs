@@ -10,6 +10,7 @@ mod effects;
 mod entry_points;
 mod specialization;
 mod strip;
+mod table;
 mod unneeded;
 mod unreachable;
 
@@ -20,6 +21,7 @@ pub use duplicates::remove_duplicates;
 pub use entry_points::{EntrySelector, keep_entry_point, rename_entry_point};
 pub use specialization::{fold_spec_constants, freeze_spec_constants, set_spec_defaults};
 pub use strip::{strip_debug, strip_nonsemantic};
+pub use table::{ALL, Pass};
 pub use unneeded::{eliminate_dead_constants, eliminate_dead_functions};
 
 use crate::annotations::applies_group;

@@ -8,24 +8,9 @@ use spirvkit_graph::passes::{self, Preserve};
 use spirvkit_graph::{Error, Graph, Node, View};
 use std::collections::HashMap;
 
-type Pass = fn(&mut Graph) -> Result<(), Error>;
-
-const PASSES: &[Pass] = &[
-    passes::strip_debug,
-    passes::strip_nonsemantic,
-    passes::flatten_decorations,
-    passes::freeze_spec_constants,
-    passes::fold_spec_constants,
-    passes::eliminate_dead_branches,
-    passes::eliminate_dead_functions,
-    passes::eliminate_dead_constants,
-    passes::remove_duplicates,
-    |graph| passes::eliminate_dead_code(graph, Preserve::default()),
-    |graph| {
-        passes::compact_ids(graph);
-        Ok(())
-    },
-];
+fn run_any_pass(graph: &mut Graph, rng: &mut Rng) -> Result<(), Error> {
+    (rng.choice(passes::ALL).unwrap().run)(graph, Preserve::default())
+}
 
 const DECLARATIONS: Shader<'static> = Shader {
     requirements: "",
@@ -265,7 +250,7 @@ fn random_passes_keep_programs_valid_and_equivalent() {
         let mut graph = program(rng.fork());
         let (expected, size) = ([0, 2, 20].map(|input| (input, stores(&graph, input))), graph.nodes().count());
         for _ in 0..12 {
-            PASSES[rng.usize(..PASSES.len())](&mut graph).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+            run_any_pass(&mut graph, &mut rng).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
             valid_text(&graph);
         }
         for (input, expected) in expected.into_iter().filter(|(_, stored)| stored.is_some()) {
@@ -298,7 +283,7 @@ fn no_pass_panics_on_a_damaged_module() {
         let Some(module) = graph.to_words().ok().and_then(|words| Module::from_words(words).ok()) else { continue };
         let mut graph = Graph::new(&module).unwrap();
         assert_eq!(graph.to_words().unwrap(), module.words(), "seed {seed}");
-        (0..12).for_each(|_| _ = PASSES[rng.usize(..PASSES.len())](&mut graph));
+        (0..12).for_each(|_| _ = run_any_pass(&mut graph, &mut rng));
         written += usize::from(graph.to_words().is_ok_and(|words| Module::from_words(words).is_ok()));
     }
     assert!(written > 20, "only {written} modules came through");
