@@ -34,7 +34,7 @@ pub enum Problem {
     Nul,
     /// An operand is given after an optional one that is left out.
     Gap,
-    /// A constant's literal has more or fewer words than its type, or that is not a number type.
+    /// A constant's literal has more or fewer words than its type or is out of its range, or that is not a number type.
     LiteralWidth(TypeId),
     /// `OpSpecConstantOp` cannot name the instruction.
     NotSpecializable,
@@ -92,7 +92,7 @@ impl fmt::Display for Problem {
             Self::TooLong => f.write_str("the instruction has more than 65,535 words"),
             Self::Nul => f.write_str("a string holds a NUL, which would end it early"),
             Self::Gap => f.write_str("an operand is given after an optional one that is left out"),
-            Self::LiteralWidth(ty) => write!(f, "{ty} is not a number type as wide as the literal: check its suffix"),
+            Self::LiteralWidth(ty) => write!(f, "{ty} is not a number type that the literal fits: check its suffix"),
             Self::NotSpecializable => f.write_str("`OpSpecConstantOp` cannot name this instruction"),
             Self::OutsideFunction => f.write_str("no function or graph that could hold it is open"),
             Self::OutsideBlock => f.write_str("no block is open: start one with `label` or `begin_block`"),

@@ -3,6 +3,7 @@
 //! Every instruction is encoded at the end of the function code. Most belong there. The rest are then moved to their
 //! section, or dropped if an equal one is there already.
 
+mod demands;
 mod filing;
 mod finish;
 mod flow;
@@ -150,7 +151,9 @@ impl Builder {
     }
 
     /// Makes finishing declare the capabilities and extensions that the grammar demands for what was used, and those
-    /// for numbers that are not 32 bits wide. Where several would do, one that the caller declared is enough.
+    /// that depend on types and stages, such as `Int64Atomics`. Where several would do, one that the caller declared
+    /// is enough. Those for indexing descriptors, `VariablePointers` for choosing between storage buffers, and some of
+    /// single vendors are left to the caller.
     #[must_use]
     pub fn declare_requirements(self) -> Self {
         Self { declares_requirements: true, ..self }

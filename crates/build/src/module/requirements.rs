@@ -1,6 +1,6 @@
 //! Declares the capabilities and extensions that a module needs.
 
-use super::Builder;
+use super::{Builder, demands};
 use crate::{Capability, ExtSet, Instructions, Op};
 use spirvkit_core::grammar::{CapabilitySet, Entry, Extension, ExtensionSet, Table, Version};
 use spirvkit_core::{Inst, Module};
@@ -33,8 +33,8 @@ impl Builder {
     fn add_capabilities(&mut self, module: &Module<'_>, used: &[&Entry]) -> CapabilitySet {
         // What a capability lists is what it implies, not what it needs.
         let listed = used.iter().filter(|entry| entry.table() != Capability::table()).map(|entry| entry.capabilities());
-        let numbers = module.types().iter().filter_map(|ty| module.definition(ty.id)).map(number_capabilities);
-        let needs: Vec<&[Capability]> = listed.chain(numbers).collect();
+        // The text's come first, since they are narrower than the grammar's for the same instruction.
+        let needs: Vec<&[Capability]> = demands::of(module).into_iter().chain(listed).collect();
         let mut declared = module.capabilities().clone();
         for options in fewest_options_first(&needs) {
             let rank = |&&capability: &&Capability| {
@@ -69,36 +69,4 @@ fn fewest_options_first<'a, T>(needs: &[&'a [T]]) -> impl Iterator<Item = &'a [T
 fn vendor_rank(entry: Option<&Entry>) -> usize {
     let tags = ["KHR", "EXT"];
     tags.iter().position(|tag| entry.is_some_and(|entry| entry.name().contains(tag))).unwrap_or(tags.len())
-}
-
-/// The capabilities that allow a type of this width or length, which the grammar does not list.
-fn number_capabilities(ty: Inst<'_>) -> &'static [Capability] {
-    use Capability as C;
-    match (ty.op(), ty.words_from(2)) {
-        (Op::TypeInt, [8, _]) => &[
-            C::Int8,
-            C::StorageBuffer8BitAccess,
-            C::StoragePushConstant8,
-            C::WorkgroupMemoryExplicitLayout8BitAccessKHR,
-        ],
-        (Op::TypeInt, [16, _]) => &[
-            C::Int16,
-            C::StorageBuffer16BitAccess,
-            C::StoragePushConstant16,
-            C::StorageInputOutput16,
-            C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
-        ],
-        (Op::TypeFloat, [16]) => &[
-            C::Float16,
-            C::Float16Buffer,
-            C::StorageBuffer16BitAccess,
-            C::StoragePushConstant16,
-            C::StorageInputOutput16,
-            C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
-        ],
-        (Op::TypeInt, [64, _]) => &[C::Int64],
-        (Op::TypeFloat, [64]) => &[C::Float64],
-        (Op::TypeVector, [_, 8 | 16]) => &[C::Vector16, C::LongVectorEXT],
-        _ => &[],
-    }
 }

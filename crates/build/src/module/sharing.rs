@@ -122,9 +122,12 @@ impl Builder {
 
     fn check_literal(&self, start: usize) -> Result<(), Problem> {
         let (ty, literal) = (self.code[start + 1], &self.code[start + 3..]);
-        let fits = match *self.type_words(ty) {
-            [first, _, width, ..] if matches!(opcode(first), Op::TypeInt | Op::TypeFloat) => {
-                width.div_ceil(32) as usize == literal.len()
+        let fits = match (self.type_words(ty), literal) {
+            (&[first, _, width @ 1..32, 1], &[bits]) if opcode(first) == Op::TypeInt => {
+                matches!(bits.cast_signed() >> (width - 1), 0 | -1)
+            }
+            (&[first, _, width, ..], _) if matches!(opcode(first), Op::TypeInt | Op::TypeFloat) => {
+                width.div_ceil(32) as usize == literal.len() && literal[0].unbounded_shr(width) == 0
             }
             _ => false,
         };

@@ -126,53 +126,6 @@ fn long_source_text_is_continued_between_characters() {
     assert_eq!(operands_of(&module, Op::SourceContinued).len(), 2);
 }
 
-fn requirements(target: Target, calls: impl FnOnce(&mut Builder)) -> String {
-    let mut b = builder(target).declare_requirements();
-    calls(&mut b);
-    let module = finish(&mut b);
-    let names = module.instructions().filter_map(|inst| match inst.op() {
-        Op::Capability => Some(Capability(inst.word(1)).to_string()),
-        Op::Extension => Some(String::from_utf8_lossy(inst.string(1)).into_owned()),
-        _ => None,
-    });
-    let mut names: Vec<String> = names.collect();
-    names.sort();
-    names.join(" ")
-}
-
-#[test]
-fn requirements_follow_what_is_used_and_the_version() {
-    let buffer = |b: &mut Builder| {
-        let long = b.type_of::<u64>();
-        b.variable_of(long, StorageClass::StorageBuffer);
-        procedure(b, |b| b.demote_to_helper_invocation());
-    };
-    assert_eq!(requirements(Target::VULKAN_1_3, buffer), "DemoteToHelperInvocation Int64");
-    assert_eq!(
-        requirements(Target::VULKAN_1_0, buffer),
-        "DemoteToHelperInvocation Int64 SPV_EXT_demote_to_helper_invocation SPV_KHR_storage_buffer_storage_class"
-    );
-    let extended = |b: &mut Builder| {
-        let (ty, format) = (b.type_void(), b.string(""));
-        procedure(b, |b| _ = (b.debug_printf().debug_printf(ty, format, []), b.amd_gcn_shader().time_amd(ty)));
-    };
-    assert_eq!(requirements(Target::VULKAN_1_2, extended), "SPV_AMD_gcn_shader SPV_KHR_non_semantic_info Shader");
-}
-
-#[test]
-fn a_choice_of_capabilities_prefers_what_is_declared_and_then_khronos() {
-    let rays = |b: &mut Builder| {
-        let int = b.type_of::<i32>();
-        b.type_pointer(StorageClass::RayPayloadKHR, int);
-    };
-    assert_eq!(requirements(Target::VULKAN_1_3, rays), "RayTracingKHR SPV_KHR_ray_tracing Shader");
-    let declared = |b: &mut Builder| {
-        b.capability(Capability::RayTracingNV);
-        rays(b);
-    };
-    assert_eq!(requirements(Target::VULKAN_1_3, declared), "RayTracingNV SPV_NV_ray_tracing");
-}
-
 #[test]
 fn interfaces_list_what_each_call_tree_uses() {
     for (target, lists_private) in [(Target::SPV_1_3, false), (Target::SPV_1_4, true)] {

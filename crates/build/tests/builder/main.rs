@@ -5,6 +5,7 @@ mod flow;
 mod layout;
 mod misuse;
 mod read_back;
+mod requirements;
 mod writer;
 
 use spirvkit_build::*;

@@ -129,6 +129,19 @@ fn operands_must_be_encodable() {
 }
 
 #[test]
+fn a_literal_must_be_in_the_range_of_a_narrow_type() {
+    let mut b = builder(Target::VULKAN_1_3);
+    let (half, short, byte) = (b.type_float(16, None), b.type_of::<u16>(), b.type_of::<i8>());
+    _ = (b.constant(half, 0xbc00u16), b.constant(short, 65_535), b.constant(byte, -128), b.constant(byte, 127u8));
+    assert_eq!(b.error(), None);
+    for (ty, bits) in [(half, 1f32.to_bits()), (short, 65_536), (short, u32::MAX), (byte, 128), (byte, !128)] {
+        let mut b = b.clone();
+        b.constant(ty, bits);
+        assert_eq!(b.error(), Some(Problem::LiteralWidth(ty).at(Op::Constant)), "{bits:#x}");
+    }
+}
+
+#[test]
 fn requirements_are_not_guessed_for_what_cannot_be_read() {
     let mut b = builder(Target::VULKAN_1_3).declare_requirements();
     b.type_untyped_pointer_khr(StorageClass(999));
