@@ -6,7 +6,10 @@ import { TOKEN_KINDS } from "./types.js";
 export type * from "./reflection.js";
 export * from "./types.js";
 
-/** Thrown when the input is at fault. A mistake in the call, such as an unknown option, is a plain `Error`. */
+/**
+ * Thrown when the input is at fault. A mistake in the call, such as an unknown option, is a plain `Error`, and running
+ * out of memory a `RangeError`. Later calls work after any of them.
+ */
 export class SpirvError extends Error {
   override readonly name = "SpirvError";
 
@@ -89,12 +92,13 @@ export function idName(input: Input, id: number): string {
  */
 export function lint(text: string, options: ValidateOptions & { original?: Input } = {}): Report {
   const { original, ...rest } = options;
-  return JSON.parse(call(() => wasm.lint(text, original === undefined ? null : bytes(original), JSON.stringify(rest))));
+  const module = original === undefined ? null : bytes(original);
+  return JSON.parse(call(() => wasm.lint(bytes(text), module, JSON.stringify(rest))));
 }
 
 /** Splits any text as the assembler does, for an editor to colour. */
 export function tokenize(text: string): Tokens {
-  const packed = call(() => wasm.tokenize(text));
+  const packed = call(() => wasm.tokenize(bytes(text)));
   return {
     length: packed.length / 3,
     at(index) {
@@ -107,7 +111,8 @@ export function tokenize(text: string): Tokens {
 function bytes(input: Input): Uint8Array {
   if (typeof input === "string") return new TextEncoder().encode(input);
   if (ArrayBuffer.isView(input)) return new Uint8Array(input.buffer, input.byteOffset, input.byteLength);
-  if (input instanceof ArrayBuffer) return new Uint8Array(input);
+  // `instanceof` would miss a buffer from a frame or a test runner's sandbox.
+  if (Object.prototype.toString.call(input) === "[object ArrayBuffer]") return new Uint8Array(input);
   throw new TypeError("a module must be a string, an ArrayBuffer or a view of one");
 }
 
@@ -116,6 +121,10 @@ function call<T>(job: () => T): T {
   try {
     return job();
   } catch (thrown) {
-    throw typeof thrown === "string" ? new SpirvError(JSON.parse(thrown)) : thrown;
+    if (typeof thrown === "string") throw new SpirvError(JSON.parse(thrown));
+    // A trap or a panic frees nothing, and may leave the allocator halfway through a change.
+    wasm.__wbg_reset_state();
+    const isOutOfMemory = thrown instanceof WebAssembly.RuntimeError && /unreachable/i.test(thrown.message);
+    throw isOutOfMemory ? new RangeError("spirvkit ran out of WebAssembly memory", { cause: thrown }) : thrown;
   }
 }

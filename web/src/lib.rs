@@ -1,12 +1,13 @@
 //! The functions behind the npm package, which `lib/index.ts` types and documents.
 //!
-//! A module is a binary, a hex stream or assembly. Options and structured results cross as JSON.
+//! A module is a binary, a hex stream or assembly. Options and structured results cross as JSON. A text comes in as
+//! bytes, which the engine's encoder makes several times faster than the generated bindings copy a string.
 
 mod failure;
 mod listing;
 mod settings;
 
-use failure::{Failure, Result, report_json};
+use failure::{Failure, Result, js_string, report_json};
 use listing::Listing;
 use serde_json::{Value, json};
 use settings::Settings;
@@ -48,11 +49,11 @@ pub fn validate(input: &[u8], options: &str) -> Result<String> {
 
 /// As [`validate`], with the place of each diagnostic in `text`. That is the module, or the disassembly of `original`.
 #[wasm_bindgen]
-pub fn lint(text: &str, original: Option<Vec<u8>>, options: &str) -> Result<String> {
-    let report = check(original.as_deref().unwrap_or(text.as_bytes()), options)?;
+pub fn lint(text: &[u8], original: Option<Vec<u8>>, options: &str) -> Result<String> {
+    let report = check(original.as_deref().unwrap_or(text), options)?;
     let mut json = report_json(&report);
     if !report.findings.is_empty() {
-        Listing::new(text, original.is_some()).add_spans(&report, &mut json);
+        Listing::new(&String::from_utf8_lossy(text), original.is_some()).add_spans(&report, &mut json);
     }
     Ok(json.to_string())
 }
@@ -114,8 +115,7 @@ pub fn disassemble(input: &[u8], options: &str) -> Result<String> {
         ("reorderBlocks", &mut options.reorder_blocks),
     ])?;
     let source = if lenient { Source::load_lenient(NAME, input, Target::default())? } else { load(input)? };
-    let text = text::disassemble(source.module(), &options);
-    Ok(String::from_utf8(text).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    js_string(text::disassemble(source.module(), &options))
 }
 
 /// The reflection of a module, as JSON.
@@ -153,7 +153,7 @@ pub fn control_flow(input: &[u8], index: usize, options: &str) -> Result<String>
         .get(index)
         .ok_or_else(|| Failure::Call(format!("there is no function {index}: the module has {}", functions.len())))?;
     let picture = Picture::control_flow(source.module(), function);
-    Ok(if outline { picture.outline() } else { picture }.dot())
+    js_string(if outline { picture.outline() } else { picture }.dot())
 }
 
 /// `text` after an `OpName` for each of its results, so that a picture spells ids as the text does.
@@ -162,15 +162,15 @@ fn with_debug_names(text: &[u8]) -> Vec<u8> {
     let body = &text[tokens.peek().map_or(0, |(_, span)| span.start)..];
     let results = tokens.filter(|(kind, _)| *kind == TokenKind::Result).map(|(_, span)| &text[span]);
     let names = results.flat_map(|id| [b"OpName ", id, b" \"", &id[1..], b"\"\n"]);
-    names.chain([body]).flatten().copied().collect()
+    names.chain([body]).collect::<Vec<_>>().concat()
 }
 
 /// The start, the end and the kind of each token of an assembly text, in UTF-16 units.
 #[wasm_bindgen]
-pub fn tokenize(text: &str) -> Vec<u32> {
+pub fn tokenize(text: &[u8]) -> Vec<u32> {
     let units = listing::Utf16::new(text);
-    let tokens = text::tokenize(text.as_bytes());
-    tokens.flat_map(|(kind, span)| [units.at(span.start), units.at(span.end), kind as u32]).collect()
+    let tokens = text::tokenize(text).map(|(kind, span)| [units.at(span.start), units.at(span.end), kind as u32]);
+    tokens.collect::<Vec<_>>().into_flattened()
 }
 
 fn load(input: &[u8]) -> Result<Source<'_>> {

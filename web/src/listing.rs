@@ -12,7 +12,8 @@ pub(crate) struct Utf16 {
 }
 
 impl Utf16 {
-    pub(crate) fn new(text: &str) -> Self {
+    pub(crate) fn new(text: &[u8]) -> Self {
+        let text = if text.is_ascii() { "".into() } else { String::from_utf8_lossy(text) };
         let wide = text.char_indices().filter(|(_, character)| !character.is_ascii());
         let excess = wide.scan(0, |excess, (start, character)| {
             *excess += character.len_utf8() - character.len_utf16();
@@ -43,7 +44,7 @@ enum Index {
 impl<'t> Listing<'t> {
     pub(crate) fn new(text: &'t str, is_disassembly: bool) -> Self {
         let index = if is_disassembly { Index::Instructions(instructions(text)) } else { Index::Lines(lines(text)) };
-        Self { text, units: Utf16::new(text), index }
+        Self { text, units: Utf16::new(text.as_bytes()), index }
     }
 
     /// Gives each diagnostic and related place in `json`, which is that of `report`, its `span`.

@@ -1,20 +1,27 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { runInNewContext } from "node:vm";
 import * as spirvkit from "spirvkit";
 import { COLLATZ, example, WRONG_OPERAND } from "./fixtures.js";
 
 const { assemble, controlFlow, disassemble, lint, reflect, SpirvError, validate } = spirvkit;
 const BLUR = example("blur.frag.spv");
+const MANUAL = readFileSync(new URL("../../docs/web.md", import.meta.url), "utf8");
+
+/** Assembly whose disassembly has about this many megabytes, and is eighty times as long. */
+const expanding = (megabytes: number) =>
+  `OpName %a "${"a".repeat(248)}" ${`OpGroupDecorate ${"%a ".repeat(4000)}`.repeat(megabytes)}`;
 
 test("a module is validated in every form", () => {
   const words = new Uint32Array(new Uint8Array(BLUR).buffer);
   const hex = Array.from(words, (word) => `0x${word.toString(16)}`).join(", ");
   const misaligned = Buffer.concat([Buffer.of(0), BLUR]).subarray(1);
-  for (const input of [BLUR, words, words.buffer, misaligned, hex, disassemble(BLUR)]) {
+  const foreign: ArrayBuffer = runInNewContext("Uint32Array.from(words).buffer", { words });
+  for (const input of [BLUR, words, words.buffer, foreign, misaligned, hex, disassemble(BLUR)]) {
     assert.deepEqual(validate(input, { target: "vulkan1.3" }).diagnostics, []);
   }
 });
@@ -48,6 +55,33 @@ test("bad input throws its report, and a bad call a plain error", () => {
   assert.throws(() => controlFlow(BLUR, 2), /no function 2: the module has 2/);
 });
 
+test("running out of memory is an error, after which all of the memory is free again", () => {
+  const program = `import { readFileSync } from "node:fs";
+    import { disassemble, validate } from "spirvkit";
+    const { large, fitting } = JSON.parse(readFileSync(0, "utf8"));
+    for (const job of [() => disassemble(large), () => validate(new Uint8Array(1 << 27))]) {
+      try { job(); } catch (error) { console.log(String(error)); }
+      console.log(disassemble(fitting).length > 10_000_000);
+    }`;
+  const sixtyFourMiB = "--wasm-max-mem-pages=1024";
+  const output = execFileSync(process.execPath, [sixtyFourMiB, "--input-type=module", "--eval", program], {
+    input: JSON.stringify({ large: expanding(100), fitting: expanding(12) }),
+    encoding: "utf8",
+  });
+  assert.equal(output, "RangeError: spirvkit ran out of WebAssembly memory\ntrue\n".repeat(2));
+});
+
+test("a text that no string can hold is refused", () => {
+  assert.throws(() => disassemble(expanding(550)), /the result has 550\d{6} bytes, and a string can have 536870888/);
+});
+
+test("the manual lists every function", () => {
+  const unlisted = Object.entries(spirvkit).filter(
+    ([name, it]) => it instanceof Function && !MANUAL.includes(`\`${name}`),
+  );
+  assert.deepEqual(unlisted, []);
+});
+
 test("spans are in the units of a JavaScript string", () => {
   const text = WRONG_OPERAND.replace('"gid"', '"é😀\n;"').replace("%up = ", 'OpSourceExtension "😀" OpNop %up = ');
   for (const saved of [text, `\ufeff${text.replaceAll("\n", "\r\n")}`]) {
@@ -79,7 +113,7 @@ test("reflection and pictures spell ids as the input does", () => {
   assert.doesNotMatch(controlFlow(COLLATZ, 0, { outline: true }), /OpPhi/);
 });
 
-test("the packed package imports, and its types fit its results", (context) => {
+test("the packed package imports, its types fit its results, and the manual's example runs", (context) => {
   const folder = mkdtempSync(join(tmpdir(), "spirvkit-"));
   context.after(() => rmSync(folder, { recursive: true }));
   const run = (command: string, ...args: string[]) => execFileSync(command, args, { cwd: folder, encoding: "utf8" });
@@ -93,6 +127,9 @@ test("the packed package imports, and its types fit its results", (context) => {
     export const report: Report = ${JSON.stringify(lint(WRONG_OPERAND))};
     console.log(validate("OpCapability Shadr").diagnostics[0].help);`;
   writeFileSync(join(folder, "use.ts"), program);
-  run(join(process.cwd(), "node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "use.ts");
+  const [, snippet] = /```ts\n(.*?)```/s.exec(MANUAL) ?? [];
+  writeFileSync(join(folder, "manual.ts"), `const bytes = Uint8Array.of(${BLUR.join()});\n${snippet}`);
+  run(join(process.cwd(), "node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "use.ts", "manual.ts");
+  assert.equal(run("node", "manual.js"), "0 0 combined_image_sampler\n");
   assert.equal(run("node", "use.js"), "did you mean `Shader`?\n");
 });
