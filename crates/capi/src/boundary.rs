@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Failure, OwnedDiagnostic};
 use crate::result::ResultCode;
-use spirvkit::Module;
+use spirvkit::{MAX_MODULE_BYTES, Module};
 use std::ffi::{CStr, CString, c_char};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -43,14 +43,19 @@ pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T, Failure> 
     pointer.ok_or_else(|| Failure::new(ResultCode::INVALID_POINTER, &format!("`{name}` is null")))
 }
 
-/// The bytes of `count` items, or none at a null pointer.
+/// The bytes of `count` items, or none at a null pointer. A count past the limit on inputs, such as the -1 of a failed
+/// `ftell`, is refused with `code` before anything is read.
 ///
 /// # Safety
 ///
 /// `start` is null, or points to that many items, which stay unchanged for `'a`. It need not be aligned.
-pub(crate) unsafe fn bytes_of<'a, T>(start: *const T, count: usize) -> &'a [u8] {
+pub(crate) unsafe fn bytes_of<'a, T>(start: *const T, count: usize, code: ResultCode) -> Result<&'a [u8], Failure> {
+    let most = MAX_MODULE_BYTES / size_of::<T>();
+    if count > most {
+        return Err(Failure::new(code, &format!("the input's length is given as {count}, and the limit is {most}")));
+    }
     // SAFETY: the caller's promise.
-    if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), count * size_of::<T>()) } }
+    Ok(if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), count * size_of::<T>()) } })
 }
 
 /// The bytes of a string, or none at a null pointer.

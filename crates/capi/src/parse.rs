@@ -64,7 +64,7 @@ unsafe extern "C" fn spvBinaryParse(
     call(diagnostic, || {
         required(context, "context")?;
         // SAFETY: the header asks for that many words, or null, and that the callbacks leave them alone.
-        let bytes = unsafe { bytes_of(words, word_count) };
+        let bytes = unsafe { bytes_of(words, word_count, ResultCode::INVALID_BINARY) }?;
         let module = read(bytes)?;
         if let Some(on_header) = on_header {
             let order = if bytes.starts_with(&MAGIC.to_le_bytes()) { Endianness::Little } else { Endianness::Big };

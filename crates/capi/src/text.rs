@@ -46,9 +46,10 @@ unsafe extern "C" fn spvTextToBinaryWithOptions(
 ) -> ResultCode {
     call(diagnostic, || {
         let (target, binary) = (*required(context, "context")?, required(binary, "binary")?);
-        // To the assembler an empty input is a mistake, but here only a null one is.
         // SAFETY: the header asks for that many bytes, or null.
-        let text = if length == 0 && !text.is_null() { b"\n" } else { unsafe { bytes_of(text, length) } };
+        let bytes = unsafe { bytes_of(text, length, ResultCode::INVALID_TEXT) }?;
+        // To the assembler an empty input is a mistake, but here only a null one is.
+        let text = if bytes.is_empty() && !text.is_null() { b"\n" } else { bytes };
         let preserve_numeric_ids = options & PRESERVE_NUMERIC_IDS != 0;
         let words = assemble(text, &AssembleOptions { target: Some(target), preserve_numeric_ids });
         let words = words.map_err(|errors| Failure::in_text(&errors[0]))?;
@@ -87,7 +88,7 @@ unsafe extern "C" fn spvBinaryToText(
         required(context, "context")?;
         let out = if has(PRINT) { None } else { Some(required(text, "text")?) };
         // SAFETY: the header asks for that many words, or null.
-        let module = read(unsafe { bytes_of(words, word_count) })?;
+        let module = read(unsafe { bytes_of(words, word_count, ResultCode::INVALID_BINARY) }?)?;
         let mut faults = module.faults().iter();
         let fatal = faults.find(|fault| !(has(HANDLE_UNKNOWN_OPCODES) && fault.rule == &binary_rules::UNKNOWN));
         if let Some(fault) = fatal.cloned() {

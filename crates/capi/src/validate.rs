@@ -27,7 +27,7 @@ unsafe extern "C" fn spvValidateWithOptions(
         options.target = *required(context, "context")?;
         let binary = required(binary, "binary")?;
         // SAFETY: the header asks for that many words, or null.
-        let module = read(unsafe { bytes_of(binary.code, binary.word_count) })?;
+        let module = read(unsafe { bytes_of(binary.code, binary.word_count, ResultCode::INVALID_BINARY) }?)?;
         match module.validate(options) {
             Ok(_warnings) => Ok(()),
             Err(errors) if wants_diagnostic => Err(Failure::in_module(module, &errors[0], friendly_names)),

@@ -396,6 +396,19 @@ static void misuse(void) {
   CHECK(spvBinaryToText(context, NULL, 100, 0, &text, NULL) == SPV_ERROR_INVALID_BINARY);
   CHECK(spvTextToBinary(context, NULL, 100, &assembled, NULL) == SPV_ERROR_INVALID_TEXT);
 
+  /* Past the limit; the size in bytes of the last wraps around to that of `words`. */
+  const size_t lengths[] = {(1u << 30) + 1, SIZE_MAX, SIZE_MAX / 4 + 1 + COUNT(words)};
+  for (size_t i = 0; i < COUNT(lengths); i++) {
+    CHECK(spvValidateBinary(context, words, lengths[i], NULL) == SPV_ERROR_INVALID_BINARY);
+    CHECK(spvBinaryParse(context, NULL, words, lengths[i], NULL, NULL, NULL) == SPV_ERROR_INVALID_BINARY);
+    CHECK(spvBinaryToText(context, words, lengths[i], 0, &text, NULL) == SPV_ERROR_INVALID_BINARY);
+    CHECK(spvTextToBinary(context, "OpNop", lengths[i], &assembled, &diagnostic) == SPV_ERROR_INVALID_TEXT);
+    CHECK(strstr(diagnostic->error, "limit"));
+    spvDiagnosticDestroy(diagnostic);
+  }
+  CHECK(spvBinaryToText(context, words, COUNT(words), ~SPV_BINARY_TO_TEXT_OPTION_PRINT, &text, NULL) == SPV_SUCCESS);
+  spvTextDestroy(text);
+
   CHECK(!spvContextCreate(SPV_ENV_WEBGPU_0) && !spvContextCreate(-1) && !*spvTargetEnvDescription(SPV_ENV_MAX));
   CHECK(!spvParseTargetEnv(NULL, NULL) && spvParseTargetEnv("spv1.3", NULL) && spvParseVulkanEnv(0, 0, NULL));
   CHECK(strcmp(spvOpcodeString(UINT32_MAX), "unknown") == 0);

@@ -7,6 +7,7 @@
  *   changes or destroys one that another is using.
  * - A `spv_diagnostic*` may be null. Otherwise it is set to null on success, and to a new diagnostic on failure.
  * - A null context, options or result pointer gives SPV_ERROR_INVALID_POINTER. Functions without a result ignore it.
+ * - An input of more than 1 GiB is an invalid binary or text, and none of it is read.
  * - Each Destroy function takes null, or an object that this library made and that was not destroyed yet.
  *
  * SPDX-License-Identifier: MIT OR Apache-2.0 */
