@@ -5,6 +5,11 @@ use std::env::consts::EXE_SUFFIX;
 
 const LIBRARY: &str = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n";
 
+/// A function whose switch has a case twice, which `spirv-val` misses.
+const REPEATED_CASE: &str = "%void = OpTypeVoid %type = OpTypeFunction %void %int = OpTypeInt 32 0 \
+    %one = OpConstant %int 1 %f = OpFunction %void None %type %entry = OpLabel \
+    OpSelectionMerge %end None OpSwitch %one %end 1 %end 1 %end %end = OpLabel OpReturn OpFunctionEnd";
+
 /// A folder with the aliases in `bin`, and a valid module.
 fn installed() -> Folder {
     let folder = Folder::new();
@@ -42,13 +47,29 @@ fn success_is_silent_and_streams_are_the_defaults() {
 #[test]
 fn what_spirv_val_misses_is_neither_an_error_nor_shown() {
     let folder = installed();
-    let function = "%void = OpTypeVoid %type = OpTypeFunction %void %int = OpTypeInt 32 0 %one = OpConstant %int 1 \
-        %f = OpFunction %void None %type %entry = OpLabel OpSelectionMerge %end None OpSwitch %one %end 1 %end 1 %end \
-        %end = OpLabel OpReturn OpFunctionEnd";
-    folder.pipe("as", format!("{LIBRARY}{function}")).ends(0, &[]);
+    folder.pipe("as", format!("{LIBRARY}{REPEATED_CASE}")).ends(0, &[]);
     folder.run("validate out.spv").ends(1, &["flow.repeated-case"]);
     assert_silent(folder.alias("spirv-val out.spv", ""));
     assert_silent(folder.alias("spirv-opt out.spv -o same.spv", ""));
+}
+
+#[test]
+fn each_old_name_does_the_job_that_the_manual_gives_for_it() {
+    let (folder, manual) = (installed(), String::from_utf8(checked_in("docs/switching.md")).unwrap());
+    folder.write("in.spvasm", format!("{LIBRARY}{REPEATED_CASE}")).run("as in.spvasm -o in.spv").ends(0, &[]);
+    let rows = manual.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` | `spirvkit "));
+    let rows: Vec<(&str, &str)> = rows.map(|(old, new)| (old, new.trim_end_matches(['`', ' ', '|']))).collect();
+    assert_eq!(rows.len(), std::fs::read_dir(folder.path("bin")).unwrap().count());
+    for (old, new) in rows {
+        let arguments = match old {
+            "spirv-val" => "in.spv",
+            "spirv-as" => "in.spvasm -o -",
+            _ => "in.spv -o -",
+        };
+        let (by_old, by_new) =
+            (folder.alias(&format!("{old} {arguments}"), ""), folder.run(&format!("{new} {arguments}")));
+        assert_eq!(by_old.ends(0, &[]).stdout, by_new.ends(0, &[]).stdout, "{old}");
+    }
 }
 
 #[test]
