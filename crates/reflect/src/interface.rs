@@ -113,7 +113,7 @@ pub struct Interpolation {
 
 impl Interpolation {
     /// The names of the fields that are set.
-    pub fn names(self) -> impl Iterator<Item = &'static str> {
+    pub fn names(self) -> impl Iterator<Item = &'static str> + Clone {
         let fields = [
             (self.flat, "flat"),
             (self.no_perspective, "no_perspective"),

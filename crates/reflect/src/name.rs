@@ -21,8 +21,8 @@ impl<'m> Name<'m> {
     }
 
     /// How a table shows something that has this name and `id`.
-    pub(crate) fn or_id(self, id: Id) -> String {
-        if self.is_empty() { id.to_string() } else { self.to_string() }
+    pub(crate) fn or_id(self, id: Id) -> impl fmt::Display {
+        NameOrId(self, id)
     }
 
     /// Its bytes, without a terminator.
@@ -38,6 +38,14 @@ impl<'m> Name<'m> {
     /// Whether the module gives no name.
     pub fn is_empty(self) -> bool {
         self.0.is_empty()
+    }
+}
+
+struct NameOrId<'m>(Name<'m>, Id);
+
+impl fmt::Display for NameOrId<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() { self.1.fmt(f) } else { self.0.fmt(f) }
     }
 }
 

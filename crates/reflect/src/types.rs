@@ -313,7 +313,7 @@ impl<'m> Types<'m> {
     }
 
     /// The types that `roots` lead to, in the order of the table.
-    pub(crate) fn reached_from(&self, roots: impl IntoIterator<Item = Id>) -> impl Iterator<Item = &Type<'m>> {
+    pub(crate) fn reached_from(&self, roots: impl IntoIterator<Item = Id>) -> impl Iterator<Item = &Type<'m>> + Clone {
         let (mut is_reached, mut pending) = (vec![false; self.types.len()], Vec::from_iter(roots));
         while let Some(id) = pending.pop() {
             if let Some(index) = self.module.type_index(id).filter(|&index| !is_reached[index]) {

@@ -1,7 +1,7 @@
 use super::Outcome;
 use crate::{files, input};
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Value, json};
+use serde_json::to_writer_pretty;
 use spirvkit::reflect::{Conflicts, Pipeline, Reflection, Stage, rust_modules};
 use spirvkit::report::Source;
 use spirvkit::specialization::{Assignment, SpecError, SpecValues, Specialization};
@@ -9,6 +9,11 @@ use spirvkit::{Quoted, Target, printable};
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+
+/// As much as a pipe holds.
+const BUFFER_BYTES: usize = 64 << 10;
+
+type Out<'a> = BufWriter<&'a mut dyn Write>;
 
 #[derive(clap::Args)]
 pub(crate) struct Reflect {
@@ -55,7 +60,9 @@ impl Reflect {
         let Some(reflections) = input::all_or_show(sources.iter().zip(&constants).map(reflect)) else {
             return Ok(Outcome::BadInput);
         };
-        if sources.len() == 1 && !self.pipeline && self.entry.is_empty() {
+        // Rust structs have no use for a layout, so their modules need not fit together.
+        let is_merged = self.pipeline || !self.entry.is_empty() || (sources.len() > 1 && self.format != Format::Rust);
+        if !is_merged {
             return self.write(&sources, &reflections, None);
         }
         let (owners, stages): (Vec<&Source>, Vec<Stage>) = self.stages(&sources, &reflections)?.into_iter().unzip();
@@ -109,14 +116,10 @@ impl Reflect {
                 modules().try_for_each(|(source, table)| writeln!(out, "# {}\n\n{table}", printable(source.name())))?;
                 write!(out, "# together\n\n{pipeline}")
             }),
-            (Format::Json, None) => self.print_json(&reflections[0].to_json()),
+            (Format::Json, None) => self.print_json(|out| to_writer_pretty(out, &reflections[0].as_json())),
             (Format::Json, Some(pipeline)) => {
-                let modules = modules().map(|(source, reflection)| {
-                    let mut module = reflection.to_json();
-                    module["file"] = source.name().into();
-                    module
-                });
-                self.print_json(&json!({"modules": Value::from_iter(modules), "pipeline": pipeline.to_json()}))
+                let modules = Vec::from_iter(modules().map(|(source, reflection)| (source.name(), reflection)));
+                self.print_json(|out| to_writer_pretty(out, &pipeline.as_json_with(&modules)))
             }
             (Format::Rust, _) => {
                 let texts =
@@ -130,15 +133,13 @@ impl Reflect {
         }
     }
 
-    fn print_json(&self, value: &Value) -> Result<Outcome> {
-        self.print(|out| {
-            serde_json::to_writer_pretty(&mut *out, value).map_err(io::Error::from).and_then(|()| writeln!(out))
-        })
+    fn print_json(&self, produce: impl FnOnce(&mut Out) -> serde_json::Result<()>) -> Result<Outcome> {
+        self.print(|out| produce(out).map_err(io::Error::from).and_then(|()| writeln!(out)))
     }
 
-    fn print(&self, produce: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> io::Result<()>) -> Result<Outcome> {
+    fn print(&self, produce: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<Outcome> {
         files::write(&self.output, |out| {
-            let mut out = BufWriter::new(out);
+            let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
             produce(&mut out).and_then(|()| out.flush())
         })?;
         Ok(Outcome::Success)

@@ -2,45 +2,86 @@
 
 use crate::ScalarType;
 use spirvkit_core::{Id, Scalar};
+use std::fmt;
+use std::rc::Rc;
 
-/// A Rust type, with no padding that its fields do not show.
+/// The generic wrappers for an array's elements: the name, and what follows `C` in its `repr`.
+pub(super) const WRAPPERS: [(&str, &str); 2] = [("Padded", ""), ("Unaligned", ", packed")];
+
+/// A Rust type, with no padding that its fields do not show. It displays as in source.
 #[derive(Clone)]
 pub(super) struct Host {
-    pub name: String,
     pub size: u64,
     pub alignment: u64,
-    pub inside: Inside,
+    pub shape: Shape,
 }
 
-/// What a [`Host`] is made of, as far as it may end in padding.
 #[derive(Clone)]
-pub(super) enum Inside {
-    Numbers,
-    /// This, and then padding.
-    Padded(Box<Host>),
+pub(super) enum Shape {
+    Number(Number),
+    /// `length` numbers, of which those from `used` on are padding.
+    Vector {
+        number: Number,
+        length: u64,
+        used: u64,
+    },
+    /// This and then padding, in the wrapper at that position of [`WRAPPERS`].
+    Padded(Box<Host>, usize),
     Array(Box<Host>, u64),
-    Struct(Id),
+    Struct(Id, Rc<str>),
 }
 
-impl Host {
+/// One of Rust's number types.
+#[derive(Clone, Copy)]
+pub(super) struct Number {
+    letter: char,
+    pub size: u64,
+}
+
+impl Number {
     /// Rust has no stable type for the narrower floats, so those are their bits.
-    pub(super) fn scalar(scalar: ScalarType) -> Option<Self> {
+    pub(super) fn of(scalar: ScalarType) -> Option<Self> {
         let letter = match (scalar.kind, scalar.width) {
             (Scalar::Float, 32 | 64) => 'f',
             (Scalar::Signed, 8 | 16 | 32 | 64) => 'i',
             (Scalar::Float | Scalar::Unsigned, 8 | 16 | 32 | 64) => 'u',
             _ => return None,
         };
-        let size = u64::from(scalar.width / 8);
-        Some(Self { name: format!("{letter}{}", scalar.width), size, alignment: size, inside: Inside::Numbers })
+        Some(Self { letter, size: (scalar.width / 8).into() })
     }
 
-    pub(super) fn vector(&self, count: u64) -> Self {
-        Self { inside: Inside::Numbers, ..self.clone().array(count) }
+    pub(super) fn scalar(self) -> Host {
+        Host { size: self.size, alignment: self.size, shape: Shape::Number(self) }
     }
 
+    /// A vector of `used` components, padded with further ones up to `length`.
+    pub(super) fn vector(self, used: u64, length: u64) -> Host {
+        let length = length.max(used);
+        Host { size: self.size * length, alignment: self.size, shape: Shape::Vector { number: self, length, used } }
+    }
+}
+
+impl Host {
     pub(super) fn array(self, length: u64) -> Self {
-        let (name, size) = (format!("[{}; {length}]", self.name), self.size.saturating_mul(length));
-        Self { name, size, alignment: self.alignment, inside: Inside::Array(Box::new(self), length) }
+        let (size, alignment) = (self.size.saturating_mul(length), self.alignment);
+        Self { size, alignment, shape: Shape::Array(Box::new(self), length) }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.letter, self.size * 8)
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.shape {
+            Shape::Number(number) => number.fmt(f),
+            Shape::Vector { number, length, .. } => write!(f, "[{number}; {length}]"),
+            Shape::Padded(value, wrapper) => write!(f, "{}<{value}, {}>", WRAPPERS[*wrapper].0, self.size - value.size),
+            Shape::Array(element, length) => write!(f, "[{element}; {length}]"),
+            Shape::Struct(_, name) => f.write_str(name),
+        }
     }
 }

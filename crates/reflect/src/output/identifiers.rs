@@ -3,9 +3,15 @@
 use std::collections::HashMap;
 
 /// Rust's keywords in every edition, reserved ones included.
-const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum extern false \
-    final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct \
-    super trait true try type typeof unsafe unsized use virtual where while yield";
+#[rustfmt::skip]
+const KEYWORDS: &[&str] = &[
+    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate", "do", "dyn", "else",
+    "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match", "mod",
+    "move", "mut", "override", "priv", "pub", "ref", "return", "self", "static", "struct", "super", "trait", "true",
+    "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+];
+/// How many bytes of a name go into an identifier.
+const LONGEST: usize = 80;
 
 /// The identifiers of one scope. None starts with an underscore, which leaves those free for padding.
 #[derive(Default)]
@@ -22,7 +28,7 @@ impl Scope {
     /// A new identifier like `light_count`. The `fallback` starts it if `name` cannot.
     pub(super) fn snake_case(&mut self, name: &[u8], fallback: &str) -> String {
         let identifier = words(name, fallback).join("_").to_ascii_lowercase();
-        let is_keyword = KEYWORDS.split(' ').any(|keyword| keyword == identifier);
+        let is_keyword = KEYWORDS.contains(&identifier.as_str());
         self.unique(if is_keyword { identifier + "_" } else { identifier }, "_")
     }
 
@@ -45,7 +51,6 @@ impl Scope {
 
 /// The runs of ASCII letters and digits in `name`, split again where a capital follows a small letter.
 fn words(name: &[u8], fallback: &str) -> Vec<String> {
-    const LONGEST: usize = 80;
     let runs = name[..name.len().min(LONGEST)].split(|byte| !byte.is_ascii_alphanumeric());
     let words = runs.flat_map(|run| run.chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase())));
     let mut words: Vec<String> = words.map(|word| String::from_utf8_lossy(word).into_owned()).collect();

@@ -1,6 +1,6 @@
 //! The blocks of a module as Rust structs with the same bytes.
 
-use super::host::{Host, Inside};
+use super::host::{Host, Number, Shape, WRAPPERS};
 use super::identifiers::Scope;
 use crate::context::{self, fault};
 use crate::{Length, Member, Reflection, ScalarType, Type, TypeKind, rules};
@@ -8,13 +8,11 @@ use spirvkit_core::grammar::StorageClass;
 use spirvkit_core::{Diagnostics, Id, Scalar};
 use std::collections::BTreeMap;
 
+/// How deep a member's arrays may nest.
 const MOST_DIMENSIONS: usize = 32;
 /// How many fields may come from splitting others.
 const MOST_PARTS: usize = 100_000;
 const DERIVE: &str = "#[derive(Clone, Copy, Debug, PartialEq)]";
-
-/// The generic wrappers for an array's elements: the name, and what follows `C` in its `repr`.
-const WRAPPERS: [(&str, &str); 2] = [("Padded", ""), ("Unaligned", ", packed")];
 
 impl Reflection<'_> {
     /// Rust source with a `#[repr(C)]` struct for each buffer, push constant block and shader record, and for each
@@ -91,7 +89,10 @@ impl Writer<'_, '_> {
         for member in members {
             while let Some(last) = fields.pop_if(|last| last.offset.saturating_add(last.host.size) > member.offset) {
                 let parts = self.split(last, &mut scope);
-                fields.extend(parts.ok_or_else(|| refuse(member.index, "overlaps the member before it"))?);
+                let parts = parts.ok_or_else(|| refuse(member.index, "overlaps the member before it"))?;
+                let too_many = || refuse(member.index, &format!("needs more than {MOST_PARTS} fields to be split off"));
+                self.parts_left = self.parts_left.checked_sub(parts.len()).ok_or_else(too_many)?;
+                fields.extend(parts);
             }
             fields.push(member);
         }
@@ -102,7 +103,7 @@ impl Writer<'_, '_> {
             if *offset > end {
                 body += &format!("    pub _pad{end}: [u8; {}],\n", offset - end);
             }
-            body += &format!("{doc}    pub {field}: {},\n", host.name);
+            body += &format!("{doc}    pub {field}: {host},\n");
             checks += &format!("    assert!(::core::mem::offset_of!({name}, {field}) == {offset});\n");
             end = offset.saturating_add(host.size);
             u32::try_from(end).map_err(|_| refuse(*index, "ends past 4 GiB"))?;
@@ -117,31 +118,32 @@ impl Writer<'_, '_> {
              pub struct {name} {{\n{body}}}\n\n\
              const _: () = {{\n    assert!(::core::mem::size_of::<{name}>() == {end});\n{checks}}};\n",
         );
-        self.structs.insert(id, (Host { name, size: end, alignment, inside: Inside::Struct(id) }, fields));
+        self.structs.insert(id, (Host { size: end, alignment, shape: Shape::Struct(id, name.into()) }, fields));
         Ok(())
     }
 
     /// Takes `field` apart by one level, to free the padding at its end. HLSL puts the next member there.
-    fn split(&mut self, field: Field, scope: &mut Scope) -> Option<Vec<Field>> {
+    fn split(&self, field: Field, scope: &mut Scope) -> Option<Vec<Field>> {
         let mut part = |suffix: &str, offset: u64, doc: &str, host| {
             let name = scope.snake_case(format!("{}_{suffix}", field.name).as_bytes(), "part");
             Field { index: field.index, offset: field.offset.saturating_add(offset), name, doc: doc.to_owned(), host }
         };
-        let parts = match field.host.inside.clone() {
-            Inside::Numbers => return None,
-            Inside::Padded(host) | Inside::Array(host, 1) => vec![Field { host: *host, ..field }],
-            Inside::Array(element, length) => {
+        Some(match field.host.shape.clone() {
+            Shape::Vector { number, length, used } if used < length => {
+                vec![Field { host: number.vector(used, 0), ..field }]
+            }
+            Shape::Number(_) | Shape::Vector { .. } => return None,
+            Shape::Padded(host, _) | Shape::Array(host, 1) => vec![Field { host: *host, ..field }],
+            Shape::Array(element, length) => {
                 let rest = element.clone().array(length.checked_sub(1)?);
                 let last = part("last", rest.size, &field.doc, *element);
                 vec![Field { host: rest, ..field }, last]
             }
-            Inside::Struct(id) => {
+            Shape::Struct(id, _) => {
                 let inner = self.structs.get(&id)?.1.iter();
                 inner.map(|inner| part(&inner.name, inner.offset, &inner.doc, inner.host.clone())).collect()
             }
-        };
-        self.parts_left = self.parts_left.checked_sub(parts.len())?;
-        Some(parts)
+        })
     }
 
     /// Says what a field's Rust type does not.
@@ -170,24 +172,23 @@ impl Writer<'_, '_> {
             dimensions.push((length, stride.ok_or("has no array stride")?));
             ty = self.reflection.ty(element);
         }
-        let number = |scalar| Host::scalar(scalar).ok_or("is not made of numbers of 8 to 64 bits");
+        let number = |scalar| Number::of(scalar).ok_or("is not made of numbers of 8 to 64 bits");
         let mut host = match ty.kind {
-            TypeKind::Scalar(scalar) => number(scalar)?,
-            TypeKind::Vector { scalar, count } => number(scalar)?.vector(count.into()),
+            TypeKind::Scalar(scalar) => number(scalar)?.scalar(),
+            TypeKind::Vector { scalar, count } => number(scalar)?.vector(count.into(), 0),
             TypeKind::Matrix { scalar, columns, rows } => {
                 let (vectors, count) = member.major.unwrap_or_default().vectors(columns, rows);
                 let (scalar, stride) = (number(scalar)?, member.matrix_stride.ok_or("has no matrix stride")?);
                 dimensions.push((vectors.into(), stride));
                 // Padding as further components gives the `[[f32; 4]; 3]` that maths libraries convert to.
-                let inside = Inside::Padded(Box::new(scalar.vector(count.into())));
-                Host { inside, ..scalar.vector(u64::from(count).max(u64::from(stride) / scalar.size)) }
+                scalar.vector(count.into(), u64::from(stride) / scalar.size)
             }
-            TypeKind::Pointer { .. } => number(ScalarType::ADDRESS)?,
+            TypeKind::Pointer { .. } => number(ScalarType::ADDRESS)?.scalar(),
             TypeKind::Struct(_) => self.structs.get(&ty.id).ok_or("is not a struct declared before it")?.0.clone(),
             // A bindless image or sampler is an integer.
             _ => {
                 let width = ty.size.and_then(|size| u32::try_from(size.saturating_mul(8)).ok()).unwrap_or(0);
-                Host::scalar(ScalarType { width, ..ScalarType::ADDRESS }).ok_or("is opaque")?
+                Number::of(ScalarType { width, ..ScalarType::ADDRESS }).ok_or("is opaque")?.scalar()
             }
         };
         for (length, stride) in dimensions.into_iter().rev() {
@@ -197,15 +198,13 @@ impl Writer<'_, '_> {
     }
 
     fn strided(&mut self, element: Host, stride: u64) -> Option<Host> {
-        let padding = stride.checked_sub(element.size)?;
-        if padding == 0 {
+        if stride.checked_sub(element.size)? == 0 {
             return Some(element);
         }
         let is_unaligned = !stride.is_multiple_of(element.alignment);
         self.needs_wrapper[usize::from(is_unaligned)] = true;
-        let name = format!("{}<{}, {padding}>", WRAPPERS[usize::from(is_unaligned)].0, element.name);
         let alignment = if is_unaligned { 1 } else { element.alignment };
-        Some(Host { name, size: stride, alignment, inside: Inside::Padded(Box::new(element)) })
+        Some(Host { size: stride, alignment, shape: Shape::Padded(Box::new(element), is_unaligned.into()) })
     }
 
     fn finish(mut self) -> String {

@@ -23,7 +23,7 @@ macro_rules! stages {
             }
 
             /// The names of its flags.
-            pub fn names(self) -> impl Iterator<Item = &'static str> {
+            pub fn names(self) -> impl Iterator<Item = &'static str> + Clone {
                 let all = [$((Self::$flag, stringify!($flag))),*];
                 all.into_iter().filter_map(move |(flag, name)| self.contains(flag).then_some(name))
             }
