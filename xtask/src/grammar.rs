@@ -90,9 +90,19 @@ pub(crate) struct Operand {
     pub kind: String,
     #[serde(default)]
     pub name: String,
-    /// Empty, `?` or `*`.
     #[serde(default)]
-    pub quantifier: String,
+    pub quantifier: Quantifier,
+}
+
+/// How often an operand appears. The variants are named as those of the grammar crate's.
+#[derive(Deserialize, Debug, Default, Clone, Copy, PartialEq)]
+pub(crate) enum Quantifier {
+    #[default]
+    One,
+    #[serde(rename = "?")]
+    Optional,
+    #[serde(rename = "*")]
+    Repeated,
 }
 
 #[derive(Deserialize)]

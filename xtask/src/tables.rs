@@ -56,12 +56,7 @@ impl Pools {
         let name = self.text.text(&entry.name);
         let aliases = entry.aliases.iter().map(|alias| self.text.text(alias)).collect();
         let operands = entry.operands.iter().map(|operand| {
-            let quantifier = match operand.quantifier.as_str() {
-                "?" => "Optional",
-                "*" => "Repeated",
-                _ => "One",
-            };
-            format!("o(K::{}, {quantifier}, {})", operand.kind, self.text.text(&operand.name))
+            format!("o(K::{}, {:?}, {})", operand.kind, operand.quantifier, self.text.text(&operand.name))
         });
         Ok(format!(
             "e({table}, {}, {name}, {}, {}, {}, {}, {}, {})",

@@ -2,7 +2,7 @@
 
 use crate::builder::operands::has_parameters;
 use crate::builder::signature::{self, Parameter};
-use crate::grammar::{Entry, Grammar};
+use crate::grammar::{Entry, Grammar, Quantifier};
 use anyhow::Result;
 use std::fmt::Write;
 
@@ -51,14 +51,14 @@ fn fields(grammar: &Grammar, entry: &Entry) -> Result<Vec<String>> {
             kind if grammar.kind(kind).is_ok_and(has_parameters) => format!("With<'g, {kind}>"),
             _ => item,
         };
-        fields.push(match quantifier.as_str() {
-            "?" => format!("{name}: Option<{item}>"),
+        fields.push(match quantifier {
+            Quantifier::Optional => format!("{name}: Option<{item}>"),
             // Some sets have literals among their operands.
-            "*" if matches!(entry.name.as_str(), "OpExtInst" | "OpExtInstWithForwardRefsKHR") => {
+            Quantifier::Repeated if matches!(entry.name.as_str(), "OpExtInst" | "OpExtInstWithForwardRefsKHR") => {
                 format!("{name}: Parameters<'g>")
             }
-            "*" => format!("{name}: List<'g, {item}>"),
-            _ => format!("{name}: {item}"),
+            Quantifier::Repeated => format!("{name}: List<'g, {item}>"),
+            Quantifier::One => format!("{name}: {item}"),
         });
     }
     Ok(fields)

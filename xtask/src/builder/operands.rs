@@ -3,7 +3,7 @@
 use super::methods::SEE_EXAMPLE;
 use super::names;
 use super::signature::{self, Parameter};
-use crate::grammar::{Category, Grammar, Kind, Set};
+use crate::grammar::{Category, Grammar, Kind, Quantifier, Set};
 use anyhow::Result;
 use std::fmt::Write;
 
@@ -73,8 +73,8 @@ fn choice(out: &mut String, grammar: &Grammar, set: Option<&Set>, kind: &Kind) -
             [] => String::new(),
             _ => format!("({})", parameters.iter().map(show).collect::<Vec<_>>().join(", ")),
         };
-        let fields = list(|each| match (each.quantifier.as_str(), each.item.as_str()) {
-            ("*", item) => format!("&'a [{item}]"),
+        let fields = list(|each| match (each.quantifier, each.item.as_str()) {
+            (Quantifier::Repeated, item) => format!("&'a [{item}]"),
             (_, item) => item.replace('&', "&'a "),
         });
         let bindings = list(|each| each.name.clone());

@@ -2,7 +2,7 @@
 
 use super::signature::{self, HANDWRITTEN, Parameter};
 use super::{names, operands};
-use crate::grammar::{Category, Entry, Grammar, Kind, Set};
+use crate::grammar::{Category, Entry, Grammar, Kind, Quantifier, Set};
 use anyhow::Result;
 use std::fmt::Write;
 
@@ -51,9 +51,9 @@ fn call(grammar: &Grammar, set: Option<&Set>, entry: &Entry) -> Result<String> {
 }
 
 fn argument(parameter: &Parameter) -> String {
-    match (parameter.quantifier.as_str(), parameter.item.as_str()) {
-        ("*", _) => "s.list()",
-        ("", "AnyId") => "s.get::<AnyId>()",
+    match (parameter.quantifier, parameter.item.as_str()) {
+        (Quantifier::Repeated, _) => "s.list()",
+        (Quantifier::One, "AnyId") => "s.get::<AnyId>()",
         _ => "s.get()",
     }
     .to_owned()
@@ -70,8 +70,10 @@ fn sample(out: &mut String, calls: &mut Vec<String>, grammar: &Grammar, set: Opt
     for (at, enumerant) in kind.enumerants.iter().enumerate().filter(|(_, each)| !is_mask || each.value != 0) {
         let (name, setter) = (&enumerant.name, names::snake(&enumerant.name));
         let parameters = signature::parameters(grammar, set, enumerant)?;
-        let drawn =
-            |each: &Parameter| if each.quantifier == "*" { "s.list().leak()".to_owned() } else { argument(each) };
+        let drawn = |each: &Parameter| match each.quantifier {
+            Quantifier::Repeated => "s.list().leak()".to_owned(),
+            _ => argument(each),
+        };
         let arguments = parameters.iter().map(drawn).collect::<Vec<_>>().join(", ");
         values.push(match (is_mask, parameters.is_empty()) {
             (true, _) => format!("s.named({name:?}); {ty}::new().{setter}({arguments})"),

@@ -3,7 +3,7 @@
 //! The grammar calls every id an `IdRef`. What each one refers to follows from its name.
 
 use super::names;
-use crate::grammar::{Entry, Grammar, Operand, Set};
+use crate::grammar::{Entry, Grammar, Operand, Quantifier, Set};
 use anyhow::Result;
 
 /// The instructions whose methods are written by hand, because they choose an opcode or take a number of any width.
@@ -46,21 +46,20 @@ pub(crate) struct Parameter {
     pub name: String,
     /// The type of one occurrence.
     pub item: String,
-    /// Empty, `?` or `*`.
-    pub quantifier: String,
+    pub quantifier: Quantifier,
 }
 
 impl Parameter {
     /// Whether it is exactly one id.
     pub(super) fn is_id(&self) -> bool {
-        self.quantifier.is_empty() && self.item.ends_with("Id")
+        self.quantifier == Quantifier::One && self.item.ends_with("Id")
     }
 
     /// Its type in a method's signature.
     pub(super) fn declared(&self) -> String {
-        match (self.quantifier.as_str(), self.item.as_str()) {
-            ("?", item) => format!("Option<{item}>"),
-            ("*", item) => format!("impl IntoIterator<Item = {item}>"),
+        match (self.quantifier, self.item.as_str()) {
+            (Quantifier::Optional, item) => format!("Option<{item}>"),
+            (Quantifier::Repeated, item) => format!("impl IntoIterator<Item = {item}>"),
             (_, "AnyId") => "impl Into<AnyId>".to_owned(),
             (_, item) => item.to_owned(),
         }
@@ -75,7 +74,7 @@ pub(crate) fn parameters(grammar: &Grammar, set: Option<&Set>, entry: &Entry) ->
         if parameters.iter().any(|earlier| earlier.name == name) {
             name = format!("{name}_{}", parameters.len() + 1);
         }
-        parameters.push(Parameter { name, item: item(set, entry, operand), quantifier: operand.quantifier.clone() });
+        parameters.push(Parameter { name, item: item(set, entry, operand), quantifier: operand.quantifier });
     }
     if let ("OpCopyMemory" | "OpCopyMemorySized", [.., target, source]) = (entry.name.as_str(), &mut parameters[..]) {
         (target.name, source.name) = ("target_access".to_owned(), "source_access".to_owned());
@@ -89,7 +88,7 @@ fn name(grammar: &Grammar, entry: &Entry, operand: &Operand) -> Result<String> {
         ("", "IdRef" | "LiteralInteger") => "value".to_owned(),
         ("", "IdScope") => "scope".to_owned(),
         ("", kind) => names::snake(&grammar.kind(kind)?.name),
-        (name, _) if operand.quantifier == "*" => names::plural(name),
+        (name, _) if operand.quantifier == Quantifier::Repeated => names::plural(name),
         (name, _) => names::snake(name),
     })
 }
@@ -156,7 +155,7 @@ pub(super) fn result(entry: &Entry) -> Option<&'static str> {
 /// An expression that encodes `parameters` in order: nested pairs, with each run of ids as one array.
 pub(super) fn encoded(parameters: &[Parameter]) -> String {
     let runs = parameters.chunk_by(|a, b| a.is_id() && b.is_id()).map(|run| match run {
-        [list] if list.quantifier == "*" => format!("Each({})", list.name),
+        [list] if list.quantifier == Quantifier::Repeated => format!("Each({})", list.name),
         [other] if !other.is_id() => other.name.clone(),
         ids => format!("[{}]", ids.iter().map(|id| format!("{}.into()", id.name)).collect::<Vec<_>>().join(", ")),
     });
