@@ -19,29 +19,32 @@ pub(crate) struct OldName {
     implied: &'static [&'static str],
     /// The exit status for a bad input. Some of the tools exit with their negative result code.
     bad_input: u8,
+    /// Whether the tool skips an empty argument, and takes an empty value for the default.
+    skips_empty: bool,
     /// The environments that `--version` lists.
     targets: &'static [Target],
 }
 
 macro_rules! old_names {
-    ($($name:literal => $module:ident::$command:ident $implied:expr, $bad_input:expr, $targets:expr;)*) => {
+    ($($name:literal => $module:ident::$command:ident $implied:expr, $bad_input:expr, $empty:expr, $targets:expr;)*) => {
         pub(super) const OLD_NAMES: &[OldName] = &[$(OldName {
             name: $name,
             declare: $module::$command::augment_args,
             read: |matches| $module::$command::from_arg_matches(matches).map(Command::$command),
             implied: &$implied,
             bad_input: $bad_input,
+            skips_empty: $empty,
             targets: $targets,
         }),*];
     };
 }
 
 old_names! {
-    "spirv-val" => validate::Validate ["--like-spirv-val", "--quiet"], 1, Target::ALL;
-    "spirv-as" => assemble::Assemble [], 251, &[Target::SPV_1_6];
-    "spirv-dis" => disassemble::Disassemble [], 252, &[Target::SPV_1_6];
-    "spirv-link" => link::Link ["--skip-validation"], 1, &[Target::SPV_1_6];
-    "spirv-opt" => optimize::Optimize ["--like-spirv-val"], 1, &[Target::SPV_1_6];
+    "spirv-val" => validate::Validate ["--like-spirv-val", "--quiet"], 1, false, Target::ALL;
+    "spirv-as" => assemble::Assemble [], 251, true, &[Target::SPV_1_6];
+    "spirv-dis" => disassemble::Disassemble [], 252, true, &[Target::SPV_1_6];
+    "spirv-link" => link::Link ["--skip-validation"], 1, true, &[Target::SPV_1_6];
+    "spirv-opt" => optimize::Optimize ["--like-spirv-val"], 1, false, &[Target::SPV_1_6];
 }
 
 /// The exit status of every tool for a wrong call, or a file that cannot be read or written.
@@ -61,7 +64,9 @@ impl OldName {
     pub(crate) fn run(&self) -> ExitCode {
         let parser = (self.declare)(clap::Command::new(self.name)).version("").args_override_self(true);
         let arguments = std::iter::once(&self.name).chain(self.implied).map(OsString::from);
-        let arguments = arguments.chain(translate(&parser, std::env::args_os().skip(1)));
+        let given = std::env::args_os().skip(1);
+        let given = if self.skips_empty { without_empty(given) } else { given.collect() };
+        let arguments = arguments.chain(translate(&parser, given.into_iter()));
         let ended = match parser.try_get_matches_from(arguments).and_then(|matches| (self.read)(&matches)) {
             Ok(command) => command.run(),
             Err(stop) if stop.kind() == ErrorKind::DisplayVersion => print(self.version()),
@@ -79,6 +84,19 @@ impl OldName {
         let heading = if targets.len() == 1 { "Target: " } else { "Targets:\n  " };
         format!("{}\n{heading}{}\n", spirvkit::spirv_tools_banner(), targets.join("\n  "))
     }
+}
+
+/// Drops each empty argument, such as a script's quoted variable that is not set, and the flag whose value it is.
+fn without_empty(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut kept: Vec<OsString> = Vec::new();
+    for argument in arguments {
+        if argument.is_empty() {
+            kept.pop_if(|last| last == "-o" || last == "--target-env");
+        } else if argument != "--target-env=" {
+            kept.push(argument);
+        }
+    }
+    kept
 }
 
 /// Respells what only the tools take: `--switch=true`, `--switch=false`, and an environment's name with a suffix.

@@ -121,6 +121,20 @@ fn flags_may_be_spelled_as_the_tools_take_them() {
 }
 
 #[test]
+fn empty_arguments_are_skipped_by_the_tools_that_skip_them() {
+    let folder = installed();
+    let run = |name: &str, arguments: &[&str]| {
+        let mut command = folder.program(folder.path("bin").join(name), "");
+        command.args(arguments);
+        Run::of(command, "")
+    };
+    assert_silent(run("spirv-dis", &["", "good.spv", "-o", "good.txt", ""]));
+    assert_silent(run("spirv-as", &["--target-env", "", "-o", "", "good.txt"]));
+    assert_silent(run("spirv-link", &["--target-env=", "out.spv", ""]));
+    run("spirv-val", &[""]).ends(1, &["PATH"]);
+}
+
+#[test]
 fn each_alias_has_a_version_and_its_own_help() {
     let folder = installed();
     for entry in std::fs::read_dir(folder.path("bin")).unwrap() {
