@@ -107,8 +107,8 @@ impl fmt::Display for Problem {
             }
             Self::NoLayout(ty) => write!(
                 f,
-                "type {ty} has no size in this layout: use numbers, vectors, matrices, physical pointers, and \
-                 arrays and structs laid out by the same standard"
+                "type {ty} has no size in this layout: use numbers of 8 bits or more, vectors, matrices, physical \
+                 pointers, and arrays and structs laid out by the same standard"
             ),
             Self::NoMemoryModel => f.write_str("the module has no memory model: call `memory_model`"),
             Self::SecondMemoryModel => f.write_str("the module already has another memory model"),

@@ -21,6 +21,7 @@ mod validated {
     /// b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
     /// let Err(Rejected::Invalid { diagnostics, .. }) = b.clone().finish_validated() else { panic!() };
     /// assert_eq!(diagnostics[0].rule.name, "capability.missing");
+    /// assert!(format!("{:?}", b.clone().finish_validated()).starts_with("Err(error[capability.missing]: "));
     /// assert!(b.declare_requirements().finish_validated().is_ok());
     /// ```
     pub trait FinishValidated {
@@ -45,7 +46,6 @@ mod validated {
     /// Why [`finish_validated`](FinishValidated::finish_validated) gave no module.
     ///
     /// See the [example of `FinishValidated`](FinishValidated).
-    #[derive(Debug)]
     pub enum Rejected {
         /// The builder was misused.
         Misuse(Error),
@@ -64,6 +64,13 @@ mod validated {
                 Self::Misuse(error) => error.fmt(f),
                 Self::Invalid { diagnostics, .. } => diagnostics.fmt(f),
             }
+        }
+    }
+
+    impl fmt::Debug for Rejected {
+        /// As it displays, since this is what `unwrap` and a failing `main` show.
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            fmt::Display::fmt(self, f)
         }
     }
 

@@ -163,7 +163,8 @@ impl Builder {
             [first, _, operands @ ..] if ops.contains(&opcode(*first)) => Some(operands),
             _ => None,
         };
-        let scalar = |id| Some(operands(id, &[Op::TypeInt, Op::TypeFloat])?[0] / 8);
+        let width = |id| Some(operands(id, &[Op::TypeInt, Op::TypeFloat])?[0]);
+        let scalar = |id| width(id).filter(|&bits| bits >= 8 && bits.is_power_of_two()).map(|bits| bits / 8);
         let vector = |id| operands(id, &[Op::TypeVector]).and_then(|words| Some((scalar(words[0])?, words[1])));
         let plain = |extent| Part { extent, matrix: None };
         let matrix = |words: &[u32]| {

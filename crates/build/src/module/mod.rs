@@ -72,7 +72,7 @@ pub struct Builder {
     error: Option<Error>,
 }
 
-type Sections = [Vec<u32>; Section::Graphs as usize + 1];
+type Sections = [Vec<u32>; Section::ALL.len()];
 
 /// The open function or graph.
 #[derive(Clone, Copy, Debug)]

@@ -175,6 +175,11 @@ fn only_some_types_have_a_layout() {
         Problem::NoLayout(boolean).at(Op::TypeStruct)
     });
     fails(|b| {
+        let nibble = b.type_int(4, 0);
+        b.struct_in(Standard::Scalar, [nibble, nibble]);
+        Problem::NoLayout(nibble).at(Op::TypeStruct)
+    });
+    fails(|b| {
         let float = b.type_of::<f32>();
         let tight = b.array_in(Standard::Std430, float, 4);
         b.runtime_array_in(Standard::Std140, tight);
