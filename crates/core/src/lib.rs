@@ -44,6 +44,7 @@ mod sections;
 mod source;
 pub mod specialization;
 mod target;
+mod thinning;
 mod types;
 
 #[doc(hidden)]
