@@ -5,6 +5,7 @@ use crate::prelude::*;
 
 pub(crate) const POINTERS: Contains = Contains::PHYSICAL_POINTER.or(Contains::OTHER_POINTER);
 pub(crate) const NARROW_SCALARS: Contains = Contains::INT8.or(Contains::INT16).or(Contains::FLOAT16);
+pub(crate) const HALF_OR_SINGLE: TypePattern = TypePattern::IEEE_FLOAT.bits(16).or(TypePattern::IEEE_FLOAT.bits(32));
 
 /// Something that a type is or holds. The variants are in the order of how far they carry.
 #[derive(Clone, Copy)]
@@ -12,6 +13,7 @@ pub(crate) enum Part {
     // These are seen through function types, and through pointers that are not declared forward.
     Int8,
     Int16,
+    Int32,
     /// An IEEE 754 float of 16 bits.
     Half,
     BFloat,
@@ -38,10 +40,14 @@ pub(crate) enum Part {
     Bool,
     /// Such a Boolean that is not in a struct of built-ins either.
     UserBool,
+    /// A run-time array that is not in a node's payload.
+    Unsized,
     /// A type that has no null value.
     NotNullable,
     /// Anything but a number or a physical pointer.
     Abstract,
+    /// A scalar that the QCOM instructions on arrays work on.
+    Sliceable,
     /// A `Block` or `BufferBlock` struct.
     AnyBlock,
 
@@ -51,7 +57,6 @@ pub(crate) enum Part {
 
     // These are true only of a struct itself.
     BuiltInMembers,
-    InvariantMember,
     MixedMembers,
     OnlyTensors,
 }
@@ -119,7 +124,9 @@ fn table(cx: &Context) -> Vec<Contents> {
             }
             Op::TypeFunction => cx.def(ty.id).ids_from(2).map(part).fold(own, Contents::referring_to),
             Op::TypePointer if forward.binary_search(&ty.id).is_err() => own.referring_to(part(ty.element)),
-            Op::TypeImage | Op::TypeSampledImage => own.referring_to(part(ty.element)),
+            Op::TypeImage | Op::TypeSampledImage => {
+                own.referring_to(part(ty.element)).with(Part::Sliceable, part(ty.element).has(Part::Sliceable))
+            }
             Op::TypeVectorIdEXT => {
                 own.including(part(ty.element), Part::THROUGH_ELEMENTS).without(Part::Bool).without(Part::UserBool)
             }
@@ -172,11 +179,11 @@ impl Contents {
     fn own(cx: &Context, ty: &Type) -> Self {
         use Part::*;
         let bare = Self { widest: ty.width / 8, innermost: ty.id, ..Self::default() };
-        let bare = bare.with(Descriptor, is_descriptor(ty.op));
+        let bare = bare.with(Descriptor, is_descriptor(ty.op)).with(Sliceable, is_sliceable(ty));
         let (value, handle) = (bare.with(Abstract, true), bare.with(Abstract, true).with(NotNullable, true));
         match ty.op {
             Op::TypeBool => value.with(Bool, true).with(UserBool, true),
-            Op::TypeInt => bare.with(Int8, ty.width == 8).with(Int16, ty.width == 16),
+            Op::TypeInt => bare.with(Int8, ty.width == 8).with(Int16, ty.width == 16).with(Int32, ty.width == 32),
             Op::TypeFloat => (bare.with(Half, ty.is(TypePattern::IEEE_FLOAT.bits(16))))
                 .with(BFloat, ty.is(TypePattern::BFLOAT))
                 .with(SubByte, ty.width < 8)
@@ -185,15 +192,14 @@ impl Contents {
             Op::TypeVectorIdEXT => (bare.with(IdVector, true).with(LongVector, ty.count > 4))
                 .with(SpecVector, cx.op_of(cx.def(ty.id).id(3)).is_spec_constant()),
             Op::TypeMatrix | Op::TypeArray => bare,
-            Op::TypeRuntimeArray => bare.with(NotNullable, true),
+            Op::TypeRuntimeArray => bare.with(NotNullable, true).with(Unsized, true),
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => value.with(CooperativeMatrix, true),
             Op::TypeStruct => {
-                let (decorations, members) = (cx.decorations_with_members(ty.id), cx.def(ty.id).words_from(2));
+                let (decorations, members) = (cx.decorations(ty.id), cx.def(ty.id).words_from(2));
                 (bare.with(AnyBlock, cx.is_block(ty.id)))
-                    .with(Block, cx.decorations(ty.id).has(Decoration::Block))
-                    .with(BufferBlock, cx.decorations(ty.id).has(Decoration::BufferBlock))
+                    .with(Block, decorations.has(Decoration::Block))
+                    .with(BufferBlock, decorations.has(Decoration::BufferBlock))
                     .with(BuiltInMembers, built_in_members(cx, ty.id) > 0)
-                    .with(InvariantMember, decorations.has(Decoration::Invariant))
                     .with(MixedMembers, members.windows(2).any(|pair| pair[0] != pair[1]))
                     .with(OnlyTensors, cx.members(ty.id).all(|member| cx.op_of(member) == Op::TypeTensorARM))
             }
@@ -214,6 +220,12 @@ impl Contents {
             _ => handle,
         }
     }
+}
+
+/// Whether `ty` is a 32-bit integer, or a 16- or 32-bit float in IEEE 754's encoding.
+#[inline]
+pub(crate) fn is_sliceable(ty: &Type) -> bool {
+    ty.is(INT32) || ty.is(HALF_OR_SINGLE)
 }
 
 /// Whether `op` declares a type that a descriptor heap can hold.

@@ -19,6 +19,7 @@ mod prelude;
 mod signature;
 mod topics;
 mod vuid;
+mod wording;
 
 pub use options::{DescriptorLayout, Limits, Options};
 pub use spirvkit_core::Rule;

@@ -73,7 +73,10 @@ impl Context<'_> {
         {
             self.need(rule, inst, first + 1, need)?;
         }
-        (2..present).try_for_each(|index| self.need(rule, inst, first + index, operands[index]).map(drop))
+        for (word, &need) in (first + 2..).zip(operands.get(2..present).unwrap_or_default()) {
+            self.need(rule, inst, word, need)?;
+        }
+        Ok(())
     }
 
     /// Checks the result type, if `inst` has one, and then each operand that is present, against `row`.
@@ -188,30 +191,5 @@ impl Context<'_> {
         let found = found.to_string();
         let found = found.trim_end_matches(&format!(" ({id})"));
         fault!(rule, inst.at(word), "`{operand}` of `{name}` must be {needed}, but {id} is {found}")
-    }
-
-    /// The name of an instruction, or of the extended instruction or constant operation that it names.
-    #[cold]
-    pub(crate) fn name_of(&self, inst: Inst) -> &'static str {
-        let extended = self.ext_set_of(inst).and_then(|set| Table::of_set(set).by_value(inst.word(4)));
-        extended.or(operation(inst).entry()).map_or("?", Entry::name)
-    }
-
-    /// The specification's name for the operand at `word`. A parameter without one takes its enumerant's.
-    #[cold]
-    pub(crate) fn operand_name(&self, inst: Inst, word: usize) -> &'static str {
-        let mut owners = Vec::new();
-        for operand in self.operands(inst) {
-            let owner = owners.pop().filter(|_| operand.spec.name() == operand.spec.kind.name());
-            if operand.word == word {
-                return owner.unwrap_or(operand.spec.name().trim_end_matches(" 0"));
-            }
-            if matches!(operand.spec.kind.category(), Category::ValueEnum | Category::BitEnum) {
-                operand.for_each_entry(|id| {
-                    _ = owners.splice(0..0, id.entry().operands().iter().map(|_| id.entry().name()))
-                });
-            }
-        }
-        "operand"
     }
 }

@@ -3,6 +3,8 @@
 //! A line `; args: FLAGS` gives the command's flags. A comment `; error: RULE [VUID number], ...` or `; warning: ...`
 //! states the diagnostics of its line, or those without a place if the comment stands alone.
 
+mod shapes;
+
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -29,6 +31,7 @@ fn main() -> ExitCode {
     for path in files.clone() {
         trials.push(Trial::test(path.strip_prefix(&root).unwrap().display().to_string(), move || check(&path)));
     }
+    trials.extend(shapes::trials());
     trials.push(Trial::test("every_rule_has_a_test", move || every_rule_has_a_test(&files)));
     trials.push(Trial::test("rules_are_well_declared", rules_are_well_declared));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -89,7 +92,8 @@ fn check(path: &Path) -> Result<(), Failed> {
 
 fn every_rule_has_a_test(files: &[PathBuf]) -> Result<(), Failed> {
     let expectations = files.iter().flat_map(|path| stated(&fs::read_to_string(path).unwrap()));
-    let tested: BTreeSet<String> = expectations.map(|expectation| expectation.rule).collect();
+    let tested: BTreeSet<String> =
+        expectations.map(|expectation| expectation.rule).chain(shapes::rules_broken()).collect();
     let names = spirvkit::validate::rules().chain(spirvkit::binary_rules::RULES.iter().copied()).map(|rule| rule.name);
     let untested: Vec<&str> = names.filter(|name| !tested.contains(*name) && !BINARY_ONLY.contains(name)).collect();
     if untested.is_empty() { Ok(()) } else { Err(format!("no test states {}", untested.join(", ")).into()) }

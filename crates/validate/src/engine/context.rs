@@ -1,3 +1,4 @@
+use super::decorations::WideStructs;
 use super::findings::Findings;
 use super::ids::IdState;
 use super::stages::StageIndex;
@@ -11,7 +12,10 @@ use spirvkit_core::{IdMap, Module};
 ///
 /// No look-up fails: a missing definition is [`Inst::MISSING`], a missing type [`Type::NONE`] and a missing word zero.
 pub(crate) struct Context<'m> {
+    /// The module, [thinned](Module::thinned) so that a search of one id's decorations or modes is short.
     pub module: &'m Module<'m>,
+    /// The module with every repeat, for the rules that visit each decoration or mode once.
+    pub unthinned: &'m Module<'m>,
     pub options: Options,
     /// The module's own version, which may be below the target's.
     pub version: Version,
@@ -28,6 +32,7 @@ pub(crate) struct Context<'m> {
     pub(super) ids: IdMap<IdState>,
     pub(super) bound_is_reported: bool,
     pub(super) uses: Uses,
+    pub(super) wide_structs: WideStructs,
     pub(super) stages: StageIndex,
     pub(super) findings: Findings,
 }
@@ -42,11 +47,12 @@ impl<'m> std::ops::Deref for Context<'m> {
 }
 
 impl<'m> Context<'m> {
-    pub(super) fn new(module: &'m Module<'m>, options: &Options) -> Self {
+    pub(super) fn new(module: &'m Module<'m>, unthinned: &'m Module<'m>, options: &Options) -> Self {
         let models = module.instructions().find(|inst| inst.op() == Op::MemoryModel).unwrap_or(Inst::MISSING);
         let relax_logical_pointer = options.relax_logical_pointer || options.before_hlsl_legalization;
         Self {
             module,
+            unthinned,
             options: Options { relax_logical_pointer, ..*options },
             version: module.header().version,
             addressing: AddressingModel(models.word(1)),
@@ -58,6 +64,7 @@ impl<'m> Context<'m> {
             ids: module.id_map(),
             bound_is_reported: false,
             uses: Uses::default(),
+            wide_structs: WideStructs::default(),
             stages: StageIndex::new(module),
             findings: Findings::new(options),
         }

@@ -1,6 +1,6 @@
 //! The table from opcodes to the checks for them, gathered from the topics at compile time.
 
-use super::ids::IdTraits;
+use super::id_traits::IdTraits;
 use crate::prelude::*;
 use crate::topics;
 use spirvkit_core::Placement;

@@ -54,12 +54,6 @@ impl Findings {
         self.omitted.update(|omitted| omitted + kept.len().saturating_sub(self.most));
         kept.truncate(self.most);
     }
-
-    pub(super) fn into_diagnostics(self) -> Diagnostics {
-        let mut kept = self.kept.take();
-        self.trim(&mut kept);
-        Diagnostics { list: kept.into_iter().map(|(_, diagnostic)| diagnostic).collect(), omitted: self.omitted.get() }
-    }
 }
 
 impl Context<'_> {
@@ -79,7 +73,7 @@ impl Context<'_> {
     #[cold]
     #[inline(never)]
     pub(crate) fn report_in(&self, phase: Phase, fault: Fault) {
-        let Fault(mut diagnostic) = self.with_operand_definition(fault);
+        let Fault(mut diagnostic) = fault;
         if diagnostic.rule.level == Level::Strict && self.options.like_spirv_val {
             diagnostic.severity = Severity::Warning;
         }
@@ -89,14 +83,22 @@ impl Context<'_> {
         self.findings.add(phase, *diagnostic);
     }
 
-    fn with_operand_definition(&self, fault: Fault) -> Fault {
-        let Some(Place { instruction, word: Some(blamed), .. }) = fault.0.place else { return fault };
-        let mut used = Id::NONE;
-        self.for_each_use(self.inst(instruction), |word, id| used = if word == blamed.into() { id } else { used });
+    /// The diagnostics that were kept.
+    pub(super) fn into_diagnostics(self) -> Diagnostics {
+        let mut kept = self.findings.kept.take();
+        self.findings.trim(&mut kept);
+        let list = kept.into_iter().map(|(_, diagnostic)| self.with_operand_definition(diagnostic)).collect();
+        Diagnostics { list, omitted: self.findings.omitted.get() }
+    }
+
+    #[cold]
+    fn with_operand_definition(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let Some(Place { instruction, word: Some(word), .. }) = diagnostic.place else { return diagnostic };
+        let Some(used) = self.used_at(self.inst(instruction), word.into()) else { return diagnostic };
         let definition = self.def(used);
-        if fault.0.related.iter().any(|related| related.place.instruction == definition.index()) {
-            return fault;
+        if diagnostic.related.iter().any(|related| related.place.instruction == definition.index()) {
+            return diagnostic;
         }
-        fault.related(definition, format_args!("{used} is defined here"))
+        *Fault(Box::new(diagnostic)).related(definition, format_args!("{used} is defined here")).0
     }
 }

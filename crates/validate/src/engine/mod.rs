@@ -5,8 +5,10 @@
 //! checks of the module as a whole.
 
 mod context;
+mod decorations;
 mod dispatch;
 mod findings;
+mod id_traits;
 mod ids;
 mod sections;
 mod stages;
@@ -14,6 +16,7 @@ mod uses;
 mod variables;
 
 pub(crate) use context::Context;
+pub(crate) use decorations::subject;
 pub(crate) use dispatch::Topic;
 pub(crate) use findings::Phase;
 pub(crate) use stages::{EntryDemand, Stages};
@@ -32,10 +35,8 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
     if !module.faults().is_empty() {
         return module.faults().clone();
     }
-    let mut cx = Context::new(module, options);
-    if !cx.passes(topics::header::annotations_are_few(&cx)) {
-        return cx.findings.into_diagnostics();
-    }
+    let thinned = module.thinned();
+    let mut cx = Context::new(thinned.as_ref().unwrap_or(module), module, options);
     topics::ALL.iter().filter_map(|topic| topic.start).for_each(|start| start(&cx));
     cx.findings.enter(Phase::Instruction);
     let mut sections = Sections::default();
@@ -52,7 +53,7 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
     } else {
         cx.findings.discard_after(Phase::Instruction);
     }
-    cx.findings.into_diagnostics()
+    cx.into_diagnostics()
 }
 
 #[inline(always)]

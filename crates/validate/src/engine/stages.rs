@@ -39,6 +39,7 @@ impl Stages {
     pub(crate) const WORKGROUP: Self = Self::COMPUTE.or(Self::TASK).or(Self::MESH);
     /// The stages that can trace a ray.
     pub(crate) const TRACING: Self = Self::RAY_GENERATION.or(Self::CLOSEST_HIT).or(Self::MISS);
+    pub(crate) const HIT: Self = Self::ANY_HIT.or(Self::CLOSEST_HIT);
     pub(crate) const RAY: Self = Self::TRACING.or(Self::INTERSECTION).or(Self::ANY_HIT).or(Self::CALLABLE);
 
     #[inline]
@@ -79,7 +80,7 @@ impl Stages {
 
 impl Display for Stages {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&crate::fault::one_of(self.models()))
+        f.write_str(&one_of(self.models()))
     }
 }
 

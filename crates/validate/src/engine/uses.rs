@@ -27,6 +27,8 @@ pub(super) struct Uses {
     pub globals: Vec<GlobalUse>,
     /// Those of `globals` that are watched, and so come by at each use.
     pub watched_globals: BTreeSet<(Id, usize)>,
+    /// Whether an instruction outside functions uses a variable above it.
+    pub is_variable_in_global: bool,
     /// The positions of the sound global variables.
     pub variables: Vec<u32>,
     /// The instructions in functions that use a value or a function before its definition.
@@ -47,6 +49,11 @@ impl<'m> Context<'m> {
     /// The first use of each global variable in each function, in module order, and so grouped by function.
     pub(crate) fn global_uses(&self) -> &[GlobalUse] {
         &self.uses.globals
+    }
+
+    /// Whether a function could reach a variable through global instructions, and so without a [`GlobalUse`].
+    pub(crate) fn may_hide_variables(&self) -> bool {
+        self.uses.is_variable_in_global || self.has_op(Op::ExtInstWithForwardRefsKHR)
     }
 
     /// The positions of the sound instructions that take or give a logical pointer where that is not always allowed.

@@ -22,12 +22,6 @@ impl<'m> Context<'m> {
         if data.is_array() { self.ty(data.element) } else { data }
     }
 
-    /// Whether the type `id` is decorated `Block` or `BufferBlock`.
-    #[inline]
-    pub(crate) fn is_block(&self, id: Id) -> bool {
-        self.decorations(id).into_iter().any(|found| matches!(found.kind, Decoration::Block | Decoration::BufferBlock))
-    }
-
     /// Which descriptor heap `inst` is the variable of, if any.
     #[inline]
     pub(crate) fn heap_of(&self, inst: Inst) -> Option<BuiltIn> {

@@ -18,14 +18,7 @@ rules! {
 }
 
 fn member_name(cx: &Context, inst: Inst) -> Check {
-    let (id, member) = (inst.id(1), inst.word(2));
-    let Type { op, count, .. } = *cx.ty(id);
-    ensure!(op == Op::TypeStruct, MEMBER_NAME, inst.at(1), "{id} is not a struct type, so it has no members to name");
-    if member >= count {
-        let fault = fault!(MEMBER_NAME, inst.at(2), "{id} has no member {member}: its member count is {count}");
-        return Err(fault.related(cx.def(id), "the struct is declared here"));
-    }
-    Ok(())
+    super::annotations::member_exists(cx, &MEMBER_NAME, inst, 1)
 }
 
 fn line(cx: &Context, inst: Inst) -> Check {

@@ -15,9 +15,6 @@ rules! {
         fix "Use fewer, or raise the limit with `--max-global-variables` or `--max-local-variables`.";
     /// An `OpSwitch` has at most 16,383 cases.
     SWITCH = "limit.switch-branches", fix "Split the switch, or raise the limit with `--max-switch-branches`.";
-    /// An id or a member has at most 1,024 decorations, and an entry point at most 1,024 modes. This limit is
-    /// spirvkit's own, and nothing else is checked in a module that is past it.
-    ANNOTATIONS = "limit.annotations", fix "Remove those that repeat.";
 }
 
 pub(super) const TOPIC: Topic = Topic {
@@ -67,16 +64,4 @@ fn switch_cases(cx: &Context, inst: Inst) -> Check {
     let (cases, limit) = (inst.words_from(3).len() / words_each, cx.options.limits.switch_branches);
     ensure!(cases <= limit as usize, SWITCH, inst, "the switch has {cases} cases, and the limit is {limit}");
     Ok(())
-}
-
-/// Checks the limit that lets every other rule search an id's decorations, or a function's modes, one by one.
-pub(crate) fn annotations_are_few(cx: &Context) -> Check {
-    const MOST: usize = 1024;
-    let all = cx.all_decorations().as_slice();
-    for (first, later) in all.iter().zip(all.get(MOST..).unwrap_or_default()) {
-        let (target, is_same) = (first.target, (first.target, first.member()) == (later.target, later.member()));
-        ensure!(!is_same, ANNOTATIONS, cx.inst(later.inst), "{target} has more than {MOST} decorations");
-    }
-    let excess = cx.entry_points().iter().find_map(|entry| cx.modes(entry.function).nth(MOST));
-    excess.map_or(Ok(()), |mode| Err(fault!(ANNOTATIONS, mode, "{} has more than {MOST} modes", mode.id(1))))
 }

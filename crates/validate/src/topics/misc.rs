@@ -80,7 +80,7 @@ fn abort(cx: &Context, inst: Inst) -> Check {
     if cx.ty(stated).op == Op::Nop || cx.holds(stated, Part::Abstract) {
         return Err(cx.wrong_type(&TYPE, inst, 1, "a type made of numbers and physical pointers"));
     }
-    if found != stated && !cx.logically_match(found, stated, false) {
+    if found != stated && !cx.logically_match(found, stated) {
         return Err(cx.wrong_type(&TYPE, inst, 2, format_args!("of a type that logically matches {stated}")));
     }
     Ok(())

@@ -23,7 +23,6 @@ pub(crate) mod groups;
 pub(crate) mod header;
 pub(crate) mod images;
 pub(crate) mod interfaces;
-
 pub(crate) mod memory;
 pub(crate) mod mesh;
 pub(crate) mod misc;
@@ -100,6 +99,7 @@ pub(crate) struct State {
     built_in_types: builtins::TypeUses,
     pub contents: std::cell::OnceCell<Vec<crate::contents::Contents>>,
     pub flow: flow::Flow,
+    pub last_decoded: crate::wording::LastDecoded,
     last_parameter: functions::LastParameter,
     graphs: graphs::Graphs,
     variables: header::VariableCounts,
@@ -109,4 +109,5 @@ pub(crate) struct State {
     mesh_limits: mesh::OutputLimits,
     logical_matches: composites::LogicalMatches,
     sets: extended::Sets,
+    tensor_shapes: tensors::Shapes,
 }

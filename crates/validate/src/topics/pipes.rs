@@ -48,10 +48,8 @@ fn pipe(cx: &Context, inst: Inst, result: Need, word: usize, operands: &[Need]) 
         return Err(fault.related(pipe.at(2), "the pipe's type is declared here"));
     }
     let last = word + operands.len();
-    if matches!(operands, [.., Declared(Op::TypePointer)])
-        && cx.type_of(inst.id(last)).storage != Some(StorageClass::Generic)
-    {
-        return Err(cx.wrong_type(&TYPE, inst, last, "a pointer into `Generic`"));
+    if matches!(operands, [.., Declared(Op::TypePointer)]) {
+        cx.pointer_into(&TYPE, inst, last, &[StorageClass::Generic])?;
     }
     cx.signature(&TYPE, inst, Any, last + 1, &[COUNT; 2])
 }

@@ -1,7 +1,6 @@
 //! The non-uniform group operations, which work across a subgroup.
 
 use super::barriers::execution_scope;
-
 use crate::prelude::*;
 
 rules! {

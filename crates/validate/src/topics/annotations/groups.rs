@@ -1,5 +1,6 @@
 //! Decoration groups.
 
+use super::targets;
 use crate::prelude::*;
 
 rules! {
@@ -10,6 +11,27 @@ rules! {
     APPLICATION = "decoration.group-application", fix "Name the group first, and then each target once.";
     /// A group's decorations come before it is applied. Later ones are not passed on.
     LATE = "decoration.group-order", fix "Move the decoration above the `OpDecorationGroup`.", level Strict;
+    /// A group applies a decoration only to what `OpDecorate` or `OpMemberDecorate` could, except that `Constant`
+    /// may be on a parameter, where OpenCL's conformance tests put it.
+    TARGET = "decoration.group-target", fix "Take the id out of the group, or split the group.",
+        vuids [4670, 6491, 6672, 6678, 6777], level Strict;
+}
+
+/// Checks a decoration against its target, if a group brought the two together.
+pub(crate) fn suits_target(cx: &Context, decorated: &Decorated) -> Check {
+    let (inst, target) = (cx.inst(decorated.inst), decorated.target);
+    if !cx.is_from_group(decorated) || inst.op() != Op::Decorate || cx.op_of(inst.id(1)) != Op::DecorationGroup {
+        return Ok(());
+    }
+    let check = match decorated.member() {
+        Some(_) => targets::suits_members(inst, 2),
+        None if (decorated.kind, cx.op_of(target)) == (Decoration::Constant, Op::FunctionParameter) => Ok(()),
+        None => targets::suits(cx, inst, target),
+    };
+    check.map_err(|mut fault| {
+        fault.0.rule = &TARGET;
+        fault.related(cx.def(target), format_args!("the group is applied to {target}"))
+    })
 }
 
 /// Looks for groups among the operands that may be any id. Every other instruction's own rules exclude them.
@@ -17,7 +39,8 @@ pub(super) fn other_uses(cx: &Context) {
     if !cx.has_op(Op::DecorationGroup) {
         return;
     }
-    for user in cx.instructions() {
+    let may_take_any = |op: Op, _: &[u32; 4]| op.is_extended() | op.is_decoration();
+    for user in cx.instructions_where(0..cx.instruction_count(), may_take_any) {
         let op = user.op();
         let is_suspect = match op {
             Op::DecorateId | Op::MemberDecorateIdEXT => !cx.state.annotations.is_rejected(user.index()),
@@ -59,5 +82,5 @@ pub(super) fn decorate(cx: &Context, inst: Inst) -> Check {
 
 pub(super) fn decorate_members(cx: &Context, inst: Inst) -> Check {
     names_group(cx, inst)?;
-    (2..inst.word_count()).step_by(2).try_for_each(|word| super::targets::member_exists(cx, inst, word))
+    (2..inst.word_count()).step_by(2).try_for_each(|word| targets::member_exists(cx, &targets::MEMBER, inst, word))
 }

@@ -4,6 +4,9 @@ mod groups;
 mod parameters;
 mod targets;
 
+pub(super) use groups::suits_target;
+pub(super) use targets::member_exists;
+
 use crate::prelude::*;
 use std::cell::RefCell;
 

@@ -30,7 +30,7 @@ pub(super) fn decorate_string(cx: &Context, inst: Inst) -> Check {
     let kind = Decoration(inst.word(word));
     // `spirv-val` asks nothing of the struct but that it is not a logical pointer.
     if word == 3 && pointers::logical_storage(cx, cx.type_of(inst.id(1))).is_some() {
-        targets::member_exists(cx, inst, 1)?;
+        targets::member_exists(cx, &targets::MEMBER, inst, 1)?;
     }
     if !kind.takes_only_strings() {
         cx.report(fault!(STRING_FORM, inst.at(word), "`{}` applies only strings, so `{kind}` is ignored", inst.op()));
@@ -50,11 +50,11 @@ pub(super) fn decorate_id(cx: &Context, inst: Inst) -> Check {
         ensure!(cx.constant_u64(inst.id(3)) != Some(0), DESCRIPTOR_LAYOUT, inst.at(3), "the stride of {target} is 0");
     }
     come_first(cx, inst, 3)?;
-    targets::allows_ids(cx, inst, kind)
+    targets::allows_ids(cx, inst)
 }
 
 pub(super) fn decorate_member_id(cx: &Context, inst: Inst) -> Check {
-    targets::member_exists(cx, inst, 1)?;
+    targets::member_exists(cx, &targets::MEMBER, inst, 1)?;
     let kind = Decoration(inst.word(3));
     ensure!(
         kind == Decoration::OffsetIdEXT,

@@ -108,28 +108,35 @@ pub(super) fn takes_ids(kind: Decoration) -> bool {
 
 #[inline]
 pub(super) fn decorate(cx: &Context, inst: Inst) -> Check {
-    let (target, kind) = (inst.id(1), Decoration(inst.word(2)));
+    suits(cx, inst, inst.id(1))
+}
+
+/// Checks the decoration that the `OpDecorate` states against `target`, which is its own or that of its group.
+#[inline(always)]
+pub(super) fn suits(cx: &Context, inst: Inst, target: Id) -> Check {
+    let kind = Decoration(inst.word(2));
     let allowed = targets_of(kind);
     if allowed & (BY_ID | PARTICULAR) != 0 {
         super::parameters::form(inst, kind)?;
-        particular(cx, inst, kind)?;
+        particular(cx, inst, target)?;
     }
     if allowed & kind_of_target(cx, target) == 0 {
-        return wrong_target(cx, inst, kind);
+        return wrong_target(cx, inst, target);
     }
     match vulkan_storage_of(kind) {
-        Some((classes, vuid)) if cx.is_vulkan() => vulkan_storage(cx, inst, classes, vuid),
+        Some((classes, vuid)) if cx.is_vulkan() => vulkan_storage(cx, inst, target, classes, vuid),
         _ => Ok(()),
     }
 }
 
 /// The kind of target that `OpDecorateId` needs: anything, unless the decoration is for members.
-pub(super) fn allows_ids(cx: &Context, inst: Inst, kind: Decoration) -> Check {
-    if targets_of(kind) & IDS == 0 { wrong_target(cx, inst, kind) } else { Ok(()) }
+pub(super) fn allows_ids(cx: &Context, inst: Inst) -> Check {
+    if targets_of(Decoration(inst.word(2))) & IDS == 0 { wrong_target(cx, inst, inst.id(1)) } else { Ok(()) }
 }
 
 #[cold]
-fn wrong_target(cx: &Context, inst: Inst, kind: Decoration) -> Check {
+fn wrong_target(cx: &Context, inst: Inst, target: Id) -> Check {
+    let kind = Decoration(inst.word(2));
     let names = [
         (VARIABLES, "a variable"),
         (OTHER_OBJECTS, "a pointer parameter"),
@@ -139,22 +146,20 @@ fn wrong_target(cx: &Context, inst: Inst, kind: Decoration) -> Check {
         (MEMBERS, "a member of a struct"),
     ];
     let allowed = names.iter().filter(|(bit, _)| targets_of(kind) & bit != 0).map(|(_, name)| (*name).to_owned());
-    needs_target(cx, inst, false, &spirvkit_core::either(&allowed.collect::<Vec<_>>()))
+    needs_target(cx, inst, target, false, &spirvkit_core::either(&allowed.collect::<Vec<_>>()))
 }
 
 /// A group can hold any decoration, and so always `fits`.
-fn needs_target(cx: &Context, inst: Inst, fits: bool, needed: &str) -> Check {
-    let (target, kind) = (inst.id(1), Decoration(inst.word(2)));
-    let op = cx.op_of(target);
+fn needs_target(cx: &Context, inst: Inst, target: Id, fits: bool, needed: &str) -> Check {
+    let (kind, op) = (Decoration(inst.word(2)), cx.op_of(target));
     let holds = fits || op == Op::DecorationGroup;
     ensure!(holds, TARGET, inst.at(1), "`{kind}` can only decorate {needed}, but {target} is an `{op}`");
     Ok(())
 }
 
 #[inline]
-fn vulkan_storage(cx: &Context, inst: Inst, classes: &[StorageClass], vuid: Option<u32>) -> Check {
-    let (target, kind) = (inst.id(1), Decoration(inst.word(2)));
-    let pointer = cx.type_of(target);
+fn vulkan_storage(cx: &Context, inst: Inst, target: Id, classes: &[StorageClass], vuid: Option<u32>) -> Check {
+    let (kind, pointer) = (Decoration(inst.word(2)), cx.type_of(target));
     // As in `spirv-val`, whatever is not a typed pointer counts as `Uniform`.
     let storage = pointer.storage.filter(|_| pointer.op == Op::TypePointer).unwrap_or(S::Uniform);
     if classes.contains(&storage) || cx.op_of(target) == Op::DecorationGroup {
@@ -164,13 +169,14 @@ fn vulkan_storage(cx: &Context, inst: Inst, classes: &[StorageClass], vuid: Opti
     Err(fault!(STORAGE, inst.at(1), vuid vuid, "`{kind}` is for {needed}, but {target} is {pointer}"))
 }
 
-fn particular(cx: &Context, inst: Inst, kind: Decoration) -> Check {
-    let target = inst.id(1);
+fn particular(cx: &Context, inst: Inst, target: Id) -> Check {
+    let kind = Decoration(inst.word(2));
+    let needs = |fits, needed| needs_target(cx, inst, target, fits, needed);
     match kind {
         D::BuiltIn if BuiltIn(inst.word(3)) == BuiltIn::WorkgroupSize && cx.has(Capability::Shader) => {
-            needs_target(cx, inst, cx.op_of(target).is_constant(), "a constant, being a shader's `WorkgroupSize`")
+            needs(cx.op_of(target).is_constant(), "a constant, being a shader's `WorkgroupSize`")
         }
-        D::BuiltIn => needs_target(cx, inst, cx.op_of(target).is_variable(), "a variable or a member of a struct"),
+        D::BuiltIn => needs(cx.op_of(target).is_variable(), "a variable or a member of a struct"),
         D::CooperativeMatrixTransposeEXT => {
             #[rustfmt::skip]
             let converts = matches!(
@@ -180,16 +186,11 @@ fn particular(cx: &Context, inst: Inst, kind: Decoration) -> Check {
             );
             let sides = [target, cx.def(target).id(3)];
             let fits = converts && sides.iter().all(|&side| cx.type_of(side).op == Op::TypeCooperativeMatrixKHR);
-            needs_target(cx, inst, fits, "a conversion between cooperative matrices")
+            needs(fits, "a conversion between cooperative matrices")
         }
         D::UTFEncodedKHR => {
             let ty = cx.ty(target);
-            needs_target(
-                cx,
-                inst,
-                ty.is_array() && cx.ty(ty.element).is(INT.bits(8)),
-                "an array type of 8-bit integers",
-            )
+            needs(ty.is_array() && cx.ty(ty.element).is(INT.bits(8)), "an array type of 8-bit integers")
         }
         D::GLSLShared | D::GLSLPacked if cx.is_vulkan() => {
             Err(fault!(GLSL_LAYOUT, inst.at(2), vuid 4669, "Vulkan does not allow `{kind}`"))
@@ -207,27 +208,33 @@ fn particular(cx: &Context, inst: Inst, kind: Decoration) -> Check {
 
 #[inline]
 pub(super) fn decorate_member(cx: &Context, inst: Inst) -> Check {
-    member_exists(cx, inst, 1)?;
-    let kind = Decoration(inst.word(3));
-    ensure!(targets_of(kind) & MEMBERS != 0, TARGET, inst.at(3), "`{kind}` cannot decorate a member of a struct");
+    member_exists(cx, &MEMBER, inst, 1)?;
+    suits_members(inst, 3)
+}
+
+/// Checks that the decoration at `word` can be on a member.
+#[inline]
+pub(super) fn suits_members(inst: Inst, word: usize) -> Check {
+    let kind = Decoration(inst.word(word));
+    ensure!(targets_of(kind) & MEMBERS != 0, TARGET, inst.at(word), "`{kind}` cannot decorate a member of a struct");
     Ok(())
 }
 
 /// Checks the struct at `word`, and the member's index after it.
 #[inline]
-pub(super) fn member_exists(cx: &Context, inst: Inst, word: usize) -> Check {
+pub(crate) fn member_exists(cx: &Context, rule: &'static Rule, inst: Inst, word: usize) -> Check {
     let (id, index) = (inst.id(word), inst.word(word + 1));
     let Type { op, count, .. } = *cx.ty(id);
     let name = inst.op();
     ensure!(
         op == Op::TypeStruct,
-        MEMBER,
+        rule,
         inst.at(word),
         "`{name}` needs a struct type, but {id} is an `{}`",
         cx.op_of(id)
     );
     if index >= count {
-        let fault = fault!(MEMBER, inst.at(word + 1), "{id} has no member {index}: its member count is {count}");
+        let fault = fault!(rule, inst.at(word + 1), "{id} has no member {index}: its member count is {count}");
         return Err(fault.related(cx.def(id), format_args!("{id} is defined here")));
     }
     Ok(())

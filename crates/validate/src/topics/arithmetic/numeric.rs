@@ -41,10 +41,13 @@ pub(super) fn integer(cx: &Context, inst: Inst) -> Check {
 #[inline(always)]
 fn componentwise(cx: &Context, rule: &'static Rule, inst: Inst, scalar: TypePattern, operand: Need) -> Check {
     let result = cx.ty(inst.id(1));
-    if result.is(scalar.or_vector()) && result.op != Op::TypeVectorIdEXT {
-        cx.signature(rule, inst, Any, first_operand(inst), &[operand; 3])
-    } else {
-        cooperative(cx, rule, inst, scalar, operand)
+    if !result.is(scalar.or_vector()) || result.op == Op::TypeVectorIdEXT {
+        return cooperative(cx, rule, inst, scalar, operand);
+    }
+    // Nearly always there are two operands, and they have the result's own type.
+    match *inst.words() {
+        [_, _, _, a, b] if cx.type_of(Id(a)) == result && cx.type_of(Id(b)) == result => Ok(()),
+        _ => cx.row(rule, inst, &[Any, operand, operand, operand]),
     }
 }
 

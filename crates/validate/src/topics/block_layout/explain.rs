@@ -1,6 +1,6 @@
 //! Follows a bad verdict down to the member at fault, and says what is wrong with it.
 
-use super::measure::{Layouts, MOST_MATRIX_DIMENSIONS, Packing, Problem, distinct_elements};
+use super::measure::{Layouts, Packing, Problem, distinct_elements};
 use super::{Memory, takes_scalar_layout};
 use crate::prelude::*;
 use Decoration as D;
@@ -29,8 +29,6 @@ rules! {
     STRADDLE = "block.straddle", fix "Move the vector, or the struct that holds it, to the next multiple of 16.";
     /// A run-time array has the largest offset in its struct, since it takes the rest of the buffer.
     RUNTIME_ARRAY = "block.runtime-array-offset", fix "Put the other members before it.", vuids [4680];
-    /// An array of matrices in a buffer has at most 32 dimensions. This limit is spirvkit's own.
-    DIMENSIONS = "limit.matrix-array-dimensions", fix "Flatten the array.";
     /// A tensor descriptor's offset is a multiple of the alignment that `--tensor-descriptor-layout` gives.
     TENSOR_ALIGNMENT = "block.tensor-alignment", fix "Move the member to the next multiple of that alignment.",
         vuids [11480], level Strict;
@@ -94,7 +92,9 @@ fn locate(layouts: &mut Layouts, memory: Memory) -> Option<Fault> {
     let mut spot = Spot::root(cx.ty(memory.data.id));
     loop {
         let Spot { ty, matrix, start, .. } = spot;
-        let is_own_fault = ty.op == Op::TypeStruct || (ty.is_array() && matrix.stride.is_none());
+        // An array of matrices may be wrong for each member in its own way, but a deep one is searched only once.
+        let is_own_fault =
+            ty.op == Op::TypeStruct || (ty.is_array() && (matrix.stride.is_none() || cx.ty(ty.element).is_array()));
         if is_own_fault && std::mem::replace(&mut layouts.reported[cx.type_index(ty.id)?], true) {
             return None;
         }
@@ -200,9 +200,6 @@ impl<'c> Spot<'c> {
             }
             Problem::ShortStride { stride, size } => {
                 at_stride(&STRIDE, format!("the `{kind}` of {name} is {stride}, but {part} takes {size} bytes"))
-            }
-            Problem::TooDeep => {
-                fault!(DIMENSIONS, cx.def(ty.id), "{name} has more than {MOST_MATRIX_DIMENSIONS} dimensions")
             }
         }
     }

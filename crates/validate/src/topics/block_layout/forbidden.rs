@@ -58,10 +58,7 @@ impl<'c> Undecorated<'c> {
     #[inline]
     pub(super) fn descriptor_array(&self, memory: Memory) -> Check {
         let Some(array) = memory.descriptor_array else { return Ok(()) };
-        let Some(stride) = self.own_layout(array).filter(|it| matches!(it.kind, D::ArrayStride | D::ArrayStrideIdEXT))
-        else {
-            return Ok(());
-        };
+        let Some(stride) = self.cx.stride_decoration(array) else { return Ok(()) };
         let kind = stride.kind;
         let fault = fault!(FORBIDDEN, memory.inst, vuid 10684, "the descriptor array {array} cannot have `{kind}`");
         Err(fault.related(self.cx.inst(stride.inst), "decorated here").help("remove the decoration"))

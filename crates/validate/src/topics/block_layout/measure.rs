@@ -3,13 +3,11 @@
 //! Only the rule against straddling depends on where a type is put, and only on that offset modulo 16. So a type's
 //! verdict is a set of 16 bad starts, and an array of any length costs at most 16 steps.
 
+use super::matrix_arrays::Dimensions;
 use crate::DescriptorLayout;
 use crate::prelude::*;
 use spirvkit_core::layout::{self, Distance, Extent, Major, MatrixLayout, MemberLayout, Standard};
 use std::cell::OnceCell;
-
-/// How many dimensions an array of matrices can have. Such an array is measured anew for each member that holds it.
-pub(super) const MOST_MATRIX_DIMENSIONS: u32 = 32;
 
 /// The rules that a block is held to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +71,6 @@ pub(super) enum Problem {
         stride: u32,
         size: u64,
     },
-    TooDeep,
 }
 
 /// A shape, and the first problem of the type itself, with the member that has it.
@@ -113,6 +110,8 @@ pub(super) struct Layouts<'c> {
     current: usize,
     members: Vec<MemberLayout>,
     pending: Vec<Id>,
+    /// By type index; only an array of arrays of matrices asks.
+    dimensions: OnceCell<Vec<Dimensions>>,
     /// The width of a bindless image or sampler.
     handle_bits: OnceCell<u32>,
     /// The struct, member and problem of each fault that `spirv-val` does not see, until it is reported.
@@ -123,8 +122,8 @@ pub(super) struct Layouts<'c> {
 
 impl<'c> Layouts<'c> {
     pub(super) fn new(cx: &'c Context<'c>) -> Self {
-        let (known, members, pending, handle_bits, missed, reported) = Default::default();
-        Self { cx, known, current: 0, members, pending, handle_bits, missed, reported }
+        let (known, members, pending, dimensions, handle_bits, missed, reported) = Default::default();
+        Self { cx, known, current: 0, members, pending, dimensions, handle_bits, missed, reported }
     }
 
     /// The shape of `root`. `packing` stays in use for the other methods.
@@ -175,6 +174,7 @@ impl<'c> Layouts<'c> {
             _ if is_remembered(ty) => {
                 self.cx.type_index(ty.id).and_then(|index| self.known[self.current].1[index]).unwrap_or(Shape::NOTHING)
             }
+            _ if ty.is_array() && self.cx.ty(ty.element).is_array() => self.nested_matrices(ty, matrix),
             _ if ty.is_array() => self.array(ty, matrix).shape,
             _ => self.opaque(ty),
         }
@@ -283,14 +283,19 @@ impl<'c> Layouts<'c> {
         verdict
     }
 
+    #[cold]
+    fn nested_matrices(&self, ty: &Type, matrix: MatrixLayout) -> Shape {
+        let all = self.dimensions.get_or_init(|| Dimensions::of_all(self));
+        let Some(dimensions) = self.cx.type_index(ty.id).map(|index| all[index]) else { return Shape::NOTHING };
+        let each = self.shape(self.cx.ty(dimensions.matrix), matrix);
+        let alignment = self.packing().standard.aggregate_alignment(each.alignment);
+        let is_sound = dimensions.suit(each.size, alignment) && !(dimensions.is_strided && each.fails_at(0));
+        Shape { size: dimensions.size(each.size), alignment, bad_starts: if is_sound { 0 } else { u16::MAX } }
+    }
+
     fn array(&self, ty: &Type, matrix: MatrixLayout) -> Verdict {
         let cx = self.cx;
         let mut verdict = Verdict::of(Shape::NOTHING);
-        let mut dimensions = std::iter::successors(Some(ty), |ty| Some(cx.ty(ty.element)).filter(|ty| ty.is_array()));
-        if holds_matrices(ty) && dimensions.nth(MOST_MATRIX_DIMENSIONS as usize).is_some() {
-            verdict.fail(None, Problem::TooDeep);
-            return verdict;
-        }
         let element = self.shape(cx.ty(ty.element), matrix);
         let (declared, length) = (cx.array_stride(ty.id), self.length(ty));
         let stride = self.bytes(declared);
@@ -364,7 +369,7 @@ pub(super) fn distinct_elements(length: Option<u32>) -> std::ops::Range<u32> {
 
 /// Whether it is a matrix or an array of them, whose layout depends on the member that holds it.
 #[inline]
-fn holds_matrices(ty: &Type) -> bool {
+pub(super) fn holds_matrices(ty: &Type) -> bool {
     ty.contains(Contains::MATRIX) && !ty.contains(Contains::STRUCT)
 }
 

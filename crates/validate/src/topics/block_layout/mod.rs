@@ -2,6 +2,7 @@
 
 mod explain;
 mod forbidden;
+mod matrix_arrays;
 mod measure;
 
 use crate::prelude::*;
@@ -72,8 +73,7 @@ fn memory_of<'c>(cx: &'c Context, inst: Inst<'c>) -> Option<Memory<'c>> {
         }
         _ => {
             let (pointer, data) = untyped_access(cx, inst, result)?;
-            let element = cx.decorations(data.element);
-            (pointer.storage?, data, element.has(Decoration::Block) || element.has(Decoration::BufferBlock))
+            (pointer.storage?, data, cx.is_block(data.element))
         }
     };
     if data.op == Op::Nop || cx.is_poisoned(data.id) || inst.result().is_some_and(|id| cx.is_poisoned(id)) {

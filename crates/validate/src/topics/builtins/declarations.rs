@@ -4,6 +4,7 @@ use super::table::{Column, Form, Row, Vuids};
 use super::{Site, Sites};
 use crate::prelude::*;
 use crate::topics::modes;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 rules! {
@@ -62,7 +63,7 @@ fn declaration(cx: &Context, site: &Site) -> Check {
     }
     match row.built_in {
         BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner => {
-            ensure!(cx.decorations_with_members(site.target).has(Decoration::Patch), PATCH, inst, vuid 10880,
+            ensure!(cx.on_whole_or_member(site.target, Decoration::Patch).is_some(), PATCH, inst, vuid 10880,
                 "{site} must be decorated `Patch`, but {} is not", site.subject());
         }
         BuiltIn::WorkgroupSize => {
@@ -77,7 +78,7 @@ fn declaration(cx: &Context, site: &Site) -> Check {
 
 pub(super) fn workgroup_size(cx: &Context, id: Id) -> Check {
     let inst = cx.def(id);
-    if inst.op() != Op::ConstantComposite || inst.ids_from(3).any(|part| cx.op_of(part) != Op::Constant) {
+    if inst.op() != Op::ConstantComposite || inst.ids_from(3).take(3).any(|part| cx.op_of(part) != Op::Constant) {
         return Ok(());
     }
     modes::workgroup_size::check_constants(cx, inst, |mode| modes::is_used(cx, mode))
@@ -106,12 +107,13 @@ pub(super) fn check_blocks<'m>(cx: &Context<'m>, sites: &mut Sites<'m>) {
     if sites.all.iter().all(|site| site.member.is_none()) {
         return;
     }
-    for pointer in cx.types() {
+    let mut checked = BTreeSet::new();
+    for pointer in cx.types().iter().filter(|ty| cx.ty(ty.element).contains(Contains::STRUCT)) {
         let Some(storage) = pointer.storage else { continue };
-        if cx.ty(pointer.element).contains(Contains::STRUCT) {
-            for site in sites.on(sites.block_behind(cx, pointer)) {
-                site.judge(cx, |site| storage_class(site, storage, cx.def(pointer.id)));
-            }
+        let block = sites.block_behind(cx, pointer);
+        let members = sites.on(block);
+        if !members.is_empty() && checked.insert((block, storage.0)) {
+            members.iter_mut().for_each(|site| site.judge(cx, |site| storage_class(site, storage, cx.def(pointer.id))));
         }
     }
 }

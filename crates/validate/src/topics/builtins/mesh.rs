@@ -21,17 +21,17 @@ static LENGTH_VUIDS: Vuids = Vuids::of(&[Column::MeshLength, Column::MeshBlockLe
 
 /// Checks the declaration of a per-primitive built-in that a `MeshEXT` shader uses.
 pub(super) fn per_primitive(cx: &Context, site: &Site) -> Check {
-    let (decorations, ty) = (cx.decorations_with_members(site.target), site.ty);
+    let (has, ty) = (|kind| cx.on_whole_or_member(site.target, kind).is_some(), site.ty);
     let scalar = if site.row.built_in == BuiltIn::CullPrimitiveEXT { BOOL } else { INT };
     let fits = match ty.op {
         Op::TypeArray => ty.count != 0 && cx.ty(ty.element).is(scalar),
-        _ => decorations.has(Decoration::Block) && ty.is(scalar),
+        _ => has(Decoration::Block) && ty.is(scalar),
     };
     if !fits {
         let needed = format_args!("{scalar} in a `Block` or in an array of constant length");
         return Err(wrong_type(cx, site, Column::MeshType, needed));
     }
-    ensure!(decorations.has(Decoration::PerPrimitiveEXT), PRIMITIVE, cx.def(site.target),
+    ensure!(has(Decoration::PerPrimitiveEXT), PRIMITIVE, cx.def(site.target),
         vuid site.row.vuid(Column::MeshNeeds),
         "{site} in a `MeshEXT` shader must be decorated `PerPrimitiveEXT`, but {} is not", site.subject());
     Ok(())
@@ -46,7 +46,8 @@ pub(super) fn check_interfaces<'m>(cx: &Context<'m>, sites: &mut Sites<'m>) {
         let mut cull = None;
         for variable in entry.interface(cx) {
             for target in [variable, sites.block_behind(cx, cx.type_of(variable))] {
-                for site in sites.on(target) {
+                // Any more than there are built-ins include a repeat, which is reported as such.
+                for site in sites.on(target).iter_mut().take(BuiltIn::table().entries().len()) {
                     let own = (site.target, site.member);
                     if site.row.built_in == BuiltIn::CullPrimitiveEXT && *cull.get_or_insert(own) != own {
                         cx.report(fault!(SECOND_CULL, cx.def(target), vuid 10591,

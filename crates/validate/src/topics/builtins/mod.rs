@@ -8,6 +8,7 @@ mod uses;
 
 pub(super) use uses::{TypeUses, type_use};
 
+use crate::engine::subject;
 use crate::prelude::*;
 use spirvkit_core::Footprints;
 use std::fmt;
@@ -43,7 +44,7 @@ impl Site<'_> {
     }
 
     fn subject(&self) -> String {
-        self.member.map_or_else(|| self.target.to_string(), |member| format!("member {member} of {}", self.target))
+        subject(self.target, self.member)
     }
 }
 

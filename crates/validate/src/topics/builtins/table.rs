@@ -201,7 +201,7 @@ const FIRST: Stages = VERTEX.or(Stages::MESH);
 /// The stages that can come last before rasterisation.
 const LAST: Stages = FIRST.or(Stages::TESS_EVALUATION).or(Stages::GEOMETRY);
 const VERTICES: Stages = LAST.or(Stages::TESS_CONTROL);
-const HIT: Stages = Stages::ANY_HIT.or(Stages::CLOSEST_HIT);
+const HIT: Stages = Stages::HIT;
 /// The stages that run for an object that a ray meets.
 const OBJECT: Stages = HIT.or(Stages::INTERSECTION);
 const TRAVERSAL: Stages = OBJECT.or(Stages::MISS);

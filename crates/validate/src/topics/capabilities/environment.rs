@@ -9,6 +9,9 @@ rules! {
     /// Each declared capability is one that the target environment has, or comes from a declared extension.
     UNSUPPORTED = "capability.environment",
         fix "Declare the extension that provides it, or name a newer environment with `--target-env`.";
+    /// `vulkan1.1spv1.4` has the capabilities of Vulkan 1.1, and those of declared extensions.
+    UNLISTED_TARGET = "capability.vulkan-1-1-spirv-1-4",
+        fix "Declare the extension that provides it, or name a newer environment with `--target-env`.", level Strict;
 }
 
 /// The capabilities that each version of an API adds, whether every device has them or only some.
@@ -82,8 +85,7 @@ pub(super) fn is_supported(cx: &Context, inst: Inst) -> Check {
         api.iter().any(|(since, added)| *since <= target.client_version() && added.contains(&capability))
     };
     let is_core = match target.client() {
-        // spirv-val has no list for this one environment, and so takes any capability.
-        Client::Vulkan => has(VULKAN) || target == Target::VULKAN_1_1_SPV_1_4,
+        Client::Vulkan => has(VULKAN),
         Client::OpenClEmbedded if capability == C::Int64 => false,
         Client::OpenCl | Client::OpenClEmbedded => has(OPENCL) || (cx.has(C::ImageBasic) && has(OPENCL_IMAGES)),
         _ => true,
@@ -95,9 +97,11 @@ pub(super) fn is_supported(cx: &Context, inst: Inst) -> Check {
         } else {
             format!(" without the extension {}", one_of(extensions))
         };
+        // `spirv-val` has no list for this one environment, and so takes any capability.
+        let rule = if target == Target::VULKAN_1_1_SPV_1_4 { &UNLISTED_TARGET } else { &UNSUPPORTED };
         cx.report_in(
             Phase::Structure,
-            fault!(UNSUPPORTED, inst.at(word), "`{target}` does not have the capability `{capability}`{unless}"),
+            fault!(rule, inst.at(word), "`{target}` does not have the capability `{capability}`{unless}"),
         );
     }
     Ok(())

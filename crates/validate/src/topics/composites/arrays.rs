@@ -1,6 +1,7 @@
 //! `SPV_QCOM_cooperative_matrix_conversion`: arrays as slices of cooperative matrices and of other arrays.
 
 use super::MatrixParameter;
+use crate::contents::{HALF_OR_SINGLE, is_sliceable};
 use crate::prelude::*;
 
 rules! {
@@ -11,20 +12,39 @@ rules! {
     /// `OpExtractSubArrayQCOM` takes and gives arrays of the same 32-bit integers or 16- or 32-bit floats, and starts
     /// at a 32-bit integer index.
     SUB_ARRAY = "composite.sub-array", fix "Change the element type separately, with `OpBitCastArrayQCOM`.";
+    /// The elements of the arrays that `OpExtractSubArrayQCOM` and `OpBitCastArrayQCOM` work on, and the first one's
+    /// index, are scalars, and not composites or pointers that hold a suitable scalar.
+    SCALARS = "composite.array-of-scalars", fix "Flatten the array, or extract the index first.", level Strict;
 }
 
-const HALF_OR_SINGLE: TypePattern = TypePattern::IEEE_FLOAT.bits(16).or(TypePattern::IEEE_FLOAT.bits(32));
 /// The bits along the shared dimension of an A or B matrix.
 const FACTOR_BITS: u32 = 256;
 
-/// An array that the extension's instructions can slice and cast.
-pub(crate) const PLAIN_ARRAY: Need = Where("an array of 32-bit integers or 16- or 32-bit floats", |cx, inst, word| {
-    let (array, element) = (cx.type_at(inst, word), cx.ty(cx.type_at(inst, word).element));
-    array.op == Op::TypeArray && (element.is(INT32.or_vector()) || element.is(HALF_OR_SINGLE.or_vector()))
-});
+/// Checks that the result and the first operand are arrays that the extension's instructions can slice and cast.
+pub(crate) fn plain_arrays(cx: &Context, rule: &'static Rule, inst: Inst) -> Check {
+    const NEEDED: &str = "an array of 32-bit integers or 16- or 32-bit floats";
+    let element = |word| cx.ty(cx.type_at(inst, word).element);
+    for word in [1, 3] {
+        let is_suitable = is_sliceable(element(word)) || cx.holds(element(word).id, Part::Sliceable);
+        if cx.type_at(inst, word).op != Op::TypeArray || !is_suitable {
+            return Err(cx.wrong_type(rule, inst, word, NEEDED));
+        }
+    }
+    if let Some(word) = [1, 3].into_iter().find(|&word| !is_sliceable(element(word))) {
+        cx.report(cx.wrong_type(&SCALARS, inst, word, NEEDED));
+    }
+    Ok(())
+}
 
 pub(super) fn sub_array(cx: &Context, inst: Inst) -> Check {
-    cx.row(&SUB_ARRAY, inst, &[PLAIN_ARRAY, PLAIN_ARRAY, Is(INT32.or_vector())])?;
+    plain_arrays(cx, &SUB_ARRAY, inst)?;
+    let index = cx.type_at(inst, 4);
+    if !index.is(INT32) {
+        if !cx.holds(index.id, Part::Int32) {
+            return Err(cx.wrong_type(&SUB_ARRAY, inst, 4, INT32));
+        }
+        cx.report(cx.wrong_type(&SCALARS, inst, 4, INT32));
+    }
     let element = cx.type_at(inst, 3).element;
     if cx.type_at(inst, 1).element == element {
         return Ok(());
@@ -41,9 +61,10 @@ pub(super) fn matrix_conversion(cx: &Context, inst: Inst) -> Check {
         true => Ok(()),
         false => Err(cx.wrong_type(&MATRIX, inst, word, needed)),
     };
-    let scope = cx.matrix_parameter(matrix, MatrixParameter::Scope);
+    let parameter = |which: MatrixParameter| cx.constant_u64(cx.def(matrix.id).id(which as usize)).map(|it| it as u32);
+    let scope = parameter(MatrixParameter::Scope);
     require(scope.is_none_or(|scope| Scope(scope) == Scope::Subgroup), matrix_word, "of `Subgroup` scope")?;
-    let (is_factor, along) = match cx.matrix_parameter(matrix, MatrixParameter::Use).map(CooperativeMatrixUse) {
+    let (is_factor, along) = match parameter(MatrixParameter::Use).map(CooperativeMatrixUse) {
         Some(CooperativeMatrixUse::MatrixAKHR) => (true, MatrixParameter::Columns),
         Some(CooperativeMatrixUse::MatrixBKHR) => (true, MatrixParameter::Rows),
         Some(CooperativeMatrixUse::MatrixAccumulatorKHR) => (false, MatrixParameter::Columns),
@@ -53,7 +74,7 @@ pub(super) fn matrix_conversion(cx: &Context, inst: Inst) -> Check {
     if !component.is(HALF_OR_SINGLE) && !component.is(INT.bits(integer_bits)) {
         return require(false, matrix_word, &format!("made of {integer_bits}-bit integers or 16- or 32-bit floats"));
     }
-    let length = cx.matrix_parameter(matrix, along);
+    let length = parameter(along);
     let is_full = length.is_none_or(|length| length == FACTOR_BITS / matrix.width);
     require(!is_factor || is_full, matrix_word, "256 bits long in the dimension that a product shares")?;
 

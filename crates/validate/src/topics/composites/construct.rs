@@ -105,7 +105,7 @@ pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
 pub(super) fn copy_logical(cx: &Context, inst: Inst) -> Check {
     let (result, source) = (cx.type_at(inst, 1), cx.type_at(inst, 3));
     ensure!(result != source, COPY_LOGICAL, inst.at(3), "`OpCopyLogical` must change the type, but both are {result}");
-    if !cx.logically_match(source.id, result.id, false) {
+    if !cx.logically_match(source.id, result.id) {
         return Err(cx.wrong_type(&COPY_LOGICAL, inst, 3, format_args!("a logical match for {result}")));
     }
     is_computable(cx, inst, 1)

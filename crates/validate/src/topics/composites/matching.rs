@@ -1,7 +1,7 @@
 //! Whether two different types have the same shape.
 
 use crate::prelude::*;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
 /// A constant that a cooperative matrix type states, as the word that holds its id.
@@ -24,9 +24,14 @@ impl MatrixParameter {
     }
 }
 
-/// The verdict on each pair of types compared so far, with or without decorations.
+/// What is remembered about the types that match logically.
 #[derive(Default)]
-pub(crate) struct LogicalMatches(RefCell<BTreeMap<(Id, Id, bool), bool>>);
+pub(crate) struct LogicalMatches {
+    /// By type index, the first type with the same outline and matching parts.
+    representatives: OnceCell<Vec<Id>>,
+    /// The verdict on the decorations of each pair of types compared so far.
+    decorated: RefCell<BTreeMap<(Id, Id), bool>>,
+}
 
 impl Context<'_> {
     /// A parameter of a cooperative matrix type, unless it waits for specialisation.
@@ -70,22 +75,29 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// Whether `a` and `b` are both arrays or both structs, with the same or logically matching parts. With
-    /// `decorations`, each type in `a` must also have every decoration of its counterpart in `b`.
-    pub(crate) fn logically_match(&self, a: Id, b: Id, decorations: bool) -> bool {
-        let mut known = self.state.logical_matches.0.borrow_mut();
+    /// Whether `a` and `b` are the same type, or both arrays or both structs whose parts logically match.
+    pub(crate) fn logically_match(&self, a: Id, b: Id) -> bool {
+        let table = self.state.logical_matches.representatives.get_or_init(|| representatives(self));
+        representative(self, table, a) == representative(self, table, b)
+    }
+
+    /// Whether `a` and `b` logically match, and each type in `a` has every decoration of its counterpart in `b`.
+    pub(crate) fn match_with_decorations(&self, a: Id, b: Id) -> bool {
+        if !self.logically_match(a, b) {
+            return false;
+        }
+        let mut known = self.state.logical_matches.decorated.borrow_mut();
         // The pairs being compared, outermost first, each with the word of its next part.
         let mut open: Vec<(Inst, Inst, usize)> = Vec::new();
-        let mut next = Some((a, b));
+        let mut next = Some((a, b)).filter(|_| a != b);
         loop {
             if let Some((a, b)) = next.take() {
-                let matches = *known.entry((a, b, decorations)).or_insert_with(|| {
-                    let (a, b) = (self.def(a), self.def(b));
-                    open.push((a, b, 2));
-                    same_outline(a, b) && (!decorations || self.has_decorations_of(a.id(1), b.id(1)))
+                let matches = *known.entry((a, b)).or_insert_with(|| {
+                    open.push((self.def(a), self.def(b), 2));
+                    self.has_decorations_of(a, b)
                 });
                 if !matches {
-                    known.extend(open.iter().map(|(a, b, _)| ((a.id(1), b.id(1), decorations), false)));
+                    known.extend(open.iter().map(|(a, b, _)| ((a.id(1), b.id(1)), false)));
                     return false;
                 }
             }
@@ -112,10 +124,20 @@ pub(crate) fn same_kind(rule: &'static Rule, inst: Inst, a: &Type, b: &Type) -> 
     Ok(())
 }
 
-fn same_outline(a: Inst, b: Inst) -> bool {
-    match (a.op(), b.op()) {
-        (Op::TypeArray, Op::TypeArray) => a.id(3) == b.id(3),
-        (Op::TypeStruct, Op::TypeStruct) => a.word_count() == b.word_count(),
-        _ => false,
+fn representatives(cx: &Context) -> Vec<Id> {
+    let (mut table, mut by_parts) = (Vec::with_capacity(cx.types().len()), BTreeMap::new());
+    for ty in cx.types() {
+        table.push(if matches!(ty.op, Op::TypeArray | Op::TypeStruct) {
+            let parts: Vec<Id> = cx.def(ty.id).ids_from(2).map(|part| representative(cx, &table, part)).collect();
+            *by_parts.entry((ty.op, parts)).or_insert(ty.id)
+        } else {
+            ty.id
+        });
     }
+    table
+}
+
+/// An id that is not in `table`, being a length or a forward pointer, stands for itself.
+fn representative(cx: &Context, table: &[Id], id: Id) -> Id {
+    cx.type_index(id).and_then(|index| table.get(index)).copied().unwrap_or(id)
 }

@@ -6,7 +6,7 @@ mod matching;
 mod parts;
 
 use crate::prelude::*;
-pub(crate) use arrays::PLAIN_ARRAY;
+pub(crate) use arrays::plain_arrays;
 pub(crate) use matching::{LogicalMatches, MatrixParameter, same_kind};
 
 pub(super) const TOPIC: Topic = Topic {

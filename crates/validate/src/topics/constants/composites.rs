@@ -2,6 +2,7 @@
 
 use super::TYPE;
 use crate::prelude::*;
+use crate::topics::tensors;
 
 rules! {
     /// A composite constant has one constituent for each component, column, element or member of its type, and of
@@ -29,7 +30,7 @@ pub(super) fn listed(cx: &Context, inst: Inst) -> Check {
     let needed = match ty.op {
         Op::TypeVector | Op::TypeMatrix | Op::TypeStruct => Some(ty.count.into()),
         Op::TypeArray | Op::TypeVectorIdEXT => cx.constant_u32(cx.def(ty.id).id(3)).map(u64::from),
-        Op::TypeTensorARM => shape(cx, ty).next().flatten(),
+        Op::TypeTensorARM => tensors::shape(cx, ty.id).sizes.first().copied().flatten(),
         Op::TypeRuntimeArray => None,
         _ => Some(1),
     };
@@ -85,11 +86,6 @@ fn is_constant(cx: &Context, inst: Inst, word: usize) -> Check {
     Ok(())
 }
 
-/// The size of each dimension of a tensor type, where it is known.
-fn shape<'c>(cx: &'c Context, tensor: &Type) -> impl Iterator<Item = Option<u64>> + use<'c> {
-    cx.def(cx.def(tensor.id).id(4)).ids_from(3).map(|size| cx.constant_u64(size))
-}
-
 /// Checks that a constituent is `tensor` without its outermost dimension.
 fn tensor_slice(cx: &Context, inst: Inst, word: usize, tensor: &Type) -> Check {
     let rank_of = |ty: &Type| cx.constant_u64(cx.def(ty.id).id(3));
@@ -99,12 +95,11 @@ fn tensor_slice(cx: &Context, inst: Inst, word: usize, tensor: &Type) -> Check {
         Some(rank) => rank,
     };
     let slice = cx.type_of(inst.id(word));
-    let agree = |(own, outer): (Option<u64>, Option<u64>)| own.zip(outer).is_none_or(|(own, outer)| own == outer);
     let fits = slice.op == Op::TypeTensorARM
         && slice.element == tensor.element
         && cx.def(slice.id).get(4).is_some()
-        && agree((rank_of(slice), Some(rank - 1)))
-        && shape(cx, slice).zip(shape(cx, tensor).skip(1)).all(agree);
+        && rank_of(slice).is_none_or(|own| own == rank - 1)
+        && tensors::is_slice_of(cx, slice.id, tensor.id);
     if fits {
         return Ok(());
     }

@@ -3,7 +3,7 @@
 use super::numbers::is_sub_byte_float;
 use crate::prelude::*;
 use crate::signature::first_operand;
-use crate::topics::{composites::PLAIN_ARRAY, types::is_computable};
+use crate::topics::{composites::plain_arrays, types::is_computable};
 
 rules! {
     /// A bit cast works on numbers, vectors, cooperative matrices and pointers. A pointer is cast to or from another,
@@ -75,10 +75,12 @@ pub(super) fn extract(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn array(cx: &Context, inst: Inst) -> Check {
-    cx.row(&TYPE, inst, &[PLAIN_ARRAY; 2])?;
+    plain_arrays(cx, &TYPE, inst)?;
     let bits = |word| {
         let array = cx.type_at(inst, word);
-        (array.count != 0).then(|| u64::from(array.count) * u64::from(cx.ty(array.element).width))
+        // `spirv-val` looks through one more array for the width, and counts only the outer length.
+        let element = cx.descriptor_type(cx.ty(array.element));
+        (array.count != 0).then(|| u64::from(array.count) * u64::from(element.width))
     };
     bits(3).zip(bits(1)).map_or(Ok(()), |(from, to)| same_size(cx, inst, from, to))
 }

@@ -37,18 +37,10 @@ rules! {
 /// Checks the entry points of one function at a time. Like `spirv-val`, it counts their variables together.
 struct Interfaces<'c> {
     cx: &'c Context<'c>,
-
-    marks: IdMap<Marks>,
+    /// Whether the current entry point lists each variable.
+    is_listed: IdMap<bool>,
     built_ins: Vec<(StorageClass, BuiltIn, Id)>,
     function: Tally,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Marks {
-    /// Whether the current entry point lists this variable.
-    is_listed: bool,
-    /// For a struct that has been searched, whether it has a built-in, and whether it has an offset.
-    has: Option<[bool; 2]>,
 }
 
 /// What the entry points of one function list.
@@ -75,7 +67,7 @@ struct Listed<'c> {
 }
 
 pub(super) fn check(cx: &Context) {
-    let mut checker = Interfaces { cx, marks: cx.id_map(), built_ins: Vec::new(), function: Tally::default() };
+    let mut checker = Interfaces { cx, is_listed: cx.id_map(), built_ins: Vec::new(), function: Tally::default() };
     let mut entries = std::borrow::Cow::Borrowed(cx.entry_points());
     if !entries.is_sorted_by_key(|entry| entry.function) {
         entries.to_mut().sort_by_key(|entry| entry.function);
@@ -96,7 +88,7 @@ impl Interfaces<'_> {
             let (storage, data) = (StorageClass(variable.word(3)), cx.data_type(variable));
             cx.passes(self.variable(variable, Listed { entry, place: inst.at(word), id, storage, data }));
         }
-        entry.interface(cx).for_each(|id| self.marks[id].is_listed = false);
+        entry.interface(cx).for_each(|id| self.is_listed[id] = false);
         self.built_ins.clear();
     }
 
@@ -105,7 +97,7 @@ impl Interfaces<'_> {
         let (cx, op) = (self.cx, variable.op());
         ensure!(op.is_variable(), LIST, place, "an entry point can list only variables, but {id} is an `{op}`");
         let is_input_or_output = matches!(storage, S::Input | S::Output);
-        let is_repeated = std::mem::replace(&mut self.marks[id].is_listed, true);
+        let is_repeated = std::mem::replace(&mut self.is_listed[id], true);
         if cx.version < Version::V1_4 {
             ensure!(
                 is_input_or_output,
@@ -121,9 +113,7 @@ impl Interfaces<'_> {
             return Ok(());
         }
         let [has_built_in, has_offset] = match data.op {
-            Op::TypeStruct => *self.marks[data.id].has.get_or_insert_with(|| {
-                [D::BuiltIn, D::Offset].map(|kind| cx.decorations_with_members(data.id).has(kind))
-            }),
+            Op::TypeStruct => [D::BuiltIn, D::Offset].map(|kind| cx.on_whole_or_member(data.id, kind).is_some()),
             _ => [cx.decorations(id).has(D::BuiltIn), false],
         };
         if has_built_in {
@@ -146,12 +136,12 @@ impl Interfaces<'_> {
     fn built_in(&mut self, listed: Listed) -> Check {
         let Listed { entry, place, id, storage, data } = listed;
         let (cx, is_struct) = (self.cx, data.op == Op::TypeStruct);
-
-        let decorations = cx.decorations_with_members(if is_struct { data.id } else { id });
-
         if cx.is_vulkan() {
-            let mut built_ins = decorations.into_iter().filter(|decorated| decorated.kind == D::BuiltIn);
-            built_ins.try_for_each(|decorated| self.claim(listed, decorated))?;
+            if matches!(storage, S::Input | S::Output) {
+                let decorations = cx.decorations_with_members(if is_struct { data.id } else { id });
+                let mut built_ins = decorations.into_iter().filter(|decorated| decorated.kind == D::BuiltIn);
+                built_ins.try_for_each(|decorated| self.claim(listed, decorated))?;
+            }
             let mut own = cx.decorations(id).into_iter();
             if let Some(located) = own.find(|decorated| matches!(decorated.kind, D::Location | D::Component)) {
                 let message = format_args!("{id} is a built-in, so it cannot have a `{}`", located.kind);
@@ -161,7 +151,7 @@ impl Interfaces<'_> {
         if !is_struct {
             return Ok(());
         }
-        let (ty, is_block) = (data.id, decorations.has(D::Block));
+        let (ty, is_block) = (data.id, cx.on_whole_or_member(data.id, D::Block).is_some());
         ensure!(is_block, BUILT_IN_BLOCK, cx.def(ty), vuid 4919, "{ty} has built-in members, so it must be a `Block`");
         let first = match storage {
             S::Input => self.function.input_block.replace(id),
@@ -176,11 +166,7 @@ impl Interfaces<'_> {
 
     fn claim(&mut self, Listed { place, id, storage, .. }: Listed, decorated: &Decorated) -> Check {
         let built_in = BuiltIn(decorated.value);
-        let vuid = match storage {
-            S::Input => 9658,
-            S::Output => 9659,
-            _ => return Ok(()),
-        };
+        let vuid = if storage == S::Input { 9658 } else { 9659 };
         if let Some(&(.., first)) = self.built_ins.iter().find(|seen| (seen.0, seen.1) == (storage, built_in)) {
             let fault = fault!(
                 REPEATED_BUILT_IN, place, vuid vuid,
@@ -257,7 +243,7 @@ fn member_offset(cx: &Context, Listed { id, storage, data, .. }: Listed) -> Chec
         return Ok(());
     }
     let (vuid, unless) = if is_input { (12509, "") } else { (4716, " without the capability `TransformFeedback`") };
-    let offset = cx.decorations_with_members(data.id).find(D::Offset).map_or(Inst::MISSING, |it| cx.inst(it.inst));
+    let offset = cx.on_whole_or_member(data.id, D::Offset).map_or(Inst::MISSING, |it| cx.inst(it.inst));
     let fault = fault!(
         OFFSET, cx.def(id), vuid vuid,
         "{}, which the `{storage}` variable {id} holds, cannot have an `Offset`{unless}", data.id

@@ -1,8 +1,9 @@
 //! What single decorations demand of their targets, however they were applied.
 
-use super::{is_sound, misapplied, subject};
+use super::{is_sound, misapplied};
+use crate::engine::subject;
 use crate::prelude::*;
-use crate::topics::barriers;
+use crate::topics::{annotations, barriers};
 use Decoration as D;
 use StorageClass as S;
 use std::cell::OnceCell;
@@ -38,7 +39,8 @@ macro_rules! require {
 }
 
 pub(super) fn check(cx: &Context) {
-    let buffer_pointers = OnceCell::new();
+    let (buffer_pointers, has_groups) = (OnceCell::new(), cx.has_op(Op::DecorationGroup));
+    let mut last_rounded = Id::NONE;
     for decorated in cx.all_decorations() {
         let op = || cx.op_of(decorated.target);
         let on_member = decorated.member().is_some();
@@ -54,14 +56,18 @@ pub(super) fn check(cx: &Context) {
             D::Uniform | D::UniformId => uniform(cx, decorated),
             D::NonWritable | D::NonReadable if !on_member => access(cx, &buffer_pointers, decorated),
             D::Component => component(cx, decorated),
-            D::FPRoundingMode => rounding(cx, decorated),
+            D::FPRoundingMode => {
+                rounding(cx, decorated, std::mem::replace(&mut last_rounded, decorated.target) != decorated.target)
+            }
             D::Coherent | D::Volatile if cx.memory_model == MemoryModel::Vulkan => {
-                let (kind, subject) = (decorated.kind, subject(decorated));
+                let (kind, subject) = (decorated.kind, subject(decorated.target, decorated.member()));
                 let message = format_args!("{subject} cannot be `{kind}` under the `Vulkan` memory model");
                 Err(misapplied(cx, &MEMORY_MODEL, decorated, message))
             }
+            _ if has_groups => Ok(()),
             _ => continue,
         };
+        let check = check.and_then(|()| if has_groups { annotations::suits_target(cx, decorated) } else { Ok(()) });
         // A group's decorations are judged where it applies them, except for those that are banned outright.
         if let Err(fault) = check
             && is_sound(cx, decorated)
@@ -117,7 +123,8 @@ fn access(cx: &Context, buffer_pointers: &OnceCell<Vec<Id>>, decorated: &Decorat
     let may_be_constant = kind == D::NonWritable && cx.version >= Version::V1_4;
     let is_image_or_tensor = || {
         let ty = cx.descriptor_type(cx.ty(pointer.element));
-        ty.op == Op::TypeTensorARM || (ty.op == Op::TypeImage && cx.def(ty.id).word(7) == 2)
+        ty.op == Op::TypeTensorARM
+            || (ty.op == Op::TypeImage && cx.image(ty.id).is_some_and(|it| it.sampled == Some(false)))
     };
     let holds = match (object.op(), pointer.storage) {
         (Op::RawAccessChainNV, _) | (Op::Variable, Some(S::TileAttachmentQCOM)) => true,
@@ -186,9 +193,12 @@ fn component(cx: &Context, decorated: &Decorated) -> Check {
     Ok(())
 }
 
-fn rounding(cx: &Context, decorated: &Decorated) -> Check {
+fn rounding(cx: &Context, decorated: &Decorated, is_first_on_target: bool) -> Check {
     if cx.has(Capability::Shader) {
         shader_rounding(cx, decorated)?;
+        if is_first_on_target {
+            is_only_stored(cx, decorated)?;
+        }
     }
     if !cx.has(Capability::Kernel) {
         return Ok(());
@@ -206,12 +216,18 @@ fn rounding(cx: &Context, decorated: &Decorated) -> Check {
 }
 
 fn shader_rounding(cx: &Context, decorated: &Decorated) -> Check {
-    const STORAGE: [StorageClass; 6] =
-        [S::StorageBuffer, S::PhysicalStorageBuffer, S::Uniform, S::PushConstant, S::Input, S::Output];
-    let (target, op, mode) = (decorated.target, cx.op_of(decorated.target), FPRoundingMode(decorated.value));
+    let (op, mode) = (cx.op_of(decorated.target), FPRoundingMode(decorated.value));
     require!(op == Op::FConvert, cx, ROUNDING, decorated, None, "a shader can round only `OpFConvert`, not `{op}`");
     let is_allowed = !cx.is_vulkan() || matches!(mode, FPRoundingMode::RTE | FPRoundingMode::RTZ);
     require!(is_allowed, cx, ROUNDING, decorated, 4675, "Vulkan rounds only with `RTE` or `RTZ`, not `{mode}`");
+    Ok(())
+}
+
+/// Checks the uses of a value that a shader rounds.
+fn is_only_stored(cx: &Context, decorated: &Decorated) -> Check {
+    const STORAGE: [StorageClass; 6] =
+        [S::StorageBuffer, S::PhysicalStorageBuffer, S::Uniform, S::PushConstant, S::Input, S::Output];
+    let target = decorated.target;
     for (user, word) in cx.users(target) {
         let (op, pointer) = (user.op(), cx.type_of(user.id(1)));
         if op == Op::FConvert || op.is_debug() || op.is_decoration() || cx.is_non_semantic(user) {

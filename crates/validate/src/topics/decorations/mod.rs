@@ -33,13 +33,6 @@ fn is_or_nests(cx: &Context, id: Id, kind: Decoration) -> bool {
     cx.decorations(id).has(kind) || (cx.mentions(Decoration::table(), kind.0) && cx.holds(id, part))
 }
 
-/// What a decoration is on, as "%7" or "member 2 of %7".
-#[cold]
-fn subject(decorated: &Decorated) -> String {
-    let target = decorated.target;
-    decorated.member().map_or_else(|| target.to_string(), |member| format!("member {member} of {target}"))
-}
-
 /// A fault at the instruction that states a decoration, which also points at what is decorated.
 #[cold]
 fn misapplied(cx: &Context, rule: &'static Rule, decorated: &Decorated, message: std::fmt::Arguments) -> Fault {

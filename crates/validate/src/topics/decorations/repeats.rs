@@ -1,6 +1,7 @@
 //! Decorations that cannot be on the same id or member.
 
-use super::{is_sound, misapplied, subject};
+use super::{is_sound, misapplied};
+use crate::engine::subject;
 use crate::prelude::*;
 use Decoration as D;
 
@@ -10,6 +11,9 @@ rules! {
     /// Some decorations exclude each other: `Block` and `BufferBlock`, `RowMajor` and `ColMajor`, `Restrict` and
     /// `Aliased` and their pointer forms, `Offset` and `OffsetIdEXT`, `FPFastMathMode` and `NoContraction`.
     CONFLICT = "decoration.conflict", fix "Keep the one that is meant.";
+    /// Decorations that come through a group or `OpDecorateId` do not exclude one another either, and repeat only with
+    /// the same parameters.
+    INDIRECT = "decoration.indirect-repeat", fix "Remove one of the two, or take the id out of the group.", level Strict;
 }
 
 /// One number for the two decorations of a pair that exclude each other.
@@ -31,38 +35,39 @@ pub(super) fn check(cx: &Context) {
     for run in cx.all_decorations().as_slice().chunk_by(same_place).filter(|run| run.len() > 1) {
         let families = run.iter().fold(0u64, |bits, decorated| bits | 1 << (family(decorated.kind) % 64));
         if families.count_ones() as usize != run.len() {
-            cx.passes(compare(cx, run));
+            cx.passes(compare(cx, run, false).and_then(|()| compare(cx, run, true)));
         }
     }
 }
 
-/// Checks the decorations of one id or member, two of which may be of one family.
+/// Checks the decorations of one id or member, two of which may be of one family. Unless `is_strict`, it compares only
+/// those that `spirv-val` does.
 #[cold]
-fn compare(cx: &Context, run: &[Decorated]) -> Check {
+fn compare(cx: &Context, run: &[Decorated], is_strict: bool) -> Check {
     let mut earlier: Vec<&Decorated> = Vec::new();
-    // `spirv-val` does not compare what comes through a group, `OpDecorateId` or a string instruction.
-    let is_direct = |decorated: &Decorated| {
-        let inst = cx.inst(decorated.inst);
-        matches!(inst.op(), Op::Decorate | Op::MemberDecorate | Op::MemberDecorateIdEXT)
-            && inst.id(1) == decorated.target
+    let counts = |decorated: &Decorated| match cx.inst(decorated.inst).op() {
+        Op::Decorate | Op::MemberDecorate | Op::MemberDecorateIdEXT => is_strict || !cx.is_from_group(decorated),
+        op => is_strict && op == Op::DecorateId && !matches!(decorated.kind, D::AliasScopeINTEL | D::NoAliasINTEL),
     };
     let is_fast_math = |decorated: &Decorated| family(decorated.kind) == D::FPFastMathMode.0;
-    for decorated in run.iter().filter(|decorated| is_sound(cx, decorated) && is_direct(decorated)) {
+    for decorated in run.iter().filter(|decorated| is_sound(cx, decorated) && counts(decorated)) {
         let kind = decorated.kind;
-        if matches!(kind, D::UserSemantic | D::FuncParamAttr) {
+        let is_same = |first: &&Decorated| first.kind == kind && first.parameters(cx) == decorated.parameters(cx);
+        if matches!(kind, D::UserSemantic | D::FuncParamAttr) || (is_strict && earlier.iter().any(is_same)) {
             continue;
         }
         // These pairs exclude each other only on members, and so not on a group.
         let may_differ = decorated.member().is_none() && matches!(kind, D::RowMajor | D::ColMajor | D::Offset);
         let clashes = |first: &&Decorated| family(first.kind) == family(kind) && (first.kind == kind || !may_differ);
-        let inherited = || is_fast_math(decorated).then(|| inherited_rival(cx, decorated))?;
+        let inherited = || (!is_strict && is_fast_math(decorated)).then(|| inherited_rival(cx, decorated))?;
         if let Some(first) = earlier.iter().copied().find(clashes).or_else(inherited) {
-            let (subject, other) = (subject(decorated), first.kind);
-            let fault = if other == kind {
-                misapplied(cx, &REPEATED, decorated, format_args!("{subject} has `{kind}` twice"))
-            } else {
-                misapplied(cx, &CONFLICT, decorated, format_args!("{subject} cannot have both `{other}` and `{kind}`"))
+            let (subject, other) = (subject(decorated.target, decorated.member()), first.kind);
+            let (rule, problem) = match other == kind {
+                true => (&REPEATED, format!("has `{kind}` twice")),
+                false => (&CONFLICT, format!("cannot have both `{other}` and `{kind}`")),
             };
+            let rule = if is_strict { &INDIRECT } else { rule };
+            let fault = misapplied(cx, rule, decorated, format_args!("{subject} {problem}"));
             return Err(fault.related(cx.inst(first.inst), "the other is here"));
         }
         earlier.push(decorated);

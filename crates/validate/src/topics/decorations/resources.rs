@@ -9,6 +9,9 @@ rules! {
     /// In Vulkan, the struct of a `PushConstant` or `StorageBuffer` variable is a `Block`. That of a `Uniform` variable
     /// is a `Block`, or a `BufferBlock`, which is the older way to declare a storage buffer.
     BLOCK = "resource.block", fix "Decorate the variable's struct type with `Block`.", vuids [6675, 6676];
+    /// That decoration is on the variable's own struct, and not only on one that is nested in it.
+    NESTED_BLOCK = "resource.nested-block", fix "Move the decoration to the outer struct.", vuids [6675, 6676],
+        level Strict;
     /// In Vulkan, every `Uniform`, `UniformConstant` and `StorageBuffer` variable has a `DescriptorSet` and a
     /// `Binding`, unless it is a descriptor heap.
     BINDING = "resource.binding", fix "Add both, as with `layout(set = 0, binding = 0)` or `[[vk::binding(0, 0)]]`.",
@@ -73,16 +76,18 @@ fn block(cx: &Context, variable: Inst) -> Check {
     let (id, storage) = (variable.id(2), StorageClass(variable.word(3)));
     let ty = cx.descriptor_type(cx.data_type(variable)).id;
     let has = |kind| super::is_or_nests(cx, ty, kind);
-    let (problem, vuid) = match storage {
-        _ if ty == Id::NONE => return Ok(()),
-        S::StorageBuffer if has(D::BufferBlock) => ("must be a `Block`, not a `BufferBlock`", 6675),
-        S::StorageBuffer | S::PushConstant if !has(D::Block) => ("must be a struct decorated `Block`", 6675),
-        S::Uniform if !cx.decorations(ty).has(D::BufferBlock) && !has(D::Block) && !has(D::BufferBlock) => {
-            ("must be a struct decorated `Block` or `BufferBlock`", 6676)
-        }
-        _ => return Ok(()),
+    let (needed, vuid) = match storage {
+        S::Uniform => ("must be a struct decorated `Block` or `BufferBlock`", 6676),
+        _ => ("must be a struct decorated `Block`", 6675),
     };
-    let fault = fault!(BLOCK, variable, vuid vuid, "{ty}, which the `{storage}` variable {id} holds, {problem}");
+    let (rule, problem) = match storage {
+        _ if ty == Id::NONE || storage == S::UniformConstant => return Ok(()),
+        S::StorageBuffer if has(D::BufferBlock) => (&BLOCK, "must be a `Block`, not a `BufferBlock`"),
+        _ if cx.decorations(ty).has(D::Block) || (storage == S::Uniform && cx.is_block(ty)) => return Ok(()),
+        _ if has(D::Block) || (storage == S::Uniform && has(D::BufferBlock)) => (&NESTED_BLOCK, needed),
+        _ => (&BLOCK, needed),
+    };
+    let fault = fault!(rule, variable, vuid vuid, "{ty}, which the `{storage}` variable {id} holds, {problem}");
     Err(fault.related(cx.def(ty), format_args!("{ty} is defined here")))
 }
 

@@ -39,10 +39,9 @@ pub(super) fn is_number(cx: &Context, id: Id) -> bool {
 #[inline(never)]
 pub(super) fn wrong_operand(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, needed: &dyn Display) -> Fault {
     let (operand, name, id) = (cx.operand_name(inst, word), cx.name_of(inst), inst.id(word));
-    let is_literal = cx.operands(inst).any(|at| at.word == word && at.spec.kind.category() != Category::Id);
     let (ty, source) = (cx.type_of(id), cx.name_of(cx.def(id)));
     let found = match cx.constant_i128(id) {
-        _ if is_literal => format!("is {}", inst.word(word)),
+        _ if cx.used_at(inst, word).is_none() => format!("is {}", inst.word(word)),
         Some(value) => format!("{id} is {ty} `{source}` with the value {value}"),
         None if matches!(ty.op, Op::Nop | Op::TypeVoid) => format!("{id} comes from `{source}`"),
         None => format!("{id} is {ty} from `{source}`"),

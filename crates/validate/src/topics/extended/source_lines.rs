@@ -2,6 +2,8 @@
 
 use super::debug_info::number;
 use crate::prelude::*;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 rules! {
     /// `DebugLine` starts at line 1 or later, and does not end before it starts.
@@ -11,54 +13,100 @@ rules! {
         fix "Embed the text that the positions were counted in; `#line` and `#include` make the two differ.";
 }
 
-/// The lines of every source text walked so far.
+/// The lines of every source walked so far. A string is split once, however many sources it is a part of.
 #[derive(Default)]
 pub(super) struct Sources {
     /// For each line, the last column that may be named, which is one past its last byte.
     columns: Vec<u32>,
-    /// The position of each `DebugSource`, and where its lines start in `columns`.
-    starts: Vec<(u32, usize)>,
-    /// The position at which a `DebugSourceContinued` would go on with the last source.
+    /// For each string, its part of `columns`, and whether its last line has no line feed.
+    texts: BTreeMap<Id, (Range<usize>, bool)>,
+    /// In the order of their sources and lines.
+    runs: Vec<Run>,
+    /// The position of the last `DebugSource`.
+    source: u32,
+    /// The position at which a `DebugSourceContinued` would go on with it.
     continues_at: u32,
-    /// Whether the last line has no line feed yet.
+    /// Whether its last line has no line feed yet.
     is_open: bool,
 }
 
+/// Consecutive lines of one source.
+struct Run {
+    /// The position of the `DebugSource`.
+    source: u32,
+    /// How many lines of the source come before it.
+    after: u64,
+    /// Its part of `Sources::columns`.
+    lines: Range<usize>,
+}
+
 impl Sources {
-    fn lines(&self, source: Inst) -> &[u32] {
-        let Ok(index) = self.starts.binary_search_by_key(&source.index(), |start| start.0) else { return &[] };
-        &self.columns[self.starts[index].1..self.starts.get(index + 1).map_or(self.columns.len(), |next| next.1)]
+    /// The last column of `line`, which counts from 1. Past the end, the error is how many lines the source has.
+    #[inline]
+    fn last_column(&self, source: Inst, line: u32) -> Result<u32, u64> {
+        let earlier = self.runs.partition_point(|run| (run.source, run.after) < (source.index(), line.into()));
+        let run = self.runs[..earlier].last().filter(|run| run.source == source.index()).ok_or(0u64)?;
+        let index = run.lines.clone().nth((u64::from(line) - 1 - run.after) as usize);
+        index.map(|index| self.columns[index]).ok_or(run.after + run.lines.len() as u64)
     }
 
-    fn append(&mut self, mut text: &[u8]) {
-        while !text.is_empty() {
-            let length = text.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(text.len());
-            let before = if self.is_open { self.columns.pop() } else { None };
-            self.columns.push(before.unwrap_or(1).saturating_add(length as u32));
-            // A carriage return at the very end may be the first half of a line break.
-            (self.is_open, text) = match &text[length..] {
-                [] | [b'\r'] => (true, &[][..]),
-                [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => (false, rest),
-            };
-        }
+    fn lines_of(&mut self, cx: &Context, string: Id) -> (Range<usize>, bool) {
+        let columns = &mut self.columns;
+        let split = || {
+            let (start, mut text, mut is_open) = (columns.len(), cx.def(string).string(2), false);
+            while !text.is_empty() {
+                let length = text.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(text.len());
+                columns.push(length as u32 + 1);
+                // A carriage return at the very end may be the first half of a line break.
+                (is_open, text) = match &text[length..] {
+                    [] | [b'\r'] => (true, &[][..]),
+                    [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => (false, rest),
+                };
+            }
+            (start..columns.len(), is_open)
+        };
+        self.texts.entry(string).or_insert_with(split).clone()
+    }
+
+    fn append(&mut self, lines: Range<usize>) {
+        let last = self.runs.last().filter(|run| run.source == self.source);
+        let after = last.map_or(0, |run| run.after + run.lines.len() as u64);
+        self.runs.push(Run { source: self.source, after, lines });
+    }
+
+    /// Removes the unfinished line, if there is one, and returns its last column.
+    fn take_open_line(&mut self) -> Option<u32> {
+        let is_open = std::mem::take(&mut self.is_open);
+        let index = self.runs.last_mut().filter(|_| is_open)?.lines.next_back()?;
+        Some(self.columns[index])
     }
 }
 
 pub(super) fn record(cx: &Context, inst: Inst, is_continuation: bool) {
     let sources = &mut *cx.state.sets.sources.borrow_mut();
     if !is_continuation {
-        sources.starts.push((inst.index(), sources.columns.len()));
-        sources.is_open = false;
+        (sources.source, sources.is_open) = (inst.index(), false);
     } else if sources.continues_at != inst.index() {
         return;
     }
     sources.continues_at = inst.index() + 1;
-    let text = cx.def(inst.id(if is_continuation { 5 } else { 6 })).string(2);
-    // `spirv-val` forgets an unfinished line when an empty text continues it.
-    if text.is_empty() && cx.options.like_spirv_val && std::mem::take(&mut sources.is_open) {
-        sources.columns.pop();
+    let (mut lines, is_open) = sources.lines_of(cx, inst.id(if is_continuation { 5 } else { 6 }));
+    if lines.is_empty() {
+        // `spirv-val` forgets an unfinished line when an empty text continues it.
+        if cx.options.like_spirv_val {
+            sources.take_open_line();
+        }
+        return;
     }
-    sources.append(text);
+    if let Some(before) = sources.take_open_line() {
+        sources.columns.push(before.saturating_add(sources.columns[lines.start] - 1));
+        sources.append(sources.columns.len() - 1..sources.columns.len());
+        lines.start += 1;
+    }
+    if !lines.is_empty() {
+        sources.append(lines);
+    }
+    sources.is_open = is_open;
 }
 
 /// Checks the line and column that follow the source at `word`.
@@ -89,13 +137,12 @@ type Number = (usize, u32);
 #[inline]
 fn within(cx: &Context, inst: Inst, source: usize, positions: &[(Number, Number)]) -> Check {
     let (sources, source) = (cx.state.sets.sources.borrow(), cx.def(inst.id(source)));
-    let lines = sources.lines(source);
     for &((line_word, line), (column_word, column)) in positions {
-        let fault = match lines.get((line as usize).wrapping_sub(1)) {
-            None if line != 0 && !lines.is_empty() => {
-                fault!(POSITION, inst.at(line_word), "line {line} is past the source's {} lines", lines.len())
+        let fault = match sources.last_column(source, line) {
+            Err(lines @ 1..) => {
+                fault!(POSITION, inst.at(line_word), "line {line} is past the source's {lines} lines")
             }
-            Some(&last) if column > last => {
+            Ok(last) if column > last => {
                 fault!(POSITION, inst.at(column_word), "column {column} is past the end of line {line}, at {last}")
             }
             _ => continue,

@@ -17,8 +17,9 @@ rules! {
 }
 
 pub(super) fn dominators_come_first(body: Body) -> Check {
+    let dominators = body.cx.state.flow.dominators.borrow();
     for block in body.graph.blocks() {
-        if let Some(dominator) = body.cx.state.flow.dominators.immediate(block).filter(|&it| it > block) {
+        if let Some(dominator) = dominators.immediate(block).filter(|&it| it > block) {
             let (label, later) = (body.label(block), body.label(dominator));
             let fault = fault!(ORDER, label, "block {} comes before {}, which dominates it", label.id(1), later.id(1));
             return Err(fault.related(later, "every path to it passes through here"));
@@ -29,7 +30,7 @@ pub(super) fn dominators_come_first(body: Body) -> Check {
 
 /// Depth follows plain dominance, as in `spirv-val`, so unreachable constructs do not count.
 pub(super) fn nesting_depth(body: Body) -> Check {
-    let (graph, dominators) = (body.graph, &body.cx.state.flow.dominators);
+    let (graph, dominators) = (body.graph, body.cx.state.flow.dominators.borrow());
     let limit = body.cx.options.limits.control_flow_nesting_depth;
     if graph.blocks().end <= limit {
         return Ok(());

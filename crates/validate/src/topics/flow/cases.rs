@@ -3,6 +3,7 @@
 use super::structure::Structure;
 use crate::prelude::*;
 use spirvkit_core::flow::{Construct, ConstructKind, Edges};
+use std::num::NonZeroU32;
 
 rules! {
     /// Each target of a switch is its merge block or starts a case inside it. A case ends by breaking, by continuing,
@@ -17,13 +18,13 @@ rules! {
 /// What is known of one block.
 #[derive(Clone, Copy, Default)]
 struct Standing {
-    /// The highest of its structural dominators from which branches lead to it, if that is not itself.
-    origin: Option<u32>,
+    /// The highest of its structural dominators from which branches lead to it, which may be itself.
+    origin: u32,
     /// Of its structural dominators, the one directly below the header of the construct around it.
     arm: u32,
     is_case: bool,
-    /// For a case, the case that it falls through to.
-    falls_to: Option<u32>,
+    /// For a case, the case that it falls through to. The function's first block is never one.
+    falls_to: Option<NonZeroU32>,
     is_fallen_into: bool,
 }
 
@@ -33,7 +34,7 @@ pub(super) fn check(structure: Structure) -> Check {
     if switches.clone().next().is_none() {
         return Ok(());
     }
-    let mut blocks = vec![Standing::default(); body.graph.blocks().len()];
+    let mut blocks: Vec<_> = body.graph.blocks().map(|origin| Standing { origin, ..Standing::default() }).collect();
     for &Construct { header, merge, .. } in switches.clone() {
         for &case in body.graph.successors(header, Edges::Branches).iter().filter(|&&case| case != merge) {
             if dominators.immediate(case) != Some(header) {
@@ -42,10 +43,10 @@ pub(super) fn check(structure: Structure) -> Check {
             blocks[case as usize].is_case = true;
         }
     }
-    let origin = |blocks: &[Standing], block: u32| blocks[block as usize].origin.unwrap_or(block);
+    let origin = |blocks: &[Standing], block: u32| blocks[block as usize].origin;
     for source in dominators.order().reverse_post_order() {
         let Some(above) = dominators.immediate(source) else {
-            body.graph.successors(source, Edges::Branches).iter().for_each(|&it| blocks[it as usize].origin = Some(0));
+            body.graph.successors(source, Edges::Branches).iter().for_each(|&it| blocks[it as usize].origin = 0);
             continue;
         };
         let starts_arm = constructs.around(source).is_some_and(|around| around.header == above);
@@ -58,7 +59,7 @@ pub(super) fn check(structure: Structure) -> Check {
         for &target in body.graph.successors(source, Edges::Branches) {
             let Some(above) = dominators.immediate(target) else { continue };
             if origin(&blocks, above) == own_origin {
-                blocks[target as usize].origin = Some(own_origin);
+                blocks[target as usize].origin = own_origin;
             }
             if switch.is_some_and(|switch| switch.header == above && switch.merge != target) {
                 let in_case = |fault: Fault| fault.related(body.label(case), "the case starts here");
@@ -76,7 +77,7 @@ fn fall_through(structure: Structure, blocks: &mut [Standing], case: u32, source
         let other = body.graph.predecessors(target, Edges::Branches).iter().find(|&&other| other != source);
         return Err(fault.related(other.map_or(Inst::MISSING, |&other| body.label(other)), "this branches there too"));
     }
-    match blocks[case as usize].falls_to.replace(target) {
+    match std::mem::replace(&mut blocks[case as usize].falls_to, NonZeroU32::new(target)).map(u32::from) {
         Some(other) if other != target => {
             let problem = format!("but its case also falls through to {}", body.id(other));
             Err(body.bad_branch(&FALL_THROUGH, source, target, problem))
@@ -90,7 +91,7 @@ fn fall_through(structure: Structure, blocks: &mut [Standing], case: u32, source
 
 fn listed_in_order(structure: Structure, blocks: &[Standing], header: u32) -> Check {
     let (body, switch) = (structure.body, structure.body.terminator(header));
-    let falls_to = |case: u32| blocks[case as usize].falls_to;
+    let falls_to = |case: u32| blocks[case as usize].falls_to.map(u32::from);
     let mut cases = body.cx.target_words(switch).filter_map(|word| Some((word, body.target(switch, word)?))).peekable();
     // A default that has no literal has no place in the list, so a case that falls into it goes where it goes.
     let unlisted = cases.next().map(|(_, default)| default).filter(|&default| cases.clone().all(|it| it.1 != default));

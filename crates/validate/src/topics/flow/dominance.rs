@@ -48,15 +48,12 @@ fn reaches(body: Body, inst: Inst, word: usize, block: Option<u32>) {
         return;
     };
     let Some(block) = block else { return };
-    let is_branching = flow.shape.get() == Shape::Branching;
+    let (is_branching, dominators) = (flow.shape.get() == Shape::Branching, flow.dominators.borrow());
     if !blocks.contains(&home) {
-        if !is_branching || flow.dominators.order().reaches(block) {
+        if !is_branching || dominators.order().reaches(block) {
             foreign(body, inst, word, Some(block));
         }
-    } else if is_branching
-        && !flow.dominators.dominates(home - blocks.start, block)
-        && flow.dominators.order().reaches(block)
-    {
+    } else if is_branching && !dominators.dominates(home - blocks.start, block) && dominators.order().reaches(block) {
         undominated(body, inst, word, home - blocks.start, block);
     }
 }

@@ -42,8 +42,9 @@ pub(crate) struct Flow {
     function: usize,
     shape: Cell<Shape>,
     graph: Graph,
-    dominators: Dominators,
-    structure: RefCell<(Dominators, Constructs)>,
+    /// Along branches while the function is walked. At its end, the structural ones take their place.
+    dominators: RefCell<Dominators>,
+    constructs: RefCell<Constructs>,
     /// The functions that must reconverge maximally.
     reconverging: OnceCell<Reach>,
 }
@@ -70,7 +71,7 @@ impl Flow {
         self.shape.set(if is_straight {
             Shape::Straight
         } else if self.graph.load(module, body) {
-            self.dominators.compute(&self.graph, Edges::Branches);
+            self.dominators.get_mut().compute(&self.graph, Edges::Branches);
             Shape::Branching
         } else {
             Shape::Broken

@@ -41,7 +41,8 @@ pub(super) struct Structure<'a> {
 
 pub(super) fn check(body: Body) -> Check {
     blocks::nesting_depth(body)?;
-    let (dominators, constructs) = &mut *body.cx.state.flow.structure.borrow_mut();
+    let flow = &body.cx.state.flow;
+    let (dominators, constructs) = (&mut *flow.dominators.borrow_mut(), &mut *flow.constructs.borrow_mut());
     dominators.compute(body.graph, Edges::Structured);
     constructs.compute(body.graph, dominators);
     let structure = Structure { body, dominators, constructs };

@@ -59,7 +59,7 @@ pub(super) fn call(cx: &Context, inst: Inst) -> Check {
 fn will_be_legalised(cx: &Context, found: &Type, needed: &Type) -> bool {
     (found.op, needed.op) == (Op::TypePointer, Op::TypePointer)
         && cx.has_decorations_of(found.id, needed.id)
-        && (found.element == needed.element || cx.logically_match(found.element, needed.element, true))
+        && cx.match_with_decorations(found.element, needed.element)
 }
 
 fn pointer_argument(cx: &Context, inst: Inst, word: usize, storage: StorageClass) -> Check {

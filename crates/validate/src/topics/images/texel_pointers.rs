@@ -13,10 +13,8 @@ rules! {
 }
 
 pub(super) fn pointer(cx: &Context, inst: Inst) -> Check {
-    let (result, is_typed) = (cx.ty(inst.id(1)), inst.op() == Op::ImageTexelPointer);
-    if result.storage != Some(StorageClass::Image) {
-        return Err(cx.wrong_type(&POINTER, inst, 1, "a pointer into `Image`"));
-    }
+    let result = cx.pointer_into(&POINTER, inst, 1, &[StorageClass::Image])?;
+    let is_typed = inst.op() == Op::ImageTexelPointer;
     let (word, kind) = if is_typed { (3, Op::TypePointer) } else { (4, Op::TypeUntypedPointerKHR) };
     let variable = cx.need(&IMAGE, inst, word, Declared(kind))?;
     let ty = cx.ty(if is_typed { variable.element } else { inst.id(3) });

@@ -1,11 +1,12 @@
 //! Which variables an entry point must list, and which it cannot.
 
+use super::indirect;
 use crate::prelude::*;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 rules! {
-    /// An entry point lists every `Input` and `Output` variable that it or its callees use. From SPIR-V 1.4 on, it
-    /// lists every global variable that they use.
+    /// An entry point lists every `Input` and `Output` variable that it or its callees use, directly or through
+    /// initialisers, constants and debug information. From SPIR-V 1.4 on, it lists every global variable that they use.
     UNLISTED = "interface.unlisted", fix "Add the variable to the operands of `OpEntryPoint`.";
     /// In Vulkan, an entry point lists at most one variable in each of `PushConstant`, `IncomingRayPayloadKHR`,
     /// `HitAttributeKHR` and `IncomingCallableDataKHR`.
@@ -21,80 +22,90 @@ fn is_stage_storage(storage: Option<StorageClass>) -> bool {
 }
 
 /// The variables that entry points list.
-struct Listing<'c> {
+pub(super) struct Listing<'c> {
     cx: &'c Context<'c>,
-    /// Each entry point's index with each of its ids, sorted, and whether what that id leads to has been checked.
-    listed: Vec<(usize, Id, bool)>,
-    /// For a variable that is initialised with another, the first down that chain that must be listed.
-    behind: BTreeMap<Id, Id>,
+    /// Each id with the index of each entry point that lists it, sorted.
+    listed: Vec<(Id, u32)>,
 }
 
 impl<'c> Listing<'c> {
     fn new(cx: &'c Context<'c>) -> Self {
         let mut listed = Vec::with_capacity(cx.entry_points().iter().map(|entry| entry.interface(cx).len()).sum());
-        for (index, entry) in cx.entry_points().iter().enumerate() {
-            listed.extend(entry.interface(cx).map(|id| (index, id, false)));
+        for (index, entry) in (0..).zip(cx.entry_points()) {
+            listed.extend(entry.interface(cx).map(|id| (id, index)));
         }
         listed.sort_unstable();
-        let mut listing = Self { cx, listed, behind: BTreeMap::new() };
-        for variable in cx.global_variables().filter(|variable| variable.word_count() > 4) {
-            let initialiser = variable.id(if variable.op() == Op::Variable { 4 } else { 5 });
-            if cx.op_of(initialiser).is_variable()
-                && let Some(first) = listing.first_to_list(initialiser)
-            {
-                listing.behind.insert(variable.id(2), first);
-            }
-        }
-        listing
+        listed.dedup();
+        Self { cx, listed }
     }
 
-    /// `variable` if using it means listing it, or else the first behind it for which that holds.
-    fn first_to_list(&self, variable: Id) -> Option<Id> {
-        let needs_listing = self.cx.version >= Version::V1_4 || is_stage_storage(self.cx.type_of(variable).storage);
-        if needs_listing { Some(variable) } else { self.behind.get(&variable).copied() }
+    /// Whether an entry point that uses `variable` must list it.
+    #[inline]
+    fn applies_to(&self, variable: Id) -> bool {
+        let cx = self.cx;
+        (cx.version >= Version::V1_4 || is_stage_storage(cx.type_of(variable).storage)) && !cx.is_poisoned(variable)
     }
 
-    /// The first of `variable` and those behind it that `entry` does not list.
-    fn unlisted(&mut self, entry: usize, mut variable: Id) -> Option<Id> {
-        while let Ok(position) = self.listed.binary_search_by_key(&(entry, variable), |it| (it.0, it.1)) {
-            let is_checked = std::mem::replace(&mut self.listed[position].2, true);
-            variable = *self.behind.get(&variable).filter(|_| !is_checked)?;
-        }
-        Some(variable).filter(|&id| !self.cx.is_poisoned(id))
+    #[inline]
+    pub(super) fn lacks(&self, entry: usize, variable: Id) -> bool {
+        self.listed.binary_search(&(variable, entry as u32)).is_err()
     }
-}
 
-pub(super) fn check_complete(cx: &Context) {
-    let entries = cx.entry_points();
-    if entries.is_empty() || cx.global_uses().is_empty() {
-        return;
+    /// Whether any entry point would be at fault for using `variable`.
+    fn is_missing_anywhere(&self, variable: Id) -> bool {
+        let before = |id| self.listed.partition_point(|listed| *listed < id);
+        self.applies_to(variable) && before((variable, u32::MAX)) - before((variable, 0)) < self.cx.entry_points().len()
     }
-    let mut listing = Listing::new(cx);
-    let reached = cx.global_uses().iter().filter(|used| cx.stages_of(used.function as usize) != Stages::NONE);
-    if let [entry] = entries {
-        let mut reported = BTreeSet::new();
-        for used in reached {
-            let missing = listing.first_to_list(used.variable).and_then(|id| listing.unlisted(0, id));
-            if let Some(id) = missing.filter(|&id| reported.insert(id)) {
+
+    /// Reports the variables that functions name and entry points lack, and says whether there are none.
+    fn has_direct_uses(&self) -> bool {
+        let (cx, entries) = (self.cx, self.cx.entry_points());
+        let reached = cx.global_uses().iter().filter(|used| cx.stages_of(used.function as usize) != Stages::NONE);
+        let uses = reached.filter(|used| self.applies_to(used.variable));
+        if let [entry] = entries {
+            let mut reported = BTreeSet::new();
+            for used in uses.filter(|used| self.lacks(0, used.variable) && reported.insert(used.variable)) {
+                let id = used.variable;
                 let fault = fault!(UNLISTED, cx.def(id), "{id} is used, but is not listed in the interface")
                     .related(cx.inst(used.inst), "used here");
                 cx.report(cx.reached_from(fault, used.function as usize, entry.model));
             }
+            return reported.is_empty();
         }
+        let mut is_reported = vec![false; entries.len()];
+        let doubtful = uses.filter(|used| self.is_missing_anywhere(used.variable));
+        cx.for_each_entry_use(
+            doubtful.map(|used| (used.variable, used.function as usize)).collect(),
+            |index, mut used| {
+                if !is_reported[index]
+                    && let Some(id) = Iterator::find(&mut used, |&id| self.lacks(index, id))
+                {
+                    cx.report(unlisted(cx, &entries[index], id, ""));
+                    is_reported[index] = true;
+                }
+            },
+        );
+        !is_reported.contains(&true)
+    }
+}
+
+/// The fault that `entry` uses the variable `id`, in the way that `how` tells, and does not list it.
+#[cold]
+pub(super) fn unlisted(cx: &Context, entry: &EntryPoint, id: Id, how: &str) -> Fault {
+    let name = Quoted(entry.name(cx));
+    fault!(UNLISTED, cx.def(id), "{id} is used by {name}{how}, but is not listed in its interface")
+        .related(cx.inst(entry.inst), "the entry point is declared here")
+}
+
+pub(super) fn check_complete(cx: &Context) {
+    if cx.entry_points().is_empty() || cx.global_variables().next().is_none() {
         return;
     }
-    let uses = reached.filter_map(|used| Some((listing.first_to_list(used.variable)?, used.function as usize)));
-    let mut is_reported = vec![false; entries.len()];
-    cx.for_each_entry_use(uses.collect(), |index, mut used| {
-        if !is_reported[index]
-            && let Some(id) = Iterator::find_map(&mut used, |id| listing.unlisted(index, id))
-        {
-            let (entry, name) = (&entries[index], Quoted(entries[index].name(cx)));
-            let fault = fault!(UNLISTED, cx.def(id), "{id} is used by {name}, but is not listed in its interface");
-            cx.report(fault.related(cx.inst(entry.inst), "the entry point is declared here"));
-            is_reported[index] = true;
-        }
-    });
+    let listing = Listing::new(cx);
+    if listing.has_direct_uses() && cx.may_hide_variables() {
+        let doubtful = cx.global_variables().filter(|variable| listing.is_missing_anywhere(variable.id(2)));
+        indirect::check(cx, &listing, doubtful.collect());
+    }
 }
 
 pub(super) fn check_no_addresses(cx: &Context) {

@@ -22,9 +22,13 @@ rules! {
     /// An array of arrays has no `Component`, unless its outer level is the one for each vertex.
     NESTED_COMPONENT = "location.nested-component", fix "Flatten the array, or remove the decoration.",
         vuids [10584, 10585], level Strict;
-    /// In Vulkan, the struct of an input or an output has at most 1,024 members. This limit is spirvkit's own.
-    MEMBER_LIMIT = "limit.interface-members", fix "Pass the data in a buffer; no device has that many locations.";
+    /// In Vulkan, the blocks whose members have their own locations have at most 500,000 members in all, counting a
+    /// block again for each variable and each entry point. This limit is spirvkit's own.
+    MEMBER_LIMIT = "limit.interface-members", fix "Split the module, or pass the data in buffers.";
 }
+
+/// Each entry point's locations are compared afresh, so this bounds the time and memory that sharing a block takes.
+const MOST_MEMBERS: usize = 500_000;
 
 const STAGES: Stages = Stages::VERTEX.or(Stages::TESSELLATION).or(Stages::GEOMETRY).or(Stages::FRAGMENT);
 
@@ -73,11 +77,14 @@ pub(super) struct Locations<'c, 'm> {
     footprints: Footprints<'m>,
     checked_structs: BTreeSet<Id>,
     claims: Vec<Claim>,
+    /// How many members of blocks have been listed so far.
+    members: usize,
 }
 
 impl<'c, 'm> Locations<'c, 'm> {
     pub(super) fn new(cx: &'c Context<'m>) -> Self {
-        Self { cx, footprints: Footprints::new(cx.module), checked_structs: BTreeSet::new(), claims: Vec::new() }
+        let footprints = Footprints::new(cx.module);
+        Self { cx, footprints, checked_structs: BTreeSet::new(), claims: Vec::new(), members: 0 }
     }
 
     pub(super) fn check(&mut self, entry: &EntryPoint) {
@@ -123,9 +130,8 @@ impl<'c, 'm> Locations<'c, 'm> {
                 "a `PerVertexKHR` variable must be an array, but {id} holds {pointee}");
         }
         let ty = cx.module.interface_type(model, id);
-        has_few_members(cx, ty)?;
-        let (of_type, is_struct) = (cx.decorations_with_members(ty.id), ty.op == Op::TypeStruct);
-        if ty.op == Op::Nop || (is_struct && of_type.has(Decoration::BuiltIn)) {
+        let is_struct = ty.op == Op::TypeStruct;
+        if ty.op == Op::Nop || (is_struct && cx.on_whole_or_member(ty.id, Decoration::BuiltIn).is_some()) {
             return Ok(());
         }
         let has_streams = model == ExecutionModel::Geometry && cx.has(Capability::GeometryStreams);
@@ -137,7 +143,8 @@ impl<'c, 'm> Locations<'c, 'm> {
         };
         let claim = Claim { space, variable: id, interpolation: placing.interpolation, ..Claim::default() };
         let Some(location) = placing.location else {
-            ensure!(of_type.has(Decoration::Block), MISSING, cx.def(id), vuid if is_struct { 4917 } else { 4916 },
+            let is_block = cx.on_whole_or_member(ty.id, Decoration::Block).is_some();
+            ensure!(is_block, MISSING, cx.def(id), vuid if is_struct { 4917 } else { 4916 },
                 "the `{storage}` variable {id} has no `Location`");
             return self.block(ty.id, claim);
         };
@@ -157,6 +164,16 @@ impl<'c, 'm> Locations<'c, 'm> {
 
     fn block(&mut self, block: Id, whole: Claim) -> Check {
         let cx = self.cx;
+        if self.members > MOST_MEMBERS {
+            return Ok(());
+        }
+        self.members += cx.members(block).len();
+        ensure!(
+            self.members <= MOST_MEMBERS,
+            MEMBER_LIMIT,
+            cx.def(whole.variable),
+            "the interfaces of the entry points have more than {MOST_MEMBERS} members of blocks in all"
+        );
         for (member, ty) in (0..).zip(cx.members(block).map(|id| cx.module.ty(id))) {
             let decorations = cx.member_decorations(block, member);
             let placing = Placing::of(decorations);
@@ -213,13 +230,4 @@ impl<'c, 'm> Locations<'c, 'm> {
         }
         Ok(())
     }
-}
-
-/// Checks the limit that lets the members of `ty` be walked again for each entry point and each pointer type.
-#[inline]
-pub(crate) fn has_few_members(cx: &Context, ty: &Type) -> Check {
-    const MOST: u32 = 1024;
-    let Type { id, op, count, .. } = *ty;
-    ensure!(op != Op::TypeStruct || count <= MOST, MEMBER_LIMIT, cx.def(id), "{id} has more than {MOST} members");
-    Ok(())
 }

@@ -1,10 +1,9 @@
 //! The variables that entry points list: that none is left out, what they may hold, and their locations.
 
+mod indirect;
 mod listing;
 mod locations;
 mod overlap;
-
-pub(super) use locations::has_few_members;
 
 use crate::prelude::*;
 

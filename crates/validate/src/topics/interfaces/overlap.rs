@@ -1,5 +1,6 @@
 //! Finds the variables that claim the same location, by comparing ranges, however long they are.
 
+use crate::engine::subject;
 use crate::prelude::*;
 use spirvkit_core::Footprint;
 use std::fmt;
@@ -74,10 +75,7 @@ impl Claim {
 
 impl fmt::Display for Claim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.member {
-            Some(member) => write!(f, "member {member} of {}", self.variable),
-            None => self.variable.fmt(f),
-        }
+        f.write_str(&subject(self.variable, self.member))
     }
 }
 

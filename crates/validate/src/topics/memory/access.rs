@@ -6,13 +6,16 @@ use super::{heaps, narrow};
 use crate::contents::POINTERS;
 use crate::prelude::*;
 use StorageClass as S;
+use spirvkit_core::layout::Distance;
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 rules! {
     /// What is loaded, stored or copied has exactly the type that the pointer points to, which is not void. Two structs
     /// with the same members are still different types.
     TYPE = "memory.type", fix "Convert the value. `OpCopyLogical` converts between structs or arrays that look alike.";
+    /// The structs of a store that `--relax-struct-store` allows agree in their last members, as in all the others.
+    LAST_MEMBER = "memory.relaxed-last-member", fix "Store the members one by one, converting the last.", level Strict;
     /// A run-time array has no size, so neither it nor a struct that holds one can be loaded.
     UNSIZED = "memory.unsized-load", fix "Load single elements through `OpAccessChain`.";
     /// Nothing stores to `Input`, `UniformConstant`, `PushConstant` or `ShaderRecordBufferKHR` memory, or in Vulkan to
@@ -35,15 +38,16 @@ rules! {
     PREDICATED = "memory.predicated", fix "Use a branch around an ordinary load or store.";
 }
 
-/// The pairs of struct types that `--relax-struct-store` has been found to allow.
+/// The verdicts of [`have_same_layout`].
 #[derive(Default)]
-pub(super) struct CompatibleStructs(RefCell<BTreeSet<(Id, Id)>>);
+pub(super) struct CompatibleStructs(RefCell<BTreeMap<(Id, Id, bool), bool>>);
 
 pub(super) fn load(cx: &Context, inst: Inst) -> Check {
     let (pointer, result) = (operands::pointer(cx, inst, 3)?, cx.ty(inst.id(1)));
     points_to(cx, inst, pointer, 1, result)?;
     let is_unusual = result.contains(narrow::SUSPECTS.or(Contains::RUNTIME_ARRAY));
-    if is_unusual && result.contains(Contains::RUNTIME_ARRAY) && !cx.options.before_hlsl_legalization {
+    let is_unsized = || result.contains(Contains::RUNTIME_ARRAY) && cx.holds(result.id, Part::Unsized);
+    if is_unusual && is_unsized() && !cx.options.before_hlsl_legalization {
         return Err(fault!(UNSIZED, inst.at(1), "{result} cannot be loaded, since its size is unknown"));
     }
     memory_operands(cx, inst, 4, Direction::Read, pointer)?;
@@ -87,8 +91,10 @@ pub(super) fn store(cx: &Context, inst: Inst) -> Check {
     if matches!(object.op, Op::Nop | Op::TypeVoid) {
         return Err(cx.wrong_type(&TYPE, inst, 2, "a value"));
     }
-    if !(cx.options.relax_struct_store && have_same_layout(cx, pointer.element, object.id)) {
+    if !(cx.options.relax_struct_store && have_same_layout(cx, pointer.element, object.id, false)) {
         points_to(cx, inst, pointer, 2, object)?;
+    } else if !have_same_layout(cx, pointer.element, object.id, true) {
+        cx.report(cx.wrong_type(&LAST_MEMBER, inst, 2, format_args!("laid out like {} to its end", pointer.element)));
     }
     memory_operands(cx, inst, 3, Direction::Write, pointer)?;
     let holds_handle = object.contains(Contains::TEXTURE.or(Contains::OTHER).or(POINTERS))
@@ -103,11 +109,11 @@ fn writable(cx: &Context, inst: Inst, storage: StorageClass) -> Check {
     let id = inst.id(1);
     ensure!(!is_read_only(storage), READ_ONLY, inst.at(1), "{id} points into `{storage}`, which is read-only");
     if storage == S::HitAttributeKHR {
-        let writers = Stages::ALL.without(Stages::ANY_HIT).without(Stages::CLOSEST_HIT);
+        let writers = Stages::ALL.without(Stages::HIT);
         cx.limit_stages(&READ_ONLY, Some(4703), inst, writers, "a store to `HitAttributeKHR`");
     } else if storage == S::Uniform && cx.is_vulkan() {
         let root = Through::Chains.root(cx, id);
-        let block = cx.descriptor_type(cx.ty(cx.ty(root.id(1)).element));
+        let block = cx.descriptor_type(cx.data_type(root));
         if let Some(decorated) = cx.decorations(block.id).find(Decoration::Block).filter(|_| root.op() == Op::Variable)
         {
             let fault =
@@ -119,28 +125,30 @@ fn writable(cx: &Context, inst: Inst, storage: StorageClass) -> Check {
 }
 
 /// Whether `a` and `b` are structs whose members are the same, or are such structs, and have no conflicting offsets.
+/// Unless `is_strict`, the type of each last member is left open, as it is by `spirv-val`.
 #[cold]
-fn have_same_layout(cx: &Context, a: Id, b: Id) -> bool {
+fn have_same_layout(cx: &Context, a: Id, b: Id, is_strict: bool) -> bool {
     let mut known = cx.state.memory.compatible.0.borrow_mut();
-    let (mut pending, mut seen) = (vec![(a, b)], BTreeSet::new());
+    let (root, mut pending, mut seen) = ((a, b, is_strict), vec![(a, b)], BTreeSet::new());
     while let Some((a, b)) = pending.pop() {
-        if a == b || known.contains(&(a, b)) || !seen.insert((a, b)) {
+        let verdict = known.get(&(a, b, is_strict)).copied();
+        if a == b || verdict == Some(true) || !seen.insert((a, b)) {
             continue;
         }
-        if cx.op_of(a) != Op::TypeStruct || cx.op_of(b) != Op::TypeStruct || cx.ty(a).count != cx.ty(b).count {
+        let members = || cx.member_layouts(a).zip(cx.member_layouts(b));
+        let agree = |left: Distance, right: Distance| left.bytes().zip(right.bytes()).is_none_or(|(x, y)| x == y);
+        let count = cx.ty(a).count;
+        let is_alike = verdict.is_none()
+            && (cx.op_of(a), cx.op_of(b), cx.ty(b).count) == (Op::TypeStruct, Op::TypeStruct, count)
+            && members().all(|(left, right)| agree(left.offset, right.offset));
+        if !is_alike {
+            known.insert(root, false);
             return false;
         }
-        for (left, right) in cx.member_layouts(a).zip(cx.member_layouts(b)) {
-            if left.offset.bytes().zip(right.offset.bytes()).is_some_and(|(left, right)| left != right) {
-                return false;
-            }
-            // The last member's type is left open, as it is by `spirv-val`.
-            if left.index + 1 < cx.ty(a).count {
-                pending.push((left.ty, right.ty));
-            }
-        }
+        let compared = members().filter(|(left, _)| is_strict || left.index + 1 < count);
+        pending.extend(compared.map(|(left, right)| (left.ty, right.ty)));
     }
-    known.extend(seen);
+    known.extend(seen.into_iter().map(|(a, b)| ((a, b, is_strict), true)));
     true
 }
 

@@ -57,11 +57,7 @@ pub(super) fn untyped(cx: &Context, inst: Inst, first: usize) -> Check {
         return Err(cx.wrong_type(&TYPE, inst, 1, format_args!("an untyped pointer into `{storage}`")));
     }
     let root = Through::Copies.root(cx, inst.id(4));
-    let declared = cx.ty(match root.op() {
-        Op::Variable => base.element,
-        Op::UntypedVariableKHR => root.id(4),
-        _ => Id::NONE,
-    });
+    let declared = if root.op().is_variable() { cx.data_type(root) } else { &Type::NONE };
     let is_block_array = |ty: &Type| ty.op == Op::TypeArray && cx.holds(ty.id, Part::AnyBlock);
     if declared.op != Op::Nop && declared != data && (is_block_array(declared) || is_block_array(data)) {
         let fault = fault!(BLOCK_ARRAY, inst.at(3), "{declared} is read as {data}, but one is an array of blocks");

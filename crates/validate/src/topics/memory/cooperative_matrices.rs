@@ -2,7 +2,7 @@
 
 use super::operands::{self, Direction, memory_operands};
 use crate::prelude::*;
-
+use crate::signature::{first_operand, operation};
 use StorageClass as S;
 
 rules! {
@@ -49,12 +49,8 @@ pub(super) fn shared_pointer<'c>(cx: &'c Context, inst: Inst, word: usize, vuid:
 }
 
 fn shared_storage<'c>(cx: &'c Context, inst: Inst, word: usize, vuid: Option<u32>) -> Check<&'c Type> {
-    let pointer = cx.type_of(inst.id(word));
-    if matches!(pointer.storage, Some(S::Workgroup | S::StorageBuffer | S::PhysicalStorageBuffer)) {
-        return Ok(pointer);
-    }
-    let needed = "a pointer into `Workgroup`, `StorageBuffer` or `PhysicalStorageBuffer`";
-    Err(cx.wrong_type(&POINTER, inst, word, needed).vuid(vuid))
+    let shared = [S::Workgroup, S::StorageBuffer, S::PhysicalStorageBuffer];
+    cx.pointer_into(&POINTER, inst, word, &shared).map_err(|fault| fault.vuid(vuid))
 }
 
 fn numeric_pointee(cx: &Context, inst: Inst, word: usize, pointer: &Type) -> Check {
@@ -184,7 +180,7 @@ fn decoder_problem(
 
 /// A length, whether it stands alone or in an `OpSpecConstantOp`.
 pub(super) fn length(cx: &Context, inst: Inst) -> Check {
-    let (op, word) = if inst.op() == Op::SpecConstantOp { (Op(inst.word(3)), 4) } else { (inst.op(), 3) };
+    let (op, word) = (operation(inst), first_operand(inst));
     let kind = match op {
         Op::CooperativeMatrixLengthKHR => Op::TypeCooperativeMatrixKHR,
         Op::CooperativeMatrixLengthNV => Op::TypeCooperativeMatrixNV,

@@ -39,9 +39,7 @@ pub(super) fn load(cx: &Context, inst: Inst, result: &Type) -> Check {
 }
 
 pub(super) fn buffer_pointer(cx: &Context, inst: Inst) -> Check {
-    if !matches!(cx.ty(inst.id(1)).storage, Some(StorageClass::Uniform | StorageClass::StorageBuffer)) {
-        return Err(cx.wrong_type(&BUFFER, inst, 1, "a pointer into `Uniform` or `StorageBuffer`"));
-    }
+    cx.pointer_into(&BUFFER, inst, 1, &[StorageClass::Uniform, StorageClass::StorageBuffer])?;
     let root = Through::UntypedChains.root(cx, inst.id(3));
     if built_in(cx, root) != Some(BuiltIn::ResourceHeapEXT) {
         let fault = fault!(BUFFER, inst.at(3), "{} does not point into the `ResourceHeapEXT` built-in", inst.id(3));

@@ -2,7 +2,6 @@
 
 mod access;
 mod chains;
-
 mod cooperative_matrices;
 mod cooperative_vectors;
 mod heaps;

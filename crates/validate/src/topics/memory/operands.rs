@@ -74,7 +74,9 @@ pub(super) fn after_mask(inst: Inst, word: usize) -> usize {
 /// Checks the mask at `word`, which may be absent, for an access through `pointer`.
 #[inline]
 pub(super) fn memory_operands(cx: &Context, inst: Inst, word: usize, direction: Direction, pointer: &Type) -> Check {
-    if inst.word(word) == 0 && pointer.storage != Some(S::PhysicalStorageBuffer) {
+    let is_plain =
+        inst.word(word) == 0 || (inst.word(word) == Mask::Aligned.0 && inst.word(word + 1).is_power_of_two());
+    if is_plain && pointer.storage != Some(S::PhysicalStorageBuffer) {
         return Ok(());
     }
     mask(cx, inst, word, direction, &[pointer])

@@ -16,8 +16,6 @@ rules! {
 #[derive(Default)]
 pub(super) struct Reported(Cell<(usize, u32)>);
 
-const HIT: Stages = Stages::ANY_HIT.or(Stages::CLOSEST_HIT);
-
 /// Each storage class with its stages and valid usage id.
 const LIMITS: &[(StorageClass, Stages, Option<u32>)] = &[
     (StorageClass::Output, Stages::ALL.without(Stages::COMPUTE).without(Stages::RAY), Some(4644)),
@@ -26,8 +24,8 @@ const LIMITS: &[(StorageClass, Stages, Option<u32>)] = &[
     (StorageClass::CallableDataKHR, Stages::TRACING.or(Stages::CALLABLE), Some(4704)),
     (StorageClass::IncomingCallableDataKHR, Stages::CALLABLE, Some(4705)),
     (StorageClass::RayPayloadKHR, Stages::TRACING, Some(4698)),
-    (StorageClass::HitAttributeKHR, HIT.or(Stages::INTERSECTION), Some(4701)),
-    (StorageClass::IncomingRayPayloadKHR, HIT.or(Stages::MISS), Some(4699)),
+    (StorageClass::HitAttributeKHR, Stages::HIT.or(Stages::INTERSECTION), Some(4701)),
+    (StorageClass::IncomingRayPayloadKHR, Stages::HIT.or(Stages::MISS), Some(4699)),
     (StorageClass::ShaderRecordBufferKHR, Stages::RAY, Some(7119)),
     (StorageClass::TaskPayloadWorkgroupEXT, Stages::TASK_EXT.or(Stages::MESH_EXT), None),
     (StorageClass::HitObjectAttributeNV, Stages::TRACING, None),

@@ -49,7 +49,6 @@ impl Through {
             (Self::UntypedChains, op) if op.is_untyped_access_chain() => 4,
             (Self::UntypedChains, Op::Load) if cx.type_of(inst.id(3)).op == Op::TypeUntypedPointerKHR => 3,
             (Self::PointerTypes, Op::TypePointer) if cx.op_of(inst.id(3)) == Op::TypePointer => 3,
-
             _ => return None,
         };
         Some(inst.id(word)).filter(|&next| cx.def(next).index() < inst.index())

@@ -1,9 +1,9 @@
 //! The declarations of variables, in every environment.
 
-use crate::contents::POINTERS;
-
 use super::{narrow, stages, tiles, vulkan};
+use crate::contents::POINTERS;
 use crate::prelude::*;
+use crate::topics::types::is_in_vulkan;
 use StorageClass as S;
 
 rules! {
@@ -168,13 +168,11 @@ fn storage_class(cx: &Context, variable: &Variable) -> Check {
     let Variable { inst, id, storage, .. } = *variable;
     let at = || inst.at(3);
     match storage {
-        S::Function | S::Private | S::Input | S::Output | S::Workgroup | S::Image | S::TileImageEXT => {}
-        S::Uniform | S::UniformConstant | S::StorageBuffer | S::PushConstant | S::ShaderRecordBufferKHR => {}
         S::TileAttachmentQCOM => {
             let is_enabled = cx.has(Capability::TileShadingQCOM);
             ensure!(is_enabled, STORAGE, at(), vuid 10689, "`{storage}` needs the capability `TileShadingQCOM`");
         }
-        _ if cx.is_vulkan() && storage != S::PhysicalStorageBuffer && !is_payload(storage) => {
+        _ if cx.is_vulkan() && !is_in_vulkan(storage) => {
             return Err(fault!(STORAGE, at(), vuid 4643, "Vulkan has no `{storage}` storage class"));
         }
         S::Generic | S::PhysicalStorageBuffer => {

@@ -76,10 +76,7 @@ fn long_vectors(cx: &Context, &Variable { inst, id, storage, data }: &Variable) 
 
 #[inline(never)]
 fn invariance(cx: &Context, &Variable { inst, id, storage, data }: &Variable) -> Check {
-    let in_members = || {
-        let is_decorated = data.op == Op::TypeStruct && cx.holds(data.id, Part::InvariantMember);
-        is_decorated.then(|| cx.decorations_with_members(data.id).find(Decoration::Invariant))?
-    };
+    let in_members = || cx.on_whole_or_member(data.id, Decoration::Invariant).filter(|_| data.op == Op::TypeStruct);
     cx.decorations(id).find(Decoration::Invariant).or_else(in_members).map_or(Ok(()), |decorated| {
         let fault = fault!(INVARIANT, inst, vuid 4677, "{id} is in `{storage}`, where nothing can be `Invariant`");
         Err(fault.related(cx.inst(decorated.inst), "the decoration is here"))

@@ -148,7 +148,7 @@ fn in_vulkan(cx: &Context, inst: Inst, mode: M) -> Check {
 pub(super) fn check_repeats(cx: &Context) {
     let key = |inst: &Inst| (M(inst.word(2)), if is_for_each_float(M(inst.word(2))) { inst.word(3) } else { 0 });
     for entries in distinct_entries(cx).chunk_by(|a, b| a.function == b.function) {
-        let modes = cx.modes(entries[0].function);
+        let modes = cx.unthinned.modes(entries[0].function);
         if modes.clone().is_sorted_by(|a, b| key(a) < key(b)) {
             continue;
         }

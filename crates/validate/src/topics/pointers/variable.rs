@@ -151,7 +151,7 @@ fn own_facts(cx: &Context, inst: Inst) -> Facts {
         facts.flags |= if op.is_typed_access_chain() { IN_ANY_MATRIX | IN_TYPED_MATRIX } else { IN_ANY_MATRIX };
     }
     if op.is_variable() {
-        if is_block_array(cx, cx.ty(if op == Op::Variable { cx.ty(inst.id(1)).element } else { inst.id(4) })) {
+        if is_block_array(cx, cx.data_type(inst)) {
             facts.flags |= IS_BLOCK_ARRAY;
         }
         if matches!(StorageClass(inst.word(3)), StorageClass::StorageBuffer | StorageClass::Workgroup) {

@@ -13,12 +13,7 @@ rules! {
     /// `OutOfBoundsValueARM` and `MakeElementVisibleARM` are for reads, and `MakeElementAvailableARM` for writes. The
     /// last two need `NonPrivateElementARM`.
     OPERANDS = "tensor.operands", fix "Remove the operand, or add `NonPrivateElementARM`.";
-    /// A tensor's shape has at most 64 dimensions. This limit is spirvkit's own.
-    RANK = "limit.tensor-rank", fix "Merge some of the dimensions.";
 }
-
-/// It keeps the comparison of shapes, which each constituent of a constant needs, short.
-const MOST_DIMENSIONS: usize = 64;
 
 pub(super) fn tensor_type(cx: &Context, inst: Inst) -> Check {
     types::part(cx, inst, 2, |ty| ty.is(SCALAR), "a scalar")?;
@@ -28,9 +23,7 @@ pub(super) fn tensor_type(cx: &Context, inst: Inst) -> Check {
     if inst.get(4).is_some() {
         cx.constant(&SHAPE, inst, 4)?;
         integer_for_each_dimension(cx, &SHAPE, inst, 4, cx.constant_u64(inst.id(3)))?;
-        let rank = cx.def(inst.id(4)).words_from(3).len();
-        ensure!(rank <= MOST_DIMENSIONS, RANK, inst.at(4), "the rank is {rank}, and the limit is {MOST_DIMENSIONS}");
-        if let Some(dimension) = cx.def(inst.id(4)).ids_from(3).position(|size| cx.constant_u64(size) == Some(0)) {
+        if let Some(dimension) = super::shape(cx, inst.id(1)).empty {
             return Err(fault!(SHAPE, inst.at(4), "dimension {dimension} of the tensor has size 0"));
         }
     }

@@ -2,6 +2,9 @@
 
 mod addressing;
 mod elements;
+mod shapes;
+
+pub(super) use shapes::{Shapes, is_slice_of, shape};
 
 use crate::prelude::*;
 use addressing::{layout_setter, view_setter};

@@ -3,7 +3,7 @@
 use super::{size, storable_part};
 use crate::contents::{POINTERS, built_in_members};
 use crate::prelude::*;
-use crate::topics::{BUILT_IN_TYPE_USE, interfaces};
+use crate::topics::BUILT_IN_TYPE_USE;
 
 rules! {
     /// In a shader, an array of `Block` or `BufferBlock` structs is an array of bindings, and so has no stride.
@@ -27,13 +27,13 @@ rules! {
 
 pub(super) fn array(cx: &Context, inst: Inst) -> Check {
     let element = storable_part(cx, inst, 2)?;
-    if element.op == Op::TypeStruct && cx.has(Capability::Shader) && cx.is_block(element.id) {
-        let is_stride =
-            |found: &&Decorated| matches!(found.kind, Decoration::ArrayStride | Decoration::ArrayStrideIdEXT);
-        if let Some(stride) = cx.decorations(inst.id(1)).into_iter().find(is_stride) {
-            let fault = fault!(BLOCK_ARRAY_STRIDE, inst.at(2), "an array of blocks cannot have `{}`", stride.kind);
-            return Err(fault.related(cx.inst(stride.inst), "the stride is given here"));
-        }
+    if element.op == Op::TypeStruct
+        && cx.has(Capability::Shader)
+        && cx.is_block(element.id)
+        && let Some(stride) = cx.stride_decoration(inst.id(1))
+    {
+        let fault = fault!(BLOCK_ARRAY_STRIDE, inst.at(2), "an array of blocks cannot have `{}`", stride.kind);
+        return Err(fault.related(cx.inst(stride.inst), "the stride is given here"));
     }
     ensure!(
         element.op != Op::TypeRuntimeArray || !cx.is_vulkan(),
@@ -67,7 +67,6 @@ pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
         "`BuiltIn` is on {built_ins} of the {count} members of {id}, but must be on all or none"
     );
     if built_ins > 0 && cx.is_vulkan() {
-        interfaces::has_few_members(cx, cx.ty(id))?;
         cx.watch_result(BUILT_IN_TYPE_USE);
     }
     const MAYBE_OPAQUE: Contains = Contains::TEXTURE.or(Contains::OTHER).or(POINTERS);

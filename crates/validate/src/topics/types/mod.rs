@@ -1,13 +1,13 @@
 //! Type declarations, and what the narrow scalar types may be used for.
 
 mod aggregates;
-
 mod narrow;
 mod numeric;
 mod pointers;
 mod unique;
 
 pub(super) use narrow::{is_computable, storage_only};
+pub(super) use pointers::is_in_vulkan;
 
 use crate::prelude::*;
 use std::cell::{Cell, OnceCell};
@@ -51,7 +51,6 @@ rules! {
 #[derive(Default)]
 pub(crate) struct Memo {
     declared: unique::Declared,
-
     workgroup_sizes: OnceCell<numeric::WorkgroupSizes>,
     has_narrow_scalar: Cell<bool>,
 }

@@ -16,7 +16,8 @@ rules! {
 }
 
 #[rustfmt::skip]
-fn is_in_vulkan(storage: StorageClass) -> bool {
+#[inline]
+pub(crate) fn is_in_vulkan(storage: StorageClass) -> bool {
     use StorageClass as S;
     matches!(
         storage,
