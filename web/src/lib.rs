@@ -122,7 +122,8 @@ pub fn disassemble(input: &[u8], options: &str) -> Result<String> {
 #[wasm_bindgen]
 pub fn reflect(input: &[u8]) -> Result<String> {
     let source = load(input)?;
-    Ok(source.module().reflect().map_err(|errors| source.report(&errors))?.to_json().to_string())
+    let reflection = source.module().reflect().map_err(|errors| source.report(&errors))?;
+    js_string(serde_json::to_vec(&reflection.as_json()).map_err(|error| Failure::Call(error.to_string()))?)
 }
 
 /// How the assembly, or the disassembly of a binary, spells an id.

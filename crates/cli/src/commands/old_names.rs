@@ -26,13 +26,13 @@ pub(crate) struct OldName {
 }
 
 macro_rules! old_names {
-    ($($name:literal => $module:ident::$command:ident $implied:expr, $bad_input:expr, $empty:expr, $targets:expr;)*) => {
+    ($($name:literal => $module:ident::$command:ident $implied:expr, $status:expr, $empty:expr, $targets:expr;)*) => {
         pub(super) const OLD_NAMES: &[OldName] = &[$(OldName {
             name: $name,
             declare: $module::$command::augment_args,
             read: |matches| $module::$command::from_arg_matches(matches).map(Command::$command),
             implied: &$implied,
-            bad_input: $bad_input,
+            bad_input: $status,
             skips_empty: $empty,
             targets: $targets,
         }),*];
