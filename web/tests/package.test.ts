@@ -58,17 +58,17 @@ test("bad input throws its report, and a bad call a plain error", () => {
 test("running out of memory is an error, after which all of the memory is free again", () => {
   const program = `import { readFileSync } from "node:fs";
     import { disassemble, validate } from "spirvkit";
-    const { large, fitting } = JSON.parse(readFileSync(0, "utf8"));
+    const large = readFileSync(0);
     for (const job of [() => disassemble(large), () => validate(new Uint8Array(1 << 27))]) {
       try { job(); } catch (error) { console.log(String(error)); }
-      console.log(disassemble(fitting).length > 10_000_000);
+      console.log(validate(new Uint8Array(56 << 20)).diagnostics[0].code);
     }`;
   const sixtyFourMiB = "--wasm-max-mem-pages=1024";
   const output = execFileSync(process.execPath, [sixtyFourMiB, "--input-type=module", "--eval", program], {
-    input: JSON.stringify({ large: expanding(100), fitting: expanding(12) }),
+    input: expanding(100),
     encoding: "utf8",
   });
-  assert.equal(output, "RangeError: spirvkit ran out of WebAssembly memory\ntrue\n".repeat(2));
+  assert.equal(output, "RangeError: spirvkit ran out of WebAssembly memory\nbinary.magic\n".repeat(2));
 });
 
 test("a text that no string can hold is refused", () => {
