@@ -1,11 +1,18 @@
 use super::Outcome;
 use crate::{files, input};
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
+use spirvkit::grammar::Op;
 use spirvkit::graph::pictures::Picture;
 use spirvkit::text::Names;
-use spirvkit::{Function, Module, Quoted, Target};
+use spirvkit::{Function, Inst, Module, Quoted, Target};
 use std::path::PathBuf;
+
+/// The most words of code in one picture, which takes up to 250 bytes for each.
+const MOST_WORDS: usize = 2_000_000;
+/// Mermaid's defaults for `maxTextSize` and `maxEdges`, past which it draws nothing.
+const MERMAID_CHARACTERS: usize = 50_000;
+const MERMAID_ARROWS: usize = 500;
 
 #[derive(clap::Args)]
 pub(crate) struct Graph {
@@ -39,7 +46,7 @@ enum Subject {
     Calls,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     /// An indented tree, for the terminal
     Tree,
@@ -54,10 +61,14 @@ impl Graph {
         input::with_module(&self.file, Target::default(), |source| {
             let (module, wanted) = (source.module(), self.function.as_deref());
             let picture = match self.show {
-                Subject::Control => Picture::control_flow(module, find_function(module, wanted)?),
-                Subject::Data => Picture::data_flow(module, find_function(module, wanted)?),
+                Subject::Control => Picture::control_flow(module, drawable_function(module, wanted)?),
+                Subject::Data => Picture::data_flow(module, drawable_function(module, wanted)?),
                 Subject::Calls if wanted.is_some() => bail!("the call graph has every function: leave out --function"),
-                Subject::Calls => Picture::calls(module),
+                Subject::Calls => {
+                    let shown = [Op::EntryPoint, Op::Function, Op::FunctionCall];
+                    check_size("the call graph", module.instructions().filter(|inst| shown.contains(&inst.op())))?;
+                    Picture::calls(module)
+                }
             };
             let picture = if self.outline { picture.outline() } else { picture };
             let text = match self.format {
@@ -66,9 +77,30 @@ impl Graph {
                 Format::Mermaid => picture.mermaid(),
             };
             files::write(&self.output, |out| out.write_all(text.as_bytes()))?;
+            if self.format == Format::Mermaid
+                && (text.len() > MERMAID_CHARACTERS || picture.arrow_count() > MERMAID_ARROWS)
+            {
+                input::show_warning(&format!(
+                    "by default Mermaid draws at most {MERMAID_CHARACTERS} characters and {MERMAID_ARROWS} arrows, and \
+                     this has {} and {}; try --outline or --format dot",
+                    text.len(),
+                    picture.arrow_count()
+                ));
+            }
             Ok(Outcome::Success)
         })
     }
+}
+
+fn check_size<'m>(subject: &str, code: impl Iterator<Item = Inst<'m>>) -> Result<()> {
+    let words: usize = code.map(Inst::word_count).sum();
+    ensure!(words <= MOST_WORDS, "{subject} has {words} words, and a picture shows at most {MOST_WORDS}");
+    Ok(())
+}
+
+fn drawable_function<'m>(module: &'m Module<'_>, wanted: Option<&str>) -> Result<&'m Function> {
+    let function = find_function(module, wanted)?;
+    check_size("the function", module.instructions_in(function.insts.clone())).map(|()| function)
 }
 
 fn find_function<'m>(module: &'m Module<'_>, wanted: Option<&str>) -> Result<&'m Function> {

@@ -31,10 +31,39 @@ fn data_flow_is_a_tree_of_expressions() {
 fn the_call_graph_escapes_names_and_survives_recursion() {
     assert_shows("--show calls", &["└─ %leaf_u1_\n         └─ %leaf_u1_ (above)\n"]);
     assert_shows("--show calls --format dot", &[r#"GLCompute \"a\\\"<b>&amp;%%\\\\\"\l""#, "n3 -> n3"]);
-    assert_shows("--show calls --format mermaid", &["#34;a#92;#34;#60;b#62;#38;#37;#37;#92;#92;#34;"]);
+    assert_shows("--show calls --format mermaid", &["#34;a#92;#34;#60;b#62;#38;%#37;#92;#92;#34;"]);
 }
 
 #[test]
 fn an_unknown_function_is_refused_with_the_choices() {
     Folder::new().pipe("graph --function other", LOOP).ends(2, &["\"other\"", "main, leaf_u1_"]);
+}
+
+/// A function that is `body` and nothing else, with the entry point `name`.
+fn function(name: &str, body: &str) -> String {
+    format!(
+        r#"OpEntryPoint Vertex %f "{name}"  %void = OpTypeVoid  %fn = OpTypeFunction %void
+        %f = OpFunction %void None %fn  %start = OpLabel  {body}  OpReturn  OpFunctionEnd"#
+    )
+}
+
+#[test]
+fn mermaid_reads_no_directive_emphasis_or_formula_in_a_name() {
+    let run = Folder::new().pipe("graph --show calls --format mermaid", function("direction LR _a_b $$", ""));
+    assert!(run.ends(0, &[]).text().contains("direction#32;LR #95;a_b #36;#8288;#36;"), "{}", run.text());
+}
+
+#[test]
+fn a_picture_that_mermaid_would_not_draw_gets_a_warning() {
+    let warns = |arrows: usize| {
+        let body: String = (0..arrows).map(|block| format!("OpBranch %b{block}  %b{block} = OpLabel ")).collect();
+        Folder::new().pipe("graph --format mermaid", function("main", &body)).ends(0, &[]).stderr.contains("Mermaid")
+    };
+    assert_eq!([warns(500), warns(501)], [false, true]);
+}
+
+#[test]
+fn a_function_of_millions_of_words_is_refused() {
+    let text = function("main", &format!("OpSourceExtension \"{}\" ", "a".repeat(250_000)).repeat(33));
+    Folder::new().pipe("graph", text).ends(2, &["at most 2000000"]);
 }

@@ -110,9 +110,26 @@ fn for_dot(text: &str) -> String {
 
 /// Mermaid reads HTML, Markdown, formulas and directives, so all but plain characters become its entities.
 fn for_mermaid(text: &str) -> String {
-    let escaped = text.chars().map(|character| match character {
-        'a'..='z' | 'A'..='Z' | '0'..='9' | ' ' | '_' | '=' | ',' | '.' | '-' | '%' => character.to_string(),
-        _ => format!("#{};", u32::from(character)),
-    });
-    escaped.collect::<String>().replace("%%", "#37;#37;")
+    let mut out = String::with_capacity(text.len());
+    for (at, character) in text.char_indices() {
+        let before = &text[..at];
+        let is_plain = match character {
+            // Any line with `direction LR` in it is a directive, even inside quotes.
+            ' ' => !before.ends_with("direction"),
+            // Inside a word it starts no emphasis.
+            '_' => before.ends_with(|previous: char| previous.is_ascii_alphanumeric()),
+            '%' => !before.ends_with('%'),
+            _ => character.is_ascii_alphanumeric() || matches!(character, '=' | ',' | '.' | '-'),
+        };
+        if is_plain {
+            out.push(character)
+        } else {
+            out += &format!("#{};", u32::from(character))
+        }
+        // Even as entities, these start a formula or one of Mermaid's inner markers, unless a word joiner follows.
+        if matches!(character, '$' | '\u{fb02}' | '¶') {
+            out += "#8288;";
+        }
+    }
+    out
 }

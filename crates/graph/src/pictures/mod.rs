@@ -81,6 +81,11 @@ impl Picture {
         self.arrows.push(Arrow { from, to, label: label.into(), stroke });
     }
 
+    /// How many arrows it has as a diagram.
+    pub fn arrow_count(&self) -> usize {
+        self.arrows.len()
+    }
+
     /// Leaves only the label and the terminator of each block.
     #[must_use]
     pub fn outline(mut self) -> Self {
