@@ -5,24 +5,23 @@ use spirvkit::graph::{Graph, Node, View};
 use spirvkit::validate::Validate;
 use spirvkit::{Module, Quoted, grammar};
 
-/// The buffer that `pointer` points into, if it does.
-fn buffer_of(mut pointer: Node<'_>) -> Option<Node<'_>> {
+/// The buffer that `pointer` points into, if it does, and the indexes that lead there.
+fn place_of(mut pointer: Node<'_>) -> Option<(Node<'_>, Vec<ValueId>)> {
     let View::TypePointer { storage_class, .. } = pointer.result_type()?.view() else { return None };
-    while let View::AccessChain { base, .. } | View::InBoundsAccessChain { base, .. } = pointer.view() {
+    let mut path = Vec::new();
+    while let View::AccessChain { base, indexes, .. } | View::InBoundsAccessChain { base, indexes, .. } = pointer.view()
+    {
+        path.splice(..0, indexes.map(|index| index.id()));
         pointer = *base;
     }
     let buffers = [StorageClass::StorageBuffer, StorageClass::Uniform, StorageClass::PhysicalStorageBuffer];
-    buffers.contains(&storage_class).then_some(pointer)
+    buffers.contains(&storage_class).then_some((pointer, path))
 }
 
 fn instrument(graph: &mut Graph) {
     for key in graph.keys() {
         let View::Store { pointer, .. } = graph.node(key).view() else { continue };
-        let Some(buffer) = buffer_of(*pointer) else { continue };
-        let indexes: Vec<ValueId> = match pointer.view() {
-            View::AccessChain { indexes, .. } => indexes.map(|index| index.id()).collect(),
-            _ => Vec::new(),
-        };
+        let Some((buffer, indexes)) = place_of(*pointer) else { continue };
         let name = Quoted(buffer.name().unwrap_or_default()).to_string().replace('%', "%%");
         let binding = buffer.decoration(grammar::Decoration::Binding).map(|binding| binding.value());
         let place = binding.map_or_else(String::new, |binding| format!(" at binding {binding}"));
