@@ -5,6 +5,9 @@ use spirvkit_core::Section;
 use spirvkit_core::grammar::{Decoration, LinkageType, Op};
 use std::collections::BTreeSet;
 
+/// How many words the decorations that groups apply may take once they are written out, beyond the module's own size.
+pub(crate) const GROUP_ALLOWANCE: usize = 4_000_000;
+
 /// One decoration on a node, or on one of its members.
 ///
 /// See the [example of `Node`](crate::Node).
@@ -95,6 +98,18 @@ impl<'g> Node<'g> {
 }
 
 impl Graph {
+    /// Fails if groups multiply out to so much that reading every node's decorations would not take linear time.
+    pub(crate) fn check_groups(&self) -> Result<(), Error> {
+        let mut left = GROUP_ALLOWANCE + self.words.len();
+        for application in self.nodes().filter(|node| applies_group(node.op())) {
+            for found in application.input(1).annotations() {
+                let words = found.user.words().len() * (application.inputs().len() - 1).max(1);
+                left = left.checked_sub(words).ok_or(Error::GroupsTooLarge)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Takes the decorations that `unwanted` picks off a node and its members. Others in the same group keep theirs.
     /// To add one, call [`decorate`](spirvkit_build::Shorthands::decorate).
     ///

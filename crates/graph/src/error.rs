@@ -1,3 +1,4 @@
+use crate::annotations::GROUP_ALLOWANCE;
 use crate::passes::EntrySelector;
 use spirvkit_core::grammar::Op;
 use spirvkit_core::specialization::SpecError;
@@ -28,6 +29,8 @@ pub enum Error {
         /// The instruction that uses it.
         user: Op,
     },
+    /// The decorations that groups apply would take millions of words if they were written out.
+    GroupsTooLarge,
     /// A node cannot be removed while another uses it.
     StillUsed {
         /// Its result.
@@ -57,6 +60,8 @@ pub enum Error {
         /// The module's entry points.
         present: Vec<EntrySelector>,
     },
+    /// Another entry point of the same stage has this name.
+    NameTaken(EntrySelector),
     /// Descriptors from two places would share one. A place is a set and a binding.
     BindingClash {
         /// Where they are.
@@ -83,6 +88,7 @@ impl fmt::Display for Error {
         match self {
             Self::Malformed(faults) => faults.fmt(f),
             Self::Undefined { id, user } => write!(f, "an `{user}` uses {id}, which nothing defines"),
+            Self::GroupsTooLarge => write!(f, "decoration groups expand to more than {GROUP_ALLOWANCE} words"),
             Self::StillUsed { id, user } => write!(f, "{id} cannot be removed, since an `{user}` still uses it"),
             Self::Removed => f.write_str("the node has been removed"),
             Self::NoSuchOperand { op, word } => write!(f, "word {word} of this `{op}` is not that sort of operand"),
@@ -96,6 +102,7 @@ impl fmt::Display for Error {
                 let list = if present.is_empty() { "none".to_owned() } else { shown.join(", ") };
                 write!(f, "{wanted} does not pick exactly one entry point; the module has {list}{more}")
             }
+            Self::NameTaken(entry) => write!(f, "the module already has the entry point {entry}"),
             Self::BindingClash { from: [(a, b), (c, d)], to: (set, binding) } => {
                 write!(f, "the descriptors at {a}.{b} and {c}.{d} would both be at {set}.{binding}")
             }

@@ -91,7 +91,8 @@ impl Graph {
     ///
     /// # Errors
     ///
-    /// If an instruction cannot be decoded, or uses an id that nothing defines.
+    /// If an instruction cannot be decoded, or uses an id that nothing defines, or decoration groups expand to millions
+    /// of words.
     pub fn new(module: &Module<'_>) -> Result<Self, Error> {
         if !module.faults().is_empty() {
             return Err(module.faults().clone().into());
@@ -135,7 +136,11 @@ impl Graph {
             }
         }
         graph.link_all();
-        graph.check_references().map(|()| graph)
+        graph.check_references()?;
+        if module.has_op(Op::GroupDecorate) || module.has_op(Op::GroupMemberDecorate) {
+            graph.check_groups()?;
+        }
+        Ok(graph)
     }
 
     /// The module's words. For a graph that has not been edited, they are those that it was loaded from.

@@ -28,9 +28,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod aliases;
 mod annotations;
 mod copy;
+mod decorated_types;
 mod edit;
+mod entry_point;
 mod error;
 mod flow;
 mod graph;

@@ -4,7 +4,7 @@ use crate::Graph;
 use crate::list::{self, NONE};
 use crate::store::Record;
 use spirvkit_build::{AnyId, ResultId};
-use spirvkit_core::grammar::{ExtSet, Op};
+use spirvkit_core::grammar::{ExtSet, Op, StorageClass};
 use spirvkit_core::{Id, Section};
 use std::fmt;
 
@@ -210,7 +210,21 @@ impl<'g> Node<'g> {
     /// Its set and its number there, if it is an extended instruction.
     pub fn extended(self) -> Option<(ExtSet, u32)> {
         let import = self.op().is_extended().then(|| self.input(3))?;
-        Some((ExtSet::from_import_name(import.string(2))?, self.word(4)))
+        Some((import.imported_set()?, self.word(4)))
+    }
+
+    /// The set that an `OpExtInstImport` names.
+    pub(crate) fn imported_set(self) -> Option<ExtSet> {
+        ExtSet::from_import_name(self.string(2))
+    }
+
+    pub(crate) fn is_pointer_type(self) -> bool {
+        matches!(self.op(), Op::TypePointer | Op::TypeUntypedPointerKHR)
+    }
+
+    /// The storage class of a variable.
+    pub(crate) fn storage_class(self) -> StorageClass {
+        StorageClass(self.word(3))
     }
 
     /// The low 64 bits of its value, if it is a scalar constant that cannot be specialised. `true` is 1.

@@ -2,7 +2,7 @@
 
 use crate::{Graph, Node};
 use spirvkit_core::Id;
-use spirvkit_core::grammar::{Category, ExtSet, Op, OperandCursor, OperandKind, OperandSpec, Quantifier, Table};
+use spirvkit_core::grammar::{Category, Op, OperandCursor, OperandKind, OperandSpec, Quantifier, Table};
 
 /// One operand of a node. An enumerant's parameters are operands of their own.
 ///
@@ -51,7 +51,7 @@ impl<'g> Operands<'g> {
                 return matches!(ty.op(), Op::TypeInt | Op::TypeFloat).then(|| words_of_number(ty));
             }
             (_, OperandKind::LiteralExtInstInteger) => {
-                let set = ExtSet::from_import_name(input(3).string(2))?;
+                let set = input(3).imported_set()?;
                 self.cursor.enter_extended(set, Table::of_set(set).by_value(first));
             }
             (_, OperandKind::LiteralSpecConstantOpInteger) => self.cursor.enter_spec_constant_op(Op(first).entry()?),

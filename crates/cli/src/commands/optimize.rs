@@ -1,7 +1,7 @@
 use super::Outcome;
 use super::validator_flags::ValidatorFlags;
 use crate::{files, input};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::{Arg, ArgAction, ArgMatches};
 use spirvkit::graph::passes::{self, BindingMove, EntrySelector, Preserve};
 use spirvkit::graph::{Error, Graph};
@@ -140,27 +140,21 @@ impl Optimize {
             if let Some(report) = self.errors_in(source) {
                 return Ok(input::show(&report));
             }
-            let words = match self.transform(source.module()) {
+            let words = match self.transform(source.module(), self.passes.0.len()) {
                 Ok(words) => words,
-                Err((step, error @ (Error::Value(_) | Error::EntryPoint { .. } | Error::BindingClash { .. }))) => {
-                    bail!("{step}: {error}")
-                }
+                Err((step, error)) if is_wrong_call(&error) => bail!("{step}: {error}"),
                 Err((step, error)) => {
-                    input::show_failure(&anyhow::anyhow!("{step}: {error}"));
+                    input::show_failure(&anyhow!("{step}: {error}"));
                     return Ok(Outcome::BadInput);
                 }
             };
-            if !self.skip_validation && words != source.module().words() {
-                let name = format!("the result for {}", source.name());
-                let report = match Module::from_words(&words[..]) {
-                    Ok(module) => self.errors_in(&Source::new(&name, module)),
-                    Err(faults) => Some(Report::of_diagnostics(&name, &faults)),
-                };
-                if let Some(report) = report {
-                    input::show(&report);
-                    input::show_failure(&anyhow::anyhow!("the result is not valid, so it was not written"));
-                    return Ok(Outcome::BadInput);
-                }
+            if words != source.module().words()
+                && let Some(report) = self.errors_in_result(source, &words)
+            {
+                input::show(&report);
+                let blame = self.blame(source);
+                input::show_failure(&anyhow!("the result is not valid, so it was not written: {blame}"));
+                return Ok(Outcome::BadInput);
             }
             files::write(&self.output, |out| out.write_all(bytemuck::cast_slice(&words)))?;
             Ok(Outcome::Success)
@@ -172,8 +166,34 @@ impl Optimize {
         Some(source.report(&errors))
     }
 
-    /// The words after the passes, or the step that failed.
-    fn transform(&self, module: &Module<'_>) -> Result<Vec<u32>, (String, Error)> {
+    fn errors_in_result(&self, input: &Source<'_>, words: &[u32]) -> Option<Report> {
+        let name = (!self.skip_validation).then(|| format!("the result for {}", input.name()))?;
+        match Module::from_words(words) {
+            Ok(module) => self.errors_in(&Source::new(&name, module)),
+            Err(faults) => Some(Report::of_diagnostics(&name, &faults)),
+        }
+    }
+
+    /// Names a pass that turns a valid module into an invalid one, and says how that can be.
+    fn blame(&self, input: &Source<'_>) -> String {
+        let is_valid_after = |count: &usize| {
+            self.transform(input.module(), *count).is_ok_and(|words| self.errors_in_result(input, &words).is_none())
+        };
+        let last_valid = (1..self.passes.0.len()).rfind(is_valid_after).unwrap_or(0);
+        let name = self.passes.0.get(last_valid).map_or("", |(name, _)| name);
+        let cause = match name {
+            "flatten-decorations" => "the input has this fault inside a decoration group, where validation misses it",
+            "set-spec-const-default-value" | "freeze-spec-const" | "fold-spec-const-op-composite" => {
+                "the input is not valid with these values of its specialisation constants"
+            }
+            "remap-bindings" => "the new places do not suit the input",
+            _ => "either the input has a fault that validation misses, or this is a bug in spirvkit",
+        };
+        format!("the error appears with --{name}, so {cause}")
+    }
+
+    /// The words after the first `count` passes, or the step that failed.
+    fn transform(&self, module: &Module<'_>, count: usize) -> Result<Vec<u32>, (String, Error)> {
         let preserve = Preserve {
             bindings: self.preserve_bindings,
             interface: self.preserve_interface,
@@ -181,9 +201,13 @@ impl Optimize {
         };
         let in_file = |error| (self.file.display().to_string(), error);
         let mut graph = Graph::new(module).map_err(in_file)?;
-        for (name, pass) in &self.passes.0 {
+        for (name, pass) in &self.passes.0[..count] {
             pass(&mut graph, preserve).map_err(|error| (format!("--{name}"), error))?;
         }
         graph.to_words().map_err(in_file)
     }
+}
+
+fn is_wrong_call(error: &Error) -> bool {
+    matches!(error, Error::Value(_) | Error::EntryPoint { .. } | Error::NameTaken(_) | Error::BindingClash { .. })
 }

@@ -37,11 +37,21 @@ fn bindings_are_remapped() {
 #[test]
 fn nothing_invalid_is_read_or_written_unless_asked() {
     let (folder, emptied) = (Folder::new(), "opt --set-spec-const-default-value 0:0 --freeze-spec-const -o out.spv");
-    folder.pipe(emptied, SIZED).ends(1, &["the result for", "not written"]);
+    folder.pipe(emptied, SIZED).ends(1, &["the result for", "not written", "with --freeze-spec-const", "these values"]);
     folder.pipe("opt -o out.spv", "OpCapability Shader").ends(1, &["layout.memory-model"]);
     folder.pipe("opt --skip-validation -o out.spv", "%1 = OpTypeVector %2 4").ends(1, &["nothing defines"]);
     assert!(!folder.path("out.spv").exists());
     folder.pipe(&format!("{emptied} --skip-validation"), SIZED).ends(0, &[]);
+}
+
+#[test]
+fn a_fault_that_a_group_hid_is_blamed_on_the_input() {
+    let group = "%group = OpDecorationGroup  OpGroupDecorate %group %uint  OpDecorate %group Block  OpDecorate %size";
+    let run = Folder::new().pipe(
+        "opt --like-spirv-val --strip-debug --flatten-decorations --compact-ids -o -",
+        SIZED.replace("OpDecorate %size", group),
+    );
+    assert!(run.ends(1, &["with --flatten-decorations", "the input has this fault"]).stdout.is_empty());
 }
 
 #[test]

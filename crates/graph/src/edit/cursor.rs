@@ -153,15 +153,13 @@ impl Cursor<'_> {
             Placement::In(section) => return Some(section),
             Placement::GlobalOrBlock => StorageClass(words[3]) != StorageClass::Function,
             _ if op == Op::Function => return Some(Section::Definitions),
-            _ if op.is_extended() => {
-                ExtSet::from_import_name(self.graph.def(Id(words[3])).string(2)).is_some_and(|set| {
-                    if set.is_debug_info() {
-                        !shader_debug_info::Op(words[4]).is_local()
-                    } else {
-                        set.is_non_semantic() && is_outermost
-                    }
-                })
-            }
+            _ if op.is_extended() => self.graph.def(Id(words[3])).imported_set().is_some_and(|set| {
+                if set.is_debug_info() {
+                    !shader_debug_info::Op(words[4]).is_local()
+                } else {
+                    set.is_non_semantic() && is_outermost
+                }
+            }),
             _ => matches!(op, Op::Line | Op::NoLine) && is_outermost,
         };
         is_global.then_some(Section::Globals)
@@ -275,9 +273,7 @@ impl Emit for Graph {
     }
 
     fn import(&mut self, set: ExtSet) -> SetId {
-        let mut imports = self.section(Section::Imports);
-        let found = imports.find(|import| ExtSet::from_import_name(import.string(2)) == Some(set));
-        drop(imports);
+        let found = self.section(Section::Imports).find(|import| import.imported_set() == Some(set));
         found.and_then(Node::result).unwrap_or_else(|| FirstImport(self).import(set))
     }
 }

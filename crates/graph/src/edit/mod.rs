@@ -189,9 +189,8 @@ impl Graph {
         *self.record_mut(key) = Record::default();
     }
 
-    /// Numbers the ids from 1 in the order in which they first appear, and lowers the bound to match. Keys stay the
-    /// same, and ids that are held outside the graph, reserved ones included, lose their meaning.
-    pub fn renumber(&mut self) {
+    /// Numbers the ids from 1 in the order in which they first appear, and lowers the bound to match.
+    pub(crate) fn renumber(&mut self) {
         let (mut numbers, mut bound) = (self.id_map::<u32>(), 1);
         let mut slots = IdMap::<Slot>::with_dense_ids(self.nodes.len().min(self.header.bound as usize));
         // The words are taken out, so that they can change while the nodes are walked.

@@ -6,6 +6,9 @@ use spirvkit_core::Section;
 use spirvkit_core::grammar::Op;
 use std::hash::BuildHasher;
 
+/// A declaration with more names than this is not reused if it may repeat, so that no search walks a long list.
+const MOST_NAMES: usize = 64;
+
 /// Declarations by the hash that they had when they were entered. Edits leave stale entries, which never match.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sharing {
@@ -29,7 +32,8 @@ pub(crate) fn is_shareable(node: Node<'_>) -> bool {
         Op::TypePointer | Op::TypeUntypedPointerKHR => true,
         op => !op.is_type(),
     };
-    node.exists() && node.last_child().is_none() && (!may_repeat || node.decorations().next().is_none())
+    let is_plain = || node.annotations().zip(0..).all(|(it, at)| at < MOST_NAMES && !it.user.op().is_decoration());
+    node.exists() && node.last_child().is_none() && (!may_repeat || is_plain())
 }
 
 impl Sharing {

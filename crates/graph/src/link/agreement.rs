@@ -1,10 +1,11 @@
 //! What a module has only one of, so that the inputs must agree on it.
 
 use super::conflict::Origins;
-use super::{Conflict, EntryPoint, Input, Options, rules};
+use super::{Conflict, Input, Options, rules};
+use crate::entry_point::EntryPoint;
 use crate::{Error, Graph, Node, NodeKey};
 use hashbrown::HashMap;
-use spirvkit_core::grammar::{AddressingModel, ExecutionModel, MemoryModel, Op, Version};
+use spirvkit_core::grammar::{AddressingModel, MemoryModel, Op, Version};
 use spirvkit_core::{Quoted, Section};
 
 /// The conflicts in the inputs' headers, for a result of version `highest`.
@@ -78,8 +79,7 @@ pub(super) fn entry_points(graph: &Graph, origins: &Origins<'_>, found: &mut Vec
         let first = *firsts.entry((entry.selectors(), entry.name())).or_insert(entry.node);
         if first != entry.node {
             let (here, there, word) = (origins.of(entry.node), origins.of(first), entry.name_word);
-            let stage =
-                entry.selectors().last().map_or("graph".into(), |&model| format!("`{}`", ExecutionModel(model)));
+            let stage = entry.model().map_or("graph".into(), |model| format!("`{model}`"));
             let message = format!("{there} and {here} both have the {stage} entry point {}", Quoted(entry.name()));
             let conflict = here.conflict(&rules::ENTRY_POINT, word, message).about(entry.name());
             found.push(conflict.against(there, word, "first declared here"));

@@ -1,7 +1,7 @@
 //! Makes each entry point list the variables that it uses through other inputs' functions.
 
-use super::EntryPoint;
 use super::order::post_order;
+use crate::entry_point::EntryPoint;
 use crate::{Error, Graph, Node, NodeKey, NodeMap};
 use spirvkit_core::grammar::{Op, StorageClass, Version};
 
@@ -14,21 +14,16 @@ pub(super) fn complete(graph: &mut Graph) -> Result<(), Error> {
     let (mut reach, mut listed_by, mut changed) = (Reach::new(graph), graph.node_map::<NodeKey>(), Vec::new());
     for entry in EntryPoint::all(graph) {
         let key = entry.node.key();
-        let (head, listed) = entry.node.words()[1..].split_at(entry.interface_word() - 1);
-        let declared = entry.node.inputs().filter(|input| input.word > entry.name_word).map(|input| input.def());
         let used = reach.variables(entry.function().key()).into_iter().map(|used| graph.node(used));
-        let variables = declared.filter(|&node| can_be_listed(node)).chain(used);
+        let variables = entry.interface().filter(|&node| can_be_listed(node)).chain(used);
         let once = variables.filter(|variable| std::mem::replace(&mut listed_by[variable.key()], key) != key);
-        let interface: Vec<u32> = once.map(|variable| variable.id().0).collect();
-        if interface != listed {
-            changed.push((key, entry.node.op(), [head, &interface].concat()));
-        }
+        changed.extend(entry.with_interface(once).map(|words| (key, entry.node.op(), words)));
     }
     changed.into_iter().try_for_each(|(key, op, words)| graph.set_words(key, op, &words))
 }
 
 fn can_be_listed(node: Node<'_>) -> bool {
-    let is_varying = matches!(StorageClass(node.word(3)), StorageClass::Input | StorageClass::Output);
+    let is_varying = matches!(node.storage_class(), StorageClass::Input | StorageClass::Output);
     node.op().is_variable() && (is_varying || node.graph().header().version >= Version::V1_4)
 }
 

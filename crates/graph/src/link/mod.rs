@@ -30,12 +30,14 @@ mod workgroups;
 
 pub use conflict::{Conflict, LinkError};
 
-use crate::passes::{compact_ids, remove_duplicates};
+use crate::passes::{compact_ids, remove_duplicates_matching};
 use crate::{Copier, Error, Graph, Node, NodeKey};
 use conflict::Origins;
+use hashbrown::HashMap;
 use spirvkit_build::Problem;
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{MAX_MODULE_BYTES, Module, Section};
+use std::hash::Hash;
 
 /// A module to link.
 ///
@@ -79,13 +81,17 @@ pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Graph, LinkError>
     }
     let mut graph = Graph::empty(version);
     let origins = concatenate(&mut graph, inputs)?;
+    if inputs.iter().any(|input| input.module.has_op(Op::DecorationGroup)) {
+        graph.check_groups()?;
+    }
     keep_lines_with_functions(&mut graph)?;
 
     let mut conflicts = agreement::versions(inputs, version, options);
     agreement::merge_models(&mut graph, &origins, &mut conflicts)?;
     agreement::entry_points(&graph, &origins, &mut conflicts);
     workgroups::separate_sizes(&mut graph, &origins, &mut conflicts)?;
-    remove_duplicates(&mut graph)?;
+    let counterparts = [symbols::namesakes(&graph), variables::in_same_places(&graph, &origins)].concat();
+    remove_duplicates_matching(&mut graph, &counterparts)?;
     let matches = symbols::find_matches(&graph, &origins, options, &mut conflicts);
     if !conflicts.is_empty() {
         conflicts.sort_by_key(|conflict| (conflict.input, conflict.diagnostic.place));
@@ -135,43 +141,9 @@ fn global_variables(graph: &Graph) -> impl Iterator<Item = Node<'_>> {
     graph.section(Section::Globals).filter(|node| node.op().is_variable())
 }
 
-/// An instruction that declares an entry point, of any of the three opcodes.
-#[derive(Clone, Copy)]
-struct EntryPoint<'g> {
-    node: Node<'g>,
-    name_word: usize,
-}
-
-impl<'g> EntryPoint<'g> {
-    fn of(node: Node<'g>) -> Option<Self> {
-        let name_word = match node.op() {
-            Op::GraphEntryPointARM => 2,
-            Op::EntryPoint => 3,
-            Op::ConditionalEntryPointINTEL => 4,
-            _ => return None,
-        };
-        Some(Self { node, name_word })
-    }
-
-    /// The entry points of functions, and not those of graphs.
-    fn all(graph: &'g Graph) -> impl Iterator<Item = Self> {
-        graph.section(Section::EntryPoints).filter_map(Self::of)
-    }
-
-    /// Its condition and its execution model, where it has them.
-    fn selectors(self) -> &'g [u32] {
-        &self.node.words()[1..self.name_word - 1]
-    }
-
-    fn function(self) -> Node<'g> {
-        self.node.input(self.name_word - 1)
-    }
-
-    fn name(self) -> &'g [u8] {
-        self.node.string(self.name_word)
-    }
-
-    fn interface_word(self) -> usize {
-        self.name_word + self.name().len() / 4 + 1
-    }
+/// Pairs each of `nodes` with the first that has the same key, unless it is that one.
+fn with_firsts<'g, K: Hash + Eq>(nodes: impl Iterator<Item = (K, Node<'g>)>) -> Vec<(NodeKey, NodeKey)> {
+    let mut firsts = HashMap::new();
+    let pairs = nodes.map(|(key, node)| (node.key(), *firsts.entry(key).or_insert(node.key())));
+    pairs.filter(|(node, first)| node != first).collect()
 }

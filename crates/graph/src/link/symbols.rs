@@ -2,7 +2,7 @@
 
 use super::conflict::{Origin, Origins};
 use super::variables::{DecorationSet, decoration_set};
-use super::{Conflict, Options, order, rules, substitute};
+use super::{Conflict, Options, order, rules, substitute, with_firsts};
 use crate::{Decorated, Error, Graph, Node, NodeKey};
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
@@ -46,6 +46,13 @@ fn linkage_decorations(graph: &Graph) -> impl Iterator<Item = (Node<'_>, Linkage
 
 fn can_be_linked(node: Node<'_>) -> bool {
     node.op() == Op::Function || (node.op().is_variable() && node.parent().is_none())
+}
+
+/// Each symbol, with the first that has its name.
+pub(super) fn namesakes(graph: &Graph) -> Vec<(NodeKey, NodeKey)> {
+    with_firsts(
+        graph.outermost().filter(|&node| can_be_linked(node)).filter_map(|node| Some((node.linkage()?.0, node))),
+    )
 }
 
 /// The symbols, in the order of the inputs. A built-in comes from the environment, so it is none.
@@ -115,8 +122,7 @@ pub(super) fn find_matches(
 }
 
 fn can_be_cast(one: Node<'_>, other: Node<'_>) -> bool {
-    let is_pointer = |ty: Node<'_>| matches!(ty.op(), Op::TypePointer | Op::TypeUntypedPointerKHR);
-    is_pointer(one) && is_pointer(other) && one.word(2) == other.word(2)
+    one.is_pointer_type() && other.is_pointer_type() && one.word(2) == other.word(2)
 }
 
 fn type_conflict(symbol: &Symbol<'_>, kept: &Symbol<'_>, options: &Options) -> Option<Conflict> {

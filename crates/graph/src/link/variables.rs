@@ -1,8 +1,9 @@
 //! Declares once the variables that stand for the same thing outside the module.
 
 use super::conflict::Origins;
-use super::{global_variables, substitute};
-use crate::{Error, Graph, Node, NodeKey};
+use super::{Input, global_variables, substitute, with_firsts};
+use crate::decorated_types::DecoratedTypes;
+use crate::{Decorated, Error, Graph, Node, NodeKey};
 use hashbrown::HashMap;
 use spirvkit_core::grammar::{Capability, Decoration, StorageClass};
 
@@ -24,25 +25,44 @@ enum Owner {
     Stage,
 }
 
-/// Whose memory `variable` is, unless it is its module's own.
-fn owner(variable: Node<'_>) -> Option<Owner> {
+fn places_varying(decorated: &Decorated<'_>) -> bool {
+    matches!(decorated.kind, Decoration::BuiltIn | Decoration::Location | Decoration::Block)
+}
+
+/// The global variables that are not their module's own, each with whose memory it is.
+fn with_owners(graph: &Graph) -> impl Iterator<Item = (Node<'_>, Owner)> {
     use StorageClass as S;
-    let has = |node: Node<'_>, kinds: &[Decoration]| node.decorations().any(|it| kinds.contains(&it.kind));
-    match S(variable.word(3)) {
-        _ if has(variable, &[Decoration::Binding]) => Some(Owner::Pipeline),
+    let mut blocks = DecoratedTypes::new(places_varying);
+    let mut owner = move |variable: Node<'_>| match variable.storage_class() {
+        _ if variable.decoration(Decoration::Binding).is_some() => Some(Owner::Pipeline),
         S::PushConstant | S::ShaderRecordBufferKHR => Some(Owner::Pipeline),
         S::IncomingRayPayloadKHR | S::HitAttributeKHR | S::IncomingCallableDataKHR | S::TaskPayloadWorkgroupEXT => {
             Some(Owner::Stage)
         }
         S::Input | S::Output => {
-            let data = variable.input(1).input(3);
-            let element = data.inputs().next().map(|input| input.def());
-            let mut holders = [variable, data].into_iter().chain(element);
-            let is_placed = |node| has(node, &[Decoration::BuiltIn, Decoration::Location, Decoration::Block]);
-            holders.any(is_placed).then_some(Owner::Stage)
+            let is_placed = variable.decorations().any(|it| places_varying(&it)) || blocks.is_held_by(variable);
+            is_placed.then_some(Owner::Stage)
         }
         _ => None,
-    }
+    };
+    global_variables(graph).filter_map(move |variable| Some((variable, owner(variable)?)))
+}
+
+fn is_library(input: &Input<'_>) -> bool {
+    input.module.capabilities().contains(Capability::Linkage)
+}
+
+/// Each variable that [`merge_identical`] may merge, with the first that is in the same place.
+pub(super) fn in_same_places(graph: &Graph, origins: &Origins<'_>) -> Vec<(NodeKey, NodeKey)> {
+    let has_library = origins.inputs.iter().any(is_library);
+    let shared = with_owners(graph).filter(|&(_, owner)| owner == Owner::Pipeline || has_library);
+    let mut pairs = with_firsts(shared.map(|(variable, _)| {
+        let kinds = [Decoration::DescriptorSet, Decoration::Binding, Decoration::Location, Decoration::BuiltIn];
+        ((variable.word(3), kinds.map(|kind| variable.decoration(kind).map(|it| it.value()))), variable)
+    }));
+    let input = |key| origins.of(graph.node(key)).input;
+    pairs.retain(|&(variable, first)| input(variable) != input(first));
+    pairs
 }
 
 /// Keeps the first of the variables of different inputs that have the same type, initialiser and decorations.
@@ -51,8 +71,9 @@ pub(super) fn merge_identical(graph: &mut Graph, origins: &Origins<'_>) -> Resul
     for names_another in [false, true] {
         let mut classes = HashMap::<_, usize>::new();
         let mut groups: Vec<(Owner, Vec<Node<'_>>)> = Vec::new();
-        let is_due = |node: &Node<'_>| node.decoration(Decoration::CounterBuffer).is_some() == names_another;
-        for (node, owner) in global_variables(graph).filter(is_due).filter_map(|node| Some((node, owner(node)?))) {
+        let is_due =
+            |(node, _): &(Node<'_>, Owner)| node.decoration(Decoration::CounterBuffer).is_some() == names_another;
+        for (node, owner) in with_owners(graph).filter(is_due) {
             let class = (node.op(), node.word(1), node.words_from(3), decoration_set(node));
             let group = *classes.entry(class).or_insert(groups.len());
             if group == groups.len() {
@@ -60,7 +81,7 @@ pub(super) fn merge_identical(graph: &mut Graph, origins: &Origins<'_>) -> Resul
             }
             groups[group].1.push(node);
         }
-        let is_in_library = |&node: &Node<'_>| origins.of(node).module.capabilities().contains(Capability::Linkage);
+        let is_in_library = |&node: &Node<'_>| is_library(&origins.inputs[origins.of(node).input]);
         groups.retain(|(owner, nodes)| *owner == Owner::Pipeline || nodes.iter().any(is_in_library));
         let mut pairs: Vec<(NodeKey, NodeKey)> = Vec::new();
         for (_, nodes) in &groups {

@@ -2,7 +2,8 @@
 //! execution mode of every entry point in its module.
 
 use super::conflict::Origins;
-use super::{Conflict, EntryPoint, rules};
+use super::{Conflict, rules};
+use crate::entry_point::EntryPoint;
 use crate::{Decorated, Error, Graph, Node, NodeKey};
 use hashbrown::HashSet;
 use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, Version};
@@ -21,8 +22,7 @@ fn is_size(decorated: &Decorated<'_>) -> bool {
 
 fn has_workgroups(entry: &EntryPoint<'_>) -> bool {
     use ExecutionModel as M;
-    let model = entry.selectors().last().map(|&word| M(word));
-    matches!(model, Some(M::GLCompute | M::Kernel | M::TaskNV | M::MeshNV | M::TaskEXT | M::MeshEXT))
+    matches!(entry.model(), Some(M::GLCompute | M::Kernel | M::TaskNV | M::MeshNV | M::TaskEXT | M::MeshEXT))
 }
 
 fn components(size: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
@@ -66,25 +66,23 @@ pub(super) fn separate_sizes(graph: &mut Graph, origins: &Origins<'_>, found: &m
     for entry in EntryPoint::all(graph).filter(has_workgroups) {
         inputs[origins.of(entry.node).input].entries.push(entry);
     }
+    let (mut demoted, mut old_modes, mut new_modes) = (Vec::new(), Vec::<NodeKey>::new(), Vec::new());
     for node in graph.section(Section::Globals) {
         if node.op().is_constant() && node.decorations().any(|decorated| is_size(&decorated)) {
-            inputs[origins.of(node).input].size = Some(node);
+            // Of an input's constants the last one counts, and none if it has nothing to size.
+            let input = &mut inputs[origins.of(node).input];
+            let idle = if input.entries.is_empty() { Some(node) } else { input.size.replace(node) };
+            demoted.extend(idle.map(Node::key));
         }
     }
-    let mut with_entries = inputs.iter().filter(|input| !input.entries.is_empty());
-    let Some(first) = with_entries.next() else { return Ok(()) };
-    let different = with_entries.find(|input| !are_same(input.size, first.size));
+    inputs.retain(|input| !input.entries.is_empty());
+    let different = inputs.iter().find(|input| !are_same(input.size, inputs[0].size));
 
-    let (mut demoted, mut old_modes, mut new_modes) = (Vec::new(), Vec::<NodeKey>::new(), Vec::new());
     let mut resized = HashSet::new();
     for (input, size) in inputs.iter().filter_map(|input| Some((input, input.size?))) {
-        if input.entries.is_empty() {
-            demoted.push(size.key());
-            continue;
-        }
         let Some(different) = different else { continue };
         let Some((op, mode)) = as_mode(size, graph.header().version) else {
-            let other = if are_same(input.size, first.size) { different } else { first }.entries[0];
+            let other = if are_same(input.size, inputs[0].size) { different } else { &inputs[0] }.entries[0];
             let (here, there, name) = (origins.of(size), origins.of(other.node), Quoted(other.name()));
             let message = format!("the specialisable `WorkgroupSize` of {here} would also apply to {name} of {there}");
             let conflict = here.conflict(&rules::WORKGROUP_SIZE, 2, message).about(other.name());

@@ -3,13 +3,14 @@
 use super::effects::{Effects, for_each_store};
 use super::unneeded::{eliminate_dead_functions, forget_in_debug_info, is_only_described, is_seen_outside};
 use super::unreachable::{branch_to, remove_unreachable_blocks};
-use super::{entry_points, keys};
+use super::{keys, remove_unused_groups};
 use crate::annotations::applies_group;
+use crate::decorated_types::DecoratedTypes;
+use crate::entry_point::EntryPoint;
 use crate::store::annotates;
-use crate::{Error, Flow, Graph, Node, NodeKey, NodeMap};
+use crate::{Decorated, Error, Flow, Graph, Node, NodeKey, NodeMap};
 use spirvkit_core::flow::{ConstructKind, Merge};
 use spirvkit_core::grammar::{BuiltIn, Capability, Decoration, Op, StorageClass};
-use spirvkit_core::{Id, Section};
 
 /// What [`eliminate_dead_code`] keeps although nothing uses it.
 ///
@@ -48,18 +49,15 @@ pub fn eliminate_dead_code(graph: &mut Graph, preserve: Preserve) -> Result<(), 
         }
     }
     skipped.into_iter().for_each(|(terminator, merge)| branch_to(graph, terminator, merge));
-    for entry in keys(graph.section(Section::EntryPoints)) {
-        let (node, first) = (graph.node(entry), entry_points::interface_word(graph.node(entry)));
-        let variables = node.words_from(first).iter().filter(|&&id| is_live[graph.def(Id(id)).key()]);
-        let operands: Vec<u32> = node.words().iter().take(first).skip(1).chain(variables).copied().collect();
-        if operands != node.words_from(1) {
-            graph.set_words(entry, node.op(), &operands)?;
-        }
-    }
+    let trimmed = |entry: EntryPoint<'_>| {
+        let operands = entry.with_interface(entry.interface().filter(|variable| is_live[variable.key()]))?;
+        Some((entry.node.key(), entry.node.op(), operands))
+    };
+    let entries: Vec<_> = EntryPoint::all(graph).filter_map(trimmed).collect();
+    entries.into_iter().try_for_each(|(key, op, operands)| graph.set_words(key, op, &operands))?;
     forget_in_debug_info(graph, |key| !is_live[key])?;
     graph.remove_all(dead)?;
-    let groups = graph.section(Section::Annotations).filter(|node| node.op() == Op::DecorationGroup);
-    graph.remove_all(keys(groups.filter(|group| !group.is_used())))
+    remove_unused_groups(graph)
 }
 
 /// A block is live if it stays. A header's branch is live if its construct stays; if not, the header goes straight to
@@ -74,6 +72,7 @@ struct Marker<'g> {
     headers: NodeMap<NodeKey>,
     is_loop_header: NodeMap<bool>,
     has_id_decorations: bool,
+    pinned_blocks: DecoratedTypes,
 }
 
 impl<'g> Marker<'g> {
@@ -88,6 +87,7 @@ impl<'g> Marker<'g> {
             headers,
             is_loop_header,
             has_id_decorations: false,
+            pinned_blocks: DecoratedTypes::new(changes_invocations),
         }
     }
 
@@ -118,7 +118,7 @@ impl<'g> Marker<'g> {
         let is_root = match node.op() {
             Op::EntryPoint | Op::ConditionalEntryPointINTEL if !self.preserve.interface => {
                 self.is_live[node.key()] = true;
-                let first = entry_points::interface_word(node);
+                let first = EntryPoint::of(node).map_or(0, |entry| entry.name_word);
                 return node.inputs().filter(|input| input.word < first).for_each(|input| self.mark(input.def()));
             }
             // These go if their targets do.
@@ -126,7 +126,7 @@ impl<'g> Marker<'g> {
                 self.has_id_decorations |= !applies_group(op) && node.inputs().len() > 1;
                 return self.is_live[node.key()] = true;
             }
-            op if op.is_variable() => !is_optional_class(StorageClass(node.word(3))) || self.is_pinned(node),
+            op if op.is_variable() => !is_optional_class(node.storage_class()) || self.is_pinned(node),
             op if op.is_constant_or_undef() => self.is_pinned(node),
             op => !op.is_type() && !matches!(op, Op::String | Op::ExtInstImport),
         };
@@ -136,19 +136,14 @@ impl<'g> Marker<'g> {
     }
 
     /// Whether a decoration keeps a global variable or a constant.
-    fn is_pinned(&self, node: Node<'_>) -> bool {
-        let pins = |kind, value| match kind {
+    fn is_pinned(&mut self, node: Node<'_>) -> bool {
+        let pins = |decorated: Decorated<'_>| match decorated.kind {
             Decoration::DescriptorSet | Decoration::Binding => self.preserve.bindings,
             Decoration::SpecId => self.preserve.spec_constants,
-            // Declaring these changes how often the shader runs, or what it passes on.
-            Decoration::Sample | Decoration::PassthroughNV => true,
-            Decoration::BuiltIn => matches!(BuiltIn(value), BuiltIn::SampleId | BuiltIn::SamplePosition),
-            _ => false,
+            _ => changes_invocations(&decorated),
         };
-        // An input block has them on its members.
-        let is_input = node.op().is_variable() && StorageClass(node.word(3)) == StorageClass::Input;
-        let block = is_input.then(|| node.input(1).input(3).decorations()).into_iter().flatten();
-        is_seen_outside(node) || node.decorations().chain(block).any(|found| pins(found.kind, found.value()))
+        let is_input = node.op().is_variable() && node.storage_class() == StorageClass::Input;
+        is_seen_outside(node) || node.decorations().any(pins) || (is_input && self.pinned_blocks.is_held_by(node))
     }
 
     fn start_function(&mut self, function: Node<'g>, is_structured: bool, debug_info: &mut Vec<Node<'g>>) {
@@ -235,6 +230,14 @@ impl<'g> Marker<'g> {
             Op::LoopMerge => self.mark_all([node.input(1), node.input(2), block].into_iter().flat_map(edges_into)),
             _ => {}
         }
+    }
+}
+
+/// Whether merely declaring an input with this changes how often the shader runs, or what it passes on.
+fn changes_invocations(decorated: &Decorated<'_>) -> bool {
+    match decorated.kind {
+        Decoration::BuiltIn => matches!(BuiltIn(decorated.value()), BuiltIn::SampleId | BuiltIn::SamplePosition),
+        kind => matches!(kind, Decoration::Sample | Decoration::PassthroughNV),
     }
 }
 

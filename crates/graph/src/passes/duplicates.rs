@@ -1,3 +1,5 @@
+use super::specialization::set_op;
+use super::struct_names::name_classes;
 use crate::{Error, Graph, Node, NodeKey};
 use hashbrown::{HashMap, HashSet};
 use spirvkit_core::grammar::Op;
@@ -9,13 +11,18 @@ const MOST_ROUNDS: usize = 32;
 
 /// Keeps the first of equal capabilities, extensions, imports, strings, types, constants, names and decorations.
 ///
-/// Types and constants are equal if their operands and decorations are, through pointer cycles too. Names are not
-/// compared, and the first one's stay.
+/// Types and constants are equal if their operands and decorations are, through pointer cycles too. Structs must have
+/// equal names as well, since reflection reports them. Of other names, the first one's stay.
 pub fn remove_duplicates(graph: &mut Graph) -> Result<(), Error> {
+    remove_duplicates_matching(graph, &[])
+}
+
+/// As [`remove_duplicates`], but names do not keep apart the types of any of `counterparts`.
+pub(crate) fn remove_duplicates_matching(graph: &mut Graph, counterparts: &[(NodeKey, NodeKey)]) -> Result<(), Error> {
     let sections = [Section::Imports, Section::Sources, Section::Globals];
     let nodes = sections.into_iter().flat_map(|section| graph.section(section));
     let declarations: Vec<Node<'_>> = nodes.filter(|node| is_identified_by_words(node.op())).collect();
-    let firsts = first_equals(graph, &declarations);
+    let firsts = first_equals(graph, &declarations, &name_classes(graph, counterparts));
     let repeats = declarations.iter().filter(|node| firsts[node.id()] != node.id());
     let repeats: Vec<(NodeKey, Id)> = repeats.map(|node| (node.key(), node.id())).collect();
 
@@ -37,10 +44,8 @@ pub fn remove_duplicates(graph: &mut Graph) -> Result<(), Error> {
 
     // `OpCopyLogical` must change the type, and its two types may have become one.
     let is_plain_copy = |node: &Node<'_>| node.op() == Op::CopyLogical && node.word(1) == node.input(3).word(1);
-    for key in super::keys(graph.nodes().filter(is_plain_copy)) {
-        let operands = graph.node(key).words_from(1).to_vec();
-        graph.set_words(key, Op::CopyObject, &operands)?;
-    }
+    let copies = super::keys(graph.nodes().filter(is_plain_copy));
+    copies.into_iter().try_for_each(|key| set_op(graph, key, Op::CopyObject))?;
 
     let sections = [Section::Capabilities, Section::Extensions, Section::Names, Section::Annotations];
     let (mut seen, nodes) = (HashSet::new(), sections.into_iter().flat_map(|section| graph.section(section)));
@@ -61,47 +66,52 @@ fn is_identified_by_words(op: Op) -> bool {
 ///
 /// A pointer that is used before its definition starts out as equal to every other. Each round then classifies all
 /// declarations on that guess, and the classes of the pointers are the next guess, until it holds.
-fn first_equals(graph: &Graph, declarations: &[Node<'_>]) -> IdMap<Id> {
+fn first_equals(graph: &Graph, declarations: &[Node<'_>], names: &HashMap<Id, u32>) -> IdMap<Id> {
     let forward = graph.section(Section::Globals).filter(|node| node.op() == Op::TypeForwardPointer);
     let pointers: Vec<Id> = forward.map(|node| Id(node.word(1))).collect();
     let mut guess = graph.id_map::<Id>();
     pointers.iter().for_each(|&pointer| guess[pointer] = pointers[0]);
     for _ in 0..MOST_ROUNDS {
-        let firsts = classify(graph, declarations, &guess);
+        let firsts = classify(graph, declarations, names, &guess);
         if pointers.iter().all(|&pointer| firsts[pointer] == guess[pointer]) {
             return firsts;
         }
         pointers.iter().for_each(|&pointer| guess[pointer] = firsts[pointer]);
     }
     pointers.iter().for_each(|&pointer| guess[pointer] = pointer);
-    classify(graph, declarations, &guess)
+    classify(graph, declarations, names, &guess)
 }
 
-fn classify(graph: &Graph, declarations: &[Node<'_>], guess: &IdMap<Id>) -> IdMap<Id> {
+fn classify(graph: &Graph, declarations: &[Node<'_>], names: &HashMap<Id, u32>, guess: &IdMap<Id>) -> IdMap<Id> {
     let mut firsts = graph.id_map::<Id>();
     let mut classes = HashMap::<Vec<u32>, Id>::with_capacity(declarations.len());
+    let mut signature = Vec::new();
     for &node in declarations {
         let class = |id: Id| [guess[id], firsts[id]].into_iter().find(|&class| class != Id::NONE).unwrap_or(id).0;
-        let words_of = |node: Node<'_>| {
-            let mut words = node.words().to_vec();
-            node.inputs().for_each(|input| words[input.word] = class(Id(words[input.word])));
-            words
+        // Appends the words of `node` from `first` on, with a class for each id.
+        let append = |words: &mut Vec<u32>, node: Node<'_>, first: usize| {
+            let start = words.len();
+            words.extend_from_slice(node.words_from(first));
+            for word in node.inputs().map(|input| input.word).filter(|&word| word >= first) {
+                words[start + word - first] = class(Id(node.word(word)));
+            }
         };
-        let mut signature = words_of(node);
-        signature[1 + usize::from(node.result_type().is_some())] = 0;
-        signature.extend(node.children().flat_map(words_of));
+        signature.clear();
+        node.subtree().for_each(|part| append(&mut signature, part, 0));
+        // The names' class takes the place of the result.
+        signature[1 + usize::from(node.result_type().is_some())] = names.get(&node.id()).copied().unwrap_or(0);
         // The opcode and the target are left out, since they differ where a decoration comes through a group.
         let decorations = node.decorations().map(|decorated| {
-            let words = words_of(decorated.node);
-            (decorated.member, words[words.len() - decorated.parameters.words().len() - 1..].to_vec())
+            let count = decorated.parameters.words().len();
+            let mut words = vec![count as u32, decorated.member.unwrap_or(u32::MAX)];
+            append(&mut words, decorated.node, decorated.node.words().len() - count - 1);
+            words
         });
-        let mut decorations: Vec<(Option<u32>, Vec<u32>)> = decorations.collect();
+        let mut decorations: Vec<Vec<u32>> = decorations.collect();
         decorations.sort_unstable();
         decorations.dedup();
-        for (member, words) in decorations {
-            signature.extend([words.len() as u32, member.unwrap_or(u32::MAX)].into_iter().chain(words));
-        }
-        firsts[node.id()] = *classes.entry(signature).or_insert(node.id());
+        signature.extend(decorations.into_iter().flatten());
+        firsts[node.id()] = *classes.entry_ref(&signature[..]).or_insert(node.id());
     }
     firsts
 }

@@ -18,7 +18,7 @@ pub(super) struct Effects {
 impl Effects {
     pub(super) fn new(graph: &Graph) -> Self {
         let mut sets = graph.node_map();
-        graph.section(Section::Imports).for_each(|set| sets[set.key()] = ExtSet::from_import_name(set.string(2)));
+        graph.section(Section::Imports).for_each(|set| sets[set.key()] = set.imported_set());
         let mut decorations = graph.section(Section::Annotations).filter_map(Decorated::stated_by);
         let has_volatile = decorations.any(|decorated| decorated.kind == Decoration::Volatile);
         // Workgroup blocks alias one another.
@@ -26,7 +26,7 @@ impl Effects {
         let mut is_private = graph.node_map();
         let locals = graph.functions().filter_map(|function| function.blocks().next()).flat_map(Node::children);
         for variable in graph.section(Section::Globals).chain(locals).filter(|node| node.op().is_variable()) {
-            let is_hidden = match StorageClass(variable.word(3)) {
+            let is_hidden = match variable.storage_class() {
                 StorageClass::Function | StorageClass::Private => true,
                 class => class == StorageClass::Workgroup && !has_blocks,
             };
@@ -70,14 +70,13 @@ impl Effects {
 
     fn is_pure_extended(&self, node: Node<'_>) -> bool {
         use glsl::Op as Glsl;
-        let is_pointer = |ty: Node<'_>| matches!(ty.op(), Op::TypePointer | Op::TypeUntypedPointerKHR);
         match (self.set_of(node), Glsl(node.word(4))) {
             (
                 Some(ExtSet::Glsl),
                 Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset,
             ) => true,
             (Some(ExtSet::Glsl | ExtSet::OpenCl | ExtSet::AmdTrinaryMinMax), _) => {
-                !node.inputs().any(|input| input.def().result_type().is_some_and(is_pointer))
+                !node.inputs().any(|input| input.def().result_type().is_some_and(Node::is_pointer_type))
             }
             _ => false,
         }

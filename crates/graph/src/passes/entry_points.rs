@@ -1,8 +1,9 @@
 use super::unneeded::{is_seen_outside, remove_unneeded};
 use super::{eliminate_dead_functions, keys};
-use crate::{Error, Graph, Node, NodeKey};
+use crate::entry_point::EntryPoint;
+use crate::{Error, Graph, Node};
 use spirvkit_build::Problem;
-use spirvkit_core::grammar::{ExecutionModel, Op, StorageClass};
+use spirvkit_core::grammar::{ExecutionModel, StorageClass};
 use spirvkit_core::{Quoted, Section};
 use std::fmt;
 
@@ -42,31 +43,21 @@ impl fmt::Display for EntrySelector {
 }
 
 impl EntrySelector {
-    fn find(&self, graph: &Graph) -> Result<NodeKey, Error> {
-        let entries = graph.section(Section::EntryPoints);
-        let mut matching = entries.clone().filter(|&entry| {
-            entry.string(name_word(entry)) == self.name.as_bytes() && self.model.is_none_or(|it| it == model(entry))
-        });
-        if let (Some(entry), None) = (matching.next(), matching.next()) {
-            return Ok(entry.key());
-        }
-        let name = |entry: Node<'_>| String::from_utf8_lossy(entry.string(name_word(entry))).into_owned();
-        let present = entries.map(|entry| Self { name: name(entry), model: Some(model(entry)) }).collect();
-        Err(Error::EntryPoint { wanted: self.clone(), present })
+    fn of(entry: EntryPoint<'_>) -> Self {
+        Self { name: String::from_utf8_lossy(entry.name()).into_owned(), model: entry.model() }
     }
-}
 
-fn name_word(entry: Node<'_>) -> usize {
-    if entry.op() == Op::ConditionalEntryPointINTEL { 4 } else { 3 }
-}
-
-fn model(entry: Node<'_>) -> ExecutionModel {
-    ExecutionModel(entry.word(name_word(entry) - 2))
-}
-
-/// The word at which an entry point's variables start.
-pub(super) fn interface_word(entry: Node<'_>) -> usize {
-    name_word(entry) + entry.string(name_word(entry)).len() / 4 + 1
+    fn find<'g>(&self, graph: &'g Graph) -> Result<EntryPoint<'g>, Error> {
+        let mut matching = EntryPoint::all(graph).filter(|entry| {
+            entry.name() == self.name.as_bytes() && self.model.is_none_or(|it| Some(it) == entry.model())
+        });
+        match (matching.next(), matching.next()) {
+            (Some(entry), None) => Ok(entry),
+            _ => {
+                Err(Error::EntryPoint { wanted: self.clone(), present: EntryPoint::all(graph).map(Self::of).collect() })
+            }
+        }
+    }
 }
 
 /// Removes the other entry points, with their execution modes, inputs and outputs, and then the functions that are
@@ -76,32 +67,38 @@ pub(super) fn interface_word(entry: Node<'_>) -> usize {
 ///
 /// Unless exactly one entry point matches.
 pub fn keep_entry_point(graph: &mut Graph, entry: &EntrySelector) -> Result<(), Error> {
-    let kept = graph.node(entry.find(graph)?);
-    let others = graph.section(Section::EntryPoints).filter(|&other| other != kept);
-    let modes = graph.section(Section::Modes).filter(|mode| mode.word(1) != kept.word(name_word(kept) - 1));
-    let listed = others.clone().flat_map(Node::inputs).map(|input| input.def());
-    let varyings = keys(listed.filter(|&variable| is_varying(variable) && !is_seen_outside(variable)));
-    graph.remove_all(keys(others.chain(modes)))?;
+    let kept = entry.find(graph)?;
+    let others = EntryPoint::all(graph).filter(|other| other.node != kept.node);
+    let modes = graph.section(Section::Modes).filter(|mode| mode.input(1) != kept.function());
+    let mut varyings = keys(others.clone().flat_map(EntryPoint::interface).filter(|&variable| is_varying(variable)));
+    varyings.sort_unstable();
+    varyings.dedup();
+    varyings.retain(|&variable| !is_seen_outside(graph.node(variable)));
+    graph.remove_all(keys(others.map(|other| other.node).chain(modes)))?;
     eliminate_dead_functions(graph)?;
     remove_unneeded(graph, varyings)
 }
 
 fn is_varying(node: Node<'_>) -> bool {
-    node.op().is_variable() && matches!(StorageClass(node.word(3)), StorageClass::Input | StorageClass::Output)
+    node.op().is_variable() && matches!(node.storage_class(), StorageClass::Input | StorageClass::Output)
 }
 
 /// Gives an entry point the name by which the host asks for it. The `OpName` of its function stays.
 ///
 /// # Errors
 ///
-/// Unless exactly one entry point matches, or if `name` holds a NUL or is too long.
+/// Unless exactly one entry point matches, or if `name` holds a NUL, is too long or is taken in that stage.
 pub fn rename_entry_point(graph: &mut Graph, entry: &EntrySelector, name: &str) -> Result<(), Error> {
-    let node = graph.node(entry.find(graph)?);
+    let entry @ EntryPoint { node, name_word } = entry.find(graph)?;
     if name.contains('\0') {
         return Err(Problem::Nul.at(node.op()).into());
     }
+    let has_name = |other: &EntryPoint<'_>| (other.selectors(), other.name()) == (entry.selectors(), name.as_bytes());
+    if let Some(other) = EntryPoint::all(graph).filter(|other| other.node != node).find(has_name) {
+        return Err(Error::NameTaken(EntrySelector::of(other)));
+    }
     let mut text = vec![0u32; name.len() / 4 + 1];
     bytemuck::cast_slice_mut(&mut text)[..name.len()].copy_from_slice(name.as_bytes());
-    let operands = [&node.words()[1..name_word(node)], &text, node.words_from(interface_word(node))].concat();
+    let operands = [&node.words()[1..name_word], &text, node.words_from(entry.interface_word())].concat();
     graph.set_words(node.key(), node.op(), &operands)
 }

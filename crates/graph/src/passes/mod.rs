@@ -1,4 +1,5 @@
-//! Clean-up passes. Each is a plain function of a graph, and keeps a valid module valid.
+//! Clean-up passes. Each is a plain function of a graph, and keeps a valid module valid, unless it brings to
+//! light a fault that a decoration group or a specialisation constant hid from the validator.
 //!
 //! None needs a valid module, but on an invalid one a pass may stop halfway with an [`Error`].
 
@@ -10,6 +11,7 @@ mod effects;
 mod entry_points;
 mod specialization;
 mod strip;
+mod struct_names;
 mod table;
 mod unneeded;
 mod unreachable;
@@ -18,6 +20,7 @@ pub use bindings::{BindingMove, remap_bindings};
 pub use dead_branches::eliminate_dead_branches;
 pub use dead_code::{Preserve, eliminate_dead_code};
 pub use duplicates::remove_duplicates;
+pub(crate) use duplicates::remove_duplicates_matching;
 pub use entry_points::{EntrySelector, keep_entry_point, rename_entry_point};
 pub use specialization::{fold_spec_constants, freeze_spec_constants, set_spec_defaults};
 pub use strip::{strip_debug, strip_nonsemantic};
@@ -29,7 +32,8 @@ use crate::{Error, Graph, Node, NodeKey};
 use spirvkit_core::Section;
 use spirvkit_core::grammar::Op;
 
-/// Numbers the ids from 1 without gaps, in the order in which they first appear.
+/// Numbers the ids from 1 without gaps, in the order in which they first appear. Keys stay the same, and ids
+/// that are held outside the graph, reserved ones included, lose their meaning.
 pub fn compact_ids(graph: &mut Graph) {
     graph.renumber();
 }
@@ -42,8 +46,14 @@ pub fn flatten_decorations(graph: &mut Graph) -> Result<(), Error> {
     for target in targets.into_iter().filter(|&target| !std::mem::replace(&mut is_done[target], true)) {
         graph.ungroup(target)?;
     }
-    let is_left = |node: &Node<'_>| node.op() == Op::DecorationGroup || applies_group(node.op());
-    graph.remove_all(keys(graph.section(Section::Annotations).filter(is_left)))
+    graph.remove_all(keys(graph.section(Section::Annotations).filter(|node| applies_group(node.op()))))?;
+    remove_unused_groups(graph)
+}
+
+/// A group that is applied to nothing still stays if a non-semantic instruction names it.
+fn remove_unused_groups(graph: &mut Graph) -> Result<(), Error> {
+    let groups = graph.section(Section::Annotations).filter(|node| node.op() == Op::DecorationGroup && !node.is_used());
+    graph.remove_all(keys(groups))
 }
 
 fn keys<'g>(nodes: impl IntoIterator<Item = Node<'g>>) -> Vec<NodeKey> {

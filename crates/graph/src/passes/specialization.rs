@@ -2,7 +2,7 @@ use super::keys;
 use crate::{Decorated, Error, Graph, Node, NodeKey};
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
-use spirvkit_core::grammar::{Decoration, Op};
+use spirvkit_core::grammar::{Decoration, ExecutionMode, Op};
 use spirvkit_core::specialization::{Constant, SpecValues, Specialization};
 use spirvkit_core::{Id, Module, Scalar, Section, Type};
 
@@ -49,7 +49,8 @@ pub fn freeze_spec_constants(graph: &mut Graph) -> Result<(), Error> {
 }
 
 /// Replaces each `OpSpecConstantOp` and specialisation composite whose operands are plain constants with its value.
-/// One that has no defined value, such as a division by zero, or that only a device can evaluate, stays.
+/// One that has no defined value, such as a division by zero, or that only a device can evaluate, stays. So
+/// does arithmetic that a decoration or an execution mode makes round, flush or saturate in another way than usual.
 pub fn fold_spec_constants(graph: &mut Graph) -> Result<(), Error> {
     if !graph.section(Section::Globals).any(|node| node.op().is_spec_constant()) {
         return Ok(());
@@ -57,6 +58,7 @@ pub fn fold_spec_constants(graph: &mut Graph) -> Result<(), Error> {
     let module = Module::from_words(graph.words_through(Section::Globals))?;
     let (values, parts_left) = (Specialization::defaults(&module), PART_ALLOWANCE + module.words().len());
     let mut folder = Folder { values, parts_left, earlier: HashMap::new() };
+    let has_float_controls = graph.section(Section::Modes).any(changes_float_results);
     for key in keys(graph.section(Section::Globals).filter(|node| node.op().is_constant_or_undef())) {
         let node = graph.node(key);
         // Only the first input of the subtree is a result type.
@@ -71,7 +73,9 @@ pub fn fold_spec_constants(graph: &mut Graph) -> Result<(), Error> {
             Op::SpecConstantCompositeReplicateEXT if is_fixed() => {
                 set_op(graph, key, Op::ConstantCompositeReplicateEXT)?
             }
-            Op::SpecConstantOp if is_fixed() => folder.fold(graph, key)?,
+            Op::SpecConstantOp if is_fixed() && is_evaluated_as_usual(node, has_float_controls) => {
+                folder.fold(graph, key)?
+            }
             _ => {}
         }
         let node = graph.node(key);
@@ -82,7 +86,25 @@ pub fn fold_spec_constants(graph: &mut Graph) -> Result<(), Error> {
     Ok(())
 }
 
-fn set_op(graph: &mut Graph, key: NodeKey, op: Op) -> Result<(), Error> {
+fn changes_float_results(mode: Node<'_>) -> bool {
+    use ExecutionMode as M;
+    matches!(
+        M(mode.word(2)),
+        M::DenormFlushToZero | M::RoundingModeRTZ | M::RoundingModeRTPINTEL | M::RoundingModeRTNINTEL
+    )
+}
+
+/// Whether an `OpSpecConstantOp` rounds to the nearest, keeps denormals and wraps, as [`Specialization`] does.
+fn is_evaluated_as_usual(node: Node<'_>, has_float_controls: bool) -> bool {
+    let conversions = [Op::FConvert, Op::ConvertSToF, Op::ConvertUToF];
+    let arithmetic = [Op::FNegate, Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FRem, Op::FMod];
+    let rounds = conversions.contains(&Op(node.word(3))) || arithmetic.contains(&Op(node.word(3)));
+    let changes_it =
+        |found: Decorated<'_>| matches!(found.kind, Decoration::FPRoundingMode | Decoration::SaturatedConversion);
+    !(has_float_controls && rounds || node.decorations().any(changes_it))
+}
+
+pub(super) fn set_op(graph: &mut Graph, key: NodeKey, op: Op) -> Result<(), Error> {
     let operands = graph.node(key).words_from(1).to_vec();
     graph.set_words(key, op, &operands)
 }
@@ -125,7 +147,8 @@ impl Folder<'_> {
             Constant::Undefined => (Op::Undef, Vec::new()),
             Constant::Unknown => return None,
             Constant::Composite(_) => {
-                let is_fixed = graph.def(ty).inputs().all(|input| !input.def().op().is_spec_constant());
+                let has_fixed_length = || graph.def(ty).inputs().all(|input| !input.def().op().is_spec_constant());
+                let is_fixed = summary.op == Op::TypeStruct || has_fixed_length();
                 let count = self.values.length(ty).filter(|&count| is_fixed && count <= u64::from(u16::MAX - 3))?;
                 self.parts_left = self.parts_left.checked_sub(count as usize)?;
                 let types = module.members(ty).chain(std::iter::repeat(summary.element));

@@ -32,8 +32,7 @@ pub fn strip_nonsemantic(graph: &mut Graph) -> Result<(), Error> {
 
 /// The imports of the sets that `picks` accepts, and every instruction of those.
 pub(super) fn sets_with_instructions(graph: &Graph, picks: fn(ExtSet) -> bool) -> impl Iterator<Item = Node<'_>> {
-    let is_picked = move |import: &Node<'_>| ExtSet::from_import_name(import.string(2)).is_some_and(picks);
-    graph.section(Section::Imports).filter(is_picked).flat_map(|import| {
+    graph.section(Section::Imports).filter(move |import| import.imported_set().is_some_and(picks)).flat_map(|import| {
         let instructions = import.uses().filter(|found| found.user.op().is_extended() && found.word == 3);
         instructions.map(|found| found.user).chain([import])
     })

@@ -1,6 +1,7 @@
 //! Removes the blocks that execution cannot reach, and keeps the control flow structured.
 
 use super::keys;
+use crate::aliases::Aliases;
 use crate::{Error, Flow, Graph, Node, NodeKey};
 use spirvkit_build::{Instructions, LabelId, TypeId};
 use spirvkit_core::Id;
@@ -56,11 +57,11 @@ pub(super) fn remove_unreachable_blocks(graph: &mut Graph, function: NodeKey, lo
         return Ok(());
     }
     let fates = fates(&flow, &is_reached);
-    let mut doomed = Vec::new();
+    let (mut doomed, mut replaced) = (Vec::new(), ReplacedPhis::default());
     for (block, &fate) in (0..).zip(&fates) {
         let label = graph.node(flow.block(block));
         match (fate, label.terminator().map(Node::key)) {
-            (Fate::Kept, _) => mend_phis(graph, &flow, &fates, block)?,
+            (Fate::Kept, _) => mend_phis(graph, &flow, &fates, block, &mut replaced)?,
             (Fate::Removed, _) | (_, None) => doomed.push(label.key()),
             (_, Some(terminator)) => {
                 doomed.extend(label.children().map(Node::key).filter(|&key| key != terminator));
@@ -71,13 +72,18 @@ pub(super) fn remove_unreachable_blocks(graph: &mut Graph, function: NodeKey, lo
             }
         }
     }
+    replaced.ids.iter().for_each(|&id| graph.replace_uses(id, replaced.values.resolve(id)));
+    graph.remove_all(keys(replaced.ids.iter().map(|&id| graph.def(id))))?;
     // A block that is kept only for the structure can use values from blocks that do not dominate it.
     let fate_of = |node: Node<'_>| Some(fates[flow.number(node.block()?.key())? as usize]);
     let values = doomed.iter().flat_map(|&key| graph.node(key).subtree());
     let values = values.filter(|value| value.users().any(|user| fate_of(user) == Some(Fate::Kept)));
     let values: Vec<(Id, TypeId)> =
         values.filter_map(|value| Some((value.id(), value.result_type()?.result()?))).collect();
-    values.into_iter().for_each(|(value, ty)| replace_with_undefined(graph, value, ty));
+    for (value, ty) in values {
+        let undefined = graph.undef(ty);
+        graph.replace_uses(value, undefined);
+    }
     graph.remove_all(doomed)?;
     if lost_edges { put_dominators_first(graph, function) } else { Ok(()) }
 }
@@ -87,11 +93,6 @@ pub(super) fn branch_to(graph: &mut Graph, terminator: NodeKey, label: NodeKey) 
     if let Some(label) = graph.node(label).result::<LabelId>() {
         graph.replace(terminator).branch(label);
     }
-}
-
-fn replace_with_undefined(graph: &mut Graph, value: Id, ty: TypeId) {
-    let undefined = graph.undef(ty);
-    graph.replace_uses(value, undefined);
 }
 
 fn fates(flow: &Flow, is_reached: &[bool]) -> Vec<Fate> {
@@ -108,8 +109,21 @@ fn fates(flow: &Flow, is_reached: &[bool]) -> Vec<Fate> {
     fates
 }
 
+/// The phis that are left with one value. Their uses move only at the end, so that none moves along a whole chain.
+#[derive(Default)]
+struct ReplacedPhis {
+    ids: Vec<Id>,
+    values: Aliases,
+}
+
 /// Leaves each phi of `block` with the edges that remain, or replaces it if those bring only one value.
-fn mend_phis(graph: &mut Graph, flow: &Flow, fates: &[Fate], block: u32) -> Result<(), Error> {
+fn mend_phis(
+    graph: &mut Graph,
+    flow: &Flow,
+    fates: &[Fate],
+    block: u32,
+    replaced: &mut ReplacedPhis,
+) -> Result<(), Error> {
     let sources = flow.edges().predecessors(block, Edges::Branches);
     let remains = |from: u32| fates[from as usize] == Fate::Kept && sources.binary_search(&from).is_ok();
     let continue_target = flow.edges().merge(block).and_then(Merge::continue_target);
@@ -124,17 +138,19 @@ fn mend_phis(graph: &mut Graph, flow: &Flow, fates: &[Fate], block: u32) -> Resu
         if pairs.as_flattened() == phi.words_from(3) {
             continue;
         }
-        let mut values = pairs.iter().map(|&[value, _]| Id(value)).filter(|&value| value != id);
+        let mut values =
+            pairs.iter().map(|&[value, _]| replaced.values.resolve(Id(value))).filter(|&value| value != id);
         let is_plain = phi.decorations().all(|decorated| decorated.kind == Decoration::RelaxedPrecision);
-        match (values.next(), phi.result_type().and_then(Node::result)) {
-            (None, Some(ty)) => replace_with_undefined(graph, id, ty),
-            (Some(first), _) if is_plain && values.all(|value| value == first) => graph.replace_uses(id, first),
+        let value = match (values.next(), phi.result_type().and_then(Node::result)) {
+            (None, Some(ty)) => graph.undef(ty).into(),
+            (Some(first), _) if is_plain && values.all(|value| value == first) => first,
             _ => {
                 graph.set_words(key, Op::Phi, &[&[phi.word(1), id.0], pairs.as_flattened()].concat())?;
                 continue;
             }
-        }
-        graph.remove(key)?;
+        };
+        replaced.values.insert(id, value);
+        replaced.ids.push(id);
     }
     Ok(())
 }

@@ -253,6 +253,48 @@ fn stages_share_identical_resources_and_nothing_else() {
     }
 }
 
+/// A module with a buffer for each of `blocks`, which are a binding and the name of a struct inside its block.
+fn with_blocks(head: &str, blocks: &[(u32, &str)]) -> Module<'static> {
+    let each = |text: fn(u32, &str) -> String| String::from_iter(blocks.iter().map(|&(at, name)| text(at, name)));
+    let names = each(|at, name| format!(r#" OpName %inner{at} "{name}"  OpMemberName %inner{at} 0 "{name}_field""#));
+    let annotations = each(|at, _| {
+        format!(
+            " OpMemberDecorate %inner{at} 0 Offset 0  OpMemberDecorate %block{at} 0 Offset 0
+            OpDecorate %block{at} Block  OpDecorate %buffer{at} DescriptorSet 0  OpDecorate %buffer{at} Binding {at}"
+        )
+    });
+    let globals = each(|at, _| {
+        format!(
+            " %inner{at} = OpTypeStruct %uint  %block{at} = OpTypeStruct %inner{at}
+            %p{at} = OpTypePointer Uniform %block{at}  %buffer{at} = OpVariable %p{at} Uniform"
+        )
+    });
+    module(&format!("{head} {names} {annotations} {TYPES} {globals} {}", main_with("")))
+}
+
+#[test]
+fn structs_that_only_look_alike_keep_their_names() {
+    let stage = |name: &str, blocks| with_blocks(&format!(r#"{SHADER}  OpEntryPoint Vertex %main "{name}""#), blocks);
+    let first = stage("first", &[(0, "camera"), (1, "light")]);
+    let second = stage("second", &[(0, "view"), (1, "lamp"), (2, "material"), (3, "camera")]);
+    let parts =
+        [("camera_field", 1), ("light_field", 1), ("material_field", 1), ("view", 0), ("lamp", 0), ("OpVariable", 4)];
+    assert_links(&[&first, &second], "", &parts);
+}
+
+#[test]
+fn a_symbol_matches_whatever_its_structs_are_called() {
+    let side = |linkage: &str| {
+        module(&format!(
+            r#"{KERNELS}  OpName %cell "{linkage}ed"  OpName %own "own{linkage}"
+            OpDecorate %head LinkageAttributes "head" {linkage}  {TYPES}
+            OpTypeForwardPointer %next CrossWorkgroup  %cell = OpTypeStruct %uint %next  %own = OpTypeStruct %uint %next
+            %next = OpTypePointer CrossWorkgroup %cell  %head = OpVariable %next CrossWorkgroup"#
+        ))
+    };
+    assert_links(&[&side("Import"), &side("Export")], "library", &[("OpTypeStruct", 3), ("OpVariable", 1)]);
+}
+
 #[test]
 fn an_entry_point_lists_what_its_library_uses() {
     let side = |target, head: &str, linkage: &str, rest: &str| {
@@ -302,6 +344,22 @@ fn each_entry_point_keeps_its_workgroup_size() {
     assert_links(&[&fixed(new), &open(new, "q")], "", &[("%q LocalSizeId %x32 %uint_1 %uint_1", 1), ("BuiltIn", 0)]);
     let expected = r#"link.workgroup-size: the specialisable `WorkgroupSize` of "b" would also apply to "p" of "a""#;
     assert_conflicts(&[&fixed(old), &open(old, "q")], "", &[expected]);
+}
+
+#[test]
+fn no_size_in_a_library_resizes_its_caller() {
+    let size = |width| {
+        format!("%x{width} = OpConstant %uint {width}  %s{width} = OpConstantComposite %v3 %x{width} %one %one")
+    };
+    let library = module(&format!(
+        "{LIBRARY}  OpDecorate %s8 BuiltIn WorkgroupSize  OpDecorate %s16 BuiltIn WorkgroupSize
+        {TYPES}  %v3 = OpTypeVector %uint 3  {}  {}",
+        size(8),
+        size(16)
+    ));
+    let head = r#"OpEntryPoint GLCompute %main "main"  OpExecutionMode %main LocalSize 2 2 1"#;
+    let shader = module(&format!("{SHADER} {head} {TYPES} {}", main_with("")));
+    assert_links(&[&shader, &library], "", &[("BuiltIn", 0), ("LocalSize 2 2 1", 1)]);
 }
 
 #[test]

@@ -2,13 +2,15 @@
 
 mod copying;
 mod editing;
+mod equivalence;
+mod limits;
 mod linking;
 mod passes;
 mod random;
 mod reading;
 
 use spirvkit_core::{Module, Target};
-use spirvkit_graph::{Graph, Node, NodeKey};
+use spirvkit_graph::{Error, Graph, Node, NodeKey};
 use spirvkit_text::{DisassembleOptions, assemble, disassemble};
 use spirvkit_validate::Validate;
 
@@ -52,6 +54,11 @@ impl Shader<'_> {
         valid_text(&graph);
         graph
     }
+}
+
+/// The graph of a text that need not be valid.
+fn load(text: &str) -> Result<Graph, Error> {
+    Graph::new(&Module::from_words(assemble(text, &Default::default()).unwrap()).unwrap())
 }
 
 fn named<'g>(graph: &'g Graph, name: &str) -> Node<'g> {

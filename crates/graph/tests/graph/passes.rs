@@ -1,7 +1,7 @@
-use crate::{Shader, assert_body, named, names, valid_text};
-use spirvkit_core::grammar::Decoration;
+use crate::{Shader, assert_body, load, named, names, valid_text};
+use spirvkit_core::Section;
+use spirvkit_core::grammar::{Decoration, Op};
 use spirvkit_core::specialization::SpecValues;
-use spirvkit_core::{Module, Section};
 use spirvkit_graph::passes::{self, BindingMove, Preserve};
 use spirvkit_graph::{Error, Graph};
 
@@ -78,15 +78,27 @@ fn debug_information_keeps_no_variable_alive() {
 fn groups_become_plain_decorations_each_once() {
     let annotations = format!(
         "{}  OpGroupDecorate %set %first  OpDecorate %hint Constant  %hint = OpDecorationGroup
-        OpGroupDecorate %hint %field",
+        OpGroupDecorate %hint %pointer",
         BUFFERS.annotations
     );
-    let (requirements, body) = ("OpCapability Kernel", "%field = OpAccessChain %to_field %first %zero");
-    let mut graph = Shader { requirements, annotations: &annotations, body, ..BUFFERS }.graph();
+    let globals = format!("{}  %takes = OpTypeFunction %void %to_local", BUFFERS.globals);
+    let functions = "%callee = OpFunction %void None %takes  %pointer = OpFunctionParameter %to_local
+        %start = OpLabel  OpReturn  OpFunctionEnd";
+    let requirements = "OpCapability Kernel";
+    let mut graph = Shader { requirements, annotations: &annotations, globals: &globals, functions, ..BUFFERS }.graph();
     passes::flatten_decorations(&mut graph).unwrap();
     let text = valid_text(&graph);
     assert!(text.contains("OpDecorate %first DescriptorSet 0 OpDecorate %second DescriptorSet 0"));
     assert!(!text.contains("Group"));
+}
+
+#[test]
+fn a_group_that_a_non_semantic_instruction_names_stays_empty() {
+    let (requirements, body) = (r#"%own = OpExtInstImport "NonSemantic.Own""#, "%note = OpExtInst %void %own 1 %set");
+    let mut graph = Shader { requirements, body, ..BUFFERS }.graph();
+    passes::flatten_decorations(&mut graph).unwrap();
+    assert!(valid_text(&graph).contains("OpDecorate %second DescriptorSet 0"));
+    assert_eq!(names(named(&graph, "set").users()), "note");
 }
 
 #[test]
@@ -216,6 +228,11 @@ fn equal_declarations_merge_through_cycles() {
     let requirements = "OpCapability PhysicalStorageBufferAddresses  OpCapability Shader";
     let mut graph = Shader { requirements, annotations: &annotations, globals: &globals, ..Default::default() }.graph();
     passes::remove_duplicates(&mut graph).unwrap();
+    assert_eq!(names(graph.nodes().filter(|node| node.op() == Op::TypeStruct)), "a b c");
+
+    let (name, c) = (named(&graph, "c").annotations().next().unwrap().user.key(), named(&graph, "c").id());
+    graph.set_words(name, Op::Name, &[c.0, b'a'.into()]).unwrap();
+    passes::remove_duplicates(&mut graph).unwrap();
     assert_eq!(valid_text(&graph).matches("OpCapability").count(), 2);
     let rest = names(graph.section(Section::Globals).skip(8));
     assert_eq!(rest, "OpTypeForwardPointer a to_a OpTypeForwardPointer b to_b row");
@@ -244,12 +261,59 @@ fn one_entry_point_is_kept_and_renamed() {
         %place = OpVariable %out Output  %colour = OpVariable %out Output
         %vertex = OpFunction %void None %fn  %a = OpLabel  OpReturn  OpFunctionEnd
         %fragment = OpFunction %void None %fn  %b = OpLabel  OpReturn  OpFunctionEnd"#;
-    let words = spirvkit_text::assemble(text, &Default::default()).unwrap();
-    let mut graph = Graph::new(&Module::from_words(words).unwrap()).unwrap();
+    let mut graph = load(text).unwrap();
     let ambiguous = passes::keep_entry_point(&mut graph, &"main".into()).unwrap_err();
     assert!(ambiguous.to_string().ends_with(r#"the module has "main:Vertex", "main:Fragment""#));
     passes::keep_entry_point(&mut graph, &"main:Vertex".into()).unwrap();
     passes::rename_entry_point(&mut graph, &"main".into(), "a::longer").unwrap();
     assert!(valid_text(&graph).contains(r#"GLSL450 OpEntryPoint Vertex %vertex "a::longer" %place OpName"#));
     assert_eq!(names(graph.outermost().filter(|node| node.result_type().is_some())), "place vertex");
+}
+
+#[test]
+fn a_name_is_taken_only_within_its_stage() {
+    let entries = r#"OpEntryPoint Vertex %f "a"  OpEntryPoint Vertex %f "b"  OpEntryPoint Geometry %f "c""#;
+    let mut graph = load(&format!("{entries}  %f = OpTypeVoid")).unwrap();
+    let mut rename = |name| passes::rename_entry_point(&mut graph, &"a".into(), name);
+    assert_eq!([rename("b"), rename("a"), rename("c")], [Err(Error::NameTaken("b:Vertex".into())), Ok(()), Ok(())]);
+}
+
+#[test]
+fn an_unused_input_that_asks_for_sample_shading_stays() {
+    for (held, annotation, stays) in [
+        ("%float", "OpDecorate %input Sample", true),
+        ("%block", "OpMemberDecorate %block 0 Sample", true),
+        ("%grid", "OpMemberDecorate %block 0 Sample", true),
+        ("%grid", "OpMemberDecorate %block 0 Centroid", false),
+    ] {
+        let text = format!(
+            "{annotation}  %float = OpTypeFloat 32  %uint = OpTypeInt 32 0  %two = OpConstant %uint 2
+            %block = OpTypeStruct %float  %row = OpTypeArray %block %two  %grid = OpTypeArray %row %two
+            %pointer = OpTypePointer Input {held}  %input = OpVariable %pointer Input"
+        );
+        let mut graph = load(&text).unwrap();
+        passes::eliminate_dead_code(&mut graph, Preserve::default()).unwrap();
+        assert_eq!(graph.nodes().any(|node| node.op() == Op::Variable), stays, "{held}, {annotation}");
+    }
+}
+
+#[test]
+fn arithmetic_that_rounds_in_another_way_is_not_folded() {
+    for (setting, left) in [
+        ("OpExecutionMode %half RoundingModeRTE 16", ""),
+        ("OpExecutionMode %half RoundingModeRTZ 16", "narrow"),
+        ("OpExecutionMode %half DenormFlushToZero 16", "narrow"),
+        ("OpName %short \"short\"  OpDecorate %short SaturatedConversion", "short"),
+        ("OpDecorate %narrow FPRoundingMode RTP", "narrow"),
+    ] {
+        let (mode, annotation) = if setting.contains("OpExecutionMode") { (setting, "") } else { ("", setting) };
+        let text = format!(
+            r#"{mode}  OpName %narrow "narrow"  {annotation}  %half = OpTypeFloat 16  %float = OpTypeFloat 32
+            %u16 = OpTypeInt 16 0  %u32 = OpTypeInt 32 0  %x = OpConstant %float 0.9999  %n = OpConstant %u32 70000
+            %narrow = OpSpecConstantOp %half FConvert %x  %short = OpSpecConstantOp %u16 UConvert %n"#
+        );
+        let mut graph = load(&text).unwrap();
+        passes::fold_spec_constants(&mut graph).unwrap();
+        assert_eq!(names(graph.nodes().filter(|node| node.op() == Op::SpecConstantOp)), left, "{setting}");
+    }
 }

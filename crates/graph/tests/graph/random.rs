@@ -1,27 +1,24 @@
-//! Random sequences of passes on random structured programs keep them valid, and keep what they store.
+//! Writes random structured programs, and damages them.
 
-use crate::{Shader, valid_text};
+use crate::Shader;
 use fastrand::Rng;
-use spirvkit_core::grammar::Op;
 use spirvkit_core::{Id, Module};
+use spirvkit_graph::Graph;
 use spirvkit_graph::passes::{self, Preserve};
-use spirvkit_graph::{Error, Graph, Node, View};
 use std::collections::HashMap;
 
-fn run_any_pass(graph: &mut Graph, rng: &mut Rng) -> Result<(), Error> {
-    (rng.choice(passes::ALL).unwrap().run)(graph, Preserve::default())
-}
-
-const DECLARATIONS: Shader<'static> = Shader {
+/// The buffer has a field that programs load and store, and then a hash of every value that they have stored there.
+pub(crate) const DECLARATIONS: Shader<'static> = Shader {
     requirements: "",
     interface: "%buffer %hidden",
     annotations: "%file = OpString \"a\" ;strings
-        OpDecorate %group RelaxedPrecision  %group = OpDecorationGroup  OpGroupDecorate %group %hidden %local
+        OpDecorate %group RelaxedPrecision  %group = OpDecorationGroup  OpGroupDecorate %group %hidden %mlocal
         OpDecorate %flag SpecId 0  OpDecorate %block Block  OpMemberDecorate %block 0 Offset 0
+        OpMemberDecorate %block 1 Offset 4
         OpDecorate %buffer DescriptorSet 0  OpDecorate %buffer Binding 0",
     globals: "%two = OpConstant %uint 2  %again = OpConstant %uint 2  %limit = OpConstant %uint 9
         %flag = OpSpecConstantTrue %bool  %unflag = OpSpecConstantOp %bool LogicalNot %flag
-        %block = OpTypeStruct %uint  %to_block = OpTypePointer StorageBuffer %block
+        %block = OpTypeStruct %uint %uint  %to_block = OpTypePointer StorageBuffer %block
         %to_field = OpTypePointer StorageBuffer %uint  %buffer = OpVariable %to_block StorageBuffer
         %to_private = OpTypePointer Private %uint  %hidden = OpVariable %to_private Private %zero
         %to_local = OpTypePointer Function %uint",
@@ -43,6 +40,9 @@ struct Exits<'a> {
 struct Writer {
     rng: Rng,
     text: String,
+    /// What its ids start with.
+    prefix: &'static str,
+    may_call: bool,
     ids: u32,
     block: String,
     value: String,
@@ -52,7 +52,7 @@ struct Writer {
 impl Writer {
     fn name(&mut self) -> String {
         self.ids += 1;
-        format!("%n{}", self.ids)
+        format!("%{}{}", self.prefix, self.ids)
     }
 
     fn line(&mut self, line: &str) {
@@ -113,12 +113,18 @@ impl Writer {
 
     fn statements(&mut self, depth: u32, exits: Exits<'_>) {
         for _ in 0..self.rng.u8(..4) {
-            let (value, variable) = (self.value.clone(), self.pick(&["%local", "%hidden", "%field"]));
+            let [local, field] = ["local", "field"].map(|name| format!("%{}{name}", self.prefix));
+            let (value, variable) = (self.value.clone(), self.pick(&[&local, "%hidden", &field]));
             match self.rng.u8(..if depth == 0 { 8 } else { 14 }) {
                 0 | 1 => self.value = self.define(&format!("OpIAdd %uint {value} %again")),
                 2 => self.value = self.define(&format!("OpLoad %uint {variable}")),
-                3 | 4 => self.line(&format!("OpLine %file 1 1  OpStore {variable} {value}")),
-                5 if self.rng.bool() => _ = self.define("OpFunctionCall %void %helper"),
+                3 | 4 => {
+                    self.line(&format!("OpLine %file 1 1  OpStore {variable} {value}"));
+                    if variable == field {
+                        self.log(&value);
+                    }
+                }
+                5 if self.may_call && self.rng.bool() => _ = self.define("OpFunctionCall %void %helper"),
                 5 => self.value = "%one".to_owned(),
                 6 | 7 => {
                     let (Some(target), next) = (self.exit(exits), self.name()) else { continue };
@@ -130,6 +136,15 @@ impl Writer {
                 _ => self.repeat(depth - 1, exits),
             }
         }
+    }
+
+    fn log(&mut self, value: &str) {
+        let place = self.define("OpAccessChain %to_field %buffer %one");
+        let mut hash = self.define(&format!("OpLoad %uint {place}"));
+        for (op, operand) in [("IMul", "%limit"), ("IAdd", value), ("IAdd", "%one")] {
+            hash = self.define(&format!("Op{op} %uint {hash} {operand}"));
+        }
+        self.line(&format!("OpStore {place} {hash}"));
     }
 
     fn selection(&mut self, depth: u32, exits: Exits<'_>) {
@@ -173,93 +188,20 @@ impl Writer {
     }
 }
 
-fn program(rng: Rng) -> Graph {
-    let text = "%local = OpVariable %to_local Function %one  %field = OpAccessChain %to_field %buffer %zero
-        %input = OpLoad %uint %field\n";
-    let (text, block, value) = (text.to_owned(), "%entry".to_owned(), "%input".to_owned());
-    let mut writer = Writer { rng, text, ids: 0, block, value, incoming: HashMap::new() };
+/// What follows the label `first` of a function, up to its last `OpReturn`.
+pub(crate) fn body(rng: Rng, prefix: &'static str, first: &str, may_call: bool) -> String {
+    let text = format!(
+        "%{prefix}local = OpVariable %to_local Function %one  %{prefix}field = OpAccessChain %to_field %buffer %zero
+        %{prefix}input = OpLoad %uint %{prefix}field\n"
+    );
+    let (block, value) = (first.to_owned(), format!("%{prefix}input"));
+    let mut writer = Writer { rng, text, prefix, may_call, ids: 0, block, value, incoming: HashMap::new() };
     (0..3).for_each(|_| writer.statements(3, Exits::default()));
-    Shader { body: &writer.text, ..DECLARATIONS }.graph()
+    writer.text
 }
 
-/// Runs the instructions that [`Writer`] writes. A pointer's id stands for its memory.
-struct Machine {
-    input: u64,
-    values: HashMap<Id, u64>,
-    stored: Vec<u64>,
-}
-
-impl Machine {
-    fn get(&self, node: Node<'_>) -> u64 {
-        self.values.get(&node.id()).copied().or(node.constant_bits()).unwrap_or_else(|| match node.op() {
-            Op::SpecConstantTrue => 1,
-            Op::SpecConstantOp => 1 - self.get(node.input(4)),
-            Op::Variable => self.get(node.input(4)),
-            Op::AccessChain => self.input,
-            _ => panic!("{node:?} has no value"),
-        })
-    }
-
-    /// Gives up on a run that may never end.
-    fn run(&mut self, function: Node<'_>) -> Option<()> {
-        let (mut from, mut block) = (function, function.blocks().next()?);
-        for _ in 0..500 {
-            let chosen = |phi: Node<'_>| {
-                let View::Phi { mut incoming, .. } = phi.view() else { unreachable!() };
-                (phi.id(), self.get(*incoming.find(|(_, source)| **source == from).unwrap().0))
-            };
-            self.values.extend(block.phis().map(chosen).collect::<Vec<_>>());
-            from = block;
-            for node in from.children() {
-                let [a, b, c] = [1, 3, 4].map(|word| node.input(word));
-                match node.view() {
-                    View::IAdd { .. } => _ = self.values.insert(node.id(), self.get(b) + self.get(c)),
-                    View::ULessThan { .. } => _ = self.values.insert(node.id(), (self.get(b) < self.get(c)).into()),
-                    View::Load { .. } => _ = self.values.insert(node.id(), self.get(b)),
-                    View::Store { object, .. } => {
-                        let value = self.get(*object);
-                        self.stored.extend((a.op() == Op::AccessChain).then_some(value));
-                        self.values.insert(a.id(), value);
-                    }
-                    View::FunctionCall { function, .. } => self.run(*function)?,
-                    View::Branch { .. } => block = a,
-                    View::BranchConditional { .. } => block = node.input(if self.get(a) != 0 { 2 } else { 3 }),
-                    View::Switch { default, mut targets, .. } => {
-                        block = *targets.find(|(case, _)| *case == self.get(a)).map_or(default, |(_, label)| label);
-                    }
-                    View::Return => return Some(()),
-                    View::Unreachable => panic!("an `OpUnreachable` is reached"),
-                    _ => {}
-                }
-            }
-        }
-        None
-    }
-}
-
-fn stores(graph: &Graph, input: u64) -> Option<Vec<u64>> {
-    let mut machine = Machine { input, values: HashMap::new(), stored: Vec::new() };
-    machine.run(graph.functions().next()?).map(|()| machine.stored)
-}
-
-#[test]
-fn random_passes_keep_programs_valid_and_equivalent() {
-    let (mut compared, mut shrunk) = (0, 0);
-    for seed in 0..300 {
-        let mut rng = Rng::with_seed(seed);
-        let mut graph = program(rng.fork());
-        let (expected, size) = ([0, 2, 20].map(|input| (input, stores(&graph, input))), graph.nodes().count());
-        for _ in 0..12 {
-            run_any_pass(&mut graph, &mut rng).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-            valid_text(&graph);
-        }
-        for (input, expected) in expected.into_iter().filter(|(_, stored)| stored.is_some()) {
-            assert_eq!(stores(&graph, input), expected, "seed {seed}, input {input}");
-            compared += usize::from(expected.is_some_and(|stored| !stored.is_empty()));
-        }
-        shrunk += usize::from(graph.nodes().count() < size / 2);
-    }
-    assert!(compared > 100 && shrunk > 100, "{compared} runs stored something, and {shrunk} programs shrank");
+pub(crate) fn program(rng: Rng) -> Graph {
+    Shader { body: &body(rng, "m", "%entry", true), ..DECLARATIONS }.graph()
 }
 
 #[test]
@@ -283,7 +225,7 @@ fn no_pass_panics_on_a_damaged_module() {
         let Some(module) = graph.to_words().ok().and_then(|words| Module::from_words(words).ok()) else { continue };
         let mut graph = Graph::new(&module).unwrap();
         assert_eq!(graph.to_words().unwrap(), module.words(), "seed {seed}");
-        (0..12).for_each(|_| _ = run_any_pass(&mut graph, &mut rng));
+        (0..12).for_each(|_| _ = (rng.choice(passes::ALL).unwrap().run)(&mut graph, Preserve::default()));
         written += usize::from(graph.to_words().is_ok_and(|words| Module::from_words(words).is_ok()));
     }
     assert!(written > 20, "only {written} modules came through");

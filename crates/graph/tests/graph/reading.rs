@@ -1,12 +1,8 @@
-use crate::{Shader, named, names};
+use crate::{Shader, load, named, names};
 use spirvkit_core::grammar::{Decoration, MemoryAccess, Op};
 use spirvkit_core::{Id, Module};
 use spirvkit_graph::{Error, Graph, View};
 use spirvkit_text::assemble;
-
-fn load(text: &str) -> Result<Graph, Error> {
-    Graph::new(&Module::from_words(assemble(text, &Default::default()).unwrap()).unwrap())
-}
 
 #[test]
 fn writes_back_the_same_words_whatever_their_order() {

@@ -1,0 +1,34 @@
+use crate::{Decorated, Node};
+use hashbrown::HashMap;
+use spirvkit_core::Id;
+use spirvkit_core::grammar::Op;
+
+/// Asks one question of the decorations on what variables hold, once for each type however many variables have it.
+pub(crate) struct DecoratedTypes {
+    picks: fn(&Decorated<'_>) -> bool,
+    known: HashMap<Id, bool>,
+}
+
+impl DecoratedTypes {
+    pub(crate) fn new(picks: fn(&Decorated<'_>) -> bool) -> Self {
+        Self { picks, known: HashMap::new() }
+    }
+
+    /// Whether the type that `variable` holds, inside any arrays, or one of its members has such a decoration.
+    pub(crate) fn is_held_by(&mut self, variable: Node<'_>) -> bool {
+        let (mut ty, mut path) = (variable.input(1).input(3), Vec::new());
+        let answer = loop {
+            path.push(ty.id());
+            // Entering it at once ends the walk in an invalid module whose arrays hold themselves.
+            if let Some(known) = self.known.insert(ty.id(), false) {
+                break known;
+            }
+            if !matches!(ty.op(), Op::TypeArray | Op::TypeRuntimeArray) {
+                break ty.decorations().any(|decorated| (self.picks)(&decorated));
+            }
+            ty = ty.input(2);
+        };
+        self.known.extend(path.into_iter().map(|id| (id, answer)));
+        answer
+    }
+}
