@@ -6,6 +6,9 @@ use crate::machine::{MAX_LANES, Mask, Register, Registers, Shape, WIDTH};
 use crate::{Error, Program};
 use spirvkit_core::grammar::BuiltIn;
 
+/// A batch of several workgroups is halved until it takes no more memory than this.
+const MAX_BATCH_BYTES: u64 = 64 << 20;
+
 pub(crate) struct Compute<'a> {
     program: &'a Program,
     counts: [u32; 3],
@@ -37,7 +40,7 @@ impl Program {
         if self.needs.may_wait {
             return 1;
         }
-        let (one, budget) = (self.shape(1), self.options.limits.memory.min(64 << 20));
+        let (one, budget) = (self.shape(1), self.options.limits.memory.min(MAX_BATCH_BYTES));
         let mut halves = std::iter::successors(Some(MAX_LANES / one.group_stride), |groups| Some(groups / 2));
         halves.find(|&groups| groups <= 1 || self.memory(&self.shape(groups)) <= budget).unwrap_or(1).max(1)
     }

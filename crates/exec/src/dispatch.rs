@@ -2,7 +2,7 @@
 
 use crate::bindings::Lent;
 use crate::code::Input;
-use crate::machine::{Directory, Machine, Mask, Region, Register, Registers, Shape, WORKGROUP_REGION, Words};
+use crate::machine::{Directory, Machine, Mask, Region, Register, Registers, Shape, WORKGROUP_REGION, Words, zeros};
 use crate::monitor::Monitor;
 use crate::site::Fault;
 use crate::{Bindings, Error, Program};
@@ -160,21 +160,22 @@ impl Work<'_> {
         let Self { program, stage, observer, directory, .. } = *self;
         let (shape, code, batches) = (stage.shape(), &program.code, stage.batches());
         let workgroup_bytes = program.needs.workgroup_bytes * shape.groups as u32;
-        let workgroup = vec![Cell::new(0); workgroup_bytes as usize / 4];
+        let workgroup = zeros::<Cell<u32>>((workgroup_bytes / 4).into(), "workgroup memory")?;
         let mut regions =
             vec![Region::EMPTY; bound.iter().map(|it| it.0).fold(WORKGROUP_REGION, u32::max) as usize + 1];
         regions[WORKGROUP_REGION as usize] = Region { words: Words::Own(&workgroup), bytes: workgroup_bytes };
         bound.into_iter().for_each(|(number, region)| regions[number as usize] = region);
 
-        let (mut words, mut origins) = (Vec::new(), Vec::new());
-        let registers_in = |storage| Registers::new(storage, code.constants.len(), code.registers, shape.chunks());
-        let registers = registers_in(&mut words);
+        let storage = || zeros(Registers::words(code, &shape), "the shader's variables and values");
+        let (mut words, mut origins) = (storage()?, program.options.checked.then(storage).transpose()?);
+        let registers = Registers::new(&mut words, code, &shape);
         code.constants.iter().zip(0..).for_each(|(&(word, _), register)| registers.fill(Register(register), word));
         stage.begin(&code.inputs, &registers);
         let (active, parked) = Default::default();
         let mut machine =
             Machine { program, stage, observer, directory, shape, regions, registers, batch: 0, active, parked };
-        let mut monitor = program.options.checked.then(|| Monitor::new(&machine, registers_in(&mut origins)));
+        let origins = origins.as_mut().map(|storage| Registers::new(storage, code, &shape));
+        let mut monitor = origins.map(|origins| Monitor::new(&machine, origins)).transpose()?;
         loop {
             let first = self.next_batch.fetch_add(self.share, Ordering::Relaxed);
             if first >= batches {

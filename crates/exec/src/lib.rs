@@ -23,6 +23,7 @@
 //! | `machine` | Runs each step over a batch of up to 1,024 lanes, and keeps what all lanes agree on only once |
 //! | `operations` | What the steps do |
 //! | `image` | Formats, the place of a texel, and sampling |
+//! | `transcendental` | Elementary functions that vectorise |
 //! | `monitor` | Checked mode, which looks at each step before it runs |
 //! | `dispatch` | Spreads the batches of a `Stage`, `compute` or `draw`, over threads |
 //!
@@ -48,6 +49,7 @@ mod options;
 mod program;
 mod rules;
 mod site;
+mod transcendental;
 
 pub use bindings::{Bindings, Slot};
 pub use dispatch::Observer;

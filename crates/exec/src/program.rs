@@ -2,7 +2,7 @@ use crate::bindings::Resource;
 use crate::code::Schedule;
 use crate::compute::Compute;
 use crate::lower::lower;
-use crate::machine::{Shape, WIDTH};
+use crate::machine::{Registers, Shape};
 use crate::site::{Site, SiteId};
 use crate::{Bindings, Error, Observer, Options, Slot, rules};
 use spirvkit_core::grammar::ExecutionModel;
@@ -117,8 +117,7 @@ impl Program {
 
     /// The bytes that one thread needs for batches of `shape`.
     pub(crate) fn memory(&self, shape: &Shape) -> u64 {
-        let chunks = (self.code.registers - self.code.constants.len()) as u64 * (shape.chunks() as u64 | 1);
-        let registers = (chunks + self.code.constants.len() as u64 + 1) * WIDTH as u64 * 4;
+        let registers = 4 * Registers::words(&self.code, shape);
         let workgroup = u64::from(self.needs.workgroup_bytes) * shape.groups as u64;
         // The monitor has an origin for each word of a register, and an origin and four stamps for each granule.
         let monitor = registers + workgroup / u64::from(self.needs.granule) * 36;

@@ -7,6 +7,9 @@ use crate::operations::{LocalWords, ReadLocal, ResetLocal, WriteLocal};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+/// The most words that an instruction on one scalar reads and writes. A step with more counts as several.
+const WORDS_IN_STEP: u32 = 4;
+
 /// The first and the last step during which a value needs its register.
 type Life = (u32, u32);
 
@@ -56,6 +59,9 @@ impl Code {
                 let is_last_use = matches!(self.source(inputs[0]), Source::Block(_)) && end(inputs[0]) == position;
                 Action::Move { holders, is_last_use }
             };
+            let reset =
+                if let Planned::Node(Kind::Reset(Local(local))) = action { self.locals[local as usize] } else { 0 };
+            let cost = ((inputs.len() + outputs.len()) as u32 + reset).div_ceil(WORDS_IN_STEP).max(1);
             let action = match action {
                 Planned::Node(kind) => Action::Run(match kind {
                     Kind::Pure(function) => function.kernel().expect("lowering makes only functions that exist"),
@@ -73,7 +79,7 @@ impl Code {
                 Planned::Stop => Action::Stop,
             };
             let assign = |values: &[Value]| values.iter().map(|value| registers[value.0 as usize]).collect();
-            Step { action, inputs: assign(&inputs), outputs: assign(&outputs), site }
+            Step { action, inputs: assign(&inputs), outputs: assign(&outputs), site, cost }
         });
         let steps = steps.collect();
         let inputs = inputs.into_iter().map(|(input, value)| (input, registers[value])).collect();

@@ -19,6 +19,9 @@ use hashbrown::HashMap;
 use nesting::Nesting;
 use spirvkit_core::grammar::BuiltIn;
 
+/// The highest that the limit on operations can be, so that values and registers have numbers of 32 bits.
+pub(crate) const MAX_OPERATIONS: u64 = u32::MAX as u64 / 8;
+
 /// One word in each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Value(u32);
@@ -162,7 +165,7 @@ impl Code {
             locals: Vec::new(),
             current: Self::PROLOGUE,
             site: SiteId::default(),
-            budget: budget.min(u64::from(u32::MAX / 8)) as i64,
+            budget: budget.min(MAX_OPERATIONS) as i64,
         }
     }
 
@@ -170,6 +173,11 @@ impl Code {
     pub(crate) fn spend(&mut self, work: u64) -> Result<(), TooLarge> {
         self.budget = self.budget.saturating_sub_unsigned(work);
         if self.budget < 0 { Err(TooLarge) } else { Ok(()) }
+    }
+
+    /// Accounts for copying or passing over `items`, each of which is far less work than an operation.
+    pub(crate) fn spend_lightly(&mut self, items: usize) -> Result<(), TooLarge> {
+        self.spend(items as u64 / 16)
     }
 
     fn value(&mut self, source: Source) -> Value {

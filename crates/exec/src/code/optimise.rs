@@ -61,6 +61,12 @@ impl Code {
             (Function::Select, &[condition, accept, reject]) => {
                 Some(vec![if self.as_constant(condition)? != 0 { accept } else { reject }])
             }
+            (Function::Core(Op::UConvert | Op::SConvert, Format::Int(64), Format::Int(32)), &[low, _]) => {
+                Some(vec![low])
+            }
+            (Function::Core(Op::UConvert, Format::Int(..=32), Format::Int(32 | 64)), &[low]) => {
+                Some(vec![low, self.constant(0)])
+            }
             (Function::Core(op, format @ Format::Int(..=32), _), &[a, b]) => {
                 let (op, operand) = match (op, self.as_constant(b)?) {
                     (Op::IAdd | Op::ISub | Op::BitwiseOr, 0) | (Op::IMul | Op::UDiv, 1) => return Some(vec![a]),

@@ -43,9 +43,11 @@ impl Code {
     /// Drops the phis that have only one source besides themselves, and says whether there were any.
     fn drop_trivial_phis(&mut self) -> Result<bool, TooLarge> {
         let mut dropped = false;
+        self.spend_lightly(self.blocks.len())?;
         for block in 0..self.blocks.len() {
             let mut phis = std::mem::take(&mut self.blocks[block].phis);
             self.spend(phis.len() as u64)?;
+            self.spend_lightly(phis.iter().map(|phi| phi.sources.len()).sum())?;
             phis.retain(|phi| {
                 let mut others = phi.sources.iter().map(|&source| self.resolve(source)).filter(|&it| it != phi.value);
                 let only = others.next().filter(|&first| others.all(|other| other == first));

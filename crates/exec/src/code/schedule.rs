@@ -89,7 +89,7 @@ impl Code {
             };
             let moves = self.moves(&layout, nesting, index, last)?;
             layout.drafts.extend(moves);
-            let is_only_way_in = nesting.predecessors(last).iter().filter(|&&from| from < last).count() == 1;
+            let is_only_way_in = nesting.predecessors(last).partition_point(|&from| from < last) == 1;
             if last <= index {
                 layout.push(Planned::Repeat(last), &[], site);
             } else if last != index + 1 || !is_only_way_in {

@@ -1,10 +1,9 @@
 //! The formats of texels, as one table, and the conversions between their bits and a shader's words.
 
-use super::each;
-use crate::machine::{Chunk, MemoryWord, Ones, Region, Vectors, WIDTH, with_words};
+use crate::machine::{Chunk, MemoryWord, Ones, Region, Vectors, each, with_words};
+use crate::transcendental::power;
 use spirvkit_core::arithmetic::{Float, Half};
 use spirvkit_core::grammar::ImageFormat;
-use std::cell::Cell;
 use std::sync::LazyLock;
 
 /// Red, green, blue and alpha as a shader has them: floats or 32-bit integers. A 64-bit red takes the first two.
@@ -118,12 +117,13 @@ formats! {
 static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
     std::array::from_fn(|byte| match byte as f64 / 255.0 {
         value @ ..=0.04045 => value / 12.92,
-        value => libm::pow((value + 0.055) / 1.055, 2.4),
+        value => power((value + 0.055) / 1.055, 2.4),
     } as f32)
 });
 
+#[inline(always)]
 fn to_srgb(linear: f64) -> f64 {
-    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055 }
+    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * power(linear, 1.0 / 2.4) - 0.055 }
 }
 
 /// The integer nearest to `fraction` of `largest`, or zero for a NaN.
@@ -139,57 +139,77 @@ fn ones(width: u32) -> u32 {
     u32::MAX >> (32 - width)
 }
 
-/// Evaluates `$body` with `$name` as a constant equal to `$encoding`, so that no lane of a loop has to choose.
-macro_rules! with_encoding {
-    ($encoding:expr, $name:ident => $body:expr) => {
-        with_encoding!($encoding, $name => $body, Unorm Snorm Srgb Float Uint Sint)
-    };
-    ($encoding:expr, $name:ident => $body:expr, $($kind:ident)*) => {
-        match $encoding {
-            $(Encoding::$kind => {
-                let $name = Encoding::$kind;
-                $body
-            })*
-        }
-    };
+/// One channel of a format, and where it lies in a texel.
+#[derive(Clone, Copy)]
+pub(super) struct Channel {
+    /// Its place in a [`Texel`].
+    pub index: usize,
+    encoding: Encoding,
+    word: usize,
+    shift: u32,
+    width: u32,
 }
 
-impl Encoding {
-    /// That of the channel at `position`, since alpha is never sRGB.
+impl Channel {
+    /// Whether it is the first in its word.
     #[inline(always)]
-    fn of(self, position: usize) -> Self {
-        if self == Self::Srgb && position == 3 { Self::Unorm } else { self }
+    pub(super) fn starts_word(self) -> bool {
+        self.shift == 0
     }
 
     #[inline(always)]
-    fn decode(self, bits: u32, width: u32) -> u32 {
-        let signed = (bits << (32 - width)) as i32 >> (32 - width);
-        match (self, width) {
-            (Self::Uint, _) | (Self::Float, 32) => bits,
-            (Self::Sint, _) => signed as u32,
-            (Self::Srgb, _) => LINEAR[bits as usize % 256].to_bits(),
-            (Self::Unorm, _) => (bits as i32 as f32 / ones(width) as f32).to_bits(),
-            (Self::Snorm, _) => (signed as f32 / ones(width - 1) as f32).max(-1.0).to_bits(),
-            (Self::Float, _) => Half::decode(bits << 15u32.saturating_sub(width)).to_bits(),
+    pub(super) fn bits(self, word: u32) -> u32 {
+        word >> self.shift & ones(self.width)
+    }
+
+    /// Whether its value is its [`bits`](Self::bits) over its [`unit`](Self::unit).
+    #[inline(always)]
+    pub(super) fn is_unorm(self) -> bool {
+        self.encoding == Encoding::Unorm
+    }
+
+    #[inline(always)]
+    pub(super) fn unit(self) -> f32 {
+        ones(self.width) as f32
+    }
+
+    /// Its values in `N` texels, from its word of each.
+    #[inline(always)]
+    pub(super) fn decode<const N: usize>(self, words: &[u32; N]) -> [u32; N] {
+        let Self { shift, width, .. } = self;
+        let bits = |lane: usize| self.bits(words[lane]);
+        let signed = |lane: usize| (words[lane] << (32 - width - shift)) as i32 >> (32 - width);
+        match self.encoding {
+            Encoding::Unorm => each(|lane| (bits(lane) as i32 as f32 / self.unit()).to_bits()),
+            Encoding::Snorm => each(|lane| (signed(lane) as f32 / ones(width - 1) as f32).max(-1.0).to_bits()),
+            Encoding::Srgb => {
+                let linear = &*LINEAR;
+                each(|lane| linear[bits(lane) as usize % 256].to_bits())
+            }
+            Encoding::Float => each(|lane| Half::decode(bits(lane) << 15u32.saturating_sub(width)).to_bits()),
+            Encoding::Uint => each(bits),
+            Encoding::Sint => each(|lane| signed(lane) as u32),
         }
     }
 
-    /// A value out of range becomes the nearest in range.
+    /// Its bits for each of `values`, in their place in its word. A value out of range becomes the nearest in range.
     #[inline(always)]
-    fn encode(self, word: u32, width: u32) -> u32 {
-        let (value, largest) = (f32::from_bits(word), ones(width));
-        largest
-            & match (self, width) {
-                (_, 32) => word,
-                (Self::Uint, _) => word.min(largest),
-                (Self::Sint, _) => (word as i32).clamp(!(largest / 2) as i32, (largest / 2) as i32) as u32,
-                (Self::Srgb, _) => scale(to_srgb(value.clamp(0.0, 1.0).into()), largest),
-                (Self::Unorm, _) => scale(value.clamp(0.0, 1.0).into(), largest),
-                (Self::Snorm, _) => scale(value.clamp(-1.0, 1.0).into(), largest / 2),
-                (Self::Float, 16) => Half::encode(value),
-                (Self::Float, _) if value < 0.0 => 0,
-                (Self::Float, _) => Half::encode(value) >> (15 - width),
-            }
+    fn encode<const N: usize>(self, values: &[u32; N]) -> [u32; N] {
+        let (Self { shift, width, .. }, largest) = (self, ones(self.width));
+        let (float, half) = (|lane: usize| f32::from_bits(values[lane]), largest / 2);
+        let bits: [u32; N] = match self.encoding {
+            Encoding::Unorm => each(|lane| scale(float(lane).clamp(0.0, 1.0).into(), largest)),
+            Encoding::Snorm => each(|lane| scale(float(lane).clamp(-1.0, 1.0).into(), half)),
+            Encoding::Srgb => each(
+                #[inline(always)]
+                |lane| scale(to_srgb(float(lane).clamp(0.0, 1.0).into()), largest),
+            ),
+            Encoding::Float if width == 16 => each(|lane| Half::encode(float(lane))),
+            Encoding::Float => each(|it| if float(it) < 0.0 { 0 } else { Half::encode(float(it)) >> (15 - width) }),
+            Encoding::Uint => each(|lane| values[lane].min(largest)),
+            Encoding::Sint => each(|lane| (values[lane] as i32).max(!half as i32).min(half as i32) as u32),
+        };
+        each(|lane| (bits[lane] & largest) << shift)
     }
 }
 
@@ -212,6 +232,9 @@ impl TexelFormat {
 
     /// `texels` as a shader would write them to the format `to` after reading them in this one.
     pub fn convert(self, texels: &[u8], to: Self) -> Vec<u8> {
+        if self == to {
+            return texels[..texels.len() - texels.len() % self.bytes() as usize].to_vec();
+        }
         let texels = texels.chunks_exact(self.bytes() as usize);
         let mut converted = vec![0; texels.len() * to.bytes() as usize];
         for (from, out) in texels.zip(converted.chunks_exact_mut(to.bytes() as usize)) {
@@ -235,11 +258,6 @@ impl TexelFormat {
     }
 
     #[inline]
-    pub(crate) fn is_unorm(self) -> bool {
-        self.row().encoding == Encoding::Unorm
-    }
-
-    #[inline]
     pub(crate) fn is_wide(self) -> bool {
         matches!(self, Self::R64Uint | Self::R64Sint)
     }
@@ -256,86 +274,72 @@ impl TexelFormat {
         [0, 0, 0, if self.is_integer() { 1 } else { 1f32.to_bits() }]
     }
 
-    /// The channel of the shader's that comes at `position` in memory.
+    /// Its channels, in their order in memory.
     #[inline(always)]
-    fn channel(self, position: usize) -> usize {
-        if matches!(self, Self::Bgra8Unorm | Self::Bgra8Srgb) { [2, 1, 0, 3][position % 4] } else { position % 4 }
-    }
-
-    /// The channels of `N` texels, from their words in memory.
-    #[inline(always)]
-    fn decode<const N: usize>(self, words: &[[u32; N]; 4]) -> [[u32; N]; 4] {
-        let (mut channels, mut bit) = ([[0; N], [0; N], [0; N], [self.blank()[3]; N]], 0);
-        for (position, &width) in self.widths().iter().enumerate() {
-            let (from, shift) = (&words[bit as usize / 32 % 4], bit % 32);
-            channels[self.channel(position)] = with_encoding!(self.row().encoding.of(position), encoding => {
-                each(#[inline(always)] |lane| encoding.decode(from[lane] >> shift & ones(width), width))
-            });
+    pub(super) fn channels(self) -> impl Iterator<Item = Channel> {
+        let (is_reversed, mut bit) = (matches!(self, Self::Bgra8Unorm | Self::Bgra8Srgb), 0);
+        self.widths().iter().enumerate().map(move |(position, &width)| {
+            let encoding = match self.row().encoding {
+                Encoding::Srgb if position == 3 => Encoding::Unorm,
+                // A whole word is what the shader has.
+                _ if width == 32 => Encoding::Uint,
+                encoding => encoding,
+            };
+            let (index, start) = (if is_reversed && position < 3 { 2 - position } else { position % 4 }, bit);
             bit += width;
-        }
-        channels
+            Channel { index, encoding, word: start as usize / 32 % 4, shift: start % 32, width }
+        })
     }
 
     /// The words in memory of `N` texels.
     #[inline(always)]
-    fn encode<const N: usize>(self, channels: &[[u32; N]; 4]) -> [[u32; N]; 4] {
-        let (mut words, mut bit) = ([[0; N]; 4], 0);
-        for (position, &width) in self.widths().iter().enumerate() {
-            let (from, to, shift) = (&channels[self.channel(position)], &mut words[bit as usize / 32 % 4], bit % 32);
-            *to = with_encoding!(self.row().encoding.of(position), encoding => {
-                each(#[inline(always)] |lane| to[lane] | encoding.encode(from[lane], width) << shift)
-            });
-            bit += width;
+    fn encode<const N: usize>(self, texels: &[[u32; N]; 4]) -> [[u32; N]; 4] {
+        let mut words = [[0; N]; 4];
+        for channel in self.channels() {
+            let (bits, word) = (channel.encode(&texels[channel.index]), &mut words[channel.word]);
+            *word = each(|lane| word[lane] | bits[lane]);
         }
         words
     }
 
     /// The texel that takes all of `bytes`.
     pub(super) fn read(self, bytes: &[u8]) -> Texel {
-        let mut words = [[0u32]; 4];
+        let (mut words, mut texel) = ([[0u32]; 4], self.blank());
         bytemuck::bytes_of_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
-        bytemuck::cast(self.decode(&words))
+        self.channels().for_each(|channel| [texel[channel.index]] = channel.decode(&words[channel.word]));
+        texel
     }
 
     pub(super) fn write(self, texel: Texel, bytes: &mut [u8]) {
         bytes.copy_from_slice(&bytemuck::bytes_of(&self.encode::<1>(&bytemuck::cast(texel)))[..bytes.len()]);
     }
 
-    /// The texel at each of `offsets`. Bytes outside `region` are zero.
-    #[inline(never)]
-    pub(crate) fn load(self, vectors: Vectors, region: &Region<'_>, offsets: &Chunk) -> Texels {
-        let (bytes, mut words) = (self.bytes(), [[0; WIDTH]; 4]);
-        if bytes < 4 {
-            words[0] = each(|lane| region.load(offsets[lane], bytes));
+    /// Reads the `words` that hold `channel` of the texels at `offsets`. Those outside `region` are zero.
+    #[inline(always)]
+    pub(super) fn fetch(self, region: &Region<'_>, offsets: &[Chunk], channel: Channel, words: &mut [Chunk]) {
+        region.gather(offsets, channel.word, words);
+        if self.bytes() < 4 {
+            for (words, offsets) in words.iter_mut().zip(offsets) {
+                *words = each(|lane| words[lane] >> (offsets[lane] % 4 * 8));
+            }
         }
-        for (index, chunk) in words.iter_mut().enumerate().take(bytes as usize / 4) {
-            *chunk = with_words!(region, all => {
-                each(|lane| all.get(offsets[lane] as usize / 4 + index).map_or(0, MemoryWord::read))
-            });
-        }
-        let (words, texels) = (&words, Cell::new([[0; WIDTH]; 4]));
-        vectors.run(
-            #[inline(always)]
-            || texels.set(self.decode(words)),
-        );
-        texels.get()
     }
 
     /// Writes the texels of `lanes` at their `offsets`, except any that are outside `region`.
     #[inline(never)]
     pub(crate) fn store(self, vectors: Vectors, region: &Region<'_>, (offsets, lanes): (&Chunk, u32), texels: &Texels) {
-        let (bytes, words) = (self.bytes(), Cell::new([[0; WIDTH]; 4]));
+        let (bytes, mut words) = (self.bytes(), Texels::default());
         vectors.run(
             #[inline(always)]
-            || words.set(self.encode(texels)),
+            || words = self.encode(texels),
         );
-        let words = words.get();
         if bytes < 4 {
             return Ones(lanes).for_each(|lane| region.store(offsets[lane], bytes, words[0][lane]));
         }
-        with_words!(region, all => for lane in Ones(lanes) {
-            let texel = all.iter().skip(offsets[lane] as usize / 4).take(bytes as usize / 4);
-            texel.zip(&words).for_each(|(word, chunk)| word.write(chunk[lane]));
+        with_words!(region, all => for (index, words) in words.iter().enumerate().take(bytes as usize / 4) {
+            for lane in Ones(lanes) {
+                all.get(offsets[lane] as usize / 4 + index).inspect(|word| word.write(words[lane]));
+            }
         });
     }
 }

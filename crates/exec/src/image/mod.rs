@@ -1,29 +1,24 @@
-//! Images and samplers: how the caller describes them, and where a texel lies.
+//! Images and samplers: how the caller describes them, and how shaders read them.
 
 mod cube;
 mod expected;
+mod footprint;
 mod format;
 mod sampler;
 mod sampling;
+mod view;
 
 pub(crate) use expected::{Expected, ImageType};
 pub use format::TexelFormat;
 pub(crate) use format::{Texel, Texels};
 pub use sampler::{AddressMode, CompareOp, Filter, Sampler};
-pub(crate) use sampling::{Request, Sampling};
+pub(crate) use sampling::{Request, Sampling, Scratch};
+pub(crate) use view::{Description, OUTSIDE, Position, View};
 
-use crate::machine::{Chunk, WIDTH};
 use std::fmt;
 
-/// `compute` of each lane. Unlike `array::from_fn`, it is sure to be inlined, and so to use vector instructions.
-#[inline(always)]
-pub(crate) fn each<T: Copy + Default, const N: usize>(compute: impl Fn(usize) -> T) -> [T; N] {
-    let mut all = [T::default(); N];
-    for (lane, own) in all.iter_mut().enumerate() {
-        *own = compute(lane);
-    }
-    all
-}
+/// Each level halves an extent of 32 bits.
+const MAX_LEVELS: usize = u32::BITS as usize;
 
 /// The format and the extent of the texels in a slice.
 ///
@@ -71,7 +66,7 @@ impl Image {
 
     /// The bytes of all its levels, or `u64::MAX` if they are more.
     pub fn bytes(&self) -> u64 {
-        (0..self.levels.min(u32::BITS)).map(|level| self.level_bytes(level)).fold(0, u64::saturating_add)
+        (0..self.levels.min(MAX_LEVELS as u32)).map(|level| self.level_bytes(level)).fold(0, u64::saturating_add)
     }
 
     /// The bytes of one level, or `u64::MAX` if they are more.
@@ -94,7 +89,7 @@ impl Image {
         assert!(texels.len() as u64 >= self.bytes(), "the slice is too short for the image");
         let (format, bytes, samples) = (self.format, self.format.bytes() as usize, self.samples as usize);
         let mut rest = texels;
-        for level in 1..self.levels.min(u32::BITS) {
+        for level in 1..self.levels.min(MAX_LEVELS as u32) {
             let (larger, smaller) = rest.split_at_mut(self.level_bytes(level - 1) as usize);
             let [from, to] = [level - 1, level].map(|level| self.level_size(level).map(|extent| extent as usize));
             for (index, out) in smaller[..self.level_bytes(level) as usize].chunks_exact_mut(bytes).enumerate() {
@@ -138,92 +133,5 @@ impl fmt::Display for Image {
         let counts = [(self.layers, "layers"), (self.levels, "levels"), (self.samples, "samples")];
         let mut counts = counts.into_iter().filter(|count| count.0 != 1).zip(["with", "and", "and"]);
         counts.try_for_each(|((count, name), word)| write!(f, " {word} {count} {name}"))
-    }
-}
-
-/// What the caller has said of a slot besides its bytes.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Description {
-    pub image: Option<Image>,
-    pub sampler: Option<Sampler>,
-}
-
-/// A texel's x, y, z, layer, sample and level.
-pub(crate) type Position = [u32; 6];
-
-/// A [`Level`] for each lane of a chunk.
-pub(crate) struct Levels {
-    start: Chunk,
-    pub size: [Chunk; 3],
-}
-
-#[derive(Clone, Copy, Default)]
-struct Level {
-    start: u32,
-    size: [u32; 3],
-}
-
-/// The image and the sampler of a region, during a dispatch.
-#[derive(Clone)]
-pub(crate) struct View {
-    pub image: Image,
-    pub sampler: Sampler,
-    /// None if it has no image.
-    levels: Vec<Level>,
-}
-
-impl View {
-    pub(crate) const NONE: Self = Self {
-        image: Image { format: TexelFormat::R32Uint, size: [0; 3], layers: 0, levels: 0, samples: 0 },
-        sampler: Sampler::LINEAR,
-        levels: Vec::new(),
-    };
-
-    /// The view of a slot that [`Expected::admit`] has let through.
-    pub(crate) fn new(Description { image, sampler }: Description) -> Self {
-        let (image, mut end) = (image.unwrap_or(Self::NONE.image), 0u32);
-        let level = |level| {
-            let start = end;
-            end = end.wrapping_add(image.level_bytes(level) as u32);
-            Level { start, size: image.level_size(level) }
-        };
-        Self { image, sampler: sampler.unwrap_or_default(), levels: (0..image.levels).map(level).collect() }
-    }
-
-    #[inline]
-    pub(crate) fn has_image(&self) -> bool {
-        !self.levels.is_empty()
-    }
-
-    /// What each part of a [`Position`] must be below, in `level`.
-    #[inline]
-    pub(crate) fn limits(&self, level: u32) -> Position {
-        let [width, height, depth] = self.levels.get(level as usize).map_or([0; 3], |level| level.size);
-        [width, height, depth, self.image.layers, self.image.samples, self.image.levels]
-    }
-
-    /// The level of each lane, or an empty one where there is none.
-    #[inline(always)]
-    pub(crate) fn levels(&self, numbers: &Chunk) -> Levels {
-        let level = |lane: usize| self.levels.get(numbers[lane] as usize).copied().unwrap_or_default();
-        if numbers.iter().fold(0, |differences, number| differences | number ^ numbers[0]) == 0 {
-            let Level { start, size: [width, height, depth] } = level(0);
-            return Levels { start: [start; WIDTH], size: [[width; WIDTH], [height; WIDTH], [depth; WIDTH]] };
-        }
-        Levels { start: each(|lane| level(lane).start), size: each(|axis| each(|lane| level(lane).size[axis])) }
-    }
-
-    /// The offset of each lane's texel, from its x, y, z, layer and sample. That of one outside is arbitrary.
-    #[inline(always)]
-    pub(crate) fn offsets(&self, levels: &Levels, [x, y, z, layer, sample]: [&Chunk; 5]) -> Chunk {
-        let ([width, height, depth], samples, bytes) = (&levels.size, self.image.samples, self.image.format.bytes());
-        let step = |outer: u32, count: u32, inner: u32| outer.wrapping_mul(count).wrapping_add(inner);
-        each(
-            #[inline(always)]
-            |lane| {
-                let row = step(step(layer[lane], depth[lane], z[lane]), height[lane], y[lane]);
-                step(step(step(row, width[lane], x[lane]), samples, sample[lane]), bytes, levels.start[lane])
-            },
-        )
     }
 }

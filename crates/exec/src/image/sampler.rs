@@ -1,5 +1,8 @@
 //! The state of a sampler.
 
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+
 /// How texels are filtered, as a `VkSamplerCreateInfo` says it. The default is [`Sampler::LINEAR`].
 ///
 /// ```
@@ -91,19 +94,28 @@ pub enum AddressMode {
 }
 
 impl AddressMode {
-    /// The texel that stands for `index` in a row of `size`, or none for the border.
+    /// The texel that stands for each `index` in a row of `length`. In the border that is the one at the edge.
     #[inline(always)]
-    pub(super) fn wrap(self, index: i64, size: i64) -> Option<i64> {
-        let mirror = |index: i64| if index < 0 { !index } else { index };
-        Some(match self {
-            _ if (0..size).contains(&index) => index,
-            Self::Repeat => index.rem_euclid(size),
-            Self::MirroredRepeat => size - 1 - mirror(index.rem_euclid(2 * size) - size),
-            Self::ClampToEdge => index.clamp(0, size - 1),
-            Self::ClampToBorder => return None,
-            Self::MirrorClampToEdge => mirror(index).min(size - 1),
-        })
+    pub(super) fn wrap<S: Simd>(self, index: f32x16<S>, length: f32x16<S>) -> f32x16<S> {
+        let wrapped = match self {
+            Self::Repeat => repeat(index, length),
+            Self::MirroredRepeat => mirror(repeat(index + length, length * 2.0) - length),
+            Self::ClampToEdge | Self::ClampToBorder => index,
+            Self::MirrorClampToEdge => mirror(index),
+        };
+        // This also catches an index that is too large to repeat exactly, or is not a number.
+        wrapped.max_precise(0.0).min(length - 1.0)
     }
+}
+
+#[inline(always)]
+fn repeat<S: Simd>(index: f32x16<S>, period: f32x16<S>) -> f32x16<S> {
+    index - (index / period).floor() * period
+}
+
+#[inline(always)]
+fn mirror<S: Simd>(index: f32x16<S>) -> f32x16<S> {
+    index.max(-index - 1.0)
 }
 
 /// When a depth reference passes against a texel.
@@ -130,17 +142,12 @@ pub enum CompareOp {
 }
 
 impl CompareOp {
-    #[inline]
+    #[inline(always)]
     pub(super) fn passes(self, reference: f32, depth: f32) -> bool {
-        match self {
-            Self::Never => false,
-            Self::Less => reference < depth,
-            Self::Equal => reference == depth,
-            Self::LessOrEqual => reference <= depth,
-            Self::Greater => reference > depth,
-            Self::NotEqual => reference != depth,
-            Self::GreaterOrEqual => reference >= depth,
-            Self::Always => true,
-        }
+        // As in Vulkan, its number has a bit for each outcome that passes. A NaN is both less and greater.
+        let (less, equal, greater) = (Self::Less as u32, Self::Equal as u32, Self::Greater as u32);
+        let outcome = if reference < depth { less } else { less | greater };
+        let outcome = if reference > depth { greater } else { outcome };
+        (if reference == depth { equal } else { outcome }) & !(self as u32) == 0
     }
 }

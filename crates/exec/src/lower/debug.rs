@@ -35,7 +35,7 @@ impl<'m> Lowering<'m> {
     pub(super) fn printf(&mut self, inst: Inst<'m>) -> Lowered {
         let format =
             self.module.definition(inst.id(5)).filter(|it| it.op() == Op::String).map_or(&[][..], |it| it.string(2));
-        self.spend(format.len() as u64 / 16)?;
+        self.spend_lightly(format.len())?;
         let (mut operands, mut inputs) = (Vec::new(), Vec::new());
         for id in inst.ids_from(6) {
             operands.push(self.shown(id)?);

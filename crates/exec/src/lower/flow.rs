@@ -73,6 +73,7 @@ impl<'m> Lowering<'m> {
             if let Some(position) = frame.rest.next() {
                 let inst = self.module.inst(position);
                 self.begin(inst);
+                self.spend_lightly(inst.word_count())?;
                 match inst.op() {
                     Op::FunctionCall => self.enter(&mut calls, inst.id(3), Some(inst))?,
                     Op::SelectionMerge | Op::LoopMerge => {}
@@ -221,7 +222,7 @@ impl<'m> Lowering<'m> {
     /// Passes `value` to a phi, or returns it from a function.
     pub(super) fn send(&mut self, receiver: Id, value: Id) -> Lowered {
         let words = self.words(value)?;
-        self.spend(words.len() as u64)?;
+        self.spend(words.len().max(1) as u64)?;
         let local = self.local_for(receiver, words.len());
         words.iter().zip(0..).for_each(|(&value, word)| _ = self.code.add(Kind::Write(local, word), &[value], 0));
         Ok(())

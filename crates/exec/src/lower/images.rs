@@ -84,7 +84,7 @@ impl<'m> Lowering<'m> {
         if let Some(Image { dim, .. }) = image.filter(|it| it.dim == Dim::Rect || it.dim > Dim::SubpassData) {
             return self.unsupported(format_args!("images of the dimensionality `{dim}`"));
         }
-        self.spend(self.needs.resources[index].expected.images.len() as u64 / 16)?;
+        self.spend_lightly(self.needs.resources[index].expected.images.len())?;
         let resource = &mut self.needs.resources[index];
         let can_filter = image.is_some_and(|image| image.dim != Dim::Buffer && !image.multisampled);
         resource.expected.needs_sampler |= ty.op == Op::TypeSampler || ty.op == Op::TypeSampledImage && can_filter;
@@ -294,7 +294,7 @@ impl<'m> Lowering<'m> {
         }
         let (image, handles) = self.handles(inst.id(3))?;
         let (mut point, axes) = (self.operand(inst.id(4))?, image.plane_size() as usize);
-        if point[0].format != FLOAT || handles.len() != 2 {
+        if point[0].format != FLOAT || handles.len() != 2 || self.module.ty(image.sampled_type).width == 64 {
             return self.unsupported(format_args!("`{}` on these types", inst.op()));
         }
         let mut reference = if compares { self.operand(inst.id(5))? } else { Vec::new() };

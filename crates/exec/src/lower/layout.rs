@@ -1,7 +1,7 @@
 //! Where the scalars of a type lie: in a value, in memory of our own, and in memory with a declared layout.
 
 use super::{Lowered, Lowering};
-use crate::code::Value;
+use crate::code::{MAX_OPERATIONS, Value};
 use crate::rules;
 use spirvkit_core::arithmetic::Format;
 use spirvkit_core::grammar::Op;
@@ -63,7 +63,7 @@ impl<'m> Lowering<'m> {
     }
 
     pub(super) fn words_of_type(&self, id: Id) -> Lowered<usize> {
-        let (words, limit) = (self.any_words_of_type(id)?, self.options.limits.operations.min(u64::from(u32::MAX / 8)));
+        let (words, limit) = (self.any_words_of_type(id)?, self.options.limits.operations.min(MAX_OPERATIONS));
         if words > limit {
             let message = format!("{id} has {words} words, which is past the limit of {limit} operations");
             return Err(self.refusal(&rules::SIZE_LIMIT, message));
@@ -89,7 +89,7 @@ impl<'m> Lowering<'m> {
     pub(super) fn member(&mut self, ty: &Type, layout: Layout, index: u32) -> Lowered<Part> {
         let Some(member) = self.module.member_layout(ty.id, index) else { return self.unsupported("this index") };
         if let Layout::Packed = layout {
-            self.spend(u64::from(index / 16))?;
+            self.spend_lightly(index as usize)?;
             let mut before = self.module.members(ty.id).take(index as usize);
             let words =
                 before.try_fold(0u64, |sum, it| self.any_words_of_type(it).map(|words| sum.saturating_add(words)))?;

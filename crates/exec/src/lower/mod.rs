@@ -1,4 +1,4 @@
-//! Turns an entry point into [`Code`]. The module is valid, but nothing here panics on one that is not.
+//! Turns an entry point into [`Code`]. The module has passed validation.
 
 mod arithmetic;
 mod atomics;
@@ -211,6 +211,11 @@ impl<'m> Lowering<'m> {
         self.code.spend(work).map_err(|TooLarge| self.too_large())
     }
 
+    /// As [`Code::spend_lightly`].
+    fn spend_lightly(&mut self, items: usize) -> Lowered {
+        self.code.spend_lightly(items).map_err(|TooLarge| self.too_large())
+    }
+
     /// Adds an operation, and returns its `outputs` words.
     fn operation(
         &mut self,
@@ -264,7 +269,7 @@ impl<'m> Lowering<'m> {
         if self.words_of_type(self.inst.id(1))? != words.len() {
             return self.unsupported(format_args!("`{}` with this result type", self.inst.op()));
         }
-        self.spend(words.len() as u64 / 16)?;
+        self.spend_lightly(words.len())?;
         self.meanings[self.inst.id(2)] = Some(Meaning::Words(words.into()));
         Ok(())
     }

@@ -211,7 +211,7 @@ impl<'m> Lowering<'m> {
         }
         let part = match pointer.space {
             Space::Resources(_) => {
-                Part { ty: ty.element, layout: pointer.layout, bytes: self.resources_in(ty.element) }
+                Part { ty: ty.element, layout: pointer.layout, bytes: self.innermost(ty.element)?.1 }
             }
             _ => self.element(ty, pointer.layout)?,
         };
@@ -246,12 +246,15 @@ impl<'m> Lowering<'m> {
         Ok(())
     }
 
-    /// How many descriptors a value of the type `id` stands for.
-    fn resources_in(&self, id: Id) -> u64 {
-        let arrays = std::iter::successors(Some(self.module.ty(id)), |ty| Some(self.module.ty(ty.element)));
-        arrays
-            .take_while(|ty| ty.is_array())
-            .fold(1, |count, ty| count.saturating_mul(self.constants.length(ty.id).unwrap_or(1)))
+    /// The type within all the arrays that make the type `id`, and how many of it they hold.
+    pub(super) fn innermost(&mut self, id: Id) -> Lowered<(&'m Type, u64)> {
+        let (mut ty, mut count) = (self.module.ty(id), 1u64);
+        while ty.is_array() {
+            self.spend(1)?;
+            count = count.saturating_mul(self.constants.length(ty.id).unwrap_or(1));
+            ty = self.module.ty(ty.element);
+        }
+        Ok((ty, count))
     }
 
     fn array_length(&mut self, inst: Inst<'m>) -> Lowered {

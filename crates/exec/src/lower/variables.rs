@@ -14,6 +14,9 @@ use spirvkit_core::layout::MatrixLayout;
 use spirvkit_core::{Id, Inst};
 use std::sync::Arc;
 
+/// The most for one variable, or for all workgroup memory, whatever the limit on memory: offsets have 32 bits.
+const MAX_VARIABLE_BYTES: u64 = 1 << 30;
+
 impl<'m> Lowering<'m> {
     /// The type of what a variable holds, and its initialiser.
     fn contents(&self, variable: Inst<'m>) -> (Id, Option<Id>) {
@@ -46,7 +49,7 @@ impl<'m> Lowering<'m> {
     }
 
     fn require_memory(&self, id: Id, bytes: u64) -> Lowered {
-        let limit = self.options.limits.memory.min(1 << 30);
+        let limit = self.options.limits.memory.min(MAX_VARIABLE_BYTES);
         if bytes > limit {
             return Err(self.refusal(&rules::SIZE_LIMIT, format!("{id} needs {bytes} bytes, and the limit is {limit}")));
         }
@@ -127,12 +130,11 @@ impl<'m> Lowering<'m> {
 
     fn resource_variable(&mut self, variable: Inst<'m>, slot: Slot) -> Lowered<Pointer> {
         let ty = self.module.ty(self.contents(variable).0);
-        let arrays = std::iter::successors(Some(ty), |ty| Some(self.module.ty(ty.element)));
-        let single = arrays.take(self.module.types().len() + 1).find(|ty| !ty.is_array()).unwrap_or(ty);
+        let (single, _) = self.innermost(ty.id)?;
         if !matches!(single.op, Op::TypeStruct | Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage | Op::Nop) {
             return self.unsupported(format_args!("{single} as a resource"));
         }
-        self.spend(self.needs.resources.len() as u64 / 16)?;
+        self.spend_lightly(self.needs.resources.len())?;
         let index = self.needs.resources.iter().position(|it| it.slot == slot).unwrap_or(self.needs.resources.len());
         let space = match ty.is_array() {
             true => Space::Resources(index as u32),

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 /// How many lanes an operation handles at a time, and skips together when none of them is active.
 pub(crate) const WIDTH: usize = 32;
+/// The lanes of the widest vector.
+pub(crate) const HALF: usize = WIDTH / 2;
 /// The most chunks in a batch: one for each bit of a word.
 pub(crate) const MAX_CHUNKS: usize = 32;
 /// The most lanes in a batch, and so the most invocations in a workgroup.
@@ -11,6 +13,26 @@ pub(crate) const MAX_LANES: usize = WIDTH * MAX_CHUNKS;
 
 /// One word for each of [`WIDTH`] neighbouring lanes.
 pub(crate) type Chunk = [u32; WIDTH];
+
+/// `compute` of each lane. Unlike `array::from_fn`, it is sure to be inlined, and so to use vector instructions.
+#[inline(always)]
+pub(crate) fn each<T: Copy + Default, const N: usize>(compute: impl Fn(usize) -> T) -> [T; N] {
+    let mut all = [T::default(); N];
+    for (lane, own) in all.iter_mut().enumerate() {
+        *own = compute(lane);
+    }
+    all
+}
+
+/// A bit for each lane of a chunk that passes `test`.
+#[inline(always)]
+pub(crate) fn lanes_where(test: impl Fn(usize) -> bool) -> u32 {
+    let mut lanes = 0;
+    for lane in 0..WIDTH {
+        lanes |= u32::from(test(lane)) << lane;
+    }
+    lanes
+}
 
 /// How the invocations of a batch lie in its lanes: whole workgroups, one after another.
 #[derive(Clone, Copy, Debug)]

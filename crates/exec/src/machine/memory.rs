@@ -1,9 +1,14 @@
 //! The memory that a batch can reach: numbered regions, each checked against its own length.
 
+use super::{Chunk, WIDTH};
 use crate::image::View;
+use crate::rules;
+use crate::site::Fault;
+use spirvkit_core::Diagnostic;
 use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
+use zerocopy::FromZeros;
 
 /// The region of a null pointer or an unbound descriptor. It is empty.
 pub(crate) const NO_REGION: u32 = 0;
@@ -11,6 +16,18 @@ pub(crate) const NO_REGION: u32 = 0;
 pub(crate) const WORKGROUP_REGION: u32 = 1;
 /// The region of the program's first resource. The others follow in order; of an array, this is element 0.
 pub(crate) const FIRST_RESOURCE_REGION: u32 = 2;
+
+/// `count` zeros, whose pages take no memory until they are written; or a fault if the system has no room for them.
+pub(crate) fn zeros<T: FromZeros>(count: u64, purpose: &str) -> Result<Vec<T>, Fault> {
+    usize::try_from(count).ok().and_then(|count| T::new_vec_zeroed(count).ok()).ok_or_else(|| {
+        let bytes = count.saturating_mul(size_of::<T>() as u64);
+        Box::new(Diagnostic::new(
+            &rules::SIZE_LIMIT,
+            None,
+            format!("the system has no {bytes} bytes left for {purpose}"),
+        ))
+    })
+}
 
 /// A word of memory.
 pub(crate) trait MemoryWord {
@@ -52,6 +69,15 @@ impl MemoryWord for AtomicU32 {
     #[inline(always)]
     fn write(&self, value: u32) {
         self.store(value, Ordering::Relaxed);
+    }
+}
+
+/// The word that holds the byte at `offset`, or zero if there is none.
+#[inline(always)]
+pub(crate) fn read_at<W: MemoryWord>(words: &[W], offset: u32) -> u32 {
+    match words.get(offset as usize / 4) {
+        Some(word) => word.read(),
+        None => 0,
     }
 }
 
@@ -115,6 +141,26 @@ impl Region<'_> {
             Words::Shared(words) => words[index].read(),
         };
         word >> shift & mask
+    }
+
+    /// Reads the word that is `skipped` words after the one that holds each of `offsets`, or zero if there is none.
+    ///
+    /// It stays apart from vector code, whose gather instructions are slower than this loop.
+    #[inline(never)]
+    pub(crate) fn gather(&self, offsets: &[Chunk], skipped: usize, results: &mut [Chunk]) {
+        fn read<W: MemoryWord>(words: &[W], skipped: usize, offsets: &[Chunk], results: &mut [Chunk]) {
+            let words = words.get(skipped..).unwrap_or_default();
+            for (offsets, results) in offsets.iter().zip(results) {
+                for lane in 0..WIDTH {
+                    results[lane] = read_at(words, offsets[lane]);
+                }
+            }
+        }
+        match self.words {
+            Words::Fixed(words) => read(words, skipped, offsets, results),
+            Words::Own(words) => read(words, skipped, offsets, results),
+            Words::Shared(words) => read(words, skipped, offsets, results),
+        }
     }
 
     #[inline]

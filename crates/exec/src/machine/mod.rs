@@ -8,15 +8,16 @@ mod memory;
 mod registers;
 mod vector;
 
-pub(crate) use lanes::{Chunk, MAX_CHUNKS, MAX_LANES, Mask, Ones, Shape, WIDTH};
+pub(crate) use lanes::{Chunk, HALF, MAX_CHUNKS, MAX_LANES, Mask, Ones, Shape, WIDTH, each, lanes_where};
 pub(crate) use memory::{
-    Directory, FIRST_RESOURCE_REGION, MemoryWord, NO_REGION, Region, WORKGROUP_REGION, Words, with_words,
+    Directory, FIRST_RESOURCE_REGION, MemoryWord, NO_REGION, Region, WORKGROUP_REGION, Words, read_at, with_words,
+    zeros,
 };
 pub(crate) use registers::{Register, Registers, Row};
 pub(crate) use vector::Vectors;
 
 use crate::dispatch::Stage;
-use crate::monitor::Monitor;
+use crate::monitor::{Monitor, Use};
 use crate::site::{Fault, SiteId};
 use crate::{Observer, Program, rules};
 use std::ops::RangeInclusive;
@@ -39,6 +40,8 @@ pub(crate) struct Step {
     pub inputs: Box<[Register]>,
     pub outputs: Box<[Register]>,
     pub site: SiteId,
+    /// What it counts for against the limit on steps.
+    pub cost: u32,
 }
 
 /// A `target` is the position of a step.
@@ -108,7 +111,7 @@ impl<'a> Machine<'a> {
         let (steps, mut next, mut taken) = (&self.program.code.steps[..], 0, 0u64);
         loop {
             let step = &steps[next as usize];
-            (next, taken) = (next + 1, taken + 1);
+            (next, taken) = (next + 1, taken + u64::from(step.cost));
             match step.action {
                 Action::Run(ref operation) => {
                     if let Some(monitor) = &mut monitor {
@@ -129,7 +132,7 @@ impl<'a> Machine<'a> {
                 }
                 Action::Branch { when, target } => {
                     if let Some(monitor) = &monitor {
-                        monitor.require_defined(self, step, &step.inputs, "branches on")?;
+                        monitor.require(self, step, &step.inputs, Use::Value("branches on"))?;
                     }
                     if self.branch(step.inputs[0], when, target) {
                         next = self.jump(target);

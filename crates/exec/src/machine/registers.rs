@@ -1,6 +1,7 @@
 //! Registers: a word for each lane, or one for all while they agree.
 
-use super::{Chunk, MAX_CHUNKS, Mask, Ones, Vectors, WIDTH};
+use super::{Chunk, HALF, MAX_CHUNKS, Mask, Ones, Shape, Vectors, WIDTH};
+use crate::code::Schedule;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, mask32x16, u32x16};
 use std::cell::Cell;
@@ -100,18 +101,27 @@ pub(crate) struct Registers<'a> {
 }
 
 impl<'a> Registers<'a> {
-    /// Lays out `count` registers in `storage`. The first `constants` are always uniform, and take one chunk each.
-    pub(crate) fn new(storage: &'a mut Vec<u32>, constants: usize, count: usize, row_chunks: usize) -> Self {
-        const CACHE_LINE: usize = 64;
+    /// The chunk at which a register starts. Constants are always uniform, and take one each.
+    fn start(code: &Schedule, shape: &Shape, register: usize) -> u64 {
         // An odd distance keeps the rows in different sets of the cache.
-        let start = |register: usize| register.min(constants) + register.saturating_sub(constants) * (row_chunks | 1);
-        *storage = vec![0; (start(count) + MAX_CHUNKS + 1) * WIDTH];
+        let constants = register.min(code.constants.len());
+        constants as u64 + (register - constants) as u64 * (shape.chunks() as u64 | 1)
+    }
+
+    /// The words of storage for the registers of `code`.
+    pub(crate) fn words(code: &Schedule, shape: &Shape) -> u64 {
+        (Self::start(code, shape, code.registers) + MAX_CHUNKS as u64 + 1) * WIDTH as u64
+    }
+
+    /// Lays out the registers of `code` in `storage`, which has that many [`words`](Self::words).
+    pub(crate) fn new(storage: &'a mut [u32], code: &Schedule, shape: &Shape) -> Self {
+        const CACHE_LINE: usize = 64;
         let padding = storage.as_ptr().align_offset(CACHE_LINE).min(WIDTH);
-        let slot = |register| Cell::new(Slot { first_chunk: start(register) as u32, spread: 0 });
+        let slot = |register| Cell::new(Slot { first_chunk: Self::start(code, shape, register) as u32, spread: 0 });
         Self {
             chunks: Cell::from_mut(storage[padding..].as_chunks_mut().0).as_slice_of_cells(),
-            slots: (0..count).map(slot).collect(),
-            row_chunks,
+            slots: (0..code.registers).map(slot).collect(),
+            row_chunks: shape.chunks(),
             vectors: Vectors::detect(),
         }
     }
@@ -217,8 +227,6 @@ impl<'a> Registers<'a> {
         })
     }
 }
-
-const HALF: usize = WIDTH / 2;
 
 #[inline(always)]
 fn blend<S: Simd>(simd: S, from: Row<'_>, to: Row<'_>, mask: &Mask) {

@@ -13,13 +13,13 @@ impl Vectors {
 
     /// Runs `job`, compiled for them. It and all that it calls must be `#[inline(always)]`.
     #[inline(always)]
-    pub(crate) fn run(self, job: impl FnOnce() + Copy) {
-        self.run_or(job, move || apart(job));
+    pub(crate) fn run(self, job: impl FnOnce()) {
+        self.run_or(job, apart);
     }
 
     /// As [`run`](Self::run), but an x86 processor without AVX2 runs `fallback`. Each copy of `job` takes build time.
     #[inline(always)]
-    pub(crate) fn run_or(self, job: impl FnOnce(), fallback: impl FnOnce()) {
+    pub(crate) fn run_or<Job: FnOnce()>(self, job: Job, fallback: impl FnOnce(Job)) {
         match self.0 {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             Level::Avx512(simd) => fearless_simd::Simd::vectorize(simd, job),
@@ -27,7 +27,7 @@ impl Vectors {
             Level::Avx2(simd) => fearless_simd::Simd::vectorize(simd, job),
             _ => {
                 if cfg!(any(target_arch = "x86", target_arch = "x86_64")) {
-                    fallback()
+                    fallback(job)
                 } else {
                     job()
                 }

@@ -1,8 +1,8 @@
 //! Checks accesses to memory and barriers.
 
-use super::Monitor;
 use super::races::Conflict;
-use crate::machine::{Chunk, MAX_CHUNKS, Machine, Mask, NO_REGION, Ones, Row, Step, WIDTH, WORKGROUP_REGION};
+use super::{Monitor, Use};
+use crate::machine::{Chunk, HALF, MAX_CHUNKS, Machine, Mask, NO_REGION, Ones, Row, Step, WIDTH, WORKGROUP_REGION};
 use crate::operations::{Access, Barrier};
 use crate::rules;
 use crate::site::{Fault, SiteId};
@@ -59,9 +59,9 @@ fn first_stray(
     dispatch!(machine.registers.vectors.0, simd => {
         for chunk in lanes.chunks() {
             let (offsets, mut fits) = (offsets.chunk(chunk).get(), 0);
-            for half in [0, WIDTH / 2] {
-                let offsets = u32x16::from_slice(simd, &offsets[half..][..WIDTH / 2]);
-                let starts = u32x16::from_slice(simd, &starts[chunk][half..][..WIDTH / 2]);
+            for half in [0, HALF] {
+                let offsets = u32x16::from_slice(simd, &offsets[half..][..HALF]);
+                let starts = u32x16::from_slice(simd, &starts[chunk][half..][..HALF]);
                 let own = offsets.saturating_add(access.displacement) - starts;
                 fits |= ((own.simd_le(last) & (own & (access.bytes - 1)).simd_eq(0)).to_bitmask() as u32) << half;
             }
@@ -83,12 +83,12 @@ impl Monitor<'_> {
         touch: Touch,
     ) -> Result<(), Fault> {
         let (pointer, operands) = step.inputs.split_at(2);
-        self.require_address(machine, step, pointer, touch.verb())?;
+        self.require(machine, step, pointer, Use::Address(touch.verb()))?;
         let common = access.common_region(machine, step);
         let is_workgroup = common == Some(WORKGROUP_REGION);
         if !is_workgroup && !self.are_defined(operands) {
             let action = format!("writes to {}", machine.program.site(step.site).variable());
-            self.require_defined(machine, step, operands, &action)?;
+            self.require(machine, step, operands, Use::Value(&action))?;
         }
         self.propagate(machine, &[], &step.outputs);
         if touch.is_atomic {
@@ -137,11 +137,7 @@ impl Monitor<'_> {
         offsets: &dyn Fn(usize) -> Chunk,
     ) -> Result<(), Fault> {
         let shift = machine.program.needs.granule.trailing_zeros();
-        if self.races.watch(visit.region, machine.region(visit.region).bytes >> shift).is_err() {
-            let site = machine.program.site(visit.site);
-            let message = format!("there is not enough memory to look for races in {}", site.variable());
-            return Err(site.fault(&rules::SIZE_LIMIT, message));
-        }
+        self.races.watch(visit.region, machine.region(visit.region).bytes >> shift)?;
         for (chunk, part) in
             lanes.chunks().flat_map(|chunk| (0..visit.access.bytes >> shift).map(move |part| (chunk, part)))
         {

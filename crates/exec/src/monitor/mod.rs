@@ -38,6 +38,14 @@ pub(crate) enum Cause {
     Unwritten,
 }
 
+/// Why a word must be defined, with what the step does as a verb.
+#[derive(Clone, Copy)]
+pub(crate) enum Use<'a> {
+    Value(&'a str),
+    /// It is part of a pointer, which is undefined after an index out of bounds.
+    Address(&'a str),
+}
+
 struct Note {
     site: SiteId,
     lane: usize,
@@ -54,12 +62,12 @@ pub(crate) struct Monitor<'a> {
 
 impl<'a> Monitor<'a> {
     /// `origins` must be laid out as the machine's registers are.
-    pub(crate) fn new(machine: &Machine<'_>, origins: Registers<'a>) -> Self {
+    pub(crate) fn new(machine: &Machine<'_>, origins: Registers<'a>) -> Result<Self, Fault> {
         let Program { code, .. } = machine.program;
         for (&(_, site), register) in code.constants.iter().zip(0..) {
             origins.fill(Register(register), site.map_or(0, |site| site.0 + 1));
         }
-        Self { origins, notes: Vec::new(), workgroup: Workgroup::new(machine), races: Races::new(machine) }
+        Ok(Self { origins, notes: Vec::new(), workgroup: Workgroup::new(machine)?, races: Races::new(machine) })
     }
 
     pub(crate) fn begin_batch(&mut self, machine: &Machine<'_>) {
@@ -124,42 +132,27 @@ impl<'a> Monitor<'a> {
         self.notes.get(origin.checked_sub(NOTED)? as usize)
     }
 
-    /// The first active lane in which one of `registers` is undefined, and its origin.
+    /// Fails if one of `registers` is undefined in an active lane.
     #[inline]
-    fn find_undefined(&self, machine: &Machine<'_>, registers: &[Register]) -> Option<(usize, u32)> {
+    pub(crate) fn require(
+        &self,
+        machine: &Machine<'_>,
+        step: &Step,
+        registers: &[Register],
+        role: Use<'_>,
+    ) -> Result<(), Fault> {
         if self.are_defined(registers) {
-            return None;
+            return Ok(());
         }
-        registers.iter().find_map(|&register| {
+        let found = registers.iter().find_map(|&register| {
             let lane = self.origins.split(register, 0, &machine.active)[1].first()?;
             Some((lane, self.origins.row(register).get(lane)))
-        })
-    }
-
-    /// Fails if one of `registers` is undefined in an active lane. `action` is what `step` does to it, as a verb.
-    #[inline]
-    pub(crate) fn require_defined(
-        &self,
-        machine: &Machine<'_>,
-        step: &Step,
-        registers: &[Register],
-        action: &str,
-    ) -> Result<(), Fault> {
-        self.find_undefined(machine, registers)
-            .map_or(Ok(()), |found| Err(self.undefined(machine, step, found, action)))
-    }
-
-    /// As [`require_defined`](Self::require_defined) for a pointer, which is undefined after an index out of bounds.
-    #[inline]
-    pub(crate) fn require_address(
-        &self,
-        machine: &Machine<'_>,
-        step: &Step,
-        registers: &[Register],
-        action: &str,
-    ) -> Result<(), Fault> {
-        self.find_undefined(machine, registers)
-            .map_or(Ok(()), |found| Err(self.bad_address(machine, step, found, action)))
+        });
+        match (found, role) {
+            (None, _) => Ok(()),
+            (Some(found), Use::Value(action)) => Err(self.undefined(machine, step, found, action)),
+            (Some(found), Use::Address(action)) => Err(self.bad_address(machine, step, found, action)),
+        }
     }
 
     #[cold]

@@ -6,12 +6,11 @@
 
 use super::Touch;
 use super::memory::Visit;
-use crate::machine::{Chunk, MAX_CHUNKS, MAX_LANES, Machine, Ones, WIDTH, WORKGROUP_REGION};
+use crate::machine::{Chunk, MAX_CHUNKS, MAX_LANES, Machine, Ones, WIDTH, WORKGROUP_REGION, zeros};
 use crate::operations::Barrier;
-use crate::site::SiteId;
+use crate::site::{Fault, SiteId};
 use hashbrown::HashMap;
 use spirvkit_core::grammar::Scope;
-use zerocopy::{AllocError, FromZeros};
 
 /// One access: from the highest bits down its tick, its site, two flags and its lane. Zero is none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -148,8 +147,8 @@ impl Races {
 
     /// Makes room for the history of a region, which must come before anything is recorded there.
     #[inline]
-    pub(super) fn watch(&mut self, region: u32, cells: u32) -> Result<(), AllocError> {
-        let (history, stamps) = (&mut self.histories[region as usize], || FromZeros::new_vec_zeroed(cells as usize));
+    pub(super) fn watch(&mut self, region: u32, cells: u32) -> Result<(), Fault> {
+        let (history, stamps) = (&mut self.histories[region as usize], || zeros(cells.into(), "finding races"));
         if history.last.is_empty() {
             *history = History { last: stamps()?, earlier: stamps()? };
         }

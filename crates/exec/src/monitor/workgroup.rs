@@ -2,7 +2,7 @@
 
 use super::memory::Visit;
 use super::{Cause, Monitor};
-use crate::machine::{Chunk, Machine, Mask, Step, WIDTH};
+use crate::machine::{Chunk, Machine, Mask, Step, WIDTH, zeros};
 use crate::site::Fault;
 use spirvkit_core::grammar::{Op, Scope};
 
@@ -34,19 +34,18 @@ pub(super) struct Workgroup {
 }
 
 impl Workgroup {
-    pub(super) fn new(machine: &Machine<'_>) -> Self {
-        let start = |lane: usize| {
-            ((lane / machine.shape.group_stride) as u32).wrapping_mul(machine.program.needs.workgroup_bytes)
-        };
-        let starts = (0..machine.shape.chunks()).map(|chunk| std::array::from_fn(|lane| start(chunk * WIDTH + lane)));
-        Self { starts: starts.collect(), ..Self::default() }
+    pub(super) fn new(machine: &Machine<'_>) -> Result<Self, Fault> {
+        let (needs, shape) = (&machine.program.needs, machine.shape);
+        let start = |lane: usize| ((lane / shape.group_stride) as u32).wrapping_mul(needs.workgroup_bytes);
+        let granules = u64::from(needs.workgroup_bytes / needs.granule) * shape.groups as u64;
+        let starts = (0..shape.chunks()).map(|chunk| std::array::from_fn(|lane| start(chunk * WIDTH + lane)));
+        Ok(Self { starts: starts.collect(), origins: zeros(granules, "checking workgroup memory")?, ..Self::default() })
     }
 
     pub(super) fn begin_batch(&mut self, machine: &Machine<'_>) {
         let needs = &machine.program.needs;
         let granules = |bytes: u32| (bytes / needs.granule) as usize;
-        self.origins.clear();
-        self.origins.resize(granules(needs.workgroup_bytes) * machine.shape.groups, UNWRITTEN);
+        self.origins.fill(UNWRITTEN);
         for group in self.origins.chunks_mut(granules(needs.workgroup_bytes).max(1)) {
             needs.zeroed.iter().for_each(|zeroed| group[granules(zeroed.start)..granules(zeroed.end)].fill(0));
         }

@@ -1,6 +1,8 @@
 //! Loads and stores. A pointer is two words: an offset in bytes, and a region or the high word of a device address.
 
-use crate::machine::{Machine, MemoryWord, Ones, Operation, Region, Row, Step, WIDTH, with_words};
+use crate::machine::{
+    Chunk, Machine, MemoryWord, Ones, Operation, Region, Row, Step, WIDTH, each, read_at, with_words,
+};
 use crate::monitor::{Monitor, Touch};
 use crate::site::Fault;
 use fearless_simd::prelude::*;
@@ -92,14 +94,6 @@ fn run_at<W>(words: &[W], offset: u32) -> Option<&[W]> {
     words.get(offset as usize / 4..offset as usize / 4 + RUN)
 }
 
-#[inline(always)]
-fn read_at<W: MemoryWord>(words: &[W], offset: u32) -> u32 {
-    match words.get(offset as usize / 4) {
-        Some(word) => word.read(),
-        None => 0,
-    }
-}
-
 #[derive(Clone, Copy)]
 pub(crate) struct Load(pub Access);
 
@@ -116,7 +110,11 @@ impl Operation for Load {
                 with_words!(region, words => gather(machine, access.displaced(words), offsets, patterns, output));
             }
             (None, _) => {
-                let (place, output) = (access.places(machine, step), registers.output(step.outputs[0], false));
+                let output = registers.output(step.outputs[0], false);
+                if let Some(number) = access.common_region(machine, step) {
+                    return gather_narrow(machine, machine.region(number), access, offsets, output);
+                }
+                let place = access.places(machine, step);
                 machine.active.lanes().for_each(|lane| {
                     let (region, offset) = place(lane);
                     output.set(lane, machine.region(region).load(offset, access.bytes));
@@ -165,6 +163,25 @@ fn gather<W: MemoryWord>(machine: &Machine<'_>, words: &[W], offsets: Row<'_>, p
         let (offsets, cells, bits) = (offsets.cells(chunk), output.cells(chunk), machine.active.bits(chunk));
         for_each_of(bits, |lane| cells[lane].set(read_at(words, offsets[lane].get())));
     }
+}
+
+/// As [`Region::load`] in each active chunk.
+fn gather_narrow(machine: &Machine<'_>, region: &Region<'_>, access: Access, offsets: Row<'_>, output: Row<'_>) {
+    let Access { displacement, bytes, .. } = access;
+    let (end, mask) = (region.bytes & !(bytes - 1), u32::MAX >> (32 - 8 * bytes));
+    machine.registers.vectors.run(
+        #[inline(always)]
+        move || {
+            let mut words = [[0; WIDTH]];
+            for chunk in machine.active.chunks() {
+                let offsets = offsets.chunk(chunk).get();
+                let offsets: Chunk = each(|lane| offsets[lane].saturating_add(displacement) & !(bytes - 1));
+                region.gather(&[offsets], 0, &mut words);
+                let value = |lane: usize| words[0][lane] >> (offsets[lane] % 4 * 8) & mask;
+                output.chunk(chunk).set(each(|lane| if offsets[lane] < end { value(lane) } else { 0 }));
+            }
+        },
+    );
 }
 
 /// Visits the lanes of a chunk that have a bit in `bits`.

@@ -1,7 +1,7 @@
 //! The functions of scalars that steps compute. Everything else is lowered to these.
 
 use super::kernel::{Compile, Kernel, Needs, Scalarwise};
-use super::transcendental::{arc_tangent, exp2, log2, power, sine, tanh};
+use crate::transcendental::{arc_tangent, exp2, log2, power, sine, tanh};
 use spirvkit_core::arithmetic::{Float, Format, Real, Visitor, Word, define, define_undefined};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;

@@ -1,7 +1,7 @@
 //! Turns a function of scalars into a loop over lanes.
 
 use super::Function;
-use crate::machine::{Machine, Ones, Operation, Row, Step, WIDTH};
+use crate::machine::{HALF, Machine, Ones, Operation, Row, Step, WIDTH};
 use crate::monitor::Monitor;
 use crate::site::Fault;
 use spirvkit_core::arithmetic::{Format, Visitor, Word};
@@ -128,7 +128,7 @@ where
                 for chunk in chunks {
                     let mut words = [[A::ZERO; WIDTH]; N];
                     for index in 0..N {
-                        words[index] = read(inputs[index], chunk);
+                        words[index] = read::<A, R>(inputs[index], chunk);
                     }
                     let mut results = [R::ZERO; WIDTH];
                     for lane in 0..WIDTH {
@@ -138,10 +138,10 @@ where
                         }
                         results[lane] = function(scalars);
                     }
-                    write(output, chunk, &results);
+                    write::<A, R>(output, chunk, &results);
                 }
             },
-            move || run_lane_by_lane(self, machine, step),
+            move |_| run_lane_by_lane(self, machine, step),
         );
     }
 
@@ -151,30 +151,40 @@ where
     }
 }
 
+/// The low word of a pair.
+const LOW: u64 = u32::MAX as u64;
+
+/// The scalars of a chunk. If operands or results have 64 bits, the even lanes come before the odd ones: a pair of
+/// lanes is as wide as such a scalar, so its words need only shifts, and no shuffles, to come together.
 #[inline(always)]
-fn read<A: Word>([low, high]: [Row<'_>; 2], chunk: usize) -> [A; WIDTH] {
-    if A::BITS == 32 {
+fn read<A: Word, R: Word>([low, high]: [Row<'_>; 2], chunk: usize) -> [A; WIDTH] {
+    if A::BITS == 32 && R::BITS == 32 {
         return bytemuck::cast(low.chunk(chunk).get());
     }
-    let (low, high, mut scalars) = (low.chunk(chunk).get(), high.chunk(chunk).get(), [A::ZERO; WIDTH]);
-    for lane in 0..WIDTH {
-        scalars[lane] = A::truncate(u64::from(high[lane]) << 32 | u64::from(low[lane]));
+    let [low, high]: [[u64; HALF]; 2] = bytemuck::cast([low.chunk(chunk).get(), high.chunk(chunk).get()]);
+    let mut scalars = [A::ZERO; WIDTH];
+    for pair in 0..HALF {
+        scalars[pair] = A::truncate(high[pair] << 32 | low[pair] & LOW);
+        scalars[HALF + pair] = A::truncate(high[pair] & !LOW | low[pair] >> 32);
     }
     scalars
 }
 
+/// The inverse of [`read`].
 #[inline(always)]
-fn write<R: Word>(rows: [Row<'_>; 2], chunk: usize, scalars: &[R; WIDTH]) {
-    if R::BITS == 32 {
+fn write<A: Word, R: Word>(rows: [Row<'_>; 2], chunk: usize, scalars: &[R; WIDTH]) {
+    if A::BITS == 32 && R::BITS == 32 {
         return rows[0].chunk(chunk).set(bytemuck::cast(*scalars));
     }
-    let (mut low, mut high) = ([0; WIDTH], [0; WIDTH]);
-    for lane in 0..WIDTH {
-        let bits: u64 = scalars[lane].into();
-        (low[lane], high[lane]) = (bits as u32, (bits >> 32) as u32);
+    let (mut low, mut high) = ([0u64; HALF], [0u64; HALF]);
+    for pair in 0..HALF {
+        let (even, odd): (u64, u64) = (scalars[pair].into(), scalars[HALF + pair].into());
+        (low[pair], high[pair]) = (odd << 32 | even & LOW, odd & !LOW | even >> 32);
     }
-    rows[0].chunk(chunk).set(low);
-    rows[1].chunk(chunk).set(high);
+    rows[0].chunk(chunk).set(bytemuck::cast(low));
+    if R::BITS == 64 {
+        rows[1].chunk(chunk).set(bytemuck::cast(high));
+    }
 }
 
 impl<F, const N: usize, A: Word, R: Word> Kernel for Vectorised<F, N, A, R>

@@ -3,7 +3,7 @@
 //! The monitor follows undefined words by doing the same on its own registers.
 
 use crate::machine::{Machine, Operation, Register, Registers, Row, Step};
-use crate::monitor::Monitor;
+use crate::monitor::{Monitor, Use};
 use crate::site::Fault;
 use std::sync::Arc;
 
@@ -55,7 +55,7 @@ impl Operation for ReadLocal {
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.require_address(machine, step, &step.inputs, "reads")?;
+        monitor.require(machine, step, &step.inputs, Use::Address("reads"))?;
         self.read(machine, step, &monitor.origins);
         monitor.settle(machine, step.outputs[0]);
         Ok(())
@@ -91,7 +91,7 @@ impl Operation for WriteLocal {
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.require_address(machine, step, &step.inputs[1..], "writes")?;
+        monitor.require(machine, step, &step.inputs[1..], Use::Address("writes"))?;
         self.write(machine, step, &monitor.origins);
         Ok(())
     }
@@ -136,7 +136,7 @@ impl Operation for Lookup {
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.require_address(machine, step, &step.inputs, "reads")?;
+        monitor.require(machine, step, &step.inputs, Use::Address("reads"))?;
         monitor.propagate(machine, &[], &step.outputs);
         Ok(())
     }

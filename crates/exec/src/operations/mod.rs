@@ -9,7 +9,6 @@ mod locals;
 mod print;
 mod subgroup;
 mod texels;
-mod transcendental;
 mod varyings;
 
 pub(crate) use access::{Access, FindElement, Length, Load, Store};

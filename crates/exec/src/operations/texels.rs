@@ -3,14 +3,13 @@
 //! A texel is first located, which gives a pointer like any other, so atomics and races need nothing of their own.
 
 use super::Access;
-use crate::image::{Position, Request, Sampling, View, each};
-use crate::machine::{Action, Chunk, Machine, NO_REGION, Ones, Operation, Register, Row, Step, WIDTH};
-use crate::monitor::{Cause, Monitor, Touch};
+use crate::image::{OUTSIDE, Position, Request, Sampling, Scratch, Texels, View};
+use crate::machine::{
+    Action, Chunk, Machine, Mask, NO_REGION, Ones, Operation, Register, Row, Step, WIDTH, each, lanes_where,
+};
+use crate::monitor::{Cause, Monitor, Touch, Use};
 use crate::rules;
 use crate::site::Fault;
-
-/// The offset of a texel that is not there. It is in no region.
-const OUTSIDE: u32 = u32::MAX;
 
 /// The first `N` inputs of `step`, as a function from a lane to its words.
 #[inline(always)]
@@ -28,7 +27,11 @@ fn chunk_of(machine: &Machine<'_>, step: &Step, index: usize, chunk: usize) -> C
 
 /// Calls `visit` with each set of a chunk's active lanes that have the same `handles`: the chunk, the set and those.
 #[inline(always)]
-fn for_each_set<const N: usize>(machine: &Machine<'_>, handles: [Register; N], visit: impl Fn(usize, u32, [u32; N])) {
+fn for_each_set<const N: usize>(
+    machine: &Machine<'_>,
+    handles: [Register; N],
+    mut visit: impl FnMut(usize, u32, [u32; N]),
+) {
     let rows = handles.map(|handle| machine.registers.row(handle));
     for chunk in machine.active.chunks() {
         let mut left = machine.active.bits(chunk);
@@ -57,7 +60,7 @@ fn put(machine: &Machine<'_>, step: &Step, (chunk, lanes): (usize, u32), results
 
 /// Fails unless each of `handles` is defined and bound in every active lane.
 fn require_bound(machine: &Machine<'_>, step: &Step, monitor: &Monitor<'_>, handles: &[Register]) -> Result<(), Fault> {
-    monitor.require_address(machine, step, handles, "uses")?;
+    monitor.require(machine, step, handles, Use::Address("uses"))?;
     for &handle in handles {
         if let Some(lane) = machine.registers.split(handle, NO_REGION, &machine.active)[0].first() {
             let site = machine.program.site(step.site);
@@ -78,16 +81,13 @@ pub(crate) struct Locate {
 }
 
 impl Locate {
-    #[inline(always)]
-    fn offsets(machine: &Machine<'_>, step: &Step, chunk: usize, image: u32) -> Chunk {
-        let (view, input) = (machine.directory.view(image), |index| chunk_of(machine, step, index, chunk));
-        let (position, levels) = ([&input(1), &input(2), &input(3), &input(4), &input(5)], view.levels(&input(6)));
-        let (mut offsets, [width, height, depth]) = (view.offsets(&levels, position), &levels.size);
-        let limits = [width, height, depth, &[view.image.layers; WIDTH], &[view.image.samples; WIDTH]];
-        for (indices, limits) in position.into_iter().zip(limits) {
-            offsets = each(|lane| if indices[lane] < limits[lane] { offsets[lane] } else { OUTSIDE });
-        }
-        offsets
+    /// Calls `visit` with each set of a chunk's lanes that have one image, and the offsets of the chunk.
+    fn for_each_chunk(machine: &Machine<'_>, step: &Step, mut visit: impl FnMut((usize, u32), &Chunk)) {
+        let rows: [_; 6] = std::array::from_fn(|index| machine.registers.row(step.inputs[1 + index]));
+        for_each_set(machine, [step.inputs[0]], |chunk, lanes, [image]| {
+            let (view, position) = (machine.directory.view(image), rows.map(|row| row.chunk(chunk)));
+            visit((chunk, lanes), &view.offsets(machine.registers.vectors, position));
+        });
     }
 
     #[cold]
@@ -105,22 +105,20 @@ impl Locate {
 
 impl Operation for Locate {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        for_each_set(machine, [step.inputs[0]], |chunk, lanes, [image]| {
-            machine.registers.vectors.run(
-                #[inline(always)]
-                || put(machine, step, (chunk, lanes), &[Self::offsets(machine, step, chunk, image)]),
-            );
-        });
+        Self::for_each_chunk(machine, step, |set, offsets| put(machine, step, set, std::slice::from_ref(offsets)));
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
         require_bound(machine, step, monitor, &step.inputs[..1])?;
         if let Some(action) = self.action {
-            monitor.require_address(machine, step, &step.inputs, action)?;
+            monitor.require(machine, step, &step.inputs, Use::Address(action))?;
         }
         monitor.propagate(machine, &step.inputs, &step.outputs);
-        let words = inputs::<8>(machine, step);
-        for lane in machine.active.lanes() {
+        let (words, mut outside) = (inputs::<8>(machine, step), Mask::default());
+        Self::for_each_chunk(machine, step, |(chunk, lanes), offsets| {
+            outside.add(chunk, lanes & lanes_where(|lane| offsets[lane] == OUTSIDE));
+        });
+        for lane in outside.lanes() {
             let [image, position @ .., may_be_outside] = words(lane);
             let view = machine.directory.view(image);
             let mut bounds = position.into_iter().zip(view.limits(position[5])).rev();
@@ -149,11 +147,16 @@ pub(crate) struct ReadTexel {
 
 impl Operation for ReadTexel {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
+        let mut texels = Texels::default();
         for_each_set(machine, [step.inputs[1]], |chunk, lanes, [image]| {
-            let (offsets, format) = (chunk_of(machine, step, 0, chunk), machine.directory.view(image).image.format);
-            let mut texels = format.load(machine.registers.vectors, machine.region(image), &offsets);
-            texels[3] = each(|lane| if offsets[lane] == OUTSIDE { 0 } else { texels[3][lane] });
-            put(machine, step, (chunk, lanes), &texels);
+            let (vectors, view) = (machine.registers.vectors, machine.directory.view(image));
+            vectors.run(
+                #[inline(always)]
+                || {
+                    view.load(vectors, machine.region(image), &chunk_of(machine, step, 0, chunk), &mut texels);
+                    put(machine, step, (chunk, lanes), &texels);
+                },
+            );
         });
     }
 
@@ -179,8 +182,10 @@ impl Operation for WriteTexel {
         // The channels that the format lacks may be undefined.
         let images = machine.registers.row(step.inputs[1]);
         let channels = |lane| machine.directory.view(images.get(lane)).image.format.widths().len();
-        let inputs = step.inputs[..2 + machine.active.lanes().map(channels).min().unwrap_or(0)].into();
-        let stored = Step { action: Action::Stop, inputs, outputs: Box::default(), site: step.site };
+        let count =
+            if images.is_uniform() { channels(0) } else { machine.active.lanes().map(channels).min().unwrap_or(0) };
+        let inputs = step.inputs[..2 + count].into();
+        let stored = Step { action: Action::Stop, inputs, outputs: Box::default(), site: step.site, cost: 0 };
         monitor.access(machine, &stored, first_granule(machine), Touch::WRITE)
     }
 }
@@ -232,47 +237,41 @@ pub(crate) struct Sample {
 impl Sample {
     const FIRST_GRADIENT: usize = 12;
 
-    #[inline(always)]
-    fn request(&self, machine: &Machine<'_>, step: &Step, chunk: usize) -> Request {
-        let words = |index| chunk_of(machine, step, index, chunk);
-        let floats = |index| -> [f32; WIDTH] { bytemuck::cast(words(index)) };
-        let vector = |first| [floats(first), floats(first + 1), floats(first + 2)];
+    fn request<'a>(&self, machine: &Machine<'a>, step: &Step) -> Request<'a> {
+        let row = |index: usize| machine.registers.row(step.inputs[index]);
+        let vector = |first| [row(first), row(first + 1), row(first + 2)];
         Request {
+            axes: self.axes,
+            is_cube: self.is_cube,
             point: vector(2),
-            layer: floats(5),
-            offset: [words(6), words(7), words(8)],
-            reference: self.compares.then(|| floats(9)),
-            min_lod: floats(10),
-            level: floats(11),
+            layer: row(5),
+            offset: vector(6),
+            reference: self.compares.then(|| row(9)),
+            min_lod: row(10),
+            level: row(11),
             gradients: self.has_gradients.then(|| [vector(Self::FIRST_GRADIENT), vector(Self::FIRST_GRADIENT + 3)]),
         }
-    }
-
-    #[inline(always)]
-    fn run_in(&self, machine: &Machine<'_>, step: &Step, (chunk, lanes): (usize, u32), [image, sampler]: [u32; 2]) {
-        let (view, region, vectors) = (machine.directory.view(image), machine.region(image), machine.registers.vectors);
-        if !view.has_image() {
-            return put(machine, step, (chunk, lanes), &[[0; WIDTH]; 4]);
-        }
-        let (sampler, request) = (&machine.directory.view(sampler).sampler, self.request(machine, step, chunk));
-        let Self { axes, is_cube, .. } = *self;
-        let mut sampling = Sampling { view, region, sampler, vectors, lanes, axes, is_cube, request };
-        let layers = sampling.select_layers();
-        let texels = match self.result {
-            Sampled::Filtered => sampling.sample(&layers),
-            Sampled::Gathered(channel) => sampling.gather(&layers, channel),
-            Sampled::Detail => sampling.query_detail(),
-        };
-        put(machine, step, (chunk, lanes), &texels);
     }
 }
 
 impl Operation for Sample {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        for_each_set(machine, [step.inputs[0], step.inputs[1]], |chunk, lanes, handles| {
-            machine.registers.vectors.run(
+        let (request, mut scratch, mut texels) = (&self.request(machine, step), Scratch::default(), Texels::default());
+        for_each_set(machine, [step.inputs[0], step.inputs[1]], |chunk, lanes, [image, sampler]| {
+            let (view, sampler) = (machine.directory.view(image), &machine.directory.view(sampler).sampler);
+            let (region, vectors) = (machine.region(image), machine.registers.vectors);
+            let sampling = Sampling { view, region, sampler, request, vectors, chunk, lanes };
+            vectors.run(
                 #[inline(always)]
-                || self.run_in(machine, step, (chunk, lanes), handles),
+                || {
+                    match self.result {
+                        _ if !view.has_image() => texels = Texels::default(),
+                        Sampled::Filtered => sampling.sample(&mut scratch, &mut texels),
+                        Sampled::Gathered(channel) => sampling.gather(channel, &mut scratch, &mut texels),
+                        Sampled::Detail => sampling.query_detail(&mut texels),
+                    }
+                    put(machine, step, (chunk, lanes), &texels);
+                },
             );
         });
     }

@@ -1,8 +1,8 @@
 //! The inputs and outputs of vertices and fragments, and derivatives across a quad.
 
-use crate::image::{Texels, View, each};
-use crate::machine::{Chunk, Machine, Ones, Operation, Register, Step, WIDTH};
-use crate::monitor::{Cause, Monitor};
+use crate::image::{Texels, View};
+use crate::machine::{Chunk, Machine, Ones, Operation, Register, Step, WIDTH, each};
+use crate::monitor::{Cause, Monitor, Use};
 use crate::site::Fault;
 
 /// The slice of a varying: for each invocation either `words` words, or a texel if it is bound as an image.
@@ -46,14 +46,15 @@ impl Operation for ReadVarying {
         let read = |elements: &Chunk, first: u32| -> Texels {
             let offsets: Chunk =
                 each(|lane| if elements[lane] < count { elements[lane] } else { elements[lane] % count } * bytes);
+            let mut words = Texels::default();
             if view.has_image() {
-                let texels = view.image.format.load(registers.vectors, region, &offsets);
-                return each(|index| texels.get(first as usize + index).copied().unwrap_or_default());
+                view.load(registers.vectors, region, &offsets, &mut words);
+                return each(|index| words.get(first as usize + index).copied().unwrap_or_default());
             }
-            each(|index| match first + index as u32 {
-                word if word < self.elements.words => each(|lane| region.load(offsets[lane] + 4 * word, 4)),
-                _ => [0; WIDTH],
-            })
+            for (word, index) in words.chunks_mut(1).zip(first..self.elements.words) {
+                region.gather(&[offsets], index as usize, word);
+            }
+            words
         };
         for (outputs, first) in step.outputs.chunks(4).zip((self.first..).step_by(4)) {
             for chunk in if count == 1 { Ones(1) } else { machine.active.chunks() } {
@@ -105,7 +106,7 @@ impl Operation for WriteVarying {
         let (view, variable) = (machine.directory.view(self.0.region), machine.program.site(step.site).variable());
         let kept = if view.has_image() { view.image.format.widths().len() } else { usize::MAX };
         step.inputs[1..].iter().take(kept).enumerate().try_for_each(|(index, &word)| {
-            monitor.require_defined(machine, step, &[word], &format!("gives component {index} of {variable}"))
+            monitor.require(machine, step, &[word], Use::Value(&format!("gives component {index} of {variable}")))
         })
     }
 }
@@ -119,33 +120,69 @@ pub(crate) struct Derivative {
 }
 
 impl Derivative {
+    /// The two lanes whose difference `lane` takes, in the same chunk.
     #[inline(always)]
-    fn pair(&self, machine: &Machine<'_>, lane: usize) -> Option<[usize; 2]> {
+    fn pair(&self, lane: usize) -> [usize; 2] {
         let distance = 1 << self.axis;
         let first = lane & if self.is_coarse { !3 } else { !distance };
-        Some([first, first + distance]).filter(|pair| pair.iter().all(|&lane| machine.active.contains(lane)))
+        [first % WIDTH, (first + distance) % WIDTH]
+    }
+
+    /// Those of a chunk's `active` lanes whose pair is active too.
+    #[inline(always)]
+    fn complete(&self, active: u32) -> u32 {
+        let first_of_each_quad = u32::MAX / 0xf;
+        let in_corner = |corner| {
+            let [from, to] = self.pair(corner);
+            (active >> from & active >> to & first_of_each_quad) << corner
+        };
+        active & (in_corner(0) | in_corner(1) | in_corner(2) | in_corner(3))
+    }
+
+    #[inline(always)]
+    fn differences(&self, values: &Chunk) -> Chunk {
+        let mut differences = [0; WIDTH];
+        for (own, quad) in differences.as_chunks_mut().0.iter_mut().zip(values.as_chunks::<4>().0) {
+            *own = each::<_, 4>(|corner| {
+                let [from, to] = self.pair(corner);
+                (f32::from_bits(quad[to % 4]) - f32::from_bits(quad[from % 4])).to_bits()
+            });
+        }
+        differences
     }
 }
 
 impl Operation for Derivative {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
         let (input, output) = (machine.registers.row(step.inputs[0]), machine.registers.output(step.outputs[0], false));
-        machine.active.lanes().for_each(|lane| {
-            let [from, to] = self.pair(machine, lane).map_or([0; 2], |pair| pair.map(|lane| input.get(lane)));
-            output.set(lane, (f32::from_bits(to) - f32::from_bits(from)).to_bits());
-        });
+        for chunk in machine.active.chunks() {
+            let (values, active) = (input.chunk(chunk).get(), machine.active.bits(chunk));
+            // With constant pairs, the differences of a quad are one vector.
+            output.chunk(chunk).set(match (self.axis, self.is_coarse) {
+                (0, false) => Self { axis: 0, is_coarse: false }.differences(&values),
+                (1, false) => Self { axis: 1, is_coarse: false }.differences(&values),
+                _ => self.differences(&values),
+            });
+            Ones(active & !self.complete(active)).for_each(|lane| output.cells(chunk)[lane].set(0));
+        }
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
         monitor.propagate(machine, &[], &step.outputs);
-        let origins = monitor.origins.row(step.inputs[0]);
-        for lane in machine.active.lanes() {
-            let origin = match self.pair(machine, lane) {
-                Some([from, to]) => origins.get(from).max(origins.get(to)),
-                None => monitor.note(step.site, lane, Cause::InactiveNeighbour, []),
-            };
-            if origin != 0 {
-                monitor.origins.update(step.outputs[0]).set(lane, origin);
+        let (origins, is_defined) = (monitor.origins.row(step.inputs[0]), monitor.are_defined(&step.inputs));
+        for chunk in machine.active.chunks() {
+            let (active, first) = (machine.active.bits(chunk), chunk * WIDTH);
+            let complete = self.complete(active);
+            for lane in Ones(if is_defined { active & !complete } else { active }) {
+                let origin = match self.pair(lane) {
+                    _ if complete >> lane & 1 == 0 => {
+                        monitor.note(step.site, first + lane, Cause::InactiveNeighbour, [])
+                    }
+                    [from, to] => origins.get(first + from).max(origins.get(first + to)),
+                };
+                if origin != 0 {
+                    monitor.origins.update(step.outputs[0]).set(first + lane, origin);
+                }
             }
         }
         Ok(())

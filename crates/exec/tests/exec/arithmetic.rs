@@ -135,3 +135,15 @@ fn geometric_functions_follow_their_formulas() {
         assert!(results.iter().zip(expected).all(is_close), "{instruction}");
     }
 }
+
+#[test]
+fn scalars_of_64_bits_stay_in_their_lanes() {
+    let body = "%a = OpUConvert %long %x; %square = OpIMul %long %a %a; %moved = OpShiftRightLogical %long %square %u19
+        %low = OpUConvert %uint %moved; %d = OpConvertUToF %double %x; %root = OpExtInst %double %glsl Sqrt %d
+        %whole = OpConvertFToU %uint %root; %sum = OpIAdd %uint %low %whole; OpStore %own %sum";
+    let globals = "%long = OpTypeInt 64 0; %double = OpTypeFloat 64";
+    let shader = Shader { capabilities: "OpCapability Int64; OpCapability Float64", globals, ..Shader::new(35, body) };
+    let data = Random(4).words(70);
+    let exact = |&x: &u32| ((u64::from(x).pow(2) >> 19) as u32).wrapping_add(x.isqrt());
+    assert_eq!(shader.run(2, data.clone()), data.iter().map(exact).collect::<Vec<_>>());
+}

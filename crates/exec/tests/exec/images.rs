@@ -1,7 +1,7 @@
-//! Storage images, and what is bound for an image. The command's tests compare sampling with lavapipe.
+//! Images, and what is bound for them. The command's tests also compare sampling with lavapipe.
 
 use crate::{Shader, assert_breaks};
-use spirvkit_exec::{Bindings, Error, Image, Options, Sampler, TexelFormat};
+use spirvkit_exec::{AddressMode, Bindings, Error, Image, Options, Sampler, TexelFormat};
 
 /// Runs `body` in four invocations, with `%handle` an image of the type `ty` and `%at` the point (x, 1).
 fn run(
@@ -13,14 +13,17 @@ fn run(
     data: [u32; 4],
 ) -> Result<[u32; 4], Error> {
     let globals = format!(
-        "%uint2 = OpTypeVector %uint 2; %float4 = OpTypeVector %float 4; %in_image = OpTypePointer Image %uint
+        "%long = OpTypeInt 64 0; %long4 = OpTypeVector %long 4; %in_longs = OpTypePointer Image %long
+        %Sparse = OpTypeStruct %uint %uint4; %uint2 = OpTypeVector %uint 2; %float4 = OpTypeVector %float 4; %in_image = OpTypePointer Image %uint
         %Image = OpTypeImage {ty}; %to_image = OpTypePointer UniformConstant %Image
         %image = OpVariable %to_image UniformConstant"
     );
     let body = format!("%handle = OpLoad %Image %image; %at = OpCompositeConstruct %uint2 %x %u1; {body}");
     let shader = Shader {
-        capabilities: "OpCapability ImageQuery; OpCapability ImageBuffer; OpCapability StorageImageMultisample
-            OpCapability StorageImageReadWithoutFormat; OpCapability StorageImageWriteWithoutFormat",
+        capabilities: r#"OpCapability ImageQuery; OpCapability ImageBuffer; OpCapability StorageImageMultisample
+            OpCapability StorageImageReadWithoutFormat; OpCapability StorageImageWriteWithoutFormat
+            OpCapability SparseResidency; OpCapability Int64Atomics; OpCapability Int64ImageEXT
+            OpExtension "SPV_EXT_shader_image_int64""#,
         annotations: r#"OpName %image "image"; OpDecorate %image DescriptorSet 0; OpDecorate %image Binding 1"#,
         globals: &globals,
         ..Shader::new(4, &body)
@@ -176,4 +179,80 @@ fn levels_are_means_of_what_they_cover() {
     let mut texels = [0, 20, 30, 30, 90, 40, 20, 30, 30, 30, 0, 0, 0];
     image.fill_levels(&mut texels);
     assert_eq!(texels[10..], [20, 40, 30]);
+}
+
+#[test]
+fn texels_of_64_bits_are_read_written_and_added_to_whole() {
+    let body = "%texel = OpImageRead %long4 %handle %at; %old = OpCompositeExtract %long %texel 0
+        %twice = OpIAdd %long4 %texel %texel; OpImageWrite %handle %at %twice
+        %p = OpImageTexelPointer %in_longs %image %at %u0; %before = OpAtomicIAdd %long %p %u1 %u0 %old
+        %high = OpShiftRightLogical %long %before %u32; %r = OpUConvert %uint %high; OpStore %own %r";
+    let (image, row) = (Image::new(TexelFormat::R64Uint, [4, 2, 1]), [1, 0x8000_0000, 0x7_0000_0001, u64::MAX]);
+    for options in [Options::default(), Options::fast()] {
+        let mut texels = [[9; 4], row];
+        let bytes = bytemuck::bytes_of_mut(&mut texels);
+        let highs = run(&options, "%long 2D 0 0 0 2 R64ui", body, image, bytes, [3, 2, 1, 0]).unwrap();
+        assert_eq!((highs, texels), ([u32::MAX, 14, 1, 0], [[9; 4], row.map(|it| it.wrapping_mul(3))]));
+    }
+}
+
+#[test]
+fn a_sparse_read_finds_its_texel_resident() {
+    let body = "%both = OpImageSparseRead %Sparse %handle %at; %code = OpCompositeExtract %uint %both 0
+        %is_there = OpImageSparseTexelsResident %bool %code; %red = OpCompositeExtract %uint %both 1 0
+        %r = OpSelect %uint %is_there %red %u99; OpStore %own %r";
+    let mut texels = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
+    assert_eq!(run(&Options::default(), ANY, body, BYTES, &mut texels, [4, 0, 2, 1]).unwrap(), [9, 5, 7, 6]);
+}
+
+/// The red that the sparse `instruction` gives at (s, 0.5) in a row of 10, 20, 40 and 80, for each s of `points`.
+fn sparse_reds(instruction: &str, sampler: Sampler, points: &[f32]) -> Vec<f32> {
+    let body = format!(
+        "%s = OpBitcast %float %x; %st = OpCompositeConstruct %float2 %s %half; %t = OpLoad %Texture %texture
+        %both = {instruction}; %red = OpCompositeExtract %float %both 1 0; %r = OpBitcast %uint %red; OpStore %own %r"
+    );
+    let shader = Shader {
+        capabilities: "OpCapability SparseResidency",
+        annotations: "OpDecorate %texture DescriptorSet 0; OpDecorate %texture Binding 1",
+        globals: "%float2 = OpTypeVector %float 2; %float4 = OpTypeVector %float 4; %half = OpConstant %float 0.5
+            %zero = OpConstant %float 0; %Sparse = OpTypeStruct %uint %float4
+            %Image = OpTypeImage %float 2D 0 0 0 1 Unknown; %Texture = OpTypeSampledImage %Image
+            %to_texture = OpTypePointer UniformConstant %Texture; %texture = OpVariable %to_texture UniformConstant",
+        ..Shader::new(points.len() as u32, &body)
+    };
+    let (image, mut data) = (Image::new(TexelFormat::R32Float, [4, 1, 1]), points.to_vec());
+    let bindings = Bindings::new().read_image((0, 1), image, &[10f32, 20.0, 40.0, 80.0]).sampler((0, 1), sampler);
+    shader.prepare(&Options::default()).unwrap().dispatch([1; 3], &mut bindings.write((0, 0), &mut data)).unwrap();
+    data
+}
+
+const SAMPLE: &str = "OpImageSparseSampleExplicitLod %Sparse %t %st Lod %zero";
+
+#[test]
+fn unnormalised_coordinates_count_texels() {
+    let (mut sampler, points) = (Sampler::LINEAR, [0.5, 1.0, 2.75, 4.0, -7.0]);
+    (sampler.unnormalized, sampler.address) = (true, [AddressMode::ClampToEdge; 3]);
+    assert_eq!(sparse_reds(SAMPLE, sampler, &points), [10.0, 15.0, 50.0, 80.0, 10.0]);
+    (sampler.address, sampler.border) = ([AddressMode::ClampToBorder; 3], [2.0; 4]);
+    assert_eq!(sparse_reds(SAMPLE, sampler, &points), [10.0, 15.0, 50.0, 41.0, 2.0]);
+}
+
+#[test]
+fn each_address_mode_finds_its_texel_in_every_lane() {
+    let points: Vec<f32> = (-24..24).map(|index| (index as f32 + 0.5) / 4.0).collect();
+    type Model = fn(i32) -> i32;
+    let models: [(AddressMode, Model); 4] = [
+        (AddressMode::Repeat, |index| index & 3),
+        (AddressMode::MirroredRepeat, |index| (index & 7).min(!index & 7)),
+        (AddressMode::ClampToEdge, |index| index.clamp(0, 3)),
+        (AddressMode::MirrorClampToEdge, |index| index.max(!index).min(3)),
+    ];
+    for (mode, model) in models {
+        let expected: Vec<f32> = (-24..24).map(|index| (10 << model(index)) as f32).collect();
+        for mut sampler in [Sampler::NEAREST, Sampler::LINEAR] {
+            sampler.address = [mode; 3];
+            assert_eq!(sparse_reds(SAMPLE, sampler, &points), expected, "{mode:?}");
+            assert_eq!(sparse_reds("OpImageSparseGather %Sparse %t %st %u0", sampler, &points), expected, "{mode:?}");
+        }
+    }
 }

@@ -81,3 +81,52 @@ fn an_invalid_module_and_impossible_options_are_refused() {
     (options.entry, options.subgroup_size) = (None, 48);
     assert!(matches!(Shader::new(1, "").prepare(&options), Err(Error::Request(_))));
 }
+
+#[test]
+fn the_cases_of_a_switch_count_each_time_that_it_is_inlined() {
+    let cases: String = (1..2000).map(|case| format!(" {case} %end")).collect();
+    let switch = format!("%b0 = OpLabel; OpSelectionMerge %end None; OpSwitch %u0 %end {cases}; %end = OpLabel;");
+    let (plain, mut options) = (call_chain(7, 2), Options::fast());
+    options.limits.operations = 10_000;
+    let prepare = |globals| Shader { globals, ..Shader::new(1, "%call = OpFunctionCall %void %f7") }.prepare(&options);
+    prepare(&plain).unwrap();
+    assert_breaks(prepare(&plain.replace("%b0 = OpLabel;", &switch)), "run.size-limit", &["10000 operations"]);
+}
+
+#[test]
+fn setting_up_an_array_counts_as_many_steps() {
+    let globals = "%Big = OpTypeArray %uint %u4000; %to_big = OpTypePointer Function %Big
+        %work = OpFunction %void None %action; %entry = OpLabel; %big = OpVariable %to_big Function
+        %all = OpLoad %uint3 %ids; %n = OpCompositeExtract %uint %all 0; %p = OpAccessChain %local %big %n
+        OpStore %p %n; OpReturn; OpFunctionEnd";
+    let body = "OpBranch %head; %head = OpLabel; %k = OpPhi %uint %u0 %start %next %head
+        %call = OpFunctionCall %void %work; %next = OpIAdd %uint %k %u1; %stays = OpULessThan %bool %next %u20
+        OpLoopMerge %end %head None; OpBranchConditional %stays %head %end; %end = OpLabel";
+    let mut options = Options::fast();
+    options.limits.steps = 10_000;
+    assert_breaks(Shader { globals, ..Shader::new(1, body) }.run_with(&options, 1, vec![]), "run.step-limit", &[]);
+}
+
+#[test]
+fn loops_nest_256_deep() {
+    let nest = |depth: usize| {
+        let open = |n| {
+            format!("OpBranch %h{n}; %h{n} = OpLabel; OpLoopMerge %m{n} %c{n} None; OpBranch %b{n}; %b{n} = OpLabel;")
+        };
+        let close =
+            |n| format!("OpBranch %c{n}; %c{n} = OpLabel; OpBranchConditional %again %h{n} %m{n}; %m{n} = OpLabel;");
+        let (open, close): (String, String) = ((0..depth).map(open).collect(), (0..depth).rev().map(close).collect());
+        format!("%again = OpIEqual %bool %i %u9; {open} OpStore %own %u7; {close}")
+    };
+    assert_eq!(Shader::new(1, &nest(256)).run(1, vec![0]), [7]);
+    assert_breaks(Shader::new(1, &nest(257)).prepare(&Options::fast()), "run.unsupported", &["256 loops"]);
+}
+
+#[test]
+fn the_values_of_a_workgroup_meet_the_limit_on_memory() {
+    let mut options = Options::default();
+    options.limits.memory = 20_000;
+    let shader = |size| Shader::new(size, "%sum = OpIAdd %uint %x %i; OpStore %own %sum");
+    assert_eq!(shader(4).run_with(&options, 100, vec![1; 400]).unwrap()[399], 400);
+    assert_breaks(shader(1024).prepare(&options), "run.size-limit", &["one workgroup needs", "20000"]);
+}

@@ -132,3 +132,24 @@ fn pointers_without_a_stride_differ_by_elements_of_their_array() {
     let shader = Shader { capabilities: "OpCapability VariablePointers", ..Shader::new(2, body) };
     assert_eq!(shader.run(1, vec![0; 4]), [3, 2, 0, 0]);
 }
+
+#[test]
+fn halves_of_words_are_read_up_to_the_last_whole_one() {
+    let shader = Shader {
+        capabilities: "OpCapability Int16; OpCapability StorageBuffer16BitAccess",
+        annotations: "OpDecorate %shorts ArrayStride 2; OpDecorate %Shorts Block; OpMemberDecorate %Shorts 0 Offset 2
+            OpDecorate %narrow DescriptorSet 0; OpDecorate %narrow Binding 1",
+        globals: "%short = OpTypeInt 16 0; %shorts = OpTypeRuntimeArray %short; %Shorts = OpTypeStruct %shorts
+            %to_shorts = OpTypePointer StorageBuffer %Shorts; %to_short = OpTypePointer StorageBuffer %short
+            %narrow = OpVariable %to_shorts StorageBuffer",
+        ..Shader::new(
+            5,
+            "%p = OpAccessChain %to_short %narrow %u0 %x; %s = OpLoad %short %p; %r = OpUConvert %uint %s
+            OpStore %own %r",
+        )
+    };
+    let mut data = [1, 0, 2, 3, u32::MAX];
+    let mut bindings = Bindings::new().write((0, 0), &mut data).read((0, 1), &[1u8, 2, 3, 4, 5, 6, 7]);
+    shader.prepare(&Options::fast()).unwrap().dispatch([1; 3], &mut bindings).unwrap();
+    assert_eq!(data, [0x0605, 0x0403, 0, 0, 0]);
+}

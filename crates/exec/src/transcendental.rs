@@ -47,13 +47,13 @@ fn exp2_parts(x: f64) -> (f64, f64) {
 }
 
 #[inline(always)]
-pub(super) fn exp2(x: f64) -> f64 {
+pub(crate) fn exp2(x: f64) -> f64 {
     let (scale, excess) = exp2_parts(x);
     scale * (1.0 + excess)
 }
 
 #[inline(always)]
-pub(super) fn log2(x: f64) -> f64 {
+pub(crate) fn log2(x: f64) -> f64 {
     let exponent = (x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i64) >> 52;
     let significand = f64::from_bits(x.to_bits().wrapping_sub((exponent << 52) as u64));
     let s = (significand - 1.0) / (significand + 1.0);
@@ -63,14 +63,14 @@ pub(super) fn log2(x: f64) -> f64 {
 }
 
 #[inline(always)]
-pub(super) fn power(base: f64, exponent: f64) -> f64 {
+pub(crate) fn power(base: f64, exponent: f64) -> f64 {
     let power = exp2(exponent * log2(base));
     if exponent == 0.0 { 1.0 } else { power }
 }
 
 /// The sine of `x + phase * π`.
 #[inline(always)]
-pub(super) fn sine(x: f64, phase: f64) -> f64 {
+pub(crate) fn sine(x: f64, phase: f64) -> f64 {
     let half_turns = (x * FRAC_1_PI + phase).round_ties_even();
     // Only an argument too large to mean anything leaves more than a quarter turn.
     let r = (x - (half_turns - phase) * PI).clamp(-FRAC_PI_2, FRAC_PI_2);
@@ -79,7 +79,7 @@ pub(super) fn sine(x: f64, phase: f64) -> f64 {
 }
 
 #[inline(always)]
-pub(super) fn arc_tangent(y: f64, x: f64) -> f64 {
+pub(crate) fn arc_tangent(y: f64, x: f64) -> f64 {
     let is_steep = y.abs() > x.abs();
     let (small, large) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
     let is_far = small > large * (SQRT_2 - 1.0);
@@ -92,7 +92,7 @@ pub(super) fn arc_tangent(y: f64, x: f64) -> f64 {
 }
 
 #[inline(always)]
-pub(super) fn tanh(x: f64) -> f64 {
+pub(crate) fn tanh(x: f64) -> f64 {
     let (scale, excess) = exp2_parts(2.0 * LOG2_E * x);
     let less_one = scale * excess + (scale - 1.0);
     less_one / (less_one + 2.0)
