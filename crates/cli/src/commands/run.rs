@@ -107,6 +107,12 @@ impl Run {
         let reflection = Reflection::new(&constants).map_err(Error::Module)?;
         let mut buffers = flags.load(&reflection)?;
         let graphics = self.graphics.prepare(&program, &flags.bind, &flags.dump, &mut buffers)?;
+        if let Some(id @ [x, y, z]) = self.trace {
+            let of_groups = |axis: usize| self.groups[axis].saturating_mul(program.workgroup_size()[axis]);
+            let size = graphics.draw.map_or([0, 1, 2].map(of_groups), |[width, height]| [width, height, 1]);
+            let ([i, j, k], exists) = (size, id.iter().zip(size).all(|(&index, count)| index < count));
+            ensure!(exists, "cannot trace invocation ({x}, {y}, {z}), since the run has only {i} by {j} by {k}");
+        }
         let printed = flags.printed(&reflection, &program, &buffers)?;
         let mut bindings = graphics.bind(&mut buffers);
         let terminal = Terminal { source, start: Instant::now(), bar: OnceLock::new() };

@@ -75,6 +75,18 @@ fn a_png_goes_through_a_texture_unchanged() {
 }
 
 #[test]
+fn a_png_keeps_its_16_bits() {
+    let folder = Folder::new();
+    let mut encoder = png::Encoder::new(std::fs::File::create(folder.path("in.png")).unwrap(), 2, 1);
+    encoder.set_depth(png::BitDepth::Sixteen);
+    encoder.write_header().unwrap().write_image_data(&[0x12, 0x34, 0xff, 0x01]).unwrap();
+    folder.write("blur.spv", checked_in("examples/blur.frag.spv")).write("still.bin", [0; 12]);
+    let run =
+        folder.run("run blur.spv --push still.bin --bind 0.0=in.png --size 2x1 --image out.0=r16_unorm --dump out.0=-");
+    assert_eq!(run.ends(0, &[]).stdout, [0x34, 0x12, 0x01, 0xff]);
+}
+
+#[test]
 fn a_vertex_shader_gives_its_outputs() {
     let folder = Folder::new();
     folder.write("corners.spv", checked_in("examples/fullscreen.vert.spv")).write("view.bin", [0; 16]);
