@@ -35,7 +35,8 @@ const SHAPES: &[Shape] = &[
     ("shared_wide_block", || wide_block(30), None),
     ("wide_block_past_the_limit", || wide_block(10_000), Some(("limit.interface-members", 1))),
     ("shared_source_text", sources, None),
-    ("tangled_logical_copy", tangled_structs, None),
+    ("tangled_logical_copy", || tangled_structs("%copy = OpCopyLogical %held %value"), None),
+    ("tangled_relaxed_store", || tangled_structs("OpStore %local %value"), Some(("limit.type-comparisons", 1))),
     ("chain_of_initialisers", initialisers, Some(("interface.unlisted", 1_000))),
     ("independent_errors", independent_errors, Some(("arithmetic.integer", 100_000))),
     ("errors_in_one_instruction", types_as_constituents, Some(("id.kind", MANY))),
@@ -46,7 +47,7 @@ pub(crate) fn trials() -> impl Iterator<Item = Trial> {
         Trial::test(format!("shapes/{name}"), move || {
             let module = Module::from_words(assemble(text(parts()), &AssembleOptions::default())?)?;
             let mut options = Options::from(Target::VULKAN_1_3);
-            options.relax_logical_pointer = true;
+            (options.relax_logical_pointer, options.relax_struct_store) = (true, true);
             let (Ok(found) | Err(found)) = module.validate(options);
             let rules = BTreeSet::from_iter(found.iter().map(|diagnostic| diagnostic.rule.name));
             assert_eq!(rules, broken.iter().map(|broken| broken.0).collect(), "{found}");
@@ -161,7 +162,7 @@ fn sources() -> Parts {
 }
 
 /// Two towers of alike structs, in which each struct of one comes to be paired with each of the other.
-fn tangled_structs() -> Parts {
+fn tangled_structs(meeting: &str) -> Parts {
     const WIDTH: usize = 2_000;
     const LEVELS: usize = 12;
     let mut random = fastrand::Rng::with_seed(1);
@@ -170,7 +171,9 @@ fn tangled_structs() -> Parts {
         let members = [(); 8].map(|()| format!("%t{}_{}", level - 1, random.usize(..WIDTH)));
         globals += &format!("%t{level}_{i} = OpTypeStruct {}\n", members.join(" "));
     }
-    let body = format!("%value = OpUndef %t{LEVELS}_0 %copy = OpCopyLogical %t{LEVELS}_1 %value");
+    globals += &format!("%held = OpTypeStruct %t{LEVELS}_0 %given = OpTypeStruct %t{LEVELS}_1\n");
+    globals += "%pointer = OpTypePointer Function %held %value = OpUndef %given";
+    let body = format!("%local = OpVariable %pointer Function {meeting}");
     Parts { globals, body, ..Parts::default() }
 }
 

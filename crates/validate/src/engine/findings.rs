@@ -84,7 +84,7 @@ impl Context<'_> {
     }
 
     /// The diagnostics that were kept.
-    pub(super) fn into_diagnostics(self) -> Diagnostics {
+    pub(super) fn take_diagnostics(&self) -> Diagnostics {
         let mut kept = self.findings.kept.take();
         self.findings.trim(&mut kept);
         let list = kept.into_iter().map(|(_, diagnostic)| self.with_operand_definition(diagnostic)).collect();

@@ -53,7 +53,7 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
     } else {
         cx.findings.discard_after(Phase::Instruction);
     }
-    cx.into_diagnostics()
+    cx.take_diagnostics()
 }
 
 #[inline(always)]

@@ -107,6 +107,7 @@ pub(crate) struct State {
     memory: memory::Memory,
     entries: modes::SortedEntries,
     mesh_limits: mesh::OutputLimits,
+    likenesses: composites::Likenesses,
     logical_matches: composites::LogicalMatches,
     sets: extended::Sets,
     tensor_shapes: tensors::Shapes,

@@ -39,8 +39,7 @@ pub(super) fn other_uses(cx: &Context) {
     if !cx.has_op(Op::DecorationGroup) {
         return;
     }
-    let may_take_any = |op: Op, _: &[u32; 4]| op.is_extended() | op.is_decoration();
-    for user in cx.instructions_where(0..cx.instruction_count(), may_take_any) {
+    for user in cx.instructions() {
         let op = user.op();
         let is_suspect = match op {
             Op::DecorateId | Op::MemberDecorateIdEXT => !cx.state.annotations.is_rejected(user.index()),

@@ -63,12 +63,12 @@ pub(super) fn check_interfaces<'m>(cx: &Context<'m>, sites: &mut Sites<'m>) {
 }
 
 fn against_modes(cx: &Context, site: &Site, entry: &EntryPoint, variable: Id) -> Check {
-    let (row, inst, name) = (site.row, cx.def(site.target), Quoted(entry.name(cx)));
+    let (row, inst, name) = (site.row, cx.def(site.target), || Quoted(entry.name(cx)));
     let array = match row.form {
         Form::PerPrimitive => cx.ty(cx.type_of(variable).element),
         Form::Indexes(mode) => {
             ensure!(cx.mode(entry.function, mode).is_some(), PRIMITIVE, inst, vuid row.vuid(Column::MeshNeeds),
-                "{site} needs the `{mode}` mode, which the entry point {name} does not have");
+                "{site} needs the `{mode}` mode, which the entry point {} does not have", name());
             if site.ty.count == 0 {
                 return Ok(());
             }
@@ -84,6 +84,6 @@ fn against_modes(cx: &Context, site: &Site, entry: &EntryPoint, variable: Id) ->
     let column = if site.ty.op == Op::TypeArray { Column::MeshLength } else { Column::MeshBlockLength };
     let found = if length == 0 { "is not an array of constant length".to_owned() } else { format!("has {length}") };
     let fault = fault!(LENGTH, inst, vuid row.vuid(column),
-        "{site} needs an element for each of the {primitives} primitives of {name}, but {variable} {found}");
+        "{site} needs an element for each of the {primitives} primitives of {}, but {variable} {found}", name());
     Err(fault.related(mode, "the number of primitives is set here"))
 }

@@ -1,7 +1,7 @@
 //! Whether two different types have the same shape.
 
 use crate::prelude::*;
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 /// A constant that a cooperative matrix type states, as the word that holds its id.
@@ -24,14 +24,9 @@ impl MatrixParameter {
     }
 }
 
-/// What is remembered about the types that match logically.
+/// By type index, the first type that each logically matches.
 #[derive(Default)]
-pub(crate) struct LogicalMatches {
-    /// By type index, the first type with the same outline and matching parts.
-    representatives: OnceCell<Vec<Id>>,
-    /// The verdict on the decorations of each pair of types compared so far.
-    decorated: RefCell<BTreeMap<(Id, Id), bool>>,
-}
+pub(crate) struct LogicalMatches(OnceCell<Vec<Id>>);
 
 impl Context<'_> {
     /// A parameter of a cooperative matrix type, unless it waits for specialisation.
@@ -77,44 +72,8 @@ impl Context<'_> {
 
     /// Whether `a` and `b` are the same type, or both arrays or both structs whose parts logically match.
     pub(crate) fn logically_match(&self, a: Id, b: Id) -> bool {
-        let table = self.state.logical_matches.representatives.get_or_init(|| representatives(self));
+        let table = self.state.logical_matches.0.get_or_init(|| representatives(self));
         representative(self, table, a) == representative(self, table, b)
-    }
-
-    /// Whether `a` and `b` logically match, and each type in `a` has every decoration of its counterpart in `b`.
-    pub(crate) fn match_with_decorations(&self, a: Id, b: Id) -> bool {
-        if !self.logically_match(a, b) {
-            return false;
-        }
-        let mut known = self.state.logical_matches.decorated.borrow_mut();
-        // The pairs being compared, outermost first, each with the word of its next part.
-        let mut open: Vec<(Inst, Inst, usize)> = Vec::new();
-        let mut next = Some((a, b)).filter(|_| a != b);
-        loop {
-            if let Some((a, b)) = next.take() {
-                let matches = *known.entry((a, b)).or_insert_with(|| {
-                    open.push((self.def(a), self.def(b), 2));
-                    self.has_decorations_of(a, b)
-                });
-                if !matches {
-                    known.extend(open.iter().map(|(a, b, _)| ((a.id(1), b.id(1)), false)));
-                    return false;
-                }
-            }
-            let Some((a, b, word)) = open.last_mut() else { return true };
-            match (*word..a.word_count()).find(|&word| a.id(word) != b.id(word)) {
-                Some(differing) => (next, *word) = (Some((a.id(differing), b.id(differing))), differing + 1),
-                None => _ = open.pop(),
-            }
-        }
-    }
-
-    /// Whether the type `a` and its members have every decoration that `b` and its members have.
-    pub(crate) fn has_decorations_of(&self, a: Id, b: Id) -> bool {
-        self.decorations_with_members(b).into_iter().all(|wanted| {
-            let own = wanted.member().map_or_else(|| self.decorations(a), |member| self.member_decorations(a, member));
-            own.into_iter().any(|own| own.kind == wanted.kind && own.parameters(self) == wanted.parameters(self))
-        })
     }
 }
 

@@ -2,15 +2,17 @@
 
 mod arrays;
 mod construct;
+mod likeness;
 mod matching;
 mod parts;
 
 use crate::prelude::*;
 pub(crate) use arrays::plain_arrays;
+pub(crate) use likeness::{Likeness, Likenesses};
 pub(crate) use matching::{LogicalMatches, MatrixParameter, same_kind};
 
 pub(super) const TOPIC: Topic = Topic {
-    rules: &[construct::RULES, parts::RULES, arrays::RULES],
+    rules: &[construct::RULES, parts::RULES, arrays::RULES, likeness::RULES],
     checks: &[
         (&[Op::CompositeConstruct], construct::construct),
         (&[Op::CompositeConstructReplicateEXT], construct::replicate),

@@ -13,7 +13,8 @@ rules! {
     CONFLICT = "decoration.conflict", fix "Keep the one that is meant.";
     /// Decorations that come through a group or `OpDecorateId` do not exclude one another either, and repeat only with
     /// the same parameters.
-    INDIRECT = "decoration.indirect-repeat", fix "Remove one of the two, or take the id out of the group.", level Strict;
+    INDIRECT = "decoration.indirect-repeat", fix "Remove one of the two, or take the id out of the group.",
+        level Strict;
 }
 
 /// One number for the two decorations of a pair that exclude each other.

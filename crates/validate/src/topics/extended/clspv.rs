@@ -83,7 +83,14 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
             _ => {}
         }
     }
-    if op == R::Kernel { kernel(cx, inst) } else { Ok(()) }
+    if op != R::Kernel {
+        return Ok(());
+    }
+    // A name can be far longer than the instruction that refers to it.
+    if cx.state.sets.named_kernels.borrow_mut().insert((inst.id(5), inst.id(6))) {
+        kernel(cx, inst)?;
+    }
+    if inst.word_count() > 7 { since(cx, inst, 7, 5) } else { Ok(()) }
 }
 
 fn kernel(cx: &Context, inst: Inst) -> Check {
@@ -103,5 +110,5 @@ fn kernel(cx: &Context, inst: Inst) -> Check {
     ensure!(is_compute, KERNEL, inst.at(5), "{function} must be an entry point, and only for `GLCompute`");
     let is_named = sorted.binary_search_by_key(&(function, true, name), key).is_ok();
     ensure!(is_named, KERNEL, inst.at(6), "no entry point of {function} is named {}", Quoted(name));
-    if inst.word_count() > 7 { since(cx, inst, 7, 5) } else { Ok(()) }
+    Ok(())
 }

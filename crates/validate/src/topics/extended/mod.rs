@@ -12,7 +12,7 @@ mod source_lines;
 
 use crate::prelude::*;
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 rules! {
     /// The instructions of `GLSL.std.450` and `OpenCL.std` neither take nor give bfloat16 or FP8 floats.
@@ -48,6 +48,8 @@ pub(crate) struct Sets {
     sources: RefCell<source_lines::Sources>,
     /// The entry points as indexes, in the order that finds a kernel's.
     kernels: OnceCell<Vec<usize>>,
+    /// Each function and name that a `Kernel` instruction has given.
+    named_kernels: RefCell<BTreeSet<(Id, Id)>>,
     /// The position of each `OpGraphEndARM`.
     graph_ends: OnceCell<Vec<u32>>,
 }

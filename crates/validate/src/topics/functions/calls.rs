@@ -2,7 +2,7 @@
 
 use super::FIRST_PARAMETER;
 use crate::prelude::*;
-use crate::topics::pointers;
+use crate::topics::{composites::Likeness, pointers};
 
 rules! {
     /// A call names a function, has its return type, and gives one argument of the right type for each parameter.
@@ -45,7 +45,7 @@ pub(super) fn call(cx: &Context, inst: Inst) -> Check {
     );
     for (word, declared) in (4..inst.word_count()).zip(FIRST_PARAMETER..) {
         let (found, needed) = (cx.type_of(inst.id(word)), cx.ty(ty.id(declared)));
-        if found != needed && !(cx.options.before_hlsl_legalization && will_be_legalised(cx, found, needed)) {
+        if found != needed && !(cx.options.before_hlsl_legalization && will_be_legalised(cx, inst, found, needed)?) {
             return Err(mismatch(word, declared));
         }
         if let Some(storage) = pointers::logical_storage(cx, needed) {
@@ -56,10 +56,11 @@ pub(super) fn call(cx: &Context, inst: Inst) -> Check {
 }
 
 #[cold]
-fn will_be_legalised(cx: &Context, found: &Type, needed: &Type) -> bool {
-    (found.op, needed.op) == (Op::TypePointer, Op::TypePointer)
+fn will_be_legalised(cx: &Context, inst: Inst, found: &Type, needed: &Type) -> Check<bool> {
+    Ok((found.op, needed.op) == (Op::TypePointer, Op::TypePointer)
         && cx.has_decorations_of(found.id, needed.id)
-        && cx.match_with_decorations(found.element, needed.element)
+        && cx.logically_match(found.element, needed.element)
+        && cx.are_alike(inst, Likeness::Decorations, found.element, needed.element)?)
 }
 
 fn pointer_argument(cx: &Context, inst: Inst, word: usize, storage: StorageClass) -> Check {

@@ -5,10 +5,8 @@ use super::trace::Through;
 use super::{heaps, narrow};
 use crate::contents::POINTERS;
 use crate::prelude::*;
+use crate::topics::composites::Likeness;
 use StorageClass as S;
-use spirvkit_core::layout::Distance;
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
 
 rules! {
     /// What is loaded, stored or copied has exactly the type that the pointer points to, which is not void. Two structs
@@ -37,10 +35,6 @@ rules! {
     /// A predicated access moves a numeric scalar or vector under a Boolean predicate, and is never `Volatile`.
     PREDICATED = "memory.predicated", fix "Use a branch around an ordinary load or store.";
 }
-
-/// The verdicts of [`have_same_layout`].
-#[derive(Default)]
-pub(super) struct CompatibleStructs(RefCell<BTreeMap<(Id, Id, bool), bool>>);
 
 pub(super) fn load(cx: &Context, inst: Inst) -> Check {
     let (pointer, result) = (operands::pointer(cx, inst, 3)?, cx.ty(inst.id(1)));
@@ -91,9 +85,10 @@ pub(super) fn store(cx: &Context, inst: Inst) -> Check {
     if matches!(object.op, Op::Nop | Op::TypeVoid) {
         return Err(cx.wrong_type(&TYPE, inst, 2, "a value"));
     }
-    if !(cx.options.relax_struct_store && have_same_layout(cx, pointer.element, object.id, false)) {
+    let are_alike = |likeness| cx.are_alike(inst, likeness, pointer.element, object.id);
+    if !(cx.options.relax_struct_store && are_alike(Likeness::OffsetsButLastType)?) {
         points_to(cx, inst, pointer, 2, object)?;
-    } else if !have_same_layout(cx, pointer.element, object.id, true) {
+    } else if !are_alike(Likeness::Offsets)? {
         cx.report(cx.wrong_type(&LAST_MEMBER, inst, 2, format_args!("laid out like {} to its end", pointer.element)));
     }
     memory_operands(cx, inst, 3, Direction::Write, pointer)?;
@@ -122,34 +117,6 @@ fn writable(cx: &Context, inst: Inst, storage: StorageClass) -> Check {
         }
     }
     Ok(())
-}
-
-/// Whether `a` and `b` are structs whose members are the same, or are such structs, and have no conflicting offsets.
-/// Unless `is_strict`, the type of each last member is left open, as it is by `spirv-val`.
-#[cold]
-fn have_same_layout(cx: &Context, a: Id, b: Id, is_strict: bool) -> bool {
-    let mut known = cx.state.memory.compatible.0.borrow_mut();
-    let (root, mut pending, mut seen) = ((a, b, is_strict), vec![(a, b)], BTreeSet::new());
-    while let Some((a, b)) = pending.pop() {
-        let verdict = known.get(&(a, b, is_strict)).copied();
-        if a == b || verdict == Some(true) || !seen.insert((a, b)) {
-            continue;
-        }
-        let members = || cx.member_layouts(a).zip(cx.member_layouts(b));
-        let agree = |left: Distance, right: Distance| left.bytes().zip(right.bytes()).is_none_or(|(x, y)| x == y);
-        let count = cx.ty(a).count;
-        let is_alike = verdict.is_none()
-            && (cx.op_of(a), cx.op_of(b), cx.ty(b).count) == (Op::TypeStruct, Op::TypeStruct, count)
-            && members().all(|(left, right)| agree(left.offset, right.offset));
-        if !is_alike {
-            known.insert(root, false);
-            return false;
-        }
-        let compared = members().filter(|(left, _)| is_strict || left.index + 1 < count);
-        pending.extend(compared.map(|(left, right)| (left.ty, right.ty)));
-    }
-    known.extend(seen.into_iter().map(|(a, b)| ((a, b, is_strict), true)));
-    true
 }
 
 pub(super) fn copy(cx: &Context, inst: Inst) -> Check {

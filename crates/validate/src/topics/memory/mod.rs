@@ -74,10 +74,9 @@ pub(super) const TOPIC: Topic = Topic {
     ..Topic::EMPTY
 };
 
-/// What the memory rules remember, so that none of them walks a type or a chain of pointers twice.
+/// What the memory rules remember, so that none of them walks a chain of pointers, or reports a mistake, twice.
 #[derive(Default)]
 pub(crate) struct Memory {
     roots: trace::Roots,
     reported: stages::Reported,
-    compatible: access::CompatibleStructs,
 }
