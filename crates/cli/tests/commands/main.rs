@@ -7,7 +7,6 @@ mod link;
 mod old_names;
 mod optimize;
 mod reflect;
-mod robustness;
 mod run;
 mod shell;
 mod text;

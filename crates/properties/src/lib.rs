@@ -1,0 +1,34 @@
+//! What must hold of each job for any input. A property takes a file's bytes, and panics if it does not hold.
+//!
+//! This crate's tests try them on seeded mutants, and `fuzz/` under libFuzzer. A module's generator word chooses the
+//! options that it is tried with, so that any module is a seed and any finding is a module.
+
+mod dispatch;
+mod mutation;
+mod reading;
+mod transforming;
+
+pub use dispatch::run_on_small_numbers;
+pub use mutation::mutate;
+pub use reading::{assembler, reader, reflection, validator};
+pub use transforming::{executor, linker, passes};
+
+use fastrand::Rng;
+use spirvkit::grammar::MAGIC;
+use spirvkit::{Module, Target};
+
+/// The words of each of the modules that follow one another in `bytes`.
+fn modules_in(bytes: &[u8]) -> Vec<Vec<u32>> {
+    let words: Vec<u32> = bytemuck::pod_collect_to_vec(bytes);
+    words.chunk_by(|_, &next| next != MAGIC).map(<[u32]>::to_vec).collect()
+}
+
+/// The source of the options that `module` is tried with.
+fn choices(module: &Module<'_>) -> Rng {
+    Rng::with_seed(module.header().generator.into())
+}
+
+/// Half of the time the target that accepts the most modules.
+fn any_target(choices: &mut Rng) -> Target {
+    choices.choice(Target::ALL).copied().filter(|_| choices.bool()).unwrap_or_default()
+}

@@ -1,0 +1,88 @@
+//! The properties of the jobs that change or run a module.
+
+use crate::dispatch::{Memory, run_on_small_numbers};
+use crate::{any_target, choices, modules_in};
+use spirvkit::exec::{Error, Options};
+use spirvkit::graph::{self, Graph, link, passes};
+use spirvkit::prelude::*;
+
+type Pass = fn(&mut Graph) -> Result<(), graph::Error>;
+
+const PASSES: &[Pass] = &[
+    passes::strip_debug,
+    passes::strip_nonsemantic,
+    passes::flatten_decorations,
+    passes::freeze_spec_constants,
+    passes::fold_spec_constants,
+    passes::eliminate_dead_branches,
+    passes::eliminate_dead_functions,
+    passes::eliminate_dead_constants,
+    passes::remove_duplicates,
+    |graph| passes::eliminate_dead_code(graph, Default::default()),
+];
+
+/// Any module is cleaned or refused. A valid one stays valid, and a shader computes what it did.
+pub fn passes(bytes: &[u8]) {
+    let Ok(module) = Module::parse(bytes) else { return };
+    let mut choices = choices(&module);
+    let target = any_target(&mut choices);
+    let cleaned = Graph::new(&module).and_then(|mut graph| {
+        (0..4).try_for_each(|_| PASSES[choices.usize(..PASSES.len())](&mut graph))?;
+        graph.to_words()
+    });
+    let (Ok(cleaned), Ok(_)) = (cleaned, module.validate(target)) else { return };
+    let cleaned = Module::from_words(cleaned).expect("the passes write a module that can be read");
+    cleaned.validate(target).expect("the passes keep a module valid");
+    if let Ok(before) = outcome(&module, Options::default()) {
+        agree(&before, &outcome(&cleaned, Options::default()).expect("the passes add no fault"));
+    }
+}
+
+/// Any modules are linked or refused, and valid ones give a module that can be read.
+pub fn linker(bytes: &[u8]) {
+    let modules: Vec<_> = modules_in(bytes).into_iter().filter_map(|words| Module::from_words(words).ok()).collect();
+    let Some(mut choices) = modules.first().map(choices) else { return };
+    let mut options = link::Options::default();
+    (options.create_library, options.allow_partial_linkage) = (choices.bool(), choices.bool());
+    (options.allow_pointer_mismatch, options.use_highest_version) = (choices.bool(), choices.bool());
+    let inputs: Vec<_> = modules.iter().map(|module| link::Input { name: "input", module }).collect();
+    match link::link(&inputs, &options).map(|graph| graph.to_words()) {
+        Ok(Ok(words)) if modules.iter().all(|module| module.validate(Target::default()).is_ok()) => {
+            let linked = Module::from_words(words).expect("the linker writes a module that can be read");
+            let entry_points: usize = modules.iter().map(|module| module.entry_points().len()).sum();
+            assert_eq!(linked.entry_points().len(), entry_points);
+        }
+        Ok(_) => {}
+        Err(error) => assert!(!error.to_string().is_empty()),
+    }
+}
+
+/// Any module is run or refused. A shader without a fault computes the same with and without the checks.
+pub fn executor(bytes: &[u8]) {
+    let Ok(module) = Module::parse(bytes) else { return };
+    let subgroup_size = 4 << choices(&module).u8(..6);
+    let [checked, fast] = [Options::default(), Options::fast()].map(|mut options| {
+        options.subgroup_size = subgroup_size;
+        outcome(&module, options)
+    });
+    if let (Ok(checked), Ok(fast)) = (checked, fast) {
+        agree(&checked, &fast);
+    }
+}
+
+/// Runs the first entry point, within limits that keep each try short.
+fn outcome(module: &Module<'_>, mut options: Options) -> Result<Memory, Error> {
+    options.entry = module.entry_points().first().map(|entry| String::from_utf8_lossy(entry.name(module)).into_owned());
+    options.threads = Some(std::num::NonZero::<usize>::MIN);
+    let limits = &mut options.limits;
+    (limits.steps, limits.operations, limits.memory, limits.invocations) = (10_000, 50_000, 16 << 20, 2048);
+    run_on_small_numbers(&module.prepare(&options)?)
+}
+
+/// Compares the slots that both runs needed.
+fn agree(first: &Memory, second: &Memory) {
+    for (slot, words) in first {
+        let differing = second.get(slot).and_then(|others| words.iter().zip(others).position(|(a, b)| a != b));
+        assert_eq!(differing.map(|at| (at, words[at], second[slot][at])), None, "{slot} differs");
+    }
+}
