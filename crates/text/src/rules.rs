@@ -2,7 +2,7 @@
 
 spirvkit_core::rules! {
     /// The input is SPIR-V assembly, in the syntax that `spirvkit dis` prints.
-    NOT_ASSEMBLY = "text.not-assembly", fix "Compile shader source first, and give the compiler's output.";
+    NOT_ASSEMBLY = "text.not-assembly", fix "Give SPIR-V assembly, saved as UTF-8. Compile shader source first.";
     /// An instruction is an opcode and its operands, after `%name =` if it has a result. Blanks separate them all.
     SYNTAX = "text.syntax", fix "Write `%name = OpName operands`, and start comments with `;`.";
     /// An opcode is one that the grammar has, and that the target's version of SPIR-V can use.

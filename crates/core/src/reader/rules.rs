@@ -3,7 +3,7 @@
 crate::rules! {
     /// A module starts with the magic number 0x07230203, in either byte order.
     MAGIC = "binary.magic",
-        fix "Check that the file is the compiler's SPIR-V output, and not its input or another format.";
+        fix "Give the compiler's SPIR-V output, not its input or another format. Save assembly as UTF-8, not UTF-16.";
     /// A module is a whole number of 32-bit words: at least the five of the header, and at most 1 GiB.
     SIZE = "binary.size",
         fix "Write and copy the file in binary mode, and give its length in bytes rather than in words.";

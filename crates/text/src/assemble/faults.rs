@@ -227,6 +227,11 @@ fn hint(token: Token<'_>) -> Option<String> {
         [b'%', .., b'='] | [b'=', _, ..] => "put blanks around `=`",
         [b'%', rest @ ..] if rest.contains(&b'=') => "put blanks around `=`",
         [b'|', ..] | [.., b'|'] => "join the bits of a mask with `|` and no blanks",
+        bytes if bytes.contains(&0x1b) => "the text has colour codes: disassemble without `--color`",
+        [b'%', name @ ..] if !name.is_ascii() => "an id's name is ASCII, and `OpName` can give it any other",
+        bytes if !bytes.is_ascii() && !bytes.starts_with(b"\"") => {
+            "outside strings, blanks and quotes too must be ASCII"
+        }
         _ => return None,
     };
     Some(advice.to_owned())
@@ -267,7 +272,7 @@ pub(super) fn not_assembly(text: &[u8], mut tokens: Lexer<'_>) -> Option<TextErr
         Content::Binary => "this is a SPIR-V binary, not assembly".to_owned(),
         Content::Foreign(what) => format!("this is not SPIR-V assembly but {what}"),
         Content::Unknown if text.is_empty() => "the input is empty".to_owned(),
-        Content::Unknown => "this is binary data, not SPIR-V assembly".to_owned(),
+        Content::Unknown => "this is binary data or UTF-16, not SPIR-V assembly".to_owned(),
         Content::Text if first.bytes.is_empty() => "a zero byte comes before the first instruction".to_owned(),
         Content::Text if balance >= 0 => return None,
         Content::Text if Format::of(text) == Format::Hex => "this is a hex stream, not SPIR-V assembly".to_owned(),

@@ -78,8 +78,8 @@ pub(crate) struct FloatFormat {
 enum Family {
     /// A sign, an exponent and a fraction, where the highest exponent stands for infinity and NaN.
     Ieee,
-    /// The same fields with no infinity. It holds the greatest value and its bits.
-    Finite(f32, u64),
+    /// The same fields with no infinity. It holds the greatest value.
+    Finite(f32),
     /// An exponent alone.
     PowerOfTwo,
     /// A signed count of sixty-fourths.
@@ -122,10 +122,10 @@ static FORMATS: [FloatFormat; 11] = [
     FloatFormat::new("half", None, 16, 10, Family::Ieee),
     FloatFormat::new("bfloat16", Some(FPEncoding::BFloat16KHR), 16, 7, Family::Ieee),
     FloatFormat::new("fp8e5m2", Some(FPEncoding::Float8E5M2EXT), 8, 2, Family::Ieee),
-    FloatFormat::new("fp8e4m3", Some(FPEncoding::Float8E4M3EXT), 8, 3, Family::Finite(448.0, 0x7e)),
-    FloatFormat::new("fp6e2m3", Some(FPEncoding::Float6E2M3EXT), 6, 3, Family::Finite(7.5, 0x1f)),
-    FloatFormat::new("fp6e3m2", Some(FPEncoding::Float6E3M2EXT), 6, 2, Family::Finite(28.0, 0x1f)),
-    FloatFormat::new("fp4e2m1", Some(FPEncoding::Float4E2M1EXT), 4, 1, Family::Finite(6.0, 0x7)),
+    FloatFormat::new("fp8e4m3", Some(FPEncoding::Float8E4M3EXT), 8, 3, Family::Finite(448.0)),
+    FloatFormat::new("fp6e2m3", Some(FPEncoding::Float6E2M3EXT), 6, 3, Family::Finite(7.5)),
+    FloatFormat::new("fp6e3m2", Some(FPEncoding::Float6E3M2EXT), 6, 2, Family::Finite(28.0)),
+    FloatFormat::new("fp4e2m1", Some(FPEncoding::Float4E2M1EXT), 4, 1, Family::Finite(6.0)),
     FloatFormat::new("fp8e8m0", Some(FPEncoding::Float8UnsignedE8M0EXT), 8, 0, Family::PowerOfTwo),
     FloatFormat::new("mxint8", Some(FPEncoding::MXInt8EXT), 8, 0, Family::Fixed),
 ];

@@ -106,7 +106,7 @@ impl FloatFormat {
         }
         let (negative, digits) = split_sign(text);
         let magnitude = match after_hex_prefix(digits) {
-            Some(digits) => parse_hex_float(digits)?.map_or(0, |number| self.encode_hex(number)),
+            Some(digits) => parse_hex_float(digits)?.map_or(Ok(0), |number| self.encode_hex(number))?,
             None => self.parse_decimal(digits)?,
         };
         Ok(if negative { magnitude | self.sign_bit() } else { magnitude })
@@ -136,30 +136,27 @@ impl FloatFormat {
         let value: f32 = decimal(digits)?;
         let number = Normalised::of(value.into());
         match self.family {
-            Family::Finite(greatest, _) if value > greatest => Err(BadNumber::OutOfRange),
-            // As in spirv-as, every decimal with the highest exponent becomes the greatest value.
-            Family::Finite(_, bits) if number.exponent > self.bias() => Ok(bits),
-            _ if number.exponent > self.bias() => Err(BadNumber::OutOfRange),
-            _ => Ok(self.truncate(number, 1 << 63)),
+            Family::Finite(greatest) if value > greatest => Err(BadNumber::OutOfRange),
+            Family::Ieee if number.exponent > self.bias() => Err(BadNumber::OutOfRange),
+            _ => Ok(self.truncate(number)),
         }
     }
 
     /// The highest exponent is taken as any other, which is how infinities and NaN payloads are written.
-    fn encode_hex(&self, number: Normalised) -> u64 {
-        if number.exponent + self.bias() > self.highest_exponent() {
-            return (self.highest_exponent() as u64) << self.fraction_bits;
+    fn encode_hex(&self, number: Normalised) -> Result<u64, BadNumber> {
+        match self.family {
+            _ if number.exponent + self.bias() <= self.highest_exponent() => Ok(self.truncate(number)),
+            Family::Ieee => Ok((self.highest_exponent() as u64) << self.fraction_bits),
+            _ => Err(BadNumber::OutOfRange),
         }
-        // spirv-as puts a subnormal's leading one too low where the format does not fill its byte.
-        let unused_bits = self.width.next_multiple_of(8) - self.width;
-        self.truncate(number, 1 << (63 - unused_bits))
     }
 
-    fn truncate(&self, Normalised { exponent, fraction }: Normalised, leading_one: u64) -> u64 {
+    fn truncate(&self, Normalised { exponent, fraction }: Normalised) -> u64 {
         let (biased, dropped) = (exponent + self.bias(), 64 - self.fraction_bits);
         if biased > 0 {
             return (biased as u64) << self.fraction_bits | fraction >> dropped;
         }
-        ((leading_one | fraction >> 1) >> dropped) >> biased.unsigned_abs().min(63)
+        ((1 << 63 | fraction >> 1) >> dropped) >> biased.unsigned_abs().min(63)
     }
 }
 

@@ -30,6 +30,9 @@ fn each_mistake_gives_one_error_at_its_token() {
         ("OpUnknown(1, 3) 1", "operands", "OpUnknown(1, 3) 1", ""),
         ("OpStore %a, %b", "id", ",", "operands are separated by blanks alone"),
         ("OpBranch %a.b", "id", "%a.b", ""),
+        ("OpBranch %путь", "id", "%путь", "an id's name is ASCII, and `OpName` can give it any other"),
+        ("OpName %a “a”", "string", "“a”", "outside strings, blanks and quotes too must be ASCII"),
+        ("OpBranch %a\x1b[0m", "id", "%a\x1b[0m", "the text has colour codes: disassemble without `--color`"),
         ("OpCapability 1", "name", "1", "write its name, `Shader`"),
         ("OpStore %a %b Volatile|Alined 4", "name", "Alined", "did you mean `Aligned`?"),
         ("%a = OpSpecConstantOp %t OpIAdd %b %c", "name", "OpIAdd", "did you mean `IAdd`?"),
@@ -90,7 +93,7 @@ fn other_files_get_one_error_that_says_what_they_are() {
         (b"\x03\x02\x23\x07\0\0\x01\0", "SPIR-V binary"),
         (b"0x07230203, 0x00010000", "hex stream"),
         (b"\xff\xfe;\0", "UTF-16"),
-        (b";\0 \0", "binary data"),
+        (b";\0 \0", "binary data or UTF-16"),
     ] {
         let errors = try_words(text).unwrap_err();
         assert_eq!((errors.len(), errors[0].rule.name), (1, "text.not-assembly"), "{errors}");

@@ -62,6 +62,9 @@ fn other_spellings_are_read() {
         ("Float 16", "65535", 0x7bff),
         ("Float 16", "0.1", 0x2e66),
         ("Float 4 Float4E2M1EXT", "0.5", 1),
+        ("Float 4 Float4E2M1EXT", "4", 6),
+        ("Float 6 Float6E3M2EXT", "20", 0x1d),
+        ("Float 8 Float8E4M3EXT", "256", 0x78),
     ] {
         assert_eq!(bits(ty, literal), Some(value), "{ty} {literal}");
     }
@@ -77,7 +80,8 @@ fn what_is_malformed_or_does_not_fit_is_refused() {
         ("Float 32", "1e39 inf nan . 1e --1 1.0f 0x1 0x1p 0x1p+ 0x1p1+ 0x1P0 0x1..p0"),
         ("Float 16", "65536"),
         ("Float 24", "1"),
-        ("Float 8 Float8E4M3EXT", "449"),
+        ("Float 8 Float8E4M3EXT", "449 0x1p9"),
+        ("Float 4 Float4E2M1EXT", "6.5 0x1p3"),
         ("Float 8 Float8UnsignedE8M0EXT", "0 -1 3 0x1p128"),
         ("Float 8 MXInt8EXT", "2 0.01"),
     ] {
@@ -97,6 +101,9 @@ fn any_bits_survive_printing_and_reading() {
         ("Float 16 BFloat16KHR", 16),
         ("Float 8 Float8E4M3EXT", 8),
         ("Float 8 Float8E5M2EXT", 8),
+        ("Float 6 Float6E3M2EXT", 6),
+        ("Float 6 Float6E2M3EXT", 6),
+        ("Float 4 Float4E2M1EXT", 4),
     ] {
         for _ in 0..1000 {
             let value = random.u64(..) >> (64 - width) >> (random.u32(..width) * random.u32(..2));
