@@ -3,23 +3,8 @@
 use crate::dispatch::{Memory, run_on_small_numbers};
 use crate::{any_target, choices, modules_in};
 use spirvkit::exec::{Error, Options};
-use spirvkit::graph::{self, Graph, link, passes};
+use spirvkit::graph::{Graph, link, passes};
 use spirvkit::prelude::*;
-
-type Pass = fn(&mut Graph) -> Result<(), graph::Error>;
-
-const PASSES: &[Pass] = &[
-    passes::strip_debug,
-    passes::strip_nonsemantic,
-    passes::flatten_decorations,
-    passes::freeze_spec_constants,
-    passes::fold_spec_constants,
-    passes::eliminate_dead_branches,
-    passes::eliminate_dead_functions,
-    passes::eliminate_dead_constants,
-    passes::remove_duplicates,
-    |graph| passes::eliminate_dead_code(graph, Default::default()),
-];
 
 /// Any module is cleaned or refused. A valid one stays valid, and a shader computes what it did.
 pub fn passes(bytes: &[u8]) {
@@ -27,7 +12,8 @@ pub fn passes(bytes: &[u8]) {
     let mut choices = choices(&module);
     let target = any_target(&mut choices);
     let cleaned = Graph::new(&module).and_then(|mut graph| {
-        (0..4).try_for_each(|_| PASSES[choices.usize(..PASSES.len())](&mut graph))?;
+        (0..4)
+            .try_for_each(|_| (passes::ALL[choices.usize(..passes::ALL.len())].run)(&mut graph, Default::default()))?;
         graph.to_words()
     });
     let (Ok(cleaned), Ok(_)) = (cleaned, module.validate(target)) else { return };

@@ -1,5 +1,5 @@
 use super::Outcome;
-use crate::Arguments;
+use crate::{Arguments, files};
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 use std::path::PathBuf;
@@ -12,9 +12,13 @@ pub(crate) struct Man {
 
 impl Man {
     pub(crate) fn run(self) -> Result<Outcome> {
-        std::fs::create_dir_all(&self.folder)
-            .and_then(|()| clap_mangen::generate_to(Arguments::command(), &self.folder))
-            .with_context(|| format!("cannot write the pages into {}", self.folder.display()))?;
+        std::fs::create_dir_all(&self.folder).with_context(|| format!("cannot write {}", self.folder.display()))?;
+        let mut main = Arguments::command().disable_help_subcommand(true);
+        main.build();
+        for command in main.get_subcommands().chain([&main]) {
+            let page = clap_mangen::Man::new(command.clone());
+            files::write(&self.folder.join(page.get_filename()), |out| page.render(out))?;
+        }
         Ok(Outcome::Success)
     }
 }

@@ -37,6 +37,40 @@ fn text_as_people_save_it_gives_the_same_module() {
 }
 
 #[test]
+fn values_as_people_save_them_give_the_same_result_or_name_the_cause() {
+    let (folder, clean) = (Folder::new(), "{\n  \"x\": [1],\n\n  \"y\": [10]\n}\n");
+    folder.write("saxpy.spv", checked_in("examples/saxpy.comp.spv"));
+    let run = |bytes: &[u8]| folder.write("values.json", bytes).run("run saxpy.spv --values values.json");
+    for saved in
+        [clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), clean.replace(' ', "\t"), clean.trim().into()]
+    {
+        assert!(run(saved.as_bytes()).ends(0, &[]).text().contains("[12.0]"));
+    }
+    let wide: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    run(&wide).ends(2, &["values.json", "UTF-16"]);
+    run(&wide[2..]).ends(2, &["values.json", "UTF-8"]);
+}
+
+#[test]
+fn an_input_past_the_limit_is_refused() {
+    let folder = Folder::new();
+    folder.write("a.spv", checked_in("examples/saxpy.comp.spv"));
+    std::fs::File::create(folder.path("huge.spv")).unwrap().set_len((1 << 30) + 1).unwrap();
+    for arguments in ["dis huge.spv", "validate -j 1 a.spv huge.spv", "run a.spv --bind 0.0=huge.spv"] {
+        folder.run(arguments).ends(2, &["huge.spv", "limit of 1 GiB"]);
+    }
+}
+
+#[test]
+fn a_huge_buffer_is_dumped_whole() {
+    let (folder, mut bytes) = (Folder::new(), [1f32, 2.0, 3.0].map(f32::to_le_bytes).concat().repeat(6_000_001));
+    folder.write("saxpy.spv", checked_in("examples/saxpy.comp.spv")).write("y", &bytes);
+    folder.run("run saxpy.spv --fast --set x=[5] --bind 0.1=y --dump 0.1=y").ends(0, &[]);
+    bytes[..4].copy_from_slice(&11f32.to_le_bytes());
+    assert!(folder.read("y") == bytes);
+}
+
+#[test]
 fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
     let folder = Folder::new();
     folder.write("good.spv", checked_in("examples/blur.frag.spv")).write("bad.spv", "");
@@ -65,6 +99,33 @@ mod unix {
     }
 
     #[test]
+    fn an_output_is_made_where_its_link_leads() {
+        let folder = Folder::new();
+        folder.write("built/other", "");
+        symlink("new.spv", folder.path("built/link.spv")).unwrap();
+        symlink("loop.spv", folder.path("loop.spv")).unwrap();
+        folder.pipe("as -o built/link.spv", TEXT).ends(0, &[]);
+        folder.pipe("as -o loop.spv", TEXT).ends(2, &["cannot write loop.spv"]);
+        assert!(folder.path("built/link.spv").is_symlink() && folder.path("loop.spv").is_symlink());
+        assert!(folder.read("built/new.spv").len() > 20);
+    }
+
+    /// A limit on the size of files stands in for a disk that fills part way through.
+    #[test]
+    fn an_output_that_cannot_be_finished_is_left_alone() {
+        let folder = Folder::new();
+        folder.write("in.spv", checked_in("examples/dusk.frag.spv")).write("out", "precious");
+        for arguments in ["dis", "opt", "link", "graph --function main", "run --size 64x64"] {
+            let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" {arguments} in.spv -o out");
+            let mut command = folder.program("sh", "-c");
+            command.args([&script, env!("CARGO_BIN_EXE_spirvkit")]);
+            crate::Run::of(command, "").ends(2, &["cannot write out"]);
+            assert_eq!(folder.read("out"), b"precious");
+            assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 2);
+        }
+    }
+
+    #[test]
     fn a_loop_of_links_is_named_and_stops_nothing_else() {
         let folder = Folder::new();
         folder.write("shaders/good.spv", checked_in("examples/blur.frag.spv"));
@@ -86,5 +147,17 @@ mod unix {
         let folder = Folder::new();
         folder.write(std::ffi::OsStr::from_bytes(b"caf\xe9\x1b[2J.spv"), "");
         folder.run("validate .").ends(1, &["caf\u{fffd}\u{fffd}[2J.spv"]);
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_buffer_may_have_any_file_name() {
+        use std::os::unix::ffi::OsStrExt;
+        let (folder, name) = (Folder::new(), |bytes| std::ffi::OsStr::from_bytes(bytes));
+        folder.write("saxpy.spv", checked_in("examples/saxpy.comp.spv")).write(name(b"\xe9"), 1f32.to_le_bytes());
+        let mut command = folder.command("run saxpy.spv");
+        command.args([b"--bind=0.0=\xe9", b"--bind=0.1=\xe9", b"--dump=0.1=\xe9"].map(|flag| name(flag)));
+        crate::Run::of(command, "").ends(0, &[]);
+        assert_eq!(std::fs::read(folder.path(name(b"\xe9"))).unwrap(), 3f32.to_le_bytes());
     }
 }

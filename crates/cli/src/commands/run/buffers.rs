@@ -1,16 +1,16 @@
 //! The buffers of a run: from files and JSON, and back.
 
-use crate::files;
-use anyhow::{Context, Result, bail};
-use memmap2::MmapMut;
+use crate::files::{self, Buffer};
+use anyhow::{Context, Result, anyhow, bail};
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap_lex::OsStrExt;
 use serde_json::{Map, Value};
+use spirvkit::Content;
 use spirvkit::exec::{Named, Program, Slot};
 use spirvkit::grammar::BuiltIn;
 use spirvkit::reflect::Reflection;
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
-use std::ops::{Deref, DerefMut};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// How many elements of an array are shown unless it is asked for.
@@ -21,7 +21,7 @@ const GLIMPSE: u64 = 64;
 pub(super) struct BufferFlags {
     /// Bind a file's bytes, or a .png as an image. SLOT is SET.BINDING, SET.BINDING.ELEMENT, memory.N for the device
     /// address (N + 1) << 32, or in.X or out.X for a location or a built-in
-    #[arg(long, value_name = "SLOT=FILE", value_parser = slot_and_path)]
+    #[arg(long, value_name = "SLOT=FILE", value_parser = OsStringValueParser::new().try_map(slot_and_path))]
     pub bind: Vec<(Slot, PathBuf)>,
     /// The bytes of the push constants
     #[arg(long, value_name = "FILE")]
@@ -33,30 +33,36 @@ pub(super) struct BufferFlags {
     #[arg(long, value_name = "PATH=JSON", value_parser = path_and_value)]
     set: Vec<(String, Value)>,
     /// Write a buffer, an image or an output as the shader left it: as bytes, or to a .png as a picture
-    #[arg(long, value_name = "SLOT=FILE", value_parser = slot_and_path)]
+    #[arg(long, value_name = "SLOT=FILE", value_parser = OsStringValueParser::new().try_map(slot_and_path))]
     pub dump: Vec<(Slot, PathBuf)>,
     /// Print a part of a buffer as JSON [default, without --dump: the start of each buffer that the shader writes]
     #[arg(long, value_name = "PATH")]
     print: Vec<String>,
 }
 
-fn slot_and_path(text: &str) -> Result<(Slot, PathBuf)> {
-    slot_and(text, |path| Ok(path.into()))
+const NO_SLOT: &str = "expected a slot such as SET.BINDING, and then `=`";
+
+fn slot_and_path(argument: OsString) -> Result<(Slot, PathBuf)> {
+    let (slot, path) = argument.split_once("=").context(NO_SLOT)?;
+    Ok((parse_slot(&slot.to_string_lossy())?, path.into()))
 }
 
 /// A slot, and what `parse` makes of the text after its `=`.
 pub(super) fn slot_and<T>(text: &str, parse: fn(&str) -> Result<T>) -> Result<(Slot, T)> {
-    let (slot, rest) = text.split_once('=').context("expected a slot such as SET.BINDING, and then `=`")?;
+    let (slot, rest) = text.split_once('=').context(NO_SLOT)?;
+    Ok((parse_slot(slot)?, parse(rest)?))
+}
+
+fn parse_slot(slot: &str) -> Result<Slot> {
     let built_in = |name: &str| BuiltIn::from_name(name).with_context(|| format!("`{name}` is no built-in"));
-    let slot = match slot.split('.').collect::<Vec<_>>()[..] {
+    Ok(match slot.split('.').collect::<Vec<_>>()[..] {
         ["memory", number] => Slot::Memory(number.parse()?),
         ["in", name] => name.parse().map(Slot::Input).or_else(|_| built_in(name).map(Slot::BuiltInInput))?,
         ["out", name] => name.parse().map(Slot::Output).or_else(|_| built_in(name).map(Slot::BuiltInOutput))?,
         [set, binding] => (set.parse()?, binding.parse()?).into(),
         [set, binding, element] => (set.parse()?, binding.parse()?, element.parse()?).into(),
         _ => bail!("expected SET.BINDING, SET.BINDING.ELEMENT, memory.N, in.X or out.X before the `=`"),
-    };
-    Ok((slot, parse(rest)?))
+    })
 }
 
 /// What is not JSON is a string, so that `nan` and `0xff` need no quotes.
@@ -69,59 +75,6 @@ fn path_and_value(text: &str) -> Result<(String, Value)> {
 /// The bytes at each slot.
 pub(super) type Buffers = BTreeMap<Slot, Buffer>;
 
-pub(super) enum Buffer {
-    Small(Vec<u8>),
-    /// Faulting a large buffer in by small pages takes longer than most shaders do, so it gets huge ones.
-    Large(MmapMut),
-}
-
-impl Buffer {
-    fn read(path: &Path) -> Result<Self> {
-        const HUGE_PAGE: u64 = 2 << 20;
-        let length =
-            path.metadata().ok().filter(|it| it.is_file() && !files::is_standard_stream(path)).map(|it| it.len());
-        let Some(length @ HUGE_PAGE..=files::MAX_INPUT_BYTES) = length else {
-            return files::read(path).map(Self::Small);
-        };
-        let mut memory = MmapMut::map_anon(length as usize)?;
-        #[cfg(target_os = "linux")]
-        drop(memory.advise(memmap2::Advice::HugePage));
-        let read = File::open(path).and_then(|mut file| file.read_exact(&mut memory));
-        read.with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self::Large(memory))
-    }
-
-    fn into_vec(self) -> Vec<u8> {
-        if let Self::Small(bytes) = self { bytes } else { self.to_vec() }
-    }
-}
-
-impl From<Vec<u8>> for Buffer {
-    fn from(bytes: Vec<u8>) -> Self {
-        Self::Small(bytes)
-    }
-}
-
-impl Deref for Buffer {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match self {
-            Self::Small(bytes) => bytes,
-            Self::Large(memory) => memory,
-        }
-    }
-}
-
-impl DerefMut for Buffer {
-    fn deref_mut(&mut self) -> &mut [u8] {
-        match self {
-            Self::Small(bytes) => bytes,
-            Self::Large(memory) => memory,
-        }
-    }
-}
-
 impl BufferFlags {
     pub(super) fn load(&self, reflection: &Reflection<'_>) -> Result<Buffers> {
         let mut buffers = Buffers::new();
@@ -133,7 +86,10 @@ impl BufferFlags {
         for path in &self.values {
             let bytes = files::read(path)?;
             let object = serde_json::from_slice::<Map<_, _>>(&bytes[spirvkit::bom_length(&bytes)..]);
-            values.extend(object.with_context(|| format!("{} is not a JSON object", path.display()))?);
+            values.extend(object.map_err(|error| match Content::of(&bytes) {
+                Content::Foreign(what) => anyhow!("{} is not JSON but {what}", path.display()),
+                _ => anyhow!("{} is not a JSON object in UTF-8: {error}", path.display()),
+            })?);
         }
         for (path, value) in values.iter().chain(&self.set) {
             let named = Named::find(reflection, path)?;
