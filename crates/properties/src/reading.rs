@@ -7,7 +7,7 @@ use spirvkit::reflect::{Pipeline, Reflection};
 use spirvkit::report::{Report, Source, sarif};
 use spirvkit::specialization::{SpecValues, Specialization};
 use spirvkit::text::{AssembleOptions, DisassembleOptions, assemble, disassemble, tokenize};
-use spirvkit::{Header, validate};
+use spirvkit::{Header, Scalar, Type, validate};
 
 /// Any bytes are read or refused, and what is read can be printed. Alignment and byte order make no difference.
 pub fn reader(bytes: &[u8]) {
@@ -102,9 +102,14 @@ fn validates(source: &Source<'_>, options: validate::Options) {
     let report = source.report(verdict.as_ref().unwrap_or_else(|errors| errors));
     assert_eq!(report.is_valid(), verdict.is_ok());
     shows_as_text(&report);
-    if verdict.is_ok() {
+    if verdict.is_ok() && source.module().types().iter().all(has_literals) {
         survives_text(source.module());
     }
+}
+
+/// The disassembler prints no value for the other numbers, as `spirv-dis` does not.
+fn has_literals(ty: &Type) -> bool {
+    ty.width <= 64 && (ty.scalar != Scalar::Float || ty.encoding.is_some() || matches!(ty.width, 16 | 32 | 64))
 }
 
 /// Compares text and not words, since text does not show the bytes after a string's terminator.
@@ -112,7 +117,7 @@ fn survives_text(module: &Module<'_>) {
     let raw = DisassembleOptions { friendly_names: false, header: false, ..Default::default() };
     let text = disassemble(module, &raw);
     let words = assemble(&text, &AssembleOptions { preserve_numeric_ids: true, target: None });
-    let again = Module::from_words(words.expect("a valid module's text assembles")).expect("and can be read");
+    let again = Module::from_words(words.unwrap_or_else(|errors| panic!("{errors}"))).expect("and can be read");
     assert_eq!(again.words().len(), module.words().len());
     assert_eq!(String::from_utf8_lossy(&disassemble(&again, &raw)), String::from_utf8_lossy(&text));
     // Friendly names change the numbers of the ids, and nothing else.

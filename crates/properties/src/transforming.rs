@@ -3,6 +3,7 @@
 use crate::dispatch::{Memory, run_on_small_numbers};
 use crate::{any_target, choices, modules_in};
 use spirvkit::exec::{Error, Options};
+use spirvkit::grammar::Op;
 use spirvkit::graph::{Graph, link, passes};
 use spirvkit::prelude::*;
 
@@ -11,17 +12,26 @@ pub fn passes(bytes: &[u8]) {
     let Ok(module) = Module::parse(bytes) else { return };
     let mut choices = choices(&module);
     let target = any_target(&mut choices);
+    let chosen = [(); 4].map(|()| &passes::ALL[choices.usize(..passes::ALL.len())]);
     let cleaned = Graph::new(&module).and_then(|mut graph| {
-        (0..4)
-            .try_for_each(|_| (passes::ALL[choices.usize(..passes::ALL.len())].run)(&mut graph, Default::default()))?;
+        chosen.iter().try_for_each(|pass| (pass.run)(&mut graph, Default::default()))?;
         graph.to_words()
     });
     let (Ok(cleaned), Ok(_)) = (cleaned, module.validate(target)) else { return };
     let cleaned = Module::from_words(cleaned).expect("the passes write a module that can be read");
-    cleaned.validate(target).expect("the passes keep a module valid");
+    if let Err(errors) = cleaned.validate(target) {
+        return assert!(chosen.iter().any(|pass| may_reveal_a_fault(pass, &module)), "{errors}");
+    }
     if let Ok(before) = outcome(&module, Options::default()) {
         agree(&before, &outcome(&cleaned, Options::default()).expect("the passes add no fault"));
     }
+}
+
+/// The validator does not judge a specialisation constant's default, or all that a decoration group applies.
+fn may_reveal_a_fault(pass: &passes::Pass, module: &Module<'_>) -> bool {
+    let has = |test: fn(Op) -> bool| module.instructions().any(|inst| test(inst.op()));
+    (pass.name.contains("spec-const") && has(Op::is_spec_constant))
+        || (pass.name == "flatten-decorations" && has(|op| op == Op::DecorationGroup))
 }
 
 /// Any modules are linked or refused, and valid ones give a module that can be read.
