@@ -3,6 +3,10 @@
 use crate::grammar::ext::shader_debug_info::Op as Debug;
 use crate::grammar::{ExtSet, Op};
 use crate::{Id, Inst, Module};
+use std::collections::BTreeMap;
+
+/// Minified source can be one line of megabytes.
+const LONGEST_LINE: usize = 1000;
 
 /// A position in the source that a module was compiled from.
 ///
@@ -26,20 +30,38 @@ pub struct SourceLocation {
     pub line: u32,
     /// The column, or zero if the compiler gave none.
     pub column: u32,
-    /// The text of that line, if the module carries its source.
+    /// The text of that line, up to 1,000 characters, if the module carries its source.
     pub text: Option<String>,
 }
 
 impl Module<'_> {
     /// The source of the instruction at `position`. This searches the module, so it is for reports, not for loops.
     pub fn source_location(&self, position: u32) -> Option<SourceLocation> {
-        let (file, line, column) =
-            self.marked_line(position).or_else(|| self.declared_line(self.inst(position).result()?))?;
-        let file = self.definition(file)?;
-        let name =
-            String::from_utf8_lossy(if file.op() == Op::String { file.string(2) } else { self.string_of(file.id(5)) });
-        let text = line_of(&String::from_utf8_lossy(&self.source_text(file)), &name, line).map(str::to_owned);
-        (line != 0).then(|| SourceLocation { file: name.into_owned(), line, column, text })
+        self.source_locations([position]).remove(&position)
+    }
+
+    /// The sources of those of the instructions at `positions` that have one. It reads each file's text once.
+    pub fn source_locations(&self, positions: impl IntoIterator<Item = u32>) -> BTreeMap<u32, SourceLocation> {
+        let marked =
+            |position| self.marked_line(position).or_else(|| self.declared_line(self.inst(position).result()?));
+        let mut marks: Vec<_> =
+            positions.into_iter().filter_map(|position| Some((marked(position)?, position))).collect();
+        marks.retain(|((_, line, _), _)| *line != 0);
+        marks.sort_unstable();
+        let mut locations = BTreeMap::new();
+        for marks in marks.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
+            let Some(file) = self.definition(marks[0].0.0) else { continue };
+            let name = if file.op() == Op::String { file.string(2) } else { self.string_of(file.id(5)) };
+            let (name, text) = (String::from_utf8_lossy(name), self.source_text(file));
+            let text = String::from_utf8_lossy(&text);
+            let is_wanted = |number| marks.binary_search_by_key(&number, |((_, line, _), _)| *line).is_ok();
+            let lines: BTreeMap<_, _> = numbered_lines(&text, &name).filter(|&(number, _)| is_wanted(number)).collect();
+            for &((_, line, column), position) in marks {
+                let text = lines.get(&line).map(|text| text.chars().take(LONGEST_LINE).collect());
+                locations.insert(position, SourceLocation { file: name.to_string(), line, column, text });
+            }
+        }
+        locations
     }
 
     fn debug_op(&self, inst: Inst<'_>) -> Option<Debug> {
@@ -101,23 +123,19 @@ impl Module<'_> {
     }
 }
 
-/// The line numbered `wanted` of `file`, following `#line` directives: glslang puts one after its own preamble.
-fn line_of<'t>(text: &'t str, file: &str, wanted: u32) -> Option<&'t str> {
-    let (mut number, mut in_file, mut found) = (1u32, true, None);
-    for line in text.lines() {
-        let mut directive = line.trim_start().strip_prefix("#line ").unwrap_or_default().trim().splitn(2, ' ');
-        if let Some(Ok(next)) = directive.next().map(str::parse) {
-            number = next;
-            in_file = directive
-                .next()
-                .and_then(|name| name.strip_prefix('"')?.strip_suffix('"'))
-                .map_or(in_file, |name| name == file);
-            continue;
+/// The lines of `file` with their numbers, following `#line` directives: glslang puts one after its own preamble.
+fn numbered_lines<'t>(text: &'t str, file: &str) -> impl Iterator<Item = (u32, &'t str)> {
+    let (mut next, mut in_file) = (1u32, true);
+    text.lines().filter_map(move |line| {
+        let directive = line.trim_start().strip_prefix("#line ").map(str::trim);
+        let (number, name) = directive.map(|words| words.split_once(' ').unwrap_or((words, ""))).unwrap_or_default();
+        if let Ok(number) = number.parse() {
+            next = number;
+            in_file = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')).map_or(in_file, |it| it == file);
+            return None;
         }
-        if number == wanted && in_file {
-            found = Some(line);
-        }
-        number = number.saturating_add(1);
-    }
-    found
+        let number = next;
+        next = next.saturating_add(1);
+        in_file.then_some((number, line))
+    })
 }

@@ -79,7 +79,9 @@ impl<'a> Source<'a> {
 
     /// Puts diagnostics about the module in terms of its input.
     pub fn report(&self, diagnostics: &Diagnostics) -> Report {
-        let findings = diagnostics.iter().map(|diagnostic| self.finding(diagnostic)).collect();
+        let sources = self.module.source_locations(diagnostics.iter().filter_map(|it| Some(it.place?.instruction)));
+        let source = |diagnostic: &Diagnostic| sources.get(&diagnostic.place?.instruction).cloned();
+        let findings = diagnostics.iter().map(|it| Finding { source: source(it), ..self.finding(it) }).collect();
         Report { file: self.name.clone(), findings, omitted: diagnostics.omitted }
     }
 
@@ -95,7 +97,6 @@ impl<'a> Source<'a> {
             site: diagnostic.place.map(|place| self.site(place)),
             related: related.collect(),
             function: function.map(|function| self.with_names(&module.functions()[function].id.to_string())),
-            source: position.and_then(|position| module.source_location(position)),
             ..plain
         }
     }

@@ -82,3 +82,27 @@ fn the_page_of_rules_is_current() {
     let is_current = Folder::new().run("explain --all").text().lines().eq(committed.lines());
     assert!(is_current, "run `cargo run -- explain --all > docs/rules.md`");
 }
+
+#[test]
+fn each_error_shows_the_line_of_its_own_source_file() {
+    let long = "y".repeat(5000);
+    let text = format!(
+        r#"OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+        %a = OpString "a.glsl" %b = OpString "b.glsl"
+        OpSource GLSL 450 %a "preamble\n#line 1\nfirst of a\nsec" OpSourceContinued "ond of a"
+        OpSource GLSL 450 %b "first of b {long}\n#line 1 \"other\"\nnot of b"
+        %float = OpTypeFloat 32
+        OpLine %a 2 0 %x = OpTypeVector %float 1
+        OpLine %b 1 0 %y = OpTypeVector %float 5
+        OpLine %a 1 0 %z = OpTypeVector %float 6"#
+    );
+    let run = Folder::new().pipe("validate", text.replace("\\n", "\n"));
+    let shown: Vec<_> = run
+        .ends(1, &[])
+        .stderr
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.contains(" of a") || line.contains(" of b"))
+        .collect();
+    assert!(matches!(shown[..], ["2 | second of a", b, "1 | first of a"] if b.contains("first of b")), "{shown:?}");
+}

@@ -28,50 +28,17 @@ pub(crate) fn read(mut words: Cow<'_, [u32]>, is_lenient: bool) -> Result<Module
         return Err(reader.module.faults);
     }
     let entries = reader.entries;
-    let Module {
-        words: _,
-        header,
-        records,
-        definitions,
-        types,
-        sets,
-        decorations,
-        entry_points,
-        modes,
-        functions,
-        blocks,
-        calls,
-        capabilities,
-        extensions,
-        entries: _,
-        variables,
-        requirements_end,
-        member_name_span,
-        member_names,
-        faults,
-    } = reader.module;
-    Ok(Module {
-        words,
-        header,
-        records,
-        definitions,
-        types,
-        sets,
-        decorations,
-        entry_points,
-        modes,
-        functions,
-        blocks,
-        calls,
-        capabilities,
-        extensions,
-        entries,
-        variables,
-        requirements_end,
-        member_name_span,
-        member_names,
-        faults,
-    })
+    // The index borrows nothing, but a struct update cannot change the lifetime that `words` gives the module.
+    macro_rules! with_own_words {
+        ($($field:ident)*) => {{
+            let Module { words: _, entries: _, $($field),* } = reader.module;
+            Module { words, entries, $($field),* }
+        }};
+    }
+    Ok(with_own_words!(
+        header records definitions types sets decorations entry_points modes functions blocks calls capabilities
+        extensions variables requirements_end member_name_span member_names faults
+    ))
 }
 
 struct Reader<'w> {
