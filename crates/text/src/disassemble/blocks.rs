@@ -5,6 +5,9 @@ use spirvkit_core::grammar::Op;
 use spirvkit_core::{Id, Module, Value};
 use std::ops::Range;
 
+/// Past the specification's limit on nesting blocks go no deeper, or the text would grow as the square of the module.
+const DEEPEST: usize = 3 * 1024;
+
 /// A label and the instructions up to the next one, whether or not they form a valid block.
 pub(super) struct Block {
     pub(super) insts: Range<u32>,
@@ -34,7 +37,7 @@ pub(super) fn arrange(module: &Module<'_>, blocks: &mut [Block]) -> Vec<usize> {
                 let targets = edges.iter().filter_map(|(label, deeper)| Some((*indices.get(label)?, deeper)));
                 // A merge block or continue target keeps that role's level, even if it is also a branch's target.
                 for (target, deeper) in targets.clone().rev() {
-                    blocks[target].level.get_or_insert(level + deeper);
+                    blocks[target].level.get_or_insert(DEEPEST.min(level + deeper));
                 }
                 stack.extend(targets.map(|(target, _)| Visit::Enter(target)));
             }

@@ -113,9 +113,9 @@ impl Comments {
             separate(&mut self.comment);
             self.comment.put("id %");
             self.comment.put_decimal(inst.word(1).into());
-        } else if let Some(list) = inst.result().and_then(|id| self.decorations.get(&id)) {
+        } else if let Some(list) = inst.result().and_then(|id| self.decorations.remove(&id)) {
             separate(&mut self.comment);
-            self.comment.extend_from_slice(list);
+            self.comment.extend_from_slice(&list);
         }
     }
 }

@@ -84,3 +84,14 @@ fn a_writer_gets_the_same_text_in_bounded_pieces() {
     assert!(pieces.0.iter().all(|piece| piece.len() < 70_000));
     assert!(disassemble_to(&module, &options, &mut &mut [0u8; 100][..]).is_err());
 }
+
+#[test]
+fn nesting_past_what_is_valid_is_indented_no_further() {
+    let select = |i| format!("%b{i} = OpLabel OpSelectionMerge %end None OpBranchConditional %c %b{} %end\n", i + 1);
+    let widest = |depth| {
+        let text: String = (0..depth).map(select).collect();
+        reprint(&text, DisassembleOptions { nested_indent: true, ..bare() }).lines().map(str::len).max().unwrap()
+    };
+    assert!(widest(1000) < widest(1023));
+    assert_eq!(widest(2000), widest(3000));
+}
