@@ -49,8 +49,8 @@ fn function(name: &str, body: &str) -> String {
 
 #[test]
 fn mermaid_reads_no_directive_emphasis_or_formula_in_a_name() {
-    let run = Folder::new().pipe("graph --show calls --format mermaid", function("direction LR _a_b $$", ""));
-    assert!(run.ends(0, &[]).text().contains("direction#32;LR #95;a_b #36;#8288;#36;"), "{}", run.text());
+    let run = Folder::new().pipe("graph --show calls --format mermaid", function("direction LR _a_b $:", ""));
+    assert!(run.ends(0, &[]).text().contains("direction#32;LR #95;a_b #36;#8288;#58;#8288;"), "{}", run.text());
 }
 
 #[test]

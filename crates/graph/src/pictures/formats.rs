@@ -126,8 +126,8 @@ fn for_mermaid(text: &str) -> String {
         } else {
             out += &format!("#{};", u32::from(character))
         }
-        // Even as entities, these start a formula or one of Mermaid's inner markers, unless a word joiner follows.
-        if matches!(character, '$' | '\u{fb02}' | '¶') {
+        // Even as entities, these start a formula, an icon or an inner marker, unless a word joiner follows.
+        if matches!(character, '$' | ':' | '\u{fb02}' | '¶') {
             out += "#8288;";
         }
     }
