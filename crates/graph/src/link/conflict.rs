@@ -1,5 +1,6 @@
 //! What keeps modules from linking, and which input each node came from.
 
+use super::interfaces::INTERFACE_ALLOWANCE;
 use super::{Input, rules};
 use crate::{Error, Node, NodeKey};
 use spirvkit_core::{Diagnostic, Id, Inst, Module, Place, Quoted, Related, Rule};
@@ -15,6 +16,8 @@ pub enum LinkError {
     NoInput,
     /// The inputs do not fit together. These are all the reasons, in the order of the inputs.
     Conflicts(Vec<Conflict>),
+    /// The entry points would list millions of variables between them.
+    InterfacesTooLarge,
     /// The result would be too large, or an invalid input cannot be edited.
     Edit(Error),
 }
@@ -137,6 +140,9 @@ impl fmt::Display for LinkError {
             Self::Conflicts(conflicts) => {
                 let lines: Vec<String> = conflicts.iter().map(|conflict| conflict.diagnostic.to_string()).collect();
                 f.write_str(&lines.join("\n"))
+            }
+            Self::InterfacesTooLarge => {
+                write!(f, "the entry points would list more than {INTERFACE_ALLOWANCE} variables between them")
             }
             Self::Edit(error) => write!(f, "the modules cannot be joined: {error}"),
         }

@@ -1,25 +1,30 @@
 //! Makes each entry point list the variables that it uses through other inputs' functions.
 
+use super::LinkError;
 use super::order::post_order;
 use crate::entry_point::EntryPoint;
-use crate::{Error, Graph, Node, NodeKey, NodeMap};
+use crate::{Graph, Node, NodeKey, NodeMap};
 use spirvkit_core::grammar::{Op, StorageClass, Version};
+
+/// How many variables all entry points together may use, beyond one for each word of the inputs. Each can use all of
+/// them, so a small module could ask for gigabytes.
+pub(super) const INTERFACE_ALLOWANCE: usize = 4_000_000;
 
 /// The longest summary that is copied into those of its users. A longer one is referred to.
 const LONGEST_COPIED: usize = 32;
 
 /// Adds the missing variables to each interface, and drops repeats. A listed variable stays although nothing uses it,
 /// since the next stage may expect it.
-pub(super) fn complete(graph: &mut Graph) -> Result<(), Error> {
-    let (mut reach, mut listed_by, mut changed) = (Reach::new(graph), graph.node_map::<NodeKey>(), Vec::new());
+pub(super) fn complete(graph: &mut Graph) -> Result<(), LinkError> {
+    let (mut reach, mut listed_by, mut changed) = (Reach::new(graph)?, graph.node_map::<NodeKey>(), Vec::new());
     for entry in EntryPoint::all(graph) {
         let key = entry.node.key();
-        let used = reach.variables(entry.function().key()).into_iter().map(|used| graph.node(used));
+        let used = reach.variables(entry.function().key())?.into_iter().map(|used| graph.node(used));
         let variables = entry.interface().filter(|&node| can_be_listed(node)).chain(used);
         let once = variables.filter(|variable| std::mem::replace(&mut listed_by[variable.key()], key) != key);
         changed.extend(entry.with_interface(once).map(|words| (key, entry.node.op(), words)));
     }
-    changed.into_iter().try_for_each(|(key, op, words)| graph.set_words(key, op, &words))
+    Ok(changed.into_iter().try_for_each(|(key, op, words)| graph.set_words(key, op, &words))?)
 }
 
 fn can_be_listed(node: Node<'_>) -> bool {
@@ -40,10 +45,11 @@ struct Reach<'g> {
     /// For each node that is reached, variables that it uses, and nodes whose summaries have the rest.
     summaries: NodeMap<Box<[NodeKey]>>,
     is_seen: NodeMap<bool>,
+    variables_left: usize,
 }
 
 impl<'g> Reach<'g> {
-    fn new(graph: &'g Graph) -> Self {
+    fn new(graph: &'g Graph) -> Result<Self, LinkError> {
         let functions = || EntryPoint::all(graph).map(EntryPoint::function);
         let order = post_order(graph, functions(), leads);
         let (mut summaries, mut is_short) = (graph.node_map::<Box<[NodeKey]>>(), graph.node_map::<bool>());
@@ -63,14 +69,15 @@ impl<'g> Reach<'g> {
                 is_chosen[long] = true;
             }
         }
-        let mut reach = Self { graph, summaries, is_seen: graph.node_map() };
+        let variables_left = INTERFACE_ALLOWANCE + graph.words.len();
+        let mut reach = Self { graph, summaries, is_seen: graph.node_map(), variables_left };
         for key in order.into_iter().filter(|&key| is_chosen[key]) {
-            reach.summaries[key] = reach.variables(key).into();
+            reach.summaries[key] = reach.variables(key)?.into();
         }
-        reach
+        Ok(Self { variables_left, ..reach })
     }
 
-    fn variables(&mut self, root: NodeKey) -> Vec<NodeKey> {
+    fn variables(&mut self, root: NodeKey) -> Result<Vec<NodeKey>, LinkError> {
         let (mut reached, mut next) = (vec![root], 0);
         self.is_seen[root] = true;
         while let Some(&user) = reached.get(next) {
@@ -80,6 +87,7 @@ impl<'g> Reach<'g> {
         }
         reached.iter().for_each(|&key| self.is_seen[key] = false);
         reached.retain(|&key| can_be_listed(self.graph.node(key)));
-        reached
+        self.variables_left = self.variables_left.checked_sub(reached.len()).ok_or(LinkError::InterfacesTooLarge)?;
+        Ok(reached)
     }
 }

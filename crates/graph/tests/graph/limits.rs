@@ -2,8 +2,9 @@
 
 use crate::{Shader, load, named, names, valid_text};
 use spirvkit_build::Shorthands;
-use spirvkit_core::Section;
 use spirvkit_core::grammar::Op;
+use spirvkit_core::{Module, Section};
+use spirvkit_graph::link::{Input, LinkError, link};
 use spirvkit_graph::{Error, Graph, passes};
 
 fn each(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -23,6 +24,24 @@ fn groups_may_not_multiply_out_to_millions_of_words() {
     };
     assert!(group(1000).is_ok());
     assert_eq!(group(1010).err(), Some(Error::GroupsTooLarge));
+}
+
+#[test]
+fn entry_points_may_not_list_millions_of_variables_between_them() {
+    let listed = |size: usize| {
+        let text = format!(
+            "OpMemoryModel Logical GLSL450  {}  %void = OpTypeVoid  %fn = OpTypeFunction %void  %bool = OpTypeBool
+            %pointer = OpTypePointer Private %bool  {}  %main = OpFunction %void None %fn  %entry = OpLabel  {}
+            OpReturn  OpFunctionEnd",
+            each(size, |i| format!("OpEntryPoint Vertex %main \"e{i}\"")),
+            each(size, |i| format!("%v{i} = OpVariable %pointer Private")),
+            each(size, |i| format!("%x{i} = OpLoad %bool %v{i}")),
+        );
+        let module = Module::from_words(spirvkit_text::assemble(text, &Default::default()).unwrap()).unwrap();
+        let graph = link(&[Input { name: "a", module: &module }], &Default::default())?;
+        Ok(graph.section(Section::EntryPoints).map(|entry| entry.inputs().len() - 1).sum::<usize>())
+    };
+    assert_eq!([listed(500), listed(2010)], [Ok(250_000), Err(LinkError::InterfacesTooLarge)]);
 }
 
 #[test]
