@@ -3,13 +3,13 @@
 use crate::types::Types;
 use crate::{Name, rules};
 use spirvkit_core::specialization::Specialization;
-use spirvkit_core::{Diagnostic, Id, Module, Place, Rule};
+use spirvkit_core::{Decorations, Diagnostic, Id, Module, Place, Rule};
 use std::cell::Cell;
 
 pub(crate) type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
 /// How much the entry points may list between them, beyond one item for each word of the module. Their lists can grow
-/// with the product of two counts, or with the value of a constant.
+/// with the product of two counts, or with the value of a constant. Walks that they repeat count as items too.
 const ALLOWANCE: usize = 1_000_000;
 
 pub(crate) struct Context<'a, 'm> {
@@ -40,6 +40,12 @@ impl<'a, 'm> Context<'a, 'm> {
         Ok(())
     }
 
+    /// Counts a walk over `decorations`, since any number of entry points can lead to the same.
+    #[inline]
+    pub(crate) fn spend_on(&self, decorations: Decorations<'_>, cause: Id) -> Result<()> {
+        self.spend(1 + decorations.as_slice().len() / 16, cause)
+    }
+
     /// An error at the definition of `id`.
     #[cold]
     pub(crate) fn fault(&self, rule: &'static Rule, id: Id, message: String) -> Box<Diagnostic> {
@@ -50,4 +56,12 @@ impl<'a, 'm> Context<'a, 'm> {
 #[cold]
 pub(crate) fn fault(rule: &'static Rule, place: impl Into<Option<Place>>, message: String) -> Box<Diagnostic> {
     Box::new(Diagnostic::new(rule, place.into(), message))
+}
+
+/// Gives `list` its first room in one step, which costs far less than letting a push grow it.
+#[inline(always)]
+pub(crate) fn reserve_first<T>(list: &mut Vec<T>) {
+    if list.capacity() == 0 {
+        *list = Vec::with_capacity(5);
+    }
 }

@@ -1,10 +1,11 @@
 //! Entry points, with what their call trees use.
 
-use crate::context::{Context, Result, fault};
+use crate::context::{Context, Result, fault, reserve_first};
+use crate::global::Global;
 use crate::resources::Resources;
-use crate::{Access, InterfaceVariable, Modes, Name, Slot, Variable, interface, rules, usage};
+use crate::workgroup::WorkgroupMemory;
+use crate::{Access, InterfaceVariable, Modes, Name, Slot, interface, rules, usage};
 use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
-use spirvkit_core::layout::Standard;
 use spirvkit_core::{self as core, Id, Inst, Place, Quoted};
 
 /// An entry point.
@@ -53,8 +54,9 @@ pub struct EntryPoint<'m> {
     pub push_constants: Option<Range>,
     /// Those of [`Reflection::variables`](crate::Reflection::variables) that its call tree uses.
     pub variables: Vec<Use>,
+    /// Its position among the module's.
     #[cfg_attr(feature = "serde", serde(skip))]
-    pub(crate) place: Place,
+    pub(crate) index: usize,
 }
 
 /// A variable that an entry point uses.
@@ -123,12 +125,17 @@ fn slots<'a, 'm>(list: &'a [InterfaceVariable<'m>]) -> impl Iterator<Item = (&'a
 
 pub(crate) fn read_all<'m>(cx: &Context<'_, 'm>, resources: &Resources<'m>) -> Result<Vec<EntryPoint<'m>>> {
     let mut entries = Vec::with_capacity(cx.module.entry_points().len());
-    for entry in cx.module.entry_points() {
-        entries.push(read(cx, entry)?);
+    for (index, entry) in cx.module.entry_points().iter().enumerate() {
+        entries.push(read(cx, index, entry)?);
     }
     let uses = usage::function_uses(cx, resources)?;
     if uses.is_empty() {
         return Ok(entries);
+    }
+    if entries.len() > 1 {
+        // Each 64 uses are carried through the whole call graph, which takes a small part of an item's time for each.
+        let passes = uses.len().min(8 * resources.ids().count()) / 64;
+        cx.spend(passes.saturating_mul(entries.len() + cx.module.functions().len()) / 256, entries[0].function)?;
     }
     let mut spent = Ok(());
     cx.module.for_each_entry_use(uses, |index, used| {
@@ -139,16 +146,18 @@ pub(crate) fn read_all<'m>(cx: &Context<'_, 'm>, resources: &Resources<'m>) -> R
         }
     });
     spent?;
+    let memory = WorkgroupMemory::new(cx.types);
     for entry in &mut entries {
         let ranges = entry.push_constant_blocks.iter().filter_map(|used| resources.push_constants[used.index].range);
         entry.push_constants = ranges.reduce(Range::union);
+        let variables = entry.variables.iter().map(|used| &resources.variables[used.index]);
         entry.workgroup_memory =
-            workgroup_memory(cx, entry.variables.iter().map(|used| &resources.variables[used.index]));
+            memory.of(variables.filter(|it| it.storage == StorageClass::Workgroup).map(|it| it.ty));
     }
     Ok(entries)
 }
 
-fn read<'m>(cx: &Context<'_, 'm>, entry: &core::EntryPoint) -> Result<EntryPoint<'m>> {
+fn read<'m>(cx: &Context<'_, 'm>, index: usize, entry: &core::EntryPoint) -> Result<EntryPoint<'m>> {
     let (module, function) = (cx.module, entry.function);
     let (inst, name) = (module.inst(entry.inst), entry.name(module));
     let broken = |word, message| fault(&rules::ENTRY_POINT, inst.at(word), message);
@@ -160,13 +169,13 @@ fn read<'m>(cx: &Context<'_, 'm>, entry: &core::EntryPoint) -> Result<EntryPoint
     }
     let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
     for (position, id) in entry.interface(module).enumerate() {
-        let Some(variable) = module.definition(id).filter(|inst| inst.op().is_variable()) else {
+        let Some(variable) = module.definition(id).and_then(Global::of) else {
             return Err(broken(
                 entry.interface_word + position,
                 format!("{} lists {id}, which is not a variable", Quoted(name)),
             ));
         };
-        let list = match StorageClass(variable.word(3)) {
+        let list = match variable.storage {
             StorageClass::Input => &mut inputs,
             StorageClass::Output => &mut outputs,
             _ => continue,
@@ -175,18 +184,27 @@ fn read<'m>(cx: &Context<'_, 'm>, entry: &core::EntryPoint) -> Result<EntryPoint
     }
     let modes = Modes::read(cx, function)?;
     let workgroup_size = cx.constants.workgroup_size(entry);
-    if workgroup_size.is_none() && modes.has(ExecutionMode::LocalSizeId) {
-        let message = format!("the workgroup size of {} is negative or has no value", Quoted(name));
-        return Err(fault(&rules::SIZE, module.mode(function, ExecutionMode::LocalSizeId).map(Place::from), message));
+    let mut workgroup_size_spec_ids = [None; 3];
+    if let Some(inst) = workgroup_size_source(cx, entry) {
+        if workgroup_size.is_none() {
+            let message = format!("the workgroup size of {} is negative or has no value", Quoted(name));
+            return Err(fault(&rules::SIZE, Place::from(inst), message));
+        }
+        if matches!(inst.op(), Op::SpecConstantComposite | Op::ExecutionModeId) {
+            for (spec_id, dimension) in workgroup_size_spec_ids.iter_mut().zip(inst.ids_from(3)) {
+                let decorations = module.decorations(dimension);
+                cx.spend_on(decorations, function)?;
+                *spec_id = decorations.value(Decoration::SpecId);
+            }
+        }
     }
-    let spec_id = |id| module.decorations(id).value(Decoration::SpecId);
     Ok(EntryPoint {
         name: Name(name),
         stage: entry.model,
         function,
         modes,
         workgroup_size,
-        workgroup_size_spec_ids: workgroup_size.map_or([None; 3], |_| workgroup_size_ids(cx, function).map(spec_id)),
+        workgroup_size_spec_ids,
         workgroup_memory: Some(0),
         inputs,
         outputs,
@@ -194,17 +212,20 @@ fn read<'m>(cx: &Context<'_, 'm>, entry: &core::EntryPoint) -> Result<EntryPoint
         push_constant_blocks: Vec::new(),
         push_constants: None,
         variables: Vec::new(),
-        place: inst.into(),
+        index,
     })
 }
 
-/// The constants that the three dimensions of the workgroup size are, where the module names them.
-fn workgroup_size_ids(cx: &Context<'_, '_>, function: Id) -> [Id; 3] {
-    let inst = match cx.constants.workgroup_size_constant() {
-        Some(id) => cx.module.definition(id).filter(|inst| inst.op() == Op::SpecConstantComposite),
-        None => cx.module.mode(function, ExecutionMode::LocalSizeId),
-    };
-    [3, 4, 5].map(|word| inst.unwrap_or(Inst::MISSING).id(word))
+/// The `WorkgroupSize` built-in or the `LocalSizeId` mode, if the entry point takes its workgroup size from constants.
+fn workgroup_size_source<'m>(cx: &Context<'_, 'm>, entry: &core::EntryPoint) -> Option<Inst<'m>> {
+    use ExecutionModel as M;
+    if !matches!(entry.model, M::GLCompute | M::Kernel | M::TaskNV | M::MeshNV | M::TaskEXT | M::MeshEXT) {
+        return None;
+    }
+    match cx.constants.workgroup_size_constant() {
+        Some(id) => cx.module.definition(id),
+        None => cx.module.mode(entry.function, ExecutionMode::LocalSizeId),
+    }
 }
 
 /// Files a use of the global at `position` in `Resources::ids`. Those of one global come one after another.
@@ -215,19 +236,9 @@ fn add_use(entry: &mut EntryPoint<'_>, resources: &Resources<'_>, position: usiz
         Some(index) if index < push_constants => (&mut entry.push_constant_blocks, index),
         Some(index) => (&mut entry.variables, index - push_constants),
     };
+    reserve_first(list);
     match list.last_mut().filter(|last| last.index == index) {
         Some(last) => last.access |= access,
         None => list.push(Use { index, access }),
     }
-}
-
-fn workgroup_memory<'a>(cx: &Context<'_, '_>, used: impl Iterator<Item = &'a Variable<'a>>) -> Option<u64> {
-    let (mut packed, mut end) = (Standard::Std430.structure(), 0);
-    for variable in used.filter(|variable| variable.storage == StorageClass::Workgroup) {
-        let ty = cx.types.get(variable.ty?);
-        let size = ty.size?;
-        let is_explicit = cx.module.decorations(ty.id).has(Decoration::Block);
-        end = end.max(if is_explicit { size } else { packed.place(ty.extent).saturating_add(ty.extent.size) });
-    }
-    Some(end)
 }

@@ -1,10 +1,11 @@
 //! An entry point's inputs and outputs, flattened to the locations and components that they take.
 
-use crate::context::{Context, Result};
-use crate::resources::data_type;
+use crate::context::{Context, Result, reserve_first};
+use crate::global::Global;
+use crate::types::Types;
 use crate::{Format, Length, Name, ScalarType, Type, TypeKind, rules};
 use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
-use spirvkit_core::{Decorations, Id, Inst};
+use spirvkit_core::{Decorations, Id};
 
 /// An input or output: a variable, or one member of a block.
 ///
@@ -168,8 +169,9 @@ struct Qualifiers {
 }
 
 impl Qualifiers {
-    fn with(mut self, cx: &Context<'_, '_>, decorations: Decorations<'_>, variable: Id) -> Result<Self> {
-        cx.spend(1 + decorations.as_slice().len() / 16, variable)?;
+    #[inline]
+    fn apply(&mut self, cx: &Context<'_, '_>, decorations: Decorations<'_>, variable: Id) -> Result<()> {
+        cx.spend_on(decorations, variable)?;
         for decorated in decorations {
             let value = Some(decorated.value);
             match decorated.kind {
@@ -196,12 +198,15 @@ impl Qualifiers {
             let message = format!("{variable} starts at component {}, but a location has four", self.component);
             return Err(cx.fault(&rules::ENTRY_POINT, variable, message));
         }
-        Ok(self)
+        Ok(())
     }
 
-    /// What a member starts from.
-    fn inherited(self) -> Self {
-        Self { location: None, component: 0, ..self }
+    /// Those of a member of the struct `ty`, which has these.
+    #[inline]
+    fn of_member(&self, cx: &Context<'_, '_>, ty: Id, index: u32, variable: Id) -> Result<Self> {
+        let mut member = Self { location: None, component: 0, ..*self };
+        member.apply(cx, cx.module.member_decorations(ty, index), variable)?;
+        Ok(member)
     }
 }
 
@@ -209,19 +214,19 @@ fn components_per_scalar(scalar: ScalarType) -> u32 {
     if scalar.width == 64 { 2 } else { 1 }
 }
 
-/// Appends the elements for the variable that `inst` declares to `list`.
+/// Appends the elements for `global` to `list`.
 pub(crate) fn describe<'m>(
     cx: &Context<'_, 'm>,
     model: ExecutionModel,
-    inst: Inst<'m>,
+    global: Global<'m>,
     list: &mut Vec<InterfaceVariable<'m>>,
 ) -> Result<()> {
-    let (module, variable) = (cx.module, inst.id(2));
-    let whole = cx.types.get(data_type(cx, inst)?.unwrap_or_default());
-    let innermost = cx.types.get(whole.innermost);
-    let mut own = Qualifiers::default().with(cx, module.decorations(variable), variable)?;
+    let (module, variable) = (cx.module, global.id);
+    let whole = global.data_type(cx)?.unwrap_or(Types::NOT_A_TYPE);
+    let (innermost, mut own) = (cx.types.innermost(whole), Qualifiers::default());
+    own.apply(cx, module.decorations(variable), variable)?;
     if !innermost.members().is_empty() {
-        own = own.with(cx, module.decorations(innermost.id), variable)?;
+        own.apply(cx, module.decorations(innermost.id), variable)?;
     }
     let (ty, per_vertex) = match whole.kind {
         TypeKind::Array { element, length, .. } if is_per_vertex(cx, model, variable, own, innermost) => {
@@ -229,11 +234,15 @@ pub(crate) fn describe<'m>(
         }
         _ => (whole, None),
     };
-    let variable_name = cx.name(variable);
-    let is_vertex_input = model == ExecutionModel::Vertex && StorageClass(inst.word(3)) == StorageClass::Input;
+    // Entry points can list a variable any number of times, and its name is measured each time.
+    let name = module.name(variable).unwrap_or_default();
+    cx.spend(name.len() / Name::LONGEST, variable)?;
+    let variable_name = Name::debug(name);
+    let is_vertex_input = model == ExecutionModel::Vertex && global.storage == StorageClass::Input;
     let mut walk = Walk { cx, variable, is_vertex_input, location: own.location, scalar: 0 };
     let first = list.len();
-    let mut add = |name, member, ty: &Type<'m>, qualifiers: Qualifiers| {
+    reserve_first(list);
+    let mut add = |name, member, ty: &Type<'m>, qualifiers: &Qualifiers| {
         walk.location = qualifiers.location.or(walk.location);
         let (location, first_scalar) = (walk.location.filter(|_| qualifiers.builtin.is_none()), walk.scalar);
         let slots = if location.is_some() { walk.slots(ty, qualifiers)? } else { Vec::new() };
@@ -266,16 +275,16 @@ pub(crate) fn describe<'m>(
     // A struct that says nothing of itself leaves it to its members, as a block does.
     let is_block = own.builtin.is_none() && (own.is_block || own.location.is_none());
     if !is_block || innermost.members().is_empty() {
-        return add(variable_name, None, ty, own);
+        return add(variable_name, None, ty, &own);
     }
     for (member, index) in innermost.members().iter().zip(0..) {
-        let qualifiers = own.inherited().with(cx, module.member_decorations(innermost.id, index), variable)?;
-        add(member.name, Some(index), cx.types.get(member.ty), qualifiers)?;
+        let qualifiers = own.of_member(cx, innermost.id, index, variable)?;
+        add(member.name, Some(index), cx.types.get(member.ty), &qualifiers)?;
     }
     walk.repeat(&mut list[first..], ty, innermost)
 }
 
-/// Core's answer, less the arrays that are per-patch without the variable saying so.
+/// Core's answer, less the arrays that are for a whole patch or mesh without the variable saying so.
 fn is_per_vertex(
     cx: &Context<'_, '_>,
     model: ExecutionModel,
@@ -284,8 +293,8 @@ fn is_per_vertex(
     innermost: &Type<'_>,
 ) -> bool {
     cx.module.is_per_vertex(model, variable)
-        && !matches!(own.builtin, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner))
-        && !cx.module.member_decorations(innermost.id, 0).has(Decoration::Patch)
+        && !matches!(own.builtin, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner | BuiltIn::PrimitiveIndicesNV))
+        && !innermost.traits.is_patch
 }
 
 /// The next location and scalar of one variable.
@@ -298,31 +307,40 @@ struct Walk<'a, 'm> {
 }
 
 impl<'m> Walk<'_, 'm> {
-    fn slots(&mut self, ty: &Type<'m>, qualifiers: Qualifiers) -> Result<Vec<Slot>> {
-        let (cx, mut slots) = (self.cx, Vec::with_capacity(4));
+    #[inline]
+    fn slots(&mut self, ty: &Type<'m>, qualifiers: &Qualifiers) -> Result<Vec<Slot>> {
+        let mut slots = Vec::with_capacity(4);
+        match ty.kind {
+            TypeKind::Vector { scalar, count } => self.vector(&mut slots, scalar, count, qualifiers)?,
+            _ => self.flatten(&mut slots, ty, qualifiers)?,
+        }
+        Ok(slots)
+    }
+
+    fn flatten(&mut self, slots: &mut Vec<Slot>, ty: &Type<'m>, qualifiers: &Qualifiers) -> Result<()> {
+        let cx = self.cx;
         // The arrays and structs that are open, each with the index of its next part.
         let mut open: Vec<(&Type<'m>, u64, Qualifiers)> = Vec::new();
-        let mut next = Some((ty, qualifiers));
+        let mut next = Some((ty, *qualifiers));
         loop {
             if let Some((ty, qualifiers)) = next.take() {
                 match ty.kind {
-                    TypeKind::Scalar(scalar) => self.vector(&mut slots, scalar, 1, qualifiers)?,
-                    TypeKind::Pointer { .. } => self.vector(&mut slots, ScalarType::ADDRESS, 1, qualifiers)?,
-                    TypeKind::Vector { scalar, count } => self.vector(&mut slots, scalar, count, qualifiers)?,
+                    TypeKind::Scalar(scalar) => self.vector(slots, scalar, 1, &qualifiers)?,
+                    TypeKind::Pointer { .. } => self.vector(slots, ScalarType::ADDRESS, 1, &qualifiers)?,
+                    TypeKind::Vector { scalar, count } => self.vector(slots, scalar, count, &qualifiers)?,
                     TypeKind::Matrix { scalar, columns, rows } => {
-                        (0..columns).try_for_each(|_| self.vector(&mut slots, scalar, rows, qualifiers))?;
+                        (0..columns).try_for_each(|_| self.vector(slots, scalar, rows, &qualifiers))?;
                     }
                     TypeKind::Array { .. } | TypeKind::Struct(_) => open.push((ty, 0, qualifiers)),
                     _ => self.scalar = self.scalar.saturating_add(ty.scalars),
                 }
             }
-            let Some((ty, index, qualifiers)) = open.last_mut() else { return Ok(slots) };
+            let Some((ty, index, qualifiers)) = open.last_mut() else { return Ok(()) };
             if let TypeKind::Array { element, length, .. } = ty.kind {
                 cx.spend(1, self.variable)?;
                 next = (*index < self.fixed(length)?).then(|| (cx.types.get(element), *qualifiers));
             } else if let Some(member) = ty.members().get(*index as usize) {
-                let decorations = cx.module.member_decorations(ty.id, *index as u32);
-                let qualifiers = qualifiers.inherited().with(cx, decorations, self.variable)?;
+                let qualifiers = qualifiers.of_member(cx, ty.id, *index as u32, self.variable)?;
                 self.location = qualifiers.location.or(self.location);
                 next = Some((cx.types.get(member.ty), qualifiers));
             }
@@ -333,10 +351,11 @@ impl<'m> Walk<'_, 'm> {
         }
     }
 
-    fn vector(&mut self, slots: &mut Vec<Slot>, scalar: ScalarType, total: u32, qualifiers: Qualifiers) -> Result<()> {
+    fn vector(&mut self, slots: &mut Vec<Slot>, scalar: ScalarType, total: u32, qualifiers: &Qualifiers) -> Result<()> {
         let (width, interpolation) = (components_per_scalar(scalar), qualifiers.interpolation);
         let (mut left, mut component) = (total, qualifiers.component);
-        let mut format = Format::new(scalar, total.saturating_add(component / width)).filter(|_| self.is_vertex_input);
+        let mut format =
+            self.is_vertex_input.then(|| Format::new(scalar, total.saturating_add(component / width))).flatten();
         loop {
             self.cx.spend(1, self.variable)?;
             let (location, count) = (self.location.unwrap_or(0), left.min(((4 - component) / width).max(1)));

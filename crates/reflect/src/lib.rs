@@ -20,6 +20,7 @@
 mod context;
 mod entry;
 mod format;
+mod global;
 mod interface;
 mod modes;
 mod name;
@@ -30,6 +31,7 @@ mod resources;
 pub mod rules;
 mod types;
 mod usage;
+mod workgroup;
 
 pub use entry::{EntryPoint, Range, Use};
 pub use format::Format;

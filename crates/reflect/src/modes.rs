@@ -1,6 +1,6 @@
 //! An entry point's execution modes.
 
-use crate::context::{Context, Result};
+use crate::context::{Context, Result, reserve_first};
 use spirvkit_core::Id;
 use spirvkit_core::grammar::{ExecutionMode, Op};
 use std::fmt;
@@ -122,15 +122,18 @@ choices! {
 
 impl Modes {
     pub(crate) fn read(cx: &Context<'_, '_>, function: Id) -> Result<Self> {
-        let modes = cx.module.modes(function).map(|inst| {
+        let mut modes = Vec::new();
+        for inst in cx.module.modes(function) {
             cx.spend(1, function)?;
-            let operand = |&word: &u32| match inst.op() {
-                Op::ExecutionMode => ModeOperand::Value(word.into()),
-                _ => cx.constants.bits(Id(word)).map_or(ModeOperand::Id(Id(word)), ModeOperand::Value),
-            };
-            Ok(Mode { mode: ExecutionMode(inst.word(2)), operands: inst.words_from(3).iter().map(operand).collect() })
-        });
-        modes.collect::<Result<_>>().map(Self)
+            let has_literals = inst.op() == Op::ExecutionMode;
+            let operands = inst.words_from(3).iter().map(|&word| match has_literals {
+                true => ModeOperand::Value(word.into()),
+                false => cx.constants.bits(Id(word)).map_or(ModeOperand::Id(Id(word)), ModeOperand::Value),
+            });
+            reserve_first(&mut modes);
+            modes.push(Mode { mode: ExecutionMode(inst.word(2)), operands: operands.collect() });
+        }
+        Ok(Self(modes))
     }
 
     /// All of them, in the module's order.

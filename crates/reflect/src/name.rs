@@ -9,10 +9,11 @@ use std::fmt;
 pub struct Name<'m>(pub(crate) &'m [u8]);
 
 impl<'m> Name<'m> {
-    /// A debug name. Output repeats these, so one that is absurdly long is cut.
+    /// How many bytes of a debug name are kept. Output repeats these, so one that is absurdly long is cut.
+    pub(crate) const LONGEST: usize = 1024;
+
     pub(crate) fn debug(name: &'m [u8]) -> Self {
-        const LONGEST: usize = 1024;
-        Self(&name[..name.len().min(LONGEST)])
+        Self(&name[..name.len().min(Self::LONGEST)])
     }
 
     /// The debug name of `id`.

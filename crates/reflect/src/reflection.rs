@@ -1,4 +1,5 @@
 use crate::context::{self, Context};
+use crate::global::Global;
 use crate::resources::Resources;
 use crate::types::Types;
 use crate::{Binding, EntryPoint, Name, PushConstants, Type, Variable, entry};
@@ -92,11 +93,12 @@ impl<'m> Reflection<'m> {
         Self::read(constants).map_err(|fault| (*fault).into())
     }
 
+    #[inline(always)]
     fn read(constants: &Specialization<'m>) -> context::Result<Self> {
         let types = Types::read(constants)?;
         let cx = Context::new(constants, &types);
         let mut resources = Resources::default();
-        cx.module.global_variables().try_for_each(|variable| resources.add(&cx, variable))?;
+        cx.module.global_variables().filter_map(Global::of).try_for_each(|variable| resources.add(&cx, variable))?;
         resources.finish();
         let entry_points = entry::read_all(&cx, &resources)?;
         let spec_constants = spec_constants(&cx);

@@ -1,9 +1,11 @@
 //! The global variables that the host provides for or sizes: descriptors, push constants and the rest.
 
-use crate::context::{Context, Result, fault};
+use crate::context::{Context, Result, reserve_first};
+use crate::global::Global;
+use crate::types::Types;
 use crate::{Length, Name, Range, Type, TypeKind, rules};
-use spirvkit_core::grammar::{BuiltIn, Decoration, Dim, Op, StorageClass};
-use spirvkit_core::{Decorations, Id, Image, Inst};
+use spirvkit_core::grammar::{BuiltIn, Decoration, Dim, StorageClass};
+use spirvkit_core::{Decorations, Id, Image};
 use std::fmt;
 
 /// A variable that is bound through a descriptor set.
@@ -184,48 +186,48 @@ pub(crate) struct Resources<'m> {
     pub bindings: Vec<Binding<'m>>,
     pub push_constants: Vec<PushConstants<'m>>,
     pub variables: Vec<Variable<'m>>,
-    /// Each private variable that starts out holding another global, and that global.
-    #[cfg_attr(feature = "serde", serde(skip))]
-    pub aliases: Vec<(Id, Id)>,
 }
 
 impl<'m> Resources<'m> {
-    pub(crate) fn add(&mut self, cx: &Context<'_, 'm>, inst: Inst<'m>) -> Result<()> {
-        let (variable, storage) = (inst.id(2), StorageClass(inst.word(3)));
+    pub(crate) fn add(&mut self, cx: &Context<'_, 'm>, global: Global<'m>) -> Result<()> {
+        let Global { id: variable, storage, .. } = global;
         if matches!(storage, StorageClass::Input | StorageClass::Output | StorageClass::Private) {
-            let initializer = inst.id(if inst.op() == Op::Variable { 4 } else { 5 });
-            self.aliases.extend(cx.module.op_of(initializer).is_variable().then_some((variable, initializer)));
             return Ok(());
         }
-        let (ty, name, decorations) = (data_type(cx, inst)?, cx.name(variable), cx.module.decorations(variable));
-        let (whole, builtin) = (cx.types.get(ty.unwrap_or_default()), decorations.value(Decoration::BuiltIn));
-        let (innermost, traits) = (cx.types.get(whole.innermost), cx.types.traits(whole.innermost));
+        let (ty, name, decorations) = (global.data_type(cx)?, cx.name(variable), cx.module.decorations(variable));
+        let (whole, ty) = (ty.unwrap_or(Types::NOT_A_TYPE), ty.map(|ty| ty.id));
+        let (innermost, decorations) = (cx.types.innermost(whole), Stated::of(decorations));
+        let Stated { set, binding, builtin, location, input_attachment_index, .. } = decorations;
         let block = || ty.map(|_| block(cx, variable, innermost)).transpose();
-        let binding = decorations.value(Decoration::Binding);
         if storage == StorageClass::PushConstant {
             let block = block()?;
-            let offset = traits.lowest_offset;
+            let offset = innermost.traits.lowest_offset;
             let range = block.map(|block| Range { offset, size: block.size.saturating_sub(offset.into()) });
             self.push_constants.push(PushConstants { variable, name, block, range });
-        } else if let Some(kind) = descriptor_kind(cx, storage, innermost, decorations).filter(|_| builtin.is_none()) {
+        } else if let Some(kind) =
+            descriptor_kind(storage, innermost, decorations.image_kind).filter(|_| builtin.is_none())
+        {
             let is_buffer = matches!(kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer);
+            reserve_first(&mut self.bindings);
             self.bindings.push(Binding {
                 variable,
                 name,
-                set: decorations.value(Decoration::DescriptorSet),
+                set,
                 binding,
                 kind,
                 count: descriptor_count(cx, variable, whole)?,
                 ty,
                 block: if is_buffer { block()? } else { None },
-                image: cx.module.image(innermost.id),
-                input_attachment_index: decorations.value(Decoration::InputAttachmentIndex),
-                non_writable: traits.non_writable || decorations.has(Decoration::NonWritable),
-                non_readable: traits.non_readable || decorations.has(Decoration::NonReadable),
+                image: match innermost.kind {
+                    TypeKind::Image(image) | TypeKind::SampledImage(image) => Some(image),
+                    _ => None,
+                },
+                input_attachment_index,
+                non_writable: innermost.traits.non_writable || decorations.non_writable,
+                non_readable: innermost.traits.non_readable || decorations.non_readable,
                 aliased: false,
             });
         } else {
-            let (location, builtin) = (decorations.value(Decoration::Location), builtin.map(BuiltIn));
             self.variables.push(Variable { variable, name, storage, ty, location, binding, builtin });
         }
         Ok(())
@@ -247,18 +249,40 @@ impl<'m> Resources<'m> {
     }
 }
 
-/// What the variable that `inst` declares holds, unless it is untyped and does not say.
-pub(crate) fn data_type(cx: &Context<'_, '_>, inst: Inst<'_>) -> Result<Option<Id>> {
-    let (word, ty) = match inst.op() {
-        Op::Variable => {
-            (1, Some(cx.module.ty(inst.id(1))).filter(|ty| ty.is_pointer()).map_or(Id::NONE, |ty| ty.element))
+/// What the decorations of a variable say.
+#[derive(Clone, Copy, Default)]
+struct Stated {
+    set: Option<u32>,
+    binding: Option<u32>,
+    location: Option<u32>,
+    input_attachment_index: Option<u32>,
+    builtin: Option<BuiltIn>,
+    image_kind: Option<DescriptorKind>,
+    non_writable: bool,
+    non_readable: bool,
+}
+
+impl Stated {
+    fn of(decorations: Decorations<'_>) -> Self {
+        let mut stated = Self::default();
+        // Backwards, so that the first of a kind wins.
+        for decorated in decorations.into_iter().rev() {
+            let value = Some(decorated.value);
+            match decorated.kind {
+                Decoration::DescriptorSet => stated.set = value,
+                Decoration::Binding => stated.binding = value,
+                Decoration::Location => stated.location = value,
+                Decoration::InputAttachmentIndex => stated.input_attachment_index = value,
+                Decoration::BuiltIn => stated.builtin = value.map(BuiltIn),
+                Decoration::WeightTextureQCOM => stated.image_kind = Some(DescriptorKind::SampleWeightImage),
+                Decoration::BlockMatchTextureQCOM => stated.image_kind = Some(DescriptorKind::BlockMatchImage),
+                Decoration::NonWritable => stated.non_writable = true,
+                Decoration::NonReadable => stated.non_readable = true,
+                _ => {}
+            }
         }
-        _ if inst.get(4).is_none() => return Ok(None),
-        _ => (4, inst.id(4)),
-    };
-    let is_a_type = cx.module.type_index(ty).is_some();
-    let message = || format!("the variable {} is not a pointer to a type", inst.id(2));
-    if is_a_type { Ok(Some(ty)) } else { Err(fault(&rules::TYPE, inst.at(word), message())) }
+        stated
+    }
 }
 
 fn block<'m>(cx: &Context<'_, 'm>, variable: Id, ty: &Type<'m>) -> Result<Block<'m>> {
@@ -279,16 +303,11 @@ fn descriptor_count(cx: &Context<'_, '_>, variable: Id, ty: &Type<'_>) -> Result
     Err(cx.fault(&rules::SIZE, variable, message))
 }
 
-fn descriptor_kind(
-    cx: &Context<'_, '_>,
-    storage: StorageClass,
-    ty: &Type<'_>,
-    decorations: Decorations<'_>,
-) -> Option<DescriptorKind> {
+fn descriptor_kind(storage: StorageClass, ty: &Type<'_>, image_kind: Option<DescriptorKind>) -> Option<DescriptorKind> {
     use DescriptorKind as K;
     Some(match (storage, &ty.kind) {
         (StorageClass::StorageBuffer, _) => K::StorageBuffer,
-        (StorageClass::Uniform, _) if cx.module.decorations(ty.id).has(Decoration::BufferBlock) => K::StorageBuffer,
+        (StorageClass::Uniform, _) if ty.traits.is_buffer_block => K::StorageBuffer,
         (StorageClass::Uniform, _) => K::UniformBuffer,
         (StorageClass::UniformConstant | StorageClass::TileAttachmentQCOM, kind) => match kind {
             TypeKind::Sampler => K::Sampler,
@@ -296,8 +315,7 @@ fn descriptor_kind(
             TypeKind::Tensor { .. } => K::Tensor,
             TypeKind::SampledImage(image) if image.dim == Dim::Buffer => K::UniformTexelBuffer,
             TypeKind::SampledImage(_) => K::CombinedImageSampler,
-            TypeKind::Image(_) if decorations.has(Decoration::WeightTextureQCOM) => K::SampleWeightImage,
-            TypeKind::Image(_) if decorations.has(Decoration::BlockMatchTextureQCOM) => K::BlockMatchImage,
+            TypeKind::Image(_) if image_kind.is_some() => return image_kind,
             TypeKind::Image(image) => match (image.dim, image.sampled == Some(true)) {
                 (Dim::SubpassData, _) => K::InputAttachment,
                 (Dim::Buffer, true) => K::UniformTexelBuffer,

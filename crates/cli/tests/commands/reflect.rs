@@ -67,3 +67,11 @@ fn wrong_calls_and_wrong_modules_end_differently() {
     saxpy("--entry other").ends(2, &["no entry point is called \"other\""]);
     folder.pipe("reflect", "%s = OpTypeStruct %s").ends(1, &["reflect.type", "%s holds %s"]);
 }
+
+#[test]
+fn rust_structs_need_no_common_layout() {
+    let (folder, call) = (examples(), "reflect --format rust examples/blur.frag.spv examples/saxpy.comp.spv");
+    let run = folder.run(call);
+    assert!(["pub mod blur_frag {", "pub mod saxpy_comp {"].iter().all(|it| run.ends(0, &[]).text().contains(it)));
+    folder.run(&format!("{call} --pipeline")).ends(1, &["pipeline.binding"]);
+}

@@ -102,8 +102,8 @@ impl<'m> Merger<'_, 'm> {
         // Beside each binding are the first stage and variable that use it.
         let mut merged = BTreeMap::new();
         for (index, stage) in self.stages.iter().enumerate() {
-            for used in &stage.entry.bindings {
-                let variable = &stage.reflection.bindings()[used.index];
+            for (&position, &access) in &self.needs[index].bindings {
+                let variable = &stage.reflection.bindings()[position];
                 let (side, name, kind) = ((index, Some(variable.variable)), variable.label(), variable.kind);
                 let Some((set, binding)) = variable.set.zip(variable.binding) else {
                     let message = format!("{stage} uses {}, which lacks a set or a binding", called(name));
@@ -111,7 +111,7 @@ impl<'m> Merger<'_, 'm> {
                     continue;
                 };
                 let (count, block_size) = (variable.count, variable.block.map(|block| block.size));
-                let (stages, access) = (stage.flags(), used.access);
+                let stages = stage.flags();
                 let own = LayoutBinding { binding, name, kind, count, stages, access, block_size };
                 let (all, first_stage, first) = merged.entry((set, binding)).or_insert((own, index, variable));
                 let Some(common) = common_kind(all.kind, kind) else {
@@ -141,8 +141,8 @@ impl<'m> Merger<'_, 'm> {
 
     pub(super) fn push_constants(&self) -> Vec<PushConstantRange> {
         let mut by_stage: BTreeMap<StageFlags, Range> = BTreeMap::new();
-        for stage in self.stages {
-            if let Some(range) = stage.entry.push_constants.filter(|range| range.size > 0) {
+        for (stage, needs) in self.stages.iter().zip(self.needs) {
+            if let Some(range) = needs.push_constants.filter(|range| range.size > 0) {
                 by_stage.entry(stage.flags()).and_modify(|all| *all = all.union(range)).or_insert(range);
             }
         }

@@ -3,6 +3,7 @@
 mod flags;
 mod layout;
 mod matching;
+mod needs;
 
 pub use flags::StageFlags;
 pub use layout::{LayoutBinding, PushConstantRange, SetLayout, VertexAttribute};
@@ -10,6 +11,9 @@ pub use layout::{LayoutBinding, PushConstantRange, SetLayout, VertexAttribute};
 use crate::{EntryPoint, Name, Reflection};
 use spirvkit_core::{Diagnostic, Id, Place, Quoted, Related, Rule};
 use std::fmt;
+
+/// How many conflicts are kept. Each stage can have one for each binding.
+const MOST_CONFLICTS: usize = 1000;
 
 /// What a `VkPipelineLayout` and the vertex input state need to hold for some stages. It displays as a table.
 ///
@@ -85,7 +89,7 @@ pub struct Conflict {
     pub other: Option<(usize, Related)>,
 }
 
-/// Every [`Conflict`] of a pipeline. It prints as a line for each.
+/// The [`Conflict`]s of a pipeline, or the first thousand. It prints as a line for each.
 ///
 /// ```
 /// # use spirvkit_core::Module;
@@ -112,6 +116,7 @@ impl std::error::Error for Conflicts {}
 
 impl<'m> Pipeline<'m> {
     /// Merges `stages`, which may come in any order. Compute and ray tracing stages may repeat, and share the layout.
+    /// As in Vulkan, a stage uses the variables that its `OpEntryPoint` lists, as well as those that its code names.
     ///
     /// # Errors
     ///
@@ -122,7 +127,7 @@ impl<'m> Pipeline<'m> {
         'm: 'a,
     {
         let stages = Vec::from_iter(stages);
-        let mut merger = Merger { stages: &stages, conflicts: Vec::new() };
+        let mut merger = Merger { stages: &stages, needs: &needs::of_each(&stages), conflicts: Vec::new() };
         merger.match_stages();
         let pipeline = Self {
             stages: stages.iter().fold(StageFlags::default(), |flags, stage| flags | stage.flags()),
@@ -136,6 +141,7 @@ impl<'m> Pipeline<'m> {
 
 struct Merger<'a, 'm> {
     stages: &'a [Stage<'a, 'm>],
+    needs: &'a [needs::Needs],
     conflicts: Vec<Conflict>,
 }
 
@@ -144,9 +150,13 @@ type Side = (usize, Option<Id>);
 
 impl Merger<'_, '_> {
     fn report(&mut self, rule: &'static Rule, side: Side, message: String, other: Option<(Side, String)>) {
+        if self.conflicts.len() == MOST_CONFLICTS {
+            return;
+        }
         let place = |(stage, variable): Side| {
-            let Stage { reflection, entry } = self.stages[stage];
-            variable.and_then(|id| reflection.module().definition(id)).map_or(entry.place, Place::from)
+            let (module, entry) = (self.stages[stage].reflection.module(), self.stages[stage].entry);
+            let definition = variable.and_then(|id| module.definition(id));
+            Place::from(definition.unwrap_or(module.inst(module.entry_points()[entry.index].inst)))
         };
         let other = other.map(|(side, message)| (side.0, Related { place: place(side), message }));
         let diagnostic = Diagnostic::new(rule, Some(place(side)), message);

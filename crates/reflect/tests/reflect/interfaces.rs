@@ -161,3 +161,12 @@ fn fragment_and_mesh_modes_are_typed() {
     assert_eq!(modes.get(ExecutionMode::LocalSizeId).unwrap().to_string(), "LocalSizeId 32 1 1");
     assert_eq!((*workgroup_size, *workgroup_size_spec_ids), (Some([32, 1, 1]), [Some(7), None, None]));
 }
+
+#[test]
+fn the_indices_of_a_whole_mesh_are_not_per_vertex() {
+    let indices = variable("v", "Output", "indices", "BuiltIn PrimitiveIndicesNV");
+    let module = stage("MeshNV", &["%indices = OpTypeArray %uint %three", &indices]);
+    let reflection = module.reflect().unwrap();
+    let output = &reflection.entry_points()[0].outputs[0];
+    assert_eq!((output.per_vertex, output.scalars), (None, 3));
+}

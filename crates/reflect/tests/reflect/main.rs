@@ -3,6 +3,7 @@
 mod cases;
 mod constants;
 mod interfaces;
+mod limits;
 mod pipeline;
 mod resources;
 mod robustness;

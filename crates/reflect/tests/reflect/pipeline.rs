@@ -86,3 +86,19 @@ fn each_stage_meets_only_the_one_before() {
     assert_eq!(conflicts(&[stage("Kernel", &[])]), [("pipeline.stages", 0, None)]);
     assert_eq!(conflicts(&[stage("MissKHR", &[]), stage("MissKHR", &[])]), []);
 }
+
+#[test]
+fn a_stage_uses_what_its_entry_point_lists() {
+    let listed = [
+        variable("idle", "Uniform", "block", "DescriptorSet 1,Binding 2"),
+        variable("pushed", "PushConstant", "block", ""),
+    ];
+    let module = stage("Fragment", &[&listed[0], &listed[1]]);
+    assert_eq!(module.reflect().unwrap().entry_points()[0].bindings, []);
+    merge(&[module], |result| {
+        let pipeline = result.unwrap();
+        let LayoutBinding { binding, stages, access, .. } = pipeline.sets[0].bindings[0];
+        assert_eq!((pipeline.sets[0].set, binding, stages, access), (1, 2, StageFlags::FRAGMENT, Access::default()));
+        assert_eq!((pipeline.push_constants[0].size, pipeline.push_constants[0].stages), (4, StageFlags::FRAGMENT));
+    });
+}

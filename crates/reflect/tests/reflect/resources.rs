@@ -97,3 +97,14 @@ fn offsets_and_strides_follow_specialisation() {
     assert_eq!((block.size, member.offset, member.array_stride), (128, Some(32), Some(32)));
     assert_eq!(reflection.ty(block.ty).scalars, 3);
 }
+
+#[test]
+fn a_workgroup_size_without_a_value_is_an_error() {
+    let constants = "%uvec3 = OpTypeVector %uint 3\n%n = OpSpecConstantOp %uint UDiv %one %zero\n";
+    let built_in = "OpDecorate %size BuiltIn WorkgroupSize\n%size = OpSpecConstantComposite %uvec3 %n %one %one";
+    for size in [built_in, "OpExecutionModeId %main LocalSizeId %n %one %one"] {
+        let module =
+            module(&format!("OpEntryPoint GLCompute %main \"main\"\n{constants}{size}{}", function("main", "")));
+        assert_eq!(module.reflect().unwrap_err()[0].rule.name, "reflect.size");
+    }
+}

@@ -26,7 +26,7 @@ fn on_a_small_stack(job: impl FnOnce() + Send + 'static) {
 }
 
 /// The structs `%s0` to `%sN`, each of which holds the one before it `times` over.
-fn nested_structs(depth: usize, times: usize) -> String {
+pub(crate) fn nested_structs(depth: usize, times: usize) -> String {
     let level = |level: usize| format!("%s{} = OpTypeStruct{}\n", level + 1, format!(" %s{level}").repeat(times));
     "%s0 = OpTypeStruct %float\n".to_owned() + &(0..depth).map(level).collect::<String>()
 }
@@ -59,17 +59,6 @@ fn broken_modules_are_named() {
     assert_eq!(exercise(&module("OpEntryPoint Vertex %float \"main\"")), Some("reflect.entry-point"));
     let late = variable("v", "Input", "float", "Location 0,Component 4");
     assert_eq!(exercise(&stage("Vertex", &[&late])), Some("reflect.entry-point"));
-}
-
-#[test]
-fn a_huge_interface_is_refused() {
-    let types = "%most = OpConstant %uint 0xffffffff\n%empty = OpTypeStruct\n%all = OpTypeArray %empty %most";
-    assert_eq!(
-        exercise(&stage("Vertex", &[types, &variable("v", "Input", "all", "Location 0")])),
-        Some("reflect.limit")
-    );
-    let doubling = stage("Vertex", &[&nested_structs(60, 2), &variable("v", "Input", "s60", "Location 0")]);
-    assert_eq!(exercise(&doubling), Some("reflect.limit"));
 }
 
 #[test]

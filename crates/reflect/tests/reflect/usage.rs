@@ -8,12 +8,16 @@ fn accesses(entries: &[&str], declarations: &str, functions: &str) -> Vec<String
     let images = bound("x", 2, "texture", "UniformConstant") + &bound("y", 3, "texture", "UniformConstant");
     let module = module(&[&listed, &buffers, &images, declarations, functions].concat());
     let reflection = module.reflect().unwrap();
-    let describe = |used: &Use| {
-        let letters = [(used.access.read, "r"), (used.access.write, "w"), (used.access.atomic, "a")];
+    let describe = |name: Name, access: Access| {
+        let letters = [(access.read, "r"), (access.write, "w"), (access.atomic, "a")];
         let letters: String = letters.into_iter().filter(|letter| letter.0).map(|letter| letter.1).collect();
-        format!("{}:{letters}", reflection.bindings()[used.index].name)
+        format!("{name}:{letters}")
     };
-    let lists = reflection.entry_points().iter().map(|entry| Vec::from_iter(entry.bindings.iter().map(describe)));
+    let lists = reflection.entry_points().iter().map(|entry| {
+        let bindings = entry.bindings.iter().map(|used| describe(reflection.bindings()[used.index].name, used.access));
+        let others = entry.variables.iter().map(|used| describe(reflection.variables()[used.index].name, used.access));
+        Vec::from_iter(bindings.chain(others))
+    });
     lists.map(|list| list.join(" ")).collect()
 }
 
@@ -95,4 +99,67 @@ fn a_function_that_a_matrix_calls_is_in_the_call_tree() {
 #[test]
 fn copying_from_a_buffer_into_a_local_only_reads() {
     assert_eq!(in_main(&variable("own", "Private", "block", ""), "OpCopyMemory %own %a"), "a:r");
+}
+
+#[test]
+fn what_one_function_does_is_not_taken_as_known_in_the_next() {
+    let body = |name: &str, last: &str| {
+        let pointer = |number| format!("%{name}{number} = OpAccessChain %stored %a %zero\n");
+        let load = |number| format!("{}%{name}_v{number} = OpLoad %uint %{name}{number}\n", pointer(number));
+        function(name, &(load(0) + &load(1) + &pointer(2) + last))
+    };
+    let functions = [body("f", "OpStore %f2 %one"), body("g", ""), body("h", "OpStore %h0 %one")];
+    assert_eq!(accesses(&["f", "g", "h"], "", &functions.concat()), ["a:rw", "a:r", "a:rw"]);
+}
+
+#[test]
+fn ids_far_apart_are_followed() {
+    let text = format!(
+        "OpEntryPoint GLCompute %main \"main\"\n{}{}{}",
+        crate::PRELUDE,
+        bound("4000000", 0, "ssbo", "StorageBuffer"),
+        function(
+            "main",
+            "%3000000 = OpAccessChain %stored %4000000 %zero\n%p = OpCopyObject %stored %3000000
+            %q = OpAccessChain %stored %4000000 %zero\n%2000000 = OpCopyObject %stored %q
+            OpStore %p %one\n%v = OpLoad %uint %2000000"
+        ),
+    );
+    let mut options = spirvkit_text::AssembleOptions::default();
+    options.preserve_numeric_ids = true;
+    let module = spirvkit_core::Module::from_words(spirvkit_text::assemble(&text, &options).unwrap()).unwrap();
+    assert!(module.header().bound > 4_000_000);
+    let access = module.reflect().unwrap().entry_points()[0].bindings[0].access;
+    assert_eq!(access, Access { read: true, write: true, atomic: false });
+}
+
+#[test]
+fn taking_a_number_out_of_a_struct_does_not_read_the_image_beside_it() {
+    let body = "%handle = OpLoad %image %x\n%both = OpCompositeConstruct %pair %handle %one
+        %number = OpCompositeExtract %uint %both 1\n%p = OpAccessChain %stored %a %zero
+        %old = OpAtomicIAdd %uint %p %one %zero %number";
+    assert_eq!(in_main("%pair = OpTypeStruct %image %uint", body), "a:rwa x:");
+}
+
+#[test]
+fn invoking_a_shader_can_change_the_payload() {
+    let data = variable("data", "CallableDataKHR", "uint", "");
+    assert_eq!(in_main(&data, "OpExecuteCallableKHR %zero %data"), "data:rw");
+}
+
+#[test]
+fn workgroup_memory_that_holds_pointers_is_accessed_like_any_other() {
+    let shared = variable("shared", "Workgroup", "stored", "");
+    assert_eq!(in_main(&shared, "%p = OpAccessChain %stored %a %zero\nOpStore %shared %p"), "a: shared:w");
+}
+
+#[test]
+fn a_constant_address_leads_to_its_variable() {
+    let declarations = format!(
+        "OpCapability Addresses\n{}%word = OpTypePointer Workgroup %uint
+         %address = OpSpecConstantOp %word InBoundsPtrAccessChain %local %zero %zero",
+        variable("local", "Workgroup", "block", "")
+    );
+    let functions = function("f", "OpStore %address %one") + &function("g", "OpStore %address %two");
+    assert_eq!(accesses(&["f", "g"], &declarations, &functions), ["local:w", "local:w"]);
 }

@@ -1,0 +1,148 @@
+//! Skips, without a branch on their opcodes, the instructions that cannot add to what is known.
+
+use super::graph::NodeId;
+use super::{Bits, NAMED, NONE, READ, WRITE};
+use spirvkit_core::grammar::Op;
+use spirvkit_core::{Id, IdMap, Inst, MAX_MODULE_BYTES, Module};
+use std::ops::{Index, IndexMut, Range};
+
+/// The id has a node, or is a type whose values can.
+const FOLLOWED: Bits = 1 << 4;
+/// The id is an extended set none of whose instructions in the module uses a global. It takes the place of `ATOMIC`.
+const IDLE: Bits = super::ATOMIC;
+const FLAG_BITS: u32 = 5;
+
+// A node needs an instruction of at least three words.
+const _: () = assert!(MAX_MODULE_BYTES / 12 < 1 << (u32::BITS - FLAG_BITS));
+
+/// What is kept for each id: its node, above its flags. Those are [`FOLLOWED`], [`IDLE`], and whichever of `NAMED`,
+/// `READ` and `WRITE` would still be news if it were done to the id.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Tag(u32);
+
+impl Tag {
+    /// That of a type whose values are not plain.
+    pub(super) const CARRIER_TYPE: Self = Self(FOLLOWED as u32);
+    pub(super) const IDLE_SET: Self = Self(IDLE as u32);
+
+    /// That of a value to which `known` has been done.
+    pub(super) fn new(node: NodeId, known: Bits) -> Self {
+        Self(node.0 << FLAG_BITS | u32::from(FOLLOWED | (NAMED | READ | WRITE) & !known))
+    }
+
+    pub(super) fn node(self) -> NodeId {
+        NodeId(self.0 >> FLAG_BITS)
+    }
+}
+
+/// The [`Tag`] of each id.
+pub(super) struct Tags {
+    /// Apart from the rest, so that [`skip`](Self::skip) can hold it in registers.
+    dense: Vec<Tag>,
+    sparse: IdMap<Tag>,
+}
+
+impl Index<Id> for Tags {
+    type Output = Tag;
+
+    #[inline]
+    fn index(&self, id: Id) -> &Tag {
+        self.dense.get(id.0 as usize).unwrap_or_else(|| &self.sparse[id])
+    }
+}
+
+impl IndexMut<Id> for Tags {
+    #[inline]
+    fn index_mut(&mut self, id: Id) -> &mut Tag {
+        self.dense.get_mut(id.0 as usize).unwrap_or_else(|| &mut self.sparse[id])
+    }
+}
+
+impl Tags {
+    pub(super) fn new(module: &Module<'_>) -> Self {
+        Self { dense: vec![Tag::default(); module.id_map::<()>().dense_ids()], sparse: IdMap::default() }
+    }
+
+    /// The first of the instructions at `positions` that may be news. Those before it only pass tags on.
+    #[inline(never)]
+    pub(super) fn skip<'m>(&mut self, module: &'m Module<'m>, positions: Range<u32>) -> Option<Inst<'m>> {
+        let (words, tags) = (module.words(), &mut self.dense[..]);
+        let found = module.instructions_in(positions).find(|inst| {
+            let start = inst.offset() as usize / 4;
+            let Some(head) = words.get(start..start + 4).and_then(<[u32]>::first_chunk::<4>) else {
+                return !Step::of(inst.op()).is_inert();
+            };
+            let step = Step::of(Op(head[0] & 0xffff));
+            let Some(&tag) = tags.get(head[usize::from(step.source) % 4] as usize) else { return !step.is_inert() };
+            // An instruction that passes nothing on writes to id 0.
+            tag.0 as Bits & step.flags != step.expected
+                || tags.get_mut((head[2] & step.result_mask) as usize).map(|result| *result = tag).is_none()
+        });
+        self[Id::NONE] = Tag::default();
+        found
+    }
+}
+
+/// An instruction is no news if some `flags` in the tag of one of its ids, its source, are as `expected`.
+#[derive(Clone, Copy)]
+struct Step {
+    /// The word of the source.
+    source: u8,
+    flags: Bits,
+    expected: Bits,
+    /// All ones if its result takes the tag of the source.
+    result_mask: u32,
+}
+
+impl Step {
+    #[inline(always)]
+    fn of(op: Op) -> &'static Self {
+        /// The last stands for all that are higher.
+        static STEPS: [Step; Op::DENSE_LIMIT + 1] = {
+            let (mut steps, mut opcode) = ([Step::ALWAYS; Op::DENSE_LIMIT + 1], 0);
+            while opcode < Op::DENSE_LIMIT {
+                steps[opcode] = Step::for_opcode(Op(opcode as u32));
+                opcode += 1;
+            }
+            steps
+        };
+        &STEPS[(op.0 as usize).min(Op::DENSE_LIMIT)]
+    }
+
+    const ALWAYS: Self = Self { source: 1, flags: NONE, expected: !NONE, result_mask: 0 };
+
+    fn is_inert(&self) -> bool {
+        self.flags | self.expected == NONE
+    }
+
+    #[rustfmt::skip]
+    const fn for_opcode(op: Op) -> Self {
+        const fn within(op: Op, first: Op, last: Op) -> bool {
+            first.0 <= op.0 && op.0 <= last.0
+        }
+        let (source, flags) = match op {
+            Op::Load => (3, READ),
+            Op::Store => (1, WRITE),
+            _ if passes_on(op) => (3, NAMED),
+            Op::ExtInst => (3, IDLE),
+            // For all but the first, word 1 is the result type.
+            Op::ReturnValue | Op::Variable | Op::FunctionParameter | Op::CompositeConstruct | Op::CompositeInsert
+            | Op::Select | Op::Phi => (1, FOLLOWED),
+            // These never take a pointer, a handle or a function.
+            Op::Undef | Op::Line | Op::NoLine | Op::Function | Op::FunctionEnd | Op::Transpose | Op::ControlBarrier
+            | Op::MemoryBarrier | Op::Unreachable => (1, NONE),
+            _ if within(op, Op::VectorExtractDynamic, Op::VectorShuffle)
+                || within(op, Op::ConvertFToU, Op::QuantizeToF16)
+                || within(op, Op::SNegate, Op::LogicalNot)
+                || within(op, Op::IEqual, Op::EndStreamPrimitive)
+                || within(op, Op::LoopMerge, Op::Return) => (1, NONE),
+            _ => return Self::ALWAYS,
+        };
+        Self { source, flags, expected: flags & IDLE, result_mask: if passes_on(op) { u32::MAX } else { 0 } }
+    }
+}
+
+/// Whether the result of `op` is its operand at word 3, or a part of that.
+pub(super) const fn passes_on(op: Op) -> bool {
+    op.is_typed_access_chain() || matches!(op, Op::CompositeExtract | Op::CopyObject | Op::Bitcast)
+}

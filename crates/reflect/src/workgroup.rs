@@ -1,0 +1,70 @@
+//! How much workgroup memory an entry point takes.
+
+use crate::types::Types;
+use crate::{ScalarType, Type, TypeKind};
+use spirvkit_core::layout::{Extent, Standard};
+use spirvkit_core::{Id, Scalar};
+use std::cell::OnceCell;
+
+/// What Vulkan counts for variables that have no explicit layout.
+const STANDARD: Standard = Standard::Std430;
+
+pub(crate) struct WorkgroupMemory<'a> {
+    types: &'a Types<'a>,
+    /// The room that each type takes. Few modules need it.
+    extents: OnceCell<Vec<Extent>>,
+}
+
+impl<'a> WorkgroupMemory<'a> {
+    pub(crate) fn new(types: &'a Types<'a>) -> Self {
+        Self { types, extents: OnceCell::new() }
+    }
+
+    /// The bytes that variables of these types take together, unless one is untyped or has no size.
+    pub(crate) fn of(&self, variables: impl Iterator<Item = Option<Id>>) -> Option<u64> {
+        let (mut packed, mut end) = (STANDARD.structure(), 0);
+        for ty in variables {
+            let ty = self.types.get(ty?);
+            let size = ty.size?;
+            end = end.max(if self.types.innermost(ty).traits.is_block {
+                size
+            } else {
+                let extent = self.known(self.extents.get_or_init(|| self.all()), ty.id);
+                packed.place(extent).saturating_add(extent.size)
+            });
+        }
+        Some(end)
+    }
+
+    /// Only a pointer can be held before it is declared.
+    fn known(&self, extents: &[Extent], id: Id) -> Extent {
+        self.types.module.type_index(id).and_then(|index| extents.get(index)).copied().unwrap_or(Extent::POINTER)
+    }
+
+    fn all(&self) -> Vec<Extent> {
+        let mut extents = Vec::with_capacity(self.types.types.len());
+        for ty in &self.types.types {
+            extents.push(extent(ty, |part| self.known(&extents, part)));
+        }
+        extents
+    }
+}
+
+fn extent(ty: &Type<'_>, of_part: impl Fn(Id) -> Extent) -> Extent {
+    let vector = |scalar: ScalarType, count| {
+        STANDARD.vector(if scalar.kind == Scalar::Bool { 4 } else { scalar.width / 8 }, count)
+    };
+    match ty.kind {
+        TypeKind::Scalar(scalar) => vector(scalar, 1),
+        TypeKind::Vector { scalar, count } => vector(scalar, count),
+        TypeKind::Matrix { scalar, columns, rows } => STANDARD.array(vector(scalar, rows), columns.into()),
+        TypeKind::Array { element, length, .. } => STANDARD.array(of_part(element), length.fixed().unwrap_or(0)),
+        TypeKind::Struct(ref members) => {
+            let mut packed = STANDARD.structure();
+            members.iter().for_each(|member| _ = packed.place(of_part(member.ty)));
+            packed.extent()
+        }
+        TypeKind::Pointer { .. } => Extent::POINTER,
+        _ => Extent::scalar(0),
+    }
+}

@@ -1,0 +1,133 @@
+//! Each limit holds at its value, and input past it is refused or cut as the manual says.
+
+use crate::interfaces::stage;
+use crate::robustness::nested_structs;
+use crate::{bound, function, module, variable};
+use spirvkit_core::Module;
+use spirvkit_reflect::*;
+
+fn each(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}
+
+fn refusal(module: &Module) -> Option<&'static str> {
+    module.reflect().err().map(|errors| errors[0].rule.name)
+}
+
+/// `count` entry points that all start in `%main`, and list `interface`.
+fn entry_points(count: usize, interface: &str) -> String {
+    format!("OpEntryPoint GLCompute %main \"main\" {interface}\n").repeat(count)
+}
+
+/// `count` buffers, and the instructions that load each.
+fn buffers(count: usize, declare: impl Fn(usize) -> String) -> (String, String) {
+    (each(count, declare), each(count, |index| format!("%l{index} = OpLoad %block %b{index}\n")))
+}
+
+#[test]
+fn a_huge_interface_is_refused() {
+    let types = "%most = OpConstant %uint 0xffffffff\n%empty = OpTypeStruct\n%all = OpTypeArray %empty %most";
+    assert_eq!(
+        refusal(&stage("Vertex", &[types, &variable("v", "Input", "all", "Location 0")])),
+        Some("reflect.limit")
+    );
+    let doubling = stage("Vertex", &[&nested_structs(60, 2), &variable("v", "Input", "s60", "Location 0")]);
+    assert_eq!(refusal(&doubling), Some("reflect.limit"));
+}
+
+#[test]
+fn uses_are_counted_for_each_entry_point() {
+    let (declared, loads) = buffers(1100, |index| bound(&format!("b{index}"), 0, "ubo", "Uniform"));
+    let with = |entries| refusal(&module(&(entry_points(entries, "") + &declared + &function("main", &loads))));
+    assert_eq!([900, 1000].map(with), [None, Some("reflect.limit")]);
+}
+
+#[test]
+fn what_entry_points_share_is_not_walked_without_end() {
+    let main = function("main", "");
+    let name = format!("OpName %v \"{}\"\n", "x".repeat(200_000));
+    let listed = entry_points(1, &"%v ".repeat(10_000));
+    let named = format!("{name}{}{listed}{}{main}", crate::PRELUDE, variable("v", "Input", "uint", ""));
+    assert_eq!(refusal(&crate::assembled(&named)), Some("reflect.limit"));
+
+    let size = "%n = OpSpecConstant %uint 1\nOpExecutionModeId %main LocalSizeId %n %n %n\n";
+    let decorated = "OpDecorate %n RelaxedPrecision\n".repeat(3000);
+    assert_eq!(refusal(&module(&(entry_points(3000, "") + size + &decorated + &main))), Some("reflect.limit"));
+}
+
+#[test]
+fn a_long_name_is_cut() {
+    let module = module(&bound(&"x".repeat(1025), 0, "ubo", "Uniform"));
+    assert_eq!(module.reflect().unwrap().bindings()[0].name, &"x".repeat(1024)[..]);
+}
+
+#[test]
+fn a_type_name_spells_out_eight_levels() {
+    let levels = each(9, |level| format!("%a{} = OpTypeRuntimeArray %a{level}\n", level + 1));
+    let module = module(&format!("%a0 = OpTypeSampler\n{levels}"));
+    let reflection = module.reflect().unwrap();
+    let [.., eight, nine] = reflection.types() else { panic!() };
+    assert!(reflection.type_name(eight.id).contains("<sampler>") && reflection.type_name(nine.id).contains("<...>"));
+}
+
+#[test]
+fn a_tensor_has_a_shape_up_to_rank_64() {
+    let shape = |rank: u32| {
+        let module = module(&format!(
+            "%rank = OpConstant %uint {rank}\n%sizes = OpTypeArray %uint %rank\n%shape = OpConstantNull %sizes
+             %tensor = OpTypeTensorARM %float %rank %shape"
+        ));
+        let reflection = module.reflect().unwrap();
+        let TypeKind::Tensor { shape, .. } = &reflection.types().last().unwrap().kind else { panic!() };
+        shape.as_ref().map(Vec::len)
+    };
+    assert_eq!([64, 65, u32::MAX].map(shape), [Some(64), None, None]);
+}
+
+#[test]
+fn json_writes_out_members_within_its_limits() {
+    let is_written = |types: &str, inner: &str| {
+        let module =
+            module(&format!("{types}%outer = OpTypeStruct %{inner}\n{}", variable("v", "Uniform", "outer", "")));
+        module.reflect().unwrap().to_json()["bindings"][0]["block"]["members"][0]["members"].is_array()
+    };
+    let wide = |count| format!("%wide = OpTypeStruct{}\n", " %float".repeat(count));
+    assert_eq!([10_000, 10_001].map(|count| is_written(&wide(count), "wide")), [true, false]);
+    assert_eq!(["s31", "s32"].map(|inner| is_written(&nested_structs(32, 1), inner)), [true, false]);
+
+    let module = module(&(wide(5000) + &each(23, |index| variable(&format!("v{index}"), "Uniform", "wide", ""))));
+    let text = serde_json::to_string(&module.reflect().unwrap().as_json()).unwrap();
+    assert_eq!(text.matches("\"members\":null").count(), 2);
+}
+
+#[test]
+fn rust_takes_32_dimensions() {
+    let result = |depth: usize| {
+        let level = |level| format!("OpDecorate %a{0} ArrayStride 4\n%a{0} = OpTypeArray %a{level} %one\n", level + 1);
+        let block = format!("OpMemberDecorate %s 0 Offset 0\n%s = OpTypeStruct %a{depth}\n");
+        let text = format!("%a0 = OpTypeFloat 16\n{}{block}{}", each(depth, level), variable("v", "Uniform", "s", ""));
+        module(&text).reflect().unwrap().to_rust().err().map(|errors| errors[0].rule.name)
+    };
+    assert_eq!([32, 33].map(result), [None, Some("reflect.rust-layout")]);
+}
+
+#[test]
+fn rust_splits_off_a_limited_number_of_fields() {
+    // A member lies in the padding at the end of each copy of `%inner`, which is therefore taken apart.
+    let inner = each(1001, |index| format!("OpMemberDecorate %inner {index} Offset {}\n", 4 * index))
+        + "OpDecorate %tail ArrayStride 16\n%tail = OpTypeArray %float %one\n"
+        + &format!("%inner = OpTypeStruct{} %tail\n", " %float".repeat(1000));
+    let offsets =
+        each(202, |index| format!("OpMemberDecorate %s {index} Offset {}\n", index / 2 * 4016 + index % 2 * 4004));
+    let outer = format!("{offsets}%s = OpTypeStruct{}\n", " %inner %float".repeat(101));
+    let errors =
+        module(&(inner + &outer + &variable("v", "Uniform", "s", ""))).reflect().unwrap().to_rust().unwrap_err();
+    assert!(errors[0].message.ends_with("more than 100000 fields to be split off"), "{errors}");
+}
+
+#[test]
+fn a_pipeline_keeps_its_first_thousand_conflicts() {
+    let (declared, loads) = buffers(40, |index| format!("%b{index} = OpVariable %ubo Uniform\n"));
+    let module = module(&(entry_points(40, "") + &declared + &function("main", &loads)));
+    assert_eq!(Pipeline::new(module.reflect().unwrap().stages()).unwrap_err().0.len(), 1000);
+}
