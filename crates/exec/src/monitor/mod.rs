@@ -3,6 +3,7 @@
 //! Each register has a shadow that holds its *origin* in each lane: zero if the word is defined, or else why it is
 //! not. Origins flow as values do, and one is a fault only where it reaches a buffer, a branch or an address.
 
+mod bits;
 mod memory;
 mod races;
 mod workgroup;
@@ -13,12 +14,14 @@ use crate::machine::{Machine, Register, Registers, Step};
 use crate::operations::Shown;
 use crate::site::{Fault, SiteId};
 use crate::{Program, rules};
+use bits::Parts;
 use races::Races;
 use spirvkit_core::Related;
 use spirvkit_core::grammar::Op;
 use workgroup::Workgroup;
 
-/// An origin with this bit is an index into [`Monitor::notes`]. Without it, it is one more than a site.
+/// An origin with this bit is an index into [`Monitor::notes`]. Otherwise it is one more than a site, or
+/// one of the [`Parts`].
 const NOTED: u32 = 1 << 31;
 /// A batch that makes more undefined values than this keeps only the instruction of each further one.
 const MAX_NOTES: usize = 1 << 18;
@@ -56,6 +59,7 @@ struct Note {
 pub(crate) struct Monitor<'a> {
     pub origins: Registers<'a>,
     notes: Vec<Note>,
+    parts: Parts,
     workgroup: Workgroup,
     races: Races,
 }
@@ -67,11 +71,18 @@ impl<'a> Monitor<'a> {
         for (&(_, site), register) in code.constants.iter().zip(0..) {
             origins.fill(Register(register), site.map_or(0, |site| site.0 + 1));
         }
-        Ok(Self { origins, notes: Vec::new(), workgroup: Workgroup::new(machine)?, races: Races::new(machine) })
+        Ok(Self {
+            origins,
+            notes: Vec::new(),
+            parts: Parts::default(),
+            workgroup: Workgroup::new(machine)?,
+            races: Races::new(machine),
+        })
     }
 
     pub(crate) fn begin_batch(&mut self, machine: &Machine<'_>) {
         self.notes.clear();
+        self.parts.clear();
         self.races.begin_batch(machine.batch);
         self.workgroup.begin_batch(machine);
     }
@@ -82,11 +93,17 @@ impl<'a> Monitor<'a> {
         registers.iter().all(|&register| self.origins.row(register).uniform() == Some(0))
     }
 
+    /// The origin of what is computed from all bits of `registers` in `lane`.
+    #[inline]
+    pub(crate) fn origin_of(&self, registers: &[Register], lane: usize) -> u32 {
+        registers.iter().map(|&register| self.parts.split(self.origins.row(register).get(lane)).0).max().unwrap_or(0)
+    }
+
     /// Makes `outputs` undefined in each lane where any of `inputs` is.
     #[inline]
     pub(crate) fn propagate(&self, machine: &Machine<'_>, inputs: &[Register], outputs: &[Register]) {
         if !self.are_defined(inputs) {
-            let origin = |lane| inputs.iter().map(|&input| self.origins.row(input).get(lane)).max().unwrap_or(0);
+            let origin = |lane| self.origin_of(inputs, lane);
             self.set_origins(machine, outputs, &mut { origin });
         } else if !self.are_defined(outputs) {
             outputs.iter().for_each(|&output| self.origins.fill(output, 0));
@@ -146,7 +163,7 @@ impl<'a> Monitor<'a> {
         }
         let found = registers.iter().find_map(|&register| {
             let lane = self.origins.split(register, 0, &machine.active)[1].first()?;
-            Some((lane, self.origins.row(register).get(lane)))
+            Some((lane, self.origin_of(&[register], lane)))
         });
         match (found, role) {
             (None, _) => Ok(()),

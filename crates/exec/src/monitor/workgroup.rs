@@ -133,9 +133,11 @@ impl Monitor<'_> {
             step.outputs.iter().for_each(|&output| self.origins.update(output).set(lane, old));
         }
         if visit.touch.writes {
-            let inherited = if machine.program.site(step.site).op == Op::AtomicExchange { 0 } else { old };
-            let operands = step.inputs[2..].iter().map(|&input| self.origins.row(input).get(lane));
-            self.workgroup.origins[cell] = operands.fold(inherited, u32::max);
+            self.workgroup.origins[cell] = match machine.program.site(step.site).op {
+                _ if !visit.touch.is_atomic => self.origins.row(step.inputs[2]).get(lane),
+                Op::AtomicExchange => self.origin_of(&step.inputs[2..], lane),
+                _ => self.origin_of(&step.inputs[2..], lane).max(self.parts.split(old).0),
+            };
         }
     }
 }

@@ -23,12 +23,14 @@ impl Operation for Mark {
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
         let (value, operands) = step.inputs[1..].split_at(step.outputs.len());
         let (registers, condition) = (&machine.registers, step.inputs[0]);
-        monitor.propagate(machine, value, &step.outputs);
+        for (&input, &output) in value.iter().zip(&step.outputs) {
+            monitor.origins.copy(input, output, &machine.active);
+        }
         if registers.agreed(condition, &machine.active) == Some(0) {
             return Ok(());
         }
         for lane in registers.split(condition, 0, &machine.active)[1].lanes() {
-            let inherited = operands.iter().map(|&operand| monitor.origins.row(operand).get(lane)).find(|&it| it != 0);
+            let inherited = Some(monitor.origin_of(operands, lane)).filter(|&origin| origin != 0);
             let origin = inherited.unwrap_or_else(|| {
                 let values = operands.chunks(self.operand_words).map(|words| registers.wide(words).get(lane));
                 monitor.note(step.site, lane, self.cause, values)

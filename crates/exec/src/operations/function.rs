@@ -41,11 +41,14 @@ impl Function {
         let all = Compile(Needs::All);
         Some(match self {
             Self::Core(op, operand, result) => {
-                let needs = match (op, operand) {
-                    (Op::BitwiseAnd | Op::LogicalAnd | Op::IMul, _) if operand.width() <= 32 => Needs::EitherIf(0),
-                    (Op::BitwiseOr | Op::LogicalOr, _) if operand.width() <= 32 => {
-                        Needs::EitherIf(u32::MAX.wrap(operand.width()))
-                    }
+                let bits = |sources| Needs::Bits { sources, width: operand.width() };
+                let needs = match op {
+                    _ if operand.width() > 32 => Needs::All,
+                    Op::LogicalAnd | Op::IMul => Needs::EitherIf(0),
+                    Op::LogicalOr => Needs::EitherIf(1),
+                    Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor | Op::BitFieldInsert => bits(2),
+                    Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic | Op::Not => bits(1),
+                    Op::BitFieldSExtract | Op::BitFieldUExtract => bits(1),
                     _ => Needs::All,
                 };
                 define(op, operand, result, Compile(needs))?

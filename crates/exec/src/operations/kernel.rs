@@ -51,12 +51,19 @@ pub(super) enum Needs {
     Chosen,
     /// Both, unless a defined one has this value.
     EitherIf(u32),
+    /// The bits that it takes from its first `sources`, and all of the others.
+    Bits {
+        sources: usize,
+        width: u32,
+    },
 }
 
 impl Needs {
-    fn check(self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+    fn check(self, kernel: &dyn Kernel, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
         if matches!(self, Self::All) || monitor.are_defined(&step.inputs) {
             return monitor.propagate(machine, &step.inputs, &step.outputs);
+        } else if let Self::Bits { sources, width } = self {
+            return monitor.propagate_bits(machine, step, (sources, width), &|operands| kernel.apply(operands));
         }
         let rows = |index: usize| (machine.registers.row(step.inputs[index]), monitor.origins.row(step.inputs[index]));
         let ((a, a_origin), (b, b_origin), (_, c_origin)) = (rows(0), rows(1), rows(step.inputs.len() - 1));
@@ -65,7 +72,8 @@ impl Needs {
             (Self::Chosen, 0, _) => c_origin.get(lane),
             (Self::EitherIf(decisive), 0, _) if a.get(lane) == decisive => 0,
             (Self::EitherIf(decisive), _, 0) if b.get(lane) == decisive => 0,
-            (_, first, second) => first.max(second),
+            (Self::Chosen, ..) => monitor.origin_of(&step.inputs[..1], lane),
+            _ => monitor.origin_of(&step.inputs, lane),
         });
     }
 }
@@ -146,7 +154,7 @@ where
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        self.needs.check(machine, step, monitor);
+        self.needs.check(self, machine, step, monitor);
         Ok(())
     }
 }

@@ -74,7 +74,7 @@ fn scan_origins(machine: &Machine<'_>, step: &Step, monitor: &Monitor<'_>, opera
     monitor.propagate(machine, &[], &step.outputs);
     if !monitor.are_defined(&step.inputs) {
         let origins = &monitor.origins;
-        let get = |lane| step.inputs.iter().map(|&input| origins.row(input).get(lane)).max().unwrap_or(0).into();
+        let get = |lane| monitor.origin_of(&step.inputs, lane).into();
         let set =
             |lane, origin| step.outputs.iter().for_each(|&output| origins.update(output).set(lane, origin as u32));
         scan((&machine.active, operation, cluster), (0, u64::max), get, set);

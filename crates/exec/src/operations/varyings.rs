@@ -169,7 +169,7 @@ impl Operation for Derivative {
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
         monitor.propagate(machine, &[], &step.outputs);
-        let (origins, is_defined) = (monitor.origins.row(step.inputs[0]), monitor.are_defined(&step.inputs));
+        let is_defined = monitor.are_defined(&step.inputs);
         for chunk in machine.active.chunks() {
             let (active, first) = (machine.active.bits(chunk), chunk * WIDTH);
             let complete = self.complete(active);
@@ -178,7 +178,7 @@ impl Operation for Derivative {
                     _ if complete >> lane & 1 == 0 => {
                         monitor.note(step.site, first + lane, Cause::InactiveNeighbour, [])
                     }
-                    [from, to] => origins.get(first + from).max(origins.get(first + to)),
+                    pair => pair.map(|it| monitor.origin_of(&step.inputs, first + it)).into_iter().fold(0, u32::max),
                 };
                 if origin != 0 {
                     monitor.origins.update(step.outputs[0]).set(first + lane, origin);

@@ -53,6 +53,27 @@ fn an_undefined_value_may_be_discarded() {
 }
 
 #[test]
+fn a_variable_may_be_filled_field_by_field() {
+    let store = |steps: &str| check(1, &format!("%none = OpLoad %uint %v; {steps}; OpStore %own %r"));
+    let low = "%low = OpBitFieldInsert %uint %none %i %u0 %u8";
+    let masked = "%kept = OpBitwiseAnd %uint %low %u255; %r = OpBitwiseOr %uint %kept %u256";
+    for rest in [masked, "%r = OpBitFieldInsert %uint %low %u1 %u8 %u24"] {
+        assert_eq!(store(&format!("{low}; {rest}")).unwrap(), Vec::from_iter(256..264), "{rest}");
+    }
+    let shifted = "%far = OpBitwiseOr %uint %i %u24; %r = OpShiftLeftLogical %uint %low %far";
+    assert_eq!(store(&format!("{low}; {shifted}")).unwrap()[1], 1 << 25);
+    for rest in [
+        "%r = OpBitFieldInsert %uint %low %u1 %u8 %u23",
+        "%r = OpBitFieldUExtract %uint %low %u1 %u8",
+        "%part = OpBitwiseAnd %uint %none %u1; %sum = OpIAdd %uint %part %i; %r = OpBitwiseAnd %uint %sum %u2",
+        "%count = OpBitwiseAnd %uint %none %u1; %moved = OpShiftLeftLogical %uint %u1 %count
+        %r = OpBitwiseAnd %uint %moved %u2",
+    ] {
+        assert_breaks(store(&format!("{low}; {rest}")), "run.undefined-value", &[r#"reads "total" before"#]);
+    }
+}
+
+#[test]
 fn an_undefined_value_keeps_its_origin_through_workgroup_memory() {
     let copy = "%cell = OpAccessChain %in_tile %tile %i; %word = OpLoad %uint %cell";
     assert_breaks(check(1, &format!("{copy}; OpStore %own %word")), "run.undefined-value", &[r#"element 0 of "tile""#]);

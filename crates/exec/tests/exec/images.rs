@@ -14,7 +14,8 @@ fn run(
 ) -> Result<[u32; 4], Error> {
     let globals = format!(
         "%long = OpTypeInt 64 0; %long4 = OpTypeVector %long 4; %in_longs = OpTypePointer Image %long
-        %Sparse = OpTypeStruct %uint %uint4; %uint2 = OpTypeVector %uint 2; %float4 = OpTypeVector %float 4; %in_image = OpTypePointer Image %uint
+        %Sparse = OpTypeStruct %uint %uint4
+        %uint2 = OpTypeVector %uint 2; %float4 = OpTypeVector %float 4; %in_image = OpTypePointer Image %uint
         %Image = OpTypeImage {ty}; %to_image = OpTypePointer UniformConstant %Image
         %image = OpVariable %to_image UniformConstant"
     );
