@@ -52,7 +52,8 @@ impl Options {
 #[non_exhaustive]
 pub struct Limits {
     /// The steps that the invocations which run together may take; 50 million by default. A step is about one
-    /// instruction on one scalar, in all of them at once.
+    /// instruction on one scalar, in all of them at once. One on memory, an image or a subgroup counts once more
+    /// for each further 32 invocations.
     pub steps: u64,
     /// The invocations of one dispatch; 2³² by default.
     pub invocations: u64,

@@ -2,7 +2,7 @@
 
 use super::schedule::{Draft, Layout, Planned};
 use super::{Code, Kind, Local, Schedule, Source, Value};
-use crate::machine::{Action, Register, Step};
+use crate::machine::{Action, Cost, Register, Step};
 use crate::operations::{LocalWords, ReadLocal, ResetLocal, WriteLocal};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -59,9 +59,7 @@ impl Code {
                 let is_last_use = matches!(self.source(inputs[0]), Source::Block(_)) && end(inputs[0]) == position;
                 Action::Move { holders, is_last_use }
             };
-            let reset =
-                if let Planned::Node(Kind::Reset(Local(local))) = action { self.locals[local as usize] } else { 0 };
-            let cost = ((inputs.len() + outputs.len()) as u32 + reset).div_ceil(WORDS_IN_STEP).max(1);
+            let cost = self.cost(&action, inputs.len() + outputs.len());
             let action = match action {
                 Planned::Node(kind) => Action::Run(match kind {
                     Kind::Pure(function) => function.kernel().expect("lowering makes only functions that exist"),
@@ -84,6 +82,16 @@ impl Code {
         let steps = steps.collect();
         let inputs = inputs.into_iter().map(|(input, value)| (input, registers[value])).collect();
         Schedule { steps, constants, inputs, registers: count as usize }
+    }
+
+    /// The cost of a step with this many inputs and outputs.
+    fn cost(&self, action: &Planned, words: usize) -> Cost {
+        let (more_words, for_chunk) = match *action {
+            Planned::Node(Kind::Reset(Local(local))) => (self.locals[local as usize], 0),
+            Planned::Node(Kind::Other(..)) => (0, 1),
+            _ => (0, 0),
+        };
+        Cost { fixed: (words as u32 + more_words).div_ceil(WORDS_IN_STEP).max(1), for_chunk }
     }
 
     /// The life of each value that any step mentions. One that enters or leaves a loop lasts for the whole of it.

@@ -40,8 +40,15 @@ pub(crate) struct Step {
     pub inputs: Box<[Register]>,
     pub outputs: Box<[Register]>,
     pub site: SiteId,
-    /// What it counts for against the limit on steps.
-    pub cost: u32,
+    pub cost: Cost,
+}
+
+/// What a step counts for against the limit on steps, so that an endless loop of any kind meets it within seconds.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cost {
+    pub fixed: u32,
+    /// What it adds for each chunk of the batch after the first, if it may go lane by lane.
+    pub for_chunk: u32,
 }
 
 /// A `target` is the position of a step.
@@ -109,9 +116,10 @@ impl<'a> Machine<'a> {
     /// Runs the active lanes from the first step until all have ended.
     pub(crate) fn run(&mut self, mut monitor: Option<&mut Monitor<'_>>) -> Result<(), Fault> {
         let (steps, mut next, mut taken) = (&self.program.code.steps[..], 0, 0u64);
+        let further_chunks = self.shape.chunks() as u32 - 1;
         loop {
             let step = &steps[next as usize];
-            (next, taken) = (next + 1, taken + u64::from(step.cost));
+            (next, taken) = (next + 1, taken + u64::from(step.cost.fixed + step.cost.for_chunk * further_chunks));
             match step.action {
                 Action::Run(ref operation) => {
                     if let Some(monitor) = &mut monitor {

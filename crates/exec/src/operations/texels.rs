@@ -185,7 +185,7 @@ impl Operation for WriteTexel {
         let count =
             if images.is_uniform() { channels(0) } else { machine.active.lanes().map(channels).min().unwrap_or(0) };
         let inputs = step.inputs[..2 + count].into();
-        let stored = Step { action: Action::Stop, inputs, outputs: Box::default(), site: step.site, cost: 0 };
+        let stored = Step { action: Action::Stop, inputs, outputs: Box::default(), site: step.site, cost: step.cost };
         monitor.access(machine, &stored, first_granule(machine), Touch::WRITE)
     }
 }

@@ -130,3 +130,14 @@ fn the_values_of_a_workgroup_meet_the_limit_on_memory() {
     assert_eq!(shader(4).run_with(&options, 100, vec![1; 400]).unwrap()[399], 400);
     assert_breaks(shader(1024).prepare(&options), "run.size-limit", &["one workgroup needs", "20000"]);
 }
+
+#[test]
+fn an_access_counts_for_more_steps_in_more_invocations() {
+    let body = "OpBranch %head; %head = OpLabel; %k = OpPhi %uint %u0 %start %next %head; OpStore %own %k
+        %next = OpIAdd %uint %k %u1; %stays = OpULessThan %bool %next %u100
+        OpLoopMerge %end %head None; OpBranchConditional %stays %head %end; %end = OpLabel";
+    let mut options = Options::default();
+    options.limits.steps = 2000;
+    assert_eq!(Shader::new(1, body).run_with(&options, 1, vec![0]).unwrap(), [99]);
+    assert_breaks(Shader::new(1024, body).run_with(&options, 1, vec![0; 1024]), "run.step-limit", &["2000 steps"]);
+}
