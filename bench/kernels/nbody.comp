@@ -8,7 +8,11 @@ void main() {
     for (uint t = 0; t < gl_NumWorkGroups.x; t++) {
         tile[gl_LocalInvocationIndex] = bodies[t * 256 + gl_LocalInvocationIndex];
         barrier();
-        for (uint k = 0; k < 256; k++) { vec3 d = tile[k].xyz - p; float r = inversesqrt(dot(d, d) + 0.01); f += d * (tile[k].w * r * r * r); }
+        for (uint k = 0; k < 256; k++) {
+            vec3 d = tile[k].xyz - p;
+            float r = inversesqrt(dot(d, d) + 0.01);
+            f += d * (tile[k].w * r * r * r);
+        }
         barrier();
     }
     forces[gl_GlobalInvocationID.x] = vec4(f, 0);

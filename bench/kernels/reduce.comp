@@ -5,6 +5,7 @@ layout(local_size_x = 128) in;
 layout(binding = 0) buffer Values { uint values[]; };
 void main() {
     uint v = values[gl_GlobalInvocationID.x];
-    for (int k = 0; k < 8; k++) v = subgroupAdd(v) ^ subgroupExclusiveAdd(v) ^ subgroupShuffleXor(v, 1) ^ subgroupMax(v);
+    for (int k = 0; k < 8; k++)
+        v = subgroupAdd(v) ^ subgroupExclusiveAdd(v) ^ subgroupShuffleXor(v, 1) ^ subgroupMax(v);
     values[gl_GlobalInvocationID.x] = v;
 }
