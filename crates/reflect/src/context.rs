@@ -46,6 +46,12 @@ impl<'a, 'm> Context<'a, 'm> {
         self.spend(1 + decorations.as_slice().len() / 16, cause)
     }
 
+    /// Counts `bytes` of names, which are measured and written out each time that they are listed.
+    #[inline]
+    pub(crate) fn spend_on_names(&self, bytes: usize, cause: Id) -> Result<()> {
+        self.spend(bytes / 256, cause)
+    }
+
     /// An error at the definition of `id`.
     #[cold]
     pub(crate) fn fault(&self, rule: &'static Rule, id: Id, message: String) -> Box<Diagnostic> {

@@ -234,15 +234,14 @@ pub(crate) fn describe<'m>(
         }
         _ => (whole, None),
     };
-    // Entry points can list a variable any number of times, and its name is measured each time.
-    let name = module.name(variable).unwrap_or_default();
-    cx.spend(name.len() / Name::LONGEST, variable)?;
-    let variable_name = Name::debug(name);
+    let whole_name = module.name(variable).unwrap_or_default();
+    let variable_name = Name::debug(whole_name);
     let is_vertex_input = model == ExecutionModel::Vertex && global.storage == StorageClass::Input;
     let mut walk = Walk { cx, variable, is_vertex_input, location: own.location, scalar: 0 };
     let first = list.len();
     reserve_first(list);
-    let mut add = |name, member, ty: &Type<'m>, qualifiers: &Qualifiers| {
+    let mut add = |name: Name<'m>, member, ty: &Type<'m>, qualifiers: &Qualifiers| {
+        cx.spend_on_names(whole_name.len() + name.0.len() + cx.types.innermost(ty).name.0.len(), variable)?;
         walk.location = qualifiers.location.or(walk.location);
         let (location, first_scalar) = (walk.location.filter(|_| qualifiers.builtin.is_none()), walk.scalar);
         let slots = if location.is_some() { walk.slots(ty, qualifiers)? } else { Vec::new() };

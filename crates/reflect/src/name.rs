@@ -10,7 +10,7 @@ pub struct Name<'m>(pub(crate) &'m [u8]);
 
 impl<'m> Name<'m> {
     /// How many bytes of a debug name are kept. Output repeats these, so one that is absurdly long is cut.
-    pub(crate) const LONGEST: usize = 1024;
+    const LONGEST: usize = 1024;
 
     pub(crate) fn debug(name: &'m [u8]) -> Self {
         Self(&name[..name.len().min(Self::LONGEST)])

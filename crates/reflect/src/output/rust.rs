@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 
 /// How deep a member's arrays may nest.
 const MOST_DIMENSIONS: usize = 32;
+/// How many dimensions all members may have together, beyond one for each word of the module.
+const DIMENSION_ALLOWANCE: usize = 1_000_000;
 /// How many fields may come from splitting others.
 const MOST_PARTS: usize = 100_000;
 const DERIVE: &str = "#[derive(Clone, Copy, Debug, PartialEq)]";
@@ -30,6 +32,7 @@ impl Reflection<'_> {
             reflection: self,
             names: Scope::reserving(&["Self", WRAPPERS[0].0, WRAPPERS[1].0]),
             structs: BTreeMap::new(),
+            dimensions_left: DIMENSION_ALLOWANCE + self.module().words().len(),
             parts_left: MOST_PARTS,
             needs_wrapper: [false; 2],
             text: "// Written by `spirvkit reflect --format rust`.\n".to_owned(),
@@ -65,6 +68,7 @@ struct Writer<'a, 'm> {
     reflection: &'a Reflection<'m>,
     names: Scope,
     structs: BTreeMap<Id, (Host, Vec<Field>)>,
+    dimensions_left: usize,
     parts_left: usize,
     needs_wrapper: [bool; 2],
     text: String,
@@ -172,6 +176,8 @@ impl Writer<'_, '_> {
             dimensions.push((length, stride.ok_or("has no array stride")?));
             ty = self.reflection.ty(element);
         }
+        let left = self.dimensions_left.checked_sub(dimensions.len());
+        self.dimensions_left = left.ok_or("takes the dimensions of all members past a million")?;
         let number = |scalar| Number::of(scalar).ok_or("is not made of numbers of 8 to 64 bits");
         let mut host = match ty.kind {
             TypeKind::Scalar(scalar) => number(scalar)?.scalar(),

@@ -73,7 +73,7 @@ impl Tags {
                 return !Step::of(inst.op()).is_inert();
             };
             let step = Step::of(Op(head[0] & 0xffff));
-            let Some(&tag) = tags.get(head[usize::from(step.source) % 4] as usize) else { return !step.is_inert() };
+            let Some(&tag) = tags.get(head[step.source as usize] as usize) else { return !step.is_inert() };
             // An instruction that passes nothing on writes to id 0.
             tag.0 as Bits & step.flags != step.expected
                 || tags.get_mut((head[2] & step.result_mask) as usize).map(|result| *result = tag).is_none()
@@ -87,11 +87,17 @@ impl Tags {
 #[derive(Clone, Copy)]
 struct Step {
     /// The word of the source.
-    source: u8,
+    source: Word,
     flags: Bits,
     expected: Bits,
     /// All ones if its result takes the tag of the source.
     result_mask: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Word {
+    First = 1,
+    Third = 3,
 }
 
 impl Step {
@@ -109,7 +115,7 @@ impl Step {
         &STEPS[(op.0 as usize).min(Op::DENSE_LIMIT)]
     }
 
-    const ALWAYS: Self = Self { source: 1, flags: NONE, expected: !NONE, result_mask: 0 };
+    const ALWAYS: Self = Self { source: Word::First, flags: NONE, expected: !NONE, result_mask: 0 };
 
     fn is_inert(&self) -> bool {
         self.flags | self.expected == NONE
@@ -121,21 +127,21 @@ impl Step {
             first.0 <= op.0 && op.0 <= last.0
         }
         let (source, flags) = match op {
-            Op::Load => (3, READ),
-            Op::Store => (1, WRITE),
-            _ if passes_on(op) => (3, NAMED),
-            Op::ExtInst => (3, IDLE),
+            Op::Load => (Word::Third, READ),
+            Op::Store => (Word::First, WRITE),
+            _ if passes_on(op) => (Word::Third, NAMED),
+            Op::ExtInst => (Word::Third, IDLE),
             // For all but the first, word 1 is the result type.
             Op::ReturnValue | Op::Variable | Op::FunctionParameter | Op::CompositeConstruct | Op::CompositeInsert
-            | Op::Select | Op::Phi => (1, FOLLOWED),
+            | Op::Select | Op::Phi => (Word::First, FOLLOWED),
             // These never take a pointer, a handle or a function.
             Op::Undef | Op::Line | Op::NoLine | Op::Function | Op::FunctionEnd | Op::Transpose | Op::ControlBarrier
-            | Op::MemoryBarrier | Op::Unreachable => (1, NONE),
+            | Op::MemoryBarrier | Op::Unreachable => (Word::First, NONE),
             _ if within(op, Op::VectorExtractDynamic, Op::VectorShuffle)
                 || within(op, Op::ConvertFToU, Op::QuantizeToF16)
                 || within(op, Op::SNegate, Op::LogicalNot)
                 || within(op, Op::IEqual, Op::EndStreamPrimitive)
-                || within(op, Op::LoopMerge, Op::Return) => (1, NONE),
+                || within(op, Op::LoopMerge, Op::Return) => (Word::First, NONE),
             _ => return Self::ALWAYS,
         };
         Self { source, flags, expected: flags & IDLE, result_mask: if passes_on(op) { u32::MAX } else { 0 } }

@@ -4,6 +4,7 @@ use crate::interfaces::stage;
 use crate::robustness::nested_structs;
 use crate::{bound, function, module, variable};
 use spirvkit_core::Module;
+use spirvkit_core::grammar::{Op, StorageClass};
 use spirvkit_reflect::*;
 
 fn each(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -56,6 +57,25 @@ fn what_entry_points_share_is_not_walked_without_end() {
 }
 
 #[test]
+fn uses_are_not_carried_through_the_call_graph_without_end() {
+    // Each function loads from a variable of its own. They are too many to assemble quickly.
+    let text = format!("{}%1 = OpTypeInt 32 0\n%2 = OpTypePointer Workgroup %1\n", entry_points(2, ""));
+    let (start, count) = (crate::assembled(&(text + &function("main", ""))), 400_000);
+    let (first, word) = (start.header().bound, |op: Op, length: u32| length << 16 | op.0);
+    let (head, main) = start.words().split_at(start.inst(start.functions()[0].insts.start).offset() as usize / 4);
+    let [int, pointer] = [0, 1].map(|index| start.types()[index].id.0);
+    let ids = || (0..count).map(|index| first + 3 * index);
+    let mut words = head.to_vec();
+    words.extend(ids().flat_map(|id| [word(Op::Variable, 4), pointer, id, StorageClass::Workgroup.0]));
+    words.extend(main);
+    words.extend(ids().flat_map(|id| {
+        [word(Op::Function, 5), int, id + 1, 0, int, word(Op::Load, 4), int, id + 2, id, word(Op::FunctionEnd, 1)]
+    }));
+    words[3] = first + 3 * count;
+    assert_eq!(refusal(&Module::from_words(words).unwrap()), Some("reflect.limit"));
+}
+
+#[test]
 fn a_long_name_is_cut() {
     let module = module(&bound(&"x".repeat(1025), 0, "ubo", "Uniform"));
     assert_eq!(module.reflect().unwrap().bindings()[0].name, &"x".repeat(1024)[..]);
@@ -101,14 +121,20 @@ fn json_writes_out_members_within_its_limits() {
 }
 
 #[test]
-fn rust_takes_32_dimensions() {
-    let result = |depth: usize| {
-        let level = |level| format!("OpDecorate %a{0} ArrayStride 4\n%a{0} = OpTypeArray %a{level} %one\n", level + 1);
-        let block = format!("OpMemberDecorate %s 0 Offset 0\n%s = OpTypeStruct %a{depth}\n");
-        let text = format!("%a0 = OpTypeFloat 16\n{}{block}{}", each(depth, level), variable("v", "Uniform", "s", ""));
-        module(&text).reflect().unwrap().to_rust().err().map(|errors| errors[0].rule.name)
+fn rust_takes_32_dimensions_in_a_member_and_a_million_in_all() {
+    let result = |depth: usize, structs: usize, members: usize| {
+        let level = |level| format!("OpDecorate %a{0} ArrayStride 2\n%a{0} = OpTypeArray %a{level} %one\n", level + 1);
+        let block = |s| {
+            each(members, |index| format!("OpMemberDecorate %s{s} {index} Offset {}\n", 2 * index))
+                + &format!("%s{s} = OpTypeStruct{}\n", format!(" %a{depth}").repeat(members))
+                + &variable(&format!("v{s}"), "Uniform", &format!("s{s}"), "")
+        };
+        let text = format!("%a0 = OpTypeFloat 16\n{}{}", each(depth, level), each(structs, block));
+        module(&text).reflect().unwrap().to_rust().err().map(|errors| errors[0].message.clone())
     };
-    assert_eq!([32, 33].map(result), [None, Some("reflect.rust-layout")]);
+    assert_eq!(result(32, 1, 1), None);
+    assert!(result(33, 1, 1).unwrap().ends_with("too many dimensions"));
+    assert!(result(32, 4, 10_000).unwrap().ends_with("past a million"));
 }
 
 #[test]
