@@ -36,7 +36,10 @@ impl EntryPoint {
 
     /// Its name, which need not be UTF-8.
     pub fn name<'m>(&self, module: &'m Module<'_>) -> &'m [u8] {
-        module.inst(self.inst).string(self.name_word)
+        // Its terminator is in the last word before the interface, which saves a search of a long name.
+        let (inst, last) = (module.inst(self.inst), self.interface_word.saturating_sub(1));
+        let bytes: &[u8] = bytemuck::cast_slice(inst.words_from(self.name_word));
+        bytes.get(..last.saturating_sub(self.name_word) * 4 + inst.string(last).len()).unwrap_or(bytes)
     }
 
     /// The variables that it lists.

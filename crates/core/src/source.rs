@@ -3,10 +3,13 @@
 use crate::grammar::ext::shader_debug_info::Op as Debug;
 use crate::grammar::{ExtSet, Op};
 use crate::{Id, Inst, Module};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Minified source can be one line of megabytes.
 const LONGEST_LINE: usize = 1000;
+
+/// A file, a line and a column.
+type Mark = (Id, u32, u32);
 
 /// A position in the source that a module was compiled from.
 ///
@@ -42,10 +45,14 @@ impl Module<'_> {
 
     /// The sources of those of the instructions at `positions` that have one. It reads each file's text once.
     pub fn source_locations(&self, positions: impl IntoIterator<Item = u32>) -> BTreeMap<u32, SourceLocation> {
-        let marked =
-            |position| self.marked_line(position).or_else(|| self.declared_line(self.inst(position).result()?));
-        let mut marks: Vec<_> =
-            positions.into_iter().filter_map(|position| Some((marked(position)?, position))).collect();
+        let positions = BTreeSet::from_iter(positions);
+        let declared = self.declared_lines(&positions);
+        let (mut marks, mut last) = (Vec::new(), (0, None));
+        for position in positions {
+            last = (position, self.marked_line(position, last));
+            let mark = last.1.or_else(|| declared.get(&self.inst(position).result()?).copied());
+            marks.extend(mark.map(|mark| (mark, position)));
+        }
         marks.retain(|((_, line, _), _)| *line != 0);
         marks.sort_unstable();
         let mut locations = BTreeMap::new();
@@ -72,36 +79,45 @@ impl Module<'_> {
         self.definition(id).filter(|inst| inst.op() == Op::String).map_or(&[], |inst| inst.string(2))
     }
 
-    /// The file, line and column that the last marker in the block gives.
-    fn marked_line(&self, position: u32) -> Option<(Id, u32, u32)> {
+    /// What the last marker in the block gives. The search stops at `earlier`, a position whose answer is known.
+    fn marked_line(&self, position: u32, earlier: (u32, Option<Mark>)) -> Option<Mark> {
         // Among the globals a marker formally runs on, but compilers mean it for the next declaration alone.
-        let start = if self.function_containing(position).is_some() { 0 } else { position.saturating_sub(1) };
+        let (start, inherited) = match self.function_containing(position).map(|it| self.functions()[it].insts.start) {
+            Some(first) if earlier.0 >= first => earlier,
+            Some(_) => (0, None),
+            None => (position.saturating_sub(1), None),
+        };
         for inst in self.instructions_in(start..position).rev() {
             match (inst.op(), self.debug_op(inst)) {
                 (Op::Line, _) => return Some((inst.id(1), inst.word(2), inst.word(3))),
                 (_, Some(Debug::DebugLine)) => return self.debug_position(inst, 5, 8),
-                (Op::NoLine, _) | (_, Some(Debug::DebugNoLine)) => break,
-                (op, _) if op.is_terminator() || op.is_type() || op.is_constant() => break,
+                (Op::NoLine, _) | (_, Some(Debug::DebugNoLine)) => return None,
+                (op, _) if op.is_terminator() || op.is_type() || op.is_constant() => return None,
                 _ => {}
             }
         }
-        None
+        inherited
     }
 
-    /// Where the debug information says that the variable `id` is declared.
-    fn declared_line(&self, id: Id) -> Option<(Id, u32, u32)> {
-        if !self.op_of(id).is_variable() || !self.sets.contains(&ExtSet::ShaderDebugInfo) {
-            return None;
+    /// Where the debug information says that the variables among `positions` are declared.
+    fn declared_lines(&self, positions: &BTreeSet<u32>) -> BTreeMap<Id, Mark> {
+        let variables = positions.iter().map(|&position| self.inst(position)).filter(|inst| inst.op().is_variable());
+        let variables: BTreeSet<Id> = variables.filter_map(Inst::result).collect();
+        if variables.is_empty() || !self.sets.contains(&ExtSet::ShaderDebugInfo) {
+            return BTreeMap::new();
         }
-        let description = self.instructions().find_map(|inst| match self.debug_op(inst)? {
-            Debug::DebugGlobalVariable if inst.id(12) == id => Some(inst),
-            Debug::DebugDeclare if inst.id(6) == id => self.definition(inst.id(5)),
-            _ => None,
-        })?;
-        self.debug_position(description, 7, 9)
+        let declaration = |inst: Inst<'_>| {
+            let (variable, description) = match self.debug_op(inst)? {
+                Debug::DebugGlobalVariable => (inst.id(12), inst),
+                Debug::DebugDeclare => (inst.id(6), self.definition(inst.id(5))?),
+                _ => return None,
+            };
+            Some((*variables.get(&variable)?, self.debug_position(description, 7, 9)?))
+        };
+        self.instructions().rev().filter_map(declaration).collect()
     }
 
-    fn debug_position(&self, inst: Inst<'_>, source_word: usize, column_word: usize) -> Option<(Id, u32, u32)> {
+    fn debug_position(&self, inst: Inst<'_>, source_word: usize, column_word: usize) -> Option<Mark> {
         let number = |word| self.constant_u32(inst.id(word));
         Some((inst.id(source_word), number(source_word + 1)?, number(column_word).unwrap_or(0)))
     }

@@ -12,7 +12,9 @@ impl Report {
         let file = printable(&self.file);
         let mut text = String::new();
         for finding in &self.findings {
-            let rendered = renderer.render(&finding.groups(&file));
+            // The renderer replaces the other control characters in a snippet, but a terminal acts on these too.
+            let rendered =
+                renderer.render(&finding.groups(&file)).replace(|it| matches!(it, '\u{80}'..='\u{9f}'), "\u{fffd}");
             // The heading ends with an empty margin, and the first snippet starts with one.
             let mut lines: Vec<&str> = rendered.lines().collect();
             lines.dedup();

@@ -115,7 +115,7 @@ impl<'a> Source<'a> {
         match self.view() {
             View::Text(map, lines) => lines.site(Some(place), map.span(place).unwrap_or_default()),
             View::Binary(names) => {
-                let snippet = Snippet::new(&self.module, Some(names), place);
+                let snippet = Snippet::near(&self.module, Some(names), place);
                 Site {
                     file: None,
                     place: Some(place),

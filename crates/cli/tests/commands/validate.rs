@@ -94,7 +94,11 @@ fn each_error_shows_the_line_of_its_own_source_file() {
         %float = OpTypeFloat 32
         OpLine %a 2 0 %x = OpTypeVector %float 1
         OpLine %b 1 0 %y = OpTypeVector %float 5
-        OpLine %a 1 0 %z = OpTypeVector %float 6"#
+        OpLine %a 1 0 %z = OpTypeVector %float 6
+        %void = OpTypeVoid %action = OpTypeFunction %void %one = OpConstant %float 1
+        %f = OpFunction %void None %action %entry = OpLabel OpLine %a 1 0
+        %p = OpIAdd %float %one %one %q = OpIMul %float %one %one
+        OpNoLine %r = OpISub %float %one %one OpReturn OpFunctionEnd"#
     );
     let run = Folder::new().pipe("validate", text.replace("\\n", "\n"));
     let shown: Vec<_> = run
@@ -104,5 +108,23 @@ fn each_error_shows_the_line_of_its_own_source_file() {
         .map(str::trim)
         .filter(|line| line.contains(" of a") || line.contains(" of b"))
         .collect();
-    assert!(matches!(shown[..], ["2 | second of a", b, "1 | first of a"] if b.contains("first of b")), "{shown:?}");
+    assert!(
+        matches!(shown[..], ["2 | second of a", b, "1 | first of a", "1 | first of a", "1 | first of a"] if b.contains("first of b")),
+        "{shown:?}"
+    );
+}
+
+#[test]
+fn no_control_character_of_an_input_reaches_the_terminal() {
+    let controls: String = ('\x01'..'\u{a0}').filter(|it| it.is_control() && *it != '\n').collect();
+    let in_source =
+        format!(r#"%f = OpString "a" OpSource GLSL 450 %f "a{controls}a" OpLine %f 1 0 %t = OpTypeInt 7 0"#);
+    for text in [format!("OpNop OpNop OpNop OpNop OpFoo ; {controls}."), in_source] {
+        let run = Folder::new().pipe("validate", text);
+        assert!(
+            !run.ends(1, &["\u{fffd}"]).stderr.contains(|it: char| it.is_control() && it != '\n'),
+            "{}",
+            run.stderr
+        );
+    }
 }

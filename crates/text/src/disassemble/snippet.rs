@@ -10,6 +10,8 @@ use std::ops::Range;
 
 /// How many words are shown of an instruction whose end is not known.
 const BROKEN_WORDS: usize = 8;
+/// How many words [`Snippet::near`] shows on each side of its place.
+const NEAR_WORDS: usize = 64;
 
 /// One instruction as a line of text, with the position of each operand in it.
 ///
@@ -36,11 +38,21 @@ impl Snippet {
     /// Prints the instruction at `place`, with ids by number if there are no `names`. Past the last whole
     /// instruction, that is the words at the place's offset, if there are any.
     pub fn new(module: &Module<'_>, names: Option<&Names>, place: impl Into<Place>) -> Self {
-        let (place, mut snippet) = (place.into(), Self::default());
+        Self::of_words(module, names, place.into(), 0..usize::MAX)
+    }
+
+    /// As [`new`](Self::new), with `...` for the operands of a long instruction that are far from the place's.
+    pub fn near(module: &Module<'_>, names: Option<&Names>, place: Place) -> Self {
+        let word = usize::from(place.word.unwrap_or(0)).max(NEAR_WORDS);
+        Self::of_words(module, names, place, word - NEAR_WORDS..word + NEAR_WORDS)
+    }
+
+    fn of_words(module: &Module<'_>, names: Option<&Names>, place: Place, shown: Range<usize>) -> Self {
+        let mut snippet = Self::default();
         let start = place.offset as usize / 4;
         if place.instruction < module.instruction_count() {
             let printer = Printer { module, names, indent: false, color: false, escape_controls: false };
-            snippet.add_instruction(&printer, module.inst(place.instruction));
+            snippet.add_instruction(&printer, module.inst(place.instruction), shown);
         } else if let Some(words @ [first, ..]) = module.words().get(start..).filter(|_| start >= Header::WORDS) {
             snippet.add(0..1, &unknown_opcode(*first));
             snippet.add_raw(&words[..words.len().min(BROKEN_WORDS)], 1);
@@ -66,7 +78,7 @@ impl Snippet {
         self.pieces.iter().map(|(words, bytes)| (words.start, bytes.clone()))
     }
 
-    fn add_instruction(&mut self, printer: &Printer<'_>, inst: Inst<'_>) {
+    fn add_instruction(&mut self, printer: &Printer<'_>, inst: Inst<'_>, shown: Range<usize>) {
         let operands = printer.module.operands(inst);
         let is_result = |operand: &Operand<'_>| operand.spec.kind == OperandKind::IdResult;
         if let Some(result) = operands.clone().take(2).find(is_result) {
@@ -77,14 +89,17 @@ impl Snippet {
             0..1,
             &inst.op().entry().map_or_else(|| unknown_opcode(inst.word(0)), |entry| entry.name().to_owned()),
         );
+        self.text += if shown.start > 1 { " ..." } else { "" };
         let mut decoded = 1;
-        for operand in operands {
+        for operand in operands.take_while(|operand| operand.word < shown.end) {
             decoded = operand.word + operand.words.len();
-            if !is_result(&operand) {
+            if decoded > shown.start && !is_result(&operand) {
                 self.add_operand(printer, &operand);
             }
         }
-        self.add_raw(inst.words(), decoded);
+        let end = inst.word_count().min(shown.end.max(decoded));
+        self.add_raw(&inst.words()[..end], decoded.max(shown.start));
+        self.text += if end < inst.word_count() { " ..." } else { "" };
     }
 
     fn add_operand(&mut self, printer: &Printer<'_>, operand: &Operand<'_>) {

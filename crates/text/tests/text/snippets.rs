@@ -36,3 +36,13 @@ fn what_cannot_be_decoded_is_shown_as_words() {
     }
     assert_eq!(Snippet::new(&module("OpNop"), None, Inst::MISSING).text(), "");
 }
+
+#[test]
+fn a_long_instruction_is_cut_to_what_is_near_the_place() {
+    let members: String = (2..2000).map(|id| format!(" %{id}")).collect();
+    let module = module(format!("%1 = OpTypeStruct{members}"));
+    let snippet = Snippet::near(&module, None, module.inst(0).at(1000));
+    assert!(snippet.text().starts_with("%1 = OpTypeStruct ... %936 ") && snippet.text().ends_with(" %1063 ..."));
+    assert_eq!(&snippet.text()[snippet.span(Some(1000))], "%1000");
+    assert!(Snippet::near(&module, None, module.inst(0).into()).text().starts_with("%1 = OpTypeStruct %2 "));
+}
