@@ -1,8 +1,7 @@
 //! The modules that are timed.
 
-use anyhow::{Result, ensure};
-use spirvkit::validate::Validate;
-use spirvkit::{Module, Target};
+use anyhow::Result;
+use spirvkit::Module;
 use std::path::Path;
 
 pub struct Sample {
@@ -21,21 +20,12 @@ pub struct Corpus {
 }
 
 impl Corpus {
-    /// Reads the `.spv` files below `folder` that are valid SPIR-V 1.6.
     pub fn load(folder: &Path) -> Result<Self> {
-        let mut samples = Vec::new();
-        for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-            let path = entry?.into_path();
-            if path.extension().is_some_and(|extension| extension == "spv")
-                && let Ok(module) = Module::parse(&std::fs::read(path)?)
-                && module.validate(Target::SPV_1_6).is_ok()
-            {
-                samples
-                    .push(Sample { words: module.words().to_vec(), instructions: module.instruction_count().into() });
-            }
-        }
-        ensure!(!samples.is_empty(), "there is no valid module below {}", folder.display());
-        Ok(Self { samples })
+        let sample = |module: Module<'_>| Sample {
+            words: module.words().to_vec(),
+            instructions: module.instruction_count().into(),
+        };
+        Ok(Self { samples: spirvkit_bench::valid_modules(folder)?.into_iter().map(sample).collect() })
     }
 
     pub fn instructions(&self) -> u64 {

@@ -1,9 +1,31 @@
-//! The jobs that are measured for both time and memory. Each says whether it succeeded.
+//! What the benchmark programs share. Each job says whether it succeeded.
 
+mod reference;
+
+pub use reference::Reference;
+
+use anyhow::{Result, ensure};
 use rspirv::binary::Assemble;
-use spirvkit::Module;
 use spirvkit::graph::Graph;
+use spirvkit::prelude::*;
 use std::hint::black_box;
+use std::path::Path;
+
+/// The `.spv` files at or below `path` that are valid SPIR-V 1.6.
+pub fn valid_modules(path: &Path) -> Result<Vec<Module<'static>>> {
+    let mut modules = Vec::new();
+    for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|extension| extension == "spv")
+            && let Ok(module) = Module::parse(&std::fs::read(path)?)
+            && module.validate(Target::SPV_1_6).is_ok()
+        {
+            modules.push(Module::from_words(module.words().to_vec())?);
+        }
+    }
+    ensure!(!modules.is_empty(), "there is no valid module at {}", path.display());
+    Ok(modules)
+}
 
 /// Loads `words` as a graph and writes them back.
 pub fn through_graph(words: &[u32]) -> bool {

@@ -8,7 +8,6 @@ mod build;
 mod corpus;
 mod graph;
 mod read;
-mod reference;
 mod reflect;
 mod text;
 mod timing;
@@ -17,7 +16,7 @@ mod validate;
 use anyhow::{Result, ensure};
 use clap::Parser;
 use corpus::Corpus;
-use reference::Reference;
+use spirvkit_bench::Reference;
 use std::path::PathBuf;
 
 type Job = fn(&Bench) -> Result<()>;
