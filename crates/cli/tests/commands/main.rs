@@ -4,6 +4,8 @@ mod files;
 mod graph;
 mod graphics;
 mod link;
+#[cfg(unix)]
+mod manual;
 mod old_names;
 mod optimize;
 mod reflect;
