@@ -4,6 +4,7 @@ use crate::machine::{Chunk, MemoryWord, Ones, Region, Vectors, each, with_words}
 use crate::transcendental::power;
 use spirvkit_core::arithmetic::{Float, Half};
 use spirvkit_core::grammar::ImageFormat;
+use std::ops::{BitAnd, Shr};
 use std::sync::LazyLock;
 
 /// Red, green, blue and alpha as a shader has them: floats or 32-bit integers. A 64-bit red takes the first two.
@@ -158,7 +159,7 @@ impl Channel {
     }
 
     #[inline(always)]
-    pub(super) fn bits(self, word: u32) -> u32 {
+    pub(super) fn bits<W: Shr<u32, Output = W> + BitAnd<u32, Output = W>>(self, word: W) -> W {
         word >> self.shift & ones(self.width)
     }
 
@@ -255,6 +256,12 @@ impl TexelFormat {
     #[inline]
     pub(crate) fn is_integer(self) -> bool {
         matches!(self.row().encoding, Encoding::Uint | Encoding::Sint)
+    }
+
+    /// Whether all its channels are `Unorm`, and lie in one word.
+    #[inline]
+    pub(super) fn is_word_of_fractions(self) -> bool {
+        self.row().encoding == Encoding::Unorm && self.bytes() <= 4
     }
 
     #[inline]

@@ -6,8 +6,10 @@ use super::cube::{face_of, onto_face};
 use super::footprint::{Filtering, Footprint, MAX_CORNERS, Points};
 use super::format::Channel;
 use super::{Filter, Sampler, Texels, View};
-use crate::machine::{Chunk, Ones, Region, Row, Vectors, WIDTH, each, lanes_where};
+use crate::machine::{Chunk, HALF, Ones, Region, Row, Vectors, WIDTH, each, lanes_where};
 use crate::transcendental::log2;
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x16, i32x16, u32x16};
 use spirvkit_core::arithmetic::Word;
 
 /// The `maxSamplerLodBias` of this device.
@@ -56,14 +58,32 @@ fn whole(value: f32) -> u32 {
     u32::from_whole(value.into())
 }
 
-/// As [`Sampling::blend`] for the usual texture, whose values need only one division for all corners.
+/// As [`Sampling::blend`] for the usual texture, whose `channels` are fractions in one word. They are blended side by
+/// side, and divided only once for all corners.
 #[inline(always)]
-fn blend_fractions(channel: Channel, words: &[Chunk], weights: &[Floats]) -> Floats {
-    let mut sum = [0f32; WIDTH];
-    for corner in 0..words.len().min(weights.len()) {
-        sum = each(|lane| sum[lane] + weights[corner][lane] * channel.bits(words[corner][lane]) as i32 as f32);
+fn blend_fractions<S: Simd>(
+    simd: S,
+    channels: &[Channel],
+    (words, weights): (&[Chunk], &[Floats]),
+    adds: bool,
+    result: &mut Texels,
+) {
+    let four: [Channel; 4] = std::array::from_fn(|index| channels[index.min(channels.len() - 1)]);
+    for half in [0..HALF, HALF..WIDTH] {
+        let mut totals = [f32x16::splat(simd, 0.0); 4];
+        for (words, weight) in words.iter().zip(weights) {
+            let words = u32x16::from_slice(simd, &words[half.clone()]);
+            let weight = f32x16::from_slice(simd, &weight[half.clone()]);
+            for (total, channel) in totals.iter_mut().zip(&four) {
+                *total += weight * channel.bits(words).bitcast::<i32x16<S>>().to_float::<f32x16<S>>();
+            }
+        }
+        for (total, channel) in totals.into_iter().zip(channels) {
+            let own: &mut [f32] = bytemuck::cast_slice_mut(&mut result[channel.index][half.clone()]);
+            let value = total / channel.unit();
+            if adds { value + f32x16::from_slice(simd, own) } else { value }.store_slice(own);
+        }
     }
-    each(|lane| sum[lane] / channel.unit())
 }
 
 impl Sampling<'_> {
@@ -210,21 +230,24 @@ impl Sampling<'_> {
         self.find_corners(points, filtering, footprint);
         let (offsets, words) = (&footprint.offsets[..footprint.corners], &mut words[..footprint.corners]);
         let (weights, compares) = (&footprint.weights[..footprint.corners], self.request.reference.is_some());
-        let is_plain = !compares && footprint.missing == [0; MAX_CORNERS];
+        let (channels, is_plain) = (&self.view.channels[..], !compares && footprint.missing == [0; MAX_CORNERS]);
+        if is_plain && format.is_word_of_fractions() {
+            return dispatch!(self.vectors.0, simd => {
+                format.fetch(self.region, offsets, channels[0], words);
+                blend_fractions(simd, channels, (words, weights), adds, result);
+            });
+        }
         self.vectors.run(
             #[inline(always)]
             || {
-                for &channel in &self.view.channels {
+                for &channel in channels {
                     if channel.starts_word() {
                         format.fetch(self.region, offsets, channel, words);
                     }
-                    let sum = if is_plain && channel.is_unorm() {
-                        blend_fractions(channel, words, weights)
-                    } else if compares && channel.index != 0 {
+                    if compares && channel.index != 0 {
                         continue;
-                    } else {
-                        self.blend(footprint, words, channel)
-                    };
+                    }
+                    let sum = self.blend(footprint, words, channel);
                     let total = &mut result[channel.index];
                     let added = |lane: usize| (f32::from_bits(total[lane]) + sum[lane]).to_bits();
                     *total = if adds { each(added) } else { bytemuck::cast(sum) };
