@@ -10,7 +10,8 @@ pub(crate) type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
 /// How much the entry points may list between them, beyond one item for each word of the module. Their lists can grow
 /// with the product of two counts, or with the value of a constant. Walks that they repeat count as items too.
-const ALLOWANCE: usize = 1_000_000;
+/// An item can take 2 KB in a tree of JSON.
+const ALLOWANCE: usize = 200_000;
 
 pub(crate) struct Context<'a, 'm> {
     pub module: &'m Module<'m>,

@@ -9,8 +9,8 @@ spirvkit_core::rules! {
     /// The sizes that a pipeline is built from have values once the specialisation constants do: descriptor counts,
     /// the sizes of blocks and workgroups, and the lengths of interface arrays. None of them is negative.
     SIZE = "reflect.size", fix "Give the specialisation constants values for which the size is defined.";
-    /// A module's entry points have at most a million variables, slots, modes and uses between them, beyond one for
-    /// each word of the module.
+    /// A module's entry points have at most 200,000 variables, slots, modes and uses between them, beyond one for each
+    /// word of the module.
     LIMIT = "reflect.limit", fix "Shorten the arrays of the interface, or split the module.";
     /// A block can be written as a Rust struct only if its members are numbers and addresses with explicit offsets
     /// and strides, do not overlap, and end within 4 GiB. Its arrays have at most 32 dimensions.

@@ -32,6 +32,11 @@ fn a_huge_interface_is_refused() {
         refusal(&stage("Vertex", &[types, &variable("v", "Input", "all", "Location 0")])),
         Some("reflect.limit")
     );
+    let wide = |count| {
+        let types = format!("%wide = OpTypeVector %float {count}");
+        refusal(&stage("Vertex", &[&types, &variable("v", "Input", "wide", "Location 0")]))
+    };
+    assert_eq!([790_000, 810_000].map(wide), [None, Some("reflect.limit")]);
     let doubling = stage("Vertex", &[&nested_structs(60, 2), &variable("v", "Input", "s60", "Location 0")]);
     assert_eq!(refusal(&doubling), Some("reflect.limit"));
 }
@@ -40,7 +45,7 @@ fn a_huge_interface_is_refused() {
 fn uses_are_counted_for_each_entry_point() {
     let (declared, loads) = buffers(1100, |index| bound(&format!("b{index}"), 0, "ubo", "Uniform"));
     let with = |entries| refusal(&module(&(entry_points(entries, "") + &declared + &function("main", &loads))));
-    assert_eq!([900, 1000].map(with), [None, Some("reflect.limit")]);
+    assert_eq!([180, 220].map(with), [None, Some("reflect.limit")]);
 }
 
 #[test]
@@ -60,7 +65,7 @@ fn what_entry_points_share_is_not_walked_without_end() {
 fn uses_are_not_carried_through_the_call_graph_without_end() {
     // Each function loads from a variable of its own. They are too many to assemble quickly.
     let text = format!("{}%1 = OpTypeInt 32 0\n%2 = OpTypePointer Workgroup %1\n", entry_points(2, ""));
-    let (start, count) = (crate::assembled(&(text + &function("main", ""))), 400_000);
+    let (start, count) = (crate::assembled(&(text + &function("main", ""))), 300_000);
     let (first, word) = (start.header().bound, |op: Op, length: u32| length << 16 | op.0);
     let (head, main) = start.words().split_at(start.inst(start.functions()[0].insts.start).offset() as usize / 4);
     let [int, pointer] = [0, 1].map(|index| start.types()[index].id.0);

@@ -125,8 +125,7 @@ fn ids_far_apart_are_followed() {
             OpStore %p %one\n%v = OpLoad %uint %2000000"
         ),
     );
-    let mut options = spirvkit_text::AssembleOptions::default();
-    options.preserve_numeric_ids = true;
+    let options = spirvkit_text::AssembleOptions { preserve_numeric_ids: true, ..Default::default() };
     let module = spirvkit_core::Module::from_words(spirvkit_text::assemble(&text, &options).unwrap()).unwrap();
     assert!(module.header().bound > 4_000_000);
     let access = module.reflect().unwrap().entry_points()[0].bindings[0].access;
