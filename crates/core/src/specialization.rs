@@ -21,7 +21,7 @@ mod values;
 
 pub use values::{Assignment, SpecError, SpecValue, SpecValues};
 
-use crate::grammar::{BuiltIn, Decoration, EntryId, ExecutionMode, ExecutionModel, Op};
+use crate::grammar::{BuiltIn, Decoration, EntryId, ExecutionMode, Op};
 use crate::{Decorations, EntryPoint, Id, IdMap, Inst, Module, Scalar};
 use std::collections::BTreeMap;
 
@@ -239,8 +239,7 @@ impl<'m> Specialization<'m> {
     /// The size of the workgroups of `entry`, from the `WorkgroupSize` built-in or else from its modes. There is none
     /// if its stage has no workgroups, it leaves the size to the host, or the size cannot be evaluated.
     pub fn workgroup_size(&self, entry: &EntryPoint) -> Option<[u32; 3]> {
-        use ExecutionModel as M;
-        if !matches!(entry.model, M::GLCompute | M::Kernel | M::TaskNV | M::MeshNV | M::TaskEXT | M::MeshEXT) {
+        if !entry.model.has_workgroups() {
             return None;
         }
         let size = if let Some(id) = self.workgroup_size {

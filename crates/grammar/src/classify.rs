@@ -197,3 +197,10 @@ impl crate::Decoration {
         !parameters.is_empty() && parameters.iter().all(|parameter| parameter.kind == crate::OperandKind::LiteralString)
     }
 }
+
+impl crate::ExecutionModel {
+    /// Whether its invocations run in workgroups.
+    pub const fn has_workgroups(self) -> bool {
+        matches!(self, Self::GLCompute | Self::Kernel | Self::TaskNV | Self::MeshNV | Self::TaskEXT | Self::MeshEXT)
+    }
+}

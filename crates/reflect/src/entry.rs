@@ -218,8 +218,7 @@ fn read<'m>(cx: &Context<'_, 'm>, index: usize, entry: &core::EntryPoint) -> Res
 
 /// The `WorkgroupSize` built-in or the `LocalSizeId` mode, if the entry point takes its workgroup size from constants.
 fn workgroup_size_source<'m>(cx: &Context<'_, 'm>, entry: &core::EntryPoint) -> Option<Inst<'m>> {
-    use ExecutionModel as M;
-    if !matches!(entry.model, M::GLCompute | M::Kernel | M::TaskNV | M::MeshNV | M::TaskEXT | M::MeshEXT) {
+    if !entry.model.has_workgroups() {
         return None;
     }
     match cx.constants.workgroup_size_constant() {

@@ -4,7 +4,6 @@ mod arithmetic;
 mod draws;
 mod faults;
 mod flow;
-mod folder;
 mod images;
 mod limits;
 mod memory;

@@ -21,8 +21,7 @@ fn is_size(decorated: &Decorated<'_>) -> bool {
 }
 
 fn has_workgroups(entry: &EntryPoint<'_>) -> bool {
-    use ExecutionModel as M;
-    matches!(entry.model(), Some(M::GLCompute | M::Kernel | M::TaskNV | M::MeshNV | M::TaskEXT | M::MeshEXT))
+    entry.model().is_some_and(ExecutionModel::has_workgroups)
 }
 
 fn components(size: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {

@@ -1,5 +1,6 @@
 //! Every property on seeded mutants, on a small stack.
 
+use crate::{files_below, real_modules};
 use spirvkit::Target;
 use spirvkit::report::Source;
 use spirvkit_properties::{assembler, executor, linker, mutate, passes, reader, reflection, validator};
@@ -19,18 +20,18 @@ fn mutants_of_the_examples_and_rule_tests() {
 #[ignore = "needs SPIRVKIT_MODULES, a folder of .spv files"]
 fn mutants_of_a_folder() {
     let count = std::env::var("SPIRVKIT_MUTANTS").map_or(2000, |count| count.parse().unwrap());
-    try_mutants(Path::new(&std::env::var_os("SPIRVKIT_MODULES").unwrap()), count);
+    try_mutants(&real_modules(), count);
 }
 
 /// Tries `count` mutants of the modules below `folder`, and names each for which a property fails.
 fn try_mutants(folder: &Path, count: u64) {
-    let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     let load = |path: &Path| {
         let bytes = std::fs::read(path).ok()?;
         Some(bytemuck::cast_slice(Source::load("", &bytes, Target::default()).ok()?.module().words()).to_vec())
     };
-    let seeds: Vec<(Vec<u8>, _)> =
-        files.filter_map(|path| Some((load(&path).filter(|bytes| bytes.len() < LONGEST_SEED)?, path))).collect();
+    let seeds: Vec<(Vec<u8>, _)> = files_below(folder)
+        .filter_map(|path| Some((load(&path).filter(|bytes| bytes.len() < LONGEST_SEED)?, path)))
+        .collect();
     let holds = |number: u64| {
         let mut random = fastrand::Rng::with_seed(number);
         let (seed, path) = random.choice(&seeds).unwrap();
