@@ -40,7 +40,7 @@ impl Findings {
     fn add(&self, phase: Phase, diagnostic: Diagnostic) {
         let mut kept = self.kept.borrow_mut();
         // Several entry points can share one mistake.
-        if kept.last().is_some_and(|(_, last)| *last == diagnostic) {
+        if kept.last().is_some_and(|(_, last)| last.place == diagnostic.place && *last == diagnostic) {
             return;
         }
         kept.push((phase, diagnostic));
