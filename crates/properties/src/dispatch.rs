@@ -24,7 +24,7 @@ fn offer(refusals: usize) -> Option<Image> {
     Some(Image::new(*TexelFormat::ALL.get(index / 3)?, size).with_layers(layers).with_all_levels())
 }
 
-/// Runs one workgroup or a small draw of `program`, and returns what it left at each slot.
+/// Runs one workgroup or a small draw of `program`, and returns what it left at each slot that it changed.
 ///
 /// # Errors
 ///
@@ -57,7 +57,10 @@ pub fn run_on_small_numbers(program: &Program) -> Result<BTreeMap<Slot, Vec<u32>
                 refusals.entry(slot).and_modify(|count| *count += 1).or_insert(0);
                 memory.entry(slot).or_insert_with(|| filled(slot));
             }
-            outcome => return outcome.map(|()| memory),
+            outcome => {
+                memory.retain(|&slot, words| *words != filled(slot));
+                return outcome.map(|()| memory);
+            }
         }
     }
 }

@@ -75,10 +75,9 @@ fn outcome(module: &Module<'_>, mut options: Options) -> Result<Memory, Error> {
     run_on_small_numbers(&module.prepare(&options)?)
 }
 
-/// Compares the slots that both runs needed.
 fn agree(first: &Memory, second: &Memory) {
-    for (slot, words) in first {
-        let differing = second.get(slot).and_then(|others| words.iter().zip(others).position(|(a, b)| a != b));
-        assert_eq!(differing.map(|at| (at, words[at], second[slot][at])), None, "{slot} differs");
+    assert_eq!(Vec::from_iter(first.keys()), Vec::from_iter(second.keys()), "the runs change different slots");
+    for ((slot, words), others) in first.iter().zip(second.values()) {
+        assert_eq!(words.iter().zip(others).enumerate().find(|(_, (a, b))| a != b), None, "{slot} differs");
     }
 }
