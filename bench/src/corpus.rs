@@ -21,11 +21,11 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn load(folder: &Path) -> Result<Self> {
-        let sample = |module: Module<'_>| Sample {
-            words: module.words().to_vec(),
-            instructions: module.instruction_count().into(),
+        let sample = |words: Vec<u32>| {
+            let instructions = Module::from_words(&words)?.instruction_count().into();
+            Ok(Sample { words, instructions })
         };
-        Ok(Self { samples: spirvkit_bench::valid_modules(folder)?.into_iter().map(sample).collect() })
+        Ok(Self { samples: spirvkit_bench::valid_modules(folder)?.into_iter().map(sample).collect::<Result<_>>()? })
     }
 
     pub fn instructions(&self) -> u64 {

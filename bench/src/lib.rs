@@ -11,8 +11,8 @@ use spirvkit::prelude::*;
 use std::hint::black_box;
 use std::path::Path;
 
-/// The `.spv` files at or below `path` that are valid SPIR-V 1.6.
-pub fn valid_modules(path: &Path) -> Result<Vec<Module<'static>>> {
+/// The words of the `.spv` files at or below `path` that are valid SPIR-V 1.6.
+pub fn valid_modules(path: &Path) -> Result<Vec<Vec<u32>>> {
     let mut modules = Vec::new();
     for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
         let path = entry?.into_path();
@@ -20,7 +20,7 @@ pub fn valid_modules(path: &Path) -> Result<Vec<Module<'static>>> {
             && let Ok(module) = Module::parse(&std::fs::read(path)?)
             && module.validate(Target::SPV_1_6).is_ok()
         {
-            modules.push(Module::from_words(module.words().to_vec())?);
+            modules.push(module.words().to_vec());
         }
     }
     ensure!(!modules.is_empty(), "there is no valid module at {}", path.display());

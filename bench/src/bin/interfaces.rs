@@ -144,7 +144,8 @@ fn main() -> Result<()> {
     ensure!(Command::new(&command).arg("install-aliases").arg(scratch.path()).output()?.status.success());
     let c_library = arguments.c_library.as_deref().map(Reference::load).transpose()?;
     for path in &arguments.inputs {
-        let modules = spirvkit_bench::valid_modules(path)?;
+        let modules = spirvkit_bench::valid_modules(path)?.into_iter().map(Module::from_words);
+        let modules = modules.collect::<Result<Vec<_>, _>>()?;
         let bytes: usize = modules.iter().map(|module| size_of_val(module.words())).sum();
         println!("\n{}: {} modules, {bytes} bytes; times in ms", path.display(), modules.len());
         println!("| Job | Inputs | Library | C | Command | Old name | SPIRV-Tools | Peak MB |");
