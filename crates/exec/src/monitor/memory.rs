@@ -137,7 +137,6 @@ impl Monitor<'_> {
         offsets: &dyn Fn(usize) -> Chunk,
     ) -> Result<(), Fault> {
         let shift = machine.program.needs.granule.trailing_zeros();
-        self.races.watch(visit.region, machine.region(visit.region).bytes >> shift)?;
         for (chunk, part) in
             lanes.chunks().flat_map(|chunk| (0..visit.access.bytes >> shift).map(move |part| (chunk, part)))
         {
@@ -145,6 +144,7 @@ impl Monitor<'_> {
             for cell in &mut cells {
                 *cell = (cell.wrapping_add(visit.access.displacement) >> shift).wrapping_add(part);
             }
+            self.races.watch(visit.region, machine.region(visit.region).bytes >> shift, &cells)?;
             if let Err((lane, earlier)) = self.races.record_chunk(visit, chunk, lanes.bits(chunk), &cells) {
                 return Err(race(
                     machine,

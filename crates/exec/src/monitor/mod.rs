@@ -6,6 +6,7 @@
 mod bits;
 mod memory;
 mod races;
+mod runs;
 mod workgroup;
 
 pub(crate) use memory::Touch;

@@ -6,6 +6,7 @@
 
 use super::Touch;
 use super::memory::Visit;
+use super::runs::Runs;
 use crate::machine::{Chunk, MAX_CHUNKS, MAX_LANES, Machine, Ones, WIDTH, WORKGROUP_REGION, zeros};
 use crate::operations::Barrier;
 use crate::site::{Fault, SiteId};
@@ -50,12 +51,16 @@ impl Stamp {
 
 const READ: usize = 0;
 const WRITE: usize = 1;
+/// The history of fewer cells than this stays in the cache as it is.
+const FEWEST_FOR_RUNS: u32 = 1 << 12;
 
 /// The stamps of each cell of a region, by [`READ`] and [`WRITE`]. Pages that stay zero take no memory.
 #[derive(Default)]
 struct History {
     last: Vec<[u64; 2]>,
     earlier: Vec<[u64; 2]>,
+    /// What stands in for `last` in a large buffer, until a run is split.
+    runs: Option<Runs>,
 }
 
 /// The earlier access of a race.
@@ -145,12 +150,14 @@ impl Races {
         Self { order, histories: machine.regions.iter().map(|_| History::default()).collect() }
     }
 
-    /// Makes room for the history of a region, which must come before anything is recorded there.
+    /// Makes room for the history of a region, given its `first` cells, before anything is recorded there.
     #[inline]
-    pub(super) fn watch(&mut self, region: u32, cells: u32) -> Result<(), Fault> {
+    pub(super) fn watch(&mut self, region: u32, cells: u32, first: &Chunk) -> Result<(), Fault> {
         let (history, stamps) = (&mut self.histories[region as usize], || zeros(cells.into(), "finding races"));
         if history.last.is_empty() {
-            *history = History { last: stamps()?, earlier: stamps()? };
+            let is_large = region != WORKGROUP_REGION && cells >= FEWEST_FOR_RUNS;
+            let runs = if is_large { Runs::suiting(first, cells)? } else { None };
+            *history = History { last: stamps()?, earlier: stamps()?, runs };
         }
         Ok(())
     }
@@ -233,15 +240,25 @@ impl Races {
         // With these flags, an access of the same kind is no race whoever made it.
         let sharable = if touch.writes { Stamp::IS_ATOMIC } else { 0 };
         let can_share = is_workgroup && atomic & sharable == sharable;
+        let first_lane = chunk % MAX_CHUNKS * WIDTH;
+        let is_own = |old: u64, lane| (old >= this_batch) & (old & (Stamp::LANE | Stamp::HAS_EARLIER) == lane as u64);
+        if let Some(runs) = &mut history.runs {
+            if bits == u32::MAX
+                && let Some(stamps) = runs.whole(cells)
+                && stamps.iter().all(|&old| old == 0 || is_own(old, first_lane))
+            {
+                stamps[kind] = stamp | first_lane as u64;
+                return Ok(());
+            }
+            Ones(bits).for_each(|index| runs.split(cells[index], last));
+        }
         for index in Ones(bits) {
-            let (lane, cell) = (chunk % MAX_CHUNKS * WIDTH + index, cells[index] as usize);
+            let (lane, cell) = (first_lane + index, cells[index] as usize);
             let (stamps, new) = (&mut last[cell], stamp | lane as u64);
             // Most cells are untouched since the last barrier, or touched by this invocation alone.
             let settled =
                 if is_workgroup { Stamp::first_of(order.groups[order.group_of[lane] as usize].barrier) } else { 1 };
-            let is_quiet = |old: u64| {
-                (old < settled) | (old >= this_batch) & (old & (Stamp::LANE | Stamp::HAS_EARLIER) == lane as u64)
-            };
+            let is_quiet = |old: u64| (old < settled) | is_own(old, lane);
             let (same, other) = (stamps[kind], stamps[1 - kind]);
             if is_quiet(other) & is_quiet(same) {
                 stamps[kind] = new;

@@ -176,3 +176,31 @@ fn reaching_the_unreachable_is_a_fault() {
         %never = OpLabel; OpUnreachable; %end = OpLabel";
     assert_breaks(check(1, body), "run.unreachable", &["invocation (2, 0, 0)"]);
 }
+
+/// Races in a large buffer are found from one record for each run of cells, and in a small one from one for each cell.
+#[test]
+fn the_size_of_a_buffer_does_not_change_what_races() {
+    let (mut random, mut races) = (crate::Random(1), 0);
+    for _ in 0..150 {
+        let (stride, start) = (1 + random.below(2), random.below(3));
+        let access = |step| {
+            let (partner, offset) = ([0, 0, 0, 0, 1, 32, 1024][random.below(7) as usize], start + random.below(stride));
+            let verb = [format!("%v{step} = OpLoad %uint %p{step}"), format!("OpStore %p{step} %i")];
+            format!(
+                "%a{step} = OpBitwiseXor %uint %i %u{partner}; %b{step} = OpIMul %uint %a{step} %u{stride}
+                %c{step} = OpIAdd %uint %b{step} %u{offset}; %d{step} = OpUMod %uint %c{step} %u4032
+                %p{step} = OpAccessChain %in_buffer %data %u0 %d{step}; {}; {};",
+                verb[random.below(2) as usize],
+                ["", BARRIER][random.below(2) as usize],
+            )
+        };
+        let body: String = (0..3).map(access).collect();
+        let [small, large] = [4032, 40_000].map(|cells| {
+            let outcome = Shader::new(64, &body).run_with(&Options::default(), 31, vec![0; cells]);
+            outcome.map(drop).map_err(|error| error.to_string())
+        });
+        assert_eq!(small, large, "{body}");
+        races += usize::from(small.is_err());
+    }
+    assert!((30..120).contains(&races), "{races} of the shaders have a race");
+}
