@@ -24,7 +24,7 @@ pub(crate) struct Assemble {
 
 impl Assemble {
     pub(crate) fn run(self) -> Result<Outcome> {
-        let text = files::read(&self.file)?;
+        let text = files::read_for(&self.file, 2)?;
         let options = AssembleOptions { target: self.target_env, preserve_numeric_ids: self.preserve_numeric_ids };
         match assemble(&text, &options) {
             Ok(words) => files::write(&self.output, |out| out.write_all(bytemuck::cast_slice(&words)))?,

@@ -49,7 +49,7 @@ pub(crate) struct Disassemble {
 
 impl Disassemble {
     pub(crate) fn run(self) -> Result<Outcome> {
-        let bytes = files::read(&self.file)?;
+        let bytes = files::read_for(&self.file, 3)?;
         let source = match input::load_lenient(&self.file, &bytes, Target::default()) {
             Ok(source) => source,
             Err(report) => return Ok(input::show(&report)),

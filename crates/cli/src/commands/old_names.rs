@@ -6,7 +6,6 @@ use clap::{ArgMatches, Args, FromArgMatches};
 use spirvkit::Target;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::ExitCode;
 use std::sync::LazyLock;
 
 /// A tool of SPIRV-Tools, and the subcommand that does its job.
@@ -61,7 +60,7 @@ impl OldName {
         *CALLED
     }
 
-    pub(crate) fn run(&self) -> ExitCode {
+    pub(crate) fn run(&self) -> u8 {
         let parser = (self.declare)(clap::Command::new(self.name)).version("").args_override_self(true);
         let arguments = std::iter::once(&self.name).chain(self.implied).map(OsString::from);
         let given = std::env::args_os().skip(1);
@@ -73,7 +72,7 @@ impl OldName {
             Err(stop) => {
                 // There is nowhere left to say that it cannot be written.
                 _ = stop.print();
-                return if stop.use_stderr() { BAD_CALL.into() } else { ExitCode::SUCCESS };
+                return if stop.use_stderr() { BAD_CALL } else { 0 };
             }
         };
         crate::exit_status(ended, self.bad_input, BAD_CALL)

@@ -5,7 +5,7 @@ mod reading;
 mod writing;
 
 pub(crate) use buffer::Buffer;
-pub(crate) use reading::{modules_at, read, read_into};
+pub(crate) use reading::{modules_at, read, read_for, read_into};
 pub(crate) use writing::write;
 
 use std::path::Path;

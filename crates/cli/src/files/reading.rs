@@ -29,9 +29,16 @@ pub(crate) fn modules_at(path: &Path) -> Vec<Result<PathBuf>> {
     modules.map(|entry| entry.map(DirEntry::into_path).map_err(unreadable)).collect()
 }
 
+/// Reads the input of a job that takes several times its size in memory.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    read_for(path, 8)
+}
+
+/// Reads the input of a job that takes about `times` its size in memory.
+#[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), allow(unused_variables))]
+pub(crate) fn read_for(path: &Path, times: u64) -> Result<Vec<u8>> {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    crate::heap::prepare_for(fs::metadata(path).map_or(0, |file| file.len()));
+    crate::glibc::prepare_heap(fs::metadata(path).map_or(0, |file| file.len()), times);
     let mut bytes = Vec::new();
     read_into(path, &mut bytes)?;
     Ok(bytes)

@@ -197,7 +197,8 @@ impl Printer<'_> {
         out.push(b'"');
         self.paint(GREEN, out);
         let (start, mut copied) = (out.len(), 0);
-        for special in memchr::memchr2_iter(b'"', b'\\', bytes) {
+        // Asking which vector instructions the processor has would take longer than they save on most modules.
+        for special in memchr::arch::all::memchr::Two::new(b'"', b'\\').iter(bytes) {
             out.extend_from_slice(&bytes[copied..special]);
             out.push(b'\\');
             copied = special;
