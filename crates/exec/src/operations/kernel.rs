@@ -134,10 +134,13 @@ where
                 let (Operands { inputs, output, chunks }, function) =
                     (Operands::<N>::of::<A, R>(machine, step), self.function);
                 for chunk in chunks {
-                    let mut words = [[A::ZERO; WIDTH]; N];
-                    for index in 0..N {
-                        words[index] = read::<A, R>(inputs[index], chunk);
-                    }
+                    // A loop here is too long to be unrolled for wide scalars, and would keep them out of registers.
+                    let words: [[A; WIDTH]; 4] = [
+                        read::<A, R>(inputs[0], chunk),
+                        if N > 1 { read::<A, R>(inputs[1 % N], chunk) } else { [A::ZERO; WIDTH] },
+                        if N > 2 { read::<A, R>(inputs[2 % N], chunk) } else { [A::ZERO; WIDTH] },
+                        if N > 3 { read::<A, R>(inputs[3 % N], chunk) } else { [A::ZERO; WIDTH] },
+                    ];
                     let mut results = [R::ZERO; WIDTH];
                     for lane in 0..WIDTH {
                         let mut scalars = [A::ZERO; N];
