@@ -23,6 +23,11 @@ fn modules_in(bytes: &[u8]) -> Vec<Vec<u32>> {
     words.chunk_by(|_, &next| next != MAGIC).map(<[u32]>::to_vec).collect()
 }
 
+/// Those of the modules in `bytes` that can be read.
+fn readable_modules_in(bytes: &[u8]) -> Vec<Module<'static>> {
+    modules_in(bytes).into_iter().filter_map(|words| Module::from_words(words).ok()).collect()
+}
+
 /// The source of the options that `module` is tried with.
 fn choices(module: &Module<'_>) -> Rng {
     Rng::with_seed(module.header().generator.into())

@@ -1,6 +1,6 @@
 //! The properties of the jobs that only read a module.
 
-use crate::{any_target, choices, modules_in};
+use crate::{any_target, choices, readable_modules_in};
 use spirvkit::graph::pictures::Picture;
 use spirvkit::prelude::*;
 use spirvkit::reflect::{Pipeline, Reflection};
@@ -77,7 +77,7 @@ pub fn validator(bytes: &[u8]) {
 
 /// Any modules are reflected or refused, alone and as a pipeline, and every form of the result is text.
 pub fn reflection(bytes: &[u8]) {
-    let modules: Vec<_> = modules_in(bytes).into_iter().filter_map(|words| Module::from_words(words).ok()).collect();
+    let modules = readable_modules_in(bytes);
     let reflections: Vec<_> = modules.iter().filter_map(specialised_reflection).collect();
     for reflection in &reflections {
         is_text(&reflection.to_string());

@@ -1,7 +1,7 @@
 //! The properties of the jobs that change or run a module.
 
 use crate::dispatch::{Memory, run_on_small_numbers};
-use crate::{any_target, choices, modules_in};
+use crate::{any_target, choices, readable_modules_in};
 use spirvkit::exec::{Error, Options};
 use spirvkit::grammar::Op;
 use spirvkit::graph::{Graph, link, passes};
@@ -36,7 +36,7 @@ fn may_reveal_a_fault(pass: &passes::Pass, module: &Module<'_>) -> bool {
 
 /// Any modules are linked or refused, and valid ones give a module that can be read.
 pub fn linker(bytes: &[u8]) {
-    let modules: Vec<_> = modules_in(bytes).into_iter().filter_map(|words| Module::from_words(words).ok()).collect();
+    let modules = readable_modules_in(bytes);
     let Some(mut choices) = modules.first().map(choices) else { return };
     let mut options = link::Options::default();
     (options.create_library, options.allow_partial_linkage) = (choices.bool(), choices.bool());

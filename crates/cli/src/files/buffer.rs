@@ -1,7 +1,7 @@
 //! The bytes of a file, for a shader to work on.
 
 use super::reading::MAX_INPUT_BYTES;
-use super::{cannot, is_standard_stream};
+use super::{cannot_read, is_standard_stream};
 use anyhow::{Context, Result};
 use memmap2::MmapMut;
 use std::fs::File;
@@ -22,7 +22,7 @@ impl Buffer {
         let Some(length @ HUGE_PAGE..=MAX_INPUT_BYTES) = length else {
             return super::read(path).map(Self::Small);
         };
-        let failure = || cannot("read", path, "standard input");
+        let failure = || cannot_read(path);
         let mut memory = MmapMut::map_anon(length as usize).with_context(failure)?;
         #[cfg(target_os = "linux")]
         drop(memory.advise(memmap2::Advice::HugePage));

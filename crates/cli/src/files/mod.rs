@@ -14,6 +14,10 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+fn cannot_read(path: &Path) -> String {
+    cannot("read", path, "standard input")
+}
+
 /// The start of the message for a `path` that cannot be read or written.
 fn cannot(verb: &str, path: &Path, stream: &str) -> String {
     if is_standard_stream(path) {

@@ -1,6 +1,6 @@
 //! Finds and reads inputs.
 
-use super::{cannot, is_standard_stream};
+use super::{cannot_read, is_standard_stream};
 use anyhow::{Context, Result, anyhow};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -23,7 +23,7 @@ pub(crate) fn modules_at(path: &Path) -> Vec<Result<PathBuf>> {
     let entries = WalkDir::new(path).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str())).into_iter();
     let modules = entries.filter(|entry| entry.as_ref().map_or(true, is_module));
     let unreadable = |error: walkdir::Error| {
-        let message = cannot("read", error.path().unwrap_or(path), "standard input");
+        let message = cannot_read(error.path().unwrap_or(path));
         error.io_error().map_or_else(|| anyhow!("{error}"), |cause| anyhow!("{message}: {cause}"))
     };
     modules.map(|entry| entry.map(DirEntry::into_path).map_err(unreadable)).collect()
@@ -61,7 +61,7 @@ pub(crate) fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<()> {
             read_to_limit(file, bytes)
         })
     };
-    read.with_context(|| cannot("read", path, "standard input"))
+    read.with_context(|| cannot_read(path))
 }
 
 fn read_to_limit(input: impl Read, bytes: &mut Vec<u8>) -> io::Result<()> {
