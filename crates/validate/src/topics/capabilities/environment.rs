@@ -58,6 +58,10 @@ const VULKAN: Additions = &[
     ]),
 ];
 
+/// `VK_KHR_spirv_1_4` depends on `VK_KHR_shader_float_controls`, and SPIR-V 1.4 has these without an `OpExtension`.
+const FLOAT_CONTROLS: &[Capability] =
+    &[C::DenormPreserve, C::DenormFlushToZero, C::SignedZeroInfNanPreserve, C::RoundingModeRTE, C::RoundingModeRTZ];
+
 #[rustfmt::skip]
 const OPENCL: Additions = &[
     ((1, 2), &[
@@ -85,7 +89,7 @@ pub(super) fn is_supported(cx: &Context, inst: Inst) -> Check {
         api.iter().any(|(since, added)| *since <= target.client_version() && added.contains(&capability))
     };
     let is_core = match target.client() {
-        Client::Vulkan => has(VULKAN),
+        Client::Vulkan => has(VULKAN) || (target == Target::VULKAN_1_1_SPV_1_4 && FLOAT_CONTROLS.contains(&capability)),
         Client::OpenClEmbedded if capability == C::Int64 => false,
         Client::OpenCl | Client::OpenClEmbedded => has(OPENCL) || (cx.has(C::ImageBasic) && has(OPENCL_IMAGES)),
         _ => true,
