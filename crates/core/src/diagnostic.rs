@@ -173,7 +173,15 @@ impl fmt::Display for Quoted<'_> {
     }
 }
 
-/// `text` with the characters that a terminal would act on, or that reorder a line, replaced by U+FFFD.
+/// Whether a terminal would act on `character`, or it changes the direction in which a line is laid out.
+///
+/// These are the C0 and C1 controls, and the characters with Unicode's `Bidi_Control` property.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with each character that [`is_unprintable`] replaced by U+FFFD.
 pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), "\u{fffd}")
+    text.replace(is_unprintable, "\u{fffd}")
 }

@@ -52,7 +52,7 @@ pub use binary::bom_length;
 pub use binary::{Content, Header, MAX_MODULE_BYTES};
 pub use calls::{Call, Reach};
 pub use decorations::{Decorated, Decorations};
-pub use diagnostic::{Diagnostic, Diagnostics, Place, Quoted, Related, Severity, printable};
+pub use diagnostic::{Diagnostic, Diagnostics, Place, Quoted, Related, Severity, is_unprintable, printable};
 pub use functions::{Block, EntryPoint, Function};
 pub use id::{Id, IdMap};
 pub use image::Image;
