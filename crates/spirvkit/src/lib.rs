@@ -9,9 +9,10 @@
 //! | [`build`] | A typed method for every instruction | [`build::Builder`] |
 //! | [`graph`] | Editing, clean-up passes, linking and pictures | [`graph::Graph`] |
 //! | `exec` | Running shaders on the CPU, with checks for undefined behaviour | `exec::Program` |
+//! | `compare` | Whether two modules compute the same on seeded inputs | `compare::compare` |
 //!
-//! All but `exec` are on by default. The feature `serde` makes results `Serialize`, and `json` adds the command's JSON
-//! and SARIF.
+//! Those with a link are on by default. The feature `serde` makes results `Serialize`, and `json` adds the command's
+//! JSON and SARIF.
 //!
 //! # A tour
 //!
@@ -65,6 +66,8 @@
 #[cfg(feature = "build")]
 pub mod build;
 
+#[cfg(feature = "compare")]
+pub use spirvkit_compare as compare;
 pub use spirvkit_core::*;
 #[cfg(feature = "exec")]
 pub use spirvkit_exec as exec;

@@ -249,7 +249,7 @@ impl TexelFormat {
     }
 
     /// The format that a storage image declares, unless that is `Unknown`.
-    pub(crate) fn declared_as(declared: ImageFormat) -> Option<Self> {
+    pub fn declared_as(declared: ImageFormat) -> Option<Self> {
         Self::ALL.iter().copied().find(|it| it.row().declared == declared && declared != ImageFormat::Unknown)
     }
 
