@@ -2,6 +2,8 @@
 //!
 //! A value is its bits, zero-extended; a Boolean is 0 or 1. [`evaluate`] computes one result. [`define`] hands the same
 //! definition to a [`Visitor`] as a function without branches, which a loop over many values can inline and vectorise.
+//! `GLSL.std.450` and the products of matrices are formulas on such functions, for any [`Calculator`]:
+//! [`evaluate_glsl`] and [`evaluate_product`] compute them on constants.
 //!
 //! ```
 //! use spirvkit_core::arithmetic::{Error, Format, evaluate};
@@ -13,11 +15,35 @@
 //! assert!(matches!(evaluate(Op::UDiv, byte, byte, &[1, 0]), Err(Error::Undefined(_))));
 //! ```
 
+/// Matches `$op` against rows of `Opcodes => |operands| result`, and visits the row as a function on `$word`s.
+macro_rules! table {
+    ($op:expr, $visitor:expr, $word:ty; $($($name:ident),+ => |$($operand:pat_param),+| $result:expr;)+) => {
+        match $op {
+            $($(Op::$name)|+ => Some($visitor.visit(
+                #[inline(always)]
+                move |[$($operand),+]: [$word; [$(stringify!($operand)),+].len()]| $result
+            )),)+
+            _ => None,
+        }
+    };
+}
+
+mod calculator;
+mod elementary;
+mod evaluator;
 mod float;
+mod formulas;
+mod functions;
+mod matrices;
 mod operations;
 mod word;
 
+pub use calculator::Calculator;
+pub use evaluator::{evaluate_glsl, evaluate_product};
 pub use float::{Float, Half, Real};
+pub use formulas::{glsl, glsl_scalar};
+pub use functions::define_glsl;
+pub use matrices::{matrix_product, transposed};
 pub use operations::{define, define_undefined};
 pub use word::Word;
 
@@ -55,6 +81,11 @@ impl Format {
     pub fn width(self) -> u32 {
         let (Self::Int(width) | Self::Float(width)) = self else { return 1 };
         width
+    }
+
+    /// Whether its width is one that the variant allows.
+    fn is_valid(self) -> bool {
+        matches!(self, Self::Bool | Self::Int(1..=64) | Self::Float(16 | 32 | 64))
     }
 
     /// The bits of the float of this width that is nearest to `value`.
@@ -121,7 +152,7 @@ impl std::error::Error for Error {}
 ///
 /// assert_eq!(define(Op::IMul, Format::Int(8), Format::Int(8), Each(vec![3, 16])), Some(vec![9, 0]));
 /// ```
-pub trait Visitor {
+pub trait Visitor: Sized {
     /// What it makes of one.
     type Output;
 
@@ -130,6 +161,17 @@ pub trait Visitor {
         self,
         function: impl Fn([A; N]) -> R + Copy + Send + Sync + 'static,
     ) -> Self::Output;
+
+    /// Takes a function of one word in two parts: `usual` has no branches, and `rare` is for the operands that
+    /// `is_rare` picks out. A loop can then vectorise the first, and mend the few results that need the second.
+    fn visit_with_rare_case(
+        self,
+        usual: impl Fn(u32) -> u32 + Copy + Send + Sync + 'static,
+        is_rare: impl Fn(u32) -> bool + Copy + Send + Sync + 'static,
+        rare: impl Fn(u32) -> u32 + Copy + Send + Sync + 'static,
+    ) -> Self::Output {
+        self.visit(move |[operand]: [u32; 1]| if is_rare(operand) { rare(operand) } else { usual(operand) })
+    }
 }
 
 /// The [`Visitor`] that applies a definition to these operands, if they are as many as it takes.
@@ -151,7 +193,7 @@ impl Visitor for Apply<'_> {
     }
 }
 
-/// The result of `op` on scalars. `operand` is the format of the first operand; a shift's count and a bit field's
+/// The result of `op` on scalars in a shader. `operand` is the format of the first operand; a shift's count and a bit field's
 /// offset and count may be integers of any width.
 ///
 /// # Errors
@@ -166,4 +208,23 @@ pub fn evaluate(op: Op, operand: Format, result: Format, operands: &[u64]) -> Re
         Some((Some(1), reason)) => Err(Error::Undefined(reason)),
         _ => Ok(bits),
     }
+}
+
+/// As [`evaluate`], in a kernel. There `OpFRem` and `OpFMod` are exact, while Vulkan gives them only the precision of
+/// `x - y * trunc(x / y)` and `x - y * floor(x / y)`.
+///
+/// # Errors
+///
+/// As for [`evaluate`].
+pub fn evaluate_in_kernel(op: Op, operand: Format, result: Format, operands: &[u64]) -> Result<u64, Error> {
+    let bits = evaluate(op, operand, result, operands)?;
+    let (Op::FRem | Op::FMod, &[dividend, divisor]) = (op, operands) else { return Ok(bits) };
+    let divisor = operand.float_value(divisor);
+    let mut remainder = operand.float_value(dividend) % divisor;
+    if op == Op::FMod && remainder == 0.0 {
+        remainder = remainder.copysign(divisor);
+    } else if op == Op::FMod && (remainder < 0.0) != (divisor < 0.0) {
+        remainder += divisor;
+    }
+    Ok(result.float_bits(remainder))
 }

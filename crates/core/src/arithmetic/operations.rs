@@ -3,19 +3,6 @@
 use super::{Float, Format, Half, Real, Visitor, Word};
 use crate::grammar::Op;
 
-/// Matches `$op` against rows of `Opcodes => |operands| result`, and visits the row as a function on `$word`s.
-macro_rules! table {
-    ($op:expr, $visitor:expr, $word:ty; $($($name:ident),+ => |$($operand:pat_param),+| $result:expr;)+) => {
-        match $op {
-            $($(Op::$name)|+ => Some($visitor.visit(
-                #[inline(always)]
-                move |[$($operand),+]: [$word; [$(stringify!($operand)),+].len()]| $result
-            )),)+
-            _ => None,
-        }
-    };
-}
-
 /// Evaluates `$body` with `$name` as the [`Word`] or the [`Float`] that has `$width`.
 macro_rules! with {
     (word $name:ident of $width:expr, $body:expr) => {
@@ -81,7 +68,7 @@ pub fn define_undefined<V: Visitor>(
     visitor: V,
 ) -> Option<(V::Output, &'static str)> {
     let reason = match op {
-        Op::UDiv | Op::UMod => "divides by zero",
+        Op::UDiv | Op::UMod | Op::FRem | Op::FMod => "divides by zero",
         Op::SDiv | Op::SRem | Op::SMod => "divides by zero, or the least integer by -1",
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
             "shifts by the width of its operand or more"
@@ -95,6 +82,7 @@ pub fn define_undefined<V: Visitor>(
         (Format::Float(from), Format::Int(to @ 1..=64)) => {
             with!(float F of from, out_of_range::<F, V>(op, to, visitor))
         }
+        (Format::Float(width), Format::Float(_)) => with!(float F of width, undefined_float::<F, V>(op, visitor)),
         _ => None,
     };
     Some((output?, reason))
@@ -235,6 +223,12 @@ fn float<F: Float, V: Visitor>(op: Op, visitor: V) -> Option<V::Output> {
         FDiv => |a, b| F::encode(F::decode(a) / F::decode(b));
         FRem => |a, b| F::encode(F::decode(a) - F::decode(b) * (F::decode(a) / F::decode(b)).trunc());
         FMod => |a, b| F::encode(F::decode(a) - F::decode(b) * (F::decode(a) / F::decode(b)).floor());
+    }
+}
+
+fn undefined_float<F: Float, V: Visitor>(op: Op, visitor: V) -> Option<V::Output> {
+    table! { op, visitor, F::Bits;
+        FRem, FMod => |_, b| u32::from(F::decode(b) == 0.0.into());
     }
 }
 

@@ -122,7 +122,8 @@ fn compute(op: Op, operand: &Type, result: &Type, values: &[Constant]) -> Result
         *bits = known(value)?;
     }
     let (operand, result) = Format::of(operand).zip(Format::of(result)).ok_or(Constant::Unknown)?;
-    arithmetic::evaluate(op, operand, result, &bits[..values.len()]).map_err(|error| match error {
+    // Only a kernel may have the operations in which it differs from a shader.
+    arithmetic::evaluate_in_kernel(op, operand, result, &bits[..values.len()]).map_err(|error| match error {
         arithmetic::Error::Undefined(_) => Constant::Undefined,
         arithmetic::Error::Unsupported => Constant::Unknown,
     })
