@@ -137,6 +137,12 @@ pub(super) fn log(x: f32, log_2: f32, log_e: f32) -> f32 {
     logarithm_or_special(x, small_log::<f32, 4>(significand).mul_add(log_e, exponent * log_2))
 }
 
+/// The binary logarithm, as `GLSL.std.450`'s `Log2` gives it. A loop over it vectorises.
+#[inline(always)]
+pub fn log2(x: f32) -> f32 {
+    log(x, 1.0, LOG2_E as f32)
+}
+
 /// Two to the power `x`, as `scale * (1 + excess)`, with the range and the precision that an `f32` result needs.
 #[inline(always)]
 fn wide_exp2_parts(x: f64) -> (f64, f64) {
@@ -153,8 +159,9 @@ fn wide_log2(x: f64) -> f64 {
     logarithm_or_special(x, small_log::<f64, 6>(significand).mul_add(LOG2_E, f64::from(exponent as i32)))
 }
 
+/// `base` to the power `exponent`, as `GLSL.std.450`'s `Pow` gives it. A loop over it vectorises.
 #[inline(always)]
-pub(super) fn power(base: f32, exponent: f32) -> f32 {
+pub fn power(base: f32, exponent: f32) -> f32 {
     let (scale, excess) = wide_exp2_parts(f64::from(exponent) * wide_log2(base.into()));
     if exponent == 0.0 { 1.0 } else { scale.mul_add(excess, scale) as f32 }
 }

@@ -3,7 +3,7 @@
 use super::elementary::{self, LARGE_ANGLE, wide_power_of_two};
 use super::{Float, Format, Real, Visitor, Word};
 use crate::grammar::ext::glsl::Op;
-use std::f32::consts::{LN_2, LOG2_E};
+use std::f32::consts::LN_2;
 
 /// Gives `visitor` the function that the `GLSL.std.450` instruction `op` computes, if it is a primitive one.
 ///
@@ -94,11 +94,11 @@ fn transcendental<V: Visitor>(op: Op, visitor: V) -> Option<V::Output> {
             move |x| elementary::sine_of_large(float(x), is_cosine).to_bits(),
         ));
     }
-    let (log_2, log_e) = if op == Op::Log { (LN_2, 1.0) } else { (1.0, LOG2_E) };
     table! { op, visitor, u32;
         Exp => |x| elementary::exp(float(x)).to_bits();
         Exp2 => |x| elementary::exp2(float(x)).to_bits();
-        Log, Log2 => |x| elementary::log(float(x), log_2, log_e).to_bits();
+        Log => |x| elementary::log(float(x), LN_2, 1.0).to_bits();
+        Log2 => |x| elementary::log2(float(x)).to_bits();
         Pow => |x, y| elementary::power(float(x), float(y)).to_bits();
         Atan2 => |y, x| elementary::arc_tangent(float(y), float(x)).to_bits();
         Sinh => |x| elementary::hyperbolic(float(x)).0.to_bits();

@@ -39,6 +39,7 @@ mod operations;
 mod word;
 
 pub use calculator::Calculator;
+pub use elementary::{log2, power};
 pub use evaluator::{evaluate_glsl, evaluate_product};
 pub use float::{Float, Half, Real};
 pub use formulas::{glsl, glsl_scalar};
