@@ -1,12 +1,15 @@
 //! The caller's memory, and how it becomes the regions of a dispatch.
 
 use crate::image::{Description, Expected, View};
-use crate::machine::{Directory, FIRST_RESOURCE_REGION};
-use crate::{Error, Image, Sampler};
+use crate::machine::{Directory, FIRST_RESOURCE_REGION, Region, Words};
+use crate::{Error, Image, ImageView, Program, Sampler};
 use bytemuck::{NoUninit, Pod};
 use spirvkit_core::grammar::BuiltIn;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::atomic::AtomicU32;
+use zerocopy::FromBytes;
 
 /// The longest buffer. The offsets beyond it stand for indices that are out of bounds.
 const MAX_BUFFER_BYTES: usize = u32::MAX as usize - 15;
@@ -88,17 +91,116 @@ pub(crate) struct Resource {
     pub expected: Expected,
 }
 
+/// A descriptor, or an array of them, that a program uses.
+///
+/// ```
+/// # use spirvkit_exec::{Execute, Options};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let program = spirvkit_core::Module::parse(&bytes)?.prepare(&Options::default())?;
+/// let written: Vec<_> = program.resources().filter(|it| it.is_written).map(|it| it.binding).collect();
+/// assert_eq!(written, [1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ResourceUse {
+    /// Its `DescriptorSet`.
+    pub set: u32,
+    /// Its `Binding`.
+    pub binding: u32,
+    /// Whether it is an array.
+    pub is_array: bool,
+    /// Whether the program may write to it.
+    pub is_written: bool,
+}
+
+impl Program {
+    /// The descriptors that it uses.
+    pub fn resources(&self) -> impl Iterator<Item = ResourceUse> {
+        self.needs.resources.iter().filter_map(|resource| {
+            let Slot::Descriptor { set, binding, .. } = resource.slot else { return None };
+            Some(ResourceUse { set, binding, is_array: resource.is_array, is_written: resource.may_be_written() })
+        })
+    }
+
+    /// Whether it may reach a buffer through a device address.
+    pub fn uses_addresses(&self) -> bool {
+        self.needs.reads_addresses
+    }
+
+    /// Whether it may write through a device address.
+    pub fn writes_through_addresses(&self) -> bool {
+        self.needs.writes_addresses
+    }
+}
+
+/// Words of a device's memory that a descriptor covers.
+///
+/// See the [example of `Bindings::window`].
+#[derive(Debug)]
+pub enum Window<'a> {
+    /// Words that nothing changes while the shader runs.
+    Read(&'a [u32]),
+    /// Words that only this descriptor covers.
+    Write(&'a mut [u32]),
+    /// Words that other windows may cover too.
+    Shared(&'a [AtomicU32]),
+}
+
+impl Window<'_> {
+    fn words(&self) -> usize {
+        match self {
+            Self::Read(words) => words.len(),
+            Self::Write(words) => words.len(),
+            Self::Shared(words) => words.len(),
+        }
+    }
+}
+
 #[derive(Debug)]
 enum Data<'a> {
     Read(&'a [u8]),
     Write(&'a mut [u8]),
+    /// A window, and how many of its bytes count.
+    Window(Window<'a>, usize),
 }
 
 impl Data<'_> {
-    fn bytes(&self) -> &[u8] {
+    fn len(&self) -> usize {
         match self {
+            Self::Read(bytes) => bytes.len(),
+            Self::Write(bytes) => bytes.len(),
+            Self::Window(_, bytes) => *bytes,
+        }
+    }
+
+    /// Its bytes as words, unless they are whole and aligned words already.
+    fn padded_copy(&self) -> Option<Vec<u32>> {
+        let bytes: &[u8] = match self {
             Self::Read(bytes) => bytes,
             Self::Write(bytes) => bytes,
+            Self::Window(..) => return None,
+        };
+        bytemuck::try_cast_slice::<u8, u32>(bytes).is_err().then(|| {
+            let mut words = vec![0; bytes.len().div_ceil(4)];
+            bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+            words
+        })
+    }
+
+    /// Its words, which are those of its padded `copy` if it has one.
+    fn window<'w>(&'w mut self, copy: Option<&'w mut [u32]>, is_written: bool) -> Window<'w> {
+        match (self, copy) {
+            (Self::Write(_), Some(copy)) if is_written => Window::Write(copy),
+            (_, Some(copy)) => Window::Read(copy),
+            (Self::Read(bytes), None) => Window::Read(bytemuck::cast_slice(bytes)),
+            (Self::Write(bytes), None) => match is_written {
+                true => Window::Write(bytemuck::cast_slice_mut(bytes)),
+                false => Window::Read(bytemuck::cast_slice(bytes)),
+            },
+            (Self::Window(Window::Read(words), _), None) => Window::Read(words),
+            (Self::Window(Window::Write(words), _), None) => Window::Write(words),
+            (Self::Window(Window::Shared(words), _), None) => Window::Shared(words),
         }
     }
 }
@@ -122,10 +224,48 @@ pub struct Bindings<'a> {
 /// The region of each slot, and whether it may be written.
 type Assigned = BTreeMap<Slot, (u32, bool)>;
 
-/// The words of one region.
-pub(crate) enum Lent<'a> {
-    Fixed(&'a [u32]),
-    Writable(&'a mut [u32]),
+/// A region, before it is known whether threads will share it.
+pub(crate) struct Lent<'a> {
+    number: u32,
+    window: Window<'a>,
+    bytes: u32,
+}
+
+impl<'a> Lent<'a> {
+    /// Its number and its region, for the only thread.
+    pub(crate) fn region(self) -> (u32, Region<'a>) {
+        let words = match self.window {
+            Window::Read(words) => Words::Fixed(words),
+            Window::Write(words) => Words::Own(Cell::from_mut(words).as_slice_of_cells()),
+            Window::Shared(words) => Words::Shared(words),
+        };
+        (self.number, Region { words, bytes: self.bytes })
+    }
+}
+
+/// A region that any thread may use. Its window is never [`Window::Write`].
+pub(crate) struct SharedRegion<'a>(Lent<'a>);
+
+impl<'a> From<Lent<'a>> for SharedRegion<'a> {
+    fn from(mut lent: Lent<'a>) -> Self {
+        if let Window::Write(words) = lent.window {
+            let atomics = <[AtomicU32]>::mut_from_bytes(bytemuck::cast_slice_mut(words));
+            lent.window = Window::Shared(atomics.expect("words have the size and alignment of atomics"));
+        }
+        Self(lent)
+    }
+}
+
+impl SharedRegion<'_> {
+    /// Its number and its region, for one of the threads.
+    pub(crate) fn region(&self) -> (u32, Region<'_>) {
+        let words = match &self.0.window {
+            Window::Shared(words) => Words::Shared(words),
+            Window::Read(words) => Words::Fixed(words),
+            Window::Write(words) => Words::Fixed(words),
+        };
+        (self.0.number, Region { words, bytes: self.0.bytes })
+    }
 }
 
 impl<'a> Bindings<'a> {
@@ -151,14 +291,14 @@ impl<'a> Bindings<'a> {
     /// As [`read`](Self::read), for the texels of an image or a texel buffer, or for an input in that format.
     #[must_use]
     pub fn read_image<T: NoUninit>(mut self, slot: impl Into<Slot> + Copy, image: Image, texels: &'a [T]) -> Self {
-        self.descriptions.entry(slot.into()).or_default().image = Some(image);
+        self.descriptions.entry(slot.into()).or_default().view = Some(image.into());
         self.read(slot, texels)
     }
 
     /// As [`write`](Self::write), for the texels of an image or a texel buffer, or for an output in that format.
     #[must_use]
     pub fn write_image<T: Pod>(mut self, slot: impl Into<Slot> + Copy, image: Image, texels: &'a mut [T]) -> Self {
-        self.descriptions.entry(slot.into()).or_default().image = Some(image);
+        self.descriptions.entry(slot.into()).or_default().view = Some(image.into());
         self.write(slot, texels)
     }
 
@@ -170,9 +310,33 @@ impl<'a> Bindings<'a> {
         self
     }
 
+    /// Binds the first `bytes` of a `window`, by the rules of a Vulkan descriptor rather than the stricter ones above.
+    ///
+    /// A buffer may be shorter than its block, an empty window without a view is a null descriptor, and an element of
+    /// an array that does not suit the shader counts as unbound.
+    ///
+    /// ```
+    /// use spirvkit_exec::{Bindings, Window};
+    /// use std::sync::atomic::AtomicU32;
+    ///
+    /// let words: [AtomicU32; 8] = Default::default();
+    /// let overlapping = Bindings::new()
+    ///     .window((0, 0), Window::Shared(&words[..6]), 24, None)
+    ///     .window((0, 1), Window::Shared(&words[4..]), 16, None);
+    /// ```
+    #[must_use]
+    pub fn window(mut self, slot: impl Into<Slot>, window: Window<'a>, bytes: usize, view: Option<&ImageView>) -> Self {
+        let (slot, bytes) = (slot.into(), bytes.min(4 * window.words()));
+        if let Some(&view) = view {
+            self.descriptions.entry(slot).or_default().view = Some(view);
+        }
+        self.data.insert(slot, Data::Window(window, bytes));
+        self
+    }
+
     /// How many bytes are at `slot`, and the image that they are.
     pub(crate) fn extent(&self, slot: Slot) -> Option<(usize, Option<Image>)> {
-        Some((self.data.get(&slot)?.bytes().len(), self.descriptions.get(&slot).and_then(|it| it.image)))
+        Some((self.data.get(&slot)?.len(), self.descriptions.get(&slot).and_then(|it| Some(it.view?.image))))
     }
 
     /// Gives a region to each slot that `resources` or an address can reach.
@@ -186,22 +350,23 @@ impl<'a> Bindings<'a> {
             };
             let bound = self.data.range(resource.slot..=last);
             if bound.clone().next().is_none() && !resource.expected.is_optional() {
-                let message =
-                    format!("the shader uses {} ({}), but nothing is bound there", resource.slot, resource.name);
-                return Err(Error::Binding { slot: resource.slot, message });
+                return Err(resource.unbound());
             }
             for (&slot, data) in bound {
-                let description = self.descriptions.get(&slot).copied();
-                resource.admit(slot, data, description.unwrap_or_default())?;
+                let description = self.descriptions.get(&slot);
+                match (resource.admit(slot, data, description.unwrap_or(&Description::default())), data) {
+                    (Err(_), Data::Window(_, bytes)) if resource.is_array || *bytes == 0 => continue,
+                    (outcome, _) => outcome?,
+                }
                 let element = if let Slot::Descriptor { element, .. } = slot { element } else { 0 };
                 let region = if element == 0 { FIRST_RESOURCE_REGION + index } else { spare.next().unwrap_or(0) };
-                regions.insert(slot, (region, resource.is_written || resource.escapes));
+                regions.insert(slot, (region, resource.may_be_written()));
                 directory.elements.push(((index, element), region));
-                description.inspect(|&description| directory.set_view(region, View::new(description)));
+                description.inspect(|description| directory.set_view(region, View::new(description)));
             }
         }
         for (&slot, data) in &self.data {
-            if data.bytes().len() > MAX_BUFFER_BYTES {
+            if data.len() > MAX_BUFFER_BYTES {
                 return Err(Error::Binding { slot, message: format!("{slot} is not below the limit of 4 GiB") });
             }
             if let (Slot::Memory(number), Some(region)) = (slot, spare.clone().next()) {
@@ -213,25 +378,19 @@ impl<'a> Bindings<'a> {
         Ok((regions, directory))
     }
 
-    /// Runs `job` on the regions for `resources`, each with its number and its length in bytes.
+    /// Runs `job` on the regions for `resources`, and on the directory of them.
     pub(crate) fn lend<R>(
         &mut self,
         resources: &[Resource],
-        job: impl FnOnce(Vec<(u32, Lent<'_>, u32)>, &Directory) -> R,
+        job: impl FnOnce(Vec<Lent<'_>>, &Directory) -> R,
     ) -> Result<R, Error> {
         let (regions, directory) = self.assign(resources)?;
         let mut used: Vec<_> = (self.data.iter_mut())
-            .filter_map(|(slot, data)| Some((*regions.get(slot)?, padded_copy(data.bytes()), data)))
+            .filter_map(|(slot, data)| Some((*regions.get(slot)?, data.padded_copy(), data)))
             .collect();
         let lent = used.iter_mut().map(|((region, is_written), copy, data)| {
-            let length = data.bytes().len() as u32;
-            let words = match (copy, &mut **data, *is_written) {
-                (Some(copy), Data::Write(_), true) => Lent::Writable(copy),
-                (Some(copy), ..) => Lent::Fixed(copy),
-                (None, Data::Write(bytes), true) => Lent::Writable(bytemuck::cast_slice_mut(bytes)),
-                (None, data, _) => Lent::Fixed(bytemuck::cast_slice(data.bytes())),
-            };
-            (*region, words, length)
+            let bytes = data.len() as u32;
+            Lent { number: *region, window: data.window(copy.as_deref_mut(), *is_written), bytes }
         });
         let result = job(lent.collect(), &directory);
         for (_, copy, data) in used {
@@ -243,19 +402,20 @@ impl<'a> Bindings<'a> {
     }
 }
 
-/// `bytes` as words, unless they are whole and aligned words already.
-fn padded_copy(bytes: &[u8]) -> Option<Vec<u32>> {
-    bytemuck::try_cast_slice::<u8, u32>(bytes).is_err().then(|| {
-        let mut words = vec![0; bytes.len().div_ceil(4)];
-        bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
-        words
-    })
-}
-
 impl Resource {
-    fn admit(&self, slot: Slot, data: &Data<'_>, description: Description) -> Result<(), Error> {
-        let (Self { name, least_bytes, .. }, length) = (self, data.bytes().len());
-        let message = if (length as u64) < *least_bytes {
+    fn may_be_written(&self) -> bool {
+        self.is_written || self.escapes
+    }
+
+    /// The error for leaving it unbound.
+    pub(crate) fn unbound(&self) -> Error {
+        let message = format!("the shader uses {} ({}), but nothing is bound there", self.slot, self.name);
+        Error::Binding { slot: self.slot, message }
+    }
+
+    fn admit(&self, slot: Slot, data: &Data<'_>, description: &Description) -> Result<(), Error> {
+        let (Self { name, least_bytes, .. }, length) = (self, data.len());
+        let message = if (length as u64) < *least_bytes && !matches!(data, Data::Window(..)) {
             format!("the shader needs at least {least_bytes} bytes for {slot} ({name}), but {length} are bound")
         } else if self.is_written && !self.is_array && matches!(data, Data::Read(_)) {
             format!("the shader writes to {slot} ({name}), but that is bound only for reading")

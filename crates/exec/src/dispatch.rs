@@ -1,6 +1,6 @@
 //! Runs the batches of a stage, on one thread or several.
 
-use crate::bindings::Lent;
+use crate::bindings::{Lent, SharedRegion};
 use crate::code::Input;
 use crate::machine::{Directory, Machine, Mask, Region, Register, Registers, Shape, WORKGROUP_REGION, Words, zeros};
 use crate::monitor::Monitor;
@@ -9,8 +9,7 @@ use crate::{Bindings, Error, Program};
 use spirvkit_core::{Place, printable};
 use std::cell::Cell;
 use std::io::Write;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use zerocopy::FromBytes;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Hears what a shader says while it runs. It may be called from several threads.
 ///
@@ -55,7 +54,7 @@ pub trait Observer: Sync {
 impl Observer for () {}
 
 /// The invocations of one dispatch, in batches of one shape.
-pub(crate) trait Stage: Sync {
+pub(crate) trait Stage {
     fn shape(&self) -> Shape;
 
     fn batches(&self) -> u64;
@@ -66,6 +65,11 @@ pub(crate) trait Stage: Sync {
     /// Fills the registers of the other `inputs`, and returns the lanes that have an invocation.
     fn begin_batch(&self, batch: u64, inputs: &[(Input, Register)], registers: &Registers<'_>) -> Mask;
 
+    /// Hears which lanes of a vertex or fragment shader have reached its end, and where its outputs then are.
+    fn finish(&self, lanes: &Mask, outputs: &[Register]) {
+        _ = (lanes, outputs);
+    }
+
     /// The invocation in a lane of a batch, as in "invocation (7, 0, 0)".
     fn describe(&self, batch: u64, lane: usize) -> String;
 }
@@ -73,7 +77,7 @@ pub(crate) trait Stage: Sync {
 /// What the threads of a dispatch share.
 struct Work<'a> {
     program: &'a Program,
-    stage: &'a dyn Stage,
+    stage: &'a (dyn Stage + Sync),
     observer: &'a dyn Observer,
     directory: &'a Directory,
     /// How many batches a thread takes at a time.
@@ -93,7 +97,7 @@ impl Program {
 
     pub(crate) fn run(
         &self,
-        stage: &dyn Stage,
+        stage: &(dyn Stage + Sync),
         bindings: &mut Bindings<'_>,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
@@ -108,57 +112,85 @@ impl Program {
     }
 }
 
+/// Runs `job` on `count` threads, of which this is the first, and returns what each gave.
+pub(crate) fn on_threads<R: Send>(count: usize, job: &(dyn Fn() -> R + Sync)) -> Vec<R> {
+    std::thread::scope(|scope| {
+        // A thread that the system refuses leaves its batches to the others.
+        let others: Vec<_> =
+            (1..count).map_while(|_| std::thread::Builder::new().spawn_scoped(scope, job).ok()).collect();
+        let joined =
+            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        std::iter::once(job()).chain(joined).collect()
+    })
+}
+
 impl Work<'_> {
-    fn run_alone(&self, lent: Vec<(u32, Lent<'_>, u32)>) -> Result<(), Fault> {
-        self.run(
-            lent.into_iter()
-                .map(|(number, words, bytes)| {
-                    let words = match words {
-                        Lent::Fixed(words) => Words::Fixed(words),
-                        Lent::Writable(words) => Words::Own(Cell::from_mut(words).as_slice_of_cells()),
-                    };
-                    (number, Region { words, bytes })
-                })
-                .collect(),
-        )
+    fn run_alone(&self, lent: Vec<Lent<'_>>) -> Result<(), Fault> {
+        self.run(lent.into_iter().map(Lent::region).collect())
     }
 
-    fn run_on_threads(&self, lent: Vec<(u32, Lent<'_>, u32)>, threads: u64) -> Result<(), Fault> {
-        /// As [`Words`], without the kind that cannot go to another thread.
-        #[derive(Clone, Copy)]
-        enum Shared<'a> {
-            Fixed(&'a [u32]),
-            Atomic(&'a [AtomicU32]),
-        }
-        let share = |(number, words, bytes)| match words {
-            Lent::Fixed(words) => (number, Shared::Fixed(words), bytes),
-            Lent::Writable(words) => {
-                let atomics = <[AtomicU32]>::mut_from_bytes(bytemuck::cast_slice_mut(words));
-                (number, Shared::Atomic(atomics.expect("words have the size and alignment of atomics")), bytes)
-            }
-        };
-        let shared: Vec<_> = lent.into_iter().map(share).collect();
-        let run = || {
-            let region = |&(number, words, bytes)| match words {
-                Shared::Fixed(words) => (number, Region { words: Words::Fixed(words), bytes }),
-                Shared::Atomic(words) => (number, Region { words: Words::Shared(words), bytes }),
-            };
-            self.run(shared.iter().map(region).collect())
-        };
-        std::thread::scope(|scope| {
-            // A thread that the system refuses leaves its batches to the others.
-            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, run).ok();
-            let others: Vec<_> = (1..threads).map_while(spawn).collect();
-            others.into_iter().fold(run(), |outcome, other| {
-                outcome.and(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            })
-        })
+    fn run_on_threads(&self, lent: Vec<Lent<'_>>, threads: u64) -> Result<(), Fault> {
+        let shared: Vec<_> = lent.into_iter().map(SharedRegion::from).collect();
+        on_threads(threads as usize, &|| self.run(shared.iter().map(SharedRegion::region).collect()))
+            .into_iter()
+            .collect()
     }
 
     /// Runs batches until there are none left.
     fn run(&self, bound: Vec<(u32, Region<'_>)>) -> Result<(), Fault> {
         let Self { program, stage, observer, directory, .. } = *self;
-        let (shape, code, batches) = (stage.shape(), &program.code, stage.batches());
+        let batches = stage.batches();
+        program.with_worker(stage, bound, directory, observer, |mut worker| {
+            loop {
+                let first = self.next_batch.fetch_add(self.share, Ordering::Relaxed);
+                if first >= batches {
+                    return Ok(());
+                }
+                observer.progress(first, batches);
+                for batch in first..batches.min(first + self.share) {
+                    worker.begin_batch(batch);
+                    worker.run_batch().inspect_err(|_| self.next_batch.store(batches, Ordering::Relaxed))?;
+                }
+            }
+        })?
+    }
+}
+
+/// One thread's machine, with its monitor in checked mode.
+pub(crate) struct Worker<'a> {
+    pub machine: Machine<'a>,
+    pub monitor: Option<Monitor<'a>>,
+    workgroup: &'a [Cell<u32>],
+}
+
+impl Worker<'_> {
+    /// Asks the stage for the lanes and the inputs of a batch.
+    pub(crate) fn begin_batch(&mut self, batch: u64) {
+        let machine = &mut self.machine;
+        self.workgroup.iter().for_each(|word| word.set(0));
+        machine.batch = batch;
+        machine.active = machine.stage.begin_batch(batch, &machine.program.code.inputs, &machine.registers);
+        if let Some(monitor) = &mut self.monitor {
+            monitor.begin_batch(machine);
+        }
+    }
+
+    pub(crate) fn run_batch(&mut self) -> Result<(), Fault> {
+        self.machine.run(self.monitor.as_mut())
+    }
+}
+
+impl Program {
+    /// Gives `job` a worker for this thread, which reaches the regions that are `bound`.
+    pub(crate) fn with_worker<R>(
+        &self,
+        stage: &dyn Stage,
+        bound: Vec<(u32, Region<'_>)>,
+        directory: &Directory,
+        observer: &dyn Observer,
+        job: impl FnOnce(Worker<'_>) -> R,
+    ) -> Result<R, Fault> {
+        let (program, shape, code) = (self, stage.shape(), &self.code);
         let workgroup_bytes = program.needs.workgroup_bytes * shape.groups as u32;
         let workgroup = zeros::<Cell<u32>>((workgroup_bytes / 4).into(), "workgroup memory")?;
         let mut regions =
@@ -172,24 +204,10 @@ impl Work<'_> {
         code.constants.iter().zip(0..).for_each(|(&(word, _), register)| registers.fill(Register(register), word));
         stage.begin(&code.inputs, &registers);
         let (active, parked) = Default::default();
-        let mut machine =
+        let machine =
             Machine { program, stage, observer, directory, shape, regions, registers, batch: 0, active, parked };
         let origins = origins.as_mut().map(|storage| Registers::new(storage, code, &shape));
-        let mut monitor = origins.map(|origins| Monitor::new(&machine, origins)).transpose()?;
-        loop {
-            let first = self.next_batch.fetch_add(self.share, Ordering::Relaxed);
-            if first >= batches {
-                return Ok(());
-            }
-            observer.progress(first, batches);
-            for batch in first..batches.min(first + self.share) {
-                workgroup.iter().for_each(|word| word.set(0));
-                (machine.batch, machine.active) = (batch, stage.begin_batch(batch, &code.inputs, &machine.registers));
-                if let Some(monitor) = &mut monitor {
-                    monitor.begin_batch(&machine);
-                }
-                machine.run(monitor.as_mut()).inspect_err(|_| self.next_batch.store(batches, Ordering::Relaxed))?;
-            }
-        }
+        let monitor = origins.map(|origins| Monitor::new(&machine, origins)).transpose()?;
+        Ok(job(Worker { machine, monitor, workgroup: &workgroup }))
     }
 }

@@ -1,20 +1,10 @@
-//! The vertex and fragment stages: a grid of invocations, each with its own element of the caller's slices.
+//! Runs a vertex or fragment shader on a grid of invocations, each with its own element of the caller's slices.
 
-use crate::code::Input;
-use crate::dispatch::Stage;
-use crate::machine::{Mask, Register, Registers, Shape};
+use crate::dispatch::on_threads;
+use crate::shading::{InputWord, Invocation, LaneSet, MAX_LANES, Shader};
 use crate::{Bindings, Error, Observer, Program, Slot};
-use spirvkit_core::grammar::ExecutionModel;
-
-/// A location or a built-in that passes between the caller and a vertex or fragment shader.
-#[derive(Clone, Copy)]
-pub(crate) struct Varying {
-    /// Its words for each invocation.
-    pub words: u32,
-    pub is_integer: bool,
-    /// Whether it is an output, or an input with a default.
-    pub is_optional: bool,
-}
+use spirvkit_core::grammar::{BuiltIn, ExecutionModel};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 impl Program {
     /// Its stage.
@@ -57,26 +47,67 @@ impl Program {
 
     /// As [`draw`](Self::draw), telling `observer` of messages, traces and progress.
     pub fn draw_with(&self, size: [u32; 2], bindings: &mut Bindings<'_>, observer: &dyn Observer) -> Result<(), Error> {
-        if self.stage == ExecutionModel::GLCompute {
-            return Err(Error::Request("a compute shader is dispatched in workgroups, not drawn".to_owned()));
+        let grid = Grid::new(self, size)?;
+        for resource in self.needs.resources.iter().filter(|it| it.expected.varying.is_some() && !it.is_written) {
+            if default_of(resource.slot, 0).is_none() && bindings.extent(resource.slot).is_none() {
+                return Err(resource.unbound());
+            }
         }
-        let draw = Draw::new(self, size)?;
-        draw.admit(bindings)?;
-        self.run(&draw, bindings, observer)
+        self.bind(bindings, size, |bound| {
+            let wanted = grid.lanes.div_ceil(MAX_LANES as u64).clamp(1, self.threads(&self.shape(1)) as u64);
+            let run = || bound.with_shader(grid.lanes as usize, observer, |shader| grid.run(shader, observer));
+            on_threads(bound.threads().min(wanted as usize), &run).into_iter().collect()
+        })
     }
 }
 
-/// Each workgroup of its shape is one subgroup.
-struct Draw<'a> {
-    program: &'a Program,
-    size: [u32; 2],
-    is_fragment: bool,
-    /// The lanes of all batches, with those that only fill up a quad.
-    lanes: u64,
-    shape: Shape,
+/// What an input is if the caller does not bind it.
+#[derive(Clone, Copy)]
+enum Unbound {
+    Constant(u32),
+    /// The invocation's position along an axis.
+    Position(usize),
+    /// The centre of its pixel along an axis.
+    Centre(usize),
 }
 
-impl<'a> Draw<'a> {
+/// What a word of an input is if the caller does not bind it, or nothing if the caller must.
+fn default_of(slot: Slot, word: u32) -> Option<Unbound> {
+    let Slot::BuiltInInput(built_in) = slot else { return None };
+    Some(match built_in {
+        BuiltIn::FragCoord if word < 2 => Unbound::Centre(word as usize),
+        BuiltIn::FragCoord => Unbound::Constant(f32::from(word == 3).to_bits()),
+        BuiltIn::VertexIndex | BuiltIn::VertexId => Unbound::Position(0),
+        BuiltIn::InstanceIndex | BuiltIn::InstanceId => Unbound::Position(1),
+        BuiltIn::FrontFacing | BuiltIn::SampleMask | BuiltIn::FullyCoveredEXT | BuiltIn::FragInvocationCountEXT => {
+            Unbound::Constant((word == 0).into())
+        }
+        BuiltIn::FragSizeEXT => Unbound::Constant(1),
+        BuiltIn::SamplePosition => Unbound::Constant(0.5f32.to_bits()),
+        BuiltIn::BaseVertex
+        | BuiltIn::BaseInstance
+        | BuiltIn::DrawIndex
+        | BuiltIn::DeviceIndex
+        | BuiltIn::ViewIndex
+        | BuiltIn::PrimitiveId
+        | BuiltIn::Layer
+        | BuiltIn::ViewportIndex
+        | BuiltIn::SampleId
+        | BuiltIn::ShadingRateKHR => Unbound::Constant(0),
+        _ => return None,
+    })
+}
+
+struct Grid<'a> {
+    program: &'a Program,
+    size: [u32; 2],
+    /// The lanes of all batches, with those that only fill up a quad.
+    lanes: u64,
+    /// The first lane that no thread has taken.
+    next_lane: AtomicU64,
+}
+
+impl<'a> Grid<'a> {
     fn new(program: &'a Program, size: [u32; 2]) -> Result<Self, Error> {
         let ([width, height], limit) = (size.map(u64::from), program.options.limits.invocations.min(u32::MAX.into()));
         if width * height > limit {
@@ -85,108 +116,58 @@ impl<'a> Draw<'a> {
         }
         let is_fragment = program.stage == ExecutionModel::Fragment;
         let lanes = if is_fragment { width.next_multiple_of(2) * height.next_multiple_of(2) } else { width * height };
-        let groups = lanes.div_ceil(program.options.subgroup_size.into()).min(program.groups_in_batch() as u64);
-        Ok(Self { program, size, is_fragment, lanes, shape: program.shape(groups.max(1) as usize) })
+        Ok(Self { program, size, lanes, next_lane: AtomicU64::new(0) })
     }
 
-    /// Fails unless each varying that is bound has a fitting number of elements.
-    fn admit(&self, bindings: &Bindings<'_>) -> Result<(), Error> {
-        let [width, height] = self.size.map(u128::from);
-        for resource in &self.program.needs.resources {
-            let (slot, name, all) = (resource.slot, &resource.name, width * height);
-            let (Some(varying), Some((length, image))) = (resource.expected.varying, bindings.extent(slot)) else {
-                continue;
-            };
-            let (size, bound, unit) = match image {
-                Some(image) => (1, image.size.into_iter().map(u128::from).product(), "texels"),
-                None => (4 * u128::from(varying.words), length as u128, "bytes"),
-            };
-            if bound != all * size && (resource.is_written || bound != size && bound != width * size) {
-                let message = format!(
-                    "{all} invocations need {} {unit} for {slot} ({name}), {size} each, but {bound} are bound",
-                    all * size
-                );
-                return Err(Error::Binding { slot, message });
+    /// The invocation in a lane of the whole grid. Fragments go quad by quad, and may be one beyond an edge.
+    fn invocation(&self, lane: u64) -> Invocation {
+        let [width, height] = self.size.map(u64::from);
+        let [x, y] = if self.program.stage == ExecutionModel::Fragment {
+            let (quad, columns) = (lane / 4, width.div_ceil(2));
+            [quad % columns * 2 + lane % 2, quad / columns * 2 + lane / 2 % 2]
+        } else {
+            [lane % width, lane / width]
+        };
+        Invocation { is_helper: x >= width || y >= height, ..Invocation::at([x as u32, y as u32]) }
+    }
+
+    /// Runs batches until there are none left.
+    fn run(&self, shader: &mut Shader<'_>, observer: &dyn Observer) -> Result<(), Error> {
+        let batch = shader.lanes() as u64;
+        loop {
+            let first = self.next_lane.fetch_add(batch, Ordering::Relaxed);
+            if first >= self.lanes {
+                return Ok(());
             }
+            observer.progress(first, self.lanes);
+            let invocations: Vec<_> =
+                (first..self.lanes.min(first + batch)).map(|lane| self.invocation(lane)).collect();
+            self.run_batch(shader, &invocations)
+                .inspect_err(|_| self.next_lane.store(self.lanes, Ordering::Relaxed))?;
         }
-        Ok(())
     }
 
-    /// The column and the row of each lane of a batch. Fragments go quad by quad, and may be one beyond an edge.
-    fn positions(&self, batch: u64) -> impl Iterator<Item = [u32; 2]> + use<> {
-        let first = batch * self.shape.lanes() as u64;
-        let (shift, count) = (u32::from(self.is_fragment), (self.lanes - first).min(self.shape.lanes() as u64) as u32);
-        let (columns, cell) = (self.size[0].div_ceil(1 << shift), first >> (2 * shift));
-        let (mut column, mut row) = ((cell % u64::from(columns)) as u32, (cell / u64::from(columns)) as u32);
-        (0..count).map(move |lane| {
-            let corner = lane & (3 * shift);
-            if corner == 0 && lane != 0 {
-                (column, row) = if column + 1 == columns { (0, row + 1) } else { (column + 1, row) };
+    fn run_batch(&self, shader: &mut Shader<'_>, invocations: &[Invocation]) -> Result<(), Error> {
+        let (interface, mut words) = (self.program.interface(), [0; MAX_LANES]);
+        for (index, &InputWord { slot, word, .. }) in interface.inputs.iter().enumerate() {
+            let lanes = words.iter_mut().zip(invocations);
+            match default_of(slot, word) {
+                None => continue,
+                Some(Unbound::Constant(word)) => {
+                    shader.fill_input(index, word);
+                    continue;
+                }
+                Some(Unbound::Position(axis)) => lanes.for_each(|(word, it)| *word = it.position[axis]),
+                Some(Unbound::Centre(axis)) => {
+                    lanes.for_each(|(word, it)| *word = (it.position[axis] as f32 + 0.5).to_bits());
+                }
             }
-            [column << shift | corner & 1, row << shift | corner >> 1]
-        })
-    }
-
-    fn is_inside(&self, [x, y]: [u32; 2]) -> bool {
-        x < self.size[0] && y < self.size[1]
-    }
-
-    /// The element of a position; or for one beyond an edge, of the position that is `steps` back.
-    fn element(&self, position: [u32; 2], steps: u32) -> u32 {
-        let back = |axis: usize| if position[axis] < self.size[axis] { 0 } else { steps };
-        position[1].saturating_sub(back(1)) * self.size[0] + position[0].saturating_sub(back(0))
-    }
-}
-
-impl Stage for Draw<'_> {
-    fn shape(&self) -> Shape {
-        self.shape
-    }
-
-    fn batches(&self) -> u64 {
-        self.lanes.div_ceil(self.shape.lanes() as u64)
-    }
-
-    /// The only built-in that lowering asks this stage for is the index in the subgroup.
-    fn begin(&self, inputs: &[(Input, Register)], registers: &Registers<'_>) {
-        for &(_, register) in inputs.iter().filter(|(input, _)| matches!(input, Input::BuiltIn(..))) {
-            let row = registers.output(register, false);
-            (0..self.shape.lanes()).for_each(|lane| row.set(lane, (lane % self.shape.subgroup_size) as u32));
+            shader.set_input(index, &words);
         }
-    }
-
-    fn begin_batch(&self, batch: u64, inputs: &[(Input, Register)], registers: &Registers<'_>) -> Mask {
-        let positions: Vec<_> = self.positions(batch).collect();
-        let traced = self.program.options.trace.filter(|id| id[2] == 0).map(|[x, y, _]| [x, y]);
-        for &(input, register) in inputs {
-            let word = |position: [u32; 2]| match input {
-                Input::Position(axis) => Some(position[axis as usize]),
-                Input::Element => Some(self.element(position, 1)),
-                Input::ElementBehind => Some(self.element(position, 2)),
-                Input::IsHelper => Some((!self.is_inside(position)).into()),
-                Input::IsTraced => Some((Some(position) == traced).into()),
-                _ => None,
-            };
-            let Some(first) = word(positions[0]) else { continue };
-            if positions.iter().all(|&position| word(position) == Some(first)) {
-                registers.fill(register, first);
-            } else {
-                let row = registers.output(register, false);
-                positions.iter().enumerate().for_each(|(lane, &position)| row.set(lane, word(position).unwrap_or(0)));
-            }
-        }
-        // Helpers run only where another invocation can tell.
-        let has_helpers = self.program.needs.uses_subgroups;
-        (0..positions.len()).filter(|&lane| has_helpers || self.is_inside(positions[lane])).collect()
-    }
-
-    fn describe(&self, batch: u64, lane: usize) -> String {
-        let position @ [x, y] = self.positions(batch).nth(lane).unwrap_or_default();
-        match (self.is_fragment, self.is_inside(position)) {
-            (true, true) => format!("the invocation for pixel ({x}, {y})"),
-            (true, false) => format!("the helper invocation for pixel ({x}, {y})"),
-            (false, _) if self.size[1] == 1 => format!("the invocation for vertex {x}"),
-            (false, _) => format!("the invocation for vertex {x} of instance {y}"),
-        }
+        let all = LaneSet::first(invocations.len());
+        let helpers: LaneSet = (0..invocations.len()).filter(|&lane| invocations[lane].is_helper).collect();
+        shader.set_helpers(&helpers);
+        let active = if interface.needs_helpers { all } else { all.without(&helpers) };
+        shader.run(&active, &|lane| invocations[lane]).map(drop)
     }
 }

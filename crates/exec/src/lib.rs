@@ -25,7 +25,8 @@
 //! | `image` | Formats, the place of a texel, and sampling |
 //! | `transcendental` | Elementary functions that vectorise |
 //! | `monitor` | Checked mode, which looks at each step before it runs |
-//! | `dispatch` | Spreads the batches of a `Stage`, `compute` or `draw`, over threads |
+//! | `dispatch` | Spreads the batches of a `Stage` over threads |
+//! | [`shading`] | Runs the batches of vertices or fragments that a rasteriser, or the grid of `draw`, makes |
 //!
 //! To add an instruction, give it a case in the file of `lower` for its topic. Most need no more, since they are
 //! formulas on `Number`s. A new function of scalars is a row in `operations/function.rs`. Anything else implements
@@ -48,13 +49,14 @@ mod operations;
 mod options;
 mod program;
 mod rules;
+pub mod shading;
 mod site;
 mod transcendental;
 
-pub use bindings::{Bindings, Slot};
+pub use bindings::{Bindings, ResourceUse, Slot, Window};
 pub use dispatch::Observer;
 pub use error::Error;
-pub use image::{AddressMode, CompareOp, Filter, Image, Sampler, TexelFormat};
+pub use image::{AddressMode, CompareOp, Encoding, Filter, Image, ImageView, Sampler, Swizzle, TexelFormat};
 #[cfg(feature = "json")]
 pub use named::Named;
 pub use options::{Limits, Options};

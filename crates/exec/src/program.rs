@@ -3,6 +3,7 @@ use crate::code::Schedule;
 use crate::compute::Compute;
 use crate::lower::lower;
 use crate::machine::{Registers, Shape};
+use crate::shading::Interface;
 use crate::site::{Site, SiteId};
 use crate::{Bindings, Error, Observer, Options, Slot, rules};
 use spirvkit_core::grammar::ExecutionModel;
@@ -23,6 +24,10 @@ pub(crate) struct Needs {
     pub uses_subgroups: bool,
     /// Whether a loop reads a buffer atomically, as one does that waits for another workgroup.
     pub may_wait: bool,
+    /// Whether it may read, and whether it may write, through a device address.
+    pub reads_addresses: bool,
+    pub writes_addresses: bool,
+    pub interface: Interface,
 }
 
 /// An entry point that is ready to run, any number of times and from any thread. It does not borrow its module.

@@ -106,7 +106,7 @@ fn wrong_calls_say_what_is_wrong() {
         ("--size 2x2 --bind 0.0=zeros.bin", "needs an image for binding 0.0 (\"picture\")"),
         ("--size 2x2 --bind 0.0=bad.png", "cannot use bad.png"),
         ("--size 2x2 --bind 0.0=dusk.png --image 0.0=4x4", "880x360 pixels do not make"),
-        ("--size 2x2 --image 0.0=rgba9", "`rgba9` is none of"),
+        ("--size 2x2 --image 0.0=rgba9", "`rgba9` is no format"),
         ("--size 2x2 --image 0.0=r8_uint", "gives floats"),
         ("--size 2x2 --sampler 0.0=cubic", "`cubic`"),
         ("--size 2x2 --dump out.3=a.bin", "no output 3"),

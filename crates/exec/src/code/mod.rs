@@ -35,12 +35,10 @@ pub(crate) enum Input {
     WorkgroupOffset,
     /// Whether this is the invocation to trace.
     IsTraced,
-    /// The column or the row of a fragment, or the number of a vertex or of its instance.
+    /// The column, the row or the layer of a fragment.
     Position(u32),
-    /// Its element of the varyings, which for a helper beyond an edge is the nearest.
-    Element,
-    /// The same, but for such a helper the one behind that.
-    ElementBehind,
+    /// A word of a vertex or fragment shader's inputs, by the order in which lowering has asked for them.
+    Varying(u32),
     /// Whether it starts as a helper.
     IsHelper,
 }

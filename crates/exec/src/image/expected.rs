@@ -1,7 +1,7 @@
 //! Whether the image and the sampler at a slot suit what the shader declares there.
 
 use super::{Description, Image, TexelFormat};
-use crate::draw::Varying;
+use crate::shading::Varying;
 use spirvkit_core::grammar::Dim;
 use spirvkit_core::{Module, Scalar};
 use std::fmt::Display;
@@ -44,7 +44,7 @@ impl ImageType {
             Dim::Cube if width != height || depth != 1 || layers % 6 != 0 => "square layers, six for each cube",
             Dim::Cube if !self.is_arrayed && layers != 6 => "six layers",
             Dim::Dim2D | Dim::SubpassData if depth != 1 => "a depth of one",
-            _ if !self.is_arrayed && layers != 1 && self.dim != Dim::Cube => "one layer",
+            _ if !self.is_arrayed && layers != 1 && !matches!(self.dim, Dim::Cube | Dim::SubpassData) => "one layer",
             _ if !self.is_multisampled && samples != 1 => "one sample",
             _ => return None,
         };
@@ -68,16 +68,18 @@ pub(crate) struct Expected {
 impl Expected {
     /// Whether the slot may be left unbound.
     pub(crate) fn is_optional(&self) -> bool {
-        self.varying.is_some_and(|varying| varying.is_optional)
+        self.varying.is_some()
     }
 
     /// Says what is wrong with `length` bytes that are described so, at the slot that is called `name`.
-    pub(crate) fn admit(&self, name: impl Display, described: Description, length: usize) -> Result<(), String> {
+    pub(crate) fn admit(&self, name: impl Display, described: &Description, length: usize) -> Result<(), String> {
         let needs = |what: &str, found: &str| Err(format!("the shader needs {what} for {name}, but {found}"));
-        if let Some(image) = described.image {
+        if let Some(image) = described.view.map(|view| view.image) {
             let counts = [image.layers, image.levels, image.samples];
             if image.size.contains(&0) || counts.contains(&0) || image.levels > image.with_all_levels().levels {
                 return Err(format!("there can be no {image}, as is given for {name}"));
+            } else if !image.format.is_bindable() {
+                return Err(format!("the {image} for {name} has a format that cannot be bound to a shader as it is"));
             } else if image.bytes() > length as u64 {
                 return Err(format!("the {image} for {name} takes {} bytes, but {length} are bound", image.bytes()));
             }

@@ -1,11 +1,8 @@
-//! The formats of texels, as one table, and the conversions between their bits and a shader's words.
+//! What a format's name says of its texels, and the conversions between whole texels and a shader's words.
 
-use crate::machine::{Chunk, MemoryWord, Ones, Region, Vectors, each, with_words};
-use crate::transcendental::power;
-use spirvkit_core::arithmetic::{Float, Half};
-use spirvkit_core::grammar::ImageFormat;
-use std::ops::{BitAnd, Shr};
-use std::sync::LazyLock;
+use super::TexelFormat;
+use super::channel::{Channel, Encoding, share_exponent};
+use crate::machine::{Chunk, MemoryWord, Ones, Region, Vectors, WIDTH, each, with_words};
 
 /// Red, green, blue and alpha as a shader has them: floats or 32-bit integers. A 64-bit red takes the first two.
 pub(crate) type Texel = [u32; 4];
@@ -13,217 +10,199 @@ pub(crate) type Texel = [u32; 4];
 /// Each channel of a [`Texel`] for each lane of a chunk.
 pub(crate) type Texels = [Chunk; 4];
 
-/// What the bits of a channel mean.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Encoding {
-    Unorm,
-    Snorm,
-    Srgb,
-    /// Below 16 bits, a half without its sign and the end of its fraction.
-    Float,
-    Uint,
-    Sint,
-}
+/// The width and the height of a block of a compressed format.
+const BLOCK_SIDE: u32 = 4;
 
-struct Row {
+/// All that is known of a format.
+pub(super) struct Row {
+    name: &'static str,
+    number: u32,
     encoding: Encoding,
-    /// The bits of each channel, from the least significant on.
-    widths: &'static [u32],
+    /// The bytes of a texel, or of a block.
     bytes: u32,
-    /// What a storage image of this format declares.
-    declared: ImageFormat,
+    is_wide: bool,
+    is_compressed: bool,
+    /// The first `count` are its channels, from the least significant bits on. A compressed format has none.
+    channels: [Channel; 4],
+    count: usize,
 }
 
-macro_rules! formats {
-    ($($name:ident $encoding:ident [$($width:literal)+] $declared:ident,)*) => {
-        /// How the texels of an image are stored. Each is the `VkFormat` with these channels and this suffix.
-        ///
-        /// See the [example of `Image`](crate::Image).
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum TexelFormat {
-            $(#[doc = concat!("`", stringify!($encoding), "` channels of", $(" ", $width,)+ " bits.")] $name,)*
-        }
+const fn contains(name: &str, part: &str) -> bool {
+    let (name, part) = (name.as_bytes(), part.as_bytes());
+    let (mut start, mut matched) = (0, 0);
+    while matched < part.len() && start + part.len() <= name.len() {
+        (start, matched) = if name[start + matched] == part[matched] { (start, matched + 1) } else { (start + 1, 0) };
+    }
+    matched == part.len()
+}
 
-        impl TexelFormat {
-            /// Every format.
-            pub const ALL: &[Self] = &[$(Self::$name),*];
+const fn encoding_in(name: &str) -> Encoding {
+    const SUFFIXES: [(&str, Encoding); 8] = [
+        ("E5B9", Encoding::SharedExponent),
+        ("UNORM", Encoding::Unorm),
+        ("SNORM", Encoding::Snorm),
+        ("SRGB", Encoding::Srgb),
+        ("USCALED", Encoding::Uscaled),
+        ("SSCALED", Encoding::Sscaled),
+        ("FLOAT", Encoding::Float),
+        ("SINT", Encoding::Sint),
+    ];
+    let mut index = 0;
+    while index < SUFFIXES.len() && !contains(name, SUFFIXES[index].0) {
+        index += 1;
+    }
+    if index < SUFFIXES.len() { SUFFIXES[index].1 } else { Encoding::Uint }
+}
 
-            #[inline]
-            fn row(self) -> &'static Row {
-                const ROWS: &[Row] = &[$(Row {
-                    encoding: Encoding::$encoding,
-                    widths: &[$($width),+],
-                    bytes: match 0u32 $(+ $width)+ { 24 => 4, bits => bits / 8 },
-                    declared: ImageFormat::$declared,
-                }),*];
-                &ROWS[self as usize]
+/// Each letter of `name` that a number follows, with that number; and how many there are.
+const fn fields_in(name: &str) -> ([(u8, u32); 4], usize) {
+    let (name, mut fields, mut count, mut at) = (name.as_bytes(), [(0, 0); 4], 0, 1);
+    // The K is that of `PACK32`.
+    while at < name.len() && name[at] != b'K' {
+        if name[at].is_ascii_digit() {
+            if !name[at - 1].is_ascii_digit() {
+                fields[count].0 = name[at - 1];
+                count += 1;
             }
+            fields[count - 1].1 = fields[count - 1].1 * 10 + (name[at] - b'0') as u32;
         }
-    };
-}
-
-formats! {
-    R8Unorm Unorm [8] R8,
-    R8Snorm Snorm [8] R8Snorm,
-    R8Uint Uint [8] R8ui,
-    R8Sint Sint [8] R8i,
-    Rg8Unorm Unorm [8 8] Rg8,
-    Rg8Snorm Snorm [8 8] Rg8Snorm,
-    Rg8Uint Uint [8 8] Rg8ui,
-    Rg8Sint Sint [8 8] Rg8i,
-    Rgba8Unorm Unorm [8 8 8 8] Rgba8,
-    Rgba8Snorm Snorm [8 8 8 8] Rgba8Snorm,
-    Rgba8Uint Uint [8 8 8 8] Rgba8ui,
-    Rgba8Sint Sint [8 8 8 8] Rgba8i,
-    Rgba8Srgb Srgb [8 8 8 8] Unknown,
-    Bgra8Unorm Unorm [8 8 8 8] Unknown,
-    Bgra8Srgb Srgb [8 8 8 8] Unknown,
-    Rgb10A2Unorm Unorm [10 10 10 2] Rgb10A2,
-    Rgb10A2Uint Uint [10 10 10 2] Rgb10a2ui,
-    Rg11B10Float Float [11 11 10] R11fG11fB10f,
-    R16Unorm Unorm [16] R16,
-    R16Snorm Snorm [16] R16Snorm,
-    R16Uint Uint [16] R16ui,
-    R16Sint Sint [16] R16i,
-    R16Float Float [16] R16f,
-    Rg16Unorm Unorm [16 16] Rg16,
-    Rg16Snorm Snorm [16 16] Rg16Snorm,
-    Rg16Uint Uint [16 16] Rg16ui,
-    Rg16Sint Sint [16 16] Rg16i,
-    Rg16Float Float [16 16] Rg16f,
-    Rgba16Unorm Unorm [16 16 16 16] Rgba16,
-    Rgba16Snorm Snorm [16 16 16 16] Rgba16Snorm,
-    Rgba16Uint Uint [16 16 16 16] Rgba16ui,
-    Rgba16Sint Sint [16 16 16 16] Rgba16i,
-    Rgba16Float Float [16 16 16 16] Rgba16f,
-    R32Uint Uint [32] R32ui,
-    R32Sint Sint [32] R32i,
-    R32Float Float [32] R32f,
-    Rg32Uint Uint [32 32] Rg32ui,
-    Rg32Sint Sint [32 32] Rg32i,
-    Rg32Float Float [32 32] Rg32f,
-    Rgb32Float Float [32 32 32] Unknown,
-    Rgba32Uint Uint [32 32 32 32] Rgba32ui,
-    Rgba32Sint Sint [32 32 32 32] Rgba32i,
-    Rgba32Float Float [32 32 32 32] Rgba32f,
-    R64Uint Uint [64] R64ui,
-    R64Sint Sint [64] R64i,
-    D16Unorm Unorm [16] Unknown,
-    X8D24Unorm Unorm [24] Unknown,
-    D32Float Float [32] Unknown,
-}
-
-/// The linear value of each sRGB byte.
-static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|byte| match byte as f64 / 255.0 {
-        value @ ..=0.04045 => value / 12.92,
-        value => power((value + 0.055) / 1.055, 2.4),
-    } as f32)
-});
-
-#[inline(always)]
-fn to_srgb(linear: f64) -> f64 {
-    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * power(linear, 1.0 / 2.4) - 0.055 }
-}
-
-/// The integer nearest to `fraction` of `largest`, or zero for a NaN.
-#[inline(always)]
-fn scale(fraction: f64, largest: u32) -> u32 {
-    // The last place of this sum is one, so the addition rounds. Unlike a cast, it has vector instructions.
-    let sum = fraction * f64::from(largest) + (3u64 << 51) as f64;
-    if fraction.is_nan() { 0 } else { sum.to_bits() as u32 }
-}
-
-#[inline(always)]
-fn ones(width: u32) -> u32 {
-    u32::MAX >> (32 - width)
-}
-
-/// One channel of a format, and where it lies in a texel.
-#[derive(Clone, Copy)]
-pub(super) struct Channel {
-    /// Its place in a [`Texel`].
-    pub index: usize,
-    encoding: Encoding,
-    word: usize,
-    shift: u32,
-    width: u32,
-}
-
-impl Channel {
-    /// Whether it is the first in its word.
-    #[inline(always)]
-    pub(super) fn starts_word(self) -> bool {
-        self.shift == 0
+        at += 1;
     }
+    (fields, count)
+}
 
-    #[inline(always)]
-    pub(super) fn bits<W: Shr<u32, Output = W> + BitAnd<u32, Output = W>>(self, word: W) -> W {
-        word >> self.shift & ones(self.width)
-    }
-
-    /// Whether its value is its [`bits`](Self::bits) over its [`unit`](Self::unit).
-    #[inline(always)]
-    pub(super) fn is_unorm(self) -> bool {
-        self.encoding == Encoding::Unorm
-    }
-
-    #[inline(always)]
-    pub(super) fn unit(self) -> f32 {
-        ones(self.width) as f32
-    }
-
-    /// Its values in `N` texels, from its word of each.
-    #[inline(always)]
-    pub(super) fn decode<const N: usize>(self, words: &[u32; N]) -> [u32; N] {
-        let Self { shift, width, .. } = self;
-        let bits = |lane: usize| self.bits(words[lane]);
-        let signed = |lane: usize| (words[lane] << (32 - width - shift)) as i32 >> (32 - width);
-        match self.encoding {
-            Encoding::Unorm => each(|lane| (bits(lane) as i32 as f32 / self.unit()).to_bits()),
-            Encoding::Snorm => each(|lane| (signed(lane) as f32 / ones(width - 1) as f32).max(-1.0).to_bits()),
-            Encoding::Srgb => {
-                let linear = &*LINEAR;
-                each(|lane| linear[bits(lane) as usize % 256].to_bits())
+impl Row {
+    /// Reads a name such as `R8G8_UNORM`. Its fields are in the order of memory, unless it ends in `PACK` and a number:
+    /// then they start at the most significant bit.
+    pub(super) const fn of(name: &'static str, number: u32) -> Self {
+        let encoding = encoding_in(name);
+        let channels = [Channel { index: 0, encoding, word: 0, shift: 0, width: 32 }; 4];
+        let (is_wide, is_compressed) = (contains(name, "R64"), contains(name, "BLOCK"));
+        let mut row = Self { name, number, encoding, bytes: 0, is_wide, is_compressed, channels, count: 0 };
+        if is_compressed {
+            row.bytes = if contains(name, "BC1") || contains(name, "BC4") { 8 } else { 16 };
+            return row;
+        }
+        let ((fields, count), mut position, mut bit) = (fields_in(name), 0, 0);
+        while position < count {
+            let (letter, width) = fields[if contains(name, "PACK") { count - 1 - position } else { position }];
+            match letter {
+                // The shader has the words of a 64-bit channel as they are.
+                _ if is_wide => {
+                    row.push(bit / 32, Encoding::Uint, bit, 32);
+                    row.push(bit / 32 + 1, Encoding::Uint, bit + 32, 32);
+                }
+                b'R' | b'D' => row.push(0, encoding, bit, width),
+                b'S' if position == 0 => row.push(0, encoding, bit, width),
+                b'G' => row.push(1, encoding, bit, width),
+                b'B' => row.push(2, encoding, bit, width),
+                b'A' if matches!(encoding, Encoding::Srgb) => row.push(3, Encoding::Unorm, bit, width),
+                b'A' => row.push(3, encoding, bit, width),
+                _ => {}
             }
-            Encoding::Float => each(|lane| Half::decode(bits(lane) << 15u32.saturating_sub(width)).to_bits()),
-            Encoding::Uint => each(bits),
-            Encoding::Sint => each(|lane| signed(lane) as u32),
+            // Depth of 24 bits takes a word, also beside stencil.
+            bit += if contains(name, "D24_UNORM_S8") && letter == b'D' { 32 } else { width };
+            position += 1;
         }
+        row.bytes = bit / 8;
+        row
     }
 
-    /// Its bits for each of `values`, in their place in its word. A value out of range becomes the nearest in range.
-    #[inline(always)]
-    fn encode<const N: usize>(self, values: &[u32; N]) -> [u32; N] {
-        let (Self { shift, width, .. }, largest) = (self, ones(self.width));
-        let (float, half) = (|lane: usize| f32::from_bits(values[lane]), largest / 2);
-        let bits: [u32; N] = match self.encoding {
-            Encoding::Unorm => each(|lane| scale(float(lane).clamp(0.0, 1.0).into(), largest)),
-            Encoding::Snorm => each(|lane| scale(float(lane).clamp(-1.0, 1.0).into(), half)),
-            Encoding::Srgb => each(
-                #[inline(always)]
-                |lane| scale(to_srgb(float(lane).clamp(0.0, 1.0).into()), largest),
-            ),
-            Encoding::Float if width == 16 => each(|lane| Half::encode(float(lane))),
-            Encoding::Float => each(|it| if float(it) < 0.0 { 0 } else { Half::encode(float(it)) >> (15 - width) }),
-            Encoding::Uint => each(|lane| values[lane].min(largest)),
-            Encoding::Sint => each(|lane| (values[lane] as i32).max(!half as i32).min(half as i32) as u32),
-        };
-        each(|lane| (bits[lane] & largest) << shift)
+    const fn push(&mut self, index: u32, encoding: Encoding, bit: u32, width: u32) {
+        if self.count < self.channels.len() {
+            // A whole word is what the shader has.
+            let encoding = if width == 32 { Encoding::Uint } else { encoding };
+            let (index, word) = (index as usize, bit as usize / 32);
+            self.channels[self.count] = Channel { index, encoding, word, shift: bit % 32, width };
+            self.count += 1;
+        }
     }
 }
 
 impl TexelFormat {
-    /// The bytes of one texel.
+    /// Its name in Vulkan without `VK_FORMAT_`, such as `R8G8B8A8_UNORM`.
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    /// Its number as a `VkFormat`.
+    pub fn number(self) -> u32 {
+        self.row().number
+    }
+
+    /// The format that Vulkan calls `name`, with or without `VK_FORMAT_`, or that is called so here. Case and
+    /// underscores make no difference.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let plain = |name: &str| name.replace('_', "").to_ascii_uppercase();
+        let wanted = plain(name);
+        let wanted = wanted.strip_prefix("VKFORMAT").unwrap_or(&wanted);
+        let named = |name: fn(Self) -> String| Self::ALL.iter().copied().find(|&it| plain(&name(it)) == wanted);
+        named(|format| format.name().to_owned()).or_else(|| named(|format| format!("{format:?}")))
+    }
+
+    /// The bytes of one texel, or of one block if it is compressed. Depth and stencil are counted as two planes.
     #[inline]
     pub fn bytes(self) -> u32 {
         self.row().bytes
     }
 
+    /// The width and the height of what takes [`bytes`](Self::bytes): 4 if it is compressed, and otherwise 1.
+    #[inline]
+    pub fn block_side(self) -> u32 {
+        if self.is_compressed() { BLOCK_SIDE } else { 1 }
+    }
+
+    /// What the bits of its colours or its depth mean.
+    #[inline]
+    pub fn encoding(self) -> Encoding {
+        self.row().encoding
+    }
+
+    /// Whether it is one of BC1 to BC7.
+    #[inline]
+    pub fn is_compressed(self) -> bool {
+        self.row().is_compressed
+    }
+
+    /// Whether a shader sees integers in it.
+    #[inline]
+    pub fn is_integer(self) -> bool {
+        matches!(self.encoding(), Encoding::Uint | Encoding::Sint)
+    }
+
+    /// Whether its channels have 64 bits.
+    #[inline]
+    pub fn is_wide(self) -> bool {
+        self.row().is_wide
+    }
+
+    /// The format of its depth alone, if it has depth.
+    pub fn depth(self) -> Option<Self> {
+        match self {
+            Self::D16Unorm | Self::D16UnormS8Uint => Some(Self::D16Unorm),
+            Self::X8D24Unorm | Self::D24UnormS8Uint => Some(Self::X8D24Unorm),
+            Self::D32Float | Self::D32FloatS8Uint => Some(Self::D32Float),
+            _ => None,
+        }
+    }
+
+    /// The format of its stencil alone, if it has stencil.
+    pub fn stencil(self) -> Option<Self> {
+        let has_stencil =
+            matches!(self, Self::S8Uint | Self::D16UnormS8Uint | Self::D24UnormS8Uint | Self::D32FloatS8Uint);
+        has_stencil.then_some(Self::S8Uint)
+    }
+
+    /// Whether an image of it can be bound to a shader as it is. The others are compressed, have both depth and
+    /// stencil, or are only for vertices.
+    pub fn is_bindable(self) -> bool {
+        let is_aligned = self.bytes() <= 2 || self.bytes().is_multiple_of(4);
+        is_aligned && !self.is_compressed() && (!self.is_wide() || matches!(self, Self::R64Uint | Self::R64Sint))
+    }
+
     /// The format with four channels of eight bits that means the same by them, or `Rgba8Unorm` for floats.
     pub fn as_rgba8(self) -> Self {
-        match self.row().encoding {
+        match self.encoding() {
             Encoding::Srgb => Self::Rgba8Srgb,
             Encoding::Uint => Self::Rgba8Uint,
             Encoding::Sint => Self::Rgba8Sint,
@@ -232,93 +211,111 @@ impl TexelFormat {
     }
 
     /// `texels` as a shader would write them to the format `to` after reading them in this one.
+    ///
+    /// Only the first sixteen bytes of a texel count, and a compressed format has no channels.
     pub fn convert(self, texels: &[u8], to: Self) -> Vec<u8> {
+        let (from_bytes, to_bytes) = (self.bytes() as usize, to.bytes() as usize);
+        let texels = &texels[..texels.len() - texels.len() % from_bytes];
         if self == to {
-            return texels[..texels.len() - texels.len() % self.bytes() as usize].to_vec();
+            return texels.to_vec();
         }
-        let texels = texels.chunks_exact(self.bytes() as usize);
-        let mut converted = vec![0; texels.len() * to.bytes() as usize];
-        for (from, out) in texels.zip(converted.chunks_exact_mut(to.bytes() as usize)) {
-            let mut texel = self.read(from);
+        let mut converted = vec![0; texels.len() / from_bytes * to_bytes];
+        for (from, out) in texels.chunks(WIDTH * from_bytes).zip(converted.chunks_mut(WIDTH * to_bytes)) {
+            let mut channels = self.read::<WIDTH>(from);
             if self.is_wide() != to.is_wide() {
-                texel[1] = 0;
+                channels[1] = [0; WIDTH];
             }
-            to.write(texel, out);
+            to.write(&channels, out);
         }
         converted
-    }
-
-    /// The format that a storage image declares, unless that is `Unknown`.
-    pub fn declared_as(declared: ImageFormat) -> Option<Self> {
-        Self::ALL.iter().copied().find(|it| it.row().declared == declared && declared != ImageFormat::Unknown)
-    }
-
-    #[inline]
-    pub(crate) fn is_integer(self) -> bool {
-        matches!(self.row().encoding, Encoding::Uint | Encoding::Sint)
     }
 
     /// Whether all its channels are `Unorm`, and lie in one word.
     #[inline]
     pub(super) fn is_word_of_fractions(self) -> bool {
-        self.row().encoding == Encoding::Unorm && self.bytes() <= 4
+        self.encoding() == Encoding::Unorm && self.bytes() <= 4
     }
 
+    /// How many of red, green, blue and alpha it stores, counted from red. A 64-bit channel counts twice.
     #[inline]
-    pub(crate) fn is_wide(self) -> bool {
-        matches!(self, Self::R64Uint | Self::R64Sint)
+    pub fn channel_count(self) -> usize {
+        self.row().count
     }
 
-    /// The bits of each word of a [`Texel`] that it stores.
+    /// What stands for the channels that it lacks: zeros, and an alpha of one.
     #[inline]
-    pub(crate) fn widths(self) -> &'static [u32] {
-        if self.is_wide() { &[32, 32] } else { self.row().widths }
-    }
-
-    /// What stands for the channels that it lacks.
-    #[inline]
-    pub(crate) fn blank(self) -> Texel {
+    pub fn blank(self) -> [u32; 4] {
         [0, 0, 0, if self.is_integer() { 1 } else { 1f32.to_bits() }]
     }
 
     /// Its channels, in their order in memory.
     #[inline(always)]
-    pub(super) fn channels(self) -> impl Iterator<Item = Channel> {
-        let (is_reversed, mut bit) = (matches!(self, Self::Bgra8Unorm | Self::Bgra8Srgb), 0);
-        self.widths().iter().enumerate().map(move |(position, &width)| {
-            let encoding = match self.row().encoding {
-                Encoding::Srgb if position == 3 => Encoding::Unorm,
-                // A whole word is what the shader has.
-                _ if width == 32 => Encoding::Uint,
-                encoding => encoding,
-            };
-            let (index, start) = (if is_reversed && position < 3 { 2 - position } else { position % 4 }, bit);
-            bit += width;
-            Channel { index, encoding, word: start as usize / 32 % 4, shift: start % 32, width }
-        })
+    pub(super) fn channels(self) -> &'static [Channel] {
+        let row = self.row();
+        &row.channels[..row.count]
     }
 
-    /// The words in memory of `N` texels.
+    /// The bits of each word of a texel that hold the `chosen` ones of red, green, blue and alpha.
+    pub fn channel_bits(self, chosen: [bool; 4]) -> [u32; 4] {
+        let mut words = [0; 4];
+        for channel in self.channels().iter().filter(|channel| chosen[channel.index]) {
+            words[channel.word] |= channel.mask();
+        }
+        words
+    }
+
+    /// The four words in memory of `N` texels, from their red, green, blue and alpha as a shader has them.
     #[inline(always)]
-    fn encode<const N: usize>(self, texels: &[[u32; N]; 4]) -> [[u32; N]; 4] {
+    pub fn encode<const N: usize>(self, channels: &[[u32; N]; 4]) -> [[u32; N]; 4] {
         let mut words = [[0; N]; 4];
+        if self.encoding() == Encoding::SharedExponent {
+            words[0] = each(|lane| share_exponent([channels[0][lane], channels[1][lane], channels[2][lane]]));
+            return words;
+        }
         for channel in self.channels() {
-            let (bits, word) = (channel.encode(&texels[channel.index]), &mut words[channel.word]);
+            let (bits, word) = (channel.encode(&channels[channel.index % 4]), &mut words[channel.word % 4]);
             *word = each(|lane| word[lane] | bits[lane]);
         }
         words
     }
 
-    /// The texel that takes all of `bytes`.
-    pub(super) fn read(self, bytes: &[u8]) -> Texel {
-        let (mut words, mut texel) = ([[0u32]; 4], self.blank());
-        bytemuck::bytes_of_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
-        self.channels().for_each(|channel| [texel[channel.index]] = channel.decode(&words[channel.word]));
-        texel
+    /// The inverse of [`encode`](Self::encode).
+    #[inline(always)]
+    pub fn decode<const N: usize>(self, words: &[[u32; N]; 4]) -> [[u32; N]; 4] {
+        let mut channels = [[0; N], [0; N], [0; N], [self.blank()[3]; N]];
+        for channel in self.channels() {
+            channels[channel.index % 4] = channel.decode(&words[channel.word % 4]);
+        }
+        channels
     }
 
-    pub(super) fn write(self, texel: Texel, bytes: &mut [u8]) {
-        bytes.copy_from_slice(&bytemuck::bytes_of(&self.encode::<1>(&bytemuck::cast(texel)))[..bytes.len()]);
+    /// The red, green, blue and alpha of the first `N` texels in `bytes`. Texels that are not there have no bit set.
+    #[inline(always)]
+    pub fn read<const N: usize>(self, bytes: &[u8]) -> [[u32; N]; 4] {
+        let mut words = [[0; N]; 4];
+        for (lane, texel) in bytes.chunks_exact(self.bytes() as usize).take(N).enumerate() {
+            for (word, part) in words.iter_mut().zip(texel.chunks(4)) {
+                word[lane] = match part.first_chunk() {
+                    Some(&whole) => u32::from_le_bytes(whole),
+                    None => part.iter().rfold(0, |high, &low| high << 8 | u32::from(low)),
+                };
+            }
+        }
+        self.decode(&words)
+    }
+
+    /// The inverse of [`read`](Self::read), for as many texels as `bytes` has room for.
+    #[inline(always)]
+    pub fn write<const N: usize>(self, channels: &[[u32; N]; 4], bytes: &mut [u8]) {
+        let words = self.encode(channels);
+        for (lane, texel) in bytes.chunks_exact_mut(self.bytes() as usize).take(N).enumerate() {
+            for (word, part) in words.iter().zip(texel.chunks_mut(4)) {
+                match part.first_chunk_mut() {
+                    Some(whole) => *whole = word[lane].to_le_bytes(),
+                    None => part.iter_mut().zip(word[lane].to_le_bytes()).for_each(|(own, byte)| *own = byte),
+                }
+            }
+        }
     }
 
     /// Reads the `words` that hold `channel` of the texels at `offsets`. Those outside `region` are zero.

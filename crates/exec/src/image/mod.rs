@@ -1,19 +1,23 @@
 //! Images and samplers: how the caller describes them, and how shaders read them.
 
+mod channel;
 mod cube;
 mod expected;
 mod footprint;
 mod format;
+mod formats;
 mod sampler;
 mod sampling;
 mod view;
 
+pub use channel::Encoding;
 pub(crate) use expected::{Expected, ImageType};
-pub use format::TexelFormat;
 pub(crate) use format::{Texel, Texels};
+pub use formats::TexelFormat;
 pub use sampler::{AddressMode, CompareOp, Filter, Sampler};
 pub(crate) use sampling::{Request, Sampling, Scratch};
 pub(crate) use view::{Description, OUTSIDE, Position, View};
+pub use view::{ImageView, Swizzle};
 
 use std::fmt;
 
@@ -71,16 +75,24 @@ impl Image {
 
     /// The bytes of one level, or `u64::MAX` if they are more.
     pub fn level_bytes(&self, level: u32) -> u64 {
-        let factors = self.level_size(level).into_iter().chain([self.layers, self.samples, self.format.bytes()]);
+        let factors = self.level_blocks(level).into_iter().chain([self.layers, self.samples, self.format.bytes()]);
         factors.map(u64::from).fold(1, u64::saturating_mul)
     }
 
-    fn level_size(&self, level: u32) -> [u32; 3] {
+    /// As [`level_size`](Self::level_size), counted in the blocks of a compressed format.
+    pub fn level_blocks(&self, level: u32) -> [u32; 3] {
+        let ([width, height, depth], side) = (self.level_size(level), self.format.block_side());
+        [width.div_ceil(side), height.div_ceil(side), depth]
+    }
+
+    /// The width, the height and the depth of one level.
+    #[inline]
+    pub fn level_size(&self, level: u32) -> [u32; 3] {
         self.size.map(|extent| extent.unbounded_shr(level).max(extent.min(1)))
     }
 
     /// Computes each level after the first from the one before: a texel is the mean of those that it covers, or for
-    /// integers the first of them.
+    /// integers the first of them. A compressed image is left as it is.
     ///
     /// # Panics
     ///
@@ -88,6 +100,9 @@ impl Image {
     pub fn fill_levels(&self, texels: &mut [u8]) {
         assert!(texels.len() as u64 >= self.bytes(), "the slice is too short for the image");
         let (format, bytes, samples) = (self.format, self.format.bytes() as usize, self.samples as usize);
+        if format.is_compressed() {
+            return;
+        }
         let mut rest = texels;
         for level in 1..self.levels.min(MAX_LEVELS as u32) {
             let (larger, smaller) = rest.split_at_mut(self.level_bytes(level - 1) as usize);
@@ -101,7 +116,8 @@ impl Image {
                 let rows = zs.flat_map(|z| ys.clone().map(move |y| (layer * from[2] + z) * from[1] + y));
                 let starts =
                     rows.flat_map(|row| xs.clone().map(move |x| ((row * from[0] + x) * samples + sample) * bytes));
-                format.write(mean(format, starts.map(|start| format.read(&larger[start..start + bytes]))), out);
+                let texels = starts.map(|start| format.read(&larger[start..start + bytes]).map(|[word]| word));
+                format.write(&mean(format, texels).map(|word| [word]), out);
             }
             rest = smaller;
         }

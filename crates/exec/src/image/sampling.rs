@@ -2,9 +2,9 @@
 //!
 //! It works on a chunk of lanes at a time. Only reading memory, and crossing the edge of a cube, go lane by lane.
 
+use super::channel::Channel;
 use super::cube::{face_of, onto_face};
 use super::footprint::{Filtering, Footprint, MAX_CORNERS, Points};
-use super::format::Channel;
 use super::{Filter, Sampler, Texels, View};
 use crate::machine::{Chunk, HALF, Ones, Region, Row, Vectors, WIDTH, each, lanes_where};
 use crate::transcendental::log2;
@@ -197,8 +197,14 @@ impl Sampling<'_> {
 
     #[inline(always)]
     pub(crate) fn sample(&self, scratch: &mut Scratch, result: &mut Texels) {
+        self.filter_levels(scratch, result);
+        self.view.apply_swizzle(result);
+    }
+
+    #[inline(always)]
+    fn filter_levels(&self, scratch: &mut Scratch, result: &mut Texels) {
         let (image, points) = (&self.view.image, self.points());
-        for (index, channel) in result.iter_mut().enumerate().skip(self.view.channels.len()) {
+        for (index, channel) in result.iter_mut().enumerate().skip(image.format.channel_count()) {
             *channel = [image.format.blank()[index]; WIDTH];
         }
         if !Self::needs_detail(self.view, self.sampler) {
@@ -230,7 +236,7 @@ impl Sampling<'_> {
         self.find_corners(points, filtering, footprint);
         let (offsets, words) = (&footprint.offsets[..footprint.corners], &mut words[..footprint.corners]);
         let (weights, compares) = (&footprint.weights[..footprint.corners], self.request.reference.is_some());
-        let (channels, is_plain) = (&self.view.channels[..], !compares && footprint.missing == [0; MAX_CORNERS]);
+        let (channels, is_plain) = (format.channels(), !compares && footprint.missing == [0; MAX_CORNERS]);
         if is_plain && format.is_word_of_fractions() {
             return dispatch!(self.vectors.0, simd => {
                 format.fetch(self.region, offsets, channels[0], words);
@@ -276,8 +282,10 @@ impl Sampling<'_> {
     #[inline(always)]
     pub(crate) fn gather(&self, index: usize, Scratch { footprint, words }: &mut Scratch, result: &mut Texels) {
         let (format, ones) = (self.view.image.format, &[1.0; WIDTH]);
-        let Some(&channel) = self.view.channels.iter().find(|channel| channel.index == index) else {
-            return result.fill([format.blank()[index % 4]; WIDTH]);
+        let source = self.view.swizzle[index % 4];
+        let Some(&channel) = format.channels().iter().find(|channel| channel.index == source as usize) else {
+            let blank = format.blank().get(source as usize).copied();
+            return result.fill([blank.unwrap_or(self.view.constant(source)); WIDTH]);
         };
         self.find_corners(&self.points(), &Filtering { levels: &[0; WIDTH], blends: ones, share: ones }, footprint);
         format.fetch(self.region, &footprint.offsets[..4], channel, words);

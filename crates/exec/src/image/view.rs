@@ -1,6 +1,5 @@
 //! An image during a dispatch, and where its texels lie.
 
-use super::format::Channel;
 use super::{Image, MAX_LEVELS, Sampler, TexelFormat, Texels};
 use crate::machine::{Chunk, HALF, Region, Vectors, WIDTH, each};
 use fearless_simd::prelude::*;
@@ -10,10 +9,63 @@ use std::cell::Cell;
 /// The offset of a texel that is not there. It is in no region.
 pub(crate) const OUTSIDE: u32 = u32::MAX;
 
+/// Where one channel of an [`ImageView`] comes from.
+///
+/// See the [example of `ImageView`](crate::ImageView).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Swizzle {
+    /// The texel's red.
+    Red,
+    /// Its green.
+    Green,
+    /// Its blue.
+    Blue,
+    /// Its alpha.
+    Alpha,
+    /// The number zero.
+    Zero,
+    /// The number one.
+    One,
+}
+
+impl Swizzle {
+    /// Each channel from itself.
+    pub const IDENTITY: [Self; 4] = [Self::Red, Self::Green, Self::Blue, Self::Alpha];
+}
+
+/// An [`Image`] whose levels need not follow one another, as when it is some layers of a larger one.
+///
+/// ```
+/// use spirvkit_exec::{Image, ImageView, Swizzle, TexelFormat};
+///
+/// let mut grey = ImageView::from(Image::new(TexelFormat::R8Unorm, [16, 16, 1]));
+/// grey.swizzle = [Swizzle::Red, Swizzle::Red, Swizzle::Red, Swizzle::One];
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ImageView {
+    /// What the shader sees.
+    pub image: Image,
+    /// The byte at which each level starts.
+    pub level_offsets: [u32; MAX_LEVELS],
+    /// Where the red, green, blue and alpha that it reads come from.
+    pub swizzle: [Swizzle; 4],
+}
+
+impl From<Image> for ImageView {
+    fn from(image: Image) -> Self {
+        let mut level_offsets = [0u32; MAX_LEVELS];
+        for level in 1..(image.levels as usize).min(MAX_LEVELS) {
+            level_offsets[level] = level_offsets[level - 1].wrapping_add(image.level_bytes(level as u32 - 1) as u32);
+        }
+        Self { image, level_offsets, swizzle: Swizzle::IDENTITY }
+    }
+}
+
 /// What the caller has said of a slot besides its bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Description {
-    pub image: Option<Image>,
+    pub view: Option<ImageView>,
     pub sampler: Option<Sampler>,
 }
 
@@ -32,8 +84,8 @@ pub(crate) struct View {
     pub image: Image,
     pub sampler: Sampler,
     /// The offset of each level.
-    starts: [u32; MAX_LEVELS],
-    pub(super) channels: Vec<Channel>,
+    pub(super) starts: [u32; MAX_LEVELS],
+    pub(super) swizzle: [Swizzle; 4],
 }
 
 impl View {
@@ -41,16 +93,32 @@ impl View {
         image: Image { format: TexelFormat::R32Uint, size: [0; 3], layers: 0, levels: 0, samples: 0 },
         sampler: Sampler::LINEAR,
         starts: [0; MAX_LEVELS],
-        channels: Vec::new(),
+        swizzle: Swizzle::IDENTITY,
     };
 
     /// The view of a slot that [`Expected::admit`](super::Expected::admit) has let through.
-    pub(crate) fn new(Description { image, sampler }: Description) -> Self {
-        let (image, mut starts) = (image.unwrap_or(Self::NONE.image), [0u32; MAX_LEVELS]);
-        for level in 1..image.levels as usize {
-            starts[level] = starts[level - 1].wrapping_add(image.level_bytes(level as u32 - 1) as u32);
+    pub(crate) fn new(Description { view, sampler }: &Description) -> Self {
+        let sampler = sampler.unwrap_or_default();
+        match *view {
+            Some(ImageView { image, level_offsets, swizzle }) => {
+                Self { image, sampler, starts: level_offsets, swizzle }
+            }
+            None => Self { sampler, ..Self::NONE },
         }
-        Self { image, sampler: sampler.unwrap_or_default(), starts, channels: image.format.channels().collect() }
+    }
+
+    /// The word that a swizzle of zero or one stands for.
+    #[inline(always)]
+    pub(super) fn constant(&self, swizzle: Swizzle) -> u32 {
+        if swizzle == Swizzle::One { self.image.format.blank()[3] } else { 0 }
+    }
+
+    /// Moves the channels of `texels` to where the shader sees them.
+    #[inline(always)]
+    pub(super) fn apply_swizzle(&self, texels: &mut Texels) {
+        if self.swizzle != Swizzle::IDENTITY {
+            *texels = self.swizzle.map(|it| texels.get(it as usize).copied().unwrap_or([self.constant(it); WIDTH]));
+        }
     }
 
     #[inline]
@@ -68,7 +136,7 @@ impl View {
     /// The offset of the first texel of each of `levels`.
     #[inline(always)]
     pub(super) fn starts<S: Simd>(&self, simd: S, levels: u32x16<S>) -> u32x16<S> {
-        let mut starts = u32x16::splat(simd, 0);
+        let mut starts = u32x16::splat(simd, self.starts[0]);
         for level in 1..self.image.levels {
             if !levels.simd_ge(level).any_true() {
                 break;
@@ -84,16 +152,17 @@ impl View {
         vectors.run(
             #[inline(always)]
             move || {
-                for (index, channel) in texels.iter_mut().enumerate().skip(self.channels.len()) {
+                for (index, channel) in texels.iter_mut().enumerate().skip(format.channel_count()) {
                     let blank = format.blank()[index];
                     *channel = each(|lane| if offsets[lane] == OUTSIDE { 0 } else { blank });
                 }
-                for &channel in &self.channels {
+                for &channel in format.channels() {
                     if channel.starts_word() {
                         format.fetch(region, std::slice::from_ref(offsets), channel, &mut words);
                     }
                     texels[channel.index] = channel.decode(&words[0]);
                 }
+                self.apply_swizzle(texels);
             },
         );
     }

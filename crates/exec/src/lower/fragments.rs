@@ -2,11 +2,13 @@
 
 use super::numbers::{FLOAT, word_count};
 use super::{Lowered, Lowering, Number};
+use crate::Slot;
 use crate::code::{Effect, Exit, Input, Kind, Source, Value};
 use crate::operations::Derivative;
+use crate::shading::{Part, SAMPLE_POSITIONS};
 use spirvkit_core::Inst;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{ExtSet, Op};
+use spirvkit_core::grammar::{BuiltIn, ExtSet, Op};
 
 impl<'m> Lowering<'m> {
     pub(super) fn fragment(&mut self, inst: Inst<'m>) -> Lowered<bool> {
@@ -112,20 +114,48 @@ impl<'m> Lowering<'m> {
         Ok(self.convert(Op::FConvert, result, number.format))
     }
 
-    /// An input at another place in its pixel. That has one sample, at its centre, and is covered whole.
+    /// An input at another place in its pixel.
     pub(super) fn interpolate(&mut self, inst: Inst<'m>, op: Glsl) -> Lowered<Vec<Number>> {
         let (pointer, format) = (self.pointer(inst.id(5))?, self.format(inst.id(1))?);
-        let words = self.load(&pointer, inst.id(1))?;
-        let mut numbers: Vec<_> = words.chunks(word_count(format)).map(|it| Number::new(format, it)).collect();
-        if op == Glsl::InterpolateAtOffset {
-            let offset: Vec<_> =
-                self.numbers(inst.id(6))?.into_iter().map(|it| self.convert(Op::FConvert, it, format)).collect();
-            for number in &mut numbers {
-                let slopes = [self.quad_difference(Op::DPdx, *number)?, self.quad_difference(Op::DPdy, *number)?];
-                let change = self.dot(&slopes, &offset);
-                *number = self.apply(Op::FAdd, &[*number, change]);
-            }
+        let offset = match op {
+            Glsl::InterpolateAtOffset => self.numbers(inst.id(6))?,
+            Glsl::InterpolateAtSample => self.index(inst.id(6)).map(|sample| self.sample_offset(sample))?,
+            _ => Vec::new(),
+        };
+        let offset: Vec<_> = offset.into_iter().map(|it| self.convert(Op::FConvert, it, format)).collect();
+        let mut read = |part| -> Lowered<Vec<Number>> {
+            let copy = self.part_of_input(&pointer, part)?;
+            Ok(self.load(&copy, inst.id(1))?.chunks(word_count(format)).map(|it| Number::new(format, it)).collect())
+        };
+        if op == Glsl::InterpolateAtCentroid {
+            return read(Part::Centroid);
         }
-        Ok(numbers)
+        let parts = [Part::Centre, Part::Slope(0), Part::Slope(1), Part::Perspective(0), Part::Perspective(1)];
+        let parts = parts.into_iter().map(read).collect::<Lowered<Vec<_>>>()?;
+        Ok(self.componentwise(&parts, |this, parts| {
+            let (centre, slopes, perspective) = (parts[0], &parts[1..3], &parts[3..]);
+            let (change, stretch) = (this.dot(slopes, &offset), this.dot(perspective, &offset));
+            let one = this.float(format, 1.0);
+            let divisor = this.apply(Op::FAdd, &[one, stretch]);
+            let change = this.apply(Op::FDiv, &[change, divisor]);
+            this.apply(Op::FAdd, &[centre, change])
+        }))
+    }
+
+    /// How far a sample is from the centre of its pixel, along x and y.
+    fn sample_offset(&mut self, sample: Number) -> Vec<Number> {
+        let count = self.input_word(Slot::BuiltInInput(BuiltIn::SampleId), 0, Part::SampleCount, false);
+        let has_four = self.compare_constant(Op::IEqual, Number::word(count), SAMPLE_POSITIONS.len() as u64);
+        let along = |axis: usize| {
+            let mut offset = self.float(FLOAT, 0.0);
+            for (position, index) in SAMPLE_POSITIONS.iter().zip(0..) {
+                let is_this = self.compare_constant(Op::IEqual, sample, index);
+                let is_this = self.apply(Op::LogicalAnd, &[is_this, has_four]);
+                let own = self.float(FLOAT, f64::from(position[axis]) - 0.5);
+                offset = self.select(is_this, own, offset);
+            }
+            offset
+        };
+        [0, 1].map(along).into()
     }
 }

@@ -171,8 +171,11 @@ impl<'m> Lowering<'m> {
         let axes = if image.dim == Dim::Cube { 2 } else { image.plane_size() as usize };
         let mut point = self.operand(coordinates)?;
         point.truncate(image.texel_coordinate_size() as usize);
-        let layer = point.split_off(axes.min(point.len()));
-        let pixel = [0, 1].map(|axis| Number::word(self.code.given(Source::Input(Input::Position(axis)))));
+        let mut layer = point.split_off(axes.min(point.len()));
+        let pixel = [0, 1, 2].map(|axis| Number::word(self.code.given(Source::Input(Input::Position(axis)))));
+        if image.dim == Dim::SubpassData {
+            layer = vec![pixel[2]];
+        }
         let shifts = if image.dim == Dim::SubpassData { &pixel[..] } else { &optional.offset };
         point.iter_mut().zip(shifts).for_each(|(it, &shift)| *it = self.apply(Op::IAdd, &[*it, shift]));
         if is_storage(image) {
@@ -199,6 +202,7 @@ impl<'m> Lowering<'m> {
     fn write_texel(&mut self, inst: Inst<'m>) -> Lowered {
         let (optional, (image, handles)) = (self.optional(inst, 4)?, self.handles(inst.id(1))?);
         let offset = self.locate((&image, handles[0]), inst.id(2), &optional, Some("writes"))?;
+        self.needs.interface.has_side_effects = true;
         let ty = self.module.type_of(inst.id(3));
         let mut texel = Vec::new();
         for number in self.numbers(inst.id(3))? {

@@ -84,6 +84,9 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
         granule: 4,
         uses_subgroups: false,
         may_wait: false,
+        reads_addresses: false,
+        writes_addresses: false,
+        interface: Default::default(),
     };
     let mut this = Lowering {
         module,
@@ -111,6 +114,7 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
     this.inline(entry.function)?;
     this.begin(module.inst(entry.inst));
     let code = std::mem::replace(&mut this.code, Code::new(0)).finish().map_err(|TooLarge| this.too_large())?;
+    this.finish_interface(&code);
     let Lowering { sites, needs, workgroup_size, .. } = this;
     Ok(Program { options: options.clone(), code, needs, sites, stage: entry.model, workgroup_size })
 }

@@ -275,6 +275,7 @@ impl<'m> Lowering<'m> {
             return self.unsupported(format_args!("`{}` on {}", self.inst.op(), pointer.target.name()));
         };
         self.needs.granule = self.needs.granule.min(bytes);
+        self.needs.reads_addresses |= matches!(pointer.space, Space::Physical(_));
         let displacement = pointer.displacement.saturating_add(saturated(offset));
         let access = Access { displacement, bytes, is_physical: matches!(pointer.space, Space::Physical(_)) };
         Ok((access, vec![self.offset_of(pointer), high]))
@@ -335,6 +336,7 @@ impl<'m> Lowering<'m> {
     }
 
     pub(super) fn note_write(&mut self, pointer: &Pointer) {
+        self.needs.writes_addresses |= matches!(pointer.space, Space::Physical(_));
         if let Space::Region(_, Some(resource)) = pointer.space {
             self.needs.resources[resource as usize].is_written = true;
         }

@@ -1,23 +1,22 @@
-//! The inputs and outputs of vertex and fragment shaders. Each variable is a local, which is filled from the caller's
-//! slices at the start or copied to them at the end.
+//! The inputs and outputs of vertex and fragment shaders. Each variable is a local, which is filled at the start from
+//! words that the stage gives, or is handed to the stage at the end.
 
 use super::layout::Layout;
-use super::numbers::{FLOAT, WORD, word_count};
+use super::numbers::word_count;
 use super::pointers::{Pointer, Space};
 use super::{Lowered, Lowering, Number};
 use crate::Slot;
 use crate::bindings::Resource;
-use crate::code::{Effect, Input, Source, Value};
-use crate::draw::Varying;
+use crate::code::{Effect, Input, Kind, Local, Schedule, Source, Value};
 use crate::image::Expected;
-use crate::machine::FIRST_RESOURCE_REGION;
-use crate::operations::{Elements, ReadVarying, WriteVarying};
-use hashbrown::HashMap;
+use crate::machine::Register;
+use crate::operations::Finish;
+use crate::shading::{InputWord, OutputWord, Part, Varying};
+use hashbrown::{HashMap, HashSet};
 use spirvkit_core::arithmetic::Format;
-use spirvkit_core::grammar::{BuiltIn, ExecutionModel, Op};
+use spirvkit_core::grammar::{BuiltIn, ExecutionMode, ExecutionModel, ExtSet, Op};
 use spirvkit_core::{EntryPoint, Id, Inst, Scalar, Type};
-use spirvkit_reflect::{InterfaceVariable, Reflection};
-use std::collections::BTreeMap;
+use spirvkit_reflect::{InterfaceVariable, Interpolation, Reflection};
 
 /// Consecutive scalars of a variable that lie in one slot.
 #[derive(Clone, Copy)]
@@ -26,7 +25,8 @@ struct Piece {
     first_word: u32,
     first_scalar: usize,
     scalars: usize,
-    is_flat: bool,
+    /// How a fragment gets it, unless it is a built-in.
+    interpolation: Option<Interpolation>,
 }
 
 /// Where reflection says that the entry point's inputs and outputs lie.
@@ -34,8 +34,12 @@ struct Piece {
 pub(super) struct Varyings {
     pieces: HashMap<Id, Vec<Piece>>,
     outputs: Vec<Id>,
-    /// The words of each slot, and its resource once it has one.
-    slots: HashMap<Slot, (u32, Option<u32>)>,
+    /// The words of each slot.
+    slots: HashMap<Slot, u32>,
+    /// The slots that have a resource, by which a slice can be bound to them.
+    declared: HashSet<Slot>,
+    /// The copies of input variables that hold another part than the one that they declare.
+    copies: HashMap<(Id, Part), Local>,
 }
 
 /// The words that a scalar takes in a slot. One of 16 bits is widened, and a pointer has no width.
@@ -47,8 +51,13 @@ impl<'m> Lowering<'m> {
     /// Starts on a vertex or fragment shader.
     pub(super) fn begin_draw(&mut self, entry: &EntryPoint) -> Lowered {
         self.workgroup_size = [self.options.subgroup_size, 1, 1];
+        self.needs.interface.entry_site = self.code.site;
         if entry.model == ExecutionModel::Fragment {
             self.begin_fragment();
+            let discards = |op| matches!(op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
+            self.needs.interface.can_discard = self.module.instructions().any(|inst| discards(inst.op()));
+            self.needs.interface.tests_early =
+                self.module.mode(entry.function, ExecutionMode::EarlyFragmentTests).is_some();
         }
         let reflection = Reflection::new(self.constants).map_err(|found| Box::new(found[0].clone()))?;
         let mut entries = reflection.entry_points().iter().zip(self.module.entry_points());
@@ -58,6 +67,20 @@ impl<'m> Lowering<'m> {
         self.varyings.outputs = entry.outputs.iter().map(|output| output.variable).collect();
         self.varyings.outputs.dedup();
         Ok(())
+    }
+
+    /// Completes what the caller of the finished `code` must know of it.
+    pub(super) fn finish_interface(&mut self, code: &Schedule) {
+        let needs = &mut self.needs;
+        let is_written = |resource: &Resource| resource.is_written && resource.expected.varying.is_none();
+        let prints = || self.module.instructions().any(|it| self.module.ext_set_of(it) == Some(ExtSet::DebugPrintf));
+        if self.stage != ExecutionModel::GLCompute {
+            let is_handed_on = |resource: &Resource| resource.escapes && resource.expected.images.is_empty();
+            let writes = needs.resources.iter().any(|resource| is_written(resource) || is_handed_on(resource));
+            needs.interface.has_side_effects |= writes || needs.writes_addresses || prints();
+            needs.interface.needs_helpers = needs.uses_subgroups;
+            needs.interface.keep_inputs_of(code);
+        }
     }
 
     fn add_pieces(
@@ -71,17 +94,17 @@ impl<'m> Lowering<'m> {
         }
         let whole =
             it.builtin.map(|which| Lowered::Ok((built_in(which), self.words_of_type(it.ty)? as u32))).transpose()?;
-        let whole = whole.map(|(slot, words)| (slot, 0..words, it.first_scalar, it.scalars, true));
+        let whole = whole.map(|(slot, words)| (slot, 0..words, it.first_scalar, it.scalars, None));
         let parts = it.slots.iter().map(|part| {
             // Blending from two sources allows only one attachment, so the next location is free for the second.
             let slot = located(part.location.saturating_add(it.index.unwrap_or(0)));
-            (slot, part.components(), part.first_scalar, part.count.into(), part.interpolation.flat)
+            (slot, part.components(), part.first_scalar, part.count.into(), Some(part.interpolation))
         });
-        for (slot, words, first_scalar, scalars, is_flat) in whole.into_iter().chain(parts) {
-            let (total, _) = self.varyings.slots.entry(slot).or_default();
+        for (slot, words, first_scalar, scalars, interpolation) in whole.into_iter().chain(parts) {
+            let total = self.varyings.slots.entry(slot).or_default();
             *total = words.end.max(*total);
             let (first_scalar, scalars) = (first_scalar as usize, scalars as usize);
-            let piece = Piece { slot, first_word: words.start, first_scalar, scalars, is_flat };
+            let piece = Piece { slot, first_word: words.start, first_scalar, scalars, interpolation };
             self.varyings.pieces.entry(it.variable).or_default().push(piece);
         }
         Ok(())
@@ -101,11 +124,10 @@ impl<'m> Lowering<'m> {
         Ok(pieces.into_iter().filter_map(place).collect())
     }
 
-    /// The slice of `slot`, whose first use is by the variable at `pointer`.
-    fn elements(&mut self, slot: Slot, pointer: &Pointer, scalar: &Type, is_optional: bool) -> Elements {
-        let (words, resource) = self.varyings.slots.entry(slot).or_default();
-        let index = *resource.get_or_insert_with(|| {
-            let varying = Varying { words: *words, is_integer: scalar.scalar != Scalar::Float, is_optional };
+    /// Gives `slot` its resource, if the variable at `pointer` is the first to use it.
+    fn declare(&mut self, slot: Slot, pointer: &Pointer, scalar: &Type) {
+        if self.varyings.declared.insert(slot) {
+            let varying = Varying { words: self.varyings.slots[&slot], is_integer: scalar.scalar != Scalar::Float };
             self.needs.resources.push(Resource {
                 slot,
                 name: pointer.target.name(),
@@ -115,26 +137,54 @@ impl<'m> Lowering<'m> {
                 escapes: false,
                 expected: Expected { varying: Some(varying), ..Expected::default() },
             });
-            self.needs.resources.len() as u32 - 1
-        });
-        Elements { region: FIRST_RESOURCE_REGION + index, words: *words }
+        }
     }
 
     /// An `Input` variable, filled from its slots.
     pub(super) fn varying_input(&mut self, variable: Inst<'m>) -> Lowered<Pointer> {
         let mut pointer = self.local_variable(variable)?;
-        for (piece, ty, mut place) in self.pieces(&pointer)? {
+        let is_helper = |piece: &Piece| piece.slot == Slot::BuiltInInput(BuiltIn::HelperInvocation);
+        if matches!(&self.pieces(&pointer)?[..], [(piece, ty, _)] if is_helper(piece) && ty.id == pointer.ty) {
+            // The variable is the local itself, and so follows a demotion.
+            pointer.space = self.helper.map_or(pointer.space, Space::Local);
+        } else {
+            self.fill_input(&pointer, None)?;
+        }
+        Ok(pointer)
+    }
+
+    /// As `pointer`, which points into an input variable, but into a copy that holds this `part` of each word.
+    pub(super) fn part_of_input(&mut self, pointer: &Pointer, part: Part) -> Lowered<Pointer> {
+        let id = pointer.target.id;
+        if !self.varyings.pieces.contains_key(&id) {
+            return self.unsupported("interpolating what is not an input");
+        }
+        if !self.varyings.copies.contains_key(&(id, part)) {
+            let whole = self.pointer(id)?;
+            let words = self.words_of_type(whole.ty)?;
+            let local = self.in_prologue(id, |this, _| {
+                let (local, zero) = (this.code.local(words as u32), this.code.constant(0));
+                this.aim(Some(whole.target.clone()));
+                this.code.add(Kind::Reset(local), &[zero], 0);
+                this.fill_input(&Pointer { space: Space::Local(local), ..(*whole).clone() }, Some(part))?;
+                Ok(local)
+            })?;
+            self.varyings.copies.insert((id, part), local);
+        }
+        Ok(Pointer { space: Space::Local(self.varyings.copies[&(id, part)]), ..pointer.clone() })
+    }
+
+    /// Fills the input variable at `pointer` with a `part` of each word, or else with the one that it declares.
+    fn fill_input(&mut self, pointer: &Pointer, part: Option<Part>) -> Lowered {
+        let site = self.code.site;
+        for (piece, ty, mut place) in self.pieces(pointer)? {
+            self.code.site = site;
             let words = match piece.slot {
-                // The variable is the local itself, and so follows a demotion.
-                Slot::BuiltInInput(BuiltIn::HelperInvocation) if ty.id == pointer.ty => {
-                    pointer.space = self.helper.map_or(pointer.space, Space::Local);
-                    continue;
-                }
                 Slot::BuiltInInput(built_in) if is_of_subgroups(built_in) => {
                     let component = |index| self.built_in(built_in, index).map(Number::low);
                     (0..piece.scalars.min(4) as u32).map(component).collect::<Lowered<_>>()?
                 }
-                _ => self.read_piece(piece, ty, &pointer),
+                _ => self.read_piece(piece, ty, pointer, part)?,
             };
             for scalar in words.chunks_exact(words_of(ty) as usize) {
                 let narrowed = Format::of(ty).filter(|it| word_count(*it) == 1).map(|it| self.in_format(scalar[0], it));
@@ -142,82 +192,75 @@ impl<'m> Lowering<'m> {
                 place.displacement += 4 * words_of(ty);
             }
         }
-        Ok(pointer)
+        Ok(())
     }
 
-    fn read_piece(&mut self, piece: Piece, scalar: &Type, pointer: &Pointer) -> Vec<Value> {
-        let count = piece.scalars * words_of(scalar) as usize;
-        let defaults = if let Slot::BuiltInInput(built_in) = piece.slot { self.defaults(built_in) } else { Vec::new() };
-        let elements = self.elements(piece.slot, pointer, scalar, !defaults.is_empty());
-        let is_smooth = !piece.is_flat && scalar.scalar == Scalar::Float && scalar.width <= 32
-            || piece.slot == Slot::BuiltInInput(BuiltIn::FragCoord);
-        let mut inputs = [Input::Element, Input::ElementBehind].map(|it| self.code.given(Source::Input(it))).to_vec();
-        inputs.extend(Number::flatten(defaults));
-        self.operation(ReadVarying { elements, first: piece.first_word, is_smooth }, Effect::Reads, &inputs, count)
-    }
-
-    /// What a built-in input is if the caller does not bind it, or nothing if the caller must.
-    fn defaults(&mut self, built_in: BuiltIn) -> Vec<Number> {
-        let [x, y] = [0, 1].map(|axis| Number::word(self.code.given(Source::Input(Input::Position(axis)))));
-        let ([zero, one], half) = ([0, 1].map(|bits| self.integer(WORD, bits)), self.float(FLOAT, 0.5));
-        match built_in {
-            BuiltIn::FragCoord => {
-                let corner = [x, y].map(|it| self.convert(Op::ConvertUToF, it, FLOAT));
-                let [x, y] = corner.map(|it| self.apply(Op::FAdd, &[it, half]));
-                vec![x, y, zero, self.float(FLOAT, 1.0)]
+    fn read_piece(
+        &mut self,
+        piece: Piece,
+        scalar: &Type,
+        pointer: &Pointer,
+        part: Option<Part>,
+    ) -> Lowered<Vec<Value>> {
+        self.declare(piece.slot, pointer, scalar);
+        let count = piece.scalars as u32 * words_of(scalar);
+        self.spend(count.into())?;
+        let can_vary = self.stage == ExecutionModel::Fragment && scalar.scalar == Scalar::Float && scalar.width <= 32;
+        let smooth = match piece.slot {
+            Slot::BuiltInInput(BuiltIn::ClipDistance | BuiltIn::CullDistance) => Some(Interpolation::default()),
+            _ => piece.interpolation.filter(|how| !how.flat),
+        };
+        let is_of_samples = matches!(piece.slot, Slot::BuiltInInput(BuiltIn::SampleId | BuiltIn::SamplePosition));
+        self.needs.interface.is_per_sample |= is_of_samples || piece.interpolation.is_some_and(|how| how.sample);
+        let part = match (smooth.filter(|_| can_vary), part) {
+            (None, Some(Part::Slope(_) | Part::Perspective(_))) => {
+                return Ok(vec![self.code.constant(0); count as usize]);
             }
-            BuiltIn::VertexIndex | BuiltIn::VertexId => vec![x],
-            BuiltIn::InstanceIndex | BuiltIn::InstanceId => vec![y],
-            BuiltIn::FrontFacing | BuiltIn::SampleMask | BuiltIn::FullyCoveredEXT | BuiltIn::FragInvocationCountEXT => {
-                vec![one]
-            }
-            BuiltIn::FragSizeEXT => vec![one, one],
-            BuiltIn::SamplePosition => vec![half, half],
-            BuiltIn::BaseVertex
-            | BuiltIn::BaseInstance
-            | BuiltIn::DrawIndex
-            | BuiltIn::DeviceIndex
-            | BuiltIn::ViewIndex
-            | BuiltIn::PrimitiveId
-            | BuiltIn::Layer
-            | BuiltIn::ViewportIndex
-            | BuiltIn::SampleId
-            | BuiltIn::ShadingRateKHR => vec![zero],
-            _ => Vec::new(),
-        }
+            (None, _) => Part::Flat,
+            (Some(_), Some(part)) => part,
+            (Some(how), None) if how.sample => Part::Sample,
+            (Some(how), None) if how.centroid => Part::Centroid,
+            (Some(_), None) => Part::Centre,
+        };
+        let is_linear = smooth.is_some_and(|how| how.no_perspective);
+        let words = piece.first_word..piece.first_word + count;
+        Ok(words.map(|word| self.input_word(piece.slot, word, part, is_linear)).collect())
     }
 
-    /// Ends the entry point by copying its `Output` variables to their slots.
+    /// A word that the stage gives.
+    pub(super) fn input_word(&mut self, slot: Slot, word: u32, part: Part, is_linear: bool) -> Value {
+        let (inputs, site) = (&mut self.needs.interface.inputs, self.code.site);
+        inputs.push(InputWord { slot, word, part, is_linear, site, register: Register(0) });
+        self.code.given(Source::Input(Input::Varying(inputs.len() as u32 - 1)))
+    }
+
+    /// Ends a vertex or fragment shader by handing its `Output` variables to the stage.
     pub(super) fn write_outputs(&mut self) -> Lowered {
-        let mut slots = BTreeMap::new();
+        if self.stage == ExecutionModel::GLCompute {
+            return Ok(());
+        }
+        let mut all = Vec::new();
         for id in std::mem::take(&mut self.varyings.outputs) {
-            let (pointer, zero) = (self.pointer(id)?, self.code.constant(0));
+            let pointer = self.pointer(id)?;
             self.begin(self.module.definition(id).unwrap_or(self.inst));
             for (piece, ty, mut place) in self.pieces(&pointer)? {
-                let elements = self.elements(piece.slot, &pointer, ty, true);
-                let mut words = Vec::new();
+                self.declare(piece.slot, &pointer, ty);
+                let first = all.len();
                 for _ in 0..piece.scalars {
                     let scalar = self.load(&place, ty.id)?;
                     match Format::of(ty).filter(|format| matches!(format.width(), 8 | 16)) {
-                        Some(format) => words.push(self.as_word(Number::new(format, &scalar), ty).low()),
-                        None => words.extend(scalar),
+                        Some(format) => all.push(self.as_word(Number::new(format, &scalar), ty).low()),
+                        None => all.extend(scalar),
                     }
                     place.displacement += 4 * words_of(ty);
                 }
-                let blank = || (elements, self.code.site, vec![zero; elements.words as usize]);
-                let (_, _, all) = slots.entry(piece.slot).or_insert_with(blank);
-                all.iter_mut().skip(piece.first_word as usize).zip(words).for_each(|(own, word)| *own = word);
+                let (slot, site) = (piece.slot, self.code.site);
+                let words = (piece.first_word..).take(all.len() - first);
+                self.needs.interface.outputs.extend(words.map(|word| OutputWord { slot, word, site }));
             }
-        }
-        if slots.is_empty() {
-            return Ok(());
         }
         self.unless_helper(|this| {
-            for (elements, site, mut words) in slots.into_values() {
-                this.code.site = site;
-                words.insert(0, this.code.given(Source::Input(Input::Element)));
-                this.operation(WriteVarying(elements), Effect::Acts, &words, 0);
-            }
+            this.operation(Finish, Effect::Acts, &all, 0);
             Ok(())
         })
     }

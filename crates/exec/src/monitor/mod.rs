@@ -38,6 +38,8 @@ pub(crate) enum Cause {
     InactiveLane,
     /// It is a derivative, and has no value to show.
     InactiveNeighbour,
+    /// It is an input that the stage before has left undefined.
+    EarlierStage,
     /// The value is an offset in workgroup memory.
     Unwritten,
 }
@@ -209,6 +211,9 @@ impl<'a> Monitor<'a> {
                         format!("reads from invocation {} of the subgroup, which is not active", first as i32)
                     }
                     Cause::InactiveNeighbour => "needs a neighbour in its quad that is not active".to_owned(),
+                    Cause::EarlierStage => {
+                        format!("is the input {}, to which the vertex shader gives no defined value", source.variable())
+                    }
                     Cause::Unwritten => format!("reads {}, which nothing has written", source.element(first as u32)),
                 };
                 format!("`{}` in {} {what}", source.op, machine.invocation(note.lane))

@@ -20,4 +20,4 @@ pub(crate) use locals::{LocalWords, Lookup, ReadLocal, ResetLocal, WriteLocal};
 pub(crate) use print::{Printf, Shown, Trace};
 pub(crate) use subgroup::{Ballot, Scan, Shuffle};
 pub(crate) use texels::{Locate, Measure, ReadTexel, Sample, Sampled, WriteTexel};
-pub(crate) use varyings::{Derivative, Elements, ReadVarying, WriteVarying};
+pub(crate) use varyings::{Derivative, Finish};

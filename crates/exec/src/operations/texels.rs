@@ -181,7 +181,7 @@ impl Operation for WriteTexel {
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
         // The channels that the format lacks may be undefined.
         let images = machine.registers.row(step.inputs[1]);
-        let channels = |lane| machine.directory.view(images.get(lane)).image.format.widths().len();
+        let channels = |lane| machine.directory.view(images.get(lane)).image.format.channel_count();
         let count =
             if images.is_uniform() { channels(0) } else { machine.active.lanes().map(channels).min().unwrap_or(0) };
         let inputs = step.inputs[..2 + count].into();

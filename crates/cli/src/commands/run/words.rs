@@ -21,6 +21,13 @@ fn named<T: Copy + std::fmt::Debug>(word: &str, choices: &[T]) -> Result<T> {
     found.copied().with_context(|| format!("`{word}` is none of {choices:?}"))
 }
 
+fn format(word: &str) -> Result<TexelFormat> {
+    let format = TexelFormat::from_name(word);
+    let format = format.with_context(|| format!("`{word}` is no format, such as rgba8_unorm or R8G8B8A8_UNORM"))?;
+    ensure!(format.is_bindable(), "an image of the format {} cannot be bound as it is", format.name());
+    Ok(format)
+}
+
 /// What `--image` has said. The rest comes from a PNG or a default.
 #[derive(Clone, Copy, Default)]
 pub(super) struct ImageWords {
@@ -41,7 +48,7 @@ impl ImageWords {
                 Some(("samples", count)) => words.samples = Some(count.parse()?),
                 Some((key, _)) => bail!("`{key}` is none of layers, levels and samples"),
                 None if word.starts_with(|it: char| it.is_ascii_digit()) => words.size = Some(extents(word)?),
-                None => words.format = Some(named(word, TexelFormat::ALL)?),
+                None => words.format = Some(format(word)?),
             }
         }
         Ok(words)
