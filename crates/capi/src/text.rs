@@ -4,7 +4,7 @@ use crate::boundary::{DiagnosticOut, Out, Owned, bytes_of, c_string, call, read,
 use crate::diagnostic::Failure;
 use crate::result::ResultCode;
 use spirvkit::grammar::Op;
-use spirvkit::text::{AssembleOptions, DisassembleOptions, assemble, disassemble};
+use spirvkit::text::{AssembleOptions, DisassembleOptions, as_c_string, assemble, disassemble};
 use spirvkit::{Target, binary_rules};
 use std::ffi::{CString, c_char, c_int};
 use std::io::{self, IsTerminal};
@@ -51,7 +51,7 @@ unsafe extern "C" fn spvTextToBinaryWithOptions(
         // To the assembler an empty input is a mistake, but here only a null one is.
         let text = if bytes.is_empty() && !text.is_null() { b"\n" } else { bytes };
         let preserve_numeric_ids = options & PRESERVE_NUMERIC_IDS != 0;
-        let words = assemble(text, &AssembleOptions { target: Some(target), preserve_numeric_ids });
+        let words = assemble(as_c_string(text), &AssembleOptions { target: Some(target), preserve_numeric_ids });
         let words = words.map_err(|errors| Failure::in_text(&errors[0]))?;
         let length = words.len();
         binary.write(Owned::new(words, |start| Slice { start, length }));
@@ -104,6 +104,7 @@ unsafe extern "C" fn spvBinaryToText(
             reorder_blocks: has(REORDER_BLOCKS),
             color: has(COLOR),
             escape_controls: has(PRINT) && io::stdout().is_terminal(),
+            like_spirv_dis: true,
         };
         let mut bytes = disassemble(&module, &options);
         match out {

@@ -1,10 +1,10 @@
 //! Loads the module that a command works on, and shows what is wrong with one.
 
-use crate::commands::{OldName, Outcome};
-use crate::files;
+use crate::outcome::Outcome;
+use crate::{dialect, files};
 use anyhow::Result;
 use spirvkit::report::{Report, Source};
-use spirvkit::text::Format;
+use spirvkit::text::{Format, is_bare_hex};
 use spirvkit::{Diagnostic, Module, Related, Target};
 use std::borrow::Cow;
 use std::io::Write;
@@ -32,10 +32,10 @@ pub(crate) fn load_lenient<'a>(path: &Path, bytes: &'a [u8], target: Target) -> 
     Source::load_lenient(&admit(path, bytes)?, bytes, target)
 }
 
-/// The name to report an input by. The tools of SPIRV-Tools take no assembly for a module, nor do we by their names.
+/// The name to report an input by. By an old name, the only text that is taken for a module is a bare hex stream.
 fn admit<'p>(path: &'p Path, bytes: &[u8]) -> Result<Cow<'p, str>, Report> {
     let name = path.to_string_lossy();
-    if OldName::of_process().is_some() && Format::of(bytes) == Format::Assembly {
+    if dialect::is_old_name() && Format::of(bytes) != Format::Binary && !is_bare_hex(bytes) {
         Module::parse(bytes).map_err(|not_binary| Report::of_diagnostics(&name, &not_binary))?;
     }
     Ok(name)
@@ -43,7 +43,7 @@ fn admit<'p>(path: &'p Path, bytes: &[u8]) -> Result<Cow<'p, str>, Report> {
 
 /// Writes `report` to standard error, and says whether its input is at fault. By an old name, success is silent.
 pub(crate) fn show(report: &Report) -> Outcome {
-    let is_silent = if OldName::of_process().is_some() { report.is_valid() } else { report.findings.is_empty() };
+    let is_silent = if dialect::is_old_name() { report.is_valid() } else { report.findings.is_empty() };
     if !is_silent {
         // There is nowhere left to say that standard error cannot be written.
         _ = anstream::stderr().write_all(report.render(true).as_bytes());
@@ -79,7 +79,7 @@ pub(crate) fn show_conflicts<'a, 's: 'a>(
 
 /// Writes a warning that has no place in an input to standard error. By an old name, success is silent.
 pub(crate) fn show_warning(message: &str) {
-    if OldName::of_process().is_none() {
+    if !dialect::is_old_name() {
         _ = writeln!(anstream::stderr(), "warning: {message}");
     }
 }

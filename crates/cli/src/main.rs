@@ -1,40 +1,43 @@
 //! The `spirvkit` command.
-#![cfg_attr(all(target_os = "linux", target_env = "gnu"), no_main)]
+//!
+//! Each module uses only those on later lines:
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `old_names` | Reads the command lines of the tools of SPIRV-Tools |
+//! | `commands` | The subcommands |
+//! | `batch` | Runs one job on many files |
+//! | `input` | Loads a module, and shows what is wrong with one |
+//! | `files` | Reads inputs and writes outputs |
+//! | `dialect`, `interrupts`, `json`, `outcome` | Small things that the others share |
 
+mod batch;
 mod commands;
+mod dialect;
 mod files;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod glibc;
 mod input;
+mod interrupts;
+mod json;
+mod old_names;
+mod outcome;
 
 use clap::Parser;
-use commands::{Command, OldName, Outcome};
+use commands::Arguments;
+use old_names::OldName;
+use outcome::{ExitStatuses, Outcome};
+use std::process::ExitCode;
 
-/// The SPIR-V toolchain. Exits with 0 on success, 1 if the input is at fault and 2 if the call is.
-#[derive(Parser)]
-#[command(name = "spirvkit", version, propagate_version = true, args_override_self = true)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-fn main() -> std::process::ExitCode {
-    run().into()
-}
-
-/// Does what the command line says, and returns the exit status.
-fn run() -> u8 {
-    OldName::of_process().map_or_else(|| exit_status(Arguments::parse().command.run(), 1, 2), OldName::run)
-}
-
-fn exit_status(ended: anyhow::Result<Outcome>, bad_input: u8, bad_call: u8) -> u8 {
-    match ended {
+fn main() -> ExitCode {
+    let (ended, statuses) = match OldName::of_process() {
+        Some(old_name) => (old_name.run(), old_name.statuses()),
+        None => (Arguments::parse().command.run(), ExitStatuses { bad_input: 1, bad_call: 2 }),
+    };
+    ExitCode::from(match ended {
         Ok(Outcome::Success) => 0,
-        Ok(Outcome::BadInput) => bad_input,
+        Ok(Outcome::BadInput) => statuses.bad_input,
         Err(error) => {
             input::show_failure(&error);
-            bad_call
+            statuses.bad_call
         }
-    }
+    })
 }

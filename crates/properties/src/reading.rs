@@ -7,7 +7,7 @@ use spirvkit::reflect::{Pipeline, Reflection};
 use spirvkit::report::{Report, Source, sarif};
 use spirvkit::specialization::{SpecValues, Specialization};
 use spirvkit::text::{AssembleOptions, DisassembleOptions, assemble, disassemble, tokenize};
-use spirvkit::{Header, Scalar, Type, validate};
+use spirvkit::{Header, is_unprintable, validate};
 
 /// Any bytes are read or refused, and what is read can be printed. Alignment and byte order make no difference.
 pub fn reader(bytes: &[u8]) {
@@ -102,14 +102,9 @@ fn validates(source: &Source<'_>, options: validate::Options) {
     let report = source.report(verdict.as_ref().unwrap_or_else(|errors| errors));
     assert_eq!(report.is_valid(), verdict.is_ok());
     shows_as_text(&report);
-    if verdict.is_ok() && source.module().types().iter().all(has_literals) {
+    if verdict.is_ok() {
         survives_text(source.module());
     }
-}
-
-/// The disassembler prints no value for the other numbers, as `spirv-dis` does not.
-fn has_literals(ty: &Type) -> bool {
-    ty.width <= 64 && (ty.scalar != Scalar::Float || ty.encoding.is_some() || matches!(ty.width, 16 | 32 | 64))
 }
 
 /// Compares text and not words, since text does not show the bytes after a string's terminator.
@@ -136,5 +131,5 @@ fn shows_as_text(report: &Report) {
 
 /// Asserts that nothing from a module can drive a terminal.
 fn is_text(output: &str) {
-    assert!(!output.contains(|it: char| it.is_control() && !matches!(it, '\n' | '\t')), "{output:?}");
+    assert!(!output.contains(|it: char| is_unprintable(it) && !matches!(it, '\n' | '\t')), "{output:?}");
 }

@@ -2,7 +2,7 @@
 
 use crate::{Finding, Report, Site};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use spirvkit_core::{Severity, SourceLocation, printable};
+use spirvkit_core::{Severity, SourceLocation, is_unprintable, printable};
 use std::fmt;
 
 impl Report {
@@ -12,9 +12,9 @@ impl Report {
         let file = printable(&self.file);
         let mut text = String::new();
         for finding in &self.findings {
-            // The renderer replaces the other control characters in a snippet, but a terminal acts on these too.
-            let rendered =
-                renderer.render(&finding.groups(&file)).replace(|it| matches!(it, '\u{80}'..='\u{9f}'), "\u{fffd}");
+            // The renderer replaces the C0 controls and some others in a snippet, and its colours need the escape.
+            let is_left_over = |character: char| character > '~' && is_unprintable(character);
+            let rendered = renderer.render(&finding.groups(&file)).replace(is_left_over, "\u{fffd}");
             // The heading ends with an empty margin, and the first snippet starts with one.
             let mut lines: Vec<&str> = rendered.lines().collect();
             lines.dedup();

@@ -20,5 +20,5 @@ mod source;
 
 pub use report::{Finding, Report, Site};
 #[cfg(feature = "json")]
-pub use sarif::sarif;
+pub use sarif::{Unreadable, sarif, sarif_with_unreadable};
 pub use source::Source;

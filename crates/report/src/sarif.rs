@@ -1,48 +1,110 @@
-//! Reports as a SARIF 2.1.0 log, which code-review tools read.
+//! Reports as a SARIF 2.1.0 log, with every property that GitHub's code scanning requires.
 
 use crate::{Finding, Report, Site};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use spirvkit_core::Rule;
 use std::collections::BTreeMap;
 use std::path::{MAIN_SEPARATOR, Path};
 
 const ESCAPED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
+/// An input that has no [`Report`], because it could not be read.
+///
+/// ```
+/// # use spirvkit_report::{Unreadable, sarif_with_unreadable};
+/// let log = sarif_with_unreadable(&[], &[Unreadable::new("a.spv", "cannot read a.spv")]);
+/// assert_eq!(log["runs"][0]["invocations"][0]["executionSuccessful"], false);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unreadable {
+    file: String,
+    message: String,
+}
+
+impl Unreadable {
+    /// The input called `file`, and a `message` that says what went wrong.
+    pub fn new(file: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { file: file.into(), message: message.into() }
+    }
+}
+
 /// One log with a result for each finding of `reports`.
 pub fn sarif(reports: &[Report]) -> Value {
-    let findings = || reports.iter().flat_map(|report| report.findings.iter().map(move |finding| (report, finding)));
-    let rules: BTreeMap<_, _> = findings().map(|(_, finding)| (finding.rule.name, finding.rule)).collect();
-    let rules: Vec<Value> = rules
-        .values()
-        .map(|rule| json!({"id": rule.name, "fullDescription": text(rule.explanation()), "help": text(rule.fix)}))
-        .collect();
+    sarif_with_unreadable(reports, &[])
+}
+
+/// As [`sarif`], with a notification for each `unreadable` input. The run counts as failed if there is one.
+pub fn sarif_with_unreadable(reports: &[Report], unreadable: &[Unreadable]) -> Value {
+    let findings = reports.iter().flat_map(|report| &report.findings);
+    let rules: BTreeMap<&str, &Rule> = findings.map(|finding| (finding.rule.name, finding.rule)).collect();
+    let rules: Vec<Value> = rules.into_values().map(rule).collect();
+    let failures = unreadable.iter().map(|input| notification("error", &input.file, &input.message));
+    let cut_short = reports.iter().filter(|report| report.omitted > 0);
+    let omissions = cut_short.map(|it| notification("warning", &it.file, &format!("{} more not shown", it.omitted)));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": {"name": "spirvkit", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "invocations": [{
+                "executionSuccessful": unreadable.is_empty(),
+                "toolExecutionNotifications": failures.chain(omissions).collect::<Vec<_>>(),
+            }],
             "columnKind": "unicodeCodePoints",
-            "results": findings().map(|(report, finding)| result(&report.file, finding)).collect::<Vec<_>>(),
+            "results": reports.iter().flat_map(results).collect::<Vec<_>>(),
         }],
     })
 }
 
-fn result(file: &str, finding: &Finding) -> Value {
-    let related = finding.related.iter().map(|(site, why)| (file, Some(region(site)), why.as_str()));
-    let source = finding.source.iter().filter(|source| !source.file.is_empty());
-    let source =
-        source.map(|source| (source.file.as_str(), Some(json!({"startLine": source.line})), "compiled from this line"));
-    let related: Vec<Value> = (related.chain(source).enumerate())
-        .map(|(id, (file, at, why))| json!({"id": id, "message": text(why), "physicalLocation": location(file, at)}))
-        .collect();
+fn rule(rule: &Rule) -> Value {
+    let explanation = rule.explanation();
+    let first_sentence = explanation.find(". ").map_or(explanation, |end| &explanation[..=end]);
     json!({
-        "ruleId": finding.rule.name,
-        "level": finding.severity.to_string(),
-        "message": text(&finding.message),
-        "locations": [{"physicalLocation": location(file, finding.site.as_ref().map(region))}],
-        "relatedLocations": related,
-        "properties": {"vuid": finding.vuid, "help": finding.help},
+        "id": rule.name,
+        "shortDescription": text(first_sentence),
+        "fullDescription": text(explanation),
+        "help": text(rule.fix),
     })
+}
+
+fn notification(level: &str, file: &str, message: &str) -> Value {
+    let location = json!({"physicalLocation": {"artifactLocation": {"uri": uri(file)}}});
+    json!({"level": level, "message": text(message), "locations": [location]})
+}
+
+fn results(report: &Report) -> impl Iterator<Item = Value> {
+    let mut occurrences: BTreeMap<u64, usize> = BTreeMap::new();
+    report.findings.iter().map(move |finding| {
+        let hash = fingerprint(finding);
+        let occurrence = occurrences.entry(hash).and_modify(|count| *count += 1).or_insert(1);
+        json!({
+            "ruleId": finding.rule.name,
+            "level": finding.severity.to_string(),
+            "message": text(&finding.message),
+            "locations": [{"physicalLocation": location(&report.file, finding.site.as_ref())}],
+            "relatedLocations": related_locations(&report.file, finding),
+            "partialFingerprints": {"primaryLocationLineHash": format!("{hash:016x}:{occurrence}")},
+            "properties": {"vuid": finding.vuid, "help": finding.help},
+        })
+    })
+}
+
+/// What identifies a finding from one commit to the next, wherever its line moves: FNV-1a of the rule and the line.
+fn fingerprint(finding: &Finding) -> u64 {
+    let line = finding.site.as_ref().map_or("", |site| site.excerpt.trim());
+    let bytes = finding.rule.name.bytes().chain(line.bytes());
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+fn related_locations(file: &str, finding: &Finding) -> Vec<Value> {
+    let related = finding.related.iter().map(|(site, why)| (location(file, Some(site)), why.as_str()));
+    let source = finding.source.iter().filter(|source| !source.file.is_empty()).map(|source| {
+        let length = source.text.as_ref().map_or(0, |text| text.chars().count());
+        (located(&source.file, span_of_line(source.line.max(1) as usize, 1, length)), "compiled from this line")
+    });
+    let numbered = related.chain(source).enumerate();
+    numbered.map(|(id, (place, why))| json!({"id": id, "message": text(why), "physicalLocation": place})).collect()
 }
 
 /// A message. SARIF reads single braces as placeholders, and square brackets as links.
@@ -50,22 +112,29 @@ fn text(message: &str) -> Value {
     json!({"text": message.replace('{', "{{").replace('}', "}}").replace("](", "\\](")})
 }
 
-fn location(file: &str, region: Option<Value>) -> Value {
-    let path = utf8_percent_encode(&file.replace(MAIN_SEPARATOR, "/"), ESCAPED_IN_URIS).to_string();
-    let uri = if Path::new(file).is_absolute() { format!("file:///{}", path.trim_start_matches('/')) } else { path };
-    let mut location = json!({"artifactLocation": {"uri": uri}});
-    if let Some(region) = region {
-        location["region"] = region;
+/// GitHub needs a line for every result, so a place in a binary, or none at all, is also given as the file's start.
+fn location(file: &str, site: Option<&Site>) -> Value {
+    let mut region = span_of_line(1, 1, 0);
+    if let Some(Site { position: Some((line, column)), excerpt, span, .. }) = site {
+        region = span_of_line(*line, *column, excerpt[span.clone()].chars().count());
+    } else if let Some(place) = site.and_then(|site| site.place) {
+        region["byteOffset"] = place.offset.into();
+        region["byteLength"] = size_of::<u32>().into();
     }
-    location
+    located(site.and_then(|site| site.file.as_deref()).unwrap_or(file), region)
 }
 
-fn region(site: &Site) -> Value {
-    match site.position {
-        Some((line, column)) => {
-            let end = column + site.excerpt[site.span.clone()].chars().count();
-            json!({"startLine": line, "startColumn": column, "endColumn": end})
-        }
-        None => json!({"byteOffset": site.place.map_or(0, |place| place.offset), "byteLength": 4}),
-    }
+fn span_of_line(line: usize, column: usize, characters: usize) -> Value {
+    json!({"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + characters})
+}
+
+fn located(file: &str, region: Value) -> Value {
+    json!({"artifactLocation": {"uri": uri(file)}, "region": region})
+}
+
+/// GitHub matches a relative path with the repository's only if it does not start with `./`.
+fn uri(file: &str) -> String {
+    let path = file.replace(MAIN_SEPARATOR, "/");
+    let path = utf8_percent_encode(path.trim_start_matches("./"), ESCAPED_IN_URIS).to_string();
+    if Path::new(file).is_absolute() { format!("file:///{}", path.trim_start_matches('/')) } else { path }
 }

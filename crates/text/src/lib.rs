@@ -15,14 +15,20 @@ mod append;
 mod assemble;
 mod disassemble;
 mod error;
+mod hex;
 mod input;
+mod literal;
 mod number;
 mod rules;
 
-pub use assemble::{AssembleOptions, SourceMap, TokenKind, assemble, assemble_with_map, commented_version, tokenize};
+pub use assemble::{
+    AssembleOptions, SourceMap, TokenKind, as_c_string, assemble, assemble_with_map, commented_version, tokenize,
+};
 pub use disassemble::{DisassembleOptions, Names, Snippet, disassemble, disassemble_to};
 pub use error::{TextError, TextErrors};
-pub use input::{Format, parse_hex};
+pub use hex::{is_bare_hex, parse_hex};
+pub use input::Format;
+pub use literal::{parse_literal, parse_word};
 pub use rules::RULES;
 
 /// Whether `byte` can be part of an id's name.

@@ -1,17 +1,18 @@
-use super::Outcome;
-use crate::{files, input};
+use crate::batch::{Batch, Extensions, Threads};
+use crate::outcome::Outcome;
+use crate::{dialect, files};
 use anyhow::Result;
 use spirvkit::Target;
 use spirvkit::report::Report;
-use spirvkit::text::{AssembleOptions, assemble};
+use spirvkit::text::{AssembleOptions, as_c_string, assemble};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub(crate) struct Assemble {
-    /// The assembly text
-    #[arg(default_value = "-")]
-    file: PathBuf,
-    /// Where to write the module
+    /// The assembly texts. A folder stands for the .spvasm files below it
+    #[arg(value_name = "PATH", default_value = "-")]
+    paths: Vec<PathBuf>,
+    /// Where to write the module, or the folder for several
     #[arg(short, value_name = "OUT", default_value = "out.spv")]
     output: PathBuf,
     /// The environment whose SPIR-V version the module gets [default: that of a `; Version:` comment, or spv1.6]
@@ -20,16 +21,19 @@ pub(crate) struct Assemble {
     /// Let %7 be id 7; other names fill the gaps
     #[arg(long)]
     preserve_numeric_ids: bool,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 impl Assemble {
     pub(crate) fn run(self) -> Result<Outcome> {
-        let text = files::read_for(&self.file, 2)?;
         let options = AssembleOptions { target: self.target_env, preserve_numeric_ids: self.preserve_numeric_ids };
-        match assemble(&text, &options) {
-            Ok(words) => files::write(&self.output, |out| out.write_all(bytemuck::cast_slice(&words)))?,
-            Err(errors) => return Ok(input::show(&Report::of_text(&self.file.to_string_lossy(), &text, &errors))),
-        }
-        Ok(Outcome::Success)
+        let batch = Batch::plan(&self.paths, &self.output, Extensions { input: "spvasm", output: "spv" })?;
+        batch.run(self.threads, |task, text| {
+            let text = if dialect::is_old_name() { as_c_string(text) } else { text };
+            let report = |errors| Report::of_text(&task.input.to_string_lossy(), text, &errors);
+            let words = assemble(text, &options).map_err(report)?;
+            Ok(files::write_binary(&task.output, bytemuck::cast_slice(&words))?)
+        })
     }
 }

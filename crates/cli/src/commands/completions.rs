@@ -1,7 +1,6 @@
-use super::{Outcome, print};
-use crate::Arguments;
+use crate::files::print;
+use crate::outcome::Outcome;
 use anyhow::Result;
-use clap::CommandFactory;
 
 #[derive(clap::Args)]
 pub(crate) struct Completions {
@@ -10,9 +9,9 @@ pub(crate) struct Completions {
 }
 
 impl Completions {
-    pub(crate) fn run(self) -> Result<Outcome> {
+    pub(crate) fn run(self, mut interface: clap::Command) -> Result<Outcome> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "spirvkit", &mut script);
+        clap_complete::generate(self.shell, &mut interface, "spirvkit", &mut script);
         print(script)
     }
 }

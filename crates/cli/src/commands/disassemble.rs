@@ -1,18 +1,19 @@
-use super::Outcome;
-use crate::{files, input};
+use crate::batch::{Batch, Extensions, Threads};
+use crate::outcome::Outcome;
+use crate::{dialect, files, input};
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
 use spirvkit::text::{DisassembleOptions, disassemble_to};
 use spirvkit::{Target, binary_rules};
-use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub(crate) struct Disassemble {
-    /// The module: a binary, a hex stream or assembly
-    #[arg(default_value = "-")]
-    file: PathBuf,
-    /// Where to write the text
+    /// The modules: binaries, hex streams or assembly. A folder stands for the .spv files below it
+    #[arg(value_name = "PATH", default_value = "-")]
+    paths: Vec<PathBuf>,
+    /// Where to write the text, or the folder for several
     #[arg(short, value_name = "OUT", default_value = "-")]
     output: PathBuf,
     /// Colour standard output even if it is not a terminal
@@ -45,25 +46,27 @@ pub(crate) struct Disassemble {
     /// Print instructions that are newer than the grammar as OpUnknown instead of failing
     #[arg(long)]
     handle_unknown_opcodes: bool,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 impl Disassemble {
     pub(crate) fn run(self) -> Result<Outcome> {
-        let bytes = files::read_for(&self.file, 3)?;
-        let source = match input::load_lenient(&self.file, &bytes, Target::default()) {
-            Ok(source) => source,
-            Err(report) => return Ok(input::show(&report)),
-        };
-        let module = source.module();
-        if !module.faults().iter().all(|fault| self.handle_unknown_opcodes && fault.rule == &binary_rules::UNKNOWN) {
-            return Ok(input::show(&source.report(module.faults())));
-        }
-        files::write(&self.output, |out| disassemble_to(module, &self.options(), out))?;
-        Ok(Outcome::Success)
+        let batch = Batch::plan(&self.paths, &self.output, Extensions { input: "spv", output: "spvasm" })?;
+        batch.run(self.threads, |task, bytes| {
+            let source = input::load_lenient(&task.input, bytes, Target::default())?;
+            let module = source.module();
+            if !module.faults().iter().all(|fault| self.handle_unknown_opcodes && fault.rule == &binary_rules::UNKNOWN)
+            {
+                return Err(source.report(module.faults()).into());
+            }
+            let options = self.options(&task.output);
+            Ok(files::write(&task.output, |out| disassemble_to(module, &options, out))?)
+        })
     }
 
-    fn options(&self) -> DisassembleOptions {
-        let to_stdout = files::is_standard_stream(&self.output);
+    fn options(&self, output: &Path) -> DisassembleOptions {
+        let to_stdout = files::is_standard_stream(output);
         let wants_color = || self.color || AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         DisassembleOptions {
             header: !self.no_header,
@@ -74,7 +77,8 @@ impl Disassemble {
             nested_indent: self.nested_indent,
             reorder_blocks: self.reorder_blocks,
             color: to_stdout && !self.no_color && wants_color(),
-            escape_controls: to_stdout && io::stdout().is_terminal(),
+            escape_controls: files::is_terminal(output),
+            like_spirv_dis: dialect::is_old_name(),
         }
     }
 }

@@ -1,4 +1,4 @@
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::{files, input};
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;

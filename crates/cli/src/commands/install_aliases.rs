@@ -1,5 +1,7 @@
-use super::old_names::OLD_NAMES;
-use super::{Outcome, print};
+use crate::dialect::OLD_NAMES;
+use crate::files::print;
+use crate::interrupts;
+use crate::outcome::Outcome;
 use anyhow::{Context, Result, ensure};
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
@@ -18,7 +20,7 @@ impl InstallAliases {
     pub(crate) fn run(self) -> Result<Outcome> {
         let program = std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program's file")?;
         let aliases: Vec<PathBuf> =
-            OLD_NAMES.iter().map(|old| self.folder.join(format!("{}{EXE_SUFFIX}", old.name))).collect();
+            OLD_NAMES.iter().map(|name| self.folder.join(format!("{name}{EXE_SUFFIX}"))).collect();
         let missing: Vec<&PathBuf> =
             aliases.iter().filter(|alias| !fs::canonicalize(alias).is_ok_and(|target| target == program)).collect();
         for alias in &missing {
@@ -27,7 +29,8 @@ impl InstallAliases {
         }
         fs::create_dir_all(&self.folder).with_context(|| format!("cannot create {}", self.folder.display()))?;
         for alias in missing {
-            self.replace(alias, &program).with_context(|| format!("cannot make {}", alias.display()))?;
+            interrupts::deferred_during(|| self.replace(alias, &program))
+                .with_context(|| format!("cannot make {}", alias.display()))?;
         }
         print(aliases.iter().map(|alias| format!("{}\n", alias.display())).collect::<String>())
     }

@@ -1,12 +1,12 @@
-use super::Outcome;
 use super::validator_flags::ValidatorFlags;
+use crate::outcome::Outcome;
 use crate::{files, input};
 use anyhow::{Result, anyhow, bail};
 use spirvkit::grammar::{Capability, Op};
 use spirvkit::graph::link::{Input, LinkError, Options, link};
 use spirvkit::report::{Report, Source};
 use spirvkit::validate::Validate;
-use spirvkit::{Diagnostic, Diagnostics, Module, Quoted, Severity};
+use spirvkit::{Diagnostic, Diagnostics, Module, Severity};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -79,10 +79,11 @@ impl Link {
         };
         if let Err(report) = self.check(&words, &sources) {
             input::show(&report);
-            input::show_failure(&anyhow!("{RESULT} is not valid, so it was not written"));
+            let what = if report.file == RESULT { "it".to_owned() } else { format!("{RESULT} is invalid too and") };
+            input::show_failure(&anyhow!("{} is not valid, so {what} was not written", report.file));
             return Ok(Outcome::BadInput);
         }
-        files::write(&self.output, |out| out.write_all(bytemuck::cast_slice(&words)))?;
+        files::write_binary(&self.output, bytemuck::cast_slice(&words))?;
         let has_entry_point =
             |module: &Module<'_>| !module.entry_points().is_empty() || module.has_op(Op::GraphEntryPointARM);
         if !self.create_library && !inputs.iter().any(|input| has_entry_point(input.module)) {
@@ -100,7 +101,7 @@ impl Link {
         options
     }
 
-    /// Fails if the result is invalid, unless an input already was: its maker may be laxer than the validator.
+    /// Fails if the result is invalid. The report is that of the first invalid input, if there is one.
     fn check(&self, words: &[u32], sources: &[Source<'_>]) -> Result<(), Report> {
         if self.skip_validation && !self.verify_ids {
             return Ok(());
@@ -108,12 +109,8 @@ impl Link {
         // The reader refuses an id that is defined twice.
         let module = Module::from_words(words).map_err(|faults| Report::of_diagnostics(RESULT, &faults))?;
         let Some(errors) = (!self.skip_validation).then(|| self.errors_in(&module)).flatten() else { return Ok(()) };
-        let Some(invalid) = sources.iter().find(|source| self.errors_in(source.module()).is_some()) else {
-            return Err(Source::new(RESULT, module).report(&errors));
-        };
-        let name = Quoted(invalid.name().as_bytes());
-        input::show_warning(&format!("{name} is not valid, and neither is {RESULT}; `spirvkit validate` says why"));
-        Ok(())
+        let of_input = sources.iter().find_map(|source| Some(source.report(&self.errors_in(source.module())?)));
+        Err(of_input.unwrap_or_else(|| Source::new(RESULT, module).report(&errors)))
     }
 
     /// Its errors, apart from declaring `Linkage`, which Vulkan forbids and every library does.

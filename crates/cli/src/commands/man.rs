@@ -1,7 +1,6 @@
-use super::Outcome;
-use crate::{Arguments, files};
+use crate::files;
+use crate::outcome::Outcome;
 use anyhow::{Context, Result};
-use clap::CommandFactory;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -11,9 +10,9 @@ pub(crate) struct Man {
 }
 
 impl Man {
-    pub(crate) fn run(self) -> Result<Outcome> {
+    pub(crate) fn run(self, interface: clap::Command) -> Result<Outcome> {
         std::fs::create_dir_all(&self.folder).with_context(|| format!("cannot write {}", self.folder.display()))?;
-        let mut main = Arguments::command().disable_help_subcommand(true);
+        let mut main = interface.disable_help_subcommand(true);
         main.build();
         for command in main.get_subcommands().chain([&main]) {
             let page = clap_mangen::Man::new(command.clone());

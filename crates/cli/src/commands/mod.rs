@@ -1,32 +1,31 @@
 //! The subcommands, a file each.
 
-mod assemble;
+pub(crate) mod assemble;
 mod completions;
-mod disassemble;
+pub(crate) mod disassemble;
 mod explain;
 mod graph;
 mod install_aliases;
-mod link;
+pub(crate) mod link;
 mod man;
-mod old_names;
-mod optimize;
+pub(crate) mod optimize;
 mod reflect;
 mod run;
-mod validate;
+mod spec_ids;
+pub(crate) mod validate;
 mod validator_flags;
 
-pub(crate) use old_names::OldName;
-
-use crate::files;
+use crate::files::print;
+use crate::outcome::Outcome;
 use anyhow::Result;
-use std::path::Path;
+use clap::CommandFactory;
 
-/// How a well-formed call ended. A wrong call, or a file that cannot be read or written, is an error instead.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Outcome {
-    Success,
-    /// The input is at fault, and the command has said why.
-    BadInput,
+/// The SPIR-V toolchain. Exits with 0 on success, 1 if the input is at fault and 2 if the call is.
+#[derive(clap::Parser)]
+#[command(name = "spirvkit", version, propagate_version = true, args_override_self = true)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
 }
 
 #[derive(clap::Subcommand)]
@@ -77,14 +76,8 @@ impl Command {
             Self::Run(command) => command.run(),
             Self::Link(command) => command.run(),
             Self::InstallAliases(command) => command.run(),
-            Self::Completions(command) => command.run(),
-            Self::Man(command) => command.run(),
+            Self::Completions(command) => command.run(Arguments::command()),
+            Self::Man(command) => command.run(Arguments::command()),
         }
     }
-}
-
-/// Ends a command whose result is `text`, on standard output.
-fn print(text: impl AsRef<[u8]>) -> Result<Outcome> {
-    files::write(Path::new("-"), |out| out.write_all(text.as_ref()))?;
-    Ok(Outcome::Success)
 }

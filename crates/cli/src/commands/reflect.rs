@@ -1,40 +1,46 @@
-use super::Outcome;
+use super::spec_ids::SpecIds;
+use crate::batch::{self, Batch, Extensions, Failure, Threads};
+use crate::json::Escaped;
+use crate::outcome::Outcome;
 use crate::{files, input};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::to_writer_pretty;
-use spirvkit::reflect::{Conflicts, Pipeline, Reflection, Stage, rust_modules};
+use spirvkit::reflect::{Conflict, Pipeline, Reflection, Stage, rust_modules};
 use spirvkit::report::Source;
-use spirvkit::specialization::{Assignment, SpecError, SpecValues, Specialization};
+use spirvkit::specialization::{Assignment, SpecValues, Specialization};
 use spirvkit::{Quoted, Target, printable};
-use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 /// As much as a pipe holds.
 const BUFFER_BYTES: usize = 64 << 10;
+const MOST_CONFLICTS_SHOWN: usize = 20;
 
 type Out<'a> = BufWriter<&'a mut dyn Write>;
 
 #[derive(clap::Args)]
 pub(crate) struct Reflect {
-    /// The modules: binaries, hex streams or assembly
-    #[arg(value_name = "FILE", default_value = "-")]
-    files: Vec<PathBuf>,
+    /// The modules: binaries, hex streams or assembly. A folder stands for the .spv files below it
+    #[arg(value_name = "PATH", default_value = "-")]
+    paths: Vec<PathBuf>,
     /// What to write
     #[arg(long, value_enum, default_value_t = Format::Table)]
     format: Format,
     /// Give a specialisation constant a value, which is read as its type
     #[arg(long, value_name = "ID=VALUE")]
     spec: Vec<Assignment>,
-    /// Merge into a pipeline even if there is only one module
+    /// Merge into a pipeline even if there is only one module, or a folder
     #[arg(long)]
     pipeline: bool,
     /// Merge only the entry points with this name; may be repeated
     #[arg(long, value_name = "NAME")]
     entry: Vec<String>,
-    /// Where to write the result
+    /// Where to write the result. A folder, as in out/, gets a file for each module, and nothing is merged
     #[arg(short, value_name = "OUT", default_value = "-")]
     output: PathBuf,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -50,40 +56,73 @@ enum Format {
 
 impl Reflect {
     pub(crate) fn run(self) -> Result<Outcome> {
-        let bytes: Vec<Vec<u8>> = self.files.iter().map(|path| files::read(path)).collect::<Result<_>>()?;
-        let load = |(path, bytes): (&PathBuf, _)| input::load(path, bytes, Target::default());
-        let Some(sources) = input::all_or_show(self.files.iter().zip(bytes.iter().map(Vec::as_slice)).map(load)) else {
-            return Ok(Outcome::BadInput);
+        let values: SpecValues = self.spec.iter().cloned().collect();
+        let asks_for_pipeline = self.pipeline || !self.entry.is_empty();
+        let has_folder = self.paths.iter().chain([&self.output]).any(|path| batch::is_folder(path));
+        if !asks_for_pipeline && (has_folder || self.paths.len() == 1) {
+            self.reflect_each(&values)
+        } else {
+            // Rust structs have no use for a layout, so their modules need not fit together.
+            self.reflect_together(&values, asks_for_pipeline || self.format != Format::Rust)
+        }
+    }
+
+    /// Writes a result for each module.
+    fn reflect_each(&self, values: &SpecValues) -> Result<Outcome> {
+        let output = match self.format {
+            Format::Table => "txt",
+            Format::Json => "json",
+            Format::Rust => "rs",
         };
-        let constants = self.specialise(&sources)?;
+        let mut batch = Batch::plan(&self.paths, &self.output, Extensions { input: "spv", output })?;
+        let mut ids = SpecIds::wanting(values.ids());
+        if !ids.are_all_found() {
+            let has_modules = batch.survey(Target::default(), |module| {
+                ids.add(module);
+                if ids.are_all_found() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+            if has_modules {
+                ids.check()?;
+            }
+        }
+        batch.run(self.threads, |task, bytes| {
+            let source = input::load(&task.input, bytes, Target::default())?;
+            let reflection = Reflection::new(&specialise(&source, values)?).map_err(|why| source.report(&why))?;
+            let written = match self.format {
+                Format::Table => print(&task.output, |out| write!(out, "{reflection}")),
+                Format::Json => print_json(&task.output, |out| to_writer_pretty(out, &reflection.as_json())),
+                Format::Rust => {
+                    let text = reflection.to_rust().map_err(|why| source.report(&why))?;
+                    print(&task.output, |out| out.write_all(text.as_bytes()))
+                }
+            };
+            written.map_err(Failure::from)
+        })
+    }
+
+    /// Writes one result for all the modules. If they are `merged`, they must make a pipeline.
+    fn reflect_together(&self, values: &SpecValues, merged: bool) -> Result<Outcome> {
+        let paths: Vec<PathBuf> =
+            self.paths.iter().flat_map(|path| files::files_at(path, "spv")).collect::<Result<_>>()?;
+        let bytes: Vec<Vec<u8>> = paths.iter().map(|path| files::read(path)).collect::<Result<_>>()?;
+        let sources = paths.iter().zip(&bytes).map(|(path, bytes)| input::load(path, bytes, Target::default()));
+        let Some(sources) = input::all_or_show(sources) else { return Ok(Outcome::BadInput) };
+        let mut ids = SpecIds::wanting(values.ids());
+        sources.iter().for_each(|source| ids.add(source.module()));
+        ids.check()?;
+        let constants: Vec<_> = sources.iter().map(|source| specialise(source, values)).collect::<Result<_>>()?;
         let reflect = |(source, constants): (&Source, _)| Reflection::new(constants).map_err(|why| source.report(&why));
         let Some(reflections) = input::all_or_show(sources.iter().zip(&constants).map(reflect)) else {
             return Ok(Outcome::BadInput);
         };
-        // Rust structs have no use for a layout, so their modules need not fit together.
-        let is_merged = self.pipeline || !self.entry.is_empty() || (sources.len() > 1 && self.format != Format::Rust);
-        if !is_merged {
-            return self.write(&sources, &reflections, None);
+        if !merged {
+            return self.write_rust(&sources, &reflections);
         }
         let (owners, stages): (Vec<&Source>, Vec<Stage>) = self.stages(&sources, &reflections)?.into_iter().unzip();
         match Pipeline::new(stages) {
-            Ok(pipeline) => self.write(&sources, &reflections, Some(&pipeline)),
-            Err(conflicts) => Ok(show_conflicts(&conflicts, &owners)),
+            Ok(pipeline) => self.write_pipeline(&sources, &reflections, &pipeline),
+            Err(conflicts) => Ok(show_conflicts(&conflicts.0, &owners)),
         }
-    }
-
-    /// Each module takes the values for the ids that it has, and every id must be in one of them.
-    fn specialise<'m>(&self, sources: &'m [Source<'_>]) -> Result<Vec<Specialization<'m>>> {
-        let values: SpecValues = self.spec.iter().cloned().collect();
-        let known: BTreeSet<u32> =
-            sources.iter().flat_map(|source| source.module().spec_ids()).map(|(id, _)| id).collect();
-        if let Some(id) = values.ids().find(|id| !known.contains(id)) {
-            bail!(SpecError::UnknownId { id, known: known.into_iter().collect() });
-        }
-        let specialise = |source: &'m Source| {
-            Specialization::new(source.module(), &values.known_to(source.module())).context(source.name().to_owned())
-        };
-        sources.iter().map(specialise).collect()
     }
 
     fn stages<'a, 'm>(
@@ -108,50 +147,52 @@ impl Reflect {
         Ok(stages)
     }
 
-    fn write(&self, sources: &[Source], reflections: &[Reflection], pipeline: Option<&Pipeline>) -> Result<Outcome> {
-        let modules = || sources.iter().zip(reflections);
-        match (self.format, pipeline) {
-            (Format::Table, None) => self.print(|out| write!(out, "{}", reflections[0])),
-            (Format::Table, Some(pipeline)) => self.print(|out| {
-                modules().try_for_each(|(source, table)| writeln!(out, "# {}\n\n{table}", printable(source.name())))?;
+    fn write_pipeline(&self, sources: &[Source], reflections: &[Reflection], pipeline: &Pipeline) -> Result<Outcome> {
+        let modules = Vec::from_iter(sources.iter().map(Source::name).zip(reflections));
+        match self.format {
+            Format::Table => print(&self.output, |out| {
+                modules.iter().try_for_each(|(name, table)| writeln!(out, "# {}\n\n{table}", printable(name)))?;
                 write!(out, "# together\n\n{pipeline}")
-            }),
-            (Format::Json, None) => self.print_json(|out| to_writer_pretty(out, &reflections[0].as_json())),
-            (Format::Json, Some(pipeline)) => {
-                let modules = Vec::from_iter(modules().map(|(source, reflection)| (source.name(), reflection)));
-                self.print_json(|out| to_writer_pretty(out, &pipeline.as_json_with(&modules)))
-            }
-            (Format::Rust, _) => {
-                let texts =
-                    modules().map(|(source, reflection)| reflection.to_rust().map_err(|why| source.report(&why)));
-                let Some(texts) = input::all_or_show(texts) else { return Ok(Outcome::BadInput) };
-                let stems = sources.iter().map(|source| Path::new(source.name()).file_stem()?.to_str());
-                let named = stems.map(Option::unwrap_or_default).zip(texts.iter().map(String::as_str));
-                let text = if texts.len() == 1 { texts.concat() } else { rust_modules(named) };
-                self.print(|out| out.write_all(text.as_bytes()))
-            }
+            })?,
+            Format::Json => print_json(&self.output, |out| to_writer_pretty(out, &pipeline.as_json_with(&modules)))?,
+            Format::Rust => return self.write_rust(sources, reflections),
         }
+        Ok(Outcome::Success)
     }
 
-    fn print_json(&self, produce: impl FnOnce(&mut Out) -> serde_json::Result<()>) -> Result<Outcome> {
-        self.print(|out| produce(out).map_err(io::Error::from).and_then(|()| writeln!(out)))
-    }
-
-    fn print(&self, produce: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<Outcome> {
-        files::write(&self.output, |out| {
-            let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
-            produce(&mut out).and_then(|()| out.flush())
-        })?;
+    fn write_rust(&self, sources: &[Source], reflections: &[Reflection]) -> Result<Outcome> {
+        let modules = sources.iter().zip(reflections);
+        let texts = modules.map(|(source, reflection)| reflection.to_rust().map_err(|why| source.report(&why)));
+        let Some(texts) = input::all_or_show(texts) else { return Ok(Outcome::BadInput) };
+        let stems = sources.iter().map(|source| Path::new(source.name()).file_stem()?.to_str());
+        let named = stems.map(Option::unwrap_or_default).zip(texts.iter().map(String::as_str));
+        let text = if texts.len() == 1 { texts.concat() } else { rust_modules(named) };
+        print(&self.output, |out| out.write_all(text.as_bytes()))?;
         Ok(Outcome::Success)
     }
 }
 
+/// A module takes the values for the ids that it has.
+fn specialise<'m>(source: &'m Source<'_>, values: &SpecValues) -> Result<Specialization<'m>> {
+    Specialization::new(source.module(), &values.known_to(source.module())).context(source.name().to_owned())
+}
+
+fn print_json(path: &Path, produce: impl FnOnce(Escaped<&mut Out>) -> serde_json::Result<()>) -> Result<()> {
+    print(path, |out| produce(Escaped(out)).map_err(io::Error::from).and_then(|()| writeln!(out)))
+}
+
+fn print(path: &Path, produce: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
+    files::write(path, |out| {
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+        produce(&mut out).and_then(|()| out.flush())
+    })
+}
+
 /// `owners` has the source of each stage.
-fn show_conflicts(conflicts: &Conflicts, owners: &[&Source]) -> Outcome {
-    const MOST_SHOWN: usize = 20;
-    let sides = conflicts.0.iter().map(|conflict| {
+fn show_conflicts(conflicts: &[Conflict], owners: &[&Source]) -> Outcome {
+    let sides = conflicts.iter().map(|conflict| {
         let other = conflict.other.as_ref().map(|(stage, related)| (owners[*stage], related));
         (owners[conflict.stage], &conflict.diagnostic, other)
     });
-    input::show_conflicts(sides, MOST_SHOWN)
+    input::show_conflicts(sides, MOST_CONFLICTS_SHOWN)
 }

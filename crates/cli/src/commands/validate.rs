@@ -1,18 +1,14 @@
-use super::Outcome;
 use super::validator_flags::ValidatorFlags;
+use crate::batch::Threads;
+use crate::json::Escaped;
+use crate::outcome::Outcome;
 use crate::{files, input};
 use anyhow::{Result, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
-use rayon::prelude::*;
 use spirvkit::Severity;
-use spirvkit::report::{Report, sarif};
+use spirvkit::report::{Report, Unreadable, sarif_with_unreadable};
 use spirvkit::validate::{Options, Validate as _};
 use std::io::{BufWriter, Write};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-
-/// How many files are checked between two pieces of output, which keeps it in order and memory bounded.
-const BATCH: usize = 512;
 
 #[derive(clap::Args)]
 pub(crate) struct Validate {
@@ -22,9 +18,8 @@ pub(crate) struct Validate {
     /// How to report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// How many files to check at once [default: one for each core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    threads: Threads,
     /// Leave out the summary and the progress bar
     #[arg(short, long)]
     quiet: bool,
@@ -45,52 +40,34 @@ enum Format {
 
 impl Validate {
     pub(crate) fn run(self) -> Result<Outcome> {
-        let (mut tally, mut paths) = (Tally::default(), Vec::new());
-        for found in self.paths.iter().flat_map(|path| files::modules_at(path)) {
-            paths.extend(found.map_err(|error| tally.fail(&error)));
+        let mut tally = Tally::default();
+        let mut paths = Vec::new();
+        for root in &self.paths {
+            for found in files::files_at(root, "spv") {
+                paths.extend(found.map_err(|error| tally.fail(root, &error)));
+            }
         }
-        let progress = self.progress_bar(paths.len())?;
-        let pool = self.thread_pool(paths.len())?;
-        let (options, mut buffer, mut for_sarif) = (self.flags.options(), Vec::new(), Vec::new());
+        let options = self.flags.options();
+        let mut for_sarif = Vec::new();
+        let mut checked_paths = paths.iter();
         let check = |buffer: &mut Vec<u8>, path: &PathBuf| check_file(buffer, path, options);
-        for batch in paths.chunks(BATCH) {
-            let reports: Vec<Result<Report>> = match &pool {
-                Some(pool) => pool.install(|| batch.par_iter().map_init(Vec::new, check).collect()),
-                None => batch.iter().map(|path| check(&mut buffer, path)).collect(),
-            };
-            progress.inc(batch.len() as u64);
-            progress.suspend(|| {
-                let reports: Vec<Report> = reports.into_iter().filter_map(|report| tally.add(report)).collect();
-                match self.format {
-                    Format::Human => reports.iter().for_each(|report| _ = input::show(report)),
-                    Format::Json => print_lines(reports.iter().map(Report::to_json))?,
-                    Format::Sarif => for_sarif.extend(reports.into_iter().filter(|report| !report.findings.is_empty())),
-                }
-                anyhow::Ok(())
-            })?;
-        }
-        progress.finish_and_clear();
+        self.threads.map_in_order(&paths, !self.quiet, check, |results| {
+            let reports = results.into_iter().zip(&mut checked_paths).filter_map(|(it, path)| tally.add(path, it));
+            let reports: Vec<Report> = reports.collect();
+            match self.format {
+                Format::Human => reports.iter().for_each(|report| _ = input::show(report)),
+                Format::Json => print_lines(reports.iter().map(Report::to_json))?,
+                Format::Sarif => for_sarif.extend(reports.into_iter().filter(|report| !report.findings.is_empty())),
+            }
+            Ok(())
+        })?;
         if self.format == Format::Sarif {
-            print_lines([sarif(&for_sarif)])?;
+            print_lines([sarif_with_unreadable(&for_sarif, &tally.unreadable)])?;
         } else if self.format == Format::Human && !self.quiet {
             _ = writeln!(anstream::stderr(), "{}", tally.summary(&options));
         }
-        ensure!(tally.unreadable == 0, "{} could not be read", counted(tally.unreadable, "path"));
+        ensure!(tally.unreadable.is_empty(), "{} could not be checked", counted(tally.unreadable.len(), "path"));
         Ok(if tally.invalid == 0 { Outcome::Success } else { Outcome::BadInput })
-    }
-
-    /// It hides itself unless standard error is a terminal.
-    fn progress_bar(&self, files: usize) -> Result<ProgressBar> {
-        if self.quiet || files <= BATCH {
-            return Ok(ProgressBar::hidden());
-        }
-        Ok(ProgressBar::new(files as u64).with_style(ProgressStyle::with_template("{bar:40} {pos}/{len} modules")?))
-    }
-
-    fn thread_pool(&self, files: usize) -> Result<Option<rayon::ThreadPool>> {
-        let cores = || std::thread::available_parallelism().ok();
-        let threads = if files > 1 { self.jobs.or_else(cores).map_or(1, usize::from).min(files).min(BATCH) } else { 1 };
-        Ok((threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose()?)
     }
 }
 
@@ -104,7 +81,7 @@ fn check_file(buffer: &mut Vec<u8>, path: &Path, options: Options) -> Result<Rep
 
 fn print_lines(values: impl IntoIterator<Item = serde_json::Value>) -> Result<()> {
     files::write(Path::new("-"), |out| {
-        let mut out = BufWriter::new(out);
+        let mut out = Escaped(BufWriter::new(out));
         values.into_iter().try_for_each(|value| writeln!(out, "{value}"))?;
         out.flush()
     })
@@ -114,18 +91,18 @@ fn print_lines(values: impl IntoIterator<Item = serde_json::Value>) -> Result<()
 struct Tally {
     valid: usize,
     invalid: usize,
-    unreadable: usize,
+    unreadable: Vec<Unreadable>,
     warnings: usize,
 }
 
 impl Tally {
-    fn fail(&mut self, error: &anyhow::Error) {
+    fn fail(&mut self, path: &Path, error: &anyhow::Error) {
         input::show_failure(error);
-        self.unreadable += 1;
+        self.unreadable.push(Unreadable::new(path.to_string_lossy(), format!("{error:#}")));
     }
 
-    fn add(&mut self, report: Result<Report>) -> Option<Report> {
-        let report = report.map_err(|error| self.fail(&error)).ok()?;
+    fn add(&mut self, path: &Path, report: Result<Report>) -> Option<Report> {
+        let report = report.map_err(|error| self.fail(path, &error)).ok()?;
         *if report.is_valid() { &mut self.valid } else { &mut self.invalid } += 1;
         self.warnings += report.count(Severity::Warning);
         Some(report)

@@ -1,7 +1,7 @@
 //! The bytes of a file, for a shader to work on.
 
-use super::reading::MAX_INPUT_BYTES;
-use super::{cannot_read, is_standard_stream};
+use super::paths::{cannot_read, is_standard_stream};
+use super::reading::{MAX_INPUT_BYTES, mark_as_input, read};
 use anyhow::{Context, Result};
 use memmap2::MmapMut;
 use std::fs::File;
@@ -20,8 +20,9 @@ impl Buffer {
         const HUGE_PAGE: u64 = 2 << 20;
         let length = path.metadata().ok().filter(|it| it.is_file() && !is_standard_stream(path)).map(|it| it.len());
         let Some(length @ HUGE_PAGE..=MAX_INPUT_BYTES) = length else {
-            return super::read(path).map(Self::Small);
+            return read(path).map(Self::Small);
         };
+        mark_as_input(path);
         let failure = || cannot_read(path);
         let mut memory = MmapMut::map_anon(length as usize).with_context(failure)?;
         #[cfg(target_os = "linux")]

@@ -1,8 +1,10 @@
 //! Finds and reads inputs.
 
-use super::{cannot_read, is_standard_stream};
+use super::identity::FileId;
+use super::paths::{cannot_read, has_extension, is_standard_stream};
+use crate::dialect;
 use anyhow::{Context, Result, anyhow};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
@@ -10,41 +12,55 @@ use walkdir::{DirEntry, WalkDir};
 /// Inputs are read whole, so an endless one such as a device must be cut off somewhere.
 pub(super) const MAX_INPUT_BYTES: u64 = spirvkit::MAX_MODULE_BYTES as u64;
 
-/// `path` itself, or the `.spv` files below it in the order of their names if it is a folder.
-pub(crate) fn modules_at(path: &Path) -> Vec<Result<PathBuf>> {
+/// `path` itself, or if it is a folder the files below it with `extension`, in the order of their names.
+///
+/// A folder without any is an error, since a command that did nothing has not succeeded.
+pub(crate) fn files_at(path: &Path, extension: &str) -> Vec<Result<PathBuf>> {
     if is_standard_stream(path) || !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
+    // `spirv-val` minds letter case, and takes an empty folder.
+    let is_named_right = |file: &Path| {
+        if dialect::is_old_name() {
+            file.extension() == Some(extension.as_ref())
+        } else {
+            has_extension(file, extension)
+        }
+    };
     // A link that leads nowhere is kept, so that reading it says so. Links to folders are not followed.
-    let is_module = |entry: &DirEntry| {
-        entry.path().extension().is_some_and(|extension| extension == "spv")
+    let is_wanted = |entry: &DirEntry| {
+        is_named_right(entry.path())
             && (entry.file_type().is_file() || entry.path().metadata().map_or(true, |target| target.is_file()))
     };
     let entries = WalkDir::new(path).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str())).into_iter();
-    let modules = entries.filter(|entry| entry.as_ref().map_or(true, is_module));
+    let wanted = entries.filter(|entry| entry.as_ref().map_or(true, is_wanted));
     let unreadable = |error: walkdir::Error| {
         let message = cannot_read(error.path().unwrap_or(path));
         error.io_error().map_or_else(|| anyhow!("{error}"), |cause| anyhow!("{message}: {cause}"))
     };
-    modules.map(|entry| entry.map(DirEntry::into_path).map_err(unreadable)).collect()
+    let mut found: Vec<_> = wanted.map(|entry| entry.map(DirEntry::into_path).map_err(unreadable)).collect();
+    if found.is_empty() && !dialect::is_old_name() {
+        found.push(Err(anyhow!("there is no .{extension} file in {}", path.display())));
+    }
+    found
 }
 
-/// Reads the input of a job that takes several times its size in memory.
+/// Reads an input whole.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    read_for(path, 8)
-}
-
-/// Reads the input of a job that takes about `times` its size in memory.
-#[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), allow(unused_variables))]
-pub(crate) fn read_for(path: &Path, times: u64) -> Result<Vec<u8>> {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    crate::glibc::prepare_heap(fs::metadata(path).map_or(0, |file| file.len()), times);
+    mark_as_input(path);
     let mut bytes = Vec::new();
     read_into(path, &mut bytes)?;
     Ok(bytes)
 }
 
-/// As [`read`], into a buffer that is reused from file to file.
+/// Remembers the file, so that more care is taken if an output replaces it.
+pub(super) fn mark_as_input(path: &Path) {
+    if let Some(id) = FileId::at(if is_standard_stream(path) { Path::new("/dev/stdin") } else { path }) {
+        id.mark_as_input();
+    }
+}
+
+/// As [`read`], into a buffer that is reused from file to file. It is for commands that write no file.
 pub(crate) fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<()> {
     bytes.clear();
     let read = if is_standard_stream(path) {

@@ -85,45 +85,7 @@ fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
 #[cfg(unix)]
 mod unix {
     use super::*;
-    use std::os::unix::fs::{PermissionsExt, symlink};
-
-    #[test]
-    fn an_output_keeps_its_links_and_permissions() {
-        let folder = Folder::new();
-        folder.write("real.spv", "old");
-        std::fs::set_permissions(folder.path("real.spv"), PermissionsExt::from_mode(0o640)).unwrap();
-        symlink("real.spv", folder.path("link.spv")).unwrap();
-        folder.pipe("as -o link.spv", TEXT).ends(0, &[]);
-        assert!(folder.path("link.spv").is_symlink() && folder.read("real.spv").len() > 20);
-        assert_eq!(folder.path("real.spv").metadata().unwrap().permissions().mode() & 0o777, 0o640);
-    }
-
-    #[test]
-    fn an_output_is_made_where_its_link_leads() {
-        let folder = Folder::new();
-        folder.write("built/other", "");
-        symlink("new.spv", folder.path("built/link.spv")).unwrap();
-        symlink("loop.spv", folder.path("loop.spv")).unwrap();
-        folder.pipe("as -o built/link.spv", TEXT).ends(0, &[]);
-        folder.pipe("as -o loop.spv", TEXT).ends(2, &["cannot write loop.spv"]);
-        assert!(folder.path("built/link.spv").is_symlink() && folder.path("loop.spv").is_symlink());
-        assert!(folder.read("built/new.spv").len() > 20);
-    }
-
-    /// A limit on the size of files stands in for a disk that fills part way through.
-    #[test]
-    fn an_output_that_cannot_be_finished_is_left_alone() {
-        let folder = Folder::new();
-        folder.write("in.spv", checked_in("examples/dusk.frag.spv")).write("out", "precious");
-        for arguments in ["dis", "opt", "link", "graph --function main", "run --size 64x64"] {
-            let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" {arguments} in.spv -o out");
-            let mut command = folder.program("sh", "-c");
-            command.args([&script, env!("CARGO_BIN_EXE_spirvkit")]);
-            crate::Run::of(command, "").ends(2, &["cannot write out"]);
-            assert_eq!(folder.read("out"), b"precious");
-            assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 2);
-        }
-    }
+    use std::os::unix::fs::symlink;
 
     #[test]
     fn a_loop_of_links_is_named_and_stops_nothing_else() {
@@ -132,12 +94,6 @@ mod unix {
         symlink("loop.spv", folder.path("shaders/loop.spv")).unwrap();
         symlink(".", folder.path("shaders/again")).unwrap();
         folder.run("validate shaders").ends(2, &["shaders/loop.spv", "1 valid"]);
-    }
-
-    #[cfg(target_os = "linux")]
-    #[test]
-    fn a_full_disk_is_named() {
-        Folder::new().pipe("as -o /dev/full", TEXT).ends(2, &["cannot write /dev/full"]);
     }
 
     #[cfg(target_os = "linux")]

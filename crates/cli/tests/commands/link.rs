@@ -58,7 +58,7 @@ fn shows_both_sides_of_each_conflict() {
 }
 
 #[test]
-fn writes_an_invalid_result_only_for_an_invalid_input_or_on_request() {
+fn writes_an_invalid_result_only_on_request() {
     let folder = folder();
     folder.write("discards.spvasm", LIBRARY.replace("OpReturn", "OpKill"));
     for target in ["spv1.6", "vulkan1.3"] {
@@ -68,7 +68,8 @@ fn writes_an_invalid_result_only_for_an_invalid_input_or_on_request() {
     }
     folder.run("link --skip-validation shader.spvasm discards.spvasm").ends(0, &[]);
     folder.write("broken.spvasm", LIBRARY.replace("OpReturn", "OpBranch %start"));
-    folder.run("link shader.spvasm broken.spvasm").ends(0, &["warning: \"broken.spvasm\" is not valid"]);
+    folder.run("link shader.spvasm broken.spvasm -o new.spv").ends(1, &["broken.spvasm:9:", "was not written"]);
+    assert!(!folder.path("new.spv").exists());
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Runs the command as users do.
 
 mod files;
+mod folders;
 mod graph;
 mod graphics;
 mod link;
@@ -8,6 +9,8 @@ mod link;
 mod manual;
 mod old_names;
 mod optimize;
+#[cfg(unix)]
+mod outputs;
 mod reflect;
 mod run;
 mod shell;

@@ -110,6 +110,42 @@ fn failures_have_the_statuses_of_the_tools() {
 }
 
 #[test]
+fn spirv_opt_reads_a_default_as_assembly_does_and_skips_what_does_not_suit() {
+    let folder = installed();
+    let constants = "OpDecorate %i SpecId 0  OpDecorate %f SpecId 8  OpDecorate %b SpecId 2  %int = OpTypeInt 32 1 \
+        %float = OpTypeFloat 32  %bool = OpTypeBool \
+        %i = OpSpecConstant %int 1  %f = OpSpecConstant %float 1  %b = OpSpecConstantFalse %bool";
+    let module = folder.pipe("as -o -", format!("{LIBRARY}{constants}")).stdout;
+    for (value, line) in [
+        ("0:010", "%int 8\n"),
+        ("0:-0x10", "%int -16\n"),
+        ("0:0xffffffff", "%int -1\n"),
+        ("010:0x1.8p+1", "%float 3\n"),
+        ("2:true", "OpSpecConstantTrue"),
+        ("2:1", "OpSpecConstantFalse"),
+        ("0:2.5", "%int 1\n"),
+        ("77:5", "%int 1\n"),
+    ] {
+        let run = folder.alias(&format!("spirv-opt --set-spec-const-default-value {value} -o -"), &module);
+        assert!(folder.pipe("dis", &run.ends(0, &[]).stdout).text().contains(line), "{value}");
+    }
+}
+
+#[test]
+fn what_the_new_names_refuse_or_add_is_as_the_tools_have_it() {
+    let folder = installed();
+    assert_silent(folder.write("upper/BAD.SPV", "").alias("spirv-val upper", ""));
+    let cut = format!("{LIBRARY}\0OpNop");
+    folder.pipe("as", &cut).ends(1, &["-:4:1", "zero byte"]);
+    assert_eq!(folder.alias("spirv-as -o -", &cut).stdout, folder.pipe("as -o -", LIBRARY).stdout);
+    let wide = folder.pipe("as -o -", "%1 = OpTypeInt 96 0  %2 = OpConstant %1 !1 !2 !3").stdout;
+    assert!(folder.alias("spirv-dis --raw-id", &wide).text().ends_with("OpConstant %1 \n"));
+    assert_eq!(folder.pipe("as -o -", folder.pipe("dis", &wide).stdout).stdout, wide);
+    folder.alias("spirv-dis good.spv good.spv -o upper", "").ends(1, &["one input"]);
+    folder.alias("spirv-dis", "{0x07230203, 0x10000, 0x0, 0x1, 0x0}").ends(252, &["not a SPIR-V binary"]);
+}
+
+#[test]
 fn flags_may_be_spelled_as_the_tools_take_them() {
     let folder = installed();
     let text = folder.alias("spirv-dis --no-header=true --raw-id=false good.spv", "").stdout;

@@ -2,6 +2,7 @@
 
 use crate::{Folder, checked_in};
 use serde_json::json;
+use spirvkit::is_unprintable;
 
 /// The blur example as assembly, with a vector where its sample needs a level.
 fn broken_blur(folder: &Folder) -> String {
@@ -54,8 +55,38 @@ fn json_and_sarif_give_the_place() {
     assert_eq!(sarif["tool"]["driver"]["rules"][0]["id"], sarif["results"][0]["ruleId"]);
     assert_eq!(
         sarif["results"][0]["locations"][0]["physicalLocation"],
-        json!({"artifactLocation": {"uri": "a%20b.spvasm"}, "region": {"startLine": 4, "startColumn": 8, "endColumn": 10}})
+        json!({"artifactLocation": {"uri": "a%20b.spvasm"}, "region": {"startLine": 4, "startColumn": 8, "endLine": 4, "endColumn": 10}})
     );
+}
+
+#[test]
+fn sarif_has_what_github_requires_and_records_unreadable_inputs() {
+    let folder = Folder::new();
+    folder.write("empty.spv", "").pipe("as", broken_blur(&folder)).ends(0, &[]);
+    let log = folder.run("validate --format sarif ./out.spv empty.spv missing.spv").ends(2, &[]).json_lines().remove(0);
+    let run = &log["runs"][0];
+    let [rules, results] = [&run["tool"]["driver"]["rules"], &run["results"]].map(|list| list.as_array().unwrap());
+    assert_eq!((rules.len(), results.len()), (2, 2));
+    for rule in rules {
+        assert!(["shortDescription", "fullDescription", "help"].iter().all(|key| rule[key]["text"].is_string()));
+    }
+    for (result, file) in results.iter().zip(["out.spv", "empty.spv"]) {
+        let location = &result["locations"][0]["physicalLocation"];
+        assert_eq!(location["artifactLocation"]["uri"], file);
+        assert!(["startLine", "startColumn", "endLine", "endColumn"].iter().all(|key| location["region"][key] == 1));
+        assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
+    }
+    let notice = &run["invocations"][0]["toolExecutionNotifications"][0];
+    assert_eq!(run["invocations"][0]["executionSuccessful"], false);
+    assert_eq!(notice["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "missing.spv");
+}
+
+#[test]
+fn json_escapes_the_controls_that_it_could_leave() {
+    let name = "a\u{7f}\u{9b}\u{202e}é.spv";
+    let run = Folder::new().write(name, "").run(&format!("validate --format json {name}"));
+    assert!(run.text().contains(r"a\u007f\u009b\u202eé.spv"));
+    assert_eq!(run.json_lines()[0]["file"], name);
 }
 
 #[test]
@@ -116,15 +147,11 @@ fn each_error_shows_the_line_of_its_own_source_file() {
 
 #[test]
 fn no_control_character_of_an_input_reaches_the_terminal() {
-    let controls: String = ('\x01'..'\u{a0}').filter(|it| it.is_control() && *it != '\n').collect();
+    let controls: String = ('\x01'..'\u{3000}').filter(|&it| is_unprintable(it) && it != '\n').collect();
     let in_source =
         format!(r#"%f = OpString "a" OpSource GLSL 450 %f "a{controls}a" OpLine %f 1 0 %t = OpTypeInt 7 0"#);
     for text in [format!("OpNop OpNop OpNop OpNop OpFoo ; {controls}."), in_source] {
         let run = Folder::new().pipe("validate", text);
-        assert!(
-            !run.ends(1, &["\u{fffd}"]).stderr.contains(|it: char| it.is_control() && it != '\n'),
-            "{}",
-            run.stderr
-        );
+        assert!(!run.ends(1, &["\u{fffd}"]).stderr.contains(|it| is_unprintable(it) && it != '\n'), "{}", run.stderr);
     }
 }

@@ -291,3 +291,13 @@ pub(super) fn hidden_lines(text: &[u8], end: usize) -> Option<TextError> {
     let message = || "this comment runs on past a carriage return: save the text with LF or CRLF line ends".to_owned();
     (!text.contains(&b'\n')).then(|| TextError::new(text, &rules::SYNTAX, comment..line_end, message()))
 }
+
+/// The error for a `whole` text that goes on after a zero byte, where `before` is the part before that byte.
+pub(super) fn text_after_zero(whole: &[u8], before: &[u8]) -> Option<TextError> {
+    let zero = before.len();
+    whole[zero..].iter().find(|&&byte| byte != 0 && !byte.is_ascii_whitespace())?;
+    let is_text = matches!(Content::of(whole), Content::Text) || Lexer::new(before).any(Token::is_opcode);
+    let in_text = || TextError::new(whole, &rules::SYNTAX, zero..zero + 1, "the text has a zero byte here".to_owned());
+    let other_format = (!is_text).then(|| not_assembly(whole, Lexer::new(before))).flatten();
+    Some(other_format.unwrap_or_else(in_text))
+}

@@ -67,6 +67,15 @@ pub fn assemble_with_map(
     Ok((run(text.as_ref(), options, Some(&mut map))?, map))
 }
 
+/// `text` up to and including its first zero byte. SPIRV-Tools ignores whatever follows that, and [`assemble`] does not.
+///
+/// ```
+/// assert_eq!(spirvkit_text::as_c_string(b"OpNop\0left over"), b"OpNop\0");
+/// ```
+pub fn as_c_string(text: &[u8]) -> &[u8] {
+    memchr::memchr(0, text).map_or(text, |zero| &text[..=zero])
+}
+
 /// The instruction cannot be encoded, and the reason has been dealt with.
 struct Failed;
 
@@ -96,8 +105,11 @@ fn run<'t>(whole: &'t [u8], options: &AssembleOptions, map: Option<&'t mut Sourc
         let message = format!("the text has {} bytes, and the limit is {MAX_MODULE_BYTES}", whole.len());
         return Err(TextError::new(whole, &rules::SIZE, 0..0, message).into());
     }
-    // A zero byte ends the text, as it ends a C string.
+    // Zero bytes at the end are the terminator of a C string, or padding. Anywhere else they are a mistake.
     let text = &whole[..memchr::memchr(0, whole).unwrap_or(whole.len())];
+    if let Some(error) = faults::text_after_zero(whole, text) {
+        return Err(error.into());
+    }
     let mut assembler = Assembler::new(text, options, map);
     let is_cut_short = whole.is_empty() || (assembler.lexer.at_end() && text.len() < whole.len());
     while !assembler.lexer.at_end() && !assembler.errors.truncated {

@@ -20,7 +20,7 @@ use spirvkit_core::{Inst, Module};
 use std::convert::Infallible;
 use std::io;
 
-/// How to disassemble. The default is that of `spirv-dis` writing to a file.
+/// How to disassemble. The default is the style of `spirv-dis` writing to a file.
 ///
 /// ```
 /// # use spirvkit_text::{DisassembleOptions, assemble, disassemble};
@@ -50,6 +50,9 @@ pub struct DisassembleOptions {
     /// Whether to spell out the control characters in strings, other than tabs and line ends, so that a terminal does
     /// not act on them. Such a string does not assemble to the same bytes.
     pub escape_controls: bool,
+    /// Whether to give the text of `spirv-dis` even for a constant that it loses, such as one of over 64 bits.
+    /// Otherwise such a constant is printed as raw words, which assemble again.
+    pub like_spirv_dis: bool,
 }
 
 impl Default for DisassembleOptions {
@@ -64,6 +67,7 @@ impl Default for DisassembleOptions {
             reorder_blocks: false,
             color: false,
             escape_controls: false,
+            like_spirv_dis: false,
         }
     }
 }
@@ -110,8 +114,8 @@ fn run<E>(
     flush: &mut dyn FnMut(&[u8]) -> Result<(), E>,
 ) -> Result<Vec<u8>, E> {
     let names = options.friendly_names.then(|| Names::new(module));
-    let DisassembleOptions { indent, color, escape_controls, .. } = *options;
-    let printer = Printer { module, names: names.as_ref(), indent, color, escape_controls };
+    let DisassembleOptions { indent, color, escape_controls, like_spirv_dis, .. } = *options;
+    let printer = Printer { module, names: names.as_ref(), indent, color, escape_controls, like_spirv_dis };
     if options.header {
         comments::header(module.header(), &mut out);
     }

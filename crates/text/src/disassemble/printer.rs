@@ -6,7 +6,7 @@ use super::short_string::ShortString;
 use crate::append::Append;
 use crate::number::NumberType;
 use spirvkit_core::grammar::{Category, Entry, ExtSet, OperandKind, OperandSpec, Table};
-use spirvkit_core::{Id, Inst, Module, Operand, Value};
+use spirvkit_core::{Id, Inst, Module, Operand, Type, Value, is_unprintable};
 
 /// The column at which opcodes line up.
 pub(super) const OPCODE_COLUMN: usize = 15;
@@ -25,6 +25,7 @@ pub(super) struct Printer<'a> {
     pub(super) indent: bool,
     pub(super) color: bool,
     pub(super) escape_controls: bool,
+    pub(super) like_spirv_dis: bool,
 }
 
 impl Printer<'_> {
@@ -62,7 +63,7 @@ impl Printer<'_> {
             match form.rest {
                 Rest::String => self.last_string(inst, plain_end, out),
                 Rest::Named(table) => self.named_rest(table, inst, plain_end, out)?,
-                _ => NumberType::of(self.module.ty(Id(words[1]))).print(rest, out),
+                _ => self.number(self.module.ty(Id(words[1])), rest, out),
             }
         }
         Some(())
@@ -162,7 +163,7 @@ impl Printer<'_> {
             }
             Value::Integer(value) => self.literal(out, |out| out.put_decimal(value.into())),
             Value::Float(_) => self.literal(out, |out| NumberType::F32.print(operand.words, out)),
-            Value::Number(ty) => self.literal(out, |out| NumberType::of(ty).print(operand.words, out)),
+            Value::Number(ty) => self.literal(out, |out| self.number(ty, operand.words, out)),
             Value::String(bytes) => self.string(bytes, out),
             Value::Named(id) if operand.spec.kind.category() == Category::ValueEnum => out.put(id.entry().name()),
             Value::Named(id) => self.named_instruction(id.entry(), out),
@@ -180,6 +181,12 @@ impl Printer<'_> {
         self.paint(RED, out);
         print(out);
         self.paint(RESET, out);
+    }
+
+    #[inline]
+    fn number(&self, ty: &Type, words: &[u32], out: &mut Vec<u8>) {
+        let ty = NumberType::of(ty);
+        if self.like_spirv_dis { ty.print(words, out) } else { ty.print_exactly(words, out) }
     }
 
     /// Prints the instruction that `OpExtInst` or `OpSpecConstantOp` names.
@@ -235,7 +242,7 @@ fn print_mask(operand: &Operand<'_>, mask: u32, out: &mut Vec<u8>) {
 /// Keeps tabs and the ends of lines, which lay out embedded source.
 fn escape_controls(raw: &[u8], out: &mut Vec<u8>) {
     for character in String::from_utf8_lossy(raw).replace("\r\n", "\n").chars() {
-        if character.is_control() && !matches!(character, '\n' | '\t') {
+        if is_unprintable(character) && !matches!(character, '\n' | '\t') {
             out.extend(character.escape_unicode().map(|ascii| ascii as u8));
         } else {
             out.put(character.encode_utf8(&mut [0; 4]));

@@ -51,7 +51,8 @@ impl Snippet {
         let mut snippet = Self::default();
         let start = place.offset as usize / 4;
         if place.instruction < module.instruction_count() {
-            let printer = Printer { module, names, indent: false, color: false, escape_controls: false };
+            let printer =
+                Printer { module, names, indent: false, color: false, escape_controls: false, like_spirv_dis: false };
             snippet.add_instruction(&printer, module.inst(place.instruction), shown);
         } else if let Some(words @ [first, ..]) = module.words().get(start..).filter(|_| start >= Header::WORDS) {
             snippet.add(0..1, &unknown_opcode(*first));

@@ -4,6 +4,22 @@ use super::{DOUBLE, FIXED_SCALE, Family, FloatFormat, NumberType, POWER_OF_TWO_B
 use crate::append::Append;
 
 impl NumberType {
+    /// Prints the literal in `words` so that it assembles to them again: as a number if one does, or else as raw words.
+    #[inline]
+    pub(crate) fn print_exactly(self, words: &[u32], out: &mut Vec<u8>) {
+        let start = out.len();
+        self.print(words, out);
+        let spells_every_value = matches!(self.width(), 32 | 64) && !matches!(self, Self::UnknownFloat { .. });
+        if !spells_every_value && !self.reads_as(&out[start..], words) {
+            out.truncate(start);
+            put_raw(words, out);
+        }
+    }
+
+    fn reads_as(self, text: &[u8], words: &[u32]) -> bool {
+        self.parse(text).is_ok_and(|bits| [bits as u32, (bits >> 32) as u32].starts_with(words))
+    }
+
     /// Prints the literal in `words`. Like `spirv-dis`, it prints nothing for a type that has no literals.
     #[inline]
     pub(crate) fn print(self, words: &[u32], out: &mut Vec<u8>) {
@@ -20,6 +36,12 @@ impl NumberType {
             Self::UnknownFloat { .. } => {}
         }
     }
+}
+
+#[cold]
+fn put_raw(words: &[u32], out: &mut Vec<u8>) {
+    let raw: Vec<String> = words.iter().map(|word| format!("!{word:#010x}")).collect();
+    out.put(&raw.join(" "));
 }
 
 fn put_signed(value: i64, plus: &str, out: &mut Vec<u8>) {

@@ -1,6 +1,7 @@
 //! The assembler and disassembler through their public interface. Expected words and texts are those of SPIRV-Tools.
 
 mod assembly;
+mod constants;
 mod disassembly;
 mod errors;
 mod hex;

@@ -123,7 +123,7 @@ impl Graphics<'_> {
         dumps.chain(self.flags.output.iter().map(|path| (&COLOUR, path, true))).try_for_each(|(slot, path, is_png)| {
             match is_png {
                 true => encode(&self.images[slot], &buffers[slot], path),
-                false => files::write(path, |out| out.write_all(&buffers[slot])),
+                false => files::write_binary(path, &buffers[slot]),
             }
         })
     }

@@ -1,16 +1,19 @@
 //! What the binary does when it is called by the name of one of the tools of SPIRV-Tools.
 
-use super::{Command, assemble, disassemble, link, optimize, print, validate};
+use crate::commands::{Command, assemble, disassemble, link, optimize, validate};
+use crate::dialect;
+use crate::files::print;
+use crate::outcome::{ExitStatuses, Outcome};
+use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, FromArgMatches};
 use spirvkit::Target;
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::LazyLock;
 
 /// A tool of SPIRV-Tools, and the subcommand that does its job.
 pub(crate) struct OldName {
-    pub name: &'static str,
+    name: &'static str,
     /// Declares the subcommand's arguments.
     declare: fn(clap::Command) -> clap::Command,
     read: fn(&ArgMatches) -> Result<Command, clap::Error>,
@@ -25,9 +28,9 @@ pub(crate) struct OldName {
 }
 
 macro_rules! old_names {
-    ($($name:literal => $module:ident::$command:ident $implied:expr, $status:expr, $empty:expr, $targets:expr;)*) => {
-        pub(super) const OLD_NAMES: &[OldName] = &[$(OldName {
-            name: $name,
+    ($($name:ident => $module:ident::$command:ident $implied:expr, $status:expr, $empty:expr, $targets:expr;)*) => {
+        const OLD_NAMES: &[OldName] = &[$(OldName {
+            name: dialect::$name,
             declare: $module::$command::augment_args,
             read: |matches| $module::$command::from_arg_matches(matches).map(Command::$command),
             implied: &$implied,
@@ -39,11 +42,11 @@ macro_rules! old_names {
 }
 
 old_names! {
-    "spirv-val" => validate::Validate ["--like-spirv-val", "--quiet"], 1, false, Target::ALL;
-    "spirv-as" => assemble::Assemble [], 251, true, &[Target::SPV_1_6];
-    "spirv-dis" => disassemble::Disassemble [], 252, true, &[Target::SPV_1_6];
-    "spirv-link" => link::Link ["--skip-validation"], 1, true, &[Target::SPV_1_6];
-    "spirv-opt" => optimize::Optimize ["--like-spirv-val"], 1, false, &[Target::SPV_1_6];
+    SPIRV_VAL => validate::Validate ["--like-spirv-val", "--quiet"], 1, false, Target::ALL;
+    SPIRV_AS => assemble::Assemble [], 251, true, &[Target::SPV_1_6];
+    SPIRV_DIS => disassemble::Disassemble [], 252, true, &[Target::SPV_1_6];
+    SPIRV_LINK => link::Link ["--skip-validation"], 1, true, &[Target::SPV_1_6];
+    SPIRV_OPT => optimize::Optimize ["--like-spirv-val"], 1, false, &[Target::SPV_1_6];
 }
 
 /// The exit status of every tool for a wrong call, or a file that cannot be read or written.
@@ -52,30 +55,31 @@ const BAD_CALL: u8 = 1;
 impl OldName {
     /// The one by which this process was called, if any.
     pub(crate) fn of_process() -> Option<&'static Self> {
-        static CALLED: LazyLock<Option<&OldName>> = LazyLock::new(|| {
-            let program = std::env::args_os().next()?;
-            let name = Path::new(&program).file_name()?.to_str()?.to_ascii_lowercase();
-            OLD_NAMES.iter().find(|old| old.name == name.strip_suffix(".exe").unwrap_or(&name))
-        });
-        *CALLED
+        let program = std::env::args_os().next()?;
+        let name = Path::new(&program).file_name()?.to_str()?.to_ascii_lowercase();
+        OLD_NAMES.iter().find(|old| old.name == name.strip_suffix(".exe").unwrap_or(&name))
     }
 
-    pub(crate) fn run(&self) -> u8 {
+    pub(crate) fn statuses(&self) -> ExitStatuses {
+        ExitStatuses { bad_input: self.bad_input, bad_call: BAD_CALL }
+    }
+
+    pub(crate) fn run(&self) -> Result<Outcome> {
+        dialect::use_old_name();
         let parser = (self.declare)(clap::Command::new(self.name)).version("").args_override_self(true);
         let arguments = std::iter::once(&self.name).chain(self.implied).map(OsString::from);
         let given = std::env::args_os().skip(1);
         let given = if self.skips_empty { without_empty(given) } else { given.collect() };
         let arguments = arguments.chain(translate(&parser, given.into_iter()));
-        let ended = match parser.try_get_matches_from(arguments).and_then(|matches| (self.read)(&matches)) {
+        match parser.try_get_matches_from(arguments).and_then(|matches| (self.read)(&matches)) {
             Ok(command) => command.run(),
             Err(stop) if stop.kind() == ErrorKind::DisplayVersion => print(self.version()),
             Err(stop) => {
                 // There is nowhere left to say that it cannot be written.
                 _ = stop.print();
-                return if stop.use_stderr() { BAD_CALL } else { 0 };
+                std::process::exit(if stop.use_stderr() { BAD_CALL.into() } else { 0 })
             }
-        };
-        crate::exit_status(ended, self.bad_input, BAD_CALL)
+        }
     }
 
     fn version(&self) -> String {
