@@ -23,7 +23,6 @@
 //! | `machine` | Runs each step over a batch of up to 1,024 lanes, and keeps what all lanes agree on only once |
 //! | `operations` | What the steps do |
 //! | `image` | Formats, the place of a texel, and sampling |
-//! | `transcendental` | Elementary functions that vectorise |
 //! | `monitor` | Checked mode, which looks at each step before it runs |
 //! | `dispatch` | Spreads the batches of a `Stage` over threads |
 //! | [`shading`] | Runs the batches of vertices or fragments that a rasteriser, or the grid of `draw`, makes |
@@ -51,7 +50,6 @@ mod program;
 mod rules;
 pub mod shading;
 mod site;
-mod transcendental;
 
 pub use bindings::{Bindings, ResourceUse, Slot, Window};
 pub use dispatch::Observer;

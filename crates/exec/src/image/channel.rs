@@ -1,7 +1,7 @@
 //! One channel of a format, and the conversions between its bits and a shader's word.
 
 use crate::machine::each;
-use crate::transcendental::power;
+use spirvkit_core::arithmetic::power;
 use spirvkit_core::arithmetic::{Float, Half};
 use std::ops::{BitAnd, Shr};
 use std::sync::LazyLock;
@@ -45,13 +45,13 @@ const EXPONENT_BIAS: u32 = 24;
 static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
     std::array::from_fn(|byte| match byte as f64 / 255.0 {
         value @ ..=0.04045 => value / 12.92,
-        value => power((value + 0.055) / 1.055, 2.4),
+        value => ((value + 0.055) / 1.055).powf(2.4),
     } as f32)
 });
 
 #[inline(always)]
 fn to_srgb(linear: f64) -> f64 {
-    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * power(linear, 1.0 / 2.4) - 0.055 }
+    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * f64::from(power(linear as f32, 1.0 / 2.4)) - 0.055 }
 }
 
 /// `value` between `low` and `high`, or zero for a NaN.

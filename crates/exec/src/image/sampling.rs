@@ -7,10 +7,10 @@ use super::cube::{face_of, onto_face};
 use super::footprint::{Filtering, Footprint, MAX_CORNERS, Points};
 use super::{Filter, Sampler, Texels, View};
 use crate::machine::{Chunk, HALF, Ones, Region, Row, Vectors, WIDTH, each, lanes_where};
-use crate::transcendental::log2;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, i32x16, u32x16};
 use spirvkit_core::arithmetic::Word;
+use spirvkit_core::arithmetic::log2;
 
 /// The `maxSamplerLodBias` of this device.
 const MAX_BIAS: f32 = 16.0;
@@ -165,7 +165,7 @@ impl Sampling<'_> {
         }
         each(
             #[inline(always)]
-            |lane| 0.5 * log2(longest[lane].into()) as f32 + bias(level[lane]),
+            |lane| 0.5 * log2(longest[lane]) + bias(level[lane]),
         )
     }
 

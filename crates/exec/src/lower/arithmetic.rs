@@ -4,7 +4,7 @@ use super::numbers::{LONG, WORD};
 use super::{Lowered, Lowering, Number};
 use crate::monitor::Cause;
 use crate::operations::{Function, Shown};
-use spirvkit_core::arithmetic::{Apply, Format, define_undefined, evaluate};
+use spirvkit_core::arithmetic::{Apply, Calculator, Format, define_undefined, evaluate};
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{Decoration, FPRoundingMode, Op};
 use spirvkit_core::{Inst, Scalar};
@@ -167,29 +167,6 @@ impl<'m> Lowering<'m> {
         let format = if to.is_pointer() { LONG } else { self.format(to.id)? };
         let results = self.regroup(&source, format);
         self.define_numbers(results)
-    }
-
-    /// The bits of `numbers` as scalars of another format, lowest first.
-    pub(super) fn regroup(&mut self, numbers: &[Number], to: Format) -> Vec<Number> {
-        let (from_bits, to_bits) = (numbers[0].format.width().min(32), to.width().min(32));
-        let words: Vec<_> = Number::flatten(numbers.iter().copied()).into_iter().map(Number::word).collect();
-        let mut pieces = Vec::new();
-        for group in words.chunks((to_bits / from_bits).max(1) as usize) {
-            if from_bits > to_bits {
-                for shift in (0..from_bits).step_by(to_bits as usize) {
-                    let shifted = self.apply_constant(Op::ShiftRightLogical, group[0], shift.into());
-                    pieces.push(self.apply_constant(Op::BitwiseAnd, shifted, (1 << to_bits) - 1).low());
-                }
-            } else {
-                let place = |(&word, index): (&Number, u64)| match index * u64::from(from_bits) {
-                    0 => word,
-                    shift => self.apply_constant(Op::ShiftLeftLogical, word, shift),
-                };
-                let placed: Vec<_> = group.iter().zip(0..).map(place).collect();
-                pieces.push(self.reduce(Op::BitwiseOr, &placed).low());
-            }
-        }
-        pieces.chunks(to.width().div_ceil(32) as usize).map(|words| Number::new(to, words)).collect()
     }
 }
 

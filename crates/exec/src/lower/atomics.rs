@@ -3,6 +3,7 @@
 use super::{Lowered, Lowering, Number};
 use crate::code::Effect;
 use crate::operations::{Atomic, Barrier, Change, Combine, Function};
+use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{MemorySemantics as Semantics, Op, Scope, StorageClass};
 use spirvkit_core::{Id, Inst};

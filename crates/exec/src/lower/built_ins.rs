@@ -4,6 +4,7 @@ use super::numbers::WORD;
 use super::{Lowered, Lowering, Number};
 use crate::code::{Input, Source, Value};
 use spirvkit_core::Inst;
+use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{BuiltIn, Decoration, Op};
 

@@ -4,7 +4,7 @@ use super::layout::Layout;
 use super::numbers::WORD;
 use super::{Lowered, Lowering, Number};
 use crate::code::Value;
-use spirvkit_core::arithmetic::Format;
+use spirvkit_core::arithmetic::{Calculator, Format};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Id, Inst};
 use std::ops::Range;

@@ -3,6 +3,7 @@
 use super::{Lowered, Lowering, Number};
 use crate::code::{Effect, Exit, Kind, Label, Local};
 use crate::operations::Unreachable;
+use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::flow::{DepthFirst, Edges, Graph};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Block, Function, Id, Inst, Module};

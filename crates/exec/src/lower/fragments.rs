@@ -7,6 +7,7 @@ use crate::code::{Effect, Exit, Input, Kind, Source, Value};
 use crate::operations::Derivative;
 use crate::shading::{Part, SAMPLE_POSITIONS};
 use spirvkit_core::Inst;
+use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{BuiltIn, ExtSet, Op};
 

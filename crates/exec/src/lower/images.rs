@@ -11,7 +11,7 @@ use crate::machine::Ones;
 use crate::monitor::Cause;
 use crate::operations::{Locate, Measure, ReadTexel, Sample, Sampled, Shown, WriteTexel};
 use crate::site::Target;
-use spirvkit_core::arithmetic::Format;
+use spirvkit_core::arithmetic::{Calculator, Format};
 use spirvkit_core::grammar::{Dim, ImageOperands, Op};
 use spirvkit_core::{Id, Image, Inst, Scalar, Type};
 use std::rc::Rc;

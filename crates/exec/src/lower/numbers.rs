@@ -3,11 +3,11 @@
 use super::{Lowered, Lowering};
 use crate::code::{Effect, Kind, Value};
 use crate::monitor::Cause;
-use crate::operations::{Function, Mark};
-use spirvkit_core::Id;
-use spirvkit_core::arithmetic::{Format, Word};
+use crate::operations::{Function, Mark, Shown};
+use spirvkit_core::arithmetic::{Calculator, Format, Word};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
+use spirvkit_core::{Id, Scalar};
 
 pub(super) const WORD: Format = Format::Int(32);
 pub(super) const LONG: Format = Format::Int(64);
@@ -79,26 +79,6 @@ impl Lowering<'_> {
         self.inst.ids_from(first).map(|id| self.numbers(id)).collect()
     }
 
-    /// Applies `formula` to each set of matching components. A scalar operand goes with every component.
-    pub(super) fn componentwise<T>(
-        &mut self,
-        operands: &[Vec<Number>],
-        mut formula: impl FnMut(&mut Self, &[Number]) -> T,
-    ) -> Vec<T> {
-        let count = operands.iter().map(Vec::len).max().unwrap_or(0);
-        let set = |index: usize| operands.iter().map(|operand| operand[index % operand.len()]).collect::<Vec<_>>();
-        (0..count).map(|index| formula(self, &set(index))).collect()
-    }
-
-    pub(super) fn integer(&mut self, format: Format, bits: u64) -> Number {
-        let bits = Number::wrap(format, bits);
-        Number { format, words: [bits as u32, (bits >> 32) as u32].map(|word| self.code.constant(word)) }
-    }
-
-    pub(super) fn float(&mut self, format: Format, value: f64) -> Number {
-        self.integer(format, format.float_bits(value))
-    }
-
     /// Applies `function` to operands that all have the same number of words.
     pub(super) fn call(&mut self, function: Function, operands: &[Number], result: Format) -> Number {
         let inputs = Number::flatten(operands.iter().copied());
@@ -109,52 +89,8 @@ impl Lowering<'_> {
         Number::new(result, self.code.add(Kind::Pure(function), &inputs, word_count(result)))
     }
 
-    /// An operation whose result has the format of its operands.
-    pub(super) fn apply(&mut self, op: Op, operands: &[Number]) -> Number {
-        self.call(Function::Core(op, operands[0].format, operands[0].format), operands, operands[0].format)
-    }
-
-    /// As [`apply`](Self::apply), with a constant integer for the second operand.
-    pub(super) fn apply_constant(&mut self, op: Op, a: Number, bits: u64) -> Number {
-        let b = self.integer(a.format, bits);
-        self.apply(op, &[a, b])
-    }
-
-    pub(super) fn apply_glsl(&mut self, op: Glsl, operands: &[Number]) -> Number {
-        self.call(Function::Glsl(op, operands[0].format), operands, operands[0].format)
-    }
-
-    pub(super) fn compare(&mut self, op: Op, a: Number, b: Number) -> Number {
-        self.call(Function::Core(op, a.format, Format::Bool), &[a, b], Format::Bool)
-    }
-
-    pub(super) fn compare_constant(&mut self, op: Op, a: Number, bits: u64) -> Number {
-        let b = self.integer(a.format, bits);
-        self.compare(op, a, b)
-    }
-
-    pub(super) fn convert(&mut self, op: Op, a: Number, to: Format) -> Number {
-        if a.format == to { a } else { self.call(Function::Core(op, a.format, to), &[a], to) }
-    }
-
     pub(super) fn select_word(&mut self, condition: Number, accept: Value, reject: Value) -> Value {
         self.code.add(Kind::Pure(Function::Select), &[condition.low(), accept, reject], 1)[0]
-    }
-
-    pub(super) fn select(&mut self, condition: Number, accept: Number, reject: Number) -> Number {
-        let words: Vec<_> =
-            (accept.words().iter().zip(reject.words)).map(|(&a, b)| self.select_word(condition, a, b)).collect();
-        Number::new(accept.format, &words)
-    }
-
-    /// Combines `numbers` from the first to the last. There must be at least one.
-    pub(super) fn reduce(&mut self, op: Op, numbers: &[Number]) -> Number {
-        numbers[1..].iter().fold(numbers[0], |sum, &next| self.apply(op, &[sum, next]))
-    }
-
-    pub(super) fn dot(&mut self, a: &[Number], b: &[Number]) -> Number {
-        let products: Vec<_> = a.iter().zip(b).map(|(&a, &b)| self.apply(Op::FMul, &[a, b])).collect();
-        self.reduce(Op::FAdd, &products)
     }
 
     /// An integer of any width as a word: the largest if it does not fit.
@@ -178,5 +114,68 @@ impl Lowering<'_> {
         }
         let is_outside = self.compare_constant(Op::UGreaterThanEqual, index, length.into());
         self.mark(value, is_outside, Cause::Index { length }, &[index])
+    }
+}
+
+/// Emits the code of a formula.
+impl Calculator for Lowering<'_> {
+    type Number = Number;
+
+    fn format_of(number: Number) -> Format {
+        number.format
+    }
+
+    fn integer(&mut self, format: Format, bits: u64) -> Number {
+        let bits = Number::wrap(format, bits);
+        Number { format, words: [bits as u32, (bits >> 32) as u32].map(|word| self.code.constant(word)) }
+    }
+
+    fn operate(&mut self, op: Op, operands: &[Number], result: Format) -> Number {
+        self.call(Function::Core(op, operands[0].format, result), operands, result)
+    }
+
+    fn apply_glsl(&mut self, op: Glsl, operands: &[Number]) -> Number {
+        self.call(Function::Glsl(op, operands[0].format), operands, operands[0].format)
+    }
+
+    fn select(&mut self, condition: Number, accept: Number, reject: Number) -> Number {
+        let words: Vec<_> =
+            (accept.words().iter().zip(reject.words)).map(|(&a, b)| self.select_word(condition, a, b)).collect();
+        Number::new(accept.format, &words)
+    }
+
+    fn regroup(&mut self, numbers: &[Number], to: Format) -> Vec<Number> {
+        let (from_bits, to_bits) = (numbers[0].format.width().min(32), to.width().min(32));
+        let words: Vec<_> = Number::flatten(numbers.iter().copied()).into_iter().map(Number::word).collect();
+        let mut pieces = Vec::new();
+        for group in words.chunks((to_bits / from_bits).max(1) as usize) {
+            if from_bits > to_bits {
+                for shift in (0..from_bits).step_by(to_bits as usize) {
+                    let shifted = self.apply_constant(Op::ShiftRightLogical, group[0], shift.into());
+                    pieces.push(self.apply_constant(Op::BitwiseAnd, shifted, (1 << to_bits) - 1).low());
+                }
+            } else {
+                let place = |(&word, index): (&Number, u64)| match index * u64::from(from_bits) {
+                    0 => word,
+                    shift => self.apply_constant(Op::ShiftLeftLogical, word, shift),
+                };
+                let placed: Vec<_> = group.iter().zip(0..).map(place).collect();
+                pieces.push(self.reduce(Op::BitwiseOr, &placed).low());
+            }
+        }
+        pieces.chunks(to.width().div_ceil(32) as usize).map(|words| Number::new(to, words)).collect()
+    }
+
+    fn undefined_if(&mut self, value: Number, condition: Number, reason: &'static str, operands: &[Number]) -> Number {
+        if !self.options.checked {
+            return value;
+        }
+        let is_signed = self.module.ty(self.inst.id(1)).scalar == Scalar::Signed;
+        self.mark(
+            value,
+            condition,
+            Cause::Arithmetic(reason, Shown { format: operands[0].format, is_signed }),
+            operands,
+        )
     }
 }

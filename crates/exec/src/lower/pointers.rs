@@ -8,6 +8,7 @@ use super::{Lowered, Lowering, Meaning, Number};
 use crate::code::{Effect, Kind, Local, Value};
 use crate::operations::{Access, FindElement, Function, Length, Load, Store};
 use crate::site::Target;
+use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::grammar::{Op, StorageClass};
 use spirvkit_core::{Id, Inst, Type};
 use std::rc::Rc;

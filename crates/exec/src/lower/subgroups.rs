@@ -4,7 +4,7 @@ use super::numbers::{WORD, word_count};
 use super::{Lowered, Lowering, Number};
 use crate::code::{Effect, Value};
 use crate::operations::{Ballot, Combine, Function, Scan, Shuffle};
-use spirvkit_core::arithmetic::Format;
+use spirvkit_core::arithmetic::{Calculator, Format, glsl_scalar};
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{BuiltIn, GroupOperation, Op, Scope};
 use spirvkit_core::{Id, Inst};
@@ -147,7 +147,7 @@ impl<'m> Lowering<'m> {
         }
         let undefined = Number::word(self.undefined());
         words.into_iter().fold(undefined, |found, (word, start)| {
-            let within = self.formula(if is_highest { Glsl::FindUMsb } else { Glsl::FindILsb }, &[word]);
+            let within = glsl_scalar(self, if is_highest { Glsl::FindUMsb } else { Glsl::FindILsb }, &[word]);
             let (position, has_any) =
                 (self.apply_constant(Op::IAdd, within, start), self.compare_constant(Op::INotEqual, word, 0));
             self.select(has_any, position, found)

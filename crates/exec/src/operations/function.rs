@@ -1,11 +1,9 @@
 //! The functions of scalars that steps compute. Everything else is lowered to these.
 
 use super::kernel::{Compile, Kernel, Needs, Scalarwise};
-use crate::transcendental::{arc_tangent, exp2, log2, power, sine, tanh};
-use spirvkit_core::arithmetic::{Float, Format, Real, Visitor, Word, define, define_undefined};
+use spirvkit_core::arithmetic::{Float, Format, Visitor, define, define_glsl, define_undefined};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use std::f64::consts::{LN_2, LOG2_E};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Function {
@@ -13,8 +11,7 @@ pub(crate) enum Function {
     Core(Op, Format, Format),
     /// Whether that is undefined for these operands.
     IsUndefined(Op, Format, Format),
-    /// From `GLSL.std.450`, with all operands and the result in this format, which is not a half.
-    /// `Frexp` gives the significand and `FrexpStruct` the exponent.
+    /// A primitive of `GLSL.std.450`, as [`define_glsl`] has it.
     Glsl(Glsl, Format),
     /// Of a condition and two words.
     Select,
@@ -54,10 +51,7 @@ impl Function {
                 define(op, operand, result, Compile(needs))?
             }
             Self::IsUndefined(op, operand, result) => define_undefined(op, operand, result, all)?.0,
-            Self::Glsl(op, Format::Int(width @ ..=32)) => integer::<u32>(op, width)?,
-            Self::Glsl(op, Format::Int(width)) => integer::<u64>(op, width)?,
-            Self::Glsl(op, Format::Float(32)) => float::<f32>(op).or_else(|| transcendental(op))?,
-            Self::Glsl(op, Format::Float(64)) => float::<f64>(op)?,
+            Self::Glsl(op, format) => define_glsl(op, format, all)?,
             Self::Select => lanes!(Compile(Needs::Chosen), u32, |when, a, b| if when != 0 { a } else { b }),
             Self::Index { stride, length } => lanes!(all, u32, |offset, index| {
                 if index < length { offset.saturating_add(index.wrapping_mul(stride)) } else { u32::MAX }
@@ -71,7 +65,7 @@ impl Function {
             Self::MultiplyAdd(Format::Float(32)) => {
                 lanes!(all, u32, |a, b, c| f32::encode(f32::decode(a) * f32::decode(b) + f32::decode(c)))
             }
-            Self::Glsl(..) | Self::MultiplyAdd(_) => return None,
+            Self::MultiplyAdd(_) => return None,
         })
     }
 
@@ -86,81 +80,4 @@ impl Function {
             _ => None,
         }
     }
-}
-
-fn integer<W: Word>(op: Glsl, width: u32) -> Option<Box<dyn Kernel>> {
-    let all = Compile(Needs::All);
-    // Inverting the sign bit turns signed order into unsigned, and inverting all bits reverses it.
-    let sign = if matches!(op, Glsl::SMin | Glsl::SMax) { 1u64 << (width - 1) } else { 0 };
-    let flip = if matches!(op, Glsl::UMax | Glsl::SMax) { !sign } else { sign };
-    Some(match op {
-        Glsl::UMin | Glsl::UMax | Glsl::SMin | Glsl::SMax => {
-            lanes!(all, W, |a, b| (a ^ W::truncate(flip)).min(b ^ W::truncate(flip)) ^ W::truncate(flip))
-        }
-        Glsl::SAbs => lanes!(all, W, |a| a.magnitude(width)),
-        Glsl::FindUMsb => lanes!(all, W, |a| W::from(a.length()).minus(true.into()).wrap(width)),
-        _ => return None,
-    })
-}
-
-fn float<F: Float>(op: Glsl) -> Option<Box<dyn Kernel>> {
-    let (all, words) = (Compile(Needs::All), F::Bits::BITS as usize / 32);
-    fn wide<F: Float>(bits: u64) -> f64 {
-        F::decode(Word::truncate(bits)).into()
-    }
-    Some(match op {
-        Glsl::Round | Glsl::RoundEven => lanes!(all, F::Bits, |a| F::encode(F::decode(a).round_ties_even())),
-        Glsl::Trunc => lanes!(all, F::Bits, |a| F::encode(F::decode(a).trunc())),
-        Glsl::Floor => lanes!(all, F::Bits, |a| F::encode(F::decode(a).floor())),
-        Glsl::Ceil => lanes!(all, F::Bits, |a| F::encode(F::decode(a).ceil())),
-        Glsl::FAbs => lanes!(all, F::Bits, |a| F::encode(F::decode(a).abs())),
-        Glsl::Sqrt => lanes!(all, F::Bits, |a| F::encode(F::decode(a).sqrt())),
-        Glsl::FMin | Glsl::NMin => {
-            lanes!(all, F::Bits, |a, b| if (F::decode(b) < F::decode(a)) | F::decode(a).is_nan() { b } else { a })
-        }
-        Glsl::FMax | Glsl::NMax => {
-            lanes!(all, F::Bits, |a, b| if (F::decode(b) > F::decode(a)) | F::decode(a).is_nan() { b } else { a })
-        }
-        Glsl::Fma => lanes!(all, F::Bits, |a, b, c| F::encode(F::decode(a).mul_add(F::decode(b), F::decode(c)))),
-        Glsl::Frexp => Scalarwise::boxed(1, words, |a, _| F::from_f64(libm::frexp(wide::<F>(a)).0).into()),
-        Glsl::FrexpStruct => Scalarwise::boxed(1, words, |a, _| F::from_f64(libm::frexp(wide::<F>(a)).1.into()).into()),
-        Glsl::Ldexp => {
-            Scalarwise::boxed(2, words, |a, b| F::from_f64(libm::ldexp(wide::<F>(a), wide::<F>(b) as i32)).into())
-        }
-        _ => return None,
-    })
-}
-
-/// These are computed in doubles, and so come within an ulp of the exact result.
-fn transcendental(op: Glsl) -> Option<Box<dyn Kernel>> {
-    let all = Compile(Needs::All);
-    #[inline(always)]
-    fn wide(bits: u32) -> f64 {
-        f32::from_bits(bits).into()
-    }
-    macro_rules! rare {
-        ($function:path) => {
-            Scalarwise::boxed(1, 1, |a, _| f32::from_f64($function(wide(a as u32))).into())
-        };
-    }
-    let (phase, scale) = match op {
-        Glsl::Cos => (0.5, 1.0),
-        Glsl::Exp => (0.0, LOG2_E),
-        Glsl::Log => (0.0, LN_2),
-        _ => (0.0, 1.0),
-    };
-    Some(match op {
-        Glsl::Sin | Glsl::Cos => lanes!(all, u32, |a| f32::from_f64(sine(wide(a), phase))),
-        Glsl::Exp | Glsl::Exp2 => lanes!(all, u32, |a| f32::from_f64(exp2(wide(a) * scale))),
-        Glsl::Log | Glsl::Log2 => lanes!(all, u32, |a| f32::from_f64(log2(wide(a)) * scale)),
-        Glsl::Pow => lanes!(all, u32, |a, b| f32::from_f64(power(wide(a), wide(b)))),
-        Glsl::Atan2 => lanes!(all, u32, |a, b| f32::from_f64(arc_tangent(wide(a), wide(b)))),
-        Glsl::Tanh => lanes!(all, u32, |a| f32::from_f64(tanh(wide(a)))),
-        Glsl::Sinh => rare!(f64::sinh),
-        Glsl::Cosh => rare!(f64::cosh),
-        Glsl::Asinh => rare!(f64::asinh),
-        Glsl::Acosh => rare!(f64::acosh),
-        Glsl::Atanh => rare!(f64::atanh),
-        _ => return None,
-    })
 }

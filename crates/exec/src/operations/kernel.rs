@@ -1,7 +1,7 @@
 //! Turns a function of scalars into a loop over lanes.
 
 use super::Function;
-use crate::machine::{HALF, Machine, Ones, Operation, Row, Step, WIDTH};
+use crate::machine::{HALF, Machine, Ones, Operation, Row, Step, WIDTH, each};
 use crate::monitor::Monitor;
 use crate::site::Fault;
 use spirvkit_core::arithmetic::{Format, Visitor, Word};
@@ -90,6 +90,19 @@ impl Visitor for Compile {
         function: impl Fn([A; N]) -> R + Copy + Send + Sync + 'static,
     ) -> Box<dyn Kernel> {
         Box::new(Vectorised { function, needs: self.0, signature: PhantomData })
+    }
+
+    fn visit_with_rare_case(
+        self,
+        usual: impl Fn(u32) -> u32 + Copy + Send + Sync + 'static,
+        is_rare: impl Fn(u32) -> bool + Copy + Send + Sync + 'static,
+        rare: impl Fn(u32) -> u32 + Copy + Send + Sync + 'static,
+    ) -> Box<dyn Kernel> {
+        let usual = self.visit(
+            #[inline(always)]
+            move |[operand]: [u32; 1]| usual(operand),
+        );
+        Box::new(Mended { usual, is_rare, rare })
     }
 }
 
@@ -208,6 +221,47 @@ where
 
     fn signature(&self) -> Signature {
         Signature { operands: N, operand_words: A::BITS as usize / 32, result_words: R::BITS as usize / 32 }
+    }
+}
+
+/// A function of one word whose vectorised form is wrong for a few operands, which are then done one by one.
+struct Mended<IsRare, Rare> {
+    usual: Box<dyn Kernel>,
+    is_rare: IsRare,
+    rare: Rare,
+}
+
+impl<IsRare: Fn(u32) -> bool + Send + Sync, Rare: Fn(u32) -> u32 + Send + Sync> Operation for Mended<IsRare, Rare> {
+    fn run(&self, machine: &Machine<'_>, step: &Step) {
+        let (input, mut has_rare) = (machine.registers.row(step.inputs[0]), false);
+        machine.registers.vectors.run(
+            #[inline(always)]
+            || {
+                let mut found = [false; WIDTH];
+                for chunk in machine.active.chunks() {
+                    let operands = input.chunk(chunk).get();
+                    found = each(|lane| found[lane] | (self.is_rare)(operands[lane]));
+                }
+                has_rare = found != [false; WIDTH];
+            },
+        );
+        self.usual.run(machine, step);
+        if has_rare {
+            let output = machine.registers.update(step.outputs[0]);
+            let lanes = machine.active.lanes().filter(|&lane| (self.is_rare)(input.get(lane)));
+            lanes.for_each(|lane| output.set(lane, (self.rare)(input.get(lane))));
+        }
+    }
+}
+
+impl<IsRare: Fn(u32) -> bool + Send + Sync, Rare: Fn(u32) -> u32 + Send + Sync> Kernel for Mended<IsRare, Rare> {
+    fn apply(&self, operands: &[u64; MAX_OPERANDS]) -> u64 {
+        let operand = operands[0] as u32;
+        if (self.is_rare)(operand) { (self.rare)(operand).into() } else { self.usual.apply(operands) }
+    }
+
+    fn signature(&self) -> Signature {
+        self.usual.signature()
     }
 }
 

@@ -22,7 +22,7 @@ fn elementary_functions_are_within_a_few_ulps() {
         ("Exp2 %f", f64::exp2, -160.0, 140.0),
         ("Log %f", f64::ln, -1.0, 3.0),
         ("Log2 %f", f64::log2, 0.0, 1e30),
-        ("Pow %f %other", |x| if x < 0.0 { f64::NAN } else { x.powf(2.5) }, 0.0, 1e6),
+        ("Pow %other %f", |x| 2.5f64.powf(x), -120.0, 100.0),
         ("Tanh %f", f64::tanh, -0.01, 0.01),
         ("Tanh %f", f64::tanh, -20.0, 20.0),
         ("Asinh %f", f64::asinh, -20.0, 20.0),
