@@ -4,9 +4,9 @@ use crate::contents::Versions;
 use crate::inputs::{Inputs, Memory, is_output};
 use crate::recipe::{Recipe, constants};
 use crate::{Agreement, Difference, Mismatch, NotRun, Obstacle, Options, Side, Skipped, Verdict};
-use spirvkit_core::Module;
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::{SpecValues, Specialization};
+use spirvkit_core::{Diagnostics, Module};
 use spirvkit_exec::{Error, Execute, Observer, Program, Slot};
 use spirvkit_reflect::Reflection;
 use std::collections::BTreeMap;
@@ -38,6 +38,7 @@ pub struct Baseline<'m> {
     /// By the variant of the specialisation constants, on which the lengths of arrays depend.
     reflections: BTreeMap<u64, Reflection<'m>>,
     entries: Vec<Recorded>,
+    faults: Vec<Diagnostics>,
 }
 
 /// One entry point's runs, or why it has none.
@@ -82,7 +83,13 @@ impl Results {
 impl<'m> Baseline<'m> {
     /// Runs each entry point of `module` on seeded inputs.
     pub fn record(module: &'m Module<'m>, options: &Options) -> Self {
-        let mut baseline = Self { module, options: options.clone(), reflections: BTreeMap::new(), entries: Vec::new() };
+        let mut baseline = Self {
+            module,
+            options: options.clone(),
+            reflections: BTreeMap::new(),
+            entries: Vec::new(),
+            faults: Vec::new(),
+        };
         let mut names = std::collections::BTreeSet::new();
         for (index, entry) in module.entry_points().iter().enumerate() {
             let name = String::from_utf8_lossy(entry.name(module)).into_owned();
@@ -99,6 +106,11 @@ impl<'m> Baseline<'m> {
             baseline.entries.push(Recorded { name, stage: entry.model, runs });
         }
         baseline
+    }
+
+    /// The faults of the runs that were dropped. A shader that is sound for all inputs has none.
+    pub fn faults(&self) -> impl Iterator<Item = &Diagnostics> {
+        self.faults.iter()
     }
 
     /// Says whether `second` computes what the recorded module does.
@@ -145,8 +157,10 @@ impl<'m> Baseline<'m> {
                 Ok((inputs, results)) => runs.push(Run { seed, inputs, results }),
                 Err(obstacle @ Obstacle::Refused(..)) if recipe.variant == 0 => return Err(obstacle),
                 Err(obstacle) => {
-                    endless_runs +=
-                        u32::from(matches!(&obstacle, Obstacle::Faults(faults) if breaks(faults, "run.step-limit")));
+                    if let Obstacle::Faults(faults) = &obstacle {
+                        endless_runs += u32::from(breaks(faults, "run.step-limit"));
+                        self.faults.push(faults.clone());
+                    }
                     first_obstacle.get_or_insert(obstacle);
                 }
             }
@@ -273,7 +287,7 @@ fn reflect<'m>(module: &'m Module<'m>, values: &SpecValues) -> Result<Reflection
 }
 
 /// Whether the name of a rule that is broken starts with `prefix`.
-fn breaks(faults: &spirvkit_core::Diagnostics, prefix: &str) -> bool {
+fn breaks(faults: &Diagnostics, prefix: &str) -> bool {
     faults.iter().any(|fault| fault.rule.name.starts_with(prefix))
 }
 
