@@ -5,6 +5,7 @@
 
 mod dispatch;
 mod mutation;
+pub mod programs;
 mod reading;
 mod transforming;
 
