@@ -11,6 +11,8 @@ const MAX_BATCH_BYTES: u64 = 64 << 20;
 
 pub(crate) struct Compute<'a> {
     program: &'a Program,
+    /// The id of the first workgroup.
+    base: [u32; 3],
     counts: [u32; 3],
     total: u64,
     shape: Shape,
@@ -47,7 +49,7 @@ impl Program {
 }
 
 impl<'a> Compute<'a> {
-    pub(crate) fn new(program: &'a Program, counts: [u32; 3]) -> Result<Self, Error> {
+    pub(crate) fn new(program: &'a Program, base: [u32; 3], counts: [u32; 3]) -> Result<Self, Error> {
         let (one, limit) = (program.shape(1), program.options.limits.invocations.min(u64::MAX / 2));
         let total: u128 = counts.iter().map(|&count| u128::from(count)).product();
         let invocations = total * one.group_size as u128;
@@ -60,12 +62,13 @@ impl<'a> Compute<'a> {
         let is_tiny = invocations <= 4 * WIDTH as u128;
         let for_each_thread = total.div_ceil(if is_tiny { 1 } else { program.threads(&one) as u64 });
         let shape = program.shape(most.min(for_each_thread).max(1) as usize);
-        Ok(Self { program, counts, total, shape, full: lanes_of(&shape, shape.groups) })
+        Ok(Self { program, base, counts, total, shape, full: lanes_of(&shape, shape.groups) })
     }
 
     fn global_id(&self, batch: u64, lane: usize) -> ([u32; 3], [u32; 3]) {
         let (size, stride) = (self.program.workgroup_size, self.shape.group_stride);
         let group = coordinates(batch * self.shape.groups as u64 + (lane / stride) as u64, self.counts);
+        let group = [0, 1, 2].map(|axis| group[axis].wrapping_add(self.base[axis]));
         let local = coordinates((lane % stride) as u64, size);
         ([0, 1, 2].map(|axis| group[axis].wrapping_mul(size[axis]).wrapping_add(local[axis])), group)
     }
@@ -83,11 +86,11 @@ impl<'a> Compute<'a> {
         let (Shape { groups, group_stride, .. }, mut id) = (self.shape, coordinates(first, self.counts));
         let is_one_row = u64::from(id[0]) + groups as u64 <= self.counts[0].into();
         if groups == 1 || self.counts[axis] == 1 || axis > 0 && is_one_row {
-            return registers.fill(register, id[axis]);
+            return registers.fill(register, id[axis].wrapping_add(self.base[axis]));
         }
         let row = registers.output(register, false);
         for group in 0..groups {
-            row.set_range(group * group_stride..(group + 1) * group_stride, id[axis]);
+            row.set_range(group * group_stride..(group + 1) * group_stride, id[axis].wrapping_add(self.base[axis]));
             for (coordinate, count) in id.iter_mut().zip(self.counts) {
                 *coordinate = if *coordinate + 1 == count { 0 } else { *coordinate + 1 };
                 if *coordinate != 0 {

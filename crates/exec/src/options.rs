@@ -1,3 +1,4 @@
+use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::SpecValues;
 use std::num::NonZero;
 
@@ -13,6 +14,8 @@ use std::num::NonZero;
 pub struct Options {
     /// The name of the entry point. It may be left out if the module has only one.
     pub entry: Option<String>,
+    /// The stage of the entry point, where that tells it from others.
+    pub stage: Option<ExecutionModel>,
     /// The values of specialisation constants.
     pub constants: SpecValues,
     /// Whether undefined behaviour is reported, as it is by default. Without that, a read out of bounds gives zero and
@@ -31,7 +34,16 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let (constants, limits) = Default::default();
-        Self { entry: None, constants, checked: true, subgroup_size: 32, threads: None, trace: None, limits }
+        Self {
+            entry: None,
+            stage: None,
+            constants,
+            checked: true,
+            subgroup_size: 32,
+            threads: None,
+            trace: None,
+            limits,
+        }
     }
 }
 

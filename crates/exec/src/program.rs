@@ -70,7 +70,7 @@ impl Program {
         (layouts.scalar_block_layout, layouts.workgroup_scalar_block_layout, layouts.like_spirv_val) =
             (true, true, true);
         module.validate(layouts).map_err(Error::Module)?;
-        let entry = find_entry(module, options.entry.as_deref())?;
+        let entry = find_entry(module, options)?;
         let constants = Specialization::new(module, &options.constants).map_err(Error::Constant)?;
         let program = lower(&constants, entry, options).map_err(|refusal| Error::Module((*refusal).into()))?;
         let (needed, limit) = (program.memory(&program.shape(1)), options.limits.memory);
@@ -110,10 +110,21 @@ impl Program {
         bindings: &mut Bindings<'_>,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
+        self.dispatch_from([0; 3], groups, bindings, observer)
+    }
+
+    /// As [`dispatch_with`](Self::dispatch_with), where the ids of the workgroups start at `first`.
+    pub fn dispatch_from(
+        &self,
+        first: [u32; 3],
+        groups: [u32; 3],
+        bindings: &mut Bindings<'_>,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
         if self.stage != ExecutionModel::GLCompute {
             return Err(Error::Request(format!("a `{}` shader is drawn, not dispatched in workgroups", self.stage)));
         }
-        self.run(&Compute::new(self, groups)?, bindings, observer)
+        self.run(&Compute::new(self, first, groups)?, bindings, observer)
     }
 
     pub(crate) fn site(&self, SiteId(index): SiteId) -> &Site {
@@ -130,8 +141,10 @@ impl Program {
     }
 }
 
-fn find_entry<'m>(module: &'m Module<'_>, name: Option<&str>) -> Result<&'m EntryPoint, Error> {
-    let entries = module.entry_points();
+fn find_entry<'m>(module: &'m Module<'_>, options: &Options) -> Result<&'m EntryPoint, Error> {
+    let (name, all) = (options.entry.as_deref(), module.entry_points());
+    let of_stage: Vec<_> = all.iter().filter(|entry| Some(entry.model) == options.stage).collect();
+    let entries = &if of_stage.is_empty() { all.iter().collect() } else { of_stage }[..];
     let names = || {
         let names: Vec<String> = entries.iter().take(20).map(|entry| Quoted(entry.name(module)).to_string()).collect();
         names.join(", ")
@@ -142,8 +155,10 @@ fn find_entry<'m>(module: &'m Module<'_>, name: Option<&str>) -> Result<&'m Entr
         )),
         (None, [only]) => Ok(only),
         (None, _) => Err(Error::Request(format!("the module has several entry points, so name one: {}", names()))),
-        (Some(name), _) => entries.iter().find(|entry| entry.name(module) == name.as_bytes()).ok_or_else(|| {
-            Error::Request(format!("the module has no entry point {}, only {}", Quoted(name.as_bytes()), names()))
-        }),
+        (Some(name), _) => {
+            entries.iter().copied().find(|entry| entry.name(module) == name.as_bytes()).ok_or_else(|| {
+                Error::Request(format!("the module has no entry point {}, only {}", Quoted(name.as_bytes()), names()))
+            })
+        }
     }
 }

@@ -9,6 +9,7 @@
 //! | [`build`] | A typed method for every instruction | [`build::Builder`] |
 //! | [`graph`] | Editing, clean-up passes, linking and pictures | [`graph::Graph`] |
 //! | `exec` | Running shaders on the CPU, with checks for undefined behaviour | `exec::Program` |
+//! | `device` | A GPU in safe Rust: buffers, textures, pipelines and a rasteriser | `device::Device` |
 //! | `compare` | Whether two modules compute the same on seeded inputs | `compare::compare` |
 //!
 //! Those with a link are on by default. The feature `serde` makes results `Serialize`, and `json` adds the command's
@@ -69,6 +70,8 @@ pub mod build;
 #[cfg(feature = "compare")]
 pub use spirvkit_compare as compare;
 pub use spirvkit_core::*;
+#[cfg(feature = "device")]
+pub use spirvkit_device as device;
 #[cfg(feature = "exec")]
 pub use spirvkit_exec as exec;
 #[cfg(feature = "graph")]
