@@ -40,7 +40,8 @@ pub struct EntryPoint<'m> {
     /// The bytes of workgroup memory that its call tree uses, unless the length of an array there has no value.
     ///
     /// Explicitly laid out blocks share their memory. Other variables follow one another as in a storage buffer, with
-    /// four bytes for a Boolean, which is what Vulkan counts against `maxComputeSharedMemorySize`.
+    /// four bytes for a Boolean, in the order that takes the most room. That is Vulkan's bound on what they count
+    /// against `maxComputeSharedMemorySize`.
     pub workgroup_memory: Option<u64>,
     /// Its inputs, in the order of its interface.
     pub inputs: Vec<InterfaceVariable<'m>>,

@@ -110,6 +110,8 @@ pub struct Interpolation {
     pub per_primitive: bool,
     /// Every shader that computes it the same way gets the same result.
     pub invariant: bool,
+    /// A geometry shader copies this input to its output.
+    pub passthrough: bool,
 }
 
 impl Interpolation {
@@ -123,6 +125,7 @@ impl Interpolation {
             (self.patch, "patch"),
             (self.per_primitive, "per_primitive"),
             (self.invariant, "invariant"),
+            (self.passthrough, "passthrough"),
         ];
         fields.into_iter().filter_map(|(is_set, name)| is_set.then_some(name))
     }
@@ -186,6 +189,7 @@ impl Qualifiers {
                 Decoration::Patch => self.interpolation.patch = true,
                 Decoration::PerPrimitiveEXT => self.interpolation.per_primitive = true,
                 Decoration::Invariant => self.interpolation.invariant = true,
+                Decoration::PassthroughNV => self.interpolation.passthrough = true,
                 Decoration::Stream => self.stream = value,
                 Decoration::XfbBuffer => self.xfb_buffer = value,
                 Decoration::XfbStride => self.xfb_stride = value,

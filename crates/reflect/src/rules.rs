@@ -20,9 +20,19 @@ spirvkit_core::rules! {
     /// The variables at one set and binding need the same kind of descriptor. A combined image sampler can also serve
     /// a sampler and a sampled image.
     BINDING = "pipeline.binding", fix "Move one of them to a binding of its own.";
-    /// A graphics pipeline has one entry point for each of its stages, and starts from vertices or from meshes.
+    /// A graphics pipeline has one entry point for each of its stages, and starts from vertices or from meshes. It has
+    /// both tessellation stages or neither.
     STAGES = "pipeline.stages", fix "Choose the entry points that belong together; the command takes `--entry NAME`.";
-    /// Every component that a stage takes in is an output of the stage before it, with the same scalar type, and is
-    /// per-patch or per-primitive on both sides or on neither.
+    /// Each input of a stage has an output of the stage before it that starts at the same location and component and has
+    /// the same type, except that an output vector may be the longer. Both are per-patch or per-primitive, or neither
+    /// is. An input block has an output block with the same members.
     INTERFACE = "pipeline.interface", fix "Declare the variable with the same location and type in both stages.";
+    /// A mesh shader's payload is no larger than the one that its task shader sends.
+    TASK_PAYLOAD = "pipeline.task-payload", fix "Declare the payload with the same type in both stages.";
+    /// A stage that receives a task payload, a ray payload or callable data has the type that some stage sends.
+    PAYLOAD = "pipeline.payload", fix "Declare the payload with the same type in the sender and the receiver.",
+        level Warning;
+    /// Stages that share a buffer or the push constants agree on the offset and the layout of each member that they
+    /// both declare.
+    BLOCK = "pipeline.block", fix "Compile the stages with the same declaration of the block.", level Warning;
 }

@@ -120,7 +120,10 @@ impl Reflect {
         }
         let (owners, stages): (Vec<&Source>, Vec<Stage>) = self.stages(&sources, &reflections)?.into_iter().unzip();
         match Pipeline::new(stages) {
-            Ok(pipeline) => self.write_pipeline(&sources, &reflections, &pipeline),
+            Ok(pipeline) => {
+                show_conflicts(&pipeline.warnings, &owners);
+                self.write_pipeline(&sources, &reflections, &pipeline)
+            }
             Err(conflicts) => Ok(show_conflicts(&conflicts.0, &owners)),
         }
     }

@@ -51,7 +51,7 @@ fn a_mismatch_shows_both_sides() {
     let folder = examples();
     let run = folder.write("ids.spvasm", MISMATCHED).run("reflect examples/fullscreen.vert.spv ids.spvasm");
     let both = ["ids.spvasm:8:1", "%id = OpVariable", "fullscreen.vert.spv, instruction", "%uv = OpVariable"];
-    run.ends(1, &["pipeline.interface", "as `i32`", "given as `f32` here"]).ends(1, &both);
+    run.ends(1, &["pipeline.interface", "as `i32`", "given as `vec2<f32>` here"]).ends(1, &both);
     assert!(run.stdout.is_empty());
     assert!(!folder.run("reflect ids.spvasm").ends(0, &[]).text().contains('\u{1b}'));
 }
@@ -74,4 +74,32 @@ fn rust_structs_need_no_common_layout() {
     let run = folder.run(call);
     assert!(["pub mod blur_frag {", "pub mod saxpy_comp {"].iter().all(|it| run.ends(0, &[]).text().contains(it)));
     folder.run(&format!("{call} --pipeline")).ends(1, &["pipeline.binding"]);
+}
+
+#[test]
+fn a_warning_is_shown_beside_the_layout() {
+    let folder = examples();
+    let text =
+        folder.run("dis examples/fullscreen.vert.spv").text().replace("EntryPoint Vertex", "EntryPoint GLCompute");
+    folder.write("moved.spvasm", text.replace("%View 0 Offset 0", "%View 0 Offset 32"));
+    let run = folder.run("reflect --format json examples/fullscreen.vert.spv moved.spvasm");
+    let json: Value = run.ends(0, &["warning[pipeline.block]", "at offset 32"]).text().parse().unwrap();
+    assert_eq!(json["pipeline"]["warnings"][0]["code"], "pipeline.block");
+}
+
+#[test]
+fn json_gives_each_float_its_shortest_digits() {
+    let mut random = fastrand::Rng::with_seed(13);
+    let singles = Vec::from_iter((0..500).map(|_| f32::from_bits(random.u32(..0x7f80_0000))).chain([1e-30, 0.1]));
+    let doubles = Vec::from_iter((0..500).map(|_| random.f64()).chain([0.945_270_695_553_922_3]));
+    let singles = singles.iter().map(|value| ("single", format!("{value:e}")));
+    let values = Vec::from_iter(singles.chain(doubles.iter().map(|value| ("double", format!("{value:e}")))));
+    let mut text = "%single = OpTypeFloat 32  %double = OpTypeFloat 64\n".to_owned();
+    for (id, (ty, value)) in values.iter().enumerate() {
+        text += &format!("OpDecorate %c{id} SpecId {id}  %c{id} = OpSpecConstant %{ty} {value}\n");
+    }
+    let run = Folder::new().pipe("reflect --format json", text);
+    let defaults = run.ends(0, &[]).text().lines().filter_map(|line| line.trim().strip_prefix("\"default\": "));
+    let printed = defaults.map(|number| format!("{:e}", number.trim_end_matches(',').parse::<f64>().unwrap()));
+    assert_eq!(Vec::from_iter(printed), Vec::from_iter(values.into_iter().map(|(_, value)| value)));
 }

@@ -1,94 +1,147 @@
-//! Puts the graphics stages in order, and matches the inputs of each with the outputs of the one before.
+//! Matches the inputs of a graphics stage with the outputs of the one before, as Vulkan's "Interface Matching" says.
+//!
+//! An input needs an output that starts at the same location and component, and has an equivalent type. The only
+//! freedom is that an output vector may be the longer, as `maintenance4` allows. An input block needs an output block
+//! with as many members, and each of its members is matched as a variable is.
 
-use super::{Merger, StageFlags, called};
-use crate::{Slot, rules};
+use super::shapes::{contrasted, describe};
+use super::{Merger, Stage, called};
+use crate::{InterfaceVariable, Slot, TypeKind, rules};
+use spirvkit_core::Id;
 use std::collections::BTreeMap;
 
-/// The graphics stages in the order in which they run. A pipeline has none of the first four, or none of the next two.
-const ORDER: [StageFlags; 7] = [
-    StageFlags::VERTEX,
-    StageFlags::TESSELLATION_CONTROL,
-    StageFlags::TESSELLATION_EVALUATION,
-    StageFlags::GEOMETRY,
-    StageFlags::TASK,
-    StageFlags::MESH,
-    StageFlags::FRAGMENT,
-];
+/// What a stage gives to the next.
+struct Outputs<'a, 'm> {
+    stage: Stage<'a, 'm>,
+    /// What covers each location and component.
+    covering: BTreeMap<(u32, u32), (&'a InterfaceVariable<'m>, &'a Slot)>,
+    /// How many members each block has.
+    member_counts: BTreeMap<Id, usize>,
+}
 
-impl Merger<'_, '_> {
-    pub(super) fn match_stages(&mut self) {
-        let mut chosen = [None; ORDER.len()];
-        for (index, stage) in self.stages.iter().enumerate() {
-            if StageFlags::of(stage.entry.stage).is_none() {
-                self.report(&rules::STAGES, (index, None), format!("{stage} cannot be in a Vulkan pipeline"), None);
-            } else if let Some(position) = ORDER.iter().position(|&flag| flag == stage.flags()) {
-                let rivals = match position {
-                    0..4 => &chosen[4..6],
-                    4..6 => &chosen[..4],
-                    _ => &[],
-                };
-                match chosen[position].or(rivals.iter().copied().flatten().next()) {
-                    Some(rival) => self.report_rivals(index, rival),
-                    None => chosen[position] = Some(index),
-                }
+impl<'a, 'm> Outputs<'a, 'm> {
+    /// A passthrough geometry shader also gives the inputs that it passes through.
+    fn of(stage: Stage<'a, 'm>) -> Self {
+        let passed_through = stage.entry.inputs.iter().filter(|input| input.interpolation.passthrough);
+        let all = passed_through.chain(&stage.entry.outputs);
+        let mut covering = BTreeMap::new();
+        for output in all.clone() {
+            for slot in &output.slots {
+                covering.extend(slot.components().map(|component| ((slot.location, component), (output, slot))));
             }
         }
-        // Which stages were meant to meet is not known until those conflicts are settled.
-        if self.conflicts.is_empty() {
-            let ordered: Vec<usize> = chosen.into_iter().flatten().collect();
-            ordered.windows(2).for_each(|pair| self.match_interfaces(pair[0], pair[1]));
-        }
+        Self { stage, covering, member_counts: member_counts(all) }
     }
+}
 
-    fn report_rivals(&mut self, index: usize, rival: usize) {
-        let message = format!("{} cannot be in one pipeline with {}", self.stages[index], self.stages[rival]);
-        self.report(&rules::STAGES, (index, None), message, Some(((rival, None), "the other stage".to_owned())));
+/// The members with locations of each block among `elements`.
+fn member_counts<'a, 'm: 'a>(elements: impl Iterator<Item = &'a InterfaceVariable<'m>>) -> BTreeMap<Id, usize> {
+    let mut counts = BTreeMap::new();
+    for member in elements.filter(|element| element.member.is_some() && !element.slots.is_empty()) {
+        *counts.entry(member.variable).or_default() += 1;
     }
+    counts
+}
 
-    fn match_interfaces(&mut self, producer: usize, consumer: usize) {
+/// How an input differs from what is given for it.
+struct Mismatch {
+    /// How the input is taken, as in " as `f32`". It may be empty.
+    taken: String,
+    /// What is given instead.
+    given: String,
+    /// The output variable that comes nearest, and its label.
+    nearest: Option<(Id, String)>,
+}
+
+impl Mismatch {
+    fn new(taken: String, output: &InterfaceVariable<'_>, given: &str) -> Self {
+        let nearest = Some((output.variable, format!("given {given} here")));
+        Self { taken: format!(" {taken}"), given: format!("{} {given}", called(output.name)), nearest }
+    }
+}
+
+impl<'m> Merger<'_, 'm> {
+    pub(super) fn match_interfaces(&mut self, producer: usize, consumer: usize) {
         let (from, to) = (self.stages[producer], self.stages[consumer]);
-        let mut outputs = BTreeMap::new();
-        for (output, slot) in from.entry.output_slots() {
-            outputs.extend(slot.components().map(|component| ((slot.location, component), (output, slot))));
-        }
+        let outputs = Outputs::of(from);
+        let member_counts = member_counts(to.entry.inputs.iter());
+        let mut reported = None;
         for input in &to.entry.inputs {
-            let mut components = input.slots.iter().flat_map(|slot| slot.components().map(move |at| (slot, at)));
-            let mismatch = components.find_map(|(slot, component)| {
-                let output = outputs.get(&(slot.location, component)).copied();
-                output.is_none_or(|(_, given)| form(given) != form(slot)).then_some((slot, component, output))
-            });
-            let Some((slot, component, output)) = mismatch else { continue };
-            let taken = format!("{to} takes {} at location {}", called(input.name), slot.location);
-            let (message, other, note) = match (output, outputs.range((slot.location, 0)..=(slot.location, 3)).next()) {
-                (Some((output, given)), _) => {
-                    let (needed, given) = (describe(slot), describe(given));
-                    let message = format!("{taken} as {needed}, but {from} gives {} as {given}", called(output.name));
-                    (message, Some(output.variable), format!("given as {given} here"))
-                }
-                (None, Some((_, (output, given)))) => {
-                    let message = format!("{taken}, but {from} gives nothing at its component {component}");
-                    let (first, last) = (given.component, given.components().end - 1);
-                    (message, Some(output.variable), format!("this gives components {first} to {last}"))
-                }
-                (None, None) => {
-                    (format!("{taken}, but {from} gives nothing there"), None, "the stage before it".to_owned())
-                }
+            let Some(first) = input.slots.first().filter(|_| reported != Some(input.variable)) else { continue };
+            let members = member_counts.get(&input.variable).copied();
+            let Some(Mismatch { taken, given, nearest }) = self.mismatch(to, input, members, &outputs) else {
+                continue;
             };
-            self.report(&rules::INTERFACE, (consumer, Some(input.variable)), message, Some(((producer, other), note)));
+            // One mistake in a block usually shifts all of its later members.
+            reported = Some(input.variable);
+            let (name, location) = (called(input.name), first.location);
+            let message = format!("{to} takes {name} at location {location}{taken}, but {from} gives {given}");
+            let other = match nearest {
+                Some((variable, label)) => ((producer, Some(variable)), label),
+                None => ((producer, None), "the stage before it".to_owned()),
+            };
+            self.report(&rules::INTERFACE, (consumer, Some(input.variable)), message, Some(other));
+        }
+    }
+
+    /// `members` is the size of the block that `input` is in, if it is in one.
+    fn mismatch(
+        &mut self,
+        to: Stage<'_, 'm>,
+        input: &InterfaceVariable<'m>,
+        members: Option<usize>,
+        outputs: &Outputs<'_, 'm>,
+    ) -> Option<Mismatch> {
+        let first = input.slots.first()?;
+        let in_location = || outputs.covering.range((first.location, 0)..=(first.location, u32::MAX)).next();
+        let found = outputs.covering.get(&(first.location, first.component)).or_else(|| Some(in_location()?.1));
+        let Some(&(output, slot)) = found else {
+            return Some(Mismatch { taken: String::new(), given: "nothing there".to_owned(), nearest: None });
+        };
+        if slot.component != first.component {
+            let from = |slot: &Slot| format!("from component {}", slot.component);
+            return Some(Mismatch::new(from(first), output, &from(slot)));
+        }
+        if !self.types_match((to, input.ty), (outputs.stage, output.ty)) || rate(first) != rate(slot) {
+            let taken = format!("as {}{}", rate(first), describe(to, input.ty));
+            let given = format!("as {}{}", rate(slot), describe(outputs.stage, output.ty));
+            let given = contrasted(&taken, given);
+            return Some(Mismatch::new(taken, output, &given));
+        }
+        // Equivalent types can still lie differently: by the locations of nested members, or in arrays of blocks.
+        let place = |slot: &Slot| (slot.location, slot.component, rate(slot));
+        let is_vector = matches!(to.reflection.ty(input.ty).kind, TypeKind::Vector { .. }) && members.is_none();
+        let compared = if is_vector { input.slots.len() } else { usize::MAX };
+        if !input.slots.iter().map(place).eq(output.slots.iter().take(compared).map(place)) {
+            return Some(Mismatch::new(locations(input), output, &contrasted(&locations(input), locations(output))));
+        }
+        let given_members = outputs.member_counts.get(&output.variable).copied();
+        let in_block =
+            |count: Option<usize>| count.map_or("outside any block".to_owned(), |it| format!("in a block of {it}"));
+        (members.is_some() && members != given_members)
+            .then(|| Mismatch::new(in_block(members), output, &in_block(given_members)))
+    }
+
+    fn types_match(&mut self, (to, taken): (Stage<'_, '_>, Id), (from, given): (Stage<'_, '_>, Id)) -> bool {
+        match (&to.reflection.ty(taken).kind, &from.reflection.ty(given).kind) {
+            (TypeKind::Vector { scalar, count }, TypeKind::Vector { scalar: given_scalar, count: given_count }) => {
+                scalar == given_scalar && count <= given_count
+            }
+            _ => self.shapes.of(to, taken) == self.shapes.of(from, given),
         }
     }
 }
 
-/// What must be the same on both sides. Interpolation need not, and an output vector may be the longer.
-fn form(slot: &Slot) -> impl PartialEq {
-    (slot.scalar, slot.interpolation.patch, slot.interpolation.per_primitive)
-}
-
-fn describe(slot: &Slot) -> String {
-    let rate = match slot.interpolation {
+/// This must be the same on both sides, although the interpolation need not.
+fn rate(slot: &Slot) -> &'static str {
+    match slot.interpolation {
         rate if rate.patch => "per-patch ",
         rate if rate.per_primitive => "per-primitive ",
         _ => "",
-    };
-    format!("{rate}`{}`", slot.scalar)
+    }
+}
+
+fn locations(element: &InterfaceVariable<'_>) -> String {
+    let all = element.slots.iter().map(|slot| slot.location);
+    format!("in locations {} to {}", all.clone().min().unwrap_or(0), all.max().unwrap_or(0))
 }

@@ -1,18 +1,23 @@
 //! Several entry points as one pipeline: the layout that they share, and whether they fit together.
 
+mod blocks;
 mod flags;
 mod layout;
 mod matching;
 mod needs;
+mod order;
+mod payloads;
+mod shapes;
 
 pub use flags::StageFlags;
 pub use layout::{LayoutBinding, PushConstantRange, SetLayout, VertexAttribute};
 
 use crate::{EntryPoint, Name, Reflection};
-use spirvkit_core::{Diagnostic, Id, Place, Quoted, Related, Rule};
+use shapes::{Layouts, Shapes};
+use spirvkit_core::{Diagnostic, Id, Level, Place, Quoted, Related, Rule};
 use std::fmt;
 
-/// How many conflicts are kept. Each stage can have one for each binding.
+/// How many conflicts are kept, and how many warnings. Each stage can have one for each binding.
 const MOST_CONFLICTS: usize = 1000;
 
 /// What a `VkPipelineLayout` and the vertex input state need to hold for some stages. It displays as a table.
@@ -41,6 +46,8 @@ pub struct Pipeline<'m> {
     pub push_constants: Vec<PushConstantRange>,
     /// The attributes that its vertex stage takes, by location.
     pub vertex_attributes: Vec<VertexAttribute<'m>>,
+    /// Where its stages disagree in ways that Vulkan allows, or that only the shader binding table can settle.
+    pub warnings: Vec<Conflict>,
 }
 
 /// An entry point, with the reflection of its module. From [`Reflection::stages`].
@@ -66,6 +73,11 @@ impl Stage<'_, '_> {
     fn flags(&self) -> StageFlags {
         StageFlags::of(self.entry.stage).unwrap_or_default()
     }
+
+    /// A number that is the same for exactly the stages of one reflection.
+    fn module_key(&self) -> usize {
+        std::ptr::from_ref(self.reflection).addr()
+    }
 }
 
 impl fmt::Display for Stage<'_, '_> {
@@ -74,7 +86,7 @@ impl fmt::Display for Stage<'_, '_> {
     }
 }
 
-/// Why stages do not make a pipeline. Stages are named by their position among those that were given.
+/// Why stages do not make a pipeline, or a warning about one. Stages are named by their position among those that were given.
 ///
 /// See the [example of `Conflicts`](crate::Conflicts).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -121,19 +133,31 @@ impl<'m> Pipeline<'m> {
     /// # Errors
     ///
     /// If the stages need different descriptors at one binding, the inputs of one are not among the outputs of the one
-    /// before it, or they cannot be in one pipeline.
+    /// before it, a task shader sends too small a payload, or they cannot be in one pipeline.
     pub fn new<'a>(stages: impl IntoIterator<Item = Stage<'a, 'm>>) -> Result<Self, Conflicts>
     where
         'm: 'a,
     {
         let stages = Vec::from_iter(stages);
-        let mut merger = Merger { stages: &stages, needs: &needs::of_each(&stages), conflicts: Vec::new() };
-        merger.match_stages();
+        let mut merger = Merger {
+            stages: &stages,
+            needs: &needs::of_each(&stages),
+            shapes: Shapes::new(Layouts::Ignored),
+            conflicts: Vec::new(),
+            warnings: Vec::new(),
+        };
+        if let Some(ordered) = merger.graphics_stages_in_order() {
+            ordered.windows(2).for_each(|pair| merger.match_interfaces(pair[0], pair[1]));
+            merger.match_task_payload();
+        }
+        merger.match_ray_payloads();
+        merger.compare_shared_blocks();
         let pipeline = Self {
             stages: stages.iter().fold(StageFlags::default(), |flags, stage| flags | stage.flags()),
             sets: merger.sets(),
             push_constants: merger.push_constants(),
             vertex_attributes: merger.vertex_attributes(),
+            warnings: merger.warnings,
         };
         if merger.conflicts.is_empty() { Ok(pipeline) } else { Err(Conflicts(merger.conflicts)) }
     }
@@ -142,7 +166,9 @@ impl<'m> Pipeline<'m> {
 struct Merger<'a, 'm> {
     stages: &'a [Stage<'a, 'm>],
     needs: &'a [needs::Needs],
+    shapes: Shapes,
     conflicts: Vec<Conflict>,
+    warnings: Vec<Conflict>,
 }
 
 /// A stage's position, and one of its variables unless the entry point itself is meant.
@@ -150,7 +176,8 @@ type Side = (usize, Option<Id>);
 
 impl Merger<'_, '_> {
     fn report(&mut self, rule: &'static Rule, side: Side, message: String, other: Option<(Side, String)>) {
-        if self.conflicts.len() == MOST_CONFLICTS {
+        let list = if rule.level == Level::Warning { &mut self.warnings } else { &mut self.conflicts };
+        if list.len() == MOST_CONFLICTS {
             return;
         }
         let place = |(stage, variable): Side| {
@@ -160,7 +187,7 @@ impl Merger<'_, '_> {
         };
         let other = other.map(|(side, message)| (side.0, Related { place: place(side), message }));
         let diagnostic = Diagnostic::new(rule, Some(place(side)), message);
-        self.conflicts.push(Conflict { stage: side.0, diagnostic, other });
+        list.push(Conflict { stage: side.0, diagnostic, other });
     }
 }
 

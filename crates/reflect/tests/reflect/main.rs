@@ -9,6 +9,7 @@ mod resources;
 mod robustness;
 mod rust;
 mod usage;
+mod workgroup;
 
 use spirvkit_core::Module;
 use spirvkit_text::{AssembleOptions, assemble};

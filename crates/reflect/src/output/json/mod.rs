@@ -10,7 +10,7 @@ use crate::{
 };
 use lazy::{Fields, List, Text, each, object};
 use serde_core::{Serialize, Serializer};
-use serde_json::{Value, json};
+use serde_json::{Number, Value, json};
 use spirvkit_core::Id;
 use spirvkit_core::specialization::SpecValue;
 use std::fmt::Debug;
@@ -213,12 +213,16 @@ fn spec_constant(reflection: &Reflection<'_>, constant: &SpecConstant<'_>) -> im
 }
 
 fn spec_value(value: &SpecValue) -> Value {
-    // Through text, a 32-bit float keeps its shortest digits. What JSON has no number for stays text, such as `inf`.
-    let text = value.to_string();
-    match value {
-        SpecValue::Double(number) if number.is_finite() => (*number).into(),
-        _ => text.parse().unwrap_or(Value::String(text)),
-    }
+    let number = match *value {
+        SpecValue::Bool(value) => return value.into(),
+        SpecValue::Int(value) => Number::from_i128(value),
+        // Through its text, a 32-bit float becomes the double that prints with the same shortest digits.
+        SpecValue::Float(value) => value.to_string().parse().ok().and_then(Number::from_f64),
+        SpecValue::Double(value) => Number::from_f64(value),
+        _ => None,
+    };
+    // What JSON has no number for stays text, such as `inf`.
+    number.map_or_else(|| value.to_string().into(), Value::Number)
 }
 
 fn variable(reflection: &Reflection<'_>, variable: &Variable<'_>) -> impl Serialize {

@@ -21,6 +21,9 @@ impl Pipeline<'_> {
                 object! {"offset": range.offset, "size": range.size, ..stages(range.stages)}
             }),
             "vertex_attributes": each(&self.vertex_attributes, attribute),
+            "warnings": each(&self.warnings, |warning| {
+                object! {"code": warning.diagnostic.rule.name, "message": &warning.diagnostic.message}
+            }),
         }
     }
 

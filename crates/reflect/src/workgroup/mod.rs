@@ -1,39 +1,66 @@
 //! How much workgroup memory an entry point takes.
 
+mod orders;
+
 use crate::types::Types;
 use crate::{ScalarType, Type, TypeKind};
 use spirvkit_core::layout::{Extent, Standard};
 use spirvkit_core::{Id, Scalar};
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 /// What Vulkan counts for variables that have no explicit layout.
 const STANDARD: Standard = Standard::Std430;
+
+/// How many steps the search for the worst order may take, over all the entry points of a module.
+const MOST_STEPS: usize = 16_000_000;
 
 pub(crate) struct WorkgroupMemory<'a> {
     types: &'a Types<'a>,
     /// The room that each type takes. Few modules need it.
     extents: OnceCell<Vec<Extent>>,
+    steps_left: Cell<usize>,
 }
 
 impl<'a> WorkgroupMemory<'a> {
     pub(crate) fn new(types: &'a Types<'a>) -> Self {
-        Self { types, extents: OnceCell::new() }
+        Self { types, extents: OnceCell::new(), steps_left: Cell::new(MOST_STEPS) }
     }
 
-    /// The bytes that variables of these types take together, unless one is untyped or has no size.
+    /// The most bytes that variables of these types can take together, unless one is untyped or has no size.
+    ///
+    /// Blocks have an explicit layout and share their memory. A driver may place the others in any order.
     pub(crate) fn of(&self, variables: impl Iterator<Item = Option<Id>>) -> Option<u64> {
-        let (mut packed, mut end) = (STANDARD.structure(), 0);
+        let (mut largest_block, mut others) = (0, Vec::new());
         for ty in variables {
             let ty = self.types.get(ty?);
             let size = ty.size?;
-            end = end.max(if self.types.innermost(ty).traits.is_block {
-                size
+            if self.types.innermost(ty).traits.is_block {
+                largest_block = largest_block.max(size);
             } else {
-                let extent = self.known(self.extents.get_or_init(|| self.all()), ty.id);
-                packed.place(extent).saturating_add(extent.size)
-            });
+                others.push(self.extent_of(ty.id));
+            }
         }
-        Some(end)
+        Some(largest_block.max(orders::largest_size(&others, &self.steps_left)))
+    }
+
+    /// Where the last member of a variable of the type `ty` ends, unless it has no size.
+    pub(crate) fn end_of(&self, ty: Id) -> Option<u64> {
+        let ty = self.types.get(ty);
+        let declared = ty.size?;
+        let mut packed = STANDARD.structure();
+        let mut place = |part| {
+            let extent = self.extent_of(part);
+            packed.place(extent).saturating_add(extent.size)
+        };
+        Some(match ty.members() {
+            [] => place(ty.id),
+            [first, ..] if first.offset.is_some() => declared,
+            members => members.iter().fold(0, |_, member| place(member.ty)),
+        })
+    }
+
+    fn extent_of(&self, ty: Id) -> Extent {
+        self.known(self.extents.get_or_init(|| self.all()), ty)
     }
 
     /// Only a pointer can be held before it is declared.
