@@ -3,7 +3,7 @@ use crate::outcome::Outcome;
 use crate::{files, input};
 use anyhow::{Result, anyhow, bail};
 use spirvkit::grammar::{Capability, Op};
-use spirvkit::graph::link::{Input, LinkError, Options, link};
+use spirvkit::graph::link::{Input, LinkError, Options, link_to_words};
 use spirvkit::report::{Report, Source};
 use spirvkit::validate::Validate;
 use spirvkit::{Diagnostic, Diagnostics, Module, Severity};
@@ -59,11 +59,11 @@ impl Link {
         }
         let validation = self.flags.options();
         let bytes = self.files.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
-        let sources = self.files.iter().zip(&bytes).map(|(path, bytes)| input::load(path, bytes, validation.target));
-        let Some(sources) = input::all_or_show(sources) else { return Ok(Outcome::BadInput) };
+        let load = || self.files.iter().zip(&bytes).map(|(path, bytes)| input::load(path, bytes, validation.target));
+        let Some(sources) = input::all_or_show(load()) else { return Ok(Outcome::BadInput) };
 
         let inputs = Vec::from_iter(sources.iter().map(|it| Input { name: it.name(), module: it.module() }));
-        let words = match link(&inputs, &self.options()).and_then(|graph| Ok(graph.to_words()?)) {
+        let words = match link_to_words(&inputs, &self.options()) {
             Ok(words) => words,
             Err(LinkError::Conflicts(conflicts)) => {
                 let sides = conflicts.iter().map(|conflict| {
@@ -77,16 +77,19 @@ impl Link {
                 return Ok(Outcome::BadInput);
             }
         };
-        if let Err(report) = self.check(&words, &sources) {
+        let has_entry_point =
+            |module: &Module<'_>| !module.entry_points().is_empty() || module.has_op(Op::GraphEntryPointARM);
+        let loses_exports = !self.create_library && !inputs.iter().any(|input| has_entry_point(input.module));
+        // The inputs' indexes make room for the result's, and are built again only if it is invalid.
+        drop(sources);
+        if let Err(report) = self.check(&words, load().flatten()) {
             input::show(&report);
             let what = if report.file == RESULT { "it".to_owned() } else { format!("{RESULT} is invalid too and") };
             input::show_failure(&anyhow!("{} is not valid, so {what} was not written", report.file));
             return Ok(Outcome::BadInput);
         }
         files::write_binary(&self.output, bytemuck::cast_slice(&words))?;
-        let has_entry_point =
-            |module: &Module<'_>| !module.entry_points().is_empty() || module.has_op(Op::GraphEntryPointARM);
-        if !self.create_library && !inputs.iter().any(|input| has_entry_point(input.module)) {
+        if loses_exports {
             input::show_warning(&format!("{RESULT} has no entry point, and only --create-library keeps its exports"));
         }
         Ok(Outcome::Success)
@@ -102,14 +105,14 @@ impl Link {
     }
 
     /// Fails if the result is invalid. The report is that of the first invalid input, if there is one.
-    fn check(&self, words: &[u32], sources: &[Source<'_>]) -> Result<(), Report> {
+    fn check<'a>(&self, words: &[u32], mut sources: impl Iterator<Item = Source<'a>>) -> Result<(), Report> {
         if self.skip_validation && !self.verify_ids {
             return Ok(());
         }
         // The reader refuses an id that is defined twice.
         let module = Module::from_words(words).map_err(|faults| Report::of_diagnostics(RESULT, &faults))?;
         let Some(errors) = (!self.skip_validation).then(|| self.errors_in(&module)).flatten() else { return Ok(()) };
-        let of_input = sources.iter().find_map(|source| Some(source.report(&self.errors_in(source.module())?)));
+        let of_input = sources.find_map(|source| Some(source.report(&self.errors_in(source.module())?)));
         Err(of_input.unwrap_or_else(|| Source::new(RESULT, module).report(&errors)))
     }
 

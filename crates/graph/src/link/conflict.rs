@@ -1,6 +1,7 @@
 //! What keeps modules from linking, and which input each node came from.
 
 use super::interfaces::INTERFACE_ALLOWANCE;
+use super::outline::Outline;
 use super::{Input, rules};
 use crate::{Error, Node, NodeKey};
 use spirvkit_core::{Diagnostic, Id, Inst, Module, Place, Quoted, Related, Rule};
@@ -90,6 +91,7 @@ impl Input<'_> {
 pub(super) struct Origins<'a> {
     pub inputs: &'a [Input<'a>],
     pub first_keys: Vec<NodeKey>,
+    pub outlines: Vec<Outline>,
 }
 
 /// An instruction of an input. It prints as the input's name.
@@ -105,7 +107,8 @@ impl<'a> Origins<'a> {
     pub(super) fn of(&self, node: Node<'_>) -> Origin<'a> {
         let input = self.first_keys.partition_point(|&first| first <= node.key()) - 1;
         let (name, module) = (self.inputs[input].quoted(), self.inputs[input].module);
-        Origin { input, name, module, inst: module.inst(node.key().0 - self.first_keys[input].0) }
+        let position = self.outlines[input].position_in_input(node.key().0 - self.first_keys[input].0);
+        Origin { input, name, module, inst: module.inst(position) }
     }
 }
 

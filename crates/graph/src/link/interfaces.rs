@@ -15,8 +15,9 @@ const LONGEST_COPIED: usize = 32;
 
 /// Adds the missing variables to each interface, and drops repeats. A listed variable stays although nothing uses it,
 /// since the next stage may expect it.
-pub(super) fn complete(graph: &mut Graph) -> Result<(), LinkError> {
-    let (mut reach, mut listed_by, mut changed) = (Reach::new(graph)?, graph.node_map::<NodeKey>(), Vec::new());
+pub(super) fn complete(graph: &mut Graph, input_words: usize) -> Result<(), LinkError> {
+    let (mut reach, mut listed_by, mut changed) =
+        (Reach::new(graph, input_words)?, graph.node_map::<NodeKey>(), Vec::new());
     for entry in EntryPoint::all(graph) {
         let key = entry.node.key();
         let used = reach.variables(entry.function().key())?.into_iter().map(|used| graph.node(used));
@@ -49,7 +50,7 @@ struct Reach<'g> {
 }
 
 impl<'g> Reach<'g> {
-    fn new(graph: &'g Graph) -> Result<Self, LinkError> {
+    fn new(graph: &'g Graph, input_words: usize) -> Result<Self, LinkError> {
         let functions = || EntryPoint::all(graph).map(EntryPoint::function);
         let order = post_order(graph, functions(), leads);
         let (mut summaries, mut is_short) = (graph.node_map::<Box<[NodeKey]>>(), graph.node_map::<bool>());
@@ -69,7 +70,7 @@ impl<'g> Reach<'g> {
                 is_chosen[long] = true;
             }
         }
-        let variables_left = INTERFACE_ALLOWANCE + graph.words.len();
+        let variables_left = INTERFACE_ALLOWANCE + input_words;
         let mut reach = Self { graph, summaries, is_seen: graph.node_map(), variables_left };
         for key in order.into_iter().filter(|&key| is_chosen[key]) {
             reach.summaries[key] = reach.variables(key)?.into();

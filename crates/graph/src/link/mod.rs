@@ -23,10 +23,12 @@ mod agreement;
 mod conflict;
 mod interfaces;
 mod order;
+mod outline;
 pub mod rules;
 mod symbols;
 mod variables;
 mod workgroups;
+mod writing;
 
 pub use conflict::{Conflict, LinkError};
 
@@ -34,9 +36,10 @@ use crate::passes::{compact_ids, remove_duplicates_matching};
 use crate::{Copier, Error, Graph, Node, NodeKey};
 use conflict::Origins;
 use hashbrown::HashMap;
+use outline::Outline;
 use spirvkit_build::Problem;
 use spirvkit_core::grammar::Op;
-use spirvkit_core::{MAX_MODULE_BYTES, Module, Section};
+use spirvkit_core::{Header, MAX_MODULE_BYTES, Module, Section};
 use std::hash::Hash;
 
 /// A module to link.
@@ -75,12 +78,37 @@ pub struct Options {
 ///
 /// With every conflict, if the inputs do not fit together.
 pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Graph, LinkError> {
+    let (mut graph, _) = join(inputs, options, |_| None)?;
+    compact_ids(&mut graph);
+    Ok(graph)
+}
+
+/// The words of the graph that [`link`] gives. It is faster and takes far less memory, since the code of the functions
+/// goes straight from the inputs to the result.
+///
+/// # Errors
+///
+/// As [`link`].
+pub fn link_to_words(inputs: &[Input<'_>], options: &Options) -> Result<Vec<u32>, LinkError> {
+    let (graph, origins) = join(inputs, options, |module| Outline::of(module, options.allow_pointer_mismatch))?;
+    // This fails if an edit has left the graph inconsistent.
+    graph.to_words()?;
+    Ok(writing::write(&graph, &origins))
+}
+
+/// Links each input's `outline` if it has one, and otherwise the input itself.
+fn join<'a>(
+    inputs: &'a [Input<'a>],
+    options: &Options,
+    outline: impl Fn(&Module<'_>) -> Option<(Outline, Graph)>,
+) -> Result<(Graph, Origins<'a>), LinkError> {
     let version = inputs.iter().map(|input| input.module.header().version).max().ok_or(LinkError::NoInput)?;
-    if inputs.iter().map(|input| size_of_val(input.module.words()) as u64).sum::<u64>() > MAX_MODULE_BYTES as u64 {
+    let input_words = inputs.iter().fold(0usize, |sum, input| sum.saturating_add(input.module.words().len()));
+    if input_words > MAX_MODULE_BYTES / size_of::<u32>() {
         return Err(Error::Build(Problem::TooLarge.into()).into());
     }
     let mut graph = Graph::empty(version);
-    let origins = concatenate(&mut graph, inputs)?;
+    let origins = concatenate(&mut graph, inputs, outline)?;
     if inputs.iter().any(|input| input.module.has_op(Op::DecorationGroup)) {
         graph.check_groups()?;
     }
@@ -101,23 +129,38 @@ pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Graph, LinkError>
     symbols::join(&mut graph, &matches)?;
     symbols::remove_linkage(&mut graph, options)?;
     variables::merge_identical(&mut graph, &origins)?;
-    interfaces::complete(&mut graph)?;
-    compact_ids(&mut graph);
-    Ok(graph)
+    interfaces::complete(&mut graph, input_words)?;
+    Ok((graph, origins))
 }
 
 /// Copies every input to the ends of the sections of `graph`.
-fn concatenate<'a>(graph: &mut Graph, inputs: &'a [Input<'a>]) -> Result<Origins<'a>, LinkError> {
-    let (mut first_keys, mut unreadable) = (Vec::new(), Vec::new());
+fn concatenate<'a>(
+    graph: &mut Graph,
+    inputs: &'a [Input<'a>],
+    outline: impl Fn(&Module<'_>) -> Option<(Outline, Graph)>,
+) -> Result<Origins<'a>, LinkError> {
+    let mut origins = Origins { inputs, first_keys: Vec::new(), outlines: Vec::new() };
+    let mut unreadable = Vec::new();
     for (position, input) in inputs.iter().enumerate() {
-        first_keys.push(NodeKey(graph.nodes.len() as u32));
-        match Graph::new(input.module) {
-            Ok(source) => Copier::new(&source).copy_all(graph),
+        origins.first_keys.push(NodeKey(graph.nodes.len() as u32));
+        let whole = || Graph::new(input.module).map(|whole| (Outline::default(), whole));
+        match outline(input.module).map_or_else(whole, Ok) {
+            Ok((outline, source)) => {
+                origins.outlines.push(outline);
+                if position == 0 { adopt(graph, source) } else { Copier::new(&source).copy_all(graph) }
+            }
             Err(error) => unreadable.push(Conflict::unreadable(position, input, &error)),
         }
     }
     // Without all of the inputs, any other conflict might be a false one.
-    if unreadable.is_empty() { Ok(Origins { inputs, first_keys }) } else { Err(LinkError::Conflicts(unreadable)) }
+    if unreadable.is_empty() { Ok(origins) } else { Err(LinkError::Conflicts(unreadable)) }
+}
+
+/// Gives the `empty` graph the nodes of `source`, without the memory that a copy would take.
+fn adopt(empty: &mut Graph, mut source: Graph) {
+    compact_ids(&mut source);
+    source.header = Header { bound: source.header.bound, ..empty.header };
+    *empty = source;
 }
 
 /// An `OpLine` before an input's first function or definition ends the section above, where other inputs follow it.

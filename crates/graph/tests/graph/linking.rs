@@ -4,7 +4,7 @@ use crate::valid_text;
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Module, Target};
 use spirvkit_graph::Graph;
-use spirvkit_graph::link::{Conflict, Input, LinkError, Options, link};
+use spirvkit_graph::link::{Conflict, Input, LinkError, Options, link, link_to_words};
 use spirvkit_text::{AssembleOptions, assemble};
 
 const SHADER: &str = "OpCapability Shader  OpMemoryModel Logical GLSL450";
@@ -32,7 +32,9 @@ fn linked(modules: &[&Module<'_>], flags: &str) -> Result<Graph, LinkError> {
     options.allow_partial_linkage = flags.contains("linkage");
     options.allow_pointer_mismatch = flags.contains("mismatch");
     options.use_highest_version = flags.contains("version");
-    link(&inputs, &options)
+    let graph = link(&inputs, &options);
+    assert_eq!(link_to_words(&inputs, &options), graph.clone().and_then(|graph| Ok(graph.to_words()?)));
+    graph
 }
 
 /// The result as one line, after checking that it is valid and has each of `parts` that many times.
