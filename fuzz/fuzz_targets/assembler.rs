@@ -1,2 +1,4 @@
 #![no_main]
-libfuzzer_sys::fuzz_target!(|text: &[u8]| spirvkit_properties::assembler(text));
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    spirvkit_properties::assembler(text);
+});

@@ -18,7 +18,9 @@ pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize
 #[macro_export]
 macro_rules! module_target {
     ($property:ident) => {
-        libfuzzer_sys::fuzz_target!(|bytes: &[u8]| spirvkit_properties::$property(bytes));
+        libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+            spirvkit_properties::$property(bytes);
+        });
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
             $crate::mutate(data, size, max_size, seed)
         });

@@ -1,4 +1,5 @@
 //! What must hold of each job for any input. A property takes a file's bytes, and panics if it does not hold.
+//! It returns the [`Comparison`]s that the input reached, so that a test can tell when it has stopped testing anything.
 //!
 //! This crate's tests try them on seeded mutants, and `fuzz/` under libFuzzer. A module's generator word chooses the
 //! options that it is tried with, so that any module is a seed and any finding is a module.
@@ -7,6 +8,7 @@ mod dispatch;
 mod mutation;
 pub mod programs;
 mod reading;
+mod revealing;
 mod transforming;
 
 pub use dispatch::run_on_small_numbers;
@@ -17,6 +19,29 @@ pub use transforming::{executor, linker, passes};
 use fastrand::Rng;
 use spirvkit::grammar::MAGIC;
 use spirvkit::{Module, Target};
+
+/// A check that only some inputs get as far as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Comparison {
+    /// A module read the same in the other byte order.
+    ByteOrder,
+    /// A valid module survived a round trip through text.
+    RoundTrip,
+    /// The errors of a text had places in it.
+    ErrorPlaces,
+    /// A reflection's tables were text.
+    ReflectionText,
+    /// A valid module stayed valid through the passes.
+    ValidAfterPasses,
+    /// A shader changed some memory, and did so alike after the passes.
+    SameAfterPasses,
+    /// Several valid modules linked, with all their entry points.
+    Linked,
+    /// A valid module that neither imports nor exports stayed valid through the linker.
+    ValidAfterLink,
+    /// A shader changed some memory, and did so alike without the checks.
+    SameWhenFast,
+}
 
 /// The words of each of the modules that follow one another in `bytes`.
 fn modules_in(bytes: &[u8]) -> Vec<Vec<u32>> {

@@ -1,6 +1,6 @@
 //! The properties of the jobs that only read a module.
 
-use crate::{any_target, choices, readable_modules_in};
+use crate::{Comparison, any_target, choices, readable_modules_in};
 use spirvkit::graph::pictures::Picture;
 use spirvkit::prelude::*;
 use spirvkit::reflect::{Pipeline, Reflection};
@@ -10,8 +10,8 @@ use spirvkit::text::{AssembleOptions, DisassembleOptions, assemble, disassemble,
 use spirvkit::{Header, is_unprintable, validate};
 
 /// Any bytes are read or refused, and what is read can be printed. Alignment and byte order make no difference.
-pub fn reader(bytes: &[u8]) {
-    let Ok(module) = Module::parse_lenient(bytes) else { return };
+pub fn reader(bytes: &[u8]) -> Vec<Comparison> {
+    let Ok(module) = Module::parse_lenient(bytes) else { return vec![] };
     let swapped = module.words().iter().flat_map(|word| word.to_be_bytes());
     let shifted: Vec<u8> = [0].into_iter().chain(swapped).collect();
     let again = Module::parse_lenient(&shifted[1..]).expect("the other byte order is read too");
@@ -35,7 +35,8 @@ pub fn reader(bytes: &[u8]) {
     disassemble(&module, &options);
     if !module.faults().is_empty() {
         let source = Source::new("input", module);
-        return shows_as_text(&source.report(source.module().faults()));
+        shows_as_text(&source.report(source.module().faults()));
+        return vec![Comparison::ByteOrder];
     }
     let function = choices.choice(module.functions());
     let picture = match (choices.u8(..3), function) {
@@ -44,10 +45,11 @@ pub fn reader(bytes: &[u8]) {
         _ => Picture::calls(&module),
     };
     is_text(&[Picture::dot, Picture::mermaid, Picture::tree][choices.usize(..3)](&picture));
+    vec![Comparison::ByteOrder]
 }
 
 /// Any text is assembled or refused, and every error has a place in it.
-pub fn assembler(text: &[u8]) {
+pub fn assembler(text: &[u8]) -> Vec<Comparison> {
     assert!(tokenize(text).all(|(_, span)| text.get(span).is_some()));
     let options = AssembleOptions { preserve_numeric_ids: true, target: None };
     for error in assemble(text, &options).err().unwrap_or_default().iter() {
@@ -55,13 +57,16 @@ pub fn assembler(text: &[u8]) {
     }
     match Source::load_lenient("input", text, Target::default()) {
         Ok(source) => validates(&source, Target::default().into()),
-        Err(report) => shows_as_text(&report),
+        Err(report) => {
+            shows_as_text(&report);
+            vec![Comparison::ErrorPlaces]
+        }
     }
 }
 
 /// Any module gets a verdict, and a valid one survives a round trip through text.
-pub fn validator(bytes: &[u8]) {
-    let Ok(module) = Module::parse_lenient(bytes) else { return };
+pub fn validator(bytes: &[u8]) -> Vec<Comparison> {
+    let Ok(module) = Module::parse_lenient(bytes) else { return vec![] };
     let mut choices = choices(&module);
     let mut options = validate::Options::from(any_target(&mut choices));
     let mut rarely = || choices.u8(..8) == 0;
@@ -72,11 +77,11 @@ pub fn validator(bytes: &[u8]) {
     (options.buffer_descriptor_layout, options.image_descriptor_layout) = (layout, layout);
     // Wording errors takes much longer than finding them.
     options.max_diagnostics = 4;
-    validates(&Source::new("input", module), options);
+    validates(&Source::new("input", module), options)
 }
 
 /// Any modules are reflected or refused, alone and as a pipeline, and every form of the result is text.
-pub fn reflection(bytes: &[u8]) {
+pub fn reflection(bytes: &[u8]) -> Vec<Comparison> {
     let modules = readable_modules_in(bytes);
     let reflections: Vec<_> = modules.iter().filter_map(specialised_reflection).collect();
     for reflection in &reflections {
@@ -88,6 +93,7 @@ pub fn reflection(bytes: &[u8]) {
         Ok(pipeline) => is_text(&pipeline.to_string()),
         Err(conflicts) => is_text(&conflicts.to_string()),
     }
+    Vec::from_iter(reflections.first().map(|_| Comparison::ReflectionText))
 }
 
 fn specialised_reflection<'m>(module: &'m Module<'m>) -> Option<Reflection<'m>> {
@@ -97,14 +103,16 @@ fn specialised_reflection<'m>(module: &'m Module<'m>) -> Option<Reflection<'m>> 
     Reflection::new(&constants).ok()
 }
 
-fn validates(source: &Source<'_>, options: validate::Options) {
+fn validates(source: &Source<'_>, options: validate::Options) -> Vec<Comparison> {
     let verdict = source.module().validate(options);
     let report = source.report(verdict.as_ref().unwrap_or_else(|errors| errors));
     assert_eq!(report.is_valid(), verdict.is_ok());
     shows_as_text(&report);
-    if verdict.is_ok() {
-        survives_text(source.module());
+    if verdict.is_err() {
+        return vec![];
     }
+    survives_text(source.module());
+    vec![Comparison::RoundTrip]
 }
 
 /// Compares text and not words, since text does not show the bytes after a string's terminator.

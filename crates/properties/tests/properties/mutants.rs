@@ -1,30 +1,60 @@
 //! Every property on seeded mutants, on a small stack.
 
 use crate::{files_below, real_modules};
-use spirvkit::Target;
+use spirvkit::graph::Graph;
+use spirvkit::graph::passes::{EntrySelector, rename_entry_point};
 use spirvkit::report::Source;
-use spirvkit_properties::{assembler, executor, linker, mutate, passes, reader, reflection, validator};
+use spirvkit::{Module, Target};
+use spirvkit_properties::{Comparison, assembler, executor, linker, mutate, passes, reader, reflection, validator};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 const STACK: usize = 256 << 10;
 const LONGEST_SEED: usize = 40_000;
 
+/// How many of a hundred mutants of compiled shaders must reach each comparison. Each is well below how many do.
+const LEAST_PERCENT: [(Comparison, u64); 9] = [
+    (Comparison::ByteOrder, 90),
+    (Comparison::RoundTrip, 12),
+    (Comparison::ErrorPlaces, 40),
+    (Comparison::ReflectionText, 25),
+    (Comparison::ValidAfterPasses, 10),
+    (Comparison::SameAfterPasses, 5),
+    (Comparison::Linked, 12),
+    (Comparison::ValidAfterLink, 10),
+    (Comparison::SameWhenFast, 5),
+];
+
 #[test]
-fn mutants_of_the_examples_and_rule_tests() {
-    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    try_mutants(&here.join("../../examples"), 300);
-    try_mutants(&here.join("../cli/tests/rules"), 1000);
+fn mutants_of_the_examples() {
+    assert_enough(&try_mutants(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples"), 400), 400);
+}
+
+/// These are mostly invalid on purpose, so they reach the validator's rules and little beyond.
+#[test]
+fn mutants_of_the_rule_tests() {
+    let reached = try_mutants(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../cli/tests/rules"), 1000);
+    assert!(reached[&Comparison::ByteOrder] >= 900 && reached[&Comparison::ReflectionText] >= 500, "{reached:?}");
 }
 
 #[test]
 #[ignore = "needs SPIRVKIT_MODULES, a folder of .spv files"]
 fn mutants_of_a_folder() {
     let count = std::env::var("SPIRVKIT_MUTANTS").map_or(2000, |count| count.parse().unwrap());
-    try_mutants(&real_modules(), count);
+    assert_enough(&try_mutants(&real_modules(), count), count);
+}
+
+fn assert_enough(reached: &BTreeMap<Comparison, u64>, mutants: u64) {
+    for (comparison, percent) in LEAST_PERCENT {
+        let count = reached.get(&comparison).copied().unwrap_or(0);
+        assert!(count * 100 >= percent * mutants, "too few of {mutants} mutants reach {comparison:?}: {reached:?}");
+    }
 }
 
 /// Tries `count` mutants of the modules below `folder`, and names each for which a property fails.
-fn try_mutants(folder: &Path, count: u64) {
+///
+/// Returns how many of them reached each comparison.
+fn try_mutants(folder: &Path, count: u64) -> BTreeMap<Comparison, u64> {
     let load = |path: &Path| {
         let bytes = std::fs::read(path).ok()?;
         Some(bytemuck::cast_slice(Source::load("", &bytes, Target::default()).ok()?.module().words()).to_vec())
@@ -32,28 +62,50 @@ fn try_mutants(folder: &Path, count: u64) {
     let seeds: Vec<(Vec<u8>, _)> = files_below(folder)
         .filter_map(|path| Some((load(&path).filter(|bytes| bytes.len() < LONGEST_SEED)?, path)))
         .collect();
-    let holds = |number: u64| {
+    let try_one = |number: u64| {
         let mut random = fastrand::Rng::with_seed(number);
         let (seed, path) = random.choice(&seeds).unwrap();
-        let mut mutant = (0..3).fold(seed.clone(), |bytes, _| mutate(&bytes, &mut random).unwrap_or(bytes));
+        let mut mutant =
+            (0..random.u8(1..=3)).fold(seed.clone(), |bytes, _| mutate(&bytes, &mut random).unwrap_or(bytes));
         random.fill(&mut mutant[8..12]);
-        let pair = [&mutant[..], seed].concat();
+        let pair = [&mutant[..], &with_other_entry_points(seed).unwrap_or_else(|| seed.clone())].concat();
         let text = damaged_text(&mutant, &mut random);
         let thread =
             std::thread::Builder::new().name(format!("mutant {number} of {}", path.display())).stack_size(STACK);
         let every_property = move || {
-            [reader, validator, passes, executor, linker].iter().for_each(|property| property(&mutant));
-            [reflection, linker].iter().for_each(|property| property(&pair));
-            assembler(&text);
+            let alone = [reader, validator, reflection, passes, executor, linker].map(|property| property(&mutant));
+            reflection(&pair);
+            // If the mutant cannot be read, the pair is the seed alone, which must not count.
+            let together = linker(&pair).into_iter().filter(|&it| it == Comparison::Linked);
+            BTreeSet::from_iter(alone.into_iter().flatten().chain(together).chain(assembler(&text)))
         };
-        thread.spawn(every_property).unwrap().join().is_ok()
+        thread.spawn(every_property).unwrap().join()
     };
-    let failed: Vec<u64> = (0..count).filter(|&number| !holds(number)).collect();
+    let (mut reached, mut failed) = (BTreeMap::new(), Vec::new());
+    for number in 0..count {
+        match try_one(number) {
+            Ok(comparisons) => comparisons.into_iter().for_each(|it| *reached.entry(it).or_default() += 1),
+            Err(_) => failed.push(number),
+        }
+    }
+    println!("of {count} mutants: {reached:?}");
     assert!(failed.is_empty(), "a property fails for the mutants {failed:?}");
+    reached
+}
+
+/// The module with its entry points renamed, so that it can be linked with a mutant of itself.
+fn with_other_entry_points(bytes: &[u8]) -> Option<Vec<u8>> {
+    let module = Module::parse(bytes).ok()?;
+    let mut graph = Graph::new(&module).ok()?;
+    for (number, entry) in module.entry_points().iter().enumerate() {
+        let selector = format!("{}:{}", str::from_utf8(entry.name(&module)).ok()?, entry.model);
+        rename_entry_point(&mut graph, &EntrySelector::from(selector.as_str()), &format!("other{number}")).ok()?;
+    }
+    Some(bytemuck::cast_slice(&graph.to_words().ok()?).to_vec())
 }
 
 fn damaged_text(bytes: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
-    let module = spirvkit::Module::parse_lenient(bytes).unwrap();
+    let module = Module::parse_lenient(bytes).unwrap();
     let mut text = spirvkit::text::disassemble(&module, &Default::default());
     let at = random.usize(..text.len());
     text[at] = *random.choice(b"%\"\\;=!| \r\n-.0x\x1b\xff").unwrap();
