@@ -24,7 +24,11 @@ enum Origin<'a> {
     Address(Buffer),
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
+    fn new(slot: Slot, origin: Origin<'a>, is_written: bool) -> Self {
+        Self { slot, origin, place: None, is_written, view: None, sampler: None }
+    }
+
     /// Gives it the texels of `view`, whose offsets count in these `bytes` of `memory`.
     fn place_texels(&mut self, memory: &Memory, bytes: Range<usize>, mut view: ImageView) {
         let skipped = bytes.start % 4;
@@ -86,8 +90,6 @@ pub(crate) struct Bound<'a> {
 
 impl<'a> Bound<'a> {
     pub(crate) fn new(device: &Device, program: &Program, resources: &Resources<'a>) -> Result<Self> {
-        let blank =
-            |slot, origin, is_written| Entry { slot, origin, place: None, is_written, view: None, sampler: None };
         let mut entries = Vec::new();
         for used in program.resources() {
             let (first, last) = (entries.len(), if used.is_array { u32::MAX } else { 0 });
@@ -95,24 +97,36 @@ impl<'a> Bound<'a> {
                 resources.set(used.set).into_iter().flat_map(|it| it.elements(used.binding, last))
             {
                 let slot = (used.set, used.binding, element).into();
-                let mut entry = blank(slot, Origin::Descriptor(descriptor), used.is_written);
+                let mut entry = Entry::new(slot, Origin::Descriptor(descriptor), used.is_written);
                 entry.place_descriptor(descriptor, resources)?;
                 entries.push(entry);
             }
             // An array need only have the elements that are used.
             if used.is_array && entries.len() == first {
-                entries.push(blank((used.set, used.binding).into(), Origin::Descriptor(&Descriptor::Null), false));
+                entries.push(Entry::new((used.set, used.binding).into(), Origin::Descriptor(&Descriptor::Null), false));
             }
         }
         if program.uses_addresses() {
             for (number, buffer) in device.addressed_buffers() {
                 let origin = Origin::Address(buffer.clone());
-                let mut entry = blank(Slot::Memory(number), origin, program.writes_through_addresses());
+                let mut entry = Entry::new(Slot::Memory(number), origin, program.writes_through_addresses());
                 entry.place_buffer(&buffer, buffer.whole().bytes())?;
                 entries.push(entry);
             }
         }
         Ok(Self { entries, push_constants: resources.push_constants })
+    }
+
+    /// Adds the inputs and outputs that have an element for each pixel.
+    pub(crate) fn add_pixel_data(&mut self, data: &'a [(Slot, Descriptor)]) -> Result<()> {
+        for (slot, descriptor) in data {
+            let is_output = matches!(slot, Slot::Output(_) | Slot::BuiltInOutput(_));
+            require!(is_output || matches!(slot, Slot::Input(_) | Slot::BuiltInInput(_)), "{slot} has no pixels");
+            let mut entry = Entry::new(*slot, Origin::Descriptor(descriptor), is_output);
+            entry.place_descriptor(descriptor, &Resources::default())?;
+            self.entries.push(entry);
+        }
+        Ok(())
     }
 
     pub(crate) fn claims(&self) -> impl Iterator<Item = Claim<'_>> {

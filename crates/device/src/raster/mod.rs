@@ -1,8 +1,117 @@
-//! The rasteriser.
+//! The rasteriser, by the Vulkan specification's chapters on drawing, vertex post-processing and rasterisation.
+//!
+//! It is a sort-middle design. Runs of primitives are shaded, clipped and sorted into *packets*, any number at once.
+//! The targets are cut into *bands* of rows, and one thread draws a band from all packets in their order, so blending
+//! sees primitives in order and no two threads share a pixel.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `plan` | Works out once how the shaders and the state fit together |
+//! | `schedule` | Hands packets and bands to threads |
+//! | `assembly` | Says which vertices each primitive has |
+//! | `fetch`, `vertices` | Read attributes, and run the vertex shader |
+//! | `clip`, `setup` | Clip, snap to the subpixel grid, cull, and turn points and lines into triangles |
+//! | `packet` | Holds those triangles, sorted by band |
+//! | `coverage` | Finds the samples of a triangle, in *blocks* of eight by two pixels, which are one vector of quads |
+//! | `interpolate` | Gives the fragment shader its inputs |
+//! | `fragments` | Gathers blocks into batches, runs the shader, and merges what it gives |
+//! | `depth`, `blend`, `surface` | Depth and stencil tests, blending, and the memory of targets |
 
-use crate::{Device, DeviceError, Draw, DrawCall, Outcome, Result};
+mod assembly;
+mod blend;
+mod clip;
+mod coverage;
+mod depth;
+mod fetch;
+mod fragments;
+mod interpolate;
+mod packet;
+mod plan;
+mod schedule;
+mod setup;
+mod surface;
+mod vertices;
 
-pub(crate) fn draw(_: &Device, draw: &Draw<'_>, _: &[DrawCall]) -> Result<Outcome> {
-    let _ = draw.pipeline.fragment().map(|stage| &stage.options);
-    Err(DeviceError::Unsupported("the device does not draw".to_owned()))
+use crate::binding::Bound;
+use crate::incident::{Scene, spaced_label};
+use crate::lending::{Loan, Usage, lend};
+use crate::{Device, Draw, DrawCall, Outcome, Result};
+use assembly::Indices;
+use plan::Plan;
+use schedule::{Failure, Pass};
+use surface::Planes;
+
+/// The lanes of a block: four quads side by side.
+const BLOCK_LANES: usize = 16;
+/// The columns of a block.
+const BLOCK_WIDTH: usize = 8;
+/// The rows of a band.
+const BAND_ROWS: u32 = 16;
+/// The most samples in a pixel.
+const MAX_SAMPLES: usize = 4;
+
+/// A word for each lane of a block.
+type BlockWords = [u32; BLOCK_LANES];
+/// For each sample, a bit for each lane of a block.
+type Coverage = [u16; MAX_SAMPLES];
+
+/// The column and the row in a block of each of its lanes.
+const LANE_X: [i32; BLOCK_LANES] = [0, 1, 0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7];
+const LANE_Y: [i32; BLOCK_LANES] = [0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1];
+
+/// The lanes that have a bit in `bits`, lowest first.
+#[inline(always)]
+fn lanes_of(mut bits: u16) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % BLOCK_LANES)?;
+        bits &= bits - 1;
+        Some(lane)
+    })
+}
+
+/// The lanes in which any sample is covered.
+#[inline(always)]
+fn any_sample(coverage: &Coverage) -> u16 {
+    coverage.iter().fold(0, |any, bits| any | bits)
+}
+
+pub(crate) fn draw(device: &Device, draw: &Draw<'_>, calls: &[DrawCall]) -> Result<Outcome> {
+    let plan = Plan::new(draw, calls)?;
+    let vertex = Bound::new(device, &plan.vertex.program, &draw.resources)?;
+    let mut fragment = plan.fragment.map(|stage| Bound::new(device, &stage.program, &draw.resources)).transpose()?;
+    if let Some(fragment) = &mut fragment {
+        fragment.add_pixel_data(draw.pixel_data)?;
+    }
+    let mut claims: Vec<_> = vertex.claims().chain(fragment.iter().flat_map(Bound::claims)).collect();
+    claims.extend(plan.targets.iter().map(|target| target.view.first_level(target.usage)));
+    claims.extend(draw.indices.map(|indices| indices.range.claim(Usage::Read)));
+    claims.extend(plan.fetches.iter().filter_map(|fetch| Some(fetch.buffer?.range.claim(Usage::Read))));
+
+    let mut outcome = Outcome::default();
+    let ended = lend(&claims, |loans| {
+        let loans = &mut loans.into_iter();
+        let mut vertex_bindings = vertex.bindings(loans);
+        let mut fragment_bindings = fragment.as_ref().map(|bound| bound.bindings(loans));
+        let mut loans = loans.map(Loan::plain);
+        let mut planes = Planes::new(&plan, &mut loans);
+        let indices = draw.indices.and_then(|indices| Some((indices.ty, loans.next()?)));
+        let buffers: Vec<_> = plan.fetches.iter().map(|fetch| fetch.buffer.and_then(|_| loans.next())).collect();
+        let pass = Pass {
+            plan: &plan,
+            calls,
+            indices: indices.as_ref().map(|(ty, bytes)| Indices { ty: *ty, bytes: bytes.get() }),
+            buffers: buffers.iter().map(|bytes| bytes.as_ref().map_or(&[][..], |it| it.get())).collect(),
+            observer: device.observer(),
+        };
+        Ok(pass.run(&mut vertex_bindings, fragment_bindings.as_mut(), &mut planes, &mut outcome))
+    })?;
+    if let Err(failure) = ended {
+        let ((stage, bound), error) = match (failure, plan.fragment.zip(fragment.as_ref())) {
+            (Failure::Fragment(error), Some(fragment)) => (fragment, error),
+            (Failure::Vertex(error) | Failure::Fragment(error), _) => ((plan.vertex, &vertex), error),
+        };
+        let command = &|| format!("the draw{}", spaced_label(draw.label));
+        Scene { pipeline: draw.pipeline, stage, bound, command }.record(error, &mut outcome)?;
+    }
+    Ok(outcome)
 }
