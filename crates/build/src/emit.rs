@@ -2,7 +2,8 @@
 
 use crate::instruction::Head;
 use crate::{AnyId, Error, ExtSet, IdKind, Instruction, Instructions, Op, Operands, Problem, ResultId};
-use crate::{SetId, TypeId, ValueId, ext};
+use crate::{Literal, SetId, TypeId, ValueId, ext};
+use spirvkit_core::Scalar;
 
 /// Takes instructions. Implement it to get every method of [`Instructions`] and [`Shorthands`](crate::Shorthands).
 ///
@@ -146,6 +147,14 @@ pub(crate) fn untyped<const OP: u32, R: ResultId>(out: &mut impl Emit, operands:
 pub(crate) fn typed<const OP: u32, R: ResultId>(out: &mut impl Emit, ty: TypeId, operands: impl Operands) -> R {
     let head = const { Head::of(Op(OP), Some(R::KIND), true) };
     or_placeholder(out.emit(Instruction { head, result_type: Some(ty), operands }))
+}
+
+/// Emits a constant or a specialisation constant that is one number.
+#[inline(always)]
+pub(crate) fn number<const OP: u32, L: Literal>(out: &mut impl Emit, ty: TypeId, value: L) -> ValueId {
+    let has_signed_literal = L::SCALAR == Scalar::Signed;
+    let head = Head { has_signed_literal, ..const { Head::of(Op(OP), Some(IdKind::Value), true) } };
+    or_placeholder(out.emit(Instruction { head, result_type: Some(ty), operands: value }))
 }
 
 /// Emits an instruction of an extended set.

@@ -14,7 +14,7 @@ use std::{fmt, io};
 /// let error = b.finish().unwrap_err();
 /// assert_eq!((error.op, error.problem), (Some(Op::IAdd), Problem::OutsideFunction));
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Error {
     /// The instruction at fault, unless it is the module as a whole.
     pub op: Option<Op>,
@@ -36,6 +36,8 @@ pub enum Problem {
     Gap,
     /// A constant's literal has more or fewer words than its type or is out of its range, or that is not a number type.
     LiteralWidth(TypeId),
+    /// A float constant of this type is given a signed integer, whose bits are another number.
+    IntegerForFloat(TypeId),
     /// `OpSpecConstantOp` cannot name the instruction.
     NotSpecializable,
     /// The instruction belongs in a function or graph, and none is open.
@@ -93,6 +95,9 @@ impl fmt::Display for Problem {
             Self::Nul => f.write_str("a string holds a NUL, which would end it early"),
             Self::Gap => f.write_str("an operand is given after an optional one that is left out"),
             Self::LiteralWidth(ty) => write!(f, "{ty} is not a number type that the literal fits: check its suffix"),
+            Self::IntegerForFloat(ty) => {
+                write!(f, "{ty} is a float type: write `1.0f32` for the value, or `1u32` for its bits")
+            }
             Self::NotSpecializable => f.write_str("`OpSpecConstantOp` cannot name this instruction"),
             Self::OutsideFunction => f.write_str("no function or graph that could hold it is open"),
             Self::OutsideBlock => f.write_str("no block is open: start one with `label` or `begin_block`"),
@@ -128,6 +133,13 @@ impl fmt::Display for Error {
             Some(op) => write!(f, "`{op}`: {}", self.problem),
             None => self.problem.fmt(f),
         }
+    }
+}
+
+/// The same as `Display`, since that is what `unwrap` and a failing `main` show.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

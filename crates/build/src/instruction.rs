@@ -28,6 +28,8 @@ pub(crate) struct Head {
     pub chosen_id: Option<AnyId>,
     /// Whether a shorthand emits it beside the instruction that was asked for, so that no change is meant for it.
     pub is_supporting: bool,
+    /// Whether its literal is a signed integer, which is never meant as the bits of a float.
+    pub has_signed_literal: bool,
 }
 
 impl Head {
@@ -53,7 +55,16 @@ impl Head {
             _ => matches!(placement, Placement::In(section) if section as u8 <= Section::Modes as u8),
         };
         let result_word = if result.is_some() { 1 + is_typed as u8 } else { 0 };
-        Self { op, placement, is_shared, result, result_word, chosen_id: None, is_supporting: false }
+        Self {
+            op,
+            placement,
+            is_shared,
+            result,
+            result_word,
+            chosen_id: None,
+            is_supporting: false,
+            has_signed_literal: false,
+        }
     }
 }
 

@@ -6,7 +6,9 @@
 //!   and constant once.
 //! - [`Writer`] sends each instruction straight to a vector, a writer or a closure.
 //!
-//! No method returns an error. The first misuse is kept, and finishing returns it.
+//! The [`frontend`] is a layer over the builder for compilers, with typed values, SSA variables and debug information.
+//!
+//! No method of the builder or the writer returns an error. The first misuse is kept, and finishing returns it.
 //!
 //! ```
 //! use spirvkit_build::*;
@@ -32,6 +34,7 @@
 mod emit;
 mod encode;
 mod error;
+pub mod frontend;
 mod id;
 mod imports;
 mod instruction;

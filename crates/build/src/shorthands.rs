@@ -1,6 +1,6 @@
 //! The methods that are written by hand.
 
-use crate::emit::{Change, plain, supporting, typed};
+use crate::emit::{Change, number, plain, supporting};
 use crate::encode::{Carrier, Each};
 use crate::instruction::MAX_WORDS;
 use crate::*;
@@ -109,17 +109,18 @@ pub trait Shorthands: Emit {
     }
 
     /// Writes `OpConstant`. The value's bits are written as they are, so give a 16-bit float as a `u16`.
+    /// The builder refuses a signed integer for a float, as in `constant(float, 1)`.
     #[doc(alias = "OpConstant")]
     #[inline]
     fn constant(&mut self, result_type: TypeId, value: impl Literal) -> ValueId {
-        typed::<{ Op::Constant.0 }, _>(self, result_type, value)
+        number::<{ Op::Constant.0 }, _>(self, result_type, value)
     }
 
     /// Writes `OpSpecConstant`.
     #[doc(alias = "OpSpecConstant")]
     #[inline]
     fn spec_constant(&mut self, result_type: TypeId, default: impl Literal) -> ValueId {
-        typed::<{ Op::SpecConstant.0 }, _>(self, result_type, default)
+        number::<{ Op::SpecConstant.0 }, _>(self, result_type, default)
     }
 
     /// Writes `OpSwitch`. The literals are as wide as the selector.

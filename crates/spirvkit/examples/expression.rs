@@ -1,149 +1,134 @@
-//! A small compiler from an expression in `x` and `y` to a fragment shader that plots it.
+//! A small compiler from an expression in `x` and `y` to a fragment shader that plots it, with debug information.
 //!
 //! ```text
 //! cargo run --example expression -- plot.spv "(if (< x y) (sum 4 (sin (* i x))) (sqrt y))"
 //! ```
 //!
-//! `(sum N E)` adds up `E` for `i` from 0 to `N - 1`.
+//! `(sum N E)` adds up `E` for `i` from 0 to `N - 1`. Code is written while the text is parsed, in one pass.
 
-use spirvkit::build::*;
-use std::cell::RefCell;
-use std::iter::Peekable;
+use spirvkit::build::frontend::*;
+use spirvkit::build::{ExecutionMode, ExecutionModel, FinishValidated, LoopControl, SourceLanguage, Target};
 
 const DEFAULT: &str = "(if (< x y) (sum 4 (/ (sin (* i x)) (+ i 1))) (- (sqrt y) 1))";
-/// Parsing and lowering recurse.
+/// Compiling recurses.
 const MAX_DEPTH: usize = 64;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-
-enum Expression<'a> {
-    Atom(&'a str),
-    Call(&'a str, Vec<Self>),
-}
 
 fn main() -> Result<()> {
     let mut arguments = std::env::args().skip(1);
     let path = arguments.next().ok_or("usage: expression OUT.spv [EXPRESSION]")?;
     let source = arguments.next().unwrap_or_else(|| DEFAULT.to_owned());
-    let spaced = source.replace('(', " ( ").replace(')', " ) ");
-    let mut tokens = spaced.split_whitespace().peekable();
-    let expression = parse(&mut tokens, 0)?;
-    if let Some(extra) = tokens.next() {
-        return Err(format!("`{extra}` comes after the end of the expression").into());
+
+    let mut f = Frontend::new(Target::VULKAN_1_1, DebugLevel::Full);
+    let file = f.add_file("plot", SourceLanguage::Unknown, Some(&source));
+    f.set_location(file, 1, 1);
+    let (void, float) = (f.void_type(), f.scalar_type::<f32>());
+    let vec2 = f.vector_type(float, 2)?;
+    let (input, output) = (f.input("point", vec2, 0)?, f.output("height", float, 0)?);
+    let (main, plot) =
+        (f.declare_function("main", void, &[])?, f.declare_function("plot", float, &[("x", float), ("y", float)])?);
+    f.entry_point(ExecutionModel::Fragment, main, &[ExecutionMode::OriginUpperLeft])?;
+
+    f.begin_function(main)?;
+    let point = f.load(input)?;
+    let coordinates = [f.extract(point, 0)?, f.extract(point, 1)?];
+    let height = f.call(plot, &coordinates)?;
+    f.store(output, height)?;
+    f.end_function()?;
+
+    let names = ["x", "y"].into_iter().zip(f.begin_function(plot)?).collect();
+    let mut compiler = Compiler { file, source: &source, rest: &source, names };
+    let value = compiler.expression(&mut f, 0)?;
+    compiler.expect("")?;
+    f.return_value(value)?;
+    f.end_function()?;
+    Ok(std::fs::write(path, f.finish_validated()?.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>())?)
+}
+
+struct Compiler<'a> {
+    file: SourceFile,
+    source: &'a str,
+    /// The text that has not been parsed.
+    rest: &'a str,
+    /// The variables in scope, innermost last.
+    names: Vec<(&'a str, Val)>,
+}
+
+impl<'a> Compiler<'a> {
+    /// The next bracket or word, which is empty at the end.
+    fn token(&mut self) -> &'a str {
+        let text = self.rest.trim_start();
+        let end = text.find(|c: char| c.is_whitespace() || "()".contains(c)).map_or(text.len(), |end| end.max(1));
+        self.rest = &text[end..];
+        &text[..end]
     }
-    let words = compile(&expression)?;
-    Ok(std::fs::write(path, words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())?)
-}
 
-fn parse<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>, depth: usize) -> Result<Expression<'a>> {
-    match tokens.next().ok_or("the expression ends early")? {
-        "(" if depth == MAX_DEPTH => Err(format!("the expression nests deeper than {MAX_DEPTH}").into()),
-        "(" => {
-            let (operator, mut operands) = (tokens.next().ok_or("an operator is missing")?, Vec::new());
-            while tokens.next_if_eq(&")").is_none() {
-                operands.push(parse(tokens, depth + 1)?);
-            }
-            Ok(Expression::Call(operator, operands))
-        }
-        atom => Ok(Expression::Atom(atom)),
-    }
-}
-
-fn compile(expression: &Expression) -> Result<Vec<u32>> {
-    let mut b = Builder::new(Target::VULKAN_1_1).declare_requirements().fill_interfaces();
-    b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
-    let (void, float, vec2) = (b.type_void(), b.type_of::<f32>(), b.vector_of::<f32>(2));
-
-    let back_end = BackEnd { float, errors: RefCell::default() };
-    let plot = b.define_function(float, [float, float], |b, [x, y]| {
-        let value = back_end.lower(b, expression, Scope { x, y, i: None });
-        b.return_value(value);
-    });
-    let errors = back_end.errors.into_inner();
-    if !errors.is_empty() {
-        return Err(errors.join("; ").into());
+    fn expect(&mut self, wanted: &str) -> Result<()> {
+        let found = self.token();
+        if found == wanted { Ok(()) } else { Err(format!("expected `{wanted}`, and found `{found}`").into()) }
     }
 
-    let (input, output) = (b.variable_of(vec2, StorageClass::Input), b.variable_of(float, StorageClass::Output));
-    b.decorate(input, Decoration::Location(0));
-    b.decorate(output, Decoration::Location(0));
-    let main = b.define_function(void, [], |b, []| {
-        let point = b.load(vec2, input, None);
-        let coordinates = [0, 1].map(|axis| b.composite_extract(float, point, [axis]));
-        let value = b.function_call(float, plot, coordinates);
-        b.store(output, value, None);
-    });
-    b.entry_point(ExecutionModel::Fragment, main, "main", []);
-    b.execution_mode(main, ExecutionMode::OriginUpperLeft);
-    Ok(b.finish_validated()?)
-}
-
-struct BackEnd {
-    float: TypeId,
-    errors: RefCell<Vec<String>>,
-}
-
-#[derive(Clone, Copy)]
-struct Scope {
-    x: ValueId,
-    y: ValueId,
-    i: Option<ValueId>,
-}
-
-impl BackEnd {
-    fn lower(&self, b: &mut Builder, expression: &Expression, scope: Scope) -> ValueId {
-        let float = self.float;
-        let (operator, operands) = match (expression, scope.i) {
-            (Expression::Atom("x"), _) => return scope.x,
-            (Expression::Atom("y"), _) => return scope.y,
-            (Expression::Atom("i"), Some(i)) => return i,
-            (Expression::Atom(text), _) => match text.parse::<f32>() {
-                Ok(number) => return b.constant(float, number),
-                Err(_) => return self.refuse(b, format!("`{text}` is not a number or a variable")),
-            },
-            (Expression::Call(operator, operands), _) => (*operator, &operands[..]),
-        };
-        match (operator, operands) {
-            ("if", [Expression::Call("<", sides), then, otherwise]) if sides.len() == 2 => {
-                let (left, right) = (self.lower(b, &sides[0], scope), self.lower(b, &sides[1], scope));
-                let boolean = b.type_bool();
-                let is_less = b.f_ord_less_than(boolean, left, right);
-                b.if_else_value(float, is_less, |b| self.lower(b, then, scope), |b| self.lower(b, otherwise, scope))
-            }
-            ("sum", [count, term]) => self.sum(b, count, term, scope),
-            _ => {
-                let values: Vec<ValueId> = operands.iter().map(|operand| self.lower(b, operand, scope)).collect();
-                match (operator, &values[..]) {
-                    ("+", &[left, right]) => b.f_add(float, left, right),
-                    ("-", &[left, right]) => b.f_sub(float, left, right),
-                    ("*", &[left, right]) => b.f_mul(float, left, right),
-                    ("/", &[left, right]) => b.f_div(float, left, right),
-                    ("sin", &[angle]) => b.glsl().sin(float, angle),
-                    ("sqrt", &[square]) => b.glsl().sqrt(float, square),
-                    _ => self.refuse(b, format!("no `{operator}` takes these operands")),
+    fn expression(&mut self, f: &mut Frontend, depth: usize) -> Result<Val> {
+        let before = &self.source[..self.source.len() - self.rest.trim_start().len()];
+        let (line, column) = (before.split('\n').count(), before.chars().rev().take_while(|&c| c != '\n').count() + 1);
+        let operator = match self.token() {
+            "(" if depth < MAX_DEPTH => self.token(),
+            "(" => return Err(format!("the expression nests deeper than {MAX_DEPTH}").into()),
+            atom => match self.names.iter().rfind(|(name, _)| *name == atom) {
+                Some(&(_, value)) => return Ok(value),
+                None => {
+                    return Ok(
+                        f.constant_of(atom.parse::<f32>().map_err(|_| format!("`{atom}` is no number or variable"))?)
+                    );
                 }
-            }
-        }
+            },
+        };
+        let first = self.expression(f, depth + 1)?;
+        let second = if "+-*/<".contains(operator) { self.expression(f, depth + 1)? } else { first };
+        f.set_location(self.file, line as u32, column as u32);
+        // The front end checks the types, so `(+ x (< x y))` is an error.
+        let value = match operator {
+            "+" => f.add(first, second)?,
+            "-" => f.sub(first, second)?,
+            "*" => f.mul(first, second)?,
+            "/" => f.div(first, second)?,
+            "<" => f.compare(Comparison::Less, first, second)?,
+            "sin" => f.math(Math::Sin, &[first])?,
+            "sqrt" => f.math(Math::Sqrt, &[first])?,
+            "if" => self.choice(f, first, depth + 1)?,
+            "sum" => self.sum(f, first, depth + 1)?,
+            _ => return Err(format!("there is no operator `{operator}`").into()),
+        };
+        self.expect(")").map(|()| value)
     }
 
-    fn sum(&self, b: &mut Builder, count: &Expression, term: &Expression, scope: Scope) -> ValueId {
-        let (float, int, count) = (self.float, b.type_of::<i32>(), self.lower(b, count, scope));
-        let range = b.constant_of(0i32)..b.convert_f_to_s(int, count);
-        // However deep in other constructs this is, the variable goes to the function's first block.
-        let (total, zero) = (b.variable_of(float, StorageClass::Function), b.constant_of(0f32));
-        b.store(total, zero, None);
-        b.for_range::<i32>(LoopControl::new(), range, |b, counter, _| {
-            let i = Some(b.convert_s_to_f(float, counter));
-            let (term, so_far) = (self.lower(b, term, Scope { i, ..scope }), b.load(float, total, None));
-            let sum = b.f_add(float, so_far, term);
-            b.store(total, sum, None);
-        });
-        b.load(float, total, None)
+    fn choice(&mut self, f: &mut Frontend, condition: Val, depth: usize) -> Result<Val> {
+        f.begin_if(condition)?;
+        let then = self.expression(f, depth)?;
+        let result = f.declare_variable("", then)?;
+        f.begin_else()?;
+        let otherwise = self.expression(f, depth)?;
+        f.set(result, otherwise)?;
+        f.end_if()?;
+        Ok(f.get(result)?)
     }
 
-    /// Notes an error, and gives a value to go on with.
-    fn refuse(&self, b: &mut Builder, message: String) -> ValueId {
-        self.errors.borrow_mut().push(message);
-        b.undef(self.float)
+    fn sum(&mut self, f: &mut Frontend, count: Val, depth: usize) -> Result<Val> {
+        let (start, step, zero) = (f.constant_of(0i32), f.constant_of(1i32), f.constant_of(0f32));
+        let count = f.convert(count, start.ty())?;
+        let (counter, total) = (f.declare_variable("i", start)?, f.declare_variable("total", zero)?);
+        let terms = f.begin_loop(LoopControl::new())?;
+        let (i, so_far) = (f.get(counter)?, f.get(total)?);
+        let goes_on = f.compare(Comparison::Less, i, count)?;
+        f.break_unless(goes_on, terms)?;
+        self.names.push(("i", f.convert(i, zero.ty())?));
+        let term = self.expression(f, depth)?;
+        self.names.pop();
+        let (sum, next) = (f.add(so_far, term)?, f.add(i, step)?);
+        f.set(total, sum)?;
+        f.set(counter, next)?;
+        f.end_loop()?;
+        Ok(so_far)
     }
 }

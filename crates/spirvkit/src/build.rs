@@ -6,7 +6,8 @@ pub use validated::{FinishValidated, Rejected};
 
 #[cfg(feature = "validate")]
 mod validated {
-    use super::{Builder, Error};
+    use super::frontend::Frontend;
+    use super::{Builder, Error, Target};
     use crate::validate::Validate;
     use crate::{Diagnostics, Module};
     use std::fmt;
@@ -35,15 +36,26 @@ mod validated {
 
     impl FinishValidated for Builder {
         fn finish_validated(&mut self) -> Result<Vec<u32>, Rejected> {
-            let words = self.finish().map_err(Rejected::Misuse)?;
-            match Module::from_words(&words[..]).and_then(|module| module.validate(self.target())) {
-                Ok(_warnings) => Ok(words),
-                Err(diagnostics) => Err(Rejected::Invalid { words, diagnostics }),
-            }
+            validated(self.finish(), self.target())
         }
     }
 
-    /// Why [`finish_validated`](FinishValidated::finish_validated) gave no module.
+    impl FinishValidated for Frontend {
+        fn finish_validated(&mut self) -> Result<Vec<u32>, Rejected> {
+            validated(self.finish(), self.target())
+        }
+    }
+
+    fn validated(finished: Result<Vec<u32>, Error>, target: Target) -> Result<Vec<u32>, Rejected> {
+        let words = finished.map_err(Rejected::Misuse)?;
+        match Module::from_words(&words[..]).and_then(|module| module.validate(target)) {
+            Ok(_warnings) => Ok(words),
+            Err(diagnostics) => Err(Rejected::Invalid { words, diagnostics }),
+        }
+    }
+
+    /// Why [`finish_validated`](FinishValidated::finish_validated) gave no module. With the feature `report`, it displays
+    /// as the command reports errors: with names, the instructions at fault and their source lines.
     ///
     /// See the [example of `FinishValidated`](FinishValidated).
     pub enum Rejected {
@@ -62,6 +74,12 @@ mod validated {
         fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             match self {
                 Self::Misuse(error) => error.fmt(f),
+                #[cfg(feature = "report")]
+                Self::Invalid { words, diagnostics } => match Module::from_words_lenient(&words[..]) {
+                    Ok(module) => crate::report::Source::new("the built module", module).report(diagnostics).fmt(f),
+                    Err(_) => diagnostics.fmt(f),
+                },
+                #[cfg(not(feature = "report"))]
                 Self::Invalid { diagnostics, .. } => diagnostics.fmt(f),
             }
         }

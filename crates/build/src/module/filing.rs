@@ -1,6 +1,6 @@
 //! Finds the place of each instruction that is not plain code in an open block.
 
-use super::{Builder, Frame, Record, Splice};
+use super::{Builder, Frame, Record};
 use crate::instruction::Head;
 use crate::{AnyId, LabelId, Op, Problem, StorageClass};
 use spirvkit_core::grammar::ext::shader_debug_info;
@@ -162,7 +162,7 @@ impl Builder {
         let label = self.define(head)?;
         self.block = label.map(AnyId::cast::<LabelId>);
         if let Frame::Signature { id, .. } = self.frame {
-            self.frame = Frame::Body { id, locals: self.open_splice() };
+            self.frame = Frame::Body { id, locals: self.leave_gap() };
         }
         Ok(label)
     }
@@ -170,20 +170,11 @@ impl Builder {
     fn close_function(&mut self) -> Result<(), Problem> {
         self.check_terminated()?;
         match std::mem::replace(&mut self.frame, Frame::None) {
-            Frame::Body { locals, .. } => {
-                self.splices[locals].words = self.spliced.len()..self.spliced.len() + self.locals.len();
-                self.spliced.append(&mut self.locals);
-            }
+            Frame::Body { locals, .. } => self.gaps.fill(locals, &mut self.locals, 0),
             Frame::Signature { start, .. } if self.locals.is_empty() => self.move_to(Section::Declarations, start),
             _ => return Err(Problem::OutsideBlock),
         }
         Ok(())
-    }
-
-    /// Leaves room at the end of the code for words that come later.
-    pub(super) fn open_splice(&mut self) -> usize {
-        self.splices.push(Splice { at: self.code.len(), words: 0..0 });
-        self.splices.len() - 1
     }
 }
 

@@ -53,8 +53,8 @@ impl Builder {
     }
 
     fn join(&self, words: &mut Vec<u32>) -> Result<(), Error> {
-        let parts = self.sections.iter().chain([&self.code, &self.spliced]);
-        let length = Header::WORDS + parts.map(Vec::len).sum::<usize>();
+        let parts = self.sections.iter().chain([&self.code]);
+        let length = Header::WORDS + parts.map(Vec::len).sum::<usize>() + self.gaps.word_count();
         if length > MAX_MODULE_BYTES / 4 || self.next_id == AnyId::LAST {
             return Err(Problem::TooLarge.into());
         }
@@ -64,13 +64,7 @@ impl Builder {
         words.extend_from_slice(&Header { version, generator: self.generator, bound, schema: 0 }.words());
         let (before, after) = self.sections.split_at(Section::Definitions as usize);
         before.iter().filter(|section| !section.is_empty()).for_each(|section| words.extend_from_slice(section));
-        let mut copied = 0;
-        for splice in self.splices.iter().filter(|splice| !splice.words.is_empty()) {
-            words.extend_from_slice(&self.code[copied..splice.at]);
-            words.extend_from_slice(&self.spliced[splice.words.clone()]);
-            copied = splice.at;
-        }
-        words.extend_from_slice(&self.code[copied..]);
+        self.gaps.splice_into(&self.code, words);
         after.iter().for_each(|section| words.extend_from_slice(section));
         Ok(())
     }

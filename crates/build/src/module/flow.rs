@@ -1,9 +1,6 @@
 //! Functions, structured control flow, and phis that are completed later.
 
-use super::Builder;
-use super::filing::move_tail;
-use crate::encode::Each;
-use crate::instruction::Head;
+use super::{Builder, Gap};
 use crate::*;
 
 /// Where the body of a loop can branch to.
@@ -54,7 +51,7 @@ pub struct Loop {
 pub struct OpenPhi {
     id: ValueId,
     ty: TypeId,
-    splice: usize,
+    gap: Gap,
 }
 
 impl OpenPhi {
@@ -194,21 +191,12 @@ impl Builder {
         if self.block.is_none() {
             self.fail(self.outside().at(Op::Phi));
         }
-        OpenPhi { id: self.reserve(), ty: result_type, splice: self.open_splice() }
+        OpenPhi { id: self.reserve(), ty: result_type, gap: self.leave_gap() }
     }
 
     /// Gives a phi its incoming values, each with the block that it comes from, at any time before finishing.
     pub fn complete_phi(&mut self, phi: OpenPhi, incoming: impl IntoIterator<Item = (ValueId, LabelId)>) {
-        let head = Head { chosen_id: Some(phi.id.into()), ..const { Head::of(Op::Phi, Some(IdKind::Value), true) } };
-        let (start, position) = (self.code.len(), self.spliced.len());
-        if !self.append(Instruction { head, result_type: Some(phi.ty), operands: Each(incoming) }) {
-            return;
-        }
-        move_tail(&mut self.code, start, &mut self.spliced);
-        match (self.define(&head), self.splices.get_mut(phi.splice)) {
-            (Ok(_), Some(splice)) => splice.words = position..self.spliced.len(),
-            _ => self.fail(Problem::NotReserved(phi.id.into()).at(Op::Phi)),
-        }
+        self.fill_gap(phi.gap, |b| _ = b.with_id(phi.id).phi(phi.ty, incoming));
     }
 
     /// Fills the block `label` and branches to `next`. Returns what `fill` gave and the block that branches, unless

@@ -7,12 +7,14 @@ mod demands;
 mod filing;
 mod finish;
 mod flow;
+mod gaps;
 mod interfaces;
 mod layout;
 mod requirements;
 mod sharing;
 
 pub use flow::{Loop, OpenPhi};
+pub(crate) use gaps::Gap;
 pub use layout::{LaidOut, Layout};
 
 use crate::imports::Imports;
@@ -47,7 +49,7 @@ pub struct Builder {
     generator: u32,
     declares_requirements: bool,
     fills_interfaces: bool,
-    /// The function definitions, without what `splices` adds.
+    /// The function definitions, without what fills their gaps.
     code: Vec<u32>,
     /// Every other section.
     sections: Sections,
@@ -57,9 +59,7 @@ pub struct Builder {
     frame: Frame,
     /// The open function's variables.
     locals: Vec<u32>,
-    /// In the order of the code.
-    splices: Vec<Splice>,
-    spliced: Vec<u32>,
+    gaps: gaps::Gaps,
     /// Where the last `OpLine` or `OpNoLine` among the globals is.
     global_line: Range<usize>,
     /// By id, as far as the last one that has a record.
@@ -83,20 +83,12 @@ enum Frame {
         id: AnyId,
         start: usize,
     },
-    /// A function with a block, and the splice that will hold its variables.
+    /// A function with a block, and the gap that will hold its variables.
     Body {
         id: AnyId,
-        locals: usize,
+        locals: Gap,
     },
     Graph(AnyId),
-}
-
-/// Words that belong at an earlier place in the code than where it had got to when they became known.
-#[derive(Clone, Debug)]
-struct Splice {
-    at: usize,
-    /// A part of `Builder::spliced`.
-    words: Range<usize>,
 }
 
 /// What is kept about an id.
@@ -138,8 +130,7 @@ impl Builder {
             block: None,
             frame: Frame::None,
             locals: Vec::new(),
-            splices: Vec::new(),
-            spliced: Vec::new(),
+            gaps: gaps::Gaps::default(),
             global_line: 0..0,
             records: Vec::with_capacity(128),
             undefined: 0,
@@ -201,8 +192,7 @@ impl Builder {
             block,
             frame,
             locals,
-            splices,
-            spliced,
+            gaps,
             global_line,
             records,
             undefined,
@@ -211,9 +201,14 @@ impl Builder {
             layouts,
             error,
         } = self;
-        sections.iter_mut().chain([code, locals, spliced]).for_each(Vec::clear);
-        (*next_id, *block, *frame, *global_line, *undefined, *error) = (AnyId::FIRST, None, Frame::None, 0..0, 0, None);
-        splices.clear();
+        sections.iter_mut().chain([code, locals]).for_each(Vec::clear);
+        *next_id = AnyId::FIRST;
+        *block = None;
+        *frame = Frame::None;
+        *global_line = 0..0;
+        *undefined = 0;
+        *error = None;
+        gaps.clear();
         records.clear();
         shared.clear();
         imports.clear();

@@ -67,6 +67,9 @@ impl Builder {
     /// Moves the instruction at `start` to `section`, unless an equal one there can stand in for it.
     #[inline(never)]
     pub(super) fn declare(&mut self, head: &Head, start: usize, section: Section) -> Result<Option<AnyId>, Problem> {
+        if head.has_signed_literal {
+            self.check_not_float(start)?;
+        }
         // An instruction of the greatest length may be continued, so that its own words do not identify it.
         if !head.is_shared || self.code.len() - start == MAX_WORDS {
             return self.add(head, start, section, Holders::Exclusive);
@@ -118,6 +121,16 @@ impl Builder {
         }
         self.move_to(section, start);
         Ok(id)
+    }
+
+    /// Refuses the constant at `start` if it is a float whose signed literal would be taken for its bits.
+    fn check_not_float(&self, start: usize) -> Result<(), Problem> {
+        let &[_, ty, _, ref literal @ ..] = &self.code[start..] else { return Ok(()) };
+        let is_float = self.type_words(ty).first().is_some_and(|&first| opcode(first) == Op::TypeFloat);
+        match TypeId::new(ty) {
+            Some(ty) if is_float && literal.iter().any(|&word| word != 0) => Err(Problem::IntegerForFloat(ty)),
+            _ => Ok(()),
+        }
     }
 
     fn check_literal(&self, start: usize) -> Result<(), Problem> {

@@ -118,6 +118,13 @@ fn operands_must_be_encodable() {
     });
     fails(|b| {
         let float = b.type_of::<f32>();
+        assert_eq!(b.constant(float, 0), b.constant_of(0f32));
+        b.constant(float, 1u32);
+        b.constant(float, 1);
+        Problem::IntegerForFloat(float).at(Op::Constant)
+    });
+    fails(|b| {
+        let float = b.type_of::<f32>();
         b.constant(float, 1.0);
         Problem::LiteralWidth(float).at(Op::Constant)
     });
