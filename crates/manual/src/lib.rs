@@ -4,6 +4,9 @@
 #[doc = include_str!("../../../docs/builder.md")]
 mod builder {}
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/frontend.md")]
+mod frontend {}
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/graph.md")]
 mod graph {}
 #[cfg(doctest)]
