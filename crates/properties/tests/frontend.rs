@@ -81,7 +81,10 @@ fn interpret(code: &[Statement], values: &mut [u32], depth: usize) -> std::resul
         outcome.or_else(|jump| if jump == ours { Ok(()) } else { Err(jump) })
     };
     code.iter().try_for_each(|statement| match *statement {
-        Statement::Assign(a, b, constant) => Ok(values[a] = values[b].wrapping_mul(3).wrapping_add(constant)),
+        Statement::Assign(a, b, constant) => {
+            values[a] = values[b].wrapping_mul(3).wrapping_add(constant);
+            Ok(())
+        }
         Statement::If(a, ref then, _) if values[a] & 2 != 0 => interpret(then, values, depth),
         Statement::If(_, _, ref otherwise) => interpret(otherwise.as_deref().unwrap_or(&[]), values, depth),
         Statement::Loop { ref body, ref continuing, .. } => {

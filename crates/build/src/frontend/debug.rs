@@ -169,9 +169,12 @@ impl Frontend {
     /// Ends the innermost lexical block.
     #[track_caller]
     pub fn end_scope(&mut self) -> Result<(), Mistake> {
-        self.checked("end_scope", |f| match f.debug.scopes.len() {
-            2.. if f.body.is_some() => Ok(_ = f.debug.scopes.pop()),
-            _ => Err(MistakeKind::Nesting("no lexical block is open")),
+        self.checked("end_scope", |f| {
+            if f.body.is_none() || f.debug.scopes.len() < 2 {
+                return Err(MistakeKind::Nesting("no lexical block is open"));
+            }
+            f.debug.scopes.pop();
+            Ok(())
         })
     }
 
