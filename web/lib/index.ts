@@ -51,12 +51,16 @@ export function reflect(input: Input): Reflection {
 }
 
 /** A module's functions in order. One that is only declared has no blocks. */
-export function functions(input: Input): { name: string; blocks: number }[] {
+export function functions(input: Input): { name: string; blocks: number; entryPoint: boolean }[] {
   return JSON.parse(call(() => wasm.functions(bytes(input))));
 }
 
-/** The control flow of the function at `index` of `functions`, as Graphviz DOT. An outline has only the labels. */
-export function controlFlow(input: Input, index: number, options: { outline?: boolean } = {}): string {
+/**
+ * The control flow of the function at `index` of `functions`, as Graphviz DOT.
+ *
+ * @param options An `outline` has only the labels. `svg` gives an image with the blocks in one column instead of DOT.
+ */
+export function controlFlow(input: Input, index: number, options: { outline?: boolean; svg?: boolean } = {}): string {
   return call(() => wasm.control_flow(bytes(input), index, JSON.stringify(options)));
 }
 
@@ -83,6 +87,11 @@ export function toWords(input: Input, options: { target?: Target } = {}): Uint32
 /** How the assembly, or the disassembly of a binary, spells an id: `%main`, say. */
 export function idName(input: Input, id: number): string {
   return call(() => wasm.id_name(bytes(input), id));
+}
+
+/** As `idName`, for every function and for every id that is defined outside the functions. */
+export function globalNames(input: Input): Record<number, string> {
+  return JSON.parse(call(() => wasm.global_names(bytes(input))));
 }
 
 /**

@@ -5,7 +5,7 @@ import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, hoverTooltip, keymap, lineNumbers } from "@codemirror/view";
 import type { Diagnostic, Span } from "../lib/index.js";
 import { element } from "./dom.js";
-import { classesOf, highlighting, idAtCursor, syntax } from "./syntax.js";
+import { classesOf, highlighting, idAtCursor, type Place, syntax } from "./syntax.js";
 
 /** How many characters of a line are quoted outside the editor. */
 const LONGEST_QUOTE = 200;
@@ -14,7 +14,8 @@ export class Editor {
   private readonly view: EditorView;
   private readonly extensions: Extension;
 
-  constructor(parent: HTMLElement, listener: { edited(): void; moved(): void }) {
+  /** `undoPastStart` is called for an undo when there is nothing left to undo, and says whether it did something. */
+  constructor(parent: HTMLElement, listener: { edited(): void; moved(): void; undoPastStart(): boolean }) {
     this.extensions = [
       syntax,
       highlighting,
@@ -25,6 +26,7 @@ export class Editor {
       highlightSpecialChars(),
       this.navigation(),
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...lintKeymap]),
+      keymap.of([{ key: "Mod-z", run: listener.undoPastStart }]),
       EditorView.contentAttributes.of({ "aria-label": "SPIR-V assembly" }),
       // A dropped file is opened, not pasted.
       EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
@@ -58,6 +60,12 @@ export class Editor {
   /** The id under the cursor. */
   get followed(): string | undefined {
     return idAtCursor(this.view.state);
+  }
+
+  /** The function and the block of the cursor's line. */
+  get place(): Place | undefined {
+    const { doc, selection } = this.view.state;
+    return this.source.placeAt(doc.lineAt(selection.main.head).to);
   }
 
   /** Starts afresh on `text`, which does not count as an edit. */

@@ -1,109 +1,110 @@
-// The picture of a function's control flow.
+// The control flow pane: which function is shown, and how it is laid out.
 
 import { controlFlow, functions, type Input } from "../lib/index.js";
-import { byId, counted, note } from "./dom.js";
-import type { Layout } from "./layout-worker.js";
+import { byId, counted } from "./dom.js";
+import { Graphviz } from "./layout.js";
+import { Picture, ZOOM_STEP } from "./picture.js";
+import type { Place } from "./syntax.js";
 
-const LONGEST_LAYOUT_SECONDS = 30;
-/** A picture shrinks to fit the pane's width, but no further than this. */
-const SMALLEST_FIT = 0.6;
-const ZOOM_STEP = 1.25;
+/** A larger function goes straight to the column, since Graphviz would not finish it in time. */
+const MOST_FOR_GRAPHVIZ = 2000;
+/** A browser takes seconds over a picture of this many blocks. */
+const MOST_BLOCKS = 20_000;
 
 export class Flow {
   private readonly pane = byId("flow");
   private readonly choice = byId<HTMLSelectElement>("function");
   private readonly outline = byId<HTMLInputElement>("outline");
-  private readonly script = URL.createObjectURL(
-    new Blob([Uint8Array.from(atob(LAYOUT_WORKER), (c) => c.charCodeAt(0))]),
-  );
-  private worker: Worker | undefined;
-  /** Set while the worker is busy. */
-  private deadline: number | undefined;
+  private readonly graphviz = new Graphviz();
+  private readonly picture: Picture;
+  /** The functions that Graphviz has given up on, which are not tried again after each edit. */
+  private readonly tooHard = new Set<string>();
+  /** The name of the function to show, and the label of the block to show in it. */
+  private wanted: Partial<Place> = {};
   /** The DOT that is shown or on its way. */
   private dot = "";
-  private zoom = 1;
 
-  constructor(listener: { changed(): void; chose(label: string): void }) {
-    this.choice.addEventListener("change", listener.changed);
-    this.outline.addEventListener("change", listener.changed);
-    byId("zoom-in").addEventListener("click", () => this.scale(ZOOM_STEP));
-    byId("zoom-out").addEventListener("click", () => this.scale(1 / ZOOM_STEP));
-    this.pane.addEventListener("click", ({ target }) => {
-      const label = (target as Element).closest(".node")?.querySelector("text")?.textContent;
-      if (label) listener.chose(label);
+  /** `changed` asks for another call of `show`. */
+  constructor(private readonly listener: { changed(): void; chose(label: string): void }) {
+    this.picture = new Picture(this.pane, listener.chose);
+    this.choice.addEventListener("change", () => {
+      this.wanted = { function: this.shownFunction };
+      listener.changed();
     });
+    this.outline.addEventListener("change", listener.changed);
+    byId("zoom-in").addEventListener("click", () => this.picture.scale(ZOOM_STEP));
+    byId("zoom-out").addEventListener("click", () => this.picture.scale(1 / ZOOM_STEP));
+  }
+
+  get hasPicture(): boolean {
+    return !this.picture.isEmpty;
+  }
+
+  private get shownFunction(): string | undefined {
+    return this.choice.selectedOptions[0]?.dataset.name;
   }
 
   /** Forgets the choices that were made for another module. */
   reset(): void {
     this.choice.replaceChildren();
-    this.zoom = 1;
+    this.tooHard.clear();
+    this.wanted = {};
+    this.picture.resetZoom();
     this.say("");
   }
 
+  /** Turns to the function and the block that the editor's cursor is in. */
+  follow(place: Place | undefined): void {
+    if (!place) return;
+    const isAnother = place.function !== this.wanted.function && place.function !== this.shownFunction;
+    this.wanted = place;
+    if (isAnother) this.listener.changed();
+    else this.picture.mark(place.block);
+  }
+
+  /** Throws a `SpirvError`, and leaves the picture as it is, if `input` is not a module. */
   show(input: Input): void {
-    const chosen = this.choice.selectedOptions[0]?.dataset.name;
+    const defined = functions(input)
+      .map((it, index) => ({ ...it, index }))
+      .filter(({ blocks }) => blocks > 0);
+    const named = (name: string | undefined) => defined.find((it) => it.name === name);
+    const chosen =
+      named(this.wanted.function) ?? named(this.shownFunction) ?? defined.find((it) => it.entryPoint) ?? defined[0];
     this.choice.replaceChildren();
-    for (const [index, { name, blocks }] of functions(input).entries()) {
-      if (blocks === 0) continue;
-      const option = new Option(`${name} (${counted(blocks, "block")})`, String(index), false, name === chosen);
-      option.dataset.name = name;
+    for (const it of defined) {
+      const option = new Option(`${it.name} (${counted(it.blocks, "block")})`, String(it.index), false, it === chosen);
+      option.dataset.name = it.name;
       this.choice.append(option);
     }
-    if (this.choice.value === "") this.say("The module defines no function.");
-    else this.layOut(controlFlow(input, Number(this.choice.value), { outline: this.outline.checked }));
+    if (!chosen) this.say("The module defines no function.");
+    else if (chosen.blocks > MOST_BLOCKS) this.say(`A picture has at most ${MOST_BLOCKS.toLocaleString("en")} blocks.`);
+    else this.layOut(input, chosen);
   }
 
   /** Shows `text` in place of a picture. */
   say(text: string): void {
-    this.cancel();
+    this.graphviz.cancel();
     this.dot = "";
-    this.pane.replaceChildren(note(text));
-  }
-
-  private layOut(dot: string): void {
-    if (dot === this.dot) return;
-    this.cancel();
-    this.dot = dot;
-    this.worker ??= new Worker(this.script);
-    this.worker.onmessage = ({ data }: MessageEvent<Layout>) => {
-      if ("svg" in data) this.draw(data.svg);
-      else this.say(`Graphviz could not lay this function out: ${data.failure}`);
-    };
-    this.worker.onerror = ({ message }) => this.say(`Graphviz could not start: ${message}`);
-    this.worker.postMessage(dot);
-    this.pane.ariaBusy = "true";
-    const giveUp = () => this.say(`This function is too large to lay out in ${LONGEST_LAYOUT_SECONDS} seconds.`);
-    this.deadline = window.setTimeout(giveUp, 1000 * LONGEST_LAYOUT_SECONDS);
-  }
-
-  private cancel(): void {
-    if (this.deadline === undefined) return;
-    this.worker?.terminate();
-    this.worker = undefined;
-    this.settle();
-  }
-
-  private settle(): void {
-    clearTimeout(this.deadline);
-    this.deadline = undefined;
     this.pane.ariaBusy = "false";
+    this.picture.say(text);
   }
 
-  private draw(svg: string): void {
-    this.settle();
-    const picture = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
-    // They would show Graphviz's own names for the boxes as tooltips.
-    for (const title of picture.querySelectorAll("title")) title.remove();
-    this.pane.replaceChildren(picture);
-    this.scale(1);
-  }
-
-  private scale(factor: number): void {
-    const picture = this.pane.querySelector("svg");
-    if (!picture) return;
-    this.zoom *= factor;
-    const natural = picture.width.baseVal.value;
-    picture.style.width = `calc(clamp(${SMALLEST_FIT * natural}px, 100%, ${natural}px) * ${this.zoom})`;
+  private layOut(input: Input, { index, name, blocks }: { index: number; name: string; blocks: number }): void {
+    const outline = this.outline.checked;
+    const dot = controlFlow(input, index, { outline });
+    if (dot === this.dot) {
+      this.picture.mark(this.wanted.block);
+      return;
+    }
+    this.dot = dot;
+    const draw = (svg: string | undefined) => {
+      if (svg === undefined) this.tooHard.add(name);
+      this.pane.ariaBusy = "false";
+      this.picture.draw(svg ?? controlFlow(input, index, { outline, svg: true }), this.wanted.block);
+    };
+    this.graphviz.cancel();
+    this.pane.ariaBusy = "true";
+    if (blocks > MOST_FOR_GRAPHVIZ || this.tooHard.has(name)) draw(undefined);
+    else this.graphviz.layOut(dot, draw);
   }
 }

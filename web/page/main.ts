@@ -6,6 +6,7 @@ import wasm from "../wasm/spirvkit_bg.wasm";
 import collatz from "./collatz.spvasm";
 import { showReport, showVerdict } from "./diagnostics.js";
 import { byId, download, note } from "./dom.js";
+import { type Draft, Drafts } from "./drafts.js";
 import { Editor } from "./editor.js";
 import { Flow } from "./flow.js";
 import { tables } from "./tables.js";
@@ -26,17 +27,25 @@ const VIEWS = ["flow", "reflection"] as const;
 
 class Page {
   private readonly targets = byId<HTMLSelectElement>("target");
-  private readonly editor = new Editor(byId("editor"), {
+  private readonly examples = byId<HTMLSelectElement>("examples");
+  private readonly editor: Editor = new Editor(byId("editor"), {
     edited: () => this.edited(),
-    moved: () => showUses(this.editor),
+    moved: () => this.moved(),
+    undoPastStart: () => this.drafts.restoreLast(),
   });
   private readonly flow = new Flow({
     changed: () => this.showView(),
     chose: (label) => this.editor.goToDefinition(label),
   });
+  private readonly drafts: Drafts = new Drafts({
+    current: () => this.draft,
+    restore: (draft) => this.restore(draft),
+  });
   private name = "";
   /** The file that was disassembled. Until the text is edited, it is what is checked, since text hides some faults. */
   private original: Uint8Array | undefined;
+  /** The text as it was opened or last saved. A restored draft has none. */
+  private savedText: string | undefined = "";
   private view: (typeof VIEWS)[number] = "flow";
   private pause: number | undefined;
 
@@ -45,13 +54,19 @@ class Page {
       this.targets.append(Object.assign(new Option(name, name, false, name === FIRST_TARGET), { title: description }));
     }
     this.targets.addEventListener("change", () => this.refresh());
-    for (const view of VIEWS) byId(`${view}-tab`).addEventListener("click", () => this.switchTo(view));
-    byId("save-text").addEventListener("click", () => download(`${this.stem}.spvasm`, this.editor.source.text));
-    byId("save-binary").addEventListener("click", () => {
-      download(`${this.stem}.spv`, spirvkit.toWords(this.input, { target: this.target }));
-    });
+    this.offerViews();
+    this.offerSaving();
     this.offerExamples();
     this.acceptFiles();
+    const { interrupted } = this.drafts;
+    if (interrupted) this.restore(interrupted);
+    else this.openExample(FIRST_EXAMPLE);
+  }
+
+  /** The editor's text, if it has edits that are not saved. */
+  private get draft(): Draft | undefined {
+    const { text } = this.editor.source;
+    return text === this.savedText ? undefined : { name: this.name, text };
   }
 
   private get input(): spirvkit.Input {
@@ -66,15 +81,40 @@ class Page {
     return this.name.replace(/\.(spv|spvasm|txt)$/, "");
   }
 
+  private offerViews(): void {
+    for (const view of VIEWS) {
+      const tab = byId(`${view}-tab`);
+      tab.addEventListener("click", () => this.switchTo(view));
+      tab.addEventListener("keydown", ({ key }) => {
+        const other = view === "flow" ? "reflection" : "flow";
+        if (key !== "ArrowLeft" && key !== "ArrowRight") return;
+        byId(`${other}-tab`).focus();
+        this.switchTo(other);
+      });
+    }
+  }
+
+  private offerSaving(): void {
+    byId("save-text").addEventListener("click", () => {
+      this.savedText = this.editor.source.text;
+      download(`${this.stem}.spvasm`, this.savedText);
+      this.drafts.store();
+    });
+    // A binary has neither the comments nor the names of the text, so this does not count as saving the edits.
+    byId("save-binary").addEventListener("click", () => {
+      download(`${this.stem}.spv`, spirvkit.toWords(this.input, { target: this.target }));
+    });
+  }
+
   private offerExamples(): void {
-    const examples = byId<HTMLSelectElement>("examples");
-    const openExample = (name: string) => {
-      this.open(name, EXAMPLES.get(name) ?? new Uint8Array());
-      examples.value = "";
-    };
-    examples.append(...[...EXAMPLES.keys()].map((name) => new Option(name)));
-    examples.addEventListener("change", () => openExample(examples.value));
-    openExample(FIRST_EXAMPLE);
+    this.examples.append(...[...EXAMPLES.keys()].map((name) => new Option(name)));
+    this.examples.addEventListener("change", () => this.openExample(this.examples.value));
+  }
+
+  private openExample(name: string): void {
+    this.open(name, EXAMPLES.get(name) ?? new Uint8Array());
+    // The arrow keys go on from here.
+    this.examples.value = name;
   }
 
   private acceptFiles(): void {
@@ -97,29 +137,59 @@ class Page {
 
   private async openFiles(files: FileList | null): Promise<void> {
     const [file, another] = files ?? [];
-    if (another) throw new Error("open one file at a time");
     if (!file) return;
-    if (file.size > LARGEST_FILE_MIB << 20) throw new Error(`${file.name} is larger than ${LARGEST_FILE_MIB} MiB`);
-    this.open(file.name, new Uint8Array(await file.arrayBuffer()));
+    if (another) showRefusal("Open one file at a time.");
+    else if (file.size > LARGEST_FILE_MIB << 20) showRefusal(`${file.name} is larger than ${LARGEST_FILE_MIB} MiB.`);
+    else this.open(file.name, new Uint8Array(await file.arrayBuffer()));
   }
 
+  /** A file that has no text to show leaves the editor as it is. */
   private open(name: string, bytes: Uint8Array): void {
     const isText = spirvkit.isAssembly(bytes);
-    this.name = name;
-    this.original = isText ? undefined : bytes;
-    this.editor.open(
-      isText
-        ? new TextDecoder().decode(bytes)
-        : (ifReadable(() => spirvkit.disassemble(bytes, { lenient: true })) ?? ""),
-    );
-    this.flow.reset();
+    let text: string;
+    try {
+      text = isText ? new TextDecoder().decode(bytes) : spirvkit.disassemble(bytes, { lenient: true });
+    } catch (error) {
+      showRefusal(`${name} was not opened: ${reason(error)}`);
+      return;
+    }
+    this.replaceText(name, text, isText ? undefined : bytes);
+    // The editor has its own line ends.
+    this.savedText = this.editor.source.text;
     this.refresh();
+  }
+
+  private restore({ name, text }: Draft): void {
+    this.replaceText(name, text, undefined);
+    this.savedText = undefined;
+    this.refresh();
+  }
+
+  private replaceText(name: string, text: string, original: Uint8Array | undefined): void {
+    this.drafts.setCurrentAside();
+    this.name = name;
+    this.original = original;
+    this.examples.value = "";
+    this.editor.open(text);
+    this.flow.reset();
+    byId("reflection").replaceChildren();
+    showRefusal("");
   }
 
   private edited(): void {
     this.original = undefined;
+    // So that the example can be chosen again.
+    this.examples.value = "";
     clearTimeout(this.pause);
-    this.pause = window.setTimeout(() => this.refresh(), TYPING_PAUSE_MS);
+    this.pause = window.setTimeout(() => {
+      this.flow.follow(this.editor.place);
+      this.refresh();
+    }, TYPING_PAUSE_MS);
+  }
+
+  private moved(): void {
+    showUses(this.editor);
+    this.flow.follow(this.editor.place);
   }
 
   private refresh(): void {
@@ -130,6 +200,7 @@ class Page {
       : "assembly";
     showReport(spirvkit.lint(editor.source.text, { target, original }), target, editor);
     showUses(editor);
+    this.drafts.store();
     this.showView();
   }
 
@@ -143,28 +214,31 @@ class Page {
     this.showView();
   }
 
+  /** While the text has a typing mistake, the view keeps what it last showed, and says so. */
   private showView(): void {
-    const { input } = this;
-    const follow = (id: number) => this.editor.goToDefinition(spirvkit.idName(input, id));
+    const { input, view } = this;
+    byId("outdated").replaceChildren();
     try {
-      if (this.view === "flow") this.flow.show(input);
-      else byId("reflection").replaceChildren(tables(spirvkit.reflect(input), follow));
+      if (view === "flow") this.flow.show(input);
+      else this.showReflection();
     } catch (error) {
       if (!(error instanceof spirvkit.SpirvError)) throw error;
-      if (this.view === "flow") this.flow.say(`No picture: ${reason(error)}`);
+      const hasContent = view === "flow" ? this.flow.hasPicture : byId("reflection").querySelector("table") !== null;
+      if (hasContent) byId("outdated").textContent = `From before the last edits: ${reason(error)}`;
+      else if (view === "flow") this.flow.say(`No picture: ${reason(error)}`);
       else byId("reflection").replaceChildren(note(`No reflection: ${reason(error)}`));
     }
   }
+
+  private showReflection(): void {
+    const { input, editor } = this;
+    const follow = (name: string) => editor.goToDefinition(name);
+    byId("reflection").replaceChildren(tables(spirvkit.reflect(input), spirvkit.globalNames(input), follow));
+  }
 }
 
-/** The result of `job`, unless the input is at fault, which the diagnostics then say. */
-function ifReadable<T>(job: () => T): T | undefined {
-  try {
-    return job();
-  } catch (error) {
-    if (error instanceof spirvkit.SpirvError) return undefined;
-    throw error;
-  }
+function showRefusal(text: string): void {
+  byId("refusal").textContent = text;
 }
 
 function reason(error: unknown): string {

@@ -4,6 +4,12 @@ import { type EditorState, RangeSetBuilder, StateField } from "@codemirror/state
 import { Decoration, type DecorationSet, type EditorView, ViewPlugin, type ViewUpdate } from "@codemirror/view";
 import { type Span, type Token, type Tokens, tokenize } from "../lib/index.js";
 
+/** A place in the code: the function's name, and the block's label unless it is before the first block. */
+export interface Place {
+  function: string | undefined;
+  block?: string | undefined;
+}
+
 export class Syntax {
   private readonly tokens: Tokens;
 
@@ -11,15 +17,37 @@ export class Syntax {
     this.tokens = tokenize(text);
   }
 
-  /** The tokens that touch `span`. */
-  *within({ from, to }: Span): Generator<Token> {
+  /** The index of the first token that ends at `position` or later. */
+  private indexAt(position: number): number {
     let [low, high] = [0, this.tokens.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if ((this.tokens.at(middle)?.to ?? from) < from) low = middle + 1;
+      if ((this.tokens.at(middle)?.to ?? position) < position) low = middle + 1;
       else high = middle;
     }
-    for (let token = this.tokens.at(low); token && token.from <= to; token = this.tokens.at(++low)) yield token;
+    return low;
+  }
+
+  /** The tokens that touch `span`. */
+  *within({ from, to }: Span): Generator<Token> {
+    let index = this.indexAt(from);
+    for (let token = this.tokens.at(index); token && token.from <= to; token = this.tokens.at(++index)) yield token;
+  }
+
+  /** The function and the block that have started by `position` and not ended. */
+  placeAt(position: number): Place | undefined {
+    let block: string | undefined;
+    for (let index = this.indexAt(position + 1) - 1; index >= 0; index--) {
+      const token = this.tokens.at(index);
+      if (token?.kind !== "opcode") continue;
+      const opcode = this.text.slice(token.from, token.to);
+      // The result and the `=` stand before the opcode.
+      const result = this.tokens.at(index - 2);
+      if (opcode === "OpFunctionEnd") return undefined;
+      if (opcode === "OpFunction") return { function: result && this.nameOf(result), block };
+      if (opcode === "OpLabel") block ??= result && this.nameOf(result);
+    }
+    return undefined;
   }
 
   /** The spelling of `token`, if it is an id. */

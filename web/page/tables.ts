@@ -1,12 +1,9 @@
 // The reflection, as tables.
 
-import type { EntryPoint, InterfaceVariable, Named, Reflection, Slotted, Use } from "../lib/index.js";
+import type { Binding, EntryPoint, InterfaceVariable, Named, Reflection, Use } from "../lib/index.js";
 import { type Child, element, link, note } from "./dom.js";
 
 type Cell = Child | number | boolean | null | undefined;
-
-/** Leads to the definition of an id. */
-type Follow = (id: number) => void;
 
 /** A table has a column for each key of its rows. Empty columns are left out, and so is an empty table. */
 function table(title: Child, rows: Record<string, Cell>[]): HTMLElement[] {
@@ -28,30 +25,64 @@ function flags(values: Record<string, boolean | null>): string {
     .join(", ");
 }
 
-export function tables(reflection: Reflection, follow: Follow): DocumentFragment {
-  const name = (text: string, id: number) => link(() => follow(id), text || "(no name)");
+/** The locations that an input or output takes, as in `2` or `2-5`. */
+function locations({ location, slots }: InterfaceVariable): Cell {
+  const last = slots.reduce((most, slot) => Math.max(most, slot.location), location ?? 0);
+  return location === null || last === location ? location : `${location}-${last}`;
+}
+
+function interfaceNotes({ interpolation, per_vertex, index }: InterfaceVariable): string {
+  const perVertex =
+    per_vertex === null ? [] : [`one for each ${typeof per_vertex === "number" ? `of ${per_vertex}` : "vertex"}`];
+  return [...interpolation, ...perVertex, ...(index === null ? [] : [`index ${index}`])].join(", ");
+}
+
+/**
+ * The tables that the command prints. What has no name goes by its id, spelled as in `ids`, which is how the editor has
+ * it. `follow` leads to the definition of an id that is so spelled.
+ */
+export function tables(
+  reflection: Reflection,
+  ids: Record<number, string>,
+  follow: (id: string) => void,
+): DocumentFragment {
+  const spelled = (id: number) => ids[id] ?? `%${id}`;
+  const withIds = (text: string | null) => text?.replace(/%(\d+)/g, (_, id) => spelled(Number(id)));
+  const name = (text: string, id: number) =>
+    Object.assign(
+      link(() => follow(spelled(id)), text || spelled(id)),
+      { title: spelled(id) },
+    );
   const named = (variable: Named) => name(variable.name, variable.variable);
+  // A buffer whose members are used bare goes by the name of its block.
+  const labelled = (it: Binding) => name(it.name || (it.block?.name ?? ""), it.variable);
   const interfaceRow = (it: InterfaceVariable) => ({
-    location: it.location,
+    location: locations(it),
     component: it.component || null,
     name: named(it),
-    type: it.type,
+    type: withIds(it.type),
     "built-in": it.builtin,
     format: it.slots[0]?.format,
-    interpolation: it.interpolation.join(", "),
+    notes: interfaceNotes(it),
   });
-  const useRow = (it: Use & Partial<Slotted>) => ({
-    set: it.set,
-    binding: it.binding,
-    name: named(it),
-    access: flags({ read: it.read, write: it.write, atomic: it.atomic }),
-  });
+  const descriptors = new Map(reflection.bindings.map((it) => [it.variable, it]));
+  const storages = new Map(reflection.variables.map((it) => [it.variable, it.storage]));
+  const useRow = (it: Use) => {
+    const descriptor = descriptors.get(it.variable);
+    return {
+      set: descriptor?.set,
+      binding: descriptor?.binding,
+      name: descriptor ? labelled(descriptor) : named(it),
+      kind: descriptor?.kind ?? storages.get(it.variable) ?? "push constants",
+      access: flags({ read: it.read, write: it.write, atomic: it.atomic }),
+    };
+  };
   const entryRow = (it: EntryPoint) => ({
     name: name(it.name, it.function),
     stage: it.stage,
     "workgroup size": it.workgroup_size?.join(" × "),
-    "workgroup bytes": it.workgroup_memory || null,
-    modes: it.modes.map(({ mode, operands }) => [mode, ...operands].join(" ")).join(", "),
+    "workgroup bytes": it.workgroup_memory === 0 ? null : (it.workgroup_memory ?? "not known"),
+    modes: withIds(it.modes.map(({ mode, operands }) => [mode, ...operands].join(" ")).join(", ")),
   });
 
   const { capabilities, extensions, entry_points, bindings, push_constants, spec_constants, variables } = reflection;
@@ -70,45 +101,52 @@ export function tables(reflection: Reflection, follow: Follow): DocumentFragment
       bindings.map((it) => ({
         set: it.set,
         binding: it.binding,
-        name: named(it),
+        name: labelled(it),
         kind: it.kind,
         count: it.count ?? "run-time",
-        type: it.type,
+        type: withIds(it.type),
         size: it.block?.size,
         attachment: it.input_attachment_index,
+        notes: flags({ "non-writable": it.non_writable, "non-readable": it.non_readable, aliased: it.aliased }),
       })),
     ),
     table(
       "Push constants",
       push_constants.map((it) => ({
         name: named(it),
-        type: it.block?.name,
+        type: it.block && (it.block.name || spelled(it.block.type_id)),
         offset: it.range?.offset,
         size: it.range?.size,
       })),
     ),
     table(
       "Specialisation constants",
-      spec_constants.map((it) => ({ id: it.id, name: name(it.name, it.constant), type: it.type, default: it.default })),
+      spec_constants.map((it) => ({
+        id: it.id,
+        name: name(it.name, it.constant),
+        type: withIds(it.type),
+        default: it.default,
+      })),
     ),
     table(
       "Other variables",
       variables.map((it) => ({
         name: named(it),
         storage: it.storage,
-        type: it.type,
+        type: withIds(it.type),
         location: it.location,
+        binding: it.binding,
         "built-in": it.builtin,
       })),
     ),
     ...reflection.types.map((type) =>
       table(
-        name(`struct ${type.name}`, type.id),
+        name(`struct ${withIds(type.name)}`, type.id),
         (type.kind === "struct" ? type.members : []).map((it) => ({
           offset: it.offset,
           size: it.offset === null ? null : it.size,
           name: it.name,
-          type: it.type,
+          type: withIds(it.type),
           "array stride": it.array_stride,
           "matrix stride": it.matrix_stride,
           notes: flags({ "row-major": it.row_major, "non-writable": it.non_writable, "non-readable": it.non_readable }),

@@ -16,7 +16,8 @@ use spirvkit::reflect::Reflect;
 use spirvkit::report::{Report, Source};
 use spirvkit::text::{self, AssembleOptions, DisassembleOptions, Format, TokenKind};
 use spirvkit::validate::{Options, Validate};
-use spirvkit::{Id, Target};
+use spirvkit::{Id, Inst, Target};
+use std::collections::BTreeSet;
 use wasm_bindgen::prelude::wasm_bindgen;
 
 /// What reports call their input.
@@ -132,21 +133,33 @@ pub fn id_name(input: &[u8], id: u32) -> Result<String> {
     Ok(load(input)?.with_names(&Id(id).to_string()))
 }
 
-/// The name of each function, and how many blocks it has, as JSON.
+/// How each function, and each id that is defined outside the functions, is spelled, as a JSON object by number.
+#[wasm_bindgen]
+pub fn global_names(input: &[u8]) -> Result<String> {
+    let source = load(input)?;
+    let module = source.module();
+    let globals = module.instructions().filter(|inst| module.function_containing(inst.index()).is_none());
+    let ids = globals.filter_map(Inst::result).chain(module.functions().iter().map(|function| function.id));
+    js_string(Value::from_iter(ids.map(|id| (id.0.to_string(), source.with_names(&id.to_string())))).to_string())
+}
+
+/// The name of each function, how many blocks it has and whether an entry point starts in it, as JSON.
 #[wasm_bindgen]
 pub fn functions(input: &[u8]) -> Result<String> {
     let source = load(input)?;
-    let functions = source.module().functions().iter();
-    let described =
-        functions.map(|it| json!({"name": source.with_names(&it.id.to_string()), "blocks": it.blocks.len()}));
+    let entries: BTreeSet<Id> = source.module().entry_points().iter().map(|entry| entry.function).collect();
+    let described = source.module().functions().iter().map(|function| {
+        let name = source.with_names(&function.id.to_string());
+        json!({"name": name, "blocks": function.blocks.len(), "entryPoint": entries.contains(&function.id)})
+    });
     Ok(Value::from_iter(described).to_string())
 }
 
-/// The control flow of the function at `index`, as Graphviz DOT.
+/// The control flow of the function at `index`, as Graphviz DOT or as SVG.
 #[wasm_bindgen]
 pub fn control_flow(input: &[u8], index: usize, options: &str) -> Result<String> {
-    let mut outline = false;
-    Settings::parse(options)?.apply([("outline", &mut outline)])?;
+    let (mut outline, mut svg) = (false, false);
+    Settings::parse(options)?.apply([("outline", &mut outline), ("svg", &mut svg)])?;
     let (source, named) = (load(input)?, is_assembly(input).then(|| with_debug_names(input)));
     let source = named.as_deref().and_then(|text| load(text).ok()).unwrap_or(source);
     let functions = source.module().functions();
@@ -154,7 +167,8 @@ pub fn control_flow(input: &[u8], index: usize, options: &str) -> Result<String>
         .get(index)
         .ok_or_else(|| Failure::Call(format!("there is no function {index}: the module has {}", functions.len())))?;
     let picture = Picture::control_flow(source.module(), function);
-    js_string(if outline { picture.outline() } else { picture }.dot())
+    let picture = if outline { picture.outline() } else { picture };
+    js_string(if svg { picture.svg() } else { picture.dot() })
 }
 
 /// `text` after an `OpName` for each of its results, so that a picture spells ids as the text does.

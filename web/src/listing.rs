@@ -31,20 +31,13 @@ impl Utf16 {
 pub(crate) struct Listing<'t> {
     text: &'t str,
     units: Utf16,
-    index: Index,
-}
-
-enum Index {
-    /// Where each line starts, if the text is the input.
-    Lines(Vec<usize>),
-    /// The bytes of each instruction, if the text is the input's disassembly.
-    Instructions(Vec<Range<usize>>),
+    /// The bytes of each instruction, if the text is the input's disassembly and not the input itself.
+    instructions: Option<Vec<Range<usize>>>,
 }
 
 impl<'t> Listing<'t> {
     pub(crate) fn new(text: &'t str, is_disassembly: bool) -> Self {
-        let index = if is_disassembly { Index::Instructions(instructions(text)) } else { Index::Lines(lines(text)) };
-        Self { text, units: Utf16::new(text.as_bytes()), index }
+        Self { text, units: Utf16::new(text.as_bytes()), instructions: is_disassembly.then(|| instructions(text)) }
     }
 
     /// Gives each diagnostic and related place in `json`, which is that of `report`, its `span`.
@@ -63,27 +56,15 @@ impl<'t> Listing<'t> {
     }
 
     fn bytes(&self, site: &Site) -> Option<Range<usize>> {
-        match &self.index {
-            Index::Lines(starts) => {
-                let (line, column) = site.position?;
-                let line_start = *starts.get(line - 1)?;
-                let start =
-                    line_start + self.text[line_start..].chars().take(column - 1).map(char::len_utf8).sum::<usize>();
-                Some(start..start + self.text[start..].floor_char_boundary(site.span.len()))
-            }
-            Index::Instructions(instructions) => {
-                let whole = instructions.get(site.place?.instruction as usize)?.clone();
-                // An excerpt shortens strings, and spells undecoded words in its own way.
-                let is_alike = self.text[whole.clone()].starts_with(site.excerpt.get(..site.span.end)?);
-                Some(if is_alike { whole.start + site.span.start..whole.start + site.span.end } else { whole })
-            }
-        }
+        let Some(instructions) = &self.instructions else {
+            let start = site.offset_in_text?;
+            return Some(start..start + self.text.get(start..)?.floor_char_boundary(site.span.len()));
+        };
+        let whole = instructions.get(site.place?.instruction as usize)?.clone();
+        // An excerpt shortens strings, and spells undecoded words in its own way.
+        let is_alike = self.text[whole.clone()].starts_with(site.excerpt.get(..site.span.end)?);
+        Some(if is_alike { whole.start + site.span.start..whole.start + site.span.end } else { whole })
     }
-}
-
-fn lines(text: &str) -> Vec<usize> {
-    let first = spirvkit::bom_length(text.as_bytes());
-    [first].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect()
 }
 
 fn instructions(text: &str) -> Vec<Range<usize>> {

@@ -108,7 +108,8 @@ test("reflection and pictures spell ids as the input does", () => {
   const [binding] = reflect(COLLATZ).bindings;
   assert.equal(binding?.kind, "storage_buffer");
   assert.equal(spirvkit.idName(COLLATZ, binding.variable), "%numbers");
-  assert.deepEqual(spirvkit.functions(COLLATZ), [{ name: "%main", blocks: 8 }]);
+  assert.deepEqual(spirvkit.functions(COLLATZ), [{ name: "%main", blocks: 8, entryPoint: true }]);
+  assert.equal(spirvkit.globalNames(COLLATZ)[binding.variable], "%numbers");
   assert.match(controlFlow(`\ufeff${COLLATZ}`, 0), /%next = OpPhi %uint %up %odd %half %even/);
   assert.doesNotMatch(controlFlow(COLLATZ, 0, { outline: true }), /OpPhi/);
 });

@@ -28,7 +28,7 @@ page.on(
 );
 page.on("console", (message) => incidents.push(message.text()));
 page.on("pageerror", (error) => incidents.push(error.message));
-page.on("dialog", (dialog) => incidents.push(dialog.message()) && dialog.dismiss());
+page.on("dialog", (dialog) => incidents.push(dialog.type()) && dialog.accept());
 afterEach(() => assert.deepEqual(incidents.splice(0), []));
 await page.goto(ADDRESS);
 
@@ -38,7 +38,27 @@ const selectedLine = () =>
   page.evaluate(() => getSelection()?.focusNode?.parentElement?.closest(".cm-line")?.textContent?.trim());
 const tab = (name: string) => page.getByRole("tab", { name }).click();
 
-async function drop(name: string, contents: string | ArrayBufferView): Promise<void> {
+const click = (line: string) => page.locator(".cm-line", { hasText: line }).first().click();
+const current = (label: string) => page.locator(`#flow .node[aria-current][aria-label="Block ${label}"]`).waitFor();
+
+/** Whether the top left corner of the current block is in the visible part of its pane. */
+const isCurrentInView = () =>
+  page.locator("#flow .node[aria-current]").evaluate((block) => {
+    const { left, top } = block.getBoundingClientRect();
+    const pane = block.closest("#flow")?.getBoundingClientRect() ?? new DOMRect();
+    return left >= pane.left && left < pane.right && top >= pane.top && top < pane.bottom;
+  });
+
+/** Loads the page with no edits kept from earlier tests. */
+async function startAfresh(): Promise<void> {
+  await page.selectOption("#examples", "saxpy.comp.spv");
+  const discard = page.getByRole("button", { name: "Discard" });
+  while (await discard.count()) await discard.first().click();
+  await page.reload();
+  await current("%entry");
+}
+
+async function drop(name: string, contents: string | ArrayBufferView, shownIn = "#name"): Promise<void> {
   const view = typeof contents === "string" ? Buffer.from(contents) : contents;
   const bytes = [...new Uint8Array(view.buffer, view.byteOffset, view.byteLength)];
   const dataTransfer = await page.evaluateHandle(
@@ -50,7 +70,7 @@ async function drop(name: string, contents: string | ArrayBufferView): Promise<v
     { name, bytes },
   );
   await page.dispatchEvent(".cm-content", "drop", { dataTransfer });
-  await shows("#name", name);
+  await shows(shownIn, name);
 }
 
 /** Returns the address of a server that lasts as long as the test. */
@@ -142,8 +162,8 @@ test("a binary is judged as it is, and its faults are placed in the text", async
   await page.locator("#diagnostics .message button").click();
   assert.match((await selectedLine()) ?? "", new RegExp(`OpIAdd %uint %\\d+ ${await selection()}$`));
 
-  await drop("noise.spv", Uint8Array.of(0xde, 0xad, 0, 0, 1, 2, 3, 4));
-  await shows("#verdict", "1 error");
+  await drop("short.spv", words.subarray(0, 6));
+  await shows("#verdict", "error");
   await shows("#flow", "No picture");
 });
 
@@ -183,8 +203,123 @@ test("a file past the limit is refused", async () => {
     dataTransfer.items.add(new File([new Uint8Array(33 << 20)], "huge.spv"));
     dispatchEvent(new DragEvent("drop", { dataTransfer }));
   });
-  await shows("#verdict", "huge.spv is larger than 32 MiB");
-  assert.deepEqual(incidents.splice(0), ["huge.spv is larger than 32 MiB"]);
+  await shows("#refusal", "huge.spv is larger than 32 MiB");
+});
+
+test("edits outlive a file, an example and a reload", async () => {
+  await startAfresh();
+  await click("OpCapability");
+  await page.keyboard.type(" ; mine");
+  const isMine = () => shows(".cm-line", "; mine");
+  const restore = page.getByRole("button", { name: "Restore" });
+
+  await drop("photo.png", Buffer.from("89504e470d0a1a0a0000000d49484452", "hex"), "#refusal");
+  await isMine();
+  assert.equal(await restore.count(), 0);
+
+  await drop("blur.spv", example("blur.frag.spv"));
+  await shows("#drafts", "Your edits to collatz.spvasm");
+  await page.screenshot({ path: "site/drafts.png" });
+  await click("OpCapability");
+  await page.keyboard.press("ControlOrMeta+z");
+  await isMine();
+
+  await page.focus("#examples");
+  for (const name of ["collatz.spvasm", "blur.frag.spv", "fullscreen.vert.spv"]) {
+    await page.keyboard.press("ArrowDown");
+    await shows("#name", name);
+  }
+  await click("OpCapability");
+  await page.keyboard.type(" ; second");
+  await page.reload();
+  assert.deepEqual(incidents.splice(0), ["beforeunload"]);
+  await shows(".cm-line", "; second");
+  await restore.click();
+  await isMine();
+  await shows("#drafts", "Your edits to fullscreen.vert.spv");
+});
+
+test("the reflection has what the command prints, with the editor's ids", async () => {
+  await drop(
+    "notes.spvasm",
+    `OpEntryPoint Geometry %main "main" %corners  OpEntryPoint Fragment %main "blend" %second
+    OpDecorate %corners Location 2  OpDecorate %second Location 0  OpDecorate %second Index 1
+    OpDecorate %table DescriptorSet 0  OpDecorate %table Binding 3  OpDecorate %table NonWritable
+    OpMemberDecorate %Table 0 Offset 0
+    %void = OpTypeVoid  %fn = OpTypeFunction %void  %float = OpTypeFloat 32  %uint = OpTypeInt 32 0
+    %three = OpConstant %uint 3  %vec4 = OpTypeVector %float 4  %mat4 = OpTypeMatrix %vec4 4
+    %each = OpTypeArray %mat4 %three  %Table = OpTypeStruct %float
+    %in = OpTypePointer Input %each  %out = OpTypePointer Output %vec4  %stored = OpTypePointer StorageBuffer %Table
+    %corners = OpVariable %in Input  %second = OpVariable %out Output  %table = OpVariable %stored StorageBuffer
+    %main = OpFunction %void None %fn  %start = OpLabel  %all = OpLoad %Table %table  OpReturn  OpFunctionEnd`,
+  );
+  await tab("Reflection");
+  const cells = async (name: string) =>
+    (await page.getByRole("table", { name }).locator("td").allTextContents()).join("|");
+  assert.equal(await cells("Inputs of main"), "2-5|%corners|mat4x4<f32>|one for each of 3");
+  assert.equal(await cells("Outputs of blend"), "0|%second|vec4<f32>|index 1");
+  assert.equal(await cells("Used by main"), "0|3|%table|storage_buffer|read");
+  assert.equal(await cells("Descriptors"), "0|3|%table|storage_buffer|1|%Table|4|non-writable");
+  assert.equal(await cells("struct %Table"), "0|4|f32");
+  await tab("Control flow");
+});
+
+test("the picture follows the cursor, and survives a typing mistake", async () => {
+  const helper = "%helper = OpFunction %void None %fn\n%only = OpLabel\nOpReturn\nOpFunctionEnd\n";
+  const main = "%main = OpFunction %void None %fn\n%a = OpLabel\nOpBranch %b\n%b = OpLabel\nOpKill\nOpFunctionEnd\n";
+  await drop(
+    "two.spvasm",
+    `OpEntryPoint Fragment %main "main"\n%void = OpTypeVoid\n%fn = OpTypeFunction %void\n${helper}${main}`,
+  );
+  await current("%a");
+  await click("OpReturn");
+  await current("%only");
+  await click("OpKill");
+  await current("%b");
+  await page.keyboard.type("er");
+  await shows("#outdated", "OpKiller");
+  assert.equal(await page.locator("#flow .node").count(), 2);
+  await page.keyboard.press("ControlOrMeta+z");
+  await page.locator("#outdated").waitFor({ state: "hidden" });
+});
+
+test("the picture works by keyboard, and on a narrow screen", async () => {
+  await page.setViewportSize({ width: 380, height: 700 });
+  await startAfresh();
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380);
+  const { x = 380, width = 1 } = (await page.locator("#zoom-in").boundingBox()) ?? {};
+  assert.ok(x + width <= 380 && (await isCurrentInView()));
+  await page.screenshot({ path: "site/narrow.png", fullPage: true });
+
+  await page.focus("#zoom-in");
+  for (const key of ["Tab", "End"]) await page.keyboard.press(key);
+  await current("%done");
+  assert.ok(await isCurrentInView());
+  for (const key of ["Home", "ArrowDown", "+", "Enter"]) await page.keyboard.press(key);
+  assert.equal(await selectedLine(), "%loop = OpLabel");
+  await page.setViewportSize({ width: 1360, height: 900 });
+});
+
+test("a function of a thousand blocks gets a picture that opens at its entry", async () => {
+  const numbers = [...Array(500).keys()];
+  const nested = [
+    ...numbers.map((n) => `%h${n} = OpLabel OpSelectionMerge %m${n} None OpBranchConditional %true %h${n + 1} %m${n}`),
+    "%h500 = OpLabel",
+    ...numbers.reverse().map((n) => `OpBranch %m${n} %m${n} = OpLabel`),
+  ];
+  const wide = [
+    `%h0 = OpLabel OpSelectionMerge %end None OpSwitch %one %end ${numbers.map((n) => `${n} %a${n}`).join(" ")}`,
+    ...numbers.map((n) => `%a${n} = OpLabel OpBranch %b${n} %b${n} = OpLabel OpBranch %end`),
+    "%end = OpLabel",
+  ];
+  const head = `%void = OpTypeVoid %fn = OpTypeFunction %void %bool = OpTypeBool %true = OpConstantTrue %bool
+    %uint = OpTypeInt 32 0 %one = OpConstant %uint 1 %main = OpFunction %void None %fn`;
+  for (const [name, body] of Object.entries({ nested, wide })) {
+    await drop(`${name}.spvasm`, [head, ...body, "OpReturn OpFunctionEnd"].join("\n"));
+    await current("%h0");
+    assert.ok((await page.locator("#flow .node").count()) > 1000 && (await isCurrentInView()), name);
+    await page.screenshot({ path: `site/${name}.png` });
+  }
 });
 
 test("its policy lets no request out", async (context) => {

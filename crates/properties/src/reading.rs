@@ -44,7 +44,7 @@ pub fn reader(bytes: &[u8]) -> Vec<Comparison> {
         (1, Some(function)) => Picture::data_flow(&module, function),
         _ => Picture::calls(&module),
     };
-    is_text(&[Picture::dot, Picture::mermaid, Picture::tree][choices.usize(..3)](&picture));
+    is_text(&[Picture::dot, Picture::mermaid, Picture::tree, Picture::svg][choices.usize(..4)](&picture));
     vec![Comparison::ByteOrder]
 }
 

@@ -28,10 +28,18 @@ impl<'a> Lines<'a> {
         let (before, rest) = whole.split_at(span.start.saturating_sub(line_start).min(whole.len()));
         let (inside, after) = rest.split_at(span.len().min(rest.len()).min(CONTEXT));
         let column = String::from_utf8_lossy(before).chars().count() + 1;
+        let offset_in_text = Some(line_start + before.len());
         let [before, inside, after] =
             [&before[before.len().saturating_sub(CONTEXT)..], inside, &after[..after.len().min(CONTEXT)]]
                 .map(String::from_utf8_lossy);
         let span = before.len()..before.len() + inside.len();
-        Site { file: None, place, position: Some((line, column)), excerpt: [before, inside, after].concat(), span }
+        Site {
+            file: None,
+            place,
+            position: Some((line, column)),
+            offset_in_text,
+            excerpt: [before, inside, after].concat(),
+            span,
+        }
     }
 }

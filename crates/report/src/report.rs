@@ -66,6 +66,8 @@ pub struct Site {
     pub place: Option<Place>,
     /// The line and column, counted from 1, if the input is text.
     pub position: Option<(usize, usize)>,
+    /// The same position as a count of the text's bytes.
+    pub offset_in_text: Option<usize>,
     /// The line of the text, or the instruction disassembled.
     pub excerpt: String,
     /// The bytes of the excerpt to underline.

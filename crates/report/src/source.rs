@@ -120,6 +120,7 @@ impl<'a> Source<'a> {
                     file: None,
                     place: Some(place),
                     position: None,
+                    offset_in_text: None,
                     excerpt: snippet.text().to_owned(),
                     span: snippet.span(place.word),
                 }

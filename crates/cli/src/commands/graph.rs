@@ -54,6 +54,8 @@ enum Format {
     Dot,
     /// A Mermaid flowchart
     Mermaid,
+    /// An image with the boxes in one column, which needs no other program
+    Svg,
 }
 
 impl Graph {
@@ -75,6 +77,7 @@ impl Graph {
                 Format::Tree => picture.tree(),
                 Format::Dot => picture.dot(),
                 Format::Mermaid => picture.mermaid(),
+                Format::Svg => picture.svg(),
             };
             files::write(&self.output, |out| out.write_all(text.as_bytes()))?;
             if self.format == Format::Mermaid

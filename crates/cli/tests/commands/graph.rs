@@ -22,6 +22,14 @@ fn control_flow_has_its_constructs_and_edges() {
 }
 
 #[test]
+fn an_image_has_a_box_for_each_block_and_an_arrow_for_each_branch() {
+    let run = Folder::new().pipe("graph --format svg", LOOP);
+    let count = |class| run.ends(0, &[]).text().matches(&format!("<g class=\"{class}\"")).count();
+    assert_eq!(["node", "edge", "cluster"].map(count), [4, 4, 2]);
+    assert_shows("--show calls --format svg", &["&lt;b&gt;&amp;"]);
+}
+
+#[test]
 fn data_flow_is_a_tree_of_expressions() {
     assert_shows("--show data", &["└─ %10 = OpLogicalOr %bool %9 %9\n│        └─ %9 = OpLogicalNot %bool %true\n"]);
     assert_shows("--show data --function leaf", &["data flow of %leaf_u1_"]);

@@ -10,7 +10,7 @@ const LAST_LINES: usize = 4;
 
 impl Item {
     /// The title and the lines that fit in a box, each escaped.
-    fn rows(&self, escape: fn(&str) -> String) -> Vec<String> {
+    pub(super) fn rows(&self, escape: fn(&str) -> String) -> Vec<String> {
         let mut rows: Vec<String> = [&self.title].into_iter().chain(&self.lines).map(|line| escape(line)).collect();
         if rows.len() > MOST_LINES {
             let hidden = MOST_LINES - LAST_LINES - 1..rows.len() - LAST_LINES;

@@ -14,6 +14,7 @@
 
 mod formats;
 mod subjects;
+mod svg;
 
 /// Boxes, the groups that they are in, and arrows between them. Text from the module is escaped in every format.
 ///
