@@ -65,6 +65,8 @@ struct Results {
 struct Console(Mutex<Vec<String>>);
 
 impl Observer for Console {
+    fn findings(&self, _: &spirvkit_exec::Findings) {}
+
     fn print(&self, message: &str) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(message.to_owned());
     }

@@ -136,9 +136,11 @@ impl Device {
             Ok(stage.program.dispatch_from(first_group, groups, &mut bindings, self.observer()))
         })?;
         let mut outcome = Outcome::default();
-        if let Err(error) = ended {
-            let command = &|| format!("the dispatch{} of {x}x{y}x{z} workgroups", spaced_label(label));
-            Scene { pipeline, stage, bound: &bound, command }.record(error, &mut outcome)?;
+        let command = &|| format!("the dispatch{} of {x}x{y}x{z} workgroups", spaced_label(label));
+        let scene = Scene { pipeline, stage, bound: &bound, command };
+        match ended {
+            Ok(findings) => scene.record(&findings, &mut outcome),
+            Err(error) => scene.record_failure(error, &mut outcome)?,
         }
         Ok(outcome)
     }

@@ -4,7 +4,7 @@ use crate::binding::Bound;
 use crate::pipeline::Stage;
 use crate::{DeviceError, Pipeline, Result, ShaderModule};
 use spirvkit_core::{Diagnostic, Quoted, Severity};
-use spirvkit_exec::{Error, Slot};
+use spirvkit_exec::{Error, Finding, Slot};
 use std::fmt;
 
 /// The most resources that one incident names.
@@ -101,19 +101,27 @@ pub(crate) struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    /// Adds the faults that have stopped the shader to `outcome`, or fails if it has not started.
-    pub(crate) fn record(&self, error: Error, outcome: &mut Outcome) -> Result<()> {
+    /// Adds the limit that has stopped the shader to `outcome`, or fails if it has not started.
+    pub(crate) fn record_failure(&self, error: Error, outcome: &mut Outcome) -> Result<()> {
         let Error::Fault(diagnostics) = error else { return Err(DeviceError::of(&self.stage.module, error)) };
-        outcome.was_stopped = true;
-        outcome.incidents.extend(diagnostics.list.into_iter().map(|diagnostic| Incident {
-            diagnostic,
-            count: 1,
-            module: self.stage.module.clone(),
-            pipeline: self.pipeline.name().get(),
-            command: (self.command)(),
-            resources: self.bound.names().take(MAX_NAMES).collect(),
-        }));
+        self.record(&diagnostics.list.into_iter().map(Finding::from).collect::<Vec<_>>(), outcome);
         Ok(())
+    }
+
+    /// Adds what the shader has found to `outcome`.
+    pub(crate) fn record(&self, findings: &[Finding], outcome: &mut Outcome) {
+        outcome.was_stopped |= findings.iter().any(Finding::has_stopped_the_run);
+        outcome.incidents.extend(findings.iter().map(|finding| {
+            let is_concerned = |(slot, _): &(Slot, String)| finding.slot.is_none_or(|own| own == *slot);
+            Incident {
+                diagnostic: finding.diagnostic.clone(),
+                count: finding.count,
+                module: self.stage.module.clone(),
+                pipeline: self.pipeline.name().get(),
+                command: (self.command)(),
+                resources: self.bound.names().filter(is_concerned).take(MAX_NAMES).collect(),
+            }
+        }));
     }
 }
 

@@ -2,80 +2,16 @@
 
 use crate::image::{Description, Expected, View};
 use crate::machine::{Directory, FIRST_RESOURCE_REGION, Region, Words};
-use crate::{Error, Image, ImageView, Program, Sampler};
+use crate::program::Needs;
+use crate::{Error, Image, ImageView, Program, Sampler, Slot};
 use bytemuck::{NoUninit, Pod};
-use spirvkit_core::grammar::BuiltIn;
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::atomic::AtomicU32;
 use zerocopy::FromBytes;
 
 /// The longest buffer. The offsets beyond it stand for indices that are out of bounds.
 const MAX_BUFFER_BYTES: usize = u32::MAX as usize - 15;
-
-/// Where a shader finds data. A pair is a set and a binding, and a third number is an element of an array.
-///
-/// See the [example of `Error`](crate::Error).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Slot {
-    /// The push constants.
-    PushConstants,
-    /// A descriptor.
-    Descriptor {
-        /// Its `DescriptorSet`.
-        set: u32,
-        /// Its `Binding`.
-        binding: u32,
-        /// Its index in an array of descriptors, or zero.
-        element: u32,
-    },
-    /// A buffer that is reached through a device address: the one that [`Slot::address`] gives for this number.
-    Memory(u16),
-    /// The input of a vertex or fragment shader at this `Location`.
-    Input(u32),
-    /// Its output at this `Location`.
-    Output(u32),
-    /// One of its built-in inputs.
-    BuiltInInput(BuiltIn),
-    /// One of its built-in outputs.
-    BuiltInOutput(BuiltIn),
-}
-
-impl Slot {
-    /// The device address of the first byte of `Slot::Memory(number)`, which is `(number + 1) << 32`.
-    pub const fn address(number: u16) -> u64 {
-        (number as u64 + 1) << 32
-    }
-}
-
-impl From<(u32, u32)> for Slot {
-    fn from((set, binding): (u32, u32)) -> Self {
-        Self::Descriptor { set, binding, element: 0 }
-    }
-}
-
-impl From<(u32, u32, u32)> for Slot {
-    fn from((set, binding, element): (u32, u32, u32)) -> Self {
-        Self::Descriptor { set, binding, element }
-    }
-}
-
-impl fmt::Display for Slot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::PushConstants => f.write_str("the push constants"),
-            Self::Descriptor { set, binding, element: 0 } => write!(f, "binding {set}.{binding}"),
-            Self::Descriptor { set, binding, element } => write!(f, "binding {set}.{binding}.{element}"),
-            Self::Memory(number) => write!(f, "memory {number}"),
-            Self::Input(location) => write!(f, "input {location}"),
-            Self::Output(location) => write!(f, "output {location}"),
-            Self::BuiltInInput(built_in) => write!(f, "input {built_in}"),
-            Self::BuiltInOutput(built_in) => write!(f, "output {built_in}"),
-        }
-    }
-}
 
 /// A buffer, or an array of them, that a program uses.
 pub(crate) struct Resource {
@@ -232,6 +168,11 @@ pub(crate) struct Lent<'a> {
 }
 
 impl<'a> Lent<'a> {
+    /// Its bytes, unless it is only for reading.
+    pub(crate) fn written_bytes(&self) -> u64 {
+        if let Window::Read(_) = self.window { 0 } else { self.bytes.into() }
+    }
+
     /// Its number and its region, for the only thread.
     pub(crate) fn region(self) -> (u32, Region<'a>) {
         let words = match self.window {
@@ -340,7 +281,7 @@ impl<'a> Bindings<'a> {
     }
 
     /// Gives a region to each slot that `resources` or an address can reach.
-    fn assign(&self, resources: &[Resource]) -> Result<(Assigned, Directory), Error> {
+    fn assign(&self, resources: &[Resource], writes_addresses: bool) -> Result<(Assigned, Directory), Error> {
         let (mut regions, mut directory) = (BTreeMap::new(), Directory::default());
         let mut spare = FIRST_RESOURCE_REGION + resources.len() as u32..;
         for (resource, index) in resources.iter().zip(0..) {
@@ -361,6 +302,7 @@ impl<'a> Bindings<'a> {
                 let element = if let Slot::Descriptor { element, .. } = slot { element } else { 0 };
                 let region = if element == 0 { FIRST_RESOURCE_REGION + index } else { spare.next().unwrap_or(0) };
                 regions.insert(slot, (region, resource.may_be_written()));
+                directory.set_use(region, slot, resource.may_be_written());
                 directory.elements.push(((index, element), region));
                 description.inspect(|description| directory.set_view(region, View::new(description)));
             }
@@ -371,7 +313,8 @@ impl<'a> Bindings<'a> {
             }
             if let (Slot::Memory(number), Some(region)) = (slot, spare.clone().next()) {
                 spare.next();
-                regions.insert(slot, (region, true));
+                regions.insert(slot, (region, writes_addresses));
+                directory.set_use(region, slot, writes_addresses);
                 directory.addresses.push(((Slot::address(number) >> 32) as u32, region));
             }
         }
@@ -381,10 +324,10 @@ impl<'a> Bindings<'a> {
     /// Runs `job` on the regions for `resources`, and on the directory of them.
     pub(crate) fn lend<R>(
         &mut self,
-        resources: &[Resource],
+        needs: &Needs,
         job: impl FnOnce(Vec<Lent<'_>>, &Directory) -> R,
     ) -> Result<R, Error> {
-        let (regions, directory) = self.assign(resources)?;
+        let (regions, directory) = self.assign(&needs.resources, needs.writes_addresses)?;
         let mut used: Vec<_> = (self.data.iter_mut())
             .filter_map(|(slot, data)| Some((*regions.get(slot)?, data.padded_copy(), data)))
             .collect();

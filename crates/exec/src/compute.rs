@@ -1,8 +1,6 @@
 //! The compute stage: packs whole workgroups into batches, and gives them their ids.
 
-use crate::code::Input;
-use crate::dispatch::Stage;
-use crate::machine::{MAX_LANES, Mask, Register, Registers, Shape, WIDTH};
+use crate::machine::{Input, MAX_LANES, Mask, Register, Registers, Shape, Stage};
 use crate::{Error, Program};
 use spirvkit_core::grammar::BuiltIn;
 
@@ -46,23 +44,31 @@ impl Program {
         let mut halves = std::iter::successors(Some(MAX_LANES / one.group_stride), |groups| Some(groups / 2));
         halves.find(|&groups| groups <= 1 || self.memory(&self.shape(groups)) <= budget).unwrap_or(1).max(1)
     }
+
+    /// How many workgroups a dispatch has, unless its invocations are past the limit.
+    pub(crate) fn count_groups(&self, counts: [u32; 3]) -> Result<u64, Error> {
+        let limit = self.options.limits.invocations.min(u64::MAX / 2);
+        let total: u128 = counts.iter().map(|&count| u128::from(count)).product();
+        match total * self.shape(1).group_size as u128 {
+            invocations if invocations > limit.into() => {
+                Err(Error::Request(format!("the dispatch has {invocations} invocations, and the limit is {limit}")))
+            }
+            _ => Ok(total as u64),
+        }
+    }
 }
 
 impl<'a> Compute<'a> {
-    pub(crate) fn new(program: &'a Program, base: [u32; 3], counts: [u32; 3]) -> Result<Self, Error> {
-        let (one, limit) = (program.shape(1), program.options.limits.invocations.min(u64::MAX / 2));
-        let total: u128 = counts.iter().map(|&count| u128::from(count)).product();
-        let invocations = total * one.group_size as u128;
-        if invocations > limit.into() {
-            return Err(Error::Request(format!(
-                "the dispatch has {invocations} invocations, and the limit is {limit}"
-            )));
-        }
-        let (total, most) = (total as u64, program.groups_in_batch() as u64);
-        let is_tiny = invocations <= 4 * WIDTH as u128;
-        let for_each_thread = total.div_ceil(if is_tiny { 1 } else { program.threads(&one) as u64 });
-        let shape = program.shape(most.min(for_each_thread).max(1) as usize);
-        Ok(Self { program, base, counts, total, shape, full: lanes_of(&shape, shape.groups) })
+    /// A dispatch that is within the limits, in batches that leave some for each of `threads`.
+    pub(crate) fn new(program: &'a Program, base: [u32; 3], counts: [u32; 3], threads: usize) -> Self {
+        let total = counts.iter().fold(1u64, |total, &count| total.wrapping_mul(count.into()));
+        let groups = total.div_ceil(threads as u64).clamp(1, program.groups_in_batch() as u64);
+        let shape = program.shape(groups as usize);
+        Self { program, base, counts, total, shape, full: lanes_of(&shape, shape.groups) }
+    }
+
+    pub(crate) fn batches(&self) -> u64 {
+        self.total.div_ceil(self.shape.groups as u64)
     }
 
     fn global_id(&self, batch: u64, lane: usize) -> ([u32; 3], [u32; 3]) {
@@ -110,10 +116,6 @@ impl Stage for Compute<'_> {
         self.shape
     }
 
-    fn batches(&self) -> u64 {
-        self.total.div_ceil(self.shape.groups as u64)
-    }
-
     fn begin(&self, inputs: &[(Input, Register)], registers: &Registers<'_>) {
         let (stride, program) = (self.shape.group_stride, self.program);
         for &(input, register) in inputs {
@@ -123,7 +125,7 @@ impl Stage for Compute<'_> {
                 Input::BuiltIn(BuiltIn::LocalInvocationId, axis) => {
                     coordinates((lane % stride) as u64, program.workgroup_size)[axis as usize]
                 }
-                Input::WorkgroupOffset => (lane / stride) as u32 * program.needs.workgroup_bytes,
+                Input::WorkgroupOffset => (lane / stride) as u32 * program.needs.watch.workgroup_bytes,
                 _ => 0,
             });
         }
@@ -145,6 +147,14 @@ impl Stage for Compute<'_> {
         }
         let left = self.total - first;
         if left < self.shape.groups as u64 { lanes_of(&self.shape, left as usize) } else { self.full }
+    }
+
+    fn id(&self, batch: u64, lane: usize) -> [u32; 3] {
+        self.global_id(batch, lane).0
+    }
+
+    fn lowest(&self, batch: u64, lanes: &Mask) -> Option<(usize, u128)> {
+        lanes.first().map(|lane| (lane, u128::from(batch) * MAX_LANES as u128 + lane as u128))
     }
 
     fn describe(&self, batch: u64, lane: usize) -> String {

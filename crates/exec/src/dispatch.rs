@@ -1,116 +1,28 @@
-//! Runs the batches of a stage, on one thread or several.
+//! Spreads the batches of a dispatch over threads.
+//!
+//! In checked mode the reports must not depend on how that is done, so the threads run *optimistically*. Each has its
+//! own monitor, and the written buffers are saved first. If no thread has touched what another wrote, every batch has
+//! seen what it would have seen on one thread, and the findings add up to the same. Otherwise the buffers are restored,
+//! and the dispatch runs again on one thread, which finds the race. A shader whose workgroups talk to each other
+//! through atomics runs on one thread from the start.
 
 use crate::bindings::{Lent, SharedRegion};
-use crate::code::Input;
-use crate::machine::{Directory, Machine, Mask, Region, Register, Registers, Shape, WORKGROUP_REGION, Words, zeros};
-use crate::monitor::Monitor;
-use crate::site::Fault;
-use crate::{Bindings, Error, Program};
-use spirvkit_core::{Place, printable};
-use std::cell::Cell;
-use std::io::Write;
-use std::sync::atomic::{AtomicU64, Ordering};
+use crate::compute::Compute;
+use crate::machine::{Directory, MemoryWord, Region, Words};
+use crate::monitor::Footprint;
+use crate::worker::{Outcome, Surroundings, Worker};
+use crate::{Bindings, Error, Findings, Observer, Program};
+use std::num::NonZero;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::time::Instant;
 
-/// Hears what a shader says while it runs. It may be called from several threads.
-///
-/// ```
-/// # use spirvkit_exec::{Bindings, Execute, Observer, Options};
-/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
-/// # let module = spirvkit_core::Module::parse(&bytes)?;
-/// # let (x, mut y) = ([1.0f32], [1.0f32]);
-/// # let mut bindings = Bindings::new().read((0, 0), &x).write((0, 1), &mut y);
-/// /// Keeps what the shader prints.
-/// #[derive(Default)]
-/// struct Log(std::sync::Mutex<Vec<String>>);
-///
-/// impl Observer for Log {
-///     fn print(&self, message: &str) {
-///         self.0.lock().unwrap().push(message.to_owned());
-///     }
-/// }
-///
-/// let log = Log::default();
-/// module.prepare(&Options::default())?.dispatch_with([1, 1, 1], &mut bindings, &log)?;
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub trait Observer: Sync {
-    /// One invocation's message from `DebugPrintf`. By default it is a line on standard error.
-    fn print(&self, message: &str) {
-        message.lines().for_each(|line| _ = writeln!(std::io::stderr(), "{}", printable(line)));
-    }
+/// The work, in nanoseconds, that makes it worth starting a thread.
+const WORK_FOR_THREAD: u64 = 150_000;
+/// What saving a byte of a written buffer costs, in nanoseconds of work that the dispatch must have.
+const WORK_FOR_SAVED_BYTE: u64 = 1;
 
-    /// What the instruction at `place` computes or stores in the invocation that is traced.
-    fn trace(&self, place: Place, value: &str) {
-        _ = writeln!(std::io::stderr(), "instruction {}: {value}", place.instruction);
-    }
-
-    /// That `done` of `total` equal parts of the dispatch have been started. It is called often.
-    fn progress(&self, done: u64, total: u64) {
-        _ = (done, total);
-    }
-}
-
-/// The observer that does only what the defaults do.
-impl Observer for () {}
-
-/// The invocations of one dispatch, in batches of one shape.
-pub(crate) trait Stage {
-    fn shape(&self) -> Shape;
-
-    fn batches(&self) -> u64;
-
-    /// Fills the registers of the `inputs` that are the same in every batch, once for each thread.
-    fn begin(&self, inputs: &[(Input, Register)], registers: &Registers<'_>);
-
-    /// Fills the registers of the other `inputs`, and returns the lanes that have an invocation.
-    fn begin_batch(&self, batch: u64, inputs: &[(Input, Register)], registers: &Registers<'_>) -> Mask;
-
-    /// Hears which lanes of a vertex or fragment shader have reached its end, and where its outputs then are.
-    fn finish(&self, lanes: &Mask, outputs: &[Register]) {
-        _ = (lanes, outputs);
-    }
-
-    /// The invocation in a lane of a batch, as in "invocation (7, 0, 0)".
-    fn describe(&self, batch: u64, lane: usize) -> String;
-}
-
-/// What the threads of a dispatch share.
-struct Work<'a> {
-    program: &'a Program,
-    stage: &'a (dyn Stage + Sync),
-    observer: &'a dyn Observer,
-    directory: &'a Directory,
-    /// How many batches a thread takes at a time.
-    share: u64,
-    next_batch: AtomicU64,
-}
-
-impl Program {
-    /// How many threads may run batches of `shape`.
-    pub(crate) fn threads(&self, shape: &Shape) -> usize {
-        if self.options.checked {
-            return 1;
-        }
-        let wanted = self.options.threads.or_else(|| std::thread::available_parallelism().ok());
-        wanted.map_or(1, |count| count.get().min((self.options.limits.memory / self.memory(shape)).max(1) as usize))
-    }
-
-    pub(crate) fn run(
-        &self,
-        stage: &(dyn Stage + Sync),
-        bindings: &mut Bindings<'_>,
-        observer: &dyn Observer,
-    ) -> Result<(), Error> {
-        let batches = stage.batches();
-        let threads = if batches > 1 { batches.min(self.threads(&stage.shape()) as u64) } else { 1 };
-        let outcome = bindings.lend(&self.needs.resources, |lent, directory| {
-            let share = (batches / (threads * 64)).clamp(1, 64);
-            let work = Work { program: self, stage, observer, directory, share, next_batch: AtomicU64::new(0) };
-            if threads == 1 { work.run_alone(lent) } else { work.run_on_threads(lent, threads) }
-        })?;
-        outcome.map_err(|fault| Error::Fault((*fault).into()))
-    }
-}
+static PROCESSORS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 
 /// Runs `job` on `count` threads, of which this is the first, and returns what each gave.
 pub(crate) fn on_threads<R: Send>(count: usize, job: &(dyn Fn() -> R + Sync)) -> Vec<R> {
@@ -124,90 +36,150 @@ pub(crate) fn on_threads<R: Send>(count: usize, job: &(dyn Fn() -> R + Sync)) ->
     })
 }
 
-impl Work<'_> {
-    fn run_alone(&self, lent: Vec<Lent<'_>>) -> Result<(), Fault> {
-        self.run(lent.into_iter().map(Lent::region).collect())
+impl Program {
+    /// The most threads that the options, the processors and the limit on memory allow.
+    pub(crate) fn threads(&self) -> usize {
+        let room = self.options.limits.memory / self.memory(&self.shape(self.groups_in_batch()));
+        self.options.threads.map_or_else(|| *PROCESSORS, NonZero::get).min(room.max(1) as usize)
     }
 
-    fn run_on_threads(&self, lent: Vec<Lent<'_>>, threads: u64) -> Result<(), Fault> {
+    /// How many nanoseconds a workgroup takes: as in the last dispatch, or else a guess from the code.
+    fn workgroup_time(&self) -> u64 {
+        let turns = if self.code.has_loops() { 100 } else { 1 };
+        let guess = || turns * (self.code.commands.len() * self.shape(1).group_size) as u64 / 8;
+        Some(self.last_workgroup_time.load(Ordering::Relaxed)).filter(|&time| time != 0).unwrap_or_else(guess)
+    }
+
+    pub(crate) fn run(
+        &self,
+        first: [u32; 3],
+        groups: [u32; 3],
+        bindings: &mut Bindings<'_>,
+        observer: &dyn Observer,
+    ) -> Result<Findings, Error> {
+        let total = self.count_groups(groups)?;
+        let is_in_order = self.options.checked && self.needs.is_sequential || self.options.trace.is_some();
+        let most = if is_in_order { 1 } else { self.threads() };
+        let outcome = bindings.lend(&self.needs, |lent, directory| {
+            let work = self.workgroup_time().saturating_mul(total);
+            let mut threads = most.min((work / WORK_FOR_THREAD).max(1) as usize);
+            if self.options.checked && threads > 1 && !is_worth_saving(&lent, work, self.options.limits.memory) {
+                threads = 1;
+            }
+            // Reports follow the batches, so in checked mode those are the same for any number of threads.
+            let stage = Compute::new(self, first, groups, if self.options.checked { 1 } else { threads });
+            let threads = threads.min(stage.batches().max(1) as usize);
+            let start = (most > 1).then(Instant::now);
+            let outcome = Work { program: self, stage: &stage, observer, directory }.run(lent, threads);
+            if let Some(start) = start {
+                let time = start.elapsed().as_nanos() as u64 * threads as u64 / total.max(1);
+                self.last_workgroup_time.store(time.max(1), Ordering::Relaxed);
+            }
+            outcome
+        })?;
+        Ok(outcome.into_findings(self))
+    }
+}
+
+/// Whether saving the written buffers is little beside `work`, and fits within `limit` bytes.
+fn is_worth_saving(lent: &[Lent<'_>], work: u64, limit: u64) -> bool {
+    let bytes: u64 = lent.iter().map(Lent::written_bytes).sum();
+    bytes <= limit && bytes * WORK_FOR_SAVED_BYTE <= work
+}
+
+/// A copy of the buffers that a dispatch may write.
+struct Saved<'a>(Vec<(&'a [AtomicU32], Vec<u32>)>);
+
+impl<'a> Saved<'a> {
+    /// There is none if the system has no room for it.
+    fn of(regions: &'a [SharedRegion<'_>], directory: &Directory) -> Option<Self> {
+        let mut copies = Vec::new();
+        for (number, region) in regions.iter().map(SharedRegion::region) {
+            if let (Words::Shared(words), true) = (region.words, directory.is_written(number)) {
+                let words = &words[..region.bytes.div_ceil(4) as usize];
+                let mut copy = Vec::new();
+                copy.try_reserve_exact(words.len()).ok()?;
+                copy.extend(words.iter().map(MemoryWord::read));
+                copies.push((words, copy));
+            }
+        }
+        Some(Self(copies))
+    }
+
+    /// Puts back the words that have changed. The others may be in use outside the dispatch.
+    fn restore(self) {
+        for (words, copy) in self.0 {
+            words.iter().zip(copy).filter(|(word, old)| word.read() != *old).for_each(|(word, old)| word.write(old));
+        }
+    }
+}
+
+/// What the threads of a dispatch share.
+struct Work<'a> {
+    program: &'a Program,
+    stage: &'a Compute<'a>,
+    observer: &'a dyn Observer,
+    directory: &'a Directory,
+}
+
+/// The batches that no thread has taken yet.
+struct Queue {
+    next: AtomicU64,
+    /// How many a thread takes at a time.
+    share: u64,
+}
+
+impl Work<'_> {
+    fn queue(&self, threads: usize) -> Queue {
+        // A workgroup that waits for an earlier one must find that on its way already.
+        let most = if self.program.needs.may_wait { 1 } else { 64 };
+        Queue { next: AtomicU64::new(0), share: (self.stage.batches() / (threads as u64 * 32)).clamp(1, most) }
+    }
+
+    fn run(&self, lent: Vec<Lent<'_>>, threads: usize) -> Outcome {
+        if threads == 1 {
+            return self.run_batches(lent.into_iter().map(Lent::region).collect(), &self.queue(1));
+        }
         let shared: Vec<_> = lent.into_iter().map(SharedRegion::from).collect();
-        on_threads(threads as usize, &|| self.run(shared.iter().map(SharedRegion::region).collect()))
-            .into_iter()
-            .collect()
+        let run_on = |threads| {
+            let queue = self.queue(threads);
+            let job = || self.run_batches(shared.iter().map(SharedRegion::region).collect(), &queue);
+            let mut all = Outcome::default();
+            on_threads(threads, &job).into_iter().for_each(|outcome| all.merge(outcome));
+            all
+        };
+        if !self.program.options.checked {
+            return run_on(threads);
+        }
+        if let Some(saved) = Saved::of(&shared, self.directory) {
+            let outcome = run_on(threads);
+            if outcome.failure.is_none() && !Footprint::any_conflict(&outcome.footprints) {
+                return outcome;
+            }
+            saved.restore();
+        }
+        run_on(1)
     }
 
     /// Runs batches until there are none left.
-    fn run(&self, bound: Vec<(u32, Region<'_>)>) -> Result<(), Fault> {
-        let Self { program, stage, observer, directory, .. } = *self;
+    fn run_batches(&self, regions: Vec<(u32, Region<'_>)>, queue: &Queue) -> Outcome {
+        let Self { program, stage, observer, directory } = *self;
         let batches = stage.batches();
-        program.with_worker(stage, bound, directory, observer, |mut worker| {
-            loop {
-                let first = self.next_batch.fetch_add(self.share, Ordering::Relaxed);
-                if first >= batches {
-                    return Ok(());
-                }
-                observer.progress(first, batches);
-                for batch in first..batches.min(first + self.share) {
-                    worker.begin_batch(batch);
-                    worker.run_batch().inspect_err(|_| self.next_batch.store(batches, Ordering::Relaxed))?;
-                }
+        let run_all = |worker: &mut Worker<'_>| loop {
+            let first = queue.next.fetch_add(queue.share, Ordering::Relaxed);
+            if first >= batches {
+                return Ok(());
             }
-        })?
-    }
-}
-
-/// One thread's machine, with its monitor in checked mode.
-pub(crate) struct Worker<'a> {
-    pub machine: Machine<'a>,
-    pub monitor: Option<Monitor<'a>>,
-    workgroup: &'a [Cell<u32>],
-}
-
-impl Worker<'_> {
-    /// Asks the stage for the lanes and the inputs of a batch.
-    pub(crate) fn begin_batch(&mut self, batch: u64) {
-        let machine = &mut self.machine;
-        self.workgroup.iter().for_each(|word| word.set(0));
-        machine.batch = batch;
-        machine.active = machine.stage.begin_batch(batch, &machine.program.code.inputs, &machine.registers);
-        if let Some(monitor) = &mut self.monitor {
-            monitor.begin_batch(machine);
-        }
-    }
-
-    pub(crate) fn run_batch(&mut self) -> Result<(), Fault> {
-        self.machine.run(self.monitor.as_mut())
-    }
-}
-
-impl Program {
-    /// Gives `job` a worker for this thread, which reaches the regions that are `bound`.
-    pub(crate) fn with_worker<R>(
-        &self,
-        stage: &dyn Stage,
-        bound: Vec<(u32, Region<'_>)>,
-        directory: &Directory,
-        observer: &dyn Observer,
-        job: impl FnOnce(Worker<'_>) -> R,
-    ) -> Result<R, Fault> {
-        let (program, shape, code) = (self, stage.shape(), &self.code);
-        let workgroup_bytes = program.needs.workgroup_bytes * shape.groups as u32;
-        let workgroup = zeros::<Cell<u32>>((workgroup_bytes / 4).into(), "workgroup memory")?;
-        let mut regions =
-            vec![Region::EMPTY; bound.iter().map(|it| it.0).fold(WORKGROUP_REGION, u32::max) as usize + 1];
-        regions[WORKGROUP_REGION as usize] = Region { words: Words::Own(&workgroup), bytes: workgroup_bytes };
-        bound.into_iter().for_each(|(number, region)| regions[number as usize] = region);
-
-        let storage = || zeros(Registers::words(code, &shape), "the shader's variables and values");
-        let (mut words, mut origins) = (storage()?, program.options.checked.then(storage).transpose()?);
-        let registers = Registers::new(&mut words, code, &shape);
-        code.constants.iter().zip(0..).for_each(|(&(word, _), register)| registers.fill(Register(register), word));
-        stage.begin(&code.inputs, &registers);
-        let (active, parked) = Default::default();
-        let machine =
-            Machine { program, stage, observer, directory, shape, regions, registers, batch: 0, active, parked };
-        let origins = origins.as_mut().map(|storage| Registers::new(storage, code, &shape));
-        let monitor = origins.map(|origins| Monitor::new(&machine, origins)).transpose()?;
-        Ok(job(Worker { machine, monitor, workgroup: &workgroup }))
+            observer.progress(first, batches);
+            for batch in first..batches.min(first + queue.share) {
+                worker.begin_batch(batch);
+                worker.run_batch().inspect_err(|_| queue.next.store(batches, Ordering::Relaxed))?;
+            }
+        };
+        let outcome = program.with_worker(Surroundings { stage, regions, directory, observer }, |mut worker| {
+            let failure = run_all(&mut worker).err();
+            Outcome { failure, ..worker.finish() }
+        });
+        outcome.unwrap_or_else(|fault| Outcome { failure: Some(fault), ..Outcome::default() })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::dispatch::on_threads;
 use crate::shading::{InputWord, Invocation, LaneSet, MAX_LANES, Shader};
-use crate::{Bindings, Error, Observer, Program, Slot};
+use crate::{Bindings, Error, Finding, Observer, Program, Slot};
 use spirvkit_core::grammar::{BuiltIn, ExecutionModel};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -54,9 +54,15 @@ impl Program {
             }
         }
         self.bind(bindings, size, |bound| {
-            let wanted = grid.lanes.div_ceil(MAX_LANES as u64).clamp(1, self.threads(&self.shape(1)) as u64);
+            let wanted = grid.lanes.div_ceil(MAX_LANES as u64).clamp(1, self.threads() as u64);
             let run = || bound.with_shader(grid.lanes as usize, observer, |shader| grid.run(shader, observer));
-            on_threads(bound.threads().min(wanted as usize), &run).into_iter().collect()
+            let ended: Result<(), Error> = on_threads(bound.threads().min(wanted as usize), &run).into_iter().collect();
+            let mut findings = bound.take_findings();
+            match ended {
+                Err(Error::Fault(limits)) => findings.extend(limits.list.into_iter().map(Finding::from)),
+                other => other?,
+            }
+            findings.conclude(observer)
         })
     }
 }

@@ -19,7 +19,8 @@ use std::fmt;
 pub enum Error {
     /// The module is invalid, or needs what the executor does not support.
     Module(Diagnostics),
-    /// The shader has undefined behaviour, or has met the limit on steps. Buffers hold what it wrote until then.
+    /// The shader has undefined behaviour, or has met a limit. These are all the findings of the run, warnings too, and
+    /// the buffers hold what it has written.
     Fault(Diagnostics),
     /// A specialisation constant cannot have the value that was given.
     Constant(SpecError),

@@ -38,28 +38,37 @@ mod compute;
 mod dispatch;
 mod draw;
 mod error;
+mod findings;
 mod image;
+mod interpreter;
 mod lower;
 mod machine;
+mod memory_model;
 mod monitor;
 #[cfg(feature = "json")]
 mod named;
+mod observer;
 mod operations;
 mod options;
 mod program;
 mod rules;
 pub mod shading;
+mod shown;
 mod site;
+mod slot;
+mod worker;
 
-pub use bindings::{Bindings, ResourceUse, Slot, Window};
-pub use dispatch::Observer;
+pub use bindings::{Bindings, ResourceUse, Window};
 pub use error::Error;
+pub use findings::{Finding, Findings, RuleFilter};
 pub use image::{AddressMode, CompareOp, Encoding, Filter, Image, ImageView, Sampler, Swizzle, TexelFormat};
 #[cfg(feature = "json")]
 pub use named::Named;
+pub use observer::Observer;
 pub use options::{Limits, Options};
 pub use program::Program;
 pub use rules::RULES;
+pub use slot::Slot;
 
 use spirvkit_core::Module;
 

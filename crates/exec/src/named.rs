@@ -1,6 +1,6 @@
 //! The contents of buffers as JSON, by the names that the shader gives them.
 
-use crate::operations::Shown;
+use crate::shown::Shown;
 use crate::{Error, Slot};
 use serde_json::{Map, Value};
 use spirvkit_core::arithmetic::{Format, Word};

@@ -1,3 +1,4 @@
+use crate::RuleFilter;
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::SpecValues;
 use std::num::NonZero;
@@ -21,9 +22,16 @@ pub struct Options {
     /// Whether undefined behaviour is reported, as it is by default. Without that, a read out of bounds gives zero and
     /// such a write is dropped.
     pub checked: bool,
+    /// The findings to drop.
+    pub allow: Vec<RuleFilter>,
+    /// The warnings to make errors.
+    pub deny: Vec<RuleFilter>,
+    /// Whether an access outside a buffer or an image is defined, as with `robustBufferAccess2` and
+    /// `robustImageAccess2`. It is then only a warning.
+    pub robust: bool,
     /// A power of two from 4 to 128; 32 by default.
     pub subgroup_size: u32,
-    /// The most threads to use; one for each processor by default. Checked mode uses one, so its reports repeat.
+    /// The most threads to use; one for each processor by default. Reports are the same for any number.
     pub threads: Option<NonZero<usize>>,
     /// The global id of an invocation whose values go to [`Observer::trace`](crate::Observer::trace).
     pub trace: Option<[u32; 3]>,
@@ -33,16 +41,18 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (constants, limits) = Default::default();
         Self {
             entry: None,
             stage: None,
-            constants,
+            constants: SpecValues::default(),
             checked: true,
+            allow: Vec::new(),
+            deny: Vec::new(),
+            robust: false,
             subgroup_size: 32,
             threads: None,
             trace: None,
-            limits,
+            limits: Limits::default(),
         }
     }
 }

@@ -1,26 +1,24 @@
 use crate::bindings::Resource;
 use crate::code::Schedule;
-use crate::compute::Compute;
 use crate::lower::lower;
 use crate::machine::{Registers, Shape};
+use crate::monitor::Watch;
 use crate::shading::Interface;
-use crate::site::{Site, SiteId};
-use crate::{Bindings, Error, Observer, Options, Slot, rules};
+use crate::site::Site;
+use crate::{Bindings, Error, Findings, Observer, Options, Slot, rules};
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{Diagnostic, EntryPoint, Module, Quoted};
 use spirvkit_validate::Validate;
 use std::fmt;
-use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 
 /// What lowering has found that a program needs.
 pub(crate) struct Needs {
     pub resources: Vec<Resource>,
-    /// The bytes of each workgroup's memory, and the parts of them that start as zero.
-    pub workgroup_bytes: u32,
-    pub zeroed: Vec<Range<u32>>,
-    /// The bytes of the smallest access to memory.
-    pub granule: u32,
+    pub watch: Watch,
+    /// Whether checked mode must run the workgroups in order, since they print or talk to each other through atomics.
+    pub is_sequential: bool,
     pub uses_subgroups: bool,
     /// Whether a loop reads a buffer atomically, as one does that waits for another workgroup.
     pub may_wait: bool,
@@ -52,6 +50,8 @@ pub struct Program {
     pub(crate) sites: Vec<Site>,
     pub(crate) stage: ExecutionModel,
     pub(crate) workgroup_size: [u32; 3],
+    /// The nanoseconds that each workgroup of the last dispatch took, or zero.
+    pub(crate) last_workgroup_time: AtomicU64,
 }
 
 impl fmt::Debug for Program {
@@ -103,40 +103,41 @@ impl Program {
         self.dispatch_with(groups, bindings, &())
     }
 
-    /// As [`dispatch`](Self::dispatch), telling `observer` of messages, traces and progress.
+    /// As [`dispatch`](Self::dispatch), telling `observer` of findings, messages, traces and progress.
     pub fn dispatch_with(
         &self,
         groups: [u32; 3],
         bindings: &mut Bindings<'_>,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
-        self.dispatch_from([0; 3], groups, bindings, observer)
+        self.dispatch_from([0; 3], groups, bindings, observer)?.conclude(observer)
     }
 
-    /// As [`dispatch_with`](Self::dispatch_with), where the ids of the workgroups start at `first`.
+    /// As [`dispatch_with`](Self::dispatch_with), where the ids of the workgroups start at `first`. The findings are its
+    /// result, whatever they are, and do not go to `observer`.
+    ///
+    /// # Errors
+    ///
+    /// If nothing has run.
     pub fn dispatch_from(
         &self,
         first: [u32; 3],
         groups: [u32; 3],
         bindings: &mut Bindings<'_>,
         observer: &dyn Observer,
-    ) -> Result<(), Error> {
+    ) -> Result<Findings, Error> {
         if self.stage != ExecutionModel::GLCompute {
             return Err(Error::Request(format!("a `{}` shader is drawn, not dispatched in workgroups", self.stage)));
         }
-        self.run(&Compute::new(self, first, groups)?, bindings, observer)
-    }
-
-    pub(crate) fn site(&self, SiteId(index): SiteId) -> &Site {
-        &self.sites[index as usize]
+        self.run(first, groups, bindings, observer)
     }
 
     /// The bytes that one thread needs for batches of `shape`.
     pub(crate) fn memory(&self, shape: &Shape) -> u64 {
-        let registers = 4 * Registers::words(&self.code, shape);
-        let workgroup = u64::from(self.needs.workgroup_bytes) * shape.groups as u64;
-        // The monitor has an origin for each word of a register, and an origin and four stamps for each granule.
-        let monitor = registers + workgroup / u64::from(self.needs.granule) * 36;
+        let registers = 4 * Registers::words(self.code.register_counts(), shape);
+        let workgroup = u64::from(self.needs.watch.workgroup_bytes) * shape.groups as u64;
+        // The monitor has an origin for each word of a register, and an origin and three stamps for each granule.
+        let monitor = registers + workgroup / u64::from(self.needs.watch.workgroup_granule) * 28;
         registers + workgroup + if self.options.checked { monitor } else { 0 }
     }
 }

@@ -22,20 +22,28 @@ spirvkit_core::rules! {
     OUT_OF_BOUNDS = "run.out-of-bounds",
         fix "Compare the index with the length first, or bind a longer buffer.";
 
-    /// The address of a scalar must be a multiple of its size.
+    /// The address of an access must be a multiple of the size of its scalars, and of the alignment that it declares.
     MISALIGNED = "run.misaligned",
-        fix "Compute the address from an aligned one in whole elements.";
+        fix "Compute the address from an aligned one in whole elements, or declare the alignment that it has.";
 
     /// Memory that nothing has written, `OpUndef`, a division by zero, a shift by the operand's width or more, a
-    /// conversion out of range and a read from an inactive invocation give a value that differs between devices. It
-    /// may be made and discarded, but must not reach a buffer, an image, an output, a branch or an address.
+    /// conversion out of range, a function outside its domain, such as `pow` of a negative number, and a read from an
+    /// inactive invocation give a value that differs between devices. It may be made and discarded, but must not reach
+    /// a buffer, an image, an output, a branch or an address.
     UNDEFINED_VALUE = "run.undefined-value",
         fix "Initialise the variable, or guard the operation that has no result.";
 
-    /// If two invocations access the same memory and one of them writes, both accesses must be atomic or something
-    /// must put them in order: a barrier within a workgroup, or a fence and then an atomic between workgroups.
+    /// If two invocations access the same memory and one of them writes, both accesses must be atomics whose scopes
+    /// take in both invocations, or the Vulkan memory model must put them in order. Within a workgroup that takes a
+    /// barrier whose semantics name the memory's storage class. Between workgroups it takes coherent memory, a release
+    /// before an atomic write, and an acquire after an atomic read of the same location.
     DATA_RACE = "run.data-race",
-        fix "Put a barrier between the accesses, make both atomic, or give each its own element.";
+        fix "Put a barrier for that memory between the accesses, make both atomic, or give each its own element.";
+
+    /// Two writes with no order between them are a data race even if they write the same value. Devices give that
+    /// value in practice, so this is a warning.
+    SAME_VALUE_RACE = "run.same-value-race",
+        fix "Let one invocation do the write, or make it atomic.", level Warning;
 
     /// A workgroup barrier must be reached by all the invocations of a workgroup, or by none.
     DIVERGENT_BARRIER = "run.divergent-barrier",
@@ -44,4 +52,9 @@ spirvkit_core::rules! {
     /// `OpUnreachable` promises that no invocation gets there.
     UNREACHABLE = "run.unreachable",
         fix "Handle the case that leads here.";
+}
+
+/// Whether a run cannot start or go on after a breach of `rule`, which therefore cannot be allowed.
+pub(crate) fn ends_the_run(rule: &spirvkit_core::Rule) -> bool {
+    [&UNSUPPORTED, &SIZE_LIMIT, &STEP_LIMIT].contains(&rule)
 }

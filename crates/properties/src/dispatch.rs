@@ -14,6 +14,8 @@ const BUFFER_WORDS: usize = 1 << 13;
 struct Quiet;
 
 impl Observer for Quiet {
+    fn findings(&self, _: &spirvkit::exec::Findings) {}
+
     fn print(&self, _: &str) {}
 }
 

@@ -303,13 +303,13 @@ impl Shaded<'_, '_> {
     }
 
     /// In checked mode, demands that `outputs` are defined wherever a sample is still covered.
-    fn require(&mut self, outputs: impl IntoIterator<Item = usize>) -> Result<(), Error> {
+    fn require(&mut self, outputs: impl IntoIterator<Item = usize>) {
         if !self.shader.is_checked() {
-            return Ok(());
+            return;
         }
         let mut lanes = LaneSet::default();
         self.blocks.iter().for_each(|block| lanes.add(block.lane.into(), any_sample(&block.coverage).into()));
-        outputs.into_iter().try_for_each(|output| self.shader.require_output(output, &lanes))
+        outputs.into_iter().for_each(|output| self.shader.require_output(output, &lanes));
     }
 
     /// Keeps the samples whose lanes have `finished`, and that pass the masks and the tests that follow the shader.
@@ -325,7 +325,7 @@ impl Shaded<'_, '_> {
         if outputs == [None; 4] && plan.timing == Timing::Early {
             return Ok(());
         }
-        self.require(outputs.into_iter().flatten())?;
+        self.require(outputs.into_iter().flatten());
         let mut rows = self.rows.iter_mut();
         let [masks, alphas, depths, references] = outputs.map(|output| {
             let (output, row) = output.zip(rows.next())?;
@@ -358,7 +358,7 @@ impl Shaded<'_, '_> {
     }
 
     fn merge(&mut self, merge: &Merge, surface: &mut Surface<'_>) -> Result<(), Error> {
-        self.require(merge.sources.iter().filter(|source| source.matters).filter_map(|source| source.output.ok()))?;
+        self.require(merge.sources.iter().filter(|source| source.matters).filter_map(|source| source.output.ok()));
         for (source, row) in merge.sources.iter().zip(&mut *self.rows) {
             match source.output {
                 Ok(output) => self.shader.read_output(output, &mut row[..self.padded]),

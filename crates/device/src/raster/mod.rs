@@ -88,6 +88,7 @@ pub(crate) fn draw(device: &Device, draw: &Draw<'_>, calls: &[DrawCall]) -> Resu
     claims.extend(plan.fetches.iter().filter_map(|fetch| Some(fetch.buffer?.range.claim(Usage::Read))));
 
     let mut outcome = Outcome::default();
+    let mut findings = Default::default();
     let ended = lend(&claims, |loans| {
         let loans = &mut loans.into_iter();
         let mut vertex_bindings = vertex.bindings(loans);
@@ -103,15 +104,18 @@ pub(crate) fn draw(device: &Device, draw: &Draw<'_>, calls: &[DrawCall]) -> Resu
             buffers: buffers.iter().map(|bytes| bytes.as_ref().map_or(&[][..], |it| it.get())).collect(),
             observer: device.observer(),
         };
-        Ok(pass.run(&mut vertex_bindings, fragment_bindings.as_mut(), &mut planes, &mut outcome))
+        Ok(pass.run(&mut vertex_bindings, fragment_bindings.as_mut(), &mut planes, &mut outcome, &mut findings))
     })?;
-    if let Err(failure) = ended {
-        let ((stage, bound), error) = match (failure, plan.fragment.zip(fragment.as_ref())) {
-            (Failure::Fragment(error), Some(fragment)) => (fragment, error),
-            (Failure::Vertex(error) | Failure::Fragment(error), _) => ((plan.vertex, &vertex), error),
-        };
-        let command = &|| format!("the draw{}", spaced_label(draw.label));
-        Scene { pipeline: draw.pipeline, stage, bound, command }.record(error, &mut outcome)?;
+    let command = &|| format!("the draw{}", spaced_label(draw.label));
+    let scene = |(stage, bound)| Scene { pipeline: draw.pipeline, stage, bound, command };
+    let vertex_scene = scene((plan.vertex, &vertex));
+    let fragment_scene = plan.fragment.zip(fragment.as_ref()).map_or(vertex_scene, scene);
+    vertex_scene.record(&findings[0], &mut outcome);
+    fragment_scene.record(&findings[1], &mut outcome);
+    match ended {
+        Ok(()) => {}
+        Err(Failure::Vertex(error)) => vertex_scene.record_failure(error, &mut outcome)?,
+        Err(Failure::Fragment(error)) => fragment_scene.record_failure(error, &mut outcome)?,
     }
     Ok(outcome)
 }

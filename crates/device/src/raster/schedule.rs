@@ -13,7 +13,7 @@ use super::surface::Planes;
 use super::vertices::Vertices;
 use crate::{DrawCall, Outcome};
 use spirvkit_exec::shading::{Bound, MAX_LANES, Shader};
-use spirvkit_exec::{Bindings, Error, Observer};
+use spirvkit_exec::{Bindings, Error, Findings, Observer};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -108,16 +108,21 @@ impl<'a> Round<'a> {
 }
 
 impl Pass<'_> {
+    /// Runs the draw, and leaves in `findings` those of the vertex shader and of the fragment shader.
     pub(super) fn run(
         &self,
         vertex: &mut Bindings<'_>,
         fragment: Option<&mut Bindings<'_>>,
         planes: &mut Planes<'_>,
         outcome: &mut Outcome,
+        findings: &mut [Findings; 2],
     ) -> Result<(), Failure> {
         let plan = self.plan;
         let mut run = |shaders: Shaders<'_>| {
-            self.with_worker(shaders, |worker| self.run_rounds(shaders, worker, planes, outcome))
+            let ended = self.with_worker(shaders, |worker| self.run_rounds(shaders, worker, planes, outcome));
+            *findings =
+                [Some(shaders.vertex), shaders.fragment].map(|it| it.map(|it| it.take_findings()).unwrap_or_default());
+            ended
         };
         let bound = plan.vertex.program.bind(vertex, plan.size, |vertex| {
             let Some((stage, bindings)) = plan.fragment.zip(fragment) else {

@@ -89,12 +89,13 @@ impl<'s, 'a> Vertices<'s, 'a> {
             self.assembly.stray.zip(*indices).filter(|it| (first..end).contains(&it.0.0))
         {
             let problem = format!("takes its number from index {position} of a buffer of {} indices", indices.count());
-            self.shader.report_out_of_bounds(None, vertex - first, &problem)?;
+            self.shader.report_out_of_bounds(None, vertex - first, &problem);
         }
-        strays.into_iter().try_for_each(|(fetch, length, lane)| {
+        for (fetch, length, lane) in strays {
             let problem = fetch.problem(vertices[lane], first_instance, length);
-            self.shader.report_out_of_bounds(Some(fetch.inputs[0].1), lane, &problem)
-        })
+            self.shader.report_out_of_bounds(Some(fetch.inputs[0].1), lane, &problem);
+        }
+        Ok(())
     }
 
     /// Takes the outputs of the batch that has run the vertices from `first` to `end`.
@@ -108,7 +109,7 @@ impl<'s, 'a> Vertices<'s, 'a> {
             let Some(output) = wanted.output else { continue };
             self.shader.read_output(output, &mut row[first..first + padded]);
             if wanted.is_required {
-                self.shader.require_output(output, &all)?;
+                self.shader.require_output(output, &all);
             }
         }
         let (row, stride) = (&mut self.rows[0].as_flattened_mut()[..padded], packet.stride);

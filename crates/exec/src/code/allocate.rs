@@ -2,10 +2,12 @@
 
 use super::schedule::{Draft, Layout, Planned};
 use super::{Code, Kind, Local, Schedule, Source, Value};
-use crate::machine::{Action, Cost, Register, Step};
-use crate::operations::{LocalWords, ReadLocal, ResetLocal, WriteLocal};
+use crate::interpreter::{Action, Command, Cost};
+use crate::machine::{Register, Step};
+use crate::operations::{Kernel, LocalWords, ReadLocal, ResetLocal, WriteLocal};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 /// The most words that an instruction on one scalar reads and writes. A step with more counts as several.
 const WORDS_IN_STEP: u32 = 4;
@@ -62,11 +64,13 @@ impl Code {
             let cost = self.cost(&action, inputs.len() + outputs.len());
             let action = match action {
                 Planned::Node(kind) => Action::Run(match kind {
-                    Kind::Pure(function) => function.kernel().expect("lowering makes only functions that exist"),
+                    Kind::Pure(function) => {
+                        Arc::<dyn Kernel>::from(function.kernel().expect("lowering makes only functions that exist"))
+                    }
                     Kind::Other(operation, _) => operation,
-                    Kind::Read(local, word) => Box::new(ReadLocal { local: words_of(local), word }),
-                    Kind::Write(local, word) => Box::new(WriteLocal { local: words_of(local), word }),
-                    Kind::Reset(local) => Box::new(ResetLocal(words_of(local))),
+                    Kind::Read(local, word) => Arc::new(ReadLocal { local: words_of(local), word }),
+                    Kind::Write(local, word) => Arc::new(WriteLocal { local: words_of(local), word }),
+                    Kind::Reset(local) => Arc::new(ResetLocal(words_of(local))),
                 }),
                 Planned::Phi(block) => moving(at(block)..=at(block)),
                 Planned::Keep => moving(position..=end(outputs[0])),
@@ -77,11 +81,11 @@ impl Code {
                 Planned::Stop => Action::Stop,
             };
             let assign = |values: &[Value]| values.iter().map(|value| registers[value.0 as usize]).collect();
-            Step { action, inputs: assign(&inputs), outputs: assign(&outputs), site, cost }
+            Command { action, step: Step { inputs: assign(&inputs), outputs: assign(&outputs), site }, cost }
         });
-        let steps = steps.collect();
+        let commands = steps.collect();
         let inputs = inputs.into_iter().map(|(input, value)| (input, registers[value])).collect();
-        Schedule { steps, constants, inputs, registers: count as usize }
+        Schedule { commands, constants, inputs, registers: count as usize }
     }
 
     /// The cost of a step with this many inputs and outputs.

@@ -12,12 +12,12 @@ mod tables;
 
 pub(crate) use schedule::Schedule;
 
-use crate::machine::Operation;
-use crate::operations::Function;
+use crate::machine::Input;
+use crate::operations::{Function, Operation};
 use crate::site::SiteId;
 use hashbrown::HashMap;
 use nesting::Nesting;
-use spirvkit_core::grammar::BuiltIn;
+use std::sync::Arc;
 
 /// The highest that the limit on operations can be, so that values and registers have numbers of 32 bits.
 pub(crate) const MAX_OPERATIONS: u64 = u32::MAX as u64 / 8;
@@ -25,23 +25,6 @@ pub(crate) const MAX_OPERATIONS: u64 = u32::MAX as u64 / 8;
 /// One word in each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Value(u32);
-
-/// A word that the [`Stage`](crate::dispatch::Stage) gives each lane before a batch starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Input {
-    /// One component of a built-in.
-    BuiltIn(BuiltIn, u32),
-    /// Where the lane's workgroup starts in the workgroup region.
-    WorkgroupOffset,
-    /// Whether this is the invocation to trace.
-    IsTraced,
-    /// The column, the row or the layer of a fragment.
-    Position(u32),
-    /// A word of a vertex or fragment shader's inputs, by the order in which lowering has asked for them.
-    Varying(u32),
-    /// Whether it starts as a helper.
-    IsHelper,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
@@ -72,7 +55,7 @@ pub(crate) struct Local(u32);
 
 pub(crate) enum Kind {
     Pure(Function),
-    Other(Box<dyn Operation>, Effect),
+    Other(Arc<dyn Operation>, Effect),
     /// Gives a word of a local. An input adds an offset in bytes.
     Read(Local, u32),
     /// Sets a word of a local to the first input. A second adds an offset in bytes.

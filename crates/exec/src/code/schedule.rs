@@ -3,19 +3,30 @@
 //! A step writes its outputs in all lanes, active or not. Only moves spare the lanes that wait elsewhere, so a value
 //! that is used after its loop is moved aside as each lane leaves.
 
-use super::{Code, Exit, Input, Kind, Label, Nesting, Node, Source, TooLarge, Value};
-use crate::machine::{Register, Step};
+use super::{Code, Exit, Kind, Label, Nesting, Node, Source, TooLarge, Value};
+use crate::interpreter::{Action, Command};
+use crate::machine::{Input, Register, RegisterCounts};
 use crate::site::SiteId;
 use hashbrown::{HashMap, HashSet};
 
 /// The steps of a program, and what its registers hold when a batch starts.
 pub(crate) struct Schedule {
-    pub steps: Vec<Step>,
+    pub commands: Vec<Command>,
     /// The first registers: each one's word, and why it is undefined if it is.
     pub constants: Vec<(u32, Option<SiteId>)>,
     pub inputs: Vec<(Input, Register)>,
     /// How many registers there are in all.
     pub registers: usize,
+}
+
+impl Schedule {
+    pub(crate) fn register_counts(&self) -> RegisterCounts {
+        RegisterCounts { constants: self.constants.len(), total: self.registers }
+    }
+
+    pub(crate) fn has_loops(&self) -> bool {
+        self.commands.iter().any(|command| matches!(command.action, Action::Repeat { .. }))
+    }
 }
 
 /// A step whose operands have no registers yet.
@@ -26,7 +37,7 @@ pub(super) struct Draft {
     pub site: SiteId,
 }
 
-/// An [`Action`](crate::machine::Action) whose targets are indices into [`Layout::positions`].
+/// An [`Action`] whose targets are indices into [`Layout::positions`].
 pub(super) enum Planned {
     Node(Kind),
     /// Sets a phi of this block.

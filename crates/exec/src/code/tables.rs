@@ -39,7 +39,7 @@ impl Code {
                 Kind::Write(local, _) | Kind::Reset(local) => tables[local.0 as usize].is_none(),
                 Kind::Read(local, word) => {
                     if let Some(table) = tables[local.0 as usize].clone() {
-                        node.kind = Kind::Other(Box::new(Lookup { table, word }), Effect::Reads);
+                        node.kind = Kind::Other(Arc::new(Lookup { table, word }), Effect::Reads);
                         node.inputs.resize(1, zero);
                     }
                     true

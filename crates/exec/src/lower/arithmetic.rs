@@ -3,7 +3,8 @@
 use super::numbers::{LONG, WORD};
 use super::{Lowered, Lowering, Number};
 use crate::monitor::Cause;
-use crate::operations::{Function, Shown};
+use crate::operations::Function;
+use crate::shown::Shown;
 use spirvkit_core::arithmetic::{Apply, Calculator, Format, define_undefined, evaluate};
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{Decoration, FPRoundingMode, Op};

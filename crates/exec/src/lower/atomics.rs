@@ -1,39 +1,22 @@
-//! Atomic instructions and barriers.
+//! Atomic instructions.
 
 use super::{Lowered, Lowering, Number};
 use crate::code::Effect;
-use crate::operations::{Atomic, Barrier, Change, Combine, Function};
+use crate::memory_model::{Class, Manner};
+use crate::operations::{Atomic, Change, Combine, Function};
+use spirvkit_core::Inst;
 use spirvkit_core::arithmetic::Calculator;
+use spirvkit_core::grammar::Op;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{MemorySemantics as Semantics, Op, Scope, StorageClass};
-use spirvkit_core::{Id, Inst};
 
 impl<'m> Lowering<'m> {
     pub(super) fn atomic(&mut self, inst: Inst<'m>) -> Lowered<bool> {
         match inst.op() {
-            Op::ControlBarrier => {
-                let scope = Scope(self.constants.bits(inst.id(1)).map_or(Scope::Workgroup.0, |bits| bits as u32));
-                self.needs.uses_subgroups |= scope == Scope::Subgroup;
-                self.barrier(Some(scope).filter(|&scope| scope != Scope::Invocation), self.semantics(inst.id(3)));
-            }
-            Op::MemoryBarrier => self.barrier(None, self.semantics(inst.id(2))),
+            Op::ControlBarrier | Op::MemoryBarrier => self.barrier(inst),
             op if op.is_atomic() => self.atomic_access(inst)?,
             _ => return Ok(false),
         }
         Ok(true)
-    }
-
-    /// Semantics that are not constant may be the strongest.
-    fn semantics(&self, id: Id) -> Semantics {
-        Semantics(self.constants.bits(id).map_or(u32::MAX, |bits| bits as u32))
-    }
-
-    fn barrier(&mut self, meeting: Option<Scope>, semantics: Semantics) {
-        let orders_buffers = semantics.intersects(Semantics::UniformMemory | Semantics::ImageMemory);
-        let orders_workgroup_memory = semantics.intersects(Semantics::WorkgroupMemory);
-        if self.options.checked || orders_buffers {
-            self.operation(Barrier { meeting, orders_buffers, orders_workgroup_memory }, Effect::Acts, &[], 0);
-        }
     }
 
     fn atomic_access(&mut self, inst: Inst<'m>) -> Lowered {
@@ -71,21 +54,28 @@ impl<'m> Lowering<'m> {
             (_, Some(combine)) => (Change::Combine(combine), vec![self.number(inst.id(6))?]),
             (_, None) => return self.unsupported(format_args!("`{op}` on {ty}")),
         };
-        let releases = Semantics::Release | Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
-        if self.semantics(inst.id(first + 2)).intersects(releases) {
-            self.barrier(None, Semantics::UniformMemory | Semantics::WorkgroupMemory);
-        }
-        let is_workgroup = self.module.type_of(inst.id(first)).storage == Some(StorageClass::Workgroup);
-        self.needs.may_wait |= self.loop_depth > 0 && !is_store && !is_workgroup;
-        if op != Op::AtomicLoad {
-            self.note_write(&pointer);
+        let class = pointer.sharing.class;
+        let semantics = self.atomic_semantics(inst.id(first + 1), inst.id(first + 2), class);
+        let is_used = !is_store && self.is_used(inst.id(2));
+        self.ordering.note_atomic(semantics, is_used);
+        if class != Class::Workgroup {
+            // The order of other changes shows in their results, or in the rounding of their sum.
+            let commutes = matches!(change, Change::None | Change::Combine(_)) && ty.op == Op::TypeInt;
+            self.needs.is_sequential |= is_used || !commutes;
+            self.needs.may_wait |= is_used && self.loop_depth > 0;
         }
         self.aim(Some(pointer.target.clone()));
+        let (reach, writes) = (Some(semantics.reach), op != Op::AtomicLoad);
+        self.site().manner = Some(Manner { class, reads: !is_store, writes, atomic: reach, coherence: reach });
         let bytes = self.leaf_bytes(ty, pointer.layout)?;
+        if writes {
+            self.note_write(&pointer);
+            self.note_granule(&pointer, bytes);
+        }
         let (access, mut inputs) = self.access(&pointer, 0, bytes)?;
         inputs.extend(Number::flatten(operands));
         let outputs = if is_store { 0 } else { bytes.div_ceil(4) as usize };
-        let old = self.operation(Atomic { access, change }, Effect::Acts, &inputs, outputs);
+        let old = self.operation(Atomic { access, change, semantics }, Effect::Acts, &inputs, outputs);
         if is_store { Ok(()) } else { self.define(old) }
     }
 }

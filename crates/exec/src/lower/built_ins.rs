@@ -2,7 +2,8 @@
 
 use super::numbers::WORD;
 use super::{Lowered, Lowering, Number};
-use crate::code::{Input, Source, Value};
+use crate::code::{Source, Value};
+use crate::machine::Input;
 use spirvkit_core::Inst;
 use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;

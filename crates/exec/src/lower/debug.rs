@@ -2,8 +2,10 @@
 
 use super::layout::Layout;
 use super::{Lowered, Lowering, Meaning};
-use crate::code::{Effect, Input, Source};
-use crate::operations::{Printf, Shown, Trace};
+use crate::code::{Effect, Source};
+use crate::machine::Input;
+use crate::operations::{Printf, Trace};
+use crate::shown::Shown;
 use spirvkit_core::arithmetic::Format;
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Id, Inst, Quoted};
@@ -26,7 +28,10 @@ impl<'m> Lowering<'m> {
             && let Some(Meaning::Words(words)) = self.meanings[id].clone()
             && !words.is_empty()
         {
-            let (trace, is_traced) = (Trace(self.shown(id)?), self.code.given(Source::Input(Input::IsTraced)));
+            let (trace, is_traced) = (
+                Trace { scalars: self.shown(id)?, is_checked: self.options.checked },
+                self.code.given(Source::Input(Input::IsTraced)),
+            );
             self.operation(trace, Effect::Acts, &[&[is_traced], &*words].concat(), 0);
         }
         Ok(())
@@ -44,6 +49,7 @@ impl<'m> Lowering<'m> {
         let Some(printf) = Printf::new(&String::from_utf8_lossy(format), operands) else {
             return self.unsupported(format_args!("the format {} with these operands", Quoted(format)));
         };
+        self.needs.is_sequential = true;
         self.operation(printf, Effect::Acts, &inputs, 0);
         Ok(())
     }

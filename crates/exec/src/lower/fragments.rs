@@ -3,7 +3,8 @@
 use super::numbers::{FLOAT, word_count};
 use super::{Lowered, Lowering, Number};
 use crate::Slot;
-use crate::code::{Effect, Exit, Input, Kind, Source, Value};
+use crate::code::{Effect, Exit, Kind, Source, Value};
+use crate::machine::Input;
 use crate::operations::Derivative;
 use crate::shading::{Part, SAMPLE_POSITIONS};
 use spirvkit_core::Inst;

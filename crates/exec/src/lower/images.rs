@@ -5,14 +5,17 @@ use super::numbers::{FLOAT, LONG, WORD};
 use super::pointers::{Pointer, Space};
 use super::{Lowered, Lowering, Meaning, Number};
 use crate::TexelFormat;
-use crate::code::{Effect, Input, Source, Value};
+use crate::code::{Effect, Source, Value};
 use crate::image::ImageType;
+use crate::machine::Input;
 use crate::machine::Ones;
+use crate::memory_model::{Class, Manner, Reach};
 use crate::monitor::Cause;
-use crate::operations::{Locate, Measure, ReadTexel, Sample, Sampled, Shown, WriteTexel};
+use crate::operations::{Locate, Measure, ReadTexel, Sample, Sampled, WriteTexel};
+use crate::shown::Shown;
 use crate::site::Target;
 use spirvkit_core::arithmetic::{Calculator, Format};
-use spirvkit_core::grammar::{Dim, ImageOperands, Op};
+use spirvkit_core::grammar::{Dim, ImageOperands, Op, StorageClass};
 use spirvkit_core::{Id, Image, Inst, Scalar, Type};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -48,6 +51,8 @@ struct Optional {
     offsets: Vec<Number>,
     sample: Vec<Number>,
     min_lod: Vec<Number>,
+    /// As [`Manner::coherence`], in the Vulkan memory model.
+    coherence: Option<Reach>,
 }
 
 impl<'m> Lowering<'m> {
@@ -109,9 +114,13 @@ impl<'m> Lowering<'m> {
         let source = std::iter::successors(self.module.definition(id), before).take(MOST_STEPS).last();
         let pointer = source.filter(|it| it.op() == Op::Load).map(|load| self.pointer(load.id(3))).transpose()?;
         let handles = self.words(id)?;
-        let unnamed = || Arc::new(Target { id, path: Vec::new(), array: None });
+        let unnamed = || Arc::new(Target::unnamed(id));
         self.aim(Some(pointer.as_ref().map_or_else(unnamed, |pointer| pointer.target.clone())));
-        pointer.filter(|_| self.inst.op() == Op::ImageWrite).inspect(|pointer| self.note_write(pointer));
+        let writes = self.inst.op() == Op::ImageWrite;
+        let sharing = pointer.as_ref().map_or_else(|| self.sharing_in(StorageClass::Image), |pointer| pointer.sharing);
+        let manner = Manner { class: Class::Image, reads: !writes, writes, atomic: None, coherence: sharing.coherence };
+        self.site().manner = Some(manner);
+        pointer.filter(|_| writes).inspect(|pointer| self.note_write(pointer));
         Ok((image, handles))
     }
 
@@ -150,9 +159,10 @@ impl<'m> Lowering<'m> {
                 }
                 Mask::Sample => found.sample = self.operand(next())?,
                 Mask::MinLod => found.min_lod = self.operand(next())?,
-                Mask::MakeTexelAvailable | Mask::MakeTexelVisible => _ = next(),
+                Mask::MakeTexelAvailable | Mask::MakeTexelVisible => found.coherence = Some(self.reach(next())),
+                Mask::NonPrivateTexel => found.coherence = found.coherence.max(Some(Reach::Invocation)),
                 // The format says whether integers are signed, and every access goes straight to memory.
-                Mask::NonPrivateTexel | Mask::VolatileTexel | Mask::Nontemporal => {}
+                Mask::VolatileTexel | Mask::Nontemporal => {}
                 Mask::SignExtend | Mask::ZeroExtend => {}
                 _ => return self.unsupported(format_args!("the image operand `{bit}`")),
             }
@@ -178,9 +188,12 @@ impl<'m> Lowering<'m> {
         }
         let shifts = if image.dim == Dim::SubpassData { &pixel[..] } else { &optional.offset };
         point.iter_mut().zip(shifts).for_each(|(it, &shift)| *it = self.apply(Op::IAdd, &[*it, shift]));
+        if let Some(manner) = &mut self.site().manner {
+            manner.coherence = manner.coherence.max(optional.coherence);
+        }
         if is_storage(image) {
             let bytes = TexelFormat::declared_as(image.format).map_or(1, TexelFormat::bytes);
-            self.needs.granule = self.needs.granule.min(bytes);
+            self.needs.watch.granule = self.needs.watch.granule.min(bytes);
         }
         // A helper beyond the edge of the picture is often beyond that of an image of the same size.
         let may_be_outside = if is_storage(image) { self.code.constant(0) } else { self.is_helper() };
@@ -236,6 +249,7 @@ impl<'m> Lowering<'m> {
         let Some(image) = self.module.image(variable.ty) else { return self.unsupported("this texel pointer") };
         let handle = self.load(&variable, variable.ty)?[0];
         self.aim(Some(variable.target.clone()));
+        self.site().is_indexing = true;
         let optional = Optional { sample: self.operand(inst.id(5))?, ..Optional::default() };
         let offset = Some(self.locate((&image, handle), inst.id(4), &optional, None)?);
         let resource = if let Space::Region(_, resource) = variable.space { resource } else { None };

@@ -12,18 +12,23 @@ mod images;
 mod layout;
 mod matrices;
 mod numbers;
+mod ordering;
 mod pointers;
 mod subgroups;
 mod variables;
 mod varyings;
 
 use crate::code::{Code, Effect, Kind, Local, Source, TooLarge, Value};
-use crate::machine::{MAX_LANES, Operation};
+use crate::machine::MAX_LANES;
+use crate::monitor::Watch;
+use crate::operations::Operation;
 use crate::program::Needs;
-use crate::site::{Fault, Site, SiteId, Target};
+use crate::site::{Fault, MAX_SITES, Site, SiteId, Target};
 use crate::{Options, Program, rules};
 use numbers::Number;
+use ordering::Ordering;
 use pointers::Pointer;
+use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{ExecutionMode, ExecutionModel, ExtSet, Op};
 use spirvkit_core::layout::DeclaredSizes;
 use spirvkit_core::specialization::Specialization;
@@ -66,6 +71,9 @@ struct Lowering<'m> {
     sizes: DeclaredSizes<'m>,
     /// Where the workgroup blocks, which all overlap, start.
     workgroup_blocks: Option<u32>,
+    /// How many workgroup variables have a number of their own.
+    workgroup_variables: u32,
+    ordering: Ordering,
     varyings: Varyings,
     /// Whether each four lanes are a quad, with derivatives.
     has_quads: bool,
@@ -79,9 +87,15 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
     let module = constants.module();
     let needs = Needs {
         resources: vec![],
-        workgroup_bytes: 0,
-        zeroed: vec![],
-        granule: 4,
+        watch: Watch {
+            workgroup_bytes: 0,
+            zeroed: Vec::new(),
+            granule: 4,
+            workgroup_granule: 4,
+            has_loose_order: false,
+            is_robust: options.robust,
+        },
+        is_sequential: false,
         uses_subgroups: false,
         may_wait: false,
         reads_addresses: false,
@@ -105,6 +119,8 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
         type_words: layout::type_words(constants),
         sizes: module.declared_sizes(|length| constants.size(length).unwrap_or(0)),
         workgroup_blocks: None,
+        workgroup_variables: 0,
+        ordering: Ordering::new(module),
         varyings: Varyings::default(),
         has_quads: module.mode(entry.function, ExecutionMode::DerivativeGroupLinearKHR).is_some(),
         helper: None,
@@ -113,10 +129,22 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
     this.read_modes(entry)?;
     this.inline(entry.function)?;
     this.begin(module.inst(entry.inst));
+    if this.sites.len() > MAX_SITES {
+        return Err(this.too_large());
+    }
     let code = std::mem::replace(&mut this.code, Code::new(0)).finish().map_err(|TooLarge| this.too_large())?;
     this.finish_interface(&code);
+    this.needs.watch.has_loose_order = this.ordering.is_loose();
     let Lowering { sites, needs, workgroup_size, .. } = this;
-    Ok(Program { options: options.clone(), code, needs, sites, stage: entry.model, workgroup_size })
+    Ok(Program {
+        options: options.clone(),
+        code,
+        needs,
+        sites,
+        stage: entry.model,
+        workgroup_size,
+        last_workgroup_time: 0.into(),
+    })
 }
 
 impl<'m> Lowering<'m> {
@@ -190,7 +218,14 @@ impl<'m> Lowering<'m> {
     /// Says what the next nodes reach through a pointer.
     fn aim(&mut self, target: Option<Arc<Target>>) {
         self.code.site = SiteId(self.sites.len() as u32);
-        self.sites.push(Site { place: self.inst.into(), op: self.inst.op(), target });
+        let (inst, place) = (self.inst, self.inst.into());
+        let extended = (self.module.ext_set_of(inst) == Some(ExtSet::Glsl)).then(|| Glsl(inst.word(4)));
+        self.sites.push(Site { place, op: inst.op(), extended, target, manner: None, is_indexing: false });
+    }
+
+    /// The site that the next nodes come from.
+    fn site(&mut self) -> &mut Site {
+        &mut self.sites[self.code.site.0 as usize]
     }
 
     #[cold]
@@ -228,7 +263,7 @@ impl<'m> Lowering<'m> {
         inputs: &[Value],
         outputs: usize,
     ) -> Vec<Value> {
-        self.code.add(Kind::Other(Box::new(operation), effect), inputs, outputs).to_vec()
+        self.code.add(Kind::Other(Arc::new(operation), effect), inputs, outputs).to_vec()
     }
 
     /// A word that the current instruction leaves undefined.

@@ -3,7 +3,8 @@
 use super::{Lowered, Lowering};
 use crate::code::{Effect, Kind, Value};
 use crate::monitor::Cause;
-use crate::operations::{Function, Mark, Shown};
+use crate::operations::{Function, Mark};
+use crate::shown::Shown;
 use spirvkit_core::arithmetic::{Calculator, Format, Word};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;

@@ -4,9 +4,12 @@
 
 use super::layout::{Layout, Part};
 use super::numbers::{LONG, WORD};
+use super::ordering::Sharing;
 use super::{Lowered, Lowering, Meaning, Number};
 use crate::code::{Effect, Kind, Local, Value};
-use crate::operations::{Access, FindElement, Function, Length, Load, Store};
+use crate::machine::Access;
+use crate::memory_model::Class;
+use crate::operations::{FindElement, Function, Length, Load, Store};
 use crate::site::Target;
 use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::grammar::{Op, StorageClass};
@@ -39,6 +42,11 @@ pub(super) struct Pointer {
     /// Whether nothing can write there.
     pub is_constant: bool,
     pub target: Arc<Target>,
+    pub sharing: Sharing,
+    /// As [`Access::variable`].
+    pub variable_number: u32,
+    /// The alignment that the instruction which follows it declares.
+    pub alignment: u32,
 }
 
 /// An offset as a word: the largest, which is in no buffer, if it does not fit.
@@ -54,16 +62,20 @@ impl<'m> Lowering<'m> {
                 self.meanings[inst.id(2)] = Some(Meaning::Pointer(Rc::new(pointer)));
             }
             Op::Load => {
-                let pointer = self.pointer(inst.id(3))?;
+                let (pointer, _) = self.pointer_with_operands(inst.id(3), 4)?;
                 let words = self.load(&pointer, inst.id(1))?;
                 self.define(words)?;
             }
             Op::Store => {
-                let (pointer, words) = (self.pointer(inst.id(1))?, self.words(inst.id(2))?);
+                let (pointer, _) = self.pointer_with_operands(inst.id(1), 3)?;
+                let words = self.words(inst.id(2))?;
                 self.store(&pointer, self.module.type_of(inst.id(2)).id, &words)?;
             }
             Op::CopyMemory => {
-                let (to, from) = (self.pointer(inst.id(1))?, self.pointer(inst.id(2))?);
+                // One set of memory operands is for both pointers, and of two the second is for the source.
+                let (to, next) = self.pointer_with_operands(inst.id(1), 3)?;
+                let (from, _) =
+                    self.pointer_with_operands(inst.id(2), if next < inst.word_count() { next } else { 3 })?;
                 let ty = if from.ty == Id::NONE { to.ty } else { from.ty };
                 let words = self.load(&from, ty)?;
                 self.store(&to, ty, &words)?;
@@ -106,16 +118,10 @@ impl<'m> Lowering<'m> {
             _ => return self.unsupported(format_args!("{id} as a pointer")),
         };
         let is_physical = ty.storage == Some(StorageClass::PhysicalStorageBuffer);
-        Ok(Rc::new(Pointer {
-            space: if is_physical { Space::Physical(high) } else { Space::Region(high, None) },
-            ty: ty.element,
-            layout: self.layout_in(ty.storage.unwrap_or_default()),
-            offset: Some(offset),
-            displacement: 0,
-            element_stride: None,
-            is_constant: false,
-            target: Arc::new(Target { id, path: Vec::new(), array: None }),
-        }))
+        let space = if is_physical { Space::Physical(high) } else { Space::Region(high, None) };
+        let storage = ty.storage.unwrap_or_default();
+        let pointer = Pointer::new(space, ty.element, self.layout_in(storage), Arc::new(Target::unnamed(id)));
+        Ok(Rc::new(Pointer { offset: Some(offset), sharing: self.sharing_in(storage), ..pointer }))
     }
 
     fn offset_of(&mut self, pointer: &Pointer) -> Value {
@@ -207,6 +213,7 @@ impl<'m> Lowering<'m> {
             if let (None, Some(name)) = (pointer.target.array, self.module.member_name(ty.id, member)) {
                 Arc::make_mut(&mut pointer.target).push_name(name);
             }
+            self.note_coherence(pointer, self.module.member_decorations(ty.id, member));
             pointer.descend(part, 1);
             return Ok(());
         }
@@ -233,6 +240,7 @@ impl<'m> Lowering<'m> {
                 let (index, start) = (self.index(index)?, Number::word(self.offset_of(pointer)));
                 let offset = self.call(Function::Index { stride, length }, &[start, index], WORD);
                 self.aim(Some(pointer.target.clone()));
+                self.site().is_indexing = true;
                 pointer.offset = Some(self.within(offset, index, length).low());
                 pointer.descend(part, 0);
             }
@@ -275,16 +283,16 @@ impl<'m> Lowering<'m> {
         let (Space::Region(high, _) | Space::Physical(high)) = pointer.space else {
             return self.unsupported(format_args!("`{}` on {}", self.inst.op(), pointer.target.name()));
         };
-        self.needs.granule = self.needs.granule.min(bytes);
         self.needs.reads_addresses |= matches!(pointer.space, Space::Physical(_));
         let displacement = pointer.displacement.saturating_add(saturated(offset));
-        let access = Access { displacement, bytes, is_physical: matches!(pointer.space, Space::Physical(_)) };
+        let is_physical = matches!(pointer.space, Space::Physical(_));
+        let alignment = if is_physical && offset == 0 { pointer.alignment.max(bytes) } else { bytes };
+        let access = Access { displacement, bytes, alignment, is_physical, variable: pointer.variable_number };
         Ok((access, vec![self.offset_of(pointer), high]))
     }
 
     /// The offset and the size of each word of a value of the type `id` that lies at `pointer`.
     fn word_places(&mut self, pointer: &Pointer, id: Id) -> Lowered<Vec<(u64, u32)>> {
-        self.aim(Some(pointer.target.clone()));
         let mut places = Vec::new();
         for (ty, offset) in self.placed_leaves(id, pointer.layout)? {
             let bytes = self.leaf_bytes(ty, pointer.layout)?;
@@ -304,6 +312,7 @@ impl<'m> Lowering<'m> {
             (false, true) => Effect::None,
             (false, false) => Effect::Reads,
         };
+        self.aim_at_plain_access(pointer, false);
         let mut words = Vec::new();
         for (offset, bytes) in self.word_places(pointer, id)? {
             words.push(if let Space::Local(local) = pointer.space {
@@ -321,6 +330,7 @@ impl<'m> Lowering<'m> {
             return self.unless_helper(|this| this.store(pointer, id, words));
         }
         self.note_write(pointer);
+        self.aim_at_plain_access(pointer, true);
         for ((offset, bytes), &word) in self.word_places(pointer, id)?.into_iter().zip(words) {
             if let Space::Local(local) = pointer.space {
                 self.code.add(
@@ -330,10 +340,19 @@ impl<'m> Lowering<'m> {
                 );
             } else {
                 let (access, inputs) = self.access(pointer, offset, bytes)?;
+                self.note_granule(pointer, bytes);
                 self.operation(Store(access), Effect::Acts, &[inputs[0], inputs[1], word], 0);
             }
         }
         Ok(())
+    }
+
+    /// Notes that the program writes so few `bytes` at a time through `pointer`.
+    pub(super) fn note_granule(&mut self, pointer: &Pointer, bytes: u32) {
+        let watch = &mut self.needs.watch;
+        let granule =
+            if pointer.sharing.class == Class::Workgroup { &mut watch.workgroup_granule } else { &mut watch.granule };
+        *granule = bytes.min(*granule);
     }
 
     pub(super) fn note_write(&mut self, pointer: &Pointer) {
@@ -345,6 +364,23 @@ impl<'m> Lowering<'m> {
 }
 
 impl Pointer {
+    /// A pointer to the start of `space`.
+    pub(super) fn new(space: Space, ty: Id, layout: Layout, target: Arc<Target>) -> Self {
+        Self {
+            space,
+            ty,
+            layout,
+            offset: None,
+            displacement: 0,
+            element_stride: None,
+            is_constant: false,
+            target,
+            sharing: Sharing::default(),
+            variable_number: 0,
+            alignment: 1,
+        }
+    }
+
     /// Moves to `part`, which lies `count` times its bytes further on.
     fn descend(&mut self, part: Part, count: u64) {
         self.displacement = self.displacement.saturating_add(saturated(part.bytes.saturating_mul(count)));

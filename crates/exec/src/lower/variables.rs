@@ -4,8 +4,9 @@ use super::layout::Layout;
 use super::pointers::{Pointer, Space};
 use super::{Lowered, Lowering};
 use crate::bindings::Resource;
-use crate::code::{Input, Kind, Source};
+use crate::code::{Kind, Source};
 use crate::image::Expected;
+use crate::machine::Input;
 use crate::machine::{FIRST_RESOURCE_REGION, WORKGROUP_REGION};
 use crate::site::Target;
 use crate::{Slot, rules};
@@ -41,11 +42,12 @@ impl<'m> Lowering<'m> {
     }
 
     fn pointer_to(&self, variable: Inst<'m>, space: Space, layout: Layout) -> Pointer {
-        let mut target = Target { id: variable.id(2), path: Vec::new(), array: None };
+        let mut target = Target::unnamed(variable.id(2));
         target.push_name(self.module.name(target.id).unwrap_or_default());
         let ty = self.contents(variable).0;
-        let target = Arc::new(target);
-        Pointer { space, ty, layout, offset: None, displacement: 0, element_stride: None, is_constant: false, target }
+        let mut pointer = Pointer::new(space, ty, layout, Arc::new(target));
+        pointer.sharing = self.sharing_of_variable(variable);
+        pointer
     }
 
     fn require_memory(&self, id: Id, bytes: u64) -> Lowered {
@@ -114,18 +116,22 @@ impl<'m> Lowering<'m> {
                 let globals = self.module.instructions().take_while(|inst| is_block && inst.op() != Op::Function);
                 let others = globals.filter(|it| it.op().is_variable() && it.word(3) == StorageClass::Workgroup.0);
                 let reserved = others.map(|other| size_of_block(self.contents(other).0)).fold(bytes, u64::max);
-                let start = self.needs.workgroup_bytes;
+                let start = self.needs.watch.workgroup_bytes;
                 self.require_memory(variable.id(2), reserved.saturating_add(start.into()))?;
-                self.needs.workgroup_bytes += (reserved as u32).next_multiple_of(8);
+                self.needs.watch.workgroup_bytes += (reserved as u32).next_multiple_of(8);
                 self.workgroup_blocks = self.workgroup_blocks.or(is_block.then_some(start));
                 start
             }
         };
-        self.needs.zeroed.extend(initialiser.map(|_| start..start + (bytes as u32).next_multiple_of(4)));
+        self.needs.watch.zeroed.extend(initialiser.map(|_| start..start + (bytes as u32).next_multiple_of(4)));
         let space = Space::Region(self.code.constant(WORKGROUP_REGION), None);
         let layout = if is_block { Layout::Declared(MatrixLayout::default()) } else { Layout::Packed };
         let offset = Some(self.code.given(Source::Input(Input::WorkgroupOffset)));
-        Ok(Pointer { offset, displacement: start, ..self.pointer_to(variable, space, layout) })
+        // Blocks overlap, and a variable pointer may lead into any variable.
+        let is_apart = !is_block && !self.module.capabilities().contains(Capability::VariablePointers);
+        self.workgroup_variables += u32::from(is_apart);
+        let variable_number = if is_apart { self.workgroup_variables } else { 0 };
+        Ok(Pointer { offset, displacement: start, variable_number, ..self.pointer_to(variable, space, layout) })
     }
 
     fn resource_variable(&mut self, variable: Inst<'m>, slot: Slot) -> Lowered<Pointer> {
@@ -142,8 +148,9 @@ impl<'m> Lowering<'m> {
         };
         let mut pointer = self.pointer_to(variable, space, Layout::Declared(MatrixLayout::default()));
         pointer.is_constant = variable.word(3) != StorageClass::StorageBuffer.0 && self.is_block(single.id);
+        Arc::make_mut(&mut pointer.target).slot = Some(slot);
         if index == self.needs.resources.len() {
-            let mut named = (*pointer.target).clone();
+            let mut named = Target { slot: None, ..(*pointer.target).clone() };
             if named.path.is_empty() {
                 named.push_name(self.module.name(single.id).unwrap_or_default());
             }

@@ -50,6 +50,11 @@ impl Shape {
         self.groups * self.group_stride
     }
 
+    /// The lanes that have an invocation of a workgroup.
+    pub(crate) fn lanes_of_group(&self, group: usize) -> Range<usize> {
+        group * self.group_stride..group * self.group_stride + self.group_size
+    }
+
     pub(crate) fn chunks(&self) -> usize {
         self.lanes().div_ceil(WIDTH)
     }
@@ -101,12 +106,37 @@ impl Mask {
         self.bits(lane / WIDTH) >> (lane % WIDTH) & 1 != 0
     }
 
+    #[inline]
+    pub(crate) fn chunk_count(&self) -> u32 {
+        self.chunks.count_ones()
+    }
+
+    /// How many lanes it has.
+    pub(crate) fn count(&self) -> usize {
+        self.lanes.iter().map(|bits| bits.count_ones()).sum::<u32>() as usize
+    }
+
+    /// Its bits within `lanes`, chunk by chunk.
+    fn bits_in(&self, lanes: Range<usize>) -> impl Iterator<Item = u32> {
+        let below = |lane: usize, chunk: usize| ((1u64 << lane.saturating_sub(chunk * WIDTH).min(WIDTH)) - 1) as u32;
+        let chunks = lanes.start / WIDTH..lanes.end.div_ceil(WIDTH);
+        chunks.map(move |chunk| self.bits(chunk) & below(lanes.end, chunk) & !below(lanes.start, chunk))
+    }
+
     /// How many of `lanes` it has.
     pub(crate) fn count_in(&self, lanes: Range<usize>) -> usize {
-        let below = |lane: usize, chunk: usize| (1u64 << lane.saturating_sub(chunk * WIDTH).min(WIDTH)) - 1;
-        let count =
-            |chunk| (u64::from(self.bits(chunk)) & below(lanes.end, chunk) & !below(lanes.start, chunk)).count_ones();
-        (lanes.start / WIDTH..lanes.end.div_ceil(WIDTH)).map(count).sum::<u32>() as usize
+        self.bits_in(lanes).map(u32::count_ones).sum::<u32>() as usize
+    }
+
+    pub(crate) fn has_any_of(&self, lanes: Range<usize>) -> bool {
+        self.bits_in(lanes).any(|bits| bits != 0)
+    }
+
+    /// Its lanes that are not in `other`.
+    pub(crate) fn without(&self, other: &Self) -> Self {
+        let mut rest = Self::default();
+        self.chunks().for_each(|chunk| rest.add(chunk, self.bits(chunk) & !other.bits(chunk)));
+        rest
     }
 
     /// Adds the lanes of `chunk` that have a bit in `bits`.
@@ -131,6 +161,11 @@ impl Mask {
     #[inline]
     pub(crate) fn first(&self) -> Option<usize> {
         self.lanes().next()
+    }
+
+    pub(crate) fn last(&self) -> Option<usize> {
+        let chunk = self.chunks.checked_ilog2()? as usize;
+        Some(chunk * WIDTH + self.bits(chunk).ilog2() as usize)
     }
 }
 

@@ -2,10 +2,11 @@
 
 use super::{Chunk, WIDTH};
 use crate::image::View;
-use crate::rules;
 use crate::site::Fault;
+use crate::{Slot, rules};
 use spirvkit_core::Diagnostic;
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 use zerocopy::FromZeros;
@@ -19,14 +20,13 @@ pub(crate) const FIRST_RESOURCE_REGION: u32 = 2;
 
 /// `count` zeros, whose pages take no memory until they are written; or a fault if the system has no room for them.
 pub(crate) fn zeros<T: FromZeros>(count: u64, purpose: &str) -> Result<Vec<T>, Fault> {
-    usize::try_from(count).ok().and_then(|count| T::new_vec_zeroed(count).ok()).ok_or_else(|| {
-        let bytes = count.saturating_mul(size_of::<T>() as u64);
-        Box::new(Diagnostic::new(
-            &rules::SIZE_LIMIT,
-            None,
-            format!("the system has no {bytes} bytes left for {purpose}"),
-        ))
-    })
+    let zeros = usize::try_from(count).ok().and_then(|count| T::new_vec_zeroed(count).ok());
+    zeros.ok_or_else(|| out_of_memory(count.saturating_mul(size_of::<T>() as u64), purpose))
+}
+
+#[cold]
+pub(crate) fn out_of_memory(bytes: u64, purpose: &str) -> Fault {
+    Box::new(Diagnostic::new(&rules::SIZE_LIMIT, None, format!("the system has no {bytes} bytes left for {purpose}")))
 }
 
 /// A word of memory.
@@ -120,6 +120,12 @@ impl Region<'_> {
         !matches!(self.words, Words::Fixed(_))
     }
 
+    /// Where it lies in the process's memory.
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        let start = with_words!(self, words => words.as_ptr().addr());
+        start..start + self.bytes as usize
+    }
+
     #[inline]
     pub(crate) fn holds(&self, offset: u32, size: u32) -> bool {
         u64::from(offset) + u64::from(size) <= self.bytes.into()
@@ -192,6 +198,8 @@ pub(crate) struct Directory {
     pub elements: Vec<((u32, u32), u32)>,
     /// The high word of each buffer's device address with its region, sorted.
     pub addresses: Vec<(u32, u32)>,
+    /// By region, where it is bound and whether the program may write there.
+    uses: Vec<Option<(Slot, bool)>>,
     /// The image and the sampler of each region, up to the last that has one.
     views: Vec<View>,
     /// Held during a 64-bit atomic operation on shared words.
@@ -199,6 +207,19 @@ pub(crate) struct Directory {
 }
 
 impl Directory {
+    pub(crate) fn set_use(&mut self, region: u32, slot: Slot, is_written: bool) {
+        self.uses.resize(self.uses.len().max(region as usize + 1), None);
+        self.uses[region as usize] = Some((slot, is_written));
+    }
+
+    pub(crate) fn slot(&self, region: u32) -> Option<Slot> {
+        self.uses.get(region as usize)?.map(|(slot, _)| slot)
+    }
+
+    pub(crate) fn is_written(&self, region: u32) -> bool {
+        matches!(self.uses.get(region as usize), Some(Some((_, true))))
+    }
+
     #[inline]
     pub(crate) fn view(&self, region: u32) -> &View {
         static NONE: View = View::NONE;

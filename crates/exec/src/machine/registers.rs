@@ -1,7 +1,6 @@
 //! Registers: a word for each lane, or one for all while they agree.
 
 use super::{Chunk, HALF, MAX_CHUNKS, Mask, Ones, Shape, Vectors, WIDTH};
-use crate::code::Schedule;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, mask32x16, u32x16};
 use std::cell::Cell;
@@ -92,6 +91,14 @@ impl Wide<'_> {
     }
 }
 
+/// How many registers a program has.
+#[derive(Clone, Copy)]
+pub(crate) struct RegisterCounts {
+    /// The first ones, which are always uniform.
+    pub constants: usize,
+    pub total: usize,
+}
+
 /// The registers of one batch. All start as zero.
 pub(crate) struct Registers<'a> {
     chunks: &'a [Cell<Chunk>],
@@ -102,28 +109,32 @@ pub(crate) struct Registers<'a> {
 
 impl<'a> Registers<'a> {
     /// The chunk at which a register starts. Constants are always uniform, and take one each.
-    fn start(code: &Schedule, shape: &Shape, register: usize) -> u64 {
+    fn start(counts: RegisterCounts, shape: &Shape, register: usize) -> u64 {
         // An odd distance keeps the rows in different sets of the cache.
-        let constants = register.min(code.constants.len());
+        let constants = register.min(counts.constants);
         constants as u64 + (register - constants) as u64 * (shape.chunks() as u64 | 1)
     }
 
-    /// The words of storage for the registers of `code`.
-    pub(crate) fn words(code: &Schedule, shape: &Shape) -> u64 {
-        (Self::start(code, shape, code.registers) + MAX_CHUNKS as u64 + 1) * WIDTH as u64
+    /// The words of storage for so many registers.
+    pub(crate) fn words(counts: RegisterCounts, shape: &Shape) -> u64 {
+        (Self::start(counts, shape, counts.total) + MAX_CHUNKS as u64 + 1) * WIDTH as u64
     }
 
-    /// Lays out the registers of `code` in `storage`, which has that many [`words`](Self::words).
-    pub(crate) fn new(storage: &'a mut [u32], code: &Schedule, shape: &Shape) -> Self {
+    /// Lays out so many registers in `storage`, which has that many [`words`](Self::words).
+    pub(crate) fn new(storage: &'a mut [u32], counts: RegisterCounts, shape: &Shape) -> Self {
         const CACHE_LINE: usize = 64;
         let padding = storage.as_ptr().align_offset(CACHE_LINE).min(WIDTH);
-        let slot = |register| Cell::new(Slot { first_chunk: Self::start(code, shape, register) as u32, spread: 0 });
-        Self {
+        let slot = |register| Cell::new(Slot { first_chunk: Self::start(counts, shape, register) as u32, spread: 0 });
+        let registers = Self {
             chunks: Cell::from_mut(storage[padding..].as_chunks_mut().0).as_slice_of_cells(),
-            slots: (0..code.registers).map(slot).collect(),
+            slots: (0..counts.total).map(slot).collect(),
             row_chunks: shape.chunks(),
             vectors: Vectors::detect(),
-        }
+        };
+        // Reading first leaves fresh pages untouched.
+        let firsts = registers.slots.iter().map(|slot| &registers.chunks[slot.get().first_chunk as usize]);
+        firsts.filter(|chunk| chunk.get() != [0; WIDTH]).for_each(|chunk| chunk.set([0; WIDTH]));
+        registers
     }
 
     #[inline(always)]
@@ -215,6 +226,17 @@ impl<'a> Registers<'a> {
         let (row, mut parts) = (self.row(register), [Mask::default(); 2]);
         dispatch!(self.vectors.0, simd => split(simd, row, value, mask, &mut parts));
         parts
+    }
+
+    /// Calls `visit` with each value that `register` has in the lanes of `mask`, and the lanes that have it.
+    pub(crate) fn for_each_value(&self, register: Register, mask: &Mask, mut visit: impl FnMut(u32, &Mask)) {
+        let mut rest = *mask;
+        while let Some(lane) = rest.first() {
+            let value = self.row(register).get(lane);
+            let [equal, others] = self.split(register, value, &rest);
+            visit(value, &equal);
+            rest = others;
+        }
     }
 
     /// The value of `register`, if it is the same in all lanes of `mask`.

@@ -1,10 +1,11 @@
 //! Words of which only some bits are undefined, as when a variable is filled field by field.
 
-use super::{MAX_NOTES, Monitor};
+use super::Monitor;
+use super::origins::MAX_NOTES;
 use crate::machine::{Machine, Step};
 use hashbrown::HashMap;
 
-/// An origin with this as its highest bit is an index into [`Parts::all`].
+/// An origin with this as its highest bit is an index into the list of [`Parts`].
 const PARTIAL: u32 = 1 << 30;
 
 /// The partial origins of a batch. Each is a whole origin and the bits that it leaves undefined.
@@ -15,6 +16,10 @@ pub(super) struct Parts {
 }
 
 impl Parts {
+    pub(super) fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     pub(super) fn clear(&mut self) {
         self.all.clear();
         self.known.clear();
@@ -50,6 +55,7 @@ impl Monitor<'_> {
         (sources, width): (usize, u32),
         function: &dyn Fn(&[u64; 4]) -> u64,
     ) {
+        self.spend_on_lanes(machine);
         let output = self.origins.output(step.outputs[0], false);
         for lane in machine.active.lanes() {
             let (mut words, mut unknown, mut origin) = ([0; 4], [0; 4], 0);

@@ -1,61 +1,29 @@
-//! Checks accesses to memory and barriers.
+//! Checks accesses to memory: their bounds and alignment, and then their order.
 
-use super::races::Conflict;
-use super::{Monitor, Use};
-use crate::machine::{Chunk, HALF, MAX_CHUNKS, Machine, Mask, NO_REGION, Ones, Row, Step, WIDTH, WORKGROUP_REGION};
-use crate::operations::{Access, Barrier};
+use super::races::{Race, Visit};
+use super::{Breach, Monitor};
+use crate::machine::{
+    Access, Chunk, HALF, MAX_CHUNKS, Machine, Mask, NO_REGION, Register, Row, Step, WIDTH, WORKGROUP_REGION,
+};
+use crate::memory_model::{Manner, Semantics};
 use crate::rules;
-use crate::site::{Fault, SiteId};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u32x16};
 use spirvkit_core::Related;
-use spirvkit_core::grammar::Scope;
 
-/// What an access does to memory.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Touch {
-    pub reads: bool,
-    pub writes: bool,
-    pub is_atomic: bool,
-}
-
-impl Touch {
-    pub(crate) const READ: Self = Self { reads: true, writes: false, is_atomic: false };
-    pub(crate) const WRITE: Self = Self { reads: false, writes: true, is_atomic: false };
-
-    fn verb(self) -> &'static str {
-        if self.writes { "writes" } else { "reads" }
-    }
-}
-
-/// An instruction's access to one region.
+/// What a step stores, as far as that decides whether two writes that race have the same value.
 #[derive(Clone, Copy)]
-pub(super) struct Visit {
-    pub region: u32,
-    pub access: Access,
-    pub touch: Touch,
-    pub site: SiteId,
+pub(crate) struct Stored<'a> {
+    pub words: &'a [Register],
+    /// Whether memory already holds what a lane is about to store.
+    pub is_there: &'a dyn Fn(usize) -> bool,
 }
 
-impl Visit {
-    /// Where a pointer with `offset` leads in the buffer, or in the memory of the lane's own workgroup.
-    pub(super) fn own_offset(self, machine: &Machine<'_>, lane: usize, offset: u32) -> u32 {
-        let group = if self.region == WORKGROUP_REGION { lane / machine.shape.group_stride } else { 0 };
-        offset
-            .saturating_add(self.access.displacement)
-            .wrapping_sub(group as u32 * machine.program.needs.workgroup_bytes)
-    }
-}
-
-/// The first of `lanes` whose access is misaligned, or not within `length` bytes of its start.
-fn first_stray(
-    machine: &Machine<'_>,
-    access: Access,
-    (offsets, starts): (Row<'_>, &[Chunk]),
-    length: u32,
-    lanes: &Mask,
-) -> Option<usize> {
-    let Some(last) = length.checked_sub(access.bytes) else { return lanes.first() };
+/// Those of `lanes` whose access is misaligned, or not within `length` bytes of the lane's start.
+fn stray_lanes(machine: &Machine<'_>, access: Access, offsets: Row<'_>, bounds: (&[Chunk], u32), lanes: &Mask) -> Mask {
+    let (starts, length) = bounds;
+    let Some(last) = length.checked_sub(access.bytes) else { return *lanes };
+    let mut strays = Mask::default();
     dispatch!(machine.registers.vectors.0, simd => {
         for chunk in lanes.chunks() {
             let (offsets, mut fits) = (offsets.chunk(chunk).get(), 0);
@@ -63,163 +31,195 @@ fn first_stray(
                 let offsets = u32x16::from_slice(simd, &offsets[half..][..HALF]);
                 let starts = u32x16::from_slice(simd, &starts[chunk][half..][..HALF]);
                 let own = offsets.saturating_add(access.displacement) - starts;
-                fits |= ((own.simd_le(last) & (own & (access.bytes - 1)).simd_eq(0)).to_bitmask() as u32) << half;
+                fits |= ((own.simd_le(last) & (own & (access.alignment - 1)).simd_eq(0)).to_bitmask() as u32) << half;
             }
-            if let Some(lane) = Ones(lanes.bits(chunk) & !fits).next() {
-                return Some(chunk * WIDTH + lane);
+            if lanes.bits(chunk) & !fits != 0 {
+                strays.add(chunk, lanes.bits(chunk) & !fits);
             }
         }
-        None
-    })
+    });
+    strays
 }
 
 impl Monitor<'_> {
-    /// Checks a step whose inputs are a pointer and then what it writes, and whose outputs are what it reads.
-    pub(crate) fn access(
+    /// Checks a step whose inputs are a pointer and then what it writes, and whose outputs are what it reads. An atomic
+    /// one has `semantics`.
+    pub(crate) fn access(&mut self, machine: &Machine<'_>, step: &Step, access: Access, semantics: Option<Semantics>) {
+        let manner = machine.site(step.site).manner.unwrap_or_default();
+        let (pointer, operands) = step.inputs.split_at(2);
+        let misdirected = self.require_address(machine, step.site, pointer, manner.verb());
+        let remaining = misdirected.map(|lanes| machine.active.without(&lanes));
+        let lanes = remaining.as_ref().unwrap_or(&machine.active);
+        let common = access.common_region(machine, step);
+        if common != Some(WORKGROUP_REGION) {
+            self.require_stored(machine, step, operands);
+        }
+        self.define(&step.outputs);
+        let visit = |region| Visit { region, access, manner, site: step.site };
+        if let Some(region) = common {
+            return self.access_region(machine, step, visit(region), lanes, semantics);
+        }
+        self.spend_on_lanes(machine);
+        machine.registers.for_each_value(step.inputs[1], lanes, |word, lanes| {
+            self.access_region(machine, step, visit(access.region_number(machine, word)), lanes, semantics);
+        });
+    }
+
+    /// Checks the order of a step whose inputs start with the offset of a texel and its image. The first granule of a
+    /// texel stands for all of it, and a texel outside the image has been reported already.
+    pub(crate) fn access_texels(&mut self, machine: &Machine<'_>, step: &Step, stored: Stored<'_>) {
+        let manner = machine.site(step.site).manner.unwrap_or_default();
+        self.require_stored(machine, step, stored.words);
+        let access = Access::scalar(self.watch.granule);
+        let offsets = machine.registers.row(step.inputs[0]);
+        machine.registers.for_each_value(step.inputs[1], &machine.active, |region, lanes| {
+            let bounds = (&[[0; WIDTH]; MAX_CHUNKS][..], machine.region(region).bytes);
+            let inside = lanes.without(&stray_lanes(machine, access, offsets, bounds, lanes));
+            self.find_races(machine, step, Visit { region, access, manner, site: step.site }, &inside, stored);
+        });
+    }
+
+    fn require_stored(&self, machine: &Machine<'_>, step: &Step, words: &[Register]) {
+        if !self.are_defined(words) {
+            let action = format!("writes to {}", machine.site(step.site).variable());
+            self.require_values(machine, step.site, words, action);
+        }
+    }
+
+    fn access_region(
         &mut self,
         machine: &Machine<'_>,
         step: &Step,
-        access: Access,
-        touch: Touch,
-    ) -> Result<(), Fault> {
-        let (pointer, operands) = step.inputs.split_at(2);
-        self.require(machine, step, pointer, Use::Address(touch.verb()))?;
-        let common = access.common_region(machine, step);
-        let is_workgroup = common == Some(WORKGROUP_REGION);
-        if !is_workgroup && !self.are_defined(operands) {
-            let action = format!("writes to {}", machine.program.site(step.site).variable());
-            self.require(machine, step, operands, Use::Value(&action))?;
-        }
-        self.propagate(machine, &[], &step.outputs);
-        if touch.is_atomic {
-            self.races.synchronise(machine, is_workgroup, touch);
-        }
-        if let Some(region) = common {
-            return self.access_region(
-                machine,
-                step,
-                Visit { region, access, touch, site: step.site },
-                &machine.active,
-            );
-        }
-        let place = access.places(machine, step);
-        machine.active.lanes().try_for_each(|lane| {
-            let visit = Visit { region: place(lane).0, access, touch, site: step.site };
-            self.access_region(machine, step, visit, &[lane].into_iter().collect())
-        })
-    }
-
-    fn access_region(&mut self, machine: &Machine<'_>, step: &Step, visit: Visit, lanes: &Mask) -> Result<(), Fault> {
-        let (region, offsets) = (machine.region(visit.region), machine.registers.row(step.inputs[0]));
-        let is_workgroup = visit.region == WORKGROUP_REGION;
-        let length = if is_workgroup { machine.program.needs.workgroup_bytes } else { region.bytes };
-        let starts = if is_workgroup { &self.workgroup.starts[..] } else { &[[0; WIDTH]; MAX_CHUNKS] };
-        let stray = first_stray(machine, visit.access, (offsets, starts), length, lanes);
-        if let Some(lane) = if visit.touch.writes && !region.is_writable() { lanes.first() } else { stray } {
-            let offset = visit.own_offset(machine, lane, offsets.get(lane));
-            return Err(bad_access(machine, step, lane, (visit.region, offset, length), visit.access, visit.touch));
-        }
-        if is_workgroup {
-            self.access_workgroup(machine, step, visit, lanes)
-        } else if region.is_writable() {
-            self.record(machine, visit, lanes, &|chunk| offsets.chunk(chunk).get())
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Looks for races, given the offsets of each chunk.
-    pub(super) fn record(
-        &mut self,
-        machine: &Machine<'_>,
         visit: Visit,
         lanes: &Mask,
-        offsets: &dyn Fn(usize) -> Chunk,
-    ) -> Result<(), Fault> {
-        let shift = machine.program.needs.granule.trailing_zeros();
-        for (chunk, part) in
-            lanes.chunks().flat_map(|chunk| (0..visit.access.bytes >> shift).map(move |part| (chunk, part)))
+        semantics: Option<Semantics>,
+    ) {
+        let region = machine.region(visit.region);
+        let offsets = machine.registers.row(step.inputs[0]);
+        let is_workgroup = visit.region == WORKGROUP_REGION;
+        let bounds = match is_workgroup {
+            true => (&self.workgroup.starts[..], self.watch.workgroup_bytes),
+            false if visit.manner.writes && !region.is_writable() => (&[][..], 0),
+            false => (&[[0; WIDTH]; MAX_CHUNKS][..], region.bytes),
+        };
+        let strays = stray_lanes(machine, visit.access, offsets, bounds, lanes);
+        let remaining = (!strays.is_empty()).then(|| {
+            self.report_strays(machine, step, visit, &strays);
+            lanes.without(&strays)
+        });
+        let lanes = remaining.as_ref().unwrap_or(lanes);
+        if let Some(semantics) = semantics {
+            self.races.atomic(machine, visit, semantics, lanes, offsets);
+        }
+        let words = &step.inputs[2..];
+        let is_there = |lane: usize| {
+            let start = offsets.get(lane) + visit.access.displacement;
+            let holds = |(&word, index): (&Register, u32)| {
+                region.load(start + 4 * index, visit.access.bytes.min(4)) == machine.registers.row(word).get(lane)
+            };
+            words.iter().zip(0..).all(holds)
+        };
+        if !is_workgroup || !self.defer(machine, visit, lanes, offsets) {
+            self.find_races(machine, step, visit, lanes, Stored { words, is_there: &is_there });
+        }
+        if is_workgroup {
+            self.follow_workgroup_origins(machine, step, visit, lanes);
+        }
+    }
+
+    /// Where the pointer of a lane leads in the buffer, or in the memory of the lane's own workgroup.
+    pub(super) fn own_offset(&self, machine: &Machine<'_>, step: &Step, visit: Visit, lane: usize) -> u32 {
+        let start =
+            if visit.region == WORKGROUP_REGION { self.workgroup.starts[lane / WIDTH][lane % WIDTH] } else { 0 };
+        machine.registers.row(step.inputs[0]).get(lane).saturating_add(visit.access.displacement).wrapping_sub(start)
+    }
+
+    #[cold]
+    fn report_strays(&self, machine: &Machine<'_>, step: &Step, visit: Visit, strays: &Mask) {
+        self.spend_on_lanes(machine);
+        let Visit { region, access, manner, .. } = visit;
+        let site = machine.site(step.site);
+        let length = if region == WORKGROUP_REGION { self.watch.workgroup_bytes } else { machine.region(region).bytes };
+        let is_refused = manner.writes && !machine.region(region).is_writable();
+        let offset = |lane| self.own_offset(machine, step, visit, lane);
+        let is_inside = |lane| u64::from(offset(lane)) + u64::from(access.bytes) <= length.into();
+        let action = |lane| {
+            let address = u64::from(machine.registers.row(step.inputs[1]).get(lane)) << 32 | u64::from(offset(lane));
+            let target =
+                if access.is_physical { format!("the address {address:#x}") } else { site.element(offset(lane)) };
+            format!("{} {target}", manner.verb())
+        };
+        let misaligned: Mask = strays.lanes().filter(|&lane| is_inside(lane) && !is_refused).collect();
+        let breach = Breach { rule: &rules::MISALIGNED, site: step.site, lanes: &misaligned, region: Some(region) };
+        self.report(machine, breach, |lane| {
+            format!(
+                "{}, but byte {} is not a multiple of the alignment, {}",
+                action(lane),
+                offset(lane),
+                access.alignment
+            )
+        });
+        let outside = strays.without(&misaligned);
+        self.report(machine, Breach { rule: &rules::OUT_OF_BOUNDS, lanes: &outside, ..breach }, |lane| {
+            let problem = if region == NO_REGION {
+                "but no buffer is bound there".to_owned()
+            } else if is_inside(lane) {
+                "but that buffer is bound only for reading".to_owned()
+            } else {
+                let elements = site.elements_in(length).filter(|_| !access.is_physical && region != WORKGROUP_REGION);
+                let elements = elements.map_or(String::new(), |count| format!(", enough for {count} elements"));
+                format!("at byte {}, but the buffer has {length} bytes{elements}", offset(lane))
+            };
+            format!("{}, {problem}", action(lane))
+        });
+    }
+
+    fn find_races(&mut self, machine: &Machine<'_>, step: &Step, visit: Visit, lanes: &Mask, stored: Stored<'_>) {
+        match self.races.record(machine, visit, lanes, machine.registers.row(step.inputs[0])) {
+            Ok(races) if races.is_empty() => {}
+            Ok(races) => self.report_races(machine, step, visit, &races, stored),
+            Err(fault) => self.failure = Some(fault),
+        }
+    }
+
+    #[cold]
+    fn report_races(&self, machine: &Machine<'_>, step: &Step, visit: Visit, races: &[Race], stored: Stored<'_>) {
+        self.spend_on_lanes(machine);
+        let agree = |register: Register, a, b| {
+            let row = machine.registers.row(register);
+            row.get(a) == row.get(b)
+        };
+        let is_plain_write = |manner: Manner| manner.writes && manner.atomic.is_none();
+        let has_same_value = |race: &Race| {
+            let is_same_step = race.other_site == step.site
+                && race.other_batch == machine.batch
+                && race.other_lane < race.lane
+                && machine.active.contains(race.other_lane)
+                && agree(step.inputs[0], race.lane, race.other_lane);
+            let are_equal = || match is_same_step {
+                true => stored.words.iter().all(|&word| agree(word, race.lane, race.other_lane)),
+                false => (stored.is_there)(race.lane),
+            };
+            is_plain_write(visit.manner)
+                && machine.site(race.other_site).manner.is_some_and(is_plain_write)
+                && are_equal()
+        };
+        let (harmless, harmful): (Vec<&Race>, _) = races.iter().partition(|race| has_same_value(race));
+        for (rule, races, value) in
+            [(&rules::DATA_RACE, harmful, ""), (&rules::SAME_VALUE_RACE, harmless, " with the same value")]
         {
-            let mut cells = offsets(chunk);
-            for cell in &mut cells {
-                *cell = (cell.wrapping_add(visit.access.displacement) >> shift).wrapping_add(part);
-            }
-            self.races.watch(visit.region, machine.region(visit.region).bytes >> shift, &cells)?;
-            if let Err((lane, earlier)) = self.races.record_chunk(visit, chunk, lanes.bits(chunk), &cells) {
-                return Err(race(
-                    machine,
-                    visit,
-                    lane,
-                    visit.own_offset(machine, lane, offsets(chunk)[lane % WIDTH]),
-                    earlier,
-                ));
-            }
+            let lanes: Mask = races.iter().map(|race| race.lane).collect();
+            let breach = Breach { rule, site: step.site, lanes: &lanes, region: Some(visit.region) };
+            self.report_with(machine, breach, |lane| {
+                let race = races.iter().find(|race| race.lane == lane).expect("each lane has a race");
+                let other_site = machine.site(race.other_site);
+                let other = machine.stage.describe(race.other_batch, race.other_lane);
+                let other_verb = other_site.manner.unwrap_or_default().verb();
+                let element = machine.site(step.site).element(self.own_offset(machine, step, visit, lane));
+                let problem =
+                    format!("{} {element}, which {other} {other_verb}{value}{}", visit.manner.verb(), race.gap);
+                (problem, Some(Related { place: other_site.place, message: format!("{other} {other_verb} it here") }))
+            });
         }
-        Ok(())
     }
-
-    pub(crate) fn barrier(&mut self, machine: &Machine<'_>, step: &Step, barrier: &Barrier) -> Result<(), Fault> {
-        let shape = machine.shape;
-        if barrier.meeting.is_some_and(|scope| scope != Scope::Subgroup) {
-            for group in 0..shape.groups {
-                let lanes = group * shape.group_stride..group * shape.group_stride + shape.group_size;
-                let count = machine.active.count_in(lanes.clone());
-                if count != 0 && count != shape.group_size {
-                    let find = |is_here| lanes.clone().find(|&lane| machine.active.contains(lane) == is_here);
-                    let [here, absent] = [true, false].map(|it| machine.invocation(find(it).unwrap_or(lanes.start)));
-                    let message = format!(
-                        "only {count} of the {} invocations of a workgroup reach this barrier: {here} does, and \
-                         {absent} does not",
-                        shape.group_size
-                    );
-                    return Err(machine.program.site(step.site).fault(&rules::DIVERGENT_BARRIER, message));
-                }
-            }
-        }
-        self.pass_barrier(machine, barrier.meeting)?;
-        self.races.barrier(machine, barrier);
-        Ok(())
-    }
-}
-
-#[cold]
-fn bad_access(
-    machine: &Machine<'_>,
-    step: &Step,
-    lane: usize,
-    (region, offset, length): (u32, u32, u32),
-    Access { bytes, is_physical, .. }: Access,
-    touch: Touch,
-) -> Fault {
-    let site = machine.program.site(step.site);
-    let address = u64::from(machine.registers.row(step.inputs[1]).get(lane)) << 32 | u64::from(offset);
-    let target = if is_physical { format!("the address {address:#x}") } else { site.element(offset) };
-    let (rule, problem) = if region == NO_REGION {
-        (&rules::OUT_OF_BOUNDS, "but no buffer is bound there".to_owned())
-    } else if u64::from(offset) + u64::from(bytes) > length.into() {
-        let elements = site.elements_in(length).filter(|_| !is_physical && region != WORKGROUP_REGION);
-        let elements = elements.map_or(String::new(), |count| format!(", enough for {count} elements"));
-        (&rules::OUT_OF_BOUNDS, format!("at byte {offset}, but the buffer has {length} bytes{elements}"))
-    } else if !offset.is_multiple_of(bytes) {
-        (&rules::MISALIGNED, format!("but byte {offset} is not a multiple of the size, {bytes}"))
-    } else {
-        (&rules::OUT_OF_BOUNDS, "but that buffer is bound only for reading".to_owned())
-    };
-    site.fault(rule, format!("{} {} {target}, {problem}", machine.invocation(lane), touch.verb()))
-}
-
-#[cold]
-fn race(machine: &Machine<'_>, Visit { site, touch, .. }: Visit, lane: usize, offset: u32, earlier: Conflict) -> Fault {
-    let (site, other_site) = (machine.program.site(site), machine.program.site(earlier.site));
-    let other = machine.stage.describe(earlier.batch, earlier.lane);
-    let verb = if earlier.writes { "writes" } else { "reads" };
-    let message = format!(
-        "{} {} {}, which {other} {verb} with no barrier between them",
-        machine.invocation(lane),
-        touch.verb(),
-        site.element(offset)
-    );
-    let mut fault = site.fault(&rules::DATA_RACE, message);
-    fault.related.push(Related { place: other_site.place, message: format!("{other} {verb} it here") });
-    fault
 }

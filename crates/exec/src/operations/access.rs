@@ -1,63 +1,14 @@
-//! Loads and stores. A pointer is two words: an offset in bytes, and a region or the high word of a device address.
+//! Loads and stores.
 
-use crate::machine::{
-    Chunk, Machine, MemoryWord, Ones, Operation, Region, Row, Step, WIDTH, each, read_at, with_words,
-};
-use crate::monitor::{Monitor, Touch};
-use crate::site::Fault;
+use super::Operation;
+use crate::machine::{Access, Chunk, Machine, MemoryWord, Ones, Region, Row, Step, WIDTH, each, read_at, with_words};
+use crate::monitor::Monitor;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u32x8};
 use std::cell::Cell;
 
 /// Neighbouring lanes whose addresses are matched against a pattern together: a row of an 8 by 8 workgroup.
 const RUN: usize = 8;
-
-/// The memory that a step reaches through the pointer in its first two inputs.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Access {
-    /// What is added to the pointer.
-    pub displacement: u32,
-    pub bytes: u32,
-    pub is_physical: bool,
-}
-
-impl Access {
-    #[inline]
-    fn region_number(self, machine: &Machine<'_>, word: u32) -> u32 {
-        if self.is_physical { machine.directory.address(word) } else { word }
-    }
-
-    /// The number of the region, if all active lanes have the same.
-    #[inline]
-    pub(crate) fn common_region(self, machine: &Machine<'_>, step: &Step) -> Option<u32> {
-        machine.registers.agreed(step.inputs[1], &machine.active).map(|word| self.region_number(machine, word))
-    }
-
-    /// A function from a lane to its region's number and its offset there.
-    #[inline(always)]
-    pub(crate) fn places<'a>(self, machine: &'a Machine<'_>, step: &Step) -> impl Fn(usize) -> (u32, u32) + use<'a> {
-        let (offsets, regions) = (machine.registers.row(step.inputs[0]), machine.registers.row(step.inputs[1]));
-        let (common, directory) = (self.common_region(machine, step), machine.directory);
-        #[inline(always)]
-        move |lane| {
-            let own = || if self.is_physical { directory.address(regions.get(lane)) } else { regions.get(lane) };
-            (common.unwrap_or_else(own), offsets.get(lane).saturating_add(self.displacement))
-        }
-    }
-
-    /// The region, if this is a whole word of the same one in all active lanes.
-    #[inline]
-    pub(super) fn words_of_one_region<'m, 'a>(self, machine: &'m Machine<'a>, step: &Step) -> Option<&'m Region<'a>> {
-        let is_word = self.bytes == 4 && self.displacement.is_multiple_of(4);
-        if is_word { self.common_region(machine, step).map(|number| machine.region(number)) } else { None }
-    }
-
-    /// The part of `words` that a pointer's offset counts from.
-    #[inline(always)]
-    pub(super) fn displaced<W>(self, words: &[W]) -> &[W] {
-        words.get(self.displacement as usize / 4..).unwrap_or_default()
-    }
-}
 
 /// A bit for each chunk in which every [`RUN`] of lanes has consecutive words, and for each in which it has one word.
 #[derive(Clone, Copy, Default)]
@@ -123,8 +74,8 @@ impl Operation for Load {
         }
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.access(machine, step, self.0, Touch::READ)
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.access(machine, step, self.0, None);
     }
 }
 
@@ -219,8 +170,8 @@ impl Operation for Store {
         });
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.access(machine, step, self.0, Touch::WRITE)
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.access(machine, step, self.0, None);
     }
 }
 

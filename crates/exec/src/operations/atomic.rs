@@ -1,11 +1,11 @@
 //! Atomic operations and barriers.
 
+use super::Combine;
+use super::Operation;
 use super::access::for_each_of;
-use super::{Access, Combine};
-use crate::machine::{Machine, Operation, Step, Words};
-use crate::monitor::{Monitor, Touch};
-use crate::site::Fault;
-use spirvkit_core::grammar::Scope;
+use crate::machine::{Access, Machine, Step, Words};
+use crate::memory_model::{Barrier, Class, Reach, Semantics};
+use crate::monitor::Monitor;
 use std::sync::PoisonError;
 use std::sync::atomic::{Ordering, fence};
 
@@ -25,6 +25,7 @@ pub(crate) enum Change {
 pub(crate) struct Atomic {
     pub access: Access,
     pub change: Change,
+    pub semantics: Semantics,
 }
 
 impl Atomic {
@@ -89,28 +90,27 @@ impl Operation for Atomic {
         });
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        let (reads, writes) = (!step.outputs.is_empty(), !matches!(self.change, Change::None));
-        monitor.access(machine, step, self.access, Touch { reads, writes, is_atomic: true })
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.access(machine, step, self.access, Some(self.semantics));
     }
 }
 
-/// A control or memory barrier. The lanes of a workgroup move in step, so only other threads and the monitor need it.
-pub(crate) struct Barrier {
-    /// Which invocations wait for each other, if any do.
-    pub meeting: Option<Scope>,
-    pub orders_buffers: bool,
-    pub orders_workgroup_memory: bool,
+impl Barrier {
+    /// Whether it puts accesses in order for other workgroups, which may run on other threads.
+    pub(crate) fn concerns_other_threads(&self) -> bool {
+        self.semantics.reach == Reach::Device && self.semantics.classes().any(|class| class != Class::Workgroup)
+    }
 }
 
+/// The lanes of a workgroup move in step, so only other threads and the monitor need a barrier.
 impl Operation for Barrier {
     fn run(&self, _: &Machine<'_>, _: &Step) {
-        if self.orders_buffers {
+        if self.concerns_other_threads() {
             fence(Ordering::SeqCst);
         }
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.barrier(machine, step, self)
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.barrier(machine, step.site, self);
     }
 }

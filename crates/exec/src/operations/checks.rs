@@ -1,9 +1,9 @@
 //! Operations that only checked mode has.
 
-use crate::machine::{Machine, Operation, Step};
-use crate::monitor::{Cause, Monitor};
+use super::Operation;
+use crate::machine::{Machine, Step};
+use crate::monitor::{Breach, Cause, Monitor};
 use crate::rules;
-use crate::site::Fault;
 
 /// Passes a value on, as undefined in the lanes where a condition holds.
 ///
@@ -20,15 +20,16 @@ impl Operation for Mark {
         }
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
         let (value, operands) = step.inputs[1..].split_at(step.outputs.len());
         let (registers, condition) = (&machine.registers, step.inputs[0]);
         for (&input, &output) in value.iter().zip(&step.outputs) {
             monitor.origins.copy(input, output, &machine.active);
         }
         if registers.agreed(condition, &machine.active) == Some(0) {
-            return Ok(());
+            return;
         }
+        monitor.spend_on_lanes(machine);
         for lane in registers.split(condition, 0, &machine.active)[1].lanes() {
             let inherited = Some(monitor.origin_of(operands, lane)).filter(|&origin| origin != 0);
             let origin = inherited.unwrap_or_else(|| {
@@ -37,7 +38,6 @@ impl Operation for Mark {
             });
             step.outputs.iter().for_each(|&output| monitor.origins.update(output).set(lane, origin));
         }
-        Ok(())
     }
 }
 
@@ -46,8 +46,8 @@ pub(crate) struct Unreachable;
 impl Operation for Unreachable {
     fn run(&self, _: &Machine<'_>, _: &Step) {}
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, _: &mut Monitor<'_>) -> Result<(), Fault> {
-        let message = format!("{} reaches `OpUnreachable`", machine.invocation(machine.active.first().unwrap_or(0)));
-        Err(machine.program.site(step.site).fault(&rules::UNREACHABLE, message))
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        let breach = Breach::new(&rules::UNREACHABLE, step.site, &machine.active);
+        monitor.report(machine, breach, |_| "reaches `OpUnreachable`".to_owned());
     }
 }

@@ -1,9 +1,9 @@
 //! Turns a function of scalars into a loop over lanes.
 
 use super::Function;
-use crate::machine::{HALF, Machine, Ones, Operation, Row, Step, WIDTH, each};
+use super::Operation;
+use crate::machine::{HALF, Machine, Ones, Row, Step, WIDTH, each};
 use crate::monitor::Monitor;
-use crate::site::Fault;
 use spirvkit_core::arithmetic::{Format, Visitor, Word};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
@@ -169,9 +169,8 @@ where
         );
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
         self.needs.check(self, machine, step, monitor);
-        Ok(())
     }
 }
 

@@ -2,9 +2,9 @@
 //!
 //! The monitor follows undefined words by doing the same on its own registers.
 
-use crate::machine::{Machine, Operation, Register, Registers, Row, Step};
-use crate::monitor::{Monitor, Use};
-use crate::site::Fault;
+use super::Operation;
+use crate::machine::{Machine, Register, Registers, Row, Step};
+use crate::monitor::Monitor;
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
@@ -54,11 +54,10 @@ impl Operation for ReadLocal {
         self.read(machine, step, &machine.registers);
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.require(machine, step, &step.inputs, Use::Address("reads"))?;
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.require_address(machine, step.site, &step.inputs, "reads");
         self.read(machine, step, &monitor.origins);
         monitor.settle(machine, step.outputs[0]);
-        Ok(())
     }
 }
 
@@ -90,10 +89,9 @@ impl Operation for WriteLocal {
         self.write(machine, step, &machine.registers);
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.require(machine, step, &step.inputs[1..], Use::Address("writes"))?;
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.require_address(machine, step.site, &step.inputs[1..], "writes");
         self.write(machine, step, &monitor.origins);
-        Ok(())
     }
 }
 
@@ -111,9 +109,8 @@ impl Operation for ResetLocal {
         self.reset(step, &machine.registers);
     }
 
-    fn check(&self, _: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+    fn check(&self, _: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
         self.reset(step, &monitor.origins);
-        Ok(())
     }
 }
 
@@ -135,9 +132,8 @@ impl Operation for Lookup {
         machine.active.lanes().for_each(|lane| output.set(lane, read(lane)));
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.require(machine, step, &step.inputs, Use::Address("reads"))?;
-        monitor.propagate(machine, &[], &step.outputs);
-        Ok(())
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.require_address(machine, step.site, &step.inputs, "reads");
+        monitor.define(&step.outputs);
     }
 }

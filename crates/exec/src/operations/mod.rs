@@ -1,4 +1,4 @@
-//! What steps do at run time. Each type here is an [`Operation`](crate::machine::Operation).
+//! What steps do at run time. Each type here is an [`Operation`].
 
 mod access;
 mod atomic;
@@ -11,13 +11,28 @@ mod subgroup;
 mod texels;
 mod varyings;
 
-pub(crate) use access::{Access, FindElement, Length, Load, Store};
-pub(crate) use atomic::{Atomic, Barrier, Change};
+pub(crate) use access::{FindElement, Length, Load, Store};
+pub(crate) use atomic::{Atomic, Change};
 pub(crate) use checks::{Mark, Unreachable};
 pub(crate) use function::Function;
-pub(crate) use kernel::Combine;
+pub(crate) use kernel::{Combine, Kernel};
 pub(crate) use locals::{LocalWords, Lookup, ReadLocal, ResetLocal, WriteLocal};
-pub(crate) use print::{Printf, Shown, Trace};
+pub(crate) use print::{Printf, Trace};
 pub(crate) use subgroup::{Ballot, Scan, Shuffle};
 pub(crate) use texels::{Locate, Measure, ReadTexel, Sample, Sampled, WriteTexel};
 pub(crate) use varyings::{Derivative, Finish};
+
+use crate::machine::{Machine, Step};
+use crate::monitor::Monitor;
+
+/// Something that a [`Step`] does in the active lanes.
+pub(crate) trait Operation: Send + Sync {
+    /// Fills every output of `step`, none of which is also an input. It must cope with any values.
+    fn run(&self, machine: &Machine<'_>, step: &Step);
+
+    /// In checked mode, comes before [`run`](Self::run) to report faults and to say which outputs are undefined.
+    /// By default they are so in each lane where any input is.
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.propagate(machine, &step.inputs, &step.outputs);
+    }
+}

@@ -1,33 +1,12 @@
 //! Values as text: traces and `DebugPrintf`.
 
-use crate::machine::{Machine, Operation, Register, Step};
+use super::Operation;
+use crate::machine::{Machine, Register, Step};
 use crate::monitor::Monitor;
-use crate::site::Fault;
+use crate::shown::Shown;
 use spirvkit_core::arithmetic::Format;
-use spirvkit_core::{Scalar, Type};
-
-/// How a scalar is shown.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Shown {
-    pub format: Format,
-    pub is_signed: bool,
-}
 
 impl Shown {
-    pub(crate) fn of(ty: &Type) -> Option<Self> {
-        Some(Self { format: Format::of(ty)?, is_signed: ty.scalar == Scalar::Signed })
-    }
-
-    pub(crate) fn text(self, bits: u64) -> String {
-        match self.format {
-            Format::Bool => (bits != 0).to_string(),
-            Format::Int(_) if self.is_signed => self.format.signed_value(bits).to_string(),
-            Format::Int(_) => bits.to_string(),
-            Format::Float(64) => format!("{:?}", f64::from_bits(bits)),
-            Format::Float(_) => format!("{:?}", self.format.float_value(bits) as f32),
-        }
-    }
-
     /// Takes the registers of one such scalar from the front of `rest`.
     fn take<'a>(self, rest: &mut &'a [Register]) -> &'a [Register] {
         rest.split_off(..self.format.width().div_ceil(32) as usize).expect("lowering gives each scalar its words")
@@ -35,13 +14,16 @@ impl Shown {
 }
 
 /// Reports these scalars, which follow a first input that is true in the lane to trace.
-pub(crate) struct Trace(pub Vec<Shown>);
+pub(crate) struct Trace {
+    pub scalars: Vec<Shown>,
+    pub is_checked: bool,
+}
 
 impl Trace {
     fn report(&self, machine: &Machine<'_>, step: &Step, monitor: Option<&Monitor<'_>>) {
         let Some(lane) = machine.registers.split(step.inputs[0], 0, &machine.active)[1].first() else { return };
         let mut rest = &step.inputs[1..];
-        let texts: Vec<String> = (self.0.iter())
+        let texts: Vec<String> = (self.scalars.iter())
             .map(|shown| match shown.take(&mut rest) {
                 words if monitor.is_some_and(|monitor| monitor.origins.wide(words).get(lane) != 0) => {
                     "undefined".into()
@@ -50,20 +32,19 @@ impl Trace {
             })
             .collect();
         let text = if let [only] = &texts[..] { only.clone() } else { format!("[{}]", texts.join(", ")) };
-        machine.observer.trace(machine.program.site(step.site).place, &text);
+        machine.observer.trace(machine.site(step.site).place, &text);
     }
 }
 
 impl Operation for Trace {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        if !machine.program.options.checked {
+        if !self.is_checked {
             self.report(machine, step, None);
         }
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
         self.report(machine, step, Some(monitor));
-        Ok(())
     }
 }
 
@@ -156,6 +137,9 @@ fn hexadecimal(value: f64) -> String {
     format!("{sign}0x{}p{exponent:+}", without_trailing_zeros(&digits))
 }
 
+/// What a line of text counts for against the limit on steps, besides one for each byte.
+const LINE_COST: u64 = 200;
+
 /// Prints a message for each active lane. Its inputs are the scalars of the operands.
 pub(crate) struct Printf {
     /// Each conversion with the text before it and the scalars of its operand.
@@ -187,7 +171,9 @@ impl Operation for Printf {
                     |&shown: &Shown| conversion.text(shown, machine.registers.wide(shown.take(&mut rest)).get(lane));
                 message = message + before + &scalars.iter().map(text).collect::<Vec<_>>().join(", ");
             }
-            machine.observer.print(&(message + &self.end));
+            message += &self.end;
+            machine.spend(LINE_COST * (1 + message.matches('\n').count() as u64) + message.len() as u64);
+            machine.observer.print(&message);
         }
     }
 }

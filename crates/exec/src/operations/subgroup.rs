@@ -1,9 +1,9 @@
 //! The three operations across a subgroup that all others are lowered to. A subgroup is an aligned run of lanes.
 
 use super::Combine;
-use crate::machine::{Machine, Mask, Ones, Operation, Registers, Step, WIDTH};
+use super::Operation;
+use crate::machine::{Machine, Mask, Ones, Registers, Step, WIDTH};
 use crate::monitor::{Cause, Monitor};
-use crate::site::Fault;
 use spirvkit_core::grammar::GroupOperation;
 
 /// A bit for each active lane of the subgroup whose input is true, in as many words as the subgroup needs.
@@ -27,9 +27,8 @@ impl Operation for Ballot {
         }
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
         scan_origins(machine, step, monitor, GroupOperation::Reduce, machine.shape.subgroup_size);
-        Ok(())
     }
 }
 
@@ -71,7 +70,7 @@ fn scan(
 
 /// Makes a result undefined where any value that goes into it is.
 fn scan_origins(machine: &Machine<'_>, step: &Step, monitor: &Monitor<'_>, operation: GroupOperation, cluster: usize) {
-    monitor.propagate(machine, &[], &step.outputs);
+    monitor.define(&step.outputs);
     if !monitor.are_defined(&step.inputs) {
         let origins = &monitor.origins;
         let get = |lane| monitor.origin_of(&step.inputs, lane).into();
@@ -123,9 +122,8 @@ impl Operation for Scan {
         scan(lanes, combine, |lane| input.get(lane), |lane, value| output.set(lane, value));
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
         scan_origins(machine, step, monitor, self.operation, self.cluster);
-        Ok(())
     }
 }
 
@@ -168,9 +166,9 @@ impl Operation for Shuffle {
         Self::shuffle(machine, step, &machine.registers);
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
         if monitor.are_defined(&step.inputs) {
-            monitor.propagate(machine, &[], &step.outputs);
+            monitor.define(&step.outputs);
         } else {
             Self::shuffle(machine, step, &monitor.origins);
         }
@@ -187,6 +185,5 @@ impl Operation for Shuffle {
             step.outputs.iter().for_each(|&output| monitor.origins.update(output).set(lane, origin));
         }
         step.outputs.iter().for_each(|&output| monitor.settle(machine, output));
-        Ok(())
     }
 }

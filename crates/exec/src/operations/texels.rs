@@ -2,14 +2,14 @@
 //!
 //! A texel is first located, which gives a pointer like any other, so atomics and races need nothing of their own.
 
-use super::Access;
+use super::Operation;
 use crate::image::{OUTSIDE, Position, Request, Sampling, Scratch, Texels, View};
 use crate::machine::{
-    Action, Chunk, Machine, Mask, NO_REGION, Ones, Operation, Register, Row, Step, WIDTH, each, lanes_where,
+    Chunk, Machine, Mask, NO_REGION, Ones, Region, Register, Row, Step, WIDTH, Words, each, lanes_where,
 };
-use crate::monitor::{Cause, Monitor, Touch, Use};
+use crate::monitor::{Breach, Cause, Monitor, Stored};
 use crate::rules;
-use crate::site::Fault;
+use std::cell::Cell;
 
 /// The first `N` inputs of `step`, as a function from a lane to its words.
 #[inline(always)]
@@ -58,18 +58,18 @@ fn put(machine: &Machine<'_>, step: &Step, (chunk, lanes): (usize, u32), results
     }
 }
 
-/// Fails unless each of `handles` is defined and bound in every active lane.
-fn require_bound(machine: &Machine<'_>, step: &Step, monitor: &Monitor<'_>, handles: &[Register]) -> Result<(), Fault> {
-    monitor.require(machine, step, handles, Use::Address("uses"))?;
-    for &handle in handles {
-        if let Some(lane) = machine.registers.split(handle, NO_REGION, &machine.active)[0].first() {
-            let site = machine.program.site(step.site);
-            let (invocation, variable) = (machine.invocation(lane), site.variable());
-            let message = format!("{invocation} uses {variable} through an element of an array that is not bound");
-            return Err(site.fault(&rules::OUT_OF_BOUNDS, message));
-        }
+/// Reports the active lanes in which one of `handles` is undefined or not bound, and returns the others.
+fn bound_lanes(machine: &Machine<'_>, step: &Step, monitor: &Monitor<'_>, handles: &[Register]) -> Mask {
+    let undefined = monitor.require_address(machine, step.site, handles, "uses");
+    let mut lanes = undefined.map_or(machine.active, |undefined| machine.active.without(&undefined));
+    for &handle in handles.iter().filter(|&&it| machine.registers.row(it).uniform().is_none_or(|it| it == NO_REGION)) {
+        let unbound;
+        [unbound, lanes] = machine.registers.split(handle, NO_REGION, &lanes);
+        monitor.report(machine, Breach::new(&rules::OUT_OF_BOUNDS, step.site, &unbound), |_| {
+            format!("uses {} through an element of an array that is not bound", machine.site(step.site).variable())
+        });
     }
-    Ok(())
+    lanes
 }
 
 /// Gives the offset of a texel. Its inputs are an image, a [`Position`], and whether the lane may be outside.
@@ -91,15 +91,12 @@ impl Locate {
     }
 
     #[cold]
-    fn outside(&self, machine: &Machine<'_>, step: &Step, lane: usize, view: &View, position: Position) -> Fault {
-        let site = machine.program.site(step.site);
+    fn outside(&self, variable: &str, view: &View, position: Position) -> String {
         let point: Vec<String> = position[..self.axes].iter().map(|&it| (it as i32).to_string()).collect();
         let others = position[3..].iter().zip(["layer", "sample", "level"]).filter(|(index, _)| **index != 0);
         let others: String = others.map(|(&index, name)| format!(" of {name} {}", index as i32)).collect();
-        let (invocation, action) = (machine.invocation(lane), self.action.unwrap_or_default());
-        let (point, variable, image) = (point.join(", "), site.variable(), view.image);
-        let message = format!("{invocation} {action} texel ({point}){others} of {variable}, outside that {image}");
-        site.fault(&rules::OUT_OF_BOUNDS, message)
+        let (action, point) = (self.action.unwrap_or_default(), point.join(", "));
+        format!("{action} texel ({point}){others} of {variable}, outside that {}", view.image)
     }
 }
 
@@ -108,22 +105,23 @@ impl Operation for Locate {
         Self::for_each_chunk(machine, step, |set, offsets| put(machine, step, set, std::slice::from_ref(offsets)));
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        require_bound(machine, step, monitor, &step.inputs[..1])?;
-        if let Some(action) = self.action {
-            monitor.require(machine, step, &step.inputs, Use::Address(action))?;
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        let mut lanes = bound_lanes(machine, step, monitor, &step.inputs[..1]);
+        let position = &step.inputs[1..];
+        if let Some(undefined) = self.action.and_then(|it| monitor.require_address(machine, step.site, position, it)) {
+            lanes = lanes.without(&undefined);
         }
         monitor.propagate(machine, &step.inputs, &step.outputs);
         let (words, mut outside) = (inputs::<8>(machine, step), Mask::default());
-        Self::for_each_chunk(machine, step, |(chunk, lanes), offsets| {
-            outside.add(chunk, lanes & lanes_where(|lane| offsets[lane] == OUTSIDE));
+        Self::for_each_chunk(machine, step, |(chunk, set), offsets| {
+            outside.add(chunk, set & lanes.bits(chunk) & lanes_where(|lane| offsets[lane] == OUTSIDE));
         });
+        let mut faulty = Mask::default();
         for lane in outside.lanes() {
             let [image, position @ .., may_be_outside] = words(lane);
-            let view = machine.directory.view(image);
-            let mut bounds = position.into_iter().zip(view.limits(position[5])).rev();
+            let mut bounds = position.into_iter().zip(machine.directory.view(image).limits(position[5])).rev();
             match bounds.find(|&(index, length)| index >= length && may_be_outside == 0) {
-                Some(_) if self.action.is_some() => return Err(self.outside(machine, step, lane, view, position)),
+                Some(_) if self.action.is_some() => faulty.add(lane / WIDTH, 1 << (lane % WIDTH)),
                 Some((index, length)) => {
                     let origin = monitor.note(step.site, lane, Cause::Index { length }, [index.into()]);
                     monitor.origins.update(step.outputs[0]).set(lane, origin);
@@ -131,13 +129,11 @@ impl Operation for Locate {
                 None => {}
             }
         }
-        Ok(())
+        monitor.report(machine, Breach::new(&rules::OUT_OF_BOUNDS, step.site, &faulty), |lane| {
+            let [image, position @ .., _] = words(lane);
+            self.outside(&machine.site(step.site).variable(), machine.directory.view(image), position)
+        });
     }
-}
-
-/// For races, the first granule of a texel stands for all of it.
-fn first_granule(machine: &Machine<'_>) -> Access {
-    Access { displacement: 0, bytes: machine.program.needs.granule, is_physical: false }
 }
 
 /// Gives the texel at an offset in an image.
@@ -160,14 +156,29 @@ impl Operation for ReadTexel {
         });
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.propagate(machine, &[], &step.outputs);
-        if self.is_storage { monitor.access(machine, step, first_granule(machine), Touch::READ) } else { Ok(()) }
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.define(&step.outputs);
+        if self.is_storage {
+            monitor.access_texels(machine, step, Stored { words: &[], is_there: &|_| false });
+        }
     }
 }
 
 /// Writes the texel that follows an offset and an image.
 pub(crate) struct WriteTexel;
+
+impl WriteTexel {
+    /// Whether the image already holds the texel that `lane` is about to write.
+    #[cold]
+    fn is_there(machine: &Machine<'_>, step: &Step, lane: usize) -> bool {
+        let [offset, image, channels @ ..] = inputs::<6>(machine, step)(lane);
+        let format = machine.directory.view(image).image.format;
+        let words: [Cell<u32>; 8] = Default::default();
+        let encoded = Region { words: Words::Own(&words), bytes: format.bytes() };
+        format.store(machine.registers.vectors, &encoded, (&[0; WIDTH], 1), &channels.map(|word| [word; WIDTH]));
+        (0..format.bytes()).all(|byte| encoded.load(byte, 1) == machine.region(image).load(offset + byte, 1))
+    }
+}
 
 impl Operation for WriteTexel {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
@@ -178,15 +189,14 @@ impl Operation for WriteTexel {
         });
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
         // The channels that the format lacks may be undefined.
         let images = machine.registers.row(step.inputs[1]);
         let channels = |lane| machine.directory.view(images.get(lane)).image.format.channel_count();
         let count =
             if images.is_uniform() { channels(0) } else { machine.active.lanes().map(channels).min().unwrap_or(0) };
-        let inputs = step.inputs[..2 + count].into();
-        let stored = Step { action: Action::Stop, inputs, outputs: Box::default(), site: step.site, cost: step.cost };
-        monitor.access(machine, &stored, first_granule(machine), Touch::WRITE)
+        let is_there = |lane| Self::is_there(machine, step, lane);
+        monitor.access_texels(machine, step, Stored { words: &step.inputs[2..2 + count], is_there: &is_there });
     }
 }
 
@@ -204,9 +214,9 @@ impl Operation for Measure {
         }
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.propagate(machine, &step.inputs, &step.outputs);
-        require_bound(machine, step, monitor, &step.inputs[..1])
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.propagate(machine, &step.inputs[1..], &step.outputs);
+        bound_lanes(machine, step, monitor, &step.inputs[..1]);
     }
 }
 
@@ -276,8 +286,8 @@ impl Operation for Sample {
         });
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        require_bound(machine, step, monitor, &step.inputs[..2])?;
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        bound_lanes(machine, step, monitor, &step.inputs[..2]);
         // Gradients that cannot change the result may be undefined, as they are in a branch that divides a quad.
         let handles = inputs(machine, step);
         let needs_detail = |lane| {
@@ -286,7 +296,6 @@ impl Operation for Sample {
         };
         let is_free = monitor.are_defined(&step.inputs) || !machine.active.lanes().any(needs_detail);
         let count = if is_free { Self::FIRST_GRADIENT } else { step.inputs.len() };
-        monitor.propagate(machine, &step.inputs[..count], &step.outputs);
-        Ok(())
+        monitor.propagate(machine, &step.inputs[2..count], &step.outputs);
     }
 }

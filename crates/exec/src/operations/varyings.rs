@@ -1,8 +1,8 @@
 //! The end of a vertex or fragment shader, and derivatives across a quad.
 
-use crate::machine::{Chunk, Machine, Ones, Operation, Step, WIDTH, each};
+use super::Operation;
+use crate::machine::{Chunk, Machine, Ones, Step, WIDTH, each};
 use crate::monitor::{Cause, Monitor};
-use crate::site::Fault;
 
 /// The last step of a vertex or fragment shader. Its inputs are the shader's outputs, which stay in their registers.
 pub(crate) struct Finish;
@@ -69,8 +69,8 @@ impl Operation for Derivative {
         }
     }
 
-    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) -> Result<(), Fault> {
-        monitor.propagate(machine, &[], &step.outputs);
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.define(&step.outputs);
         let is_defined = monitor.are_defined(&step.inputs);
         for chunk in machine.active.chunks() {
             let (active, first) = (machine.active.bits(chunk), chunk * WIDTH);
@@ -87,6 +87,5 @@ impl Operation for Derivative {
                 }
             }
         }
-        Ok(())
     }
 }

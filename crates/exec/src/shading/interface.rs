@@ -1,7 +1,8 @@
 //! What passes between a vertex or fragment shader and its caller.
 
 use crate::Slot;
-use crate::code::{Input, Schedule};
+use crate::code::Schedule;
+use crate::machine::Input;
 use crate::machine::Register;
 use crate::site::SiteId;
 

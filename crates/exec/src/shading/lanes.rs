@@ -2,8 +2,7 @@
 
 use super::MAX_LANES;
 use crate::Program;
-use crate::code::Input;
-use crate::dispatch::Stage;
+use crate::machine::{Input, Stage};
 use crate::machine::{MAX_CHUNKS, Mask, Ones, Register, Registers, Shape, WIDTH};
 use spirvkit_core::grammar::ExecutionModel;
 use std::cell::{Cell, Ref, RefCell};
@@ -123,11 +122,12 @@ pub(super) struct Batches<'a> {
 impl<'a> Batches<'a> {
     pub(super) fn new(program: &'a Program, shape: Shape) -> Self {
         let is_asked = |(input, _): &(Input, Register)| matches!(input, Input::Position(_) | Input::IsTraced);
-        let can_repeat = program.code.steps.iter().any(|step| matches!(step.action, super::Action::Repeat { .. }));
         Self {
             program,
             shape,
-            wants_invocations: program.options.checked || can_repeat || program.code.inputs.iter().any(is_asked),
+            wants_invocations: program.options.checked
+                || program.code.has_loops()
+                || program.code.inputs.iter().any(is_asked),
             remembers: program.options.checked && program.interface().has_side_effects,
             active: Cell::default(),
             invocations: RefCell::default(),
@@ -165,6 +165,11 @@ impl<'a> Batches<'a> {
     pub(super) fn output_register(&self, output: usize) -> Register {
         self.outputs.borrow().get(output).copied().unwrap_or(Register(0))
     }
+
+    fn invocation(&self, batch: u64, lane: usize) -> Invocation {
+        let start = self.starts.borrow().get(batch as usize).copied().unwrap_or(0);
+        self.invocations.borrow().get(start + lane).copied().unwrap_or_default()
+    }
 }
 
 impl Stage for Batches<'_> {
@@ -173,10 +178,6 @@ impl Stage for Batches<'_> {
     }
 
     /// The caller decides how many there are.
-    fn batches(&self) -> u64 {
-        u64::MAX
-    }
-
     /// The only built-in that lowering asks this stage for is the index in the subgroup.
     fn begin(&self, inputs: &[(Input, Register)], registers: &Registers<'_>) {
         for &(_, register) in inputs.iter().filter(|(input, _)| matches!(input, Input::BuiltIn(..))) {
@@ -205,10 +206,21 @@ impl Stage for Batches<'_> {
         outputs.clone_into(&mut self.outputs.borrow_mut());
     }
 
+    fn id(&self, batch: u64, lane: usize) -> [u32; 3] {
+        let Invocation { position: [x, y], layer, .. } = self.invocation(batch, lane);
+        [x, y, layer]
+    }
+
+    fn lowest(&self, batch: u64, lanes: &Mask) -> Option<(usize, u128)> {
+        let rank = |lane| {
+            let Invocation { position: [x, y], layer, primitive, .. } = self.invocation(batch, lane);
+            [primitive.unwrap_or(0), layer, y, x].into_iter().fold(0, |rank, word| rank << 32 | u128::from(word))
+        };
+        lanes.lanes().map(|lane| (lane, rank(lane))).min_by_key(|&(_, rank)| rank)
+    }
+
     fn describe(&self, batch: u64, lane: usize) -> String {
-        let start = self.starts.borrow().get(batch as usize).copied().unwrap_or(0);
-        let invocation = self.invocations.borrow().get(start + lane).copied().unwrap_or_default();
-        let Invocation { position: [x, y], layer, primitive, is_helper } = invocation;
+        let Invocation { position: [x, y], layer, primitive, is_helper } = self.invocation(batch, lane);
         let of = |what: &str, number: Option<u32>| number.map_or(String::new(), |it| format!(" of {what} {it}"));
         if self.program.stage != ExecutionModel::Fragment {
             return format!("the invocation for vertex {x}{}", of("instance", (y != 0).then_some(y)));

@@ -1,7 +1,8 @@
 //! Vertex and fragment shaders, batch by batch, for a caller that makes the invocations itself, as a rasteriser does.
 //!
 //! [`Program::bind`] checks the resources once. Each thread then takes a [`Shader`], and for each batch fills the
-//! words that [`Interface::inputs`] lists, runs it, and reads those of [`Interface::outputs`].
+//! words that [`Interface::inputs`] lists, runs it, and reads those of [`Interface::outputs`]. Faults do not stop a
+//! shader: [`Bound::take_findings`] has them at the end.
 //!
 //! ```
 //! use spirvkit_core::{Module, grammar::BuiltIn};
@@ -19,7 +20,8 @@
 //!         shader.run(&LaneSet::first(1), &|_| Invocation::at([2, 0]))?;
 //!         shader.read_output(position, &mut x);
 //!         Ok(())
-//!     })
+//!     })?;
+//!     bound.take_findings().to_result()
 //! })?;
 //! assert_eq!(f32::from_bits(x[0]), 3.0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -34,15 +36,15 @@ pub use lanes::{Invocation, LaneSet};
 pub(crate) use slices::Varying;
 
 use crate::bindings::SharedRegion;
-use crate::code::Input;
-use crate::dispatch::Worker;
-use crate::machine::{Action, Directory, Register, Step, WIDTH};
-use crate::monitor::{Cause, Use};
+use crate::machine::{Directory, Input, Mask, Register, WIDTH};
+use crate::monitor::{Breach, Cause};
 use crate::site::Fault;
-use crate::{Bindings, Error, Observer, Program, rules};
+use crate::worker::{Outcome, Surroundings, Worker};
+use crate::{Bindings, Error, Findings, Observer, Program, rules};
 use lanes::Batches;
 use slices::Slices;
 use spirvkit_core::grammar::ExecutionModel;
+use std::sync::{Mutex, PoisonError};
 
 /// The most lanes in a batch.
 pub const MAX_LANES: usize = crate::machine::MAX_LANES;
@@ -77,12 +79,13 @@ impl Program {
             return Err(Error::Request("a compute shader is dispatched in workgroups, not drawn".to_owned()));
         }
         let slices = Slices::new(self, bindings, size)?;
-        bindings.lend(&self.needs.resources, |lent, directory| {
+        bindings.lend(&self.needs, |lent, directory| {
             job(&Bound {
                 program: self,
                 regions: lent.into_iter().map(SharedRegion::from).collect(),
                 directory,
                 slices,
+                outcome: Mutex::default(),
             })
         })?
     }
@@ -96,6 +99,8 @@ pub struct Bound<'a> {
     regions: Vec<SharedRegion<'a>>,
     directory: &'a Directory,
     slices: Slices,
+    /// What its shaders have found.
+    outcome: Mutex<Outcome>,
 }
 
 impl Bound<'_> {
@@ -127,8 +132,21 @@ impl Bound<'_> {
         let batches =
             Batches::new(program, program.shape(groups.max(1).next_multiple_of(WIDTH.div_ceil(subgroup_size))));
         let regions = self.regions.iter().map(SharedRegion::region).collect();
-        let run = |worker: Worker<'_>| job(&mut Shader::new(worker, &batches, &self.slices));
-        stopped(program.with_worker(&batches, regions, self.directory, observer, run))?
+        let surroundings = Surroundings { stage: &batches, regions, directory: self.directory, observer };
+        let run = |worker: Worker<'_>| {
+            let mut shader = Shader::new(worker, &batches, &self.slices);
+            (job(&mut shader), shader.worker.finish())
+        };
+        let (result, mut outcome) = stopped(program.with_worker(surroundings, run))?;
+        outcome.footprints.clear();
+        self.outcome.lock().unwrap_or_else(PoisonError::into_inner).merge(outcome);
+        result
+    }
+
+    /// What the shaders that have ended have found since the last call, with the options' `allow`, `deny` and `robust`
+    /// applied. It does not depend on which shader has run which invocations.
+    pub fn take_findings(&self) -> Findings {
+        std::mem::take(&mut *self.outcome.lock().unwrap_or_else(PoisonError::into_inner)).into_findings(self.program)
     }
 }
 
@@ -154,7 +172,7 @@ impl<'a> Shader<'a> {
     }
 
     fn interface(&self) -> &'a Interface {
-        self.worker.machine.program.interface()
+        self.worker.program.interface()
     }
 
     /// The most lanes in a batch. It is a multiple of [`CHUNK_LANES`].
@@ -194,7 +212,7 @@ impl<'a> Shader<'a> {
     /// Says which lanes of the next batches start as helper invocations.
     pub fn set_helpers(&mut self, helpers: &LaneSet) {
         let machine = &self.worker.machine;
-        let Some(&(_, register)) = machine.program.code.inputs.iter().find(|(input, _)| *input == Input::IsHelper)
+        let Some(&(_, register)) = self.worker.program.code.inputs.iter().find(|(input, _)| *input == Input::IsHelper)
         else {
             return;
         };
@@ -219,7 +237,7 @@ impl<'a> Shader<'a> {
     ///
     /// # Errors
     ///
-    /// If the shader has a fault.
+    /// If the shader meets a limit, after which it should not run again.
     pub fn run(&mut self, active: &LaneSet, invocation: &dyn Fn(usize) -> Invocation) -> Result<LaneSet, Error> {
         if active.is_empty() {
             self.undefined.clear();
@@ -232,7 +250,7 @@ impl<'a> Shader<'a> {
         self.read_slices();
         stopped(self.worker.run_batch())?;
         let finished = self.batches.finished();
-        self.write_slices(&finished)?;
+        self.write_slices(&finished);
         Ok(finished)
     }
 
@@ -277,37 +295,29 @@ impl<'a> Shader<'a> {
     }
 
     /// Says that an output of the last batch matters in these `lanes`.
-    ///
-    /// # Errors
-    ///
-    /// If it is undefined in one of them.
-    pub fn require_output(&mut self, output: usize, lanes: &LaneSet) -> Result<(), Error> {
+    /// Where it is undefined, that is a finding.
+    pub fn require_output(&mut self, output: usize, lanes: &LaneSet) {
         let (register, OutputWord { word, site, .. }) =
             (self.output_register(output), self.interface().outputs[output]);
-        let Worker { machine, monitor: Some(monitor), .. } = &mut self.worker else { return Ok(()) };
+        let Worker { machine, monitor: Some(monitor), .. } = &mut self.worker else { return };
         if lanes.is_empty() || monitor.are_defined(&[register]) {
-            return Ok(());
+            return;
         }
         machine.active = lanes.mask();
-        let (inputs, outputs, cost) = Default::default();
-        let step = Step { action: Action::Stop, inputs, outputs, site, cost };
-        let action = format!("gives component {word} of {}", machine.program.site(site).variable());
-        stopped(monitor.require(machine, &step, &[register], Use::Value(&action)))
+        let action = format!("gives component {word} of {}", machine.site(site).variable());
+        monitor.require_values(machine, site, &[register], action);
     }
 
     /// Says that the caller has gone out of bounds for an input of a lane of the last batch, or with no `input` for
     /// the invocation itself. The `problem` completes a sentence about the invocation.
-    ///
-    /// # Errors
-    ///
-    /// If undefined behaviour is looked for.
-    pub fn report_out_of_bounds(&mut self, input: Option<usize>, lane: usize, problem: &str) -> Result<(), Error> {
-        if !self.is_checked() {
-            return Ok(());
-        }
-        let (machine, interface) = (&self.worker.machine, self.interface());
-        let site = machine.program.site(input.map_or(interface.entry_site, |input| interface.inputs[input].site));
-        let fetches = input.map_or(String::new(), |_| format!(" fetches {}", site.variable()));
-        stopped(Err(site.fault(&rules::OUT_OF_BOUNDS, format!("{}{fetches} {problem}", machine.invocation(lane)))))
+    pub fn report_out_of_bounds(&mut self, input: Option<usize>, lane: usize, problem: &str) {
+        let Worker { machine, monitor: Some(monitor), .. } = &self.worker else { return };
+        let interface = self.interface();
+        let site = input.map_or(interface.entry_site, |input| interface.inputs[input].site);
+        let lanes: Mask = [lane].into_iter().collect();
+        monitor.report(machine, Breach::new(&rules::OUT_OF_BOUNDS, site, &lanes), |_| match input {
+            Some(_) => format!("fetches {} {problem}", machine.site(site).variable()),
+            None => problem.to_owned(),
+        });
     }
 }

@@ -138,15 +138,14 @@ impl Shader<'_> {
         }
     }
 
-    pub(super) fn write_slices(&mut self, lanes: &LaneSet) -> Result<(), Error> {
+    pub(super) fn write_slices(&mut self, lanes: &LaneSet) {
         for &elements in self.slices.outputs.iter().filter(|_| !lanes.is_empty()) {
             let view = self.worker.machine.directory.view(elements.region);
             let kept = if view.has_image() { view.image.format.channel_count() as u32 } else { elements.words };
             let outputs: Vec<_> = (0..kept).map(|word| self.interface().output(elements.slot, word)).collect();
-            outputs.iter().flatten().try_for_each(|&output| self.require_output(output, lanes))?;
+            outputs.iter().flatten().for_each(|&output| self.require_output(output, lanes));
             self.write_slice(elements, &outputs, lanes);
         }
-        Ok(())
     }
 
     /// Writes the element of each of `lanes`, whose words are these `outputs` or else blank.

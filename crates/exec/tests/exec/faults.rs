@@ -1,7 +1,7 @@
-use crate::{Shader, assert_breaks};
+use crate::{Shader, assert_breaks, only};
 use spirvkit_exec::{Error, Options};
 
-const BARRIER: &str = "OpControlBarrier %u2 %u2 %u264";
+const BARRIER: &str = "OpControlBarrier %u2 %u2 %u328";
 const VARIABLE: &str = "%v = OpVariable %local Function";
 
 /// Checks `groups` workgroups of 8, where `data[i]` is `i`. Without checks the same must run to its end.
@@ -10,15 +10,6 @@ fn check(groups: u32, body: &str) -> Result<Vec<u32>, Error> {
     let data: Vec<u32> = (0..8 * groups).collect();
     shader.run_with(&Options::fast(), groups, data.clone()).unwrap();
     shader.run_with(&Options::default(), groups, data)
-}
-
-/// `body`, for the invocations that pass `test`.
-fn only(test: &str, body: &str) -> String {
-    let label = format!("%l{}", test.replace(['%', ' '], ""));
-    format!(
-        "{label}c = {test}; OpSelectionMerge {label}e None; OpBranchConditional {label}c {label}t {label}e
-        {label}t = OpLabel; {body}; OpBranch {label}e; {label}e = OpLabel;"
-    )
 }
 
 #[test]
@@ -33,7 +24,7 @@ fn an_undefined_value_is_a_fault_in_a_buffer_a_branch_or_an_address() {
     let sinks = [
         ("OpStore %own %worse", r#"writes to "data""#),
         (&only("OpIEqual %bool %worse %u0", ""), "branches on"),
-        ("%far_off = OpAccessChain %in_tile %tile %worse; OpStore %far_off %i", "at an address that depends on"),
+        ("%far_off = OpAccessChain %in_tile %tile %worse; OpStore %far_off %u1", "at an address that depends on"),
     ];
     for ((source, cause), (sink, effect)) in sources.into_iter().flat_map(|source| sinks.map(|sink| (source, sink))) {
         let outcome = check(1, &format!("{source}; %worse = OpBitwiseAnd %uint %bad %u7; {sink}"));
@@ -135,32 +126,6 @@ fn atomics_race_only_with_plain_accesses() {
     assert_eq!(check(4, add).unwrap()[0], 32);
     let outcome = check(1, &format!("{add}; {}", only("OpIEqual %bool %i %u7", "%seen = OpLoad %uint %p")));
     assert_breaks(outcome, "run.data-race", &["invocation (7, 0, 0) reads"]);
-}
-
-#[test]
-fn a_fence_and_an_atomic_pass_data_to_another_workgroup() {
-    // The invocation that takes the last ticket reads what an early one wrote.
-    let last_reads = |fence| {
-        let (write, read) = ("OpStore %cell %u5", "%seen = OpLoad %uint %cell; OpStore %own %seen");
-        format!(
-            "%cell = OpAccessChain %in_buffer %data %u0 %u1; %tickets = OpAccessChain %in_buffer %data %u0 %u0
-            {} {fence}; %ticket = OpAtomicIIncrement %uint %tickets %u1 %u0; {fence}; {}",
-            only("OpIEqual %bool %i %u1", write),
-            only("OpIEqual %bool %ticket %u2399", read)
-        )
-    };
-    assert_eq!(check(300, &last_reads("OpMemoryBarrier %u1 %u72")).unwrap()[2399], 5);
-    assert_breaks(check(300, &last_reads("")), "run.data-race", &["invocation (2399, 0, 0)"]);
-}
-
-#[test]
-fn a_workgroup_may_wait_for_the_one_before() {
-    let body = "%turn = OpAccessChain %in_buffer %data %u0 %u0; OpBranch %head; %head = OpLabel
-        %now = OpAtomicLoad %uint %turn %u1 %u66; %waits = OpULessThan %bool %now %i
-        OpLoopMerge %end %head None; OpBranchConditional %waits %head %end; %end = OpLabel
-        %count = OpAccessChain %in_buffer %data %u0 %u1; %old = OpLoad %uint %count; %new = OpIAdd %uint %old %i
-        OpStore %count %new; %after = OpIAdd %uint %i %u1; OpAtomicStore %turn %u1 %u68 %after";
-    assert_eq!(Shader::new(1, body).run(20, vec![0; 2]), [20, 190]);
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn texels_outside_are_faults_or_else_zero_and_dropped() {
     let (checked, mut texels, outside) = (Options::default(), [7; 10], [0, 5, u32::MAX, 1]);
     let words = ["invocation (1, 0, 0) reads texel (5, 1) of \"image\"", "5x2 R8Uint"];
     assert_breaks(run(&checked, ANY, READ, BYTES, &mut texels, outside), "run.out-of-bounds", &words);
-    assert_breaks(run(&checked, ANY, WRITE, BYTES, &mut texels, outside), "run.out-of-bounds", &["writes texel"]);
+    assert_breaks(run(&checked, ANY, WRITE, BYTES, &mut [7; 10], outside), "run.out-of-bounds", &["writes texel"]);
     assert_eq!(run(&Options::fast(), ANY, READ, BYTES, &mut texels, outside).unwrap(), [7, 0, 0, 7]);
     run(&Options::fast(), ANY, WRITE, BYTES, &mut texels, outside).unwrap();
     assert_eq!(texels, [7, 7, 7, 7, 7, 0, 255, 7, 7, 7]);

@@ -10,6 +10,8 @@ mod memory;
 mod messages;
 #[cfg(feature = "json")]
 mod named;
+mod ordering;
+mod reports;
 mod subgroups;
 
 use spirvkit_core::Module;
@@ -47,11 +49,12 @@ impl<'a> Shader<'a> {
             numbers.iter().map(|number| format!("%u{number} = OpConstant %uint {number};")).collect();
         let has_addresses = capabilities.contains("PhysicalStorageBufferAddresses");
         let addressing = if has_addresses { "PhysicalStorageBuffer64" } else { "Logical" };
+        let model = if capabilities.contains("VulkanMemoryModel") { "Vulkan" } else { "GLSL450" };
         // Before 1.4 an entry point need not list the globals that it uses.
         let (target, listed) = if body.contains("OpPtrDiff") { ("spv1.4", "%data") } else { ("spv1.3", "") };
         let text = format!(
             r#"OpCapability Shader; {capabilities}; %glsl = OpExtInstImport "GLSL.std.450"
-            OpMemoryModel {addressing} GLSL450; OpEntryPoint GLCompute %main "main" %ids {listed}
+            OpMemoryModel {addressing} {model}; OpEntryPoint GLCompute %main "main" %ids {listed}
             OpExecutionMode %main LocalSize {size} 1 1
             {strings}; OpName %data "data"; OpName %tile "tile"; {annotations}
             OpDecorate %ids BuiltIn GlobalInvocationId; OpDecorate %words ArrayStride 4
@@ -103,6 +106,15 @@ fn assert_breaks<T: std::fmt::Debug>(outcome: Result<T, Error>, rule: &str, word
     let error = outcome.unwrap_err();
     assert_eq!(error.diagnostics().map(|all| all[0].rule.name), Some(rule), "{error}");
     words.iter().for_each(|word| assert!(error.to_string().contains(word), "no `{word}` in: {error}"));
+}
+
+/// `body`, for the invocations that pass `test`.
+fn only(test: &str, body: &str) -> String {
+    let label = format!("%l{}", test.replace(['%', ' '], ""));
+    format!(
+        "{label}c = {test}; OpSelectionMerge {label}e None; OpBranchConditional {label}c {label}t {label}e
+        {label}t = OpLabel; {body}; OpBranch {label}e; {label}e = OpLabel;"
+    )
 }
 
 /// A seeded source of numbers.

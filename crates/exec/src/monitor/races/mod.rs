@@ -1,0 +1,365 @@
+//! Finds data races: accesses to the same memory, one of them a write, that the memory model leaves in no order.
+//!
+//! Each cell of written memory has a [`history`] of a few [`stamp`]s: its last write, and two of each other kind of
+//! access. A new access is judged against those by [`order`], which asks the [`timeline`] about barriers and the
+//! [`agents`] about fences and atomics. Of many reads, the two that are farthest apart are kept, which finds every race
+//! where barriers are the only synchronisation. No race is ever made up.
+
+mod agents;
+mod clock;
+mod footprint;
+mod history;
+mod order;
+mod stamp;
+mod timeline;
+
+pub(crate) use footprint::Footprint;
+
+use super::Watch;
+use crate::machine::{Access, Chunk, Machine, Mask, Ones, Row, WIDTH, WORKGROUP_REGION, each};
+use crate::memory_model::{Barrier, Class, Manner, Reach, Semantics};
+use crate::site::{Fault, SiteId};
+use agents::{Agents, Location};
+use history::{History, PAGE, Pair, Record};
+use order::{Current, Gap, Order};
+use stamp::Stamp;
+use timeline::Timeline;
+
+/// After this many releases have been left at locations, everything is forgotten, to bound the memory.
+const MAX_PUBLISHED: usize = 1 << 20;
+
+/// An instruction's access to one region.
+#[derive(Clone, Copy)]
+pub(super) struct Visit {
+    pub region: u32,
+    pub access: Access,
+    pub manner: Manner,
+    pub site: SiteId,
+}
+
+/// The access of a lane, and the earlier one that it races with.
+pub(super) struct Race {
+    pub lane: usize,
+    pub other_site: SiteId,
+    pub other_batch: u64,
+    pub other_lane: usize,
+    pub gap: Gap,
+}
+
+/// Memory that is written, with all the regions that overlap it.
+struct Piece {
+    /// The binary logarithm of the bytes in a cell.
+    shift: u32,
+    cells: usize,
+    history: History,
+}
+
+/// Where a region lies in a [`Piece`].
+#[derive(Clone, Copy)]
+struct Part {
+    piece: u32,
+    first_cell: u32,
+}
+
+pub(super) struct Races {
+    order: Order,
+    /// The first is workgroup memory.
+    pieces: Vec<Piece>,
+    /// By region. One that nothing writes has none.
+    parts: Vec<Option<Part>>,
+    is_doubtful: bool,
+}
+
+/// Groups the regions that overlap in memory, and returns the groups that are written and where each region lies.
+fn find_pieces(machine: &Machine<'_>, watch: &Watch) -> (Vec<Piece>, Vec<Option<Part>>) {
+    let piece = |bytes: usize, granule: u32| Piece {
+        shift: granule.ilog2(),
+        cells: bytes.div_ceil(granule as usize),
+        history: History::default(),
+    };
+    let mut pieces = vec![piece(machine.region(WORKGROUP_REGION).bytes as usize, watch.workgroup_granule)];
+    let mut parts = vec![None; machine.regions.len()];
+    parts[WORKGROUP_REGION as usize] = Some(Part { piece: 0, first_cell: 0 });
+
+    let regions =
+        machine.regions.iter().zip(0..).filter(|&(region, number)| region.is_writable() && number != WORKGROUP_REGION);
+    let mut spans: Vec<_> = regions.map(|(region, number)| (region.addresses(), number)).collect();
+    spans.sort_unstable_by_key(|(span, number)| (span.start, *number));
+    let mut rest = &spans[..];
+    while let Some((first, _)) = rest.first() {
+        let (start, mut end, mut count) = (first.start, first.end, 1);
+        // The number of a cell has 32 bits.
+        while let Some((next, _)) =
+            rest.get(count).filter(|(it, _)| it.start < end && it.end - start <= u32::MAX as usize)
+        {
+            end = end.max(next.end);
+            count += 1;
+        }
+        let overlapping;
+        (overlapping, rest) = rest.split_at(count);
+        if overlapping.iter().any(|&(_, number)| machine.directory.is_written(number)) {
+            for (span, number) in overlapping {
+                let first_cell = (span.start - start) as u32 / watch.granule;
+                parts[*number as usize] = Some(Part { piece: pieces.len() as u32, first_cell });
+            }
+            pieces.push(piece(end - start, watch.granule));
+        }
+    }
+    (pieces, parts)
+}
+
+impl Races {
+    pub(super) fn new(machine: &Machine<'_>, watch: &Watch) -> Self {
+        let agents = watch.has_loose_order.then(|| Agents::new(machine.shape.lanes()));
+        let (pieces, parts) = find_pieces(machine, watch);
+        Self { order: Order { timeline: Timeline::new(machine.shape), agents }, pieces, parts, is_doubtful: false }
+    }
+
+    pub(super) fn into_footprint(self) -> Footprint {
+        let histories = self.pieces.into_iter().skip(1).map(|piece| piece.history).collect();
+        Footprint { histories, is_doubtful: self.is_doubtful }
+    }
+
+    pub(super) fn tick(&self) -> u32 {
+        self.order.timeline.tick
+    }
+
+    pub(super) fn begin_batch(&mut self, batch: u64) {
+        let Order { timeline, agents } = &mut self.order;
+        if timeline.tick > Stamp::MAX_TICK / 2 || agents.as_ref().is_some_and(|agents| agents.published > MAX_PUBLISHED)
+        {
+            // Order and accesses are forgotten together, so no race is made up.
+            *timeline = Timeline::new(timeline.shape);
+            *agents = agents.as_ref().map(|_| Agents::new(timeline.shape.lanes()));
+            self.pieces.iter_mut().for_each(|piece| piece.history = History::default());
+            self.is_doubtful = true;
+        }
+        timeline.begin_batch(batch);
+        agents.iter_mut().for_each(Agents::begin_batch);
+    }
+
+    /// Moves the clock on. If it has run out, the rest of the batch counts as a new one with nothing remembered.
+    fn advance(&mut self, machine: &Machine<'_>) {
+        if self.tick() == Stamp::MAX_TICK {
+            self.begin_batch(machine.batch);
+        }
+        self.order.timeline.tick += 1;
+    }
+
+    pub(super) fn barrier(&mut self, machine: &Machine<'_>, barrier: &Barrier) {
+        self.advance(machine);
+        let Order { timeline, agents } = &mut self.order;
+        if let Some(agents) = agents {
+            machine.spend(2 * machine.active.count() as u64);
+            agents.barrier(timeline, &machine.active, barrier);
+        }
+        Class::ALL.into_iter().for_each(|class| timeline.meet(&machine.active, class, barrier.joint[class as usize]));
+    }
+
+    /// Follows the order that an atomic access passes on, before it is [recorded](Self::record).
+    pub(super) fn atomic(
+        &mut self,
+        machine: &Machine<'_>,
+        visit: Visit,
+        semantics: Semantics,
+        lanes: &Mask,
+        offsets: Row<'_>,
+    ) {
+        self.is_doubtful |= visit.region != WORKGROUP_REGION && semantics.reach < Reach::Device;
+        let Some(Part { piece, first_cell }) = self.part(visit.region).filter(|_| self.order.agents.is_some()) else {
+            return;
+        };
+        self.advance(machine);
+        machine.spend(8 * lanes.count() as u64);
+        let Order { timeline, agents: Some(agents) } = &mut self.order else { return };
+        let shift = self.pieces[piece as usize].shift;
+        for lane in lanes.lanes() {
+            let cell = first_cell + ((offsets.get(lane) + visit.access.displacement) >> shift);
+            agents.atomic(timeline, lane, Location { piece, cell }, visit.manner, semantics);
+        }
+    }
+
+    fn part(&self, region: u32) -> Option<Part> {
+        self.parts.get(region as usize).copied().flatten()
+    }
+
+    /// Remembers the accesses of `lanes`, which are within bounds, and returns their races with earlier ones.
+    #[inline]
+    pub(super) fn record(
+        &mut self,
+        machine: &Machine<'_>,
+        visit: Visit,
+        lanes: &Mask,
+        offsets: Row<'_>,
+    ) -> Result<Vec<Race>, Fault> {
+        if self.part(visit.region).is_none() {
+            return Ok(Vec::new());
+        }
+        let offsets_of = |chunk| offsets.chunk(chunk).get();
+        if offsets.is_uniform() && !visit.manner.writes {
+            // Of lanes that read one cell, the outermost stand for all, unless something has written there.
+            let outermost = [lanes.first(), lanes.last()].into_iter().flatten().collect();
+            if self.is_unwritten(visit, offsets.get(0)) {
+                return self.record_at(machine, visit, &outermost, self.tick(), &offsets_of);
+            }
+        }
+        self.record_at(machine, visit, lanes, self.tick(), &offsets_of)
+    }
+
+    /// Whether nothing has written the cells of an access at `offset`.
+    fn is_unwritten(&self, visit: Visit, offset: u32) -> bool {
+        self.part(visit.region).is_some_and(|Part { piece, first_cell }| {
+            let Piece { shift, history, .. } = &self.pieces[piece as usize];
+            let start = offset.saturating_add(visit.access.displacement);
+            let mut cells = start >> shift..=start.saturating_add(visit.access.bytes - 1) >> shift;
+            cells.all(|cell| history.look_up(first_cell as usize + cell as usize).0.write == Stamp::NONE)
+        })
+    }
+
+    /// Remembers accesses that were made at an earlier `tick`, and are known not to race with any before them.
+    pub(super) fn record_late(
+        &mut self,
+        machine: &Machine<'_>,
+        visit: Visit,
+        lanes: &Mask,
+        tick: u32,
+        offsets: &dyn Fn(usize) -> Chunk,
+    ) -> Result<(), Fault> {
+        self.record_at(machine, visit, lanes, tick, offsets).map(drop)
+    }
+
+    fn record_at(
+        &mut self,
+        machine: &Machine<'_>,
+        visit: Visit,
+        lanes: &Mask,
+        tick: u32,
+        offsets: &dyn Fn(usize) -> Chunk,
+    ) -> Result<Vec<Race>, Fault> {
+        let Some(Part { piece, first_cell }) = self.part(visit.region) else { return Ok(Vec::new()) };
+        let Piece { shift, cells: count, history } = &mut self.pieces[piece as usize];
+        let stamp = Stamp::new(tick, visit.site);
+        let mut recorder = Recorder { machine, order: &self.order, visit, piece, stamp, races: Vec::new() };
+        for chunk in lanes.chunks() {
+            let offsets = offsets(chunk);
+            for part in 0..(visit.access.bytes >> *shift).max(1) {
+                let cell = |lane: usize| offsets[lane].wrapping_add(visit.access.displacement) >> *shift;
+                let cells: Chunk = each(|lane| cell(lane).wrapping_add(first_cell + part));
+                history.prepare(*count, &cells)?;
+                recorder.record_chunk(history, chunk, lanes.bits(chunk), &cells)?;
+            }
+        }
+        Ok(recorder.races)
+    }
+}
+
+/// Records one step's accesses.
+struct Recorder<'a, 'm> {
+    machine: &'a Machine<'m>,
+    order: &'a Order,
+    visit: Visit,
+    piece: u32,
+    /// The stamp of lane 0.
+    stamp: Stamp,
+    races: Vec<Race>,
+}
+
+impl Recorder<'_, '_> {
+    fn record_chunk(
+        &mut self,
+        history: &mut History,
+        chunk: usize,
+        mut lanes: u32,
+        cells: &Chunk,
+    ) -> Result<(), Fault> {
+        let Manner { writes, atomic, .. } = self.visit.manner;
+        let timeline = &self.order.timeline;
+        let this_batch = Stamp::first_of(timeline.batch_start);
+        let is_own = |old: Stamp, lane: usize| (old >= this_batch) & (old.lane() == lane);
+        let is_workgroup = self.visit.region == WORKGROUP_REGION;
+        if !is_workgroup && atomic.is_none() {
+            lanes = history.record_runs(cells, lanes, (self.stamp.shifted(chunk * WIDTH), writes), is_own);
+        }
+        self.machine.spend(u64::from(lanes.count_ones() / 8));
+        // Each round takes the lanes on one page for as long as their cells are quiet: untouched since the last
+        // barrier, or touched by the same invocation alone.
+        while let Some(first) = Ones(lanes).next() {
+            let (records, page_start) = history.records(cells[first])?;
+            let mut noisy = None;
+            for index in Ones(lanes) {
+                let place = cells[index].wrapping_sub(page_start) as usize;
+                if place >= PAGE {
+                    break;
+                }
+                lanes &= lanes - 1;
+                let lane = chunk * WIDTH + index;
+                let (record, stamp) = (&mut records[place], self.stamp.shifted(lane));
+                let met =
+                    || timeline.met(Reach::Workgroup, lane)[Class::Workgroup as usize][0][0].max(timeline.batch_start);
+                let settled = Stamp::first_of(if is_workgroup { met() } else { 1 });
+                let is_quiet = |old: Stamp| (old < settled) | is_own(old, lane);
+                if atomic.is_some() | record.write.has_atomics() | !is_quiet(record.write) {
+                    noisy = Some(index);
+                    break;
+                } else if !writes && is_quiet(record.reads.latest) {
+                    record.reads.latest = stamp;
+                } else if !writes {
+                    self.share(&mut record.reads, lane, cells[index]);
+                } else if is_quiet(record.reads.latest) & is_quiet(record.reads.earlier) {
+                    *record = Record { write: stamp, reads: Pair::default() };
+                } else {
+                    noisy = Some(index);
+                    break;
+                }
+            }
+            if let Some(index) = noisy {
+                self.judge(history, chunk * WIDTH + index, cells[index])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn current(&self, lane: usize, cell: u32) -> Current {
+        Current { lane, manner: self.visit.manner, location: Location { piece: self.piece, cell } }
+    }
+
+    /// Makes the access of `lane` the latest of a `pair`, and keeps the one of the others that is farther from it.
+    #[inline]
+    fn share(&self, pair: &mut Pair, lane: usize, cell: u32) {
+        let current = self.current(lane, cell);
+        let kept = self.order.separation(pair.earlier, current);
+        if kept < Reach::Device && self.order.separation(pair.latest, current) > kept {
+            pair.earlier = pair.latest;
+        }
+        pair.latest = self.stamp.shifted(lane);
+    }
+
+    /// Holds the access of `lane` against all that its cell remembers, and then remembers it.
+    fn judge(&mut self, history: &mut History, lane: usize, cell: u32) -> Result<(), Fault> {
+        let Manner { writes, atomic, .. } = self.visit.manner;
+        let (record, atomics) = history.cell(cell, atomic.is_some())?;
+        let others = atomics.as_deref().copied().unwrap_or_default();
+        let writers = [record.write, others.writes.latest, others.writes.earlier];
+        let readers = [record.reads.latest, record.reads.earlier, others.reads.latest, others.reads.earlier];
+        let mut displaced = Stamp::NONE;
+        for old in writers.into_iter().chain(readers.into_iter().filter(|_| writes)).filter(|old| old.is_some()) {
+            let manner = self.machine.site(old.site()).manner.unwrap_or_default();
+            if let Some(gap) = self.order.gap(old, manner, self.current(lane, cell)) {
+                let other_batch = self.order.timeline.batch_of(old).1;
+                self.races.push(Race { lane, other_site: old.site(), other_batch, other_lane: old.lane(), gap });
+                displaced = if old == record.write { old } else { displaced };
+            }
+        }
+        match (atomics.filter(|_| atomic.is_some()), writes) {
+            (Some(atomics), true) => self.share(&mut atomics.writes, lane, cell),
+            (Some(atomics), false) => self.share(&mut atomics.reads, lane, cell),
+            (None, false) => self.share(&mut record.reads, lane, cell),
+            // A write that has raced with this one stays among the reads, where only a further write will meet it.
+            (None, true) => {
+                *record =
+                    Record { write: self.stamp.shifted(lane), reads: Pair { latest: Stamp::NONE, earlier: displaced } }
+            }
+        }
+        Ok(())
+    }
+}
