@@ -64,7 +64,8 @@ impl<'a> Entry<'a> {
             }
             Descriptor::TexelBuffer(range, format) => {
                 let (start, texel_bytes) = (range.bytes().start, format.bytes() as usize);
-                require!(start % texel_bytes.min(4) == 0, "{} does not start at a whole texel", self.slot);
+                let alignment = 1 << texel_bytes.trailing_zeros().min(2);
+                require!(start % alignment == 0, "{} does not start at a multiple of {alignment} bytes", self.slot);
                 let count = range.size().min(MAX_RESOURCE_BYTES) as usize / texel_bytes;
                 if count != 0 {
                     let view = Image::new(*format, [count as u32, 1, 1]).into();

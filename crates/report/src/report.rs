@@ -74,6 +74,13 @@ pub struct Site {
     pub span: Range<usize>,
 }
 
+impl Site {
+    /// Where the bytes `span` are in a `text` that is not a module, such as a script.
+    pub fn in_text(text: &[u8], span: Range<usize>) -> Self {
+        Lines::new(text).site(None, span)
+    }
+}
+
 impl Report {
     /// The report for a text that is not a module.
     pub fn of_text(file: &str, text: &[u8], errors: &TextErrors) -> Self {

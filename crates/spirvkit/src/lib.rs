@@ -10,6 +10,7 @@
 //! | [`graph`] | Editing, clean-up passes, linking and pictures | [`graph::Graph`] |
 //! | `exec` | Running shaders on the CPU, with checks for undefined behaviour | `exec::Program` |
 //! | `device` | A GPU in safe Rust: buffers, textures, pipelines and a rasteriser | `device::Device` |
+//! | `amber` | Amber test scripts on that device | `amber::assert_passes` |
 //! | `compare` | Whether two modules compute the same on seeded inputs | `compare::compare` |
 //!
 //! Those with a link are on by default. The feature `serde` makes results `Serialize`, and `json` adds the command's
@@ -67,6 +68,8 @@
 #[cfg(feature = "build")]
 pub mod build;
 
+#[cfg(feature = "amber")]
+pub use spirvkit_amber as amber;
 #[cfg(feature = "compare")]
 pub use spirvkit_compare as compare;
 pub use spirvkit_core::*;
@@ -122,5 +125,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = rules.chain(graph::link::rules::RULES.iter().copied());
     #[cfg(feature = "exec")]
     let rules = rules.chain(exec::RULES.iter().copied());
+    #[cfg(feature = "amber")]
+    let rules = rules.chain(amber::RULES.iter().copied());
     rules
 }

@@ -12,6 +12,7 @@ pub(crate) mod optimize;
 mod reflect;
 mod run;
 mod spec_ids;
+mod test;
 pub(crate) mod validate;
 mod validator_flags;
 
@@ -53,6 +54,8 @@ pub(crate) enum Command {
     Reflect(reflect::Reflect),
     /// Run a shader on the CPU, and report its undefined behaviour
     Run(run::Run),
+    /// Run Amber test scripts on the CPU, and report their shaders' undefined behaviour too
+    Test(test::Test),
     /// Join modules into one
     Link(link::Link),
     /// Make links to this program named spirv-val, spirv-as and so on, by which it acts as those tools
@@ -74,6 +77,7 @@ impl Command {
             Self::Graph(command) => command.run(),
             Self::Reflect(command) => command.run(),
             Self::Run(command) => command.run(),
+            Self::Test(command) => command.run(),
             Self::Link(command) => command.run(),
             Self::InstallAliases(command) => command.run(),
             Self::Completions(command) => command.run(Arguments::command()),

@@ -71,7 +71,7 @@ struct LimitFlags {
 }
 
 /// Up to three numbers with commas between them. Those that are left out are `rest`.
-fn triple(text: &str, rest: u32) -> Result<[u32; 3]> {
+pub(super) fn triple(text: &str, rest: u32) -> Result<[u32; 3]> {
     let numbers = text.split(',').map(|part| part.trim().parse()).collect::<Result<Vec<u32>, _>>()?;
     ensure!(numbers.len() <= 3, "there are only three axes");
     Ok([0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or(rest)))

@@ -155,10 +155,7 @@ impl Pass<'_> {
 
     fn threads(&self, shaders: Shaders<'_>) -> usize {
         let stages = [self.plan.vertex].into_iter().chain(self.plan.fragment);
-        let wanted =
-            stages.map(
-                |stage| if stage.options.checked { 1 } else { stage.options.threads.map_or(*PROCESSORS, usize::from) },
-            );
+        let wanted = stages.map(|stage| stage.options.threads.map_or(*PROCESSORS, usize::from));
         wanted.chain([shaders.vertex].into_iter().chain(shaders.fragment).map(Bound::threads)).min().unwrap_or(1)
     }
 

@@ -70,10 +70,11 @@ impl Surface<'_> {
     #[inline(always)]
     pub(super) fn load(&self, spot: Spot, word: usize, lanes: u16) -> BlockWords {
         let start = self.start(spot) + 4 * word;
-        match self.texel_bytes {
+        match self.texel_bytes - 4 * word {
             _ if self.has_plain_rows(start) => self.read_rows(start),
             1 => self.load_each::<1>(start, lanes),
             2 => self.load_each::<2>(start, lanes),
+            3 => self.load_each::<3>(start, lanes),
             _ => self.load_each::<4>(start, lanes),
         }
     }
@@ -97,9 +98,10 @@ impl Surface<'_> {
     ) {
         let start = self.start(spot) + 4 * word;
         if !self.has_plain_rows(start) {
-            return match self.texel_bytes {
+            return match self.texel_bytes - 4 * word {
                 1 => self.store_each::<1>(start, lanes, bits, &new),
                 2 => self.store_each::<2>(start, lanes, bits, &new),
+                3 => self.store_each::<3>(start, lanes, bits, &new),
                 _ => self.store_each::<4>(start, lanes, bits, &new),
             };
         } else if lanes == u16::MAX && bits == u32::MAX {

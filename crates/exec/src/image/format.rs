@@ -194,10 +194,10 @@ impl TexelFormat {
     }
 
     /// Whether an image of it can be bound to a shader as it is. The others are compressed, have both depth and
-    /// stencil, or are only for vertices.
+    /// stencil, or have 64-bit channels and are only for vertices.
     pub fn is_bindable(self) -> bool {
-        let is_aligned = self.bytes() <= 2 || self.bytes().is_multiple_of(4);
-        is_aligned && !self.is_compressed() && (!self.is_wide() || matches!(self, Self::R64Uint | Self::R64Sint))
+        let has_two_planes = self.depth().is_some() && self.stencil().is_some();
+        !has_two_planes && !self.is_compressed() && (!self.is_wide() || matches!(self, Self::R64Uint | Self::R64Sint))
     }
 
     /// The format with four channels of eight bits that means the same by them, or `Rgba8Unorm` for floats.
@@ -322,11 +322,20 @@ impl TexelFormat {
     #[inline(always)]
     pub(super) fn fetch(self, region: &Region<'_>, offsets: &[Chunk], channel: Channel, words: &mut [Chunk]) {
         region.gather(offsets, channel.word, words);
-        if self.bytes() < 4 {
+        if !self.bytes().is_multiple_of(4) {
             for (words, offsets) in words.iter_mut().zip(offsets) {
                 *words = each(|lane| words[lane] >> (offsets[lane] % 4 * 8));
+                if self.straddles_words() {
+                    add_next_word(region, offsets, channel.word + 1, words);
+                }
             }
         }
+    }
+
+    /// Whether its texels have three or six bytes, so that some of their words begin in one word and end in the next.
+    #[inline(always)]
+    fn straddles_words(self) -> bool {
+        self.bytes() > 2 && !self.bytes().is_multiple_of(4)
     }
 
     /// Writes the texels of `lanes` at their `offsets`, except any that are outside `region`.
@@ -337,7 +346,12 @@ impl TexelFormat {
             #[inline(always)]
             || words = self.encode(texels),
         );
-        if bytes < 4 {
+        if self.straddles_words() {
+            for (lane, byte) in Ones(lanes).flat_map(|lane| (0..bytes).map(move |byte| (lane, byte))) {
+                region.store(offsets[lane].saturating_add(byte), 1, words[byte as usize / 4][lane] >> (byte % 4 * 8));
+            }
+            return;
+        } else if bytes < 4 {
             return Ones(lanes).for_each(|lane| region.store(offsets[lane], bytes, words[0][lane]));
         }
         with_words!(region, all => for (index, words) in words.iter().enumerate().take(bytes as usize / 4) {
@@ -346,4 +360,12 @@ impl TexelFormat {
             }
         });
     }
+}
+
+/// Completes `words`, which hold the bytes from `offsets` to the end of a word, from the word that is `skipped` later.
+#[inline(never)]
+fn add_next_word(region: &Region<'_>, offsets: &Chunk, skipped: usize, words: &mut Chunk) {
+    let mut next = [[0; WIDTH]];
+    region.gather(&[*offsets], skipped, &mut next);
+    *words = each(|lane| words[lane] | next[0][lane].unbounded_shl(32 - offsets[lane] % 4 * 8));
 }

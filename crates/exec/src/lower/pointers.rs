@@ -238,7 +238,10 @@ impl<'m> Lowering<'m> {
             }
             (None, _) => {
                 let (index, start) = (self.index(index)?, Number::word(self.offset_of(pointer)));
-                let offset = self.call(Function::Index { stride, length }, &[start, index], WORD);
+                // Shaders that index past a vector in a buffer exist, and devices give them the words that follow it.
+                let runs_on = ty.op == Op::TypeVector && matches!(pointer.space, Space::Region(_, Some(_)));
+                let reach = if runs_on && !self.options.checked { u32::MAX / stride.max(2) } else { length };
+                let offset = self.call(Function::Index { stride, length: reach }, &[start, index], WORD);
                 self.aim(Some(pointer.target.clone()));
                 self.site().is_indexing = true;
                 pointer.offset = Some(self.within(offset, index, length).low());

@@ -1,0 +1,216 @@
+//! `PIPELINE` and `DERIVE_PIPELINE`: their shaders, vertex data and targets.
+
+use super::{Parser, fixed};
+use crate::layout::{Layout, Scalar};
+use crate::problem::{Problem, Result, Span, quoted};
+use crate::script::{Attached, Attachment, Buffer, FixedState, Pipeline, Stage, VertexData};
+use crate::tokens::Token;
+use spirvkit_core::specialization::SpecValue;
+use spirvkit_exec::TexelFormat;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// The format of the target of a pipeline that binds none.
+pub(super) const DEFAULT_FORMAT: TexelFormat = TexelFormat::Bgra8Unorm;
+/// The least and the greatest subgroup size of the executor.
+const SUBGROUP_SIZES: [u32; 2] = [4, 128];
+const LINES: [&str; 8] =
+    ["ATTACH", "BIND", "VERTEX_DATA", "INDEX_DATA", "SUBGROUP", "SHADER_OPTIMIZATION", "COMPILE_OPTIONS", "SET"];
+
+impl Parser<'_> {
+    pub(super) fn pipeline(&mut self, keyword: &Token<'_>) -> Result<()> {
+        let kind = (keyword.text == "PIPELINE").then(|| self.pipeline_kind()).transpose()?;
+        let name = self.tokens.word("a name for the pipeline")?;
+        let mut pipeline = match kind {
+            Some(is_compute) => Pipeline::new(is_compute),
+            None => {
+                self.tokens.keyword(&["FROM"])?;
+                self.script.pipelines[self.pipelines.take(&mut self.tokens)?].clone()
+            }
+        };
+        (pipeline.name, pipeline.span) = (name.text.to_owned(), self.tokens.span_from(&keyword.span));
+        self.tokens.end_of_statement()?;
+        let keywords = [&LINES[..], &fixed::LINES].concat();
+        while let Some(word) = self.tokens.in_block(keyword, &keywords)? {
+            match word.text {
+                "ATTACH" => self.attach(&word, &mut pipeline)?,
+                "BIND" => self.bind(&word, &mut pipeline)?,
+                "VERTEX_DATA" => self.vertex_data(&word, &mut pipeline)?,
+                "INDEX_DATA" => pipeline.indices = Some(self.buffers.take(&mut self.tokens)?),
+                "SUBGROUP" => self.subgroup(&word, &mut pipeline)?,
+                "SHADER_OPTIMIZATION" => return Err(Problem::unsupported(word.span, "`SHADER_OPTIMIZATION`")),
+                "COMPILE_OPTIONS" | "SET" => return Err(Problem::unsupported(word.span, "OpenCL kernels")),
+                _ => pipeline.fixed.parse(&word, &mut self.tokens)?,
+            }
+            self.tokens.end_of_statement()?;
+        }
+        let needed = if pipeline.is_compute { Stage::Compute } else { Stage::Vertex };
+        if !pipeline.shaders.contains_key(&needed) {
+            let problem =
+                Problem::syntax(pipeline.span, format!("this pipeline has no {needed:?} shader").to_lowercase());
+            return Err(problem.with_help(Some("give it one with `ATTACH`".to_owned())));
+        }
+        self.size_targets(&mut pipeline)?;
+        self.reserve(&pipeline.span, (size_of::<Pipeline>() + 64 * pipeline.bindings.len()) as u64)?;
+        self.pipelines.declare(&name, self.script.pipelines.len())?;
+        self.script.pipelines.push(pipeline);
+        Ok(())
+    }
+
+    /// Takes the kind of a pipeline, and says whether that is `compute`.
+    fn pipeline_kind(&mut self) -> Result<bool> {
+        if let Some(kind) = self.tokens.peek().filter(|kind| matches!(kind.text, "raytracing" | "ray_tracing")) {
+            return Err(Problem::unsupported(kind.span, "ray tracing pipelines"));
+        }
+        self.tokens.choice(&[("compute", true), ("graphics", false)])
+    }
+
+    /// Gives each target of `pipeline` the size of its framebuffer.
+    fn size_targets(&mut self, pipeline: &mut Pipeline) -> Result<()> {
+        let others =
+            pipeline.depth_stencil.iter().chain(&pipeline.resolves).map(|&buffer| Attachment { buffer, level: 0 });
+        for Attachment { buffer, level } in pipeline.colours.values().copied().chain(others) {
+            let [width, height] = pipeline.fixed.size.map(|extent| extent.saturating_mul(1 << level.min(31)));
+            let buffer = &mut self.script.buffers[buffer];
+            if let Some([old_width, old_height, _]) =
+                buffer.size.filter(|&size| buffer.is_target && size != [width, height, 1])
+            {
+                let message = format!(
+                    "{} is {old_width}x{old_height} in an earlier pipeline, and would be {width}x{height} in this one",
+                    quoted(&buffer.name)
+                );
+                let help = "give both the same `FRAMEBUFFER_SIZE`".to_owned();
+                return Err(Problem::syntax(pipeline.span.clone(), message).with_help(Some(help)));
+            }
+            let before = buffer.bytes();
+            buffer.set_size([width, height, 1]);
+            buffer.is_target = true;
+            let more = buffer.bytes().saturating_sub(before);
+            self.reserve(&pipeline.span, more)?;
+        }
+        if pipeline.colours.is_empty() && !pipeline.is_compute {
+            pipeline.default_target = Some(self.default_target(&pipeline.span, pipeline.fixed.size)?);
+        }
+        Ok(())
+    }
+
+    /// Adds the target of a pipeline that binds no colours.
+    fn default_target(&mut self, span: &Span, [width, height]: [u32; 2]) -> Result<usize> {
+        let is_same =
+            |it: &Buffer| it.name == "framebuffer" && it.span.is_empty() && it.size == Some([width, height, 1]);
+        if let Some(shared) = self.script.buffers.iter().rposition(is_same) {
+            return Ok(shared);
+        }
+        let mut buffer = Buffer::new("framebuffer", span.start..span.start, Rc::new(Layout::of_format(DEFAULT_FORMAT)));
+        buffer.set_size([width, height, 1]);
+        buffer.is_target = true;
+        self.reserve(span, buffer.bytes())?;
+        self.script.buffers.push(buffer);
+        Ok(self.script.buffers.len() - 1)
+    }
+
+    fn attach(&mut self, keyword: &Token<'_>, pipeline: &mut Pipeline) -> Result<()> {
+        let shader = self.shaders.take(&mut self.tokens)?;
+        let (span, mut stage) = (self.tokens.span_from(&keyword.span), self.script.shaders[shader].stage);
+        let (entry, constants) = ("main".to_owned(), Default::default());
+        let mut attached = Attached { shader, span: span.clone(), entry, constants, subgroup_size: None };
+        while self.tokens.peek().is_some() {
+            match self.tokens.keyword(&["TYPE", "ENTRY_POINT", "SPECIALIZE"])?.text {
+                "TYPE" => stage = self.stage()?,
+                "ENTRY_POINT" => attached.entry = self.tokens.word("the name of an entry point")?.text.to_owned(),
+                _ => {
+                    let id = self.tokens.integer("the constant's id")?;
+                    self.tokens.keyword(&["AS"])?;
+                    let ty = self.tokens.keyword(&["uint32", "int32", "float"])?;
+                    let scalar = Scalar::named(ty.text).expect("all three are scalars");
+                    let bits = scalar.bits_of(self.value(scalar)?) as u32;
+                    attached.constants = attached.constants.with(id, SpecValue::Bits(bits.into()));
+                }
+            }
+        }
+        let stage = stage.ok_or_else(|| self.tokens.expected("`TYPE` and a stage for a `multi` shader"))?;
+        if pipeline.is_compute != (stage == Stage::Compute) {
+            let kind = if pipeline.is_compute { "compute" } else { "graphics" };
+            return Err(Problem::syntax(
+                span,
+                format!("a {kind} pipeline cannot have a {stage:?} shader").to_lowercase(),
+            ));
+        }
+        pipeline.shaders.insert(stage, attached);
+        Ok(())
+    }
+
+    /// A subgroup is always as full as its workgroup allows and never varies, so only its size has an effect.
+    fn subgroup(&mut self, keyword: &Token<'_>, pipeline: &mut Pipeline) -> Result<()> {
+        let (shader, mut size) = (self.shaders.take(&mut self.tokens)?, None);
+        if !pipeline.shaders.values().any(|attached| attached.shader == shader) {
+            return Err(Problem::syntax(
+                self.tokens.span_from(&keyword.span),
+                "this shader is not attached".to_owned(),
+            ));
+        }
+        while let Some(word) = self.tokens.in_block(keyword, &["FULLY_POPULATED", "VARYING_SIZE", "REQUIRED_SIZE"])? {
+            match word.text {
+                "REQUIRED_SIZE" if self.tokens.accept("MIN") => size = Some(SUBGROUP_SIZES[0]),
+                "REQUIRED_SIZE" if self.tokens.accept("MAX") => size = Some(SUBGROUP_SIZES[1]),
+                "REQUIRED_SIZE" => size = Some(self.tokens.count("the subgroup size")?),
+                _ => _ = self.tokens.switch()?,
+            }
+            if let Some(size) =
+                size.filter(|it| !it.is_power_of_two() || !(SUBGROUP_SIZES[0]..=SUBGROUP_SIZES[1]).contains(it))
+            {
+                return Err(Problem::unsupported(
+                    self.tokens.span_from(&word.span),
+                    format_args!("subgroups of {size}"),
+                ));
+            }
+        }
+        let uses = pipeline.shaders.values_mut().filter(|attached| attached.shader == shader);
+        uses.for_each(|attached| attached.subgroup_size = size);
+        Ok(())
+    }
+
+    fn vertex_data(&mut self, keyword: &Token<'_>, pipeline: &mut Pipeline) -> Result<()> {
+        let buffer = self.buffers.take(&mut self.tokens)?;
+        self.tokens.keyword(&["LOCATION"])?;
+        let (location, mut layout) = (self.tokens.integer("the location")?, self.script.buffers[buffer].layout.clone());
+        let (mut offset, mut stride, mut is_per_instance) = (0, None, false);
+        while self.tokens.peek().is_some() {
+            match self.tokens.keyword(&["RATE", "FORMAT", "OFFSET", "STRIDE"])?.text {
+                "RATE" => is_per_instance = self.tokens.choice(&[("vertex", false), ("instance", true)])?,
+                "FORMAT" => [layout, _] = self.data_type()?,
+                "OFFSET" => offset = self.tokens.integer("the offset")?,
+                _ => stride = Some(self.tokens.count("the stride")?),
+            }
+        }
+        let Some(format) = layout.format else {
+            let problem =
+                Problem::syntax(self.tokens.span_from(&keyword.span), "no vertex format has this type".to_owned());
+            return Err(problem.with_help(Some("name one with `FORMAT`".to_owned())));
+        };
+        let stride = stride.unwrap_or(layout.stride as u32);
+        pipeline.vertex_data.retain(|data| data.location != location);
+        pipeline.vertex_data.push(VertexData { buffer, location, format, offset, stride, is_per_instance });
+        Ok(())
+    }
+}
+
+impl Pipeline {
+    fn new(is_compute: bool) -> Self {
+        Self {
+            name: String::new(),
+            span: 0..0,
+            is_compute,
+            shaders: BTreeMap::new(),
+            bindings: BTreeMap::new(),
+            push_constants: None,
+            colours: BTreeMap::new(),
+            default_target: None,
+            depth_stencil: None,
+            resolves: Vec::new(),
+            vertex_data: Vec::new(),
+            indices: None,
+            fixed: FixedState::new(),
+        }
+    }
+}
