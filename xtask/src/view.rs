@@ -13,10 +13,6 @@ use spirvkit_build::{AnyId, FunctionId, LabelId, SetId, StringId, TypeId, ValueI
 use spirvkit_core::grammar::*;
 ";
 
-/// The grammar's classes whose instructions, if they have a result, do nothing but compute it from their operands.
-const PURE_CLASSES: &[&str] =
-    &["Arithmetic", "Bit", "Composite", "Conversion", "Derivative", "Image", "Relational_and_Logical"];
-
 pub(crate) fn view(grammar: &Grammar) -> Result<String> {
     let kinds = || grammar.kinds.iter().filter(|kind| !kind.enumerants.is_empty());
     let mut out = format!("{HEAD}\nenum_fields! {{\n    Op\n");
@@ -29,12 +25,7 @@ pub(crate) fn view(grammar: &Grammar) -> Result<String> {
         let body = if fields.is_empty() { fields } else { format!(" {{ {fields} }}") };
         writeln!(out, "    {}{body},", &entry.name["Op".len()..])?;
     }
-    out += "}\n\n/// Whether the grammar's class for `op` says that it only computes or samples its result.\n";
-    out += "pub(crate) const fn only_computes(op: Op) -> bool {\n    matches!(op,\n";
-    let is_pure = |entry: &&Entry| signature::is_typed(entry) && PURE_CLASSES.contains(&entry.class.as_str());
-    let mut pure = grammar.instructions.iter().filter(is_pure);
-    pure.try_for_each(|entry| writeln!(out, "        | Op::{}", &entry.name["Op".len()..]))?;
-    Ok(out + "    )\n}\n")
+    Ok(out + "}\n")
 }
 
 fn fields(grammar: &Grammar, entry: &Entry) -> Result<Vec<String>> {

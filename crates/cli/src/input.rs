@@ -84,6 +84,11 @@ pub(crate) fn show_warning(message: &str) {
     }
 }
 
+/// Writes a remark to standard error. The caller has made any text from a module printable.
+pub(crate) fn show_note(note: impl std::fmt::Display) {
+    _ = writeln!(anstream::stderr(), "{note}");
+}
+
 /// Writes why a call failed to standard error.
 pub(crate) fn show_failure(error: &anyhow::Error) {
     _ = writeln!(anstream::stderr(), "error: {}", spirvkit::printable(&format!("{error:#}")));

@@ -7,6 +7,7 @@
 //! | [`report`] | Diagnostics with names, snippets and source lines | [`report::Source`] |
 //! | [`reflect`] | Entry points, descriptors, pipeline layouts and Rust structs | [`reflect::Reflection`] |
 //! | [`build`] | A typed method for every instruction | [`build::Builder`] |
+//! | [`opt`] | `-O`, `-Os`, legalisation of HLSL and passes by name | [`opt::Optimizer`] |
 //! | [`graph`] | Editing, clean-up passes, linking and pictures | [`graph::Graph`] |
 //! | `exec` | Running shaders on the CPU, with checks for undefined behaviour | `exec::Program` |
 //! | `device` | A GPU in safe Rust: buffers, textures, pipelines and a rasteriser | `device::Device` |
@@ -67,6 +68,8 @@
 
 #[cfg(feature = "build")]
 pub mod build;
+#[cfg(feature = "graph")]
+pub mod graph;
 
 #[cfg(feature = "amber")]
 pub use spirvkit_amber as amber;
@@ -77,8 +80,8 @@ pub use spirvkit_core::*;
 pub use spirvkit_device as device;
 #[cfg(feature = "exec")]
 pub use spirvkit_exec as exec;
-#[cfg(feature = "graph")]
-pub use spirvkit_graph as graph;
+#[cfg(feature = "opt")]
+pub use spirvkit_opt as opt;
 #[cfg(feature = "reflect")]
 pub use spirvkit_reflect as reflect;
 #[cfg(feature = "report")]
@@ -105,6 +108,8 @@ pub mod prelude {
     pub use crate::build::{Emit, Instructions, Shorthands};
     #[cfg(feature = "exec")]
     pub use crate::exec::Execute;
+    #[cfg(feature = "opt")]
+    pub use crate::opt::Optimize;
     #[cfg(feature = "reflect")]
     pub use crate::reflect::Reflect;
     #[cfg(feature = "validate")]
@@ -123,6 +128,8 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = rules.chain(reflect::rules::RULES.iter().copied());
     #[cfg(feature = "graph")]
     let rules = rules.chain(graph::link::rules::RULES.iter().copied());
+    #[cfg(feature = "opt")]
+    let rules = rules.chain(opt::RULES.iter().copied());
     #[cfg(feature = "exec")]
     let rules = rules.chain(exec::RULES.iter().copied());
     #[cfg(feature = "amber")]

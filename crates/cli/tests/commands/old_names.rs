@@ -102,8 +102,7 @@ fn failures_have_the_statuses_of_the_tools() {
         ("spirv-link text.spvasm", 1, "not a SPIR-V binary"),
         ("spirv-opt good.spv", 1, "-o"),
         ("spirv-opt cut.spv -o out.spv", 1, "truncated"),
-        ("spirv-opt -O good.spv -o out.spv", 1, "-O"),
-        ("spirv-opt --merge-return good.spv -o out.spv", 1, "--merge-return"),
+        ("spirv-opt --loop-fission good.spv -o out.spv", 1, "--loop-fission"),
     ] {
         assert!(folder.alias(line, "").ends(status, &[word]).stdout.is_empty(), "{line}");
     }

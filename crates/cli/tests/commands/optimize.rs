@@ -39,7 +39,7 @@ fn nothing_invalid_is_read_or_written_unless_asked() {
     let (folder, emptied) = (Folder::new(), "opt --set-spec-const-default-value 0:0 --freeze-spec-const -o out.spv");
     folder.pipe(emptied, SIZED).ends(1, &["the result for", "not written", "with --freeze-spec-const", "these values"]);
     folder.pipe("opt -o out.spv", "OpCapability Shader").ends(1, &["layout.memory-model"]);
-    folder.pipe("opt --skip-validation -o out.spv", "%1 = OpTypeVector %2 4").ends(1, &["nothing defines"]);
+    folder.pipe("opt --skip-validation -O -o out.spv", "%1 = OpTypeVector %2 4").ends(1, &["nothing defines"]);
     assert!(!folder.path("out.spv").exists());
     folder.pipe(&format!("{emptied} --skip-validation"), SIZED).ends(0, &[]);
 }
@@ -55,13 +55,36 @@ fn a_fault_that_a_group_hid_is_blamed_on_the_input() {
 }
 
 #[test]
+fn the_levels_optimise_and_can_be_verified() {
+    let (folder, module) = (Folder::new(), checked_in("examples/dusk.frag.spv"));
+    folder.write("in.spv", &module);
+    let [fast, small] = ["-O", "-Os"].map(|level| {
+        let run = folder.run(&format!("opt --strip-debug {level} in.spv --verify --validate-after-all -o -"));
+        run.ends(0, &["in.spv is verified"]).stdout.len()
+    });
+    assert!(small < fast && small < module.len(), "{small}, {fast} and {} bytes", module.len());
+}
+
+#[test]
+fn a_module_that_cannot_run_is_said_not_to_be_verified() {
+    let library = "OpCapability Shader  OpCapability Linkage  OpMemoryModel Logical GLSL450";
+    Folder::new().pipe("opt -O --verify -o out.spv", library).ends(0, &["is not verified"]);
+}
+
+#[test]
+fn each_transform_can_be_printed_and_timed() {
+    let run = Folder::new().pipe("opt -O --print-all --time-report -o out.spv", checked_in("examples/blur.frag.spv"));
+    run.ends(0, &["; After -O inline on %", "OpEntryPoint Fragment", "  -O inline\n", "write and validate"]);
+}
+
+#[test]
 fn a_wrong_call_is_refused_by_name() {
     let folder = Folder::new();
     folder.write("in.spvasm", SIZED);
     for (flags, word) in [
-        ("-O", "no -O:"),
-        ("-Os", "no -Os:"),
-        ("--merge-return", "--merge-return"),
+        ("-s", "-Os"),
+        ("--loop-fission", "--loop-fission"),
+        ("--verify --remap-bindings 0=1", "--verify cannot"),
         ("--set-spec-const-default-value 0=1", "ID:VALUE"),
         ("--set-spec-const-default-value 0:x", "cannot be \"x\""),
         ("--keep-entry-point other", "\"main:GLCompute\""),

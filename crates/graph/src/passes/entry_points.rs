@@ -1,5 +1,5 @@
-use super::unneeded::{is_seen_outside, remove_unneeded};
-use super::{eliminate_dead_functions, keys};
+use super::keys;
+use super::unneeded::{eliminate_dead_functions, is_seen_outside, remove_unneeded};
 use crate::entry_point::EntryPoint;
 use crate::{Error, Graph, Node};
 use spirvkit_build::Problem;

@@ -4,28 +4,19 @@
 //! None needs a valid module, but on an invalid one a pass may stop halfway with an [`Error`].
 
 mod bindings;
-mod dead_branches;
-mod dead_code;
 mod duplicates;
-mod effects;
 mod entry_points;
 mod specialization;
 mod strip;
 mod struct_names;
-mod table;
 mod unneeded;
-mod unreachable;
 
 pub use bindings::{BindingMove, remap_bindings};
-pub use dead_branches::eliminate_dead_branches;
-pub use dead_code::{Preserve, eliminate_dead_code};
 pub use duplicates::remove_duplicates;
 pub(crate) use duplicates::remove_duplicates_matching;
 pub use entry_points::{EntrySelector, keep_entry_point, rename_entry_point};
 pub use specialization::{fold_spec_constants, freeze_spec_constants, set_spec_defaults};
 pub use strip::{strip_debug, strip_nonsemantic};
-pub use table::{ALL, Pass};
-pub use unneeded::{eliminate_dead_constants, eliminate_dead_functions};
 
 use crate::annotations::applies_group;
 use crate::{Error, Graph, Node, NodeKey};

@@ -5,19 +5,13 @@ use super::strip::sets_with_instructions;
 use crate::{Error, Graph, Node, NodeKey, Use};
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
+use spirvkit_core::Id;
 use spirvkit_core::grammar::ext::shader_debug_info;
 use spirvkit_core::grammar::{BuiltIn, Decoration, ExtSet, LinkageType, Op};
-use spirvkit_core::{Id, Section};
 
 /// Removes the functions that no entry point or export reaches.
-pub fn eliminate_dead_functions(graph: &mut Graph) -> Result<(), Error> {
+pub(super) fn eliminate_dead_functions(graph: &mut Graph) -> Result<(), Error> {
     remove_unneeded(graph, keys(graph.functions().filter(|&function| !is_seen_outside(function))))
-}
-
-/// Removes the constants that nothing uses, specialisation constants included.
-pub fn eliminate_dead_constants(graph: &mut Graph) -> Result<(), Error> {
-    let constants = graph.section(Section::Globals).filter(|node| node.op().is_constant());
-    remove_unneeded(graph, keys(constants.filter(|&constant| !is_seen_outside(constant))))
 }
 
 /// Whether a decoration gives `node` a meaning although nothing may use it.

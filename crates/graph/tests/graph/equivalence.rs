@@ -8,7 +8,7 @@ use spirvkit_core::specialization::SpecValues;
 use spirvkit_exec::{Bindings, Error, Execute, Observer, Options};
 use spirvkit_graph::Graph;
 use spirvkit_graph::link::{Input, link};
-use spirvkit_graph::passes::{self, Preserve};
+use spirvkit_opt::passes::{self, Preserve};
 use std::sync::Mutex;
 
 /// What one run leaves behind.

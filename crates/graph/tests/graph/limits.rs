@@ -5,7 +5,8 @@ use spirvkit_build::Shorthands;
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Module, Section};
 use spirvkit_graph::link::{Input, LinkError, link};
-use spirvkit_graph::{Error, Graph, passes};
+use spirvkit_graph::{Error, Graph};
+use spirvkit_opt::passes;
 
 fn each(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).map(line).collect::<Vec<_>>().join(" ")
@@ -106,22 +107,6 @@ fn a_constant_with_many_names_is_not_reused() {
         count(&graph, Op::Constant)
     };
     assert_eq!([constants(64), constants(65)], [1, 2]);
-}
-
-#[test]
-fn a_chain_of_phis_that_runs_backwards_collapses() {
-    const LENGTH: usize = 20_000;
-    let text = format!(
-        r#"OpName %first "first"  %void = OpTypeVoid  %fn = OpTypeFunction %void  %bool = OpTypeBool
-        %first = OpConstantTrue %bool  %main = OpFunction %void None %fn  %entry = OpLabel  OpBranch %block
-        %block = OpLabel  {}  %p{LENGTH} = OpPhi %bool %first %entry %first %dead  {}  OpReturn
-        %dead = OpLabel  OpBranch %block  OpFunctionEnd"#,
-        each(LENGTH, |i| format!("%p{i} = OpPhi %bool %p{} %entry %first %dead", i + 1)),
-        each(LENGTH, |i| format!("%use{i} = OpLogicalNot %bool %p0")),
-    );
-    let mut graph = load(&text).unwrap();
-    passes::eliminate_dead_branches(&mut graph).unwrap();
-    assert_eq!((count(&graph, Op::Phi), named(&graph, "first").uses().count()), (0, LENGTH));
 }
 
 #[test]

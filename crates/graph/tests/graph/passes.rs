@@ -2,8 +2,8 @@ use crate::{Shader, assert_body, load, named, names, valid_text};
 use spirvkit_core::Section;
 use spirvkit_core::grammar::{Decoration, Op};
 use spirvkit_core::specialization::SpecValues;
-use spirvkit_graph::passes::{self, BindingMove, Preserve};
 use spirvkit_graph::{Error, Graph};
+use spirvkit_opt::passes::{self, BindingMove, Preserve};
 
 const BUFFERS: Shader<'static> = Shader {
     requirements: "",
@@ -71,7 +71,7 @@ fn debug_information_keeps_no_variable_alive() {
     passes::eliminate_dead_code(&mut graph, Preserve::default()).unwrap();
     assert!(!valid_text(&graph).contains("OpVariable"));
     assert_eq!(named(&graph, "global").input(12).extended().map(|(_, number)| number), Some(0));
-    assert_eq!(names(named(&graph, "entry").children()), "OpLine scope hello OpReturn");
+    assert_eq!(names(named(&graph, "entry").children()), "OpExtInst OpLine hello OpReturn");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::Shader;
 use fastrand::Rng;
 use spirvkit_core::{Id, Module};
 use spirvkit_graph::Graph;
-use spirvkit_graph::passes::{self, Preserve};
+use spirvkit_opt::passes::{self, Preserve};
 use std::collections::HashMap;
 
 /// The buffer has a field that programs load and store, and then a hash of every value that they have stored there.

@@ -3,13 +3,14 @@
 use super::spec_defaults::SpecDefaults;
 use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches};
-use spirvkit::graph::passes::{self, BindingMove, EntrySelector, Preserve};
-use spirvkit::graph::{Error, Graph};
+use spirvkit::graph::passes::{self, BindingMove, EntrySelector};
+use spirvkit::opt::Step;
 use spirvkit::{Module, Quoted};
 
-/// A pass, with its value if it takes one.
+/// A level or a pass, with its value if it takes one.
+#[derive(Clone)]
 pub(super) enum Pass {
-    Plain(&'static passes::Pass),
+    Plain(&'static Step),
     SetSpecDefaults(SpecDefaults),
     KeepEntryPoint(EntrySelector),
     RenameEntryPoint(EntrySelector, String),
@@ -17,14 +18,22 @@ pub(super) enum Pass {
 }
 
 impl Pass {
-    /// Runs it on a `graph` that was loaded from `input`.
-    pub(super) fn run(&self, graph: &mut Graph, input: &Module<'_>, preserve: Preserve) -> Result<(), Error> {
-        match self {
-            Self::Plain(pass) => (pass.run)(graph, preserve),
-            Self::SetSpecDefaults(defaults) => passes::set_spec_defaults(graph, &defaults.values_for(input)),
-            Self::KeepEntryPoint(entry) => passes::keep_entry_point(graph, entry),
-            Self::RenameEntryPoint(entry, name) => passes::rename_entry_point(graph, entry, name),
-            Self::RemapBindings(moves) => passes::remap_bindings(graph, moves),
+    /// The step that does it for `input`. `name` is that of its flag.
+    pub(super) fn step(&self, name: &str, input: &Module<'_>) -> Step {
+        let flag = format!("--{name}");
+        match self.clone() {
+            Self::Plain(step) => step.clone(),
+            Self::SetSpecDefaults(defaults) => {
+                let values = defaults.values_for(input);
+                Step::on_graph(flag, move |graph, _| passes::set_spec_defaults(graph, &values))
+            }
+            Self::KeepEntryPoint(entry) => {
+                Step::on_graph(flag, move |graph, _| passes::keep_entry_point(graph, &entry))
+            }
+            Self::RenameEntryPoint(entry, name) => {
+                Step::on_graph(flag, move |graph, _| passes::rename_entry_point(graph, &entry, &name))
+            }
+            Self::RemapBindings(moves) => Step::on_graph(flag, move |graph, _| passes::remap_bindings(graph, &moves)),
         }
     }
 }
@@ -86,15 +95,29 @@ fn binding_moves(text: &str) -> Result<Pass> {
         .map(Pass::RemapBindings)
 }
 
+fn name_of(step: &'static Step) -> &'static str {
+    step.flag().trim_start_matches('-')
+}
+
 /// The passes with the names of their flags, in the order of the command line, which a derived parser would lose.
 pub(super) struct Passes(pub Vec<(&'static str, Pass)>);
 
 impl clap::Args for Passes {
     fn augment_args(command: clap::Command) -> clap::Command {
-        let flag = |name, help| Arg::new(name).long(name).help(help).help_heading("Passes").action(ArgAction::Append);
-        command
-            .args(passes::ALL.iter().map(|pass| flag(pass.name, pass.summary).num_args(0).default_missing_value("")))
-            .args(VALUED.iter().map(|valued| flag(valued.name, valued.help).value_name(valued.value_name)))
+        let flag = |name, help| Arg::new(name).help(help).help_heading("Passes").action(ArgAction::Append);
+        let plain = |step: &'static Step| {
+            let name = name_of(step);
+            let arg = flag(name, step.summary()).num_args(0).default_missing_value("");
+            // To the parser, `-Os` is `-O` and then `-s`.
+            match name {
+                "O" => arg.short('O').help("Optimise for speed; -Os optimises for size"),
+                "Os" => arg.short('s').hide(true),
+                _ => arg.long(name),
+            }
+        };
+        let valued =
+            |valued: &ValuedFlag| flag(valued.name, valued.help).long(valued.name).value_name(valued.value_name);
+        command.args(Step::all().iter().map(plain)).args(VALUED.iter().map(valued))
     }
 
     fn augment_args_for_update(command: clap::Command) -> clap::Command {
@@ -106,8 +129,15 @@ impl clap::FromArgMatches for Passes {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let positions = |name| matches.indices_of(name).into_iter().flatten();
         let mut chosen: Vec<(usize, &str, Pass)> = Vec::new();
-        for pass in passes::ALL {
-            chosen.extend(positions(pass.name).map(|position| (position, pass.name, Pass::Plain(pass))));
+        for step in Step::all() {
+            chosen.extend(positions(name_of(step)).map(|position| (position, name_of(step), Pass::Plain(step))));
+        }
+        for size in positions("Os") {
+            let speed =
+                chosen.iter().position(|&(position, name, _)| name == "O" && (position..position + 3).contains(&size));
+            let refuse =
+                || clap::Error::raw(clap::error::ErrorKind::UnknownArgument, "there is no -s; did you mean -Os?");
+            chosen.remove(speed.ok_or_else(refuse)?);
         }
         for &ValuedFlag { name, read, .. } in VALUED {
             let refuse = |why| clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("--{name}: {why}"));

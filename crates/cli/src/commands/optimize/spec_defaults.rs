@@ -9,6 +9,7 @@ use spirvkit::{Module, Quoted, Type};
 use std::collections::BTreeMap;
 
 /// The text of each new default, by `SpecId`. What the text means depends on the constant's type.
+#[derive(Clone)]
 pub(super) struct SpecDefaults(BTreeMap<u32, String>);
 
 impl SpecDefaults {

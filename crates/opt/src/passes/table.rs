@@ -1,10 +1,10 @@
 use super::Preserve;
-use crate::{Error, Graph};
+use spirvkit_graph::{Error, Graph};
 
 /// A pass that takes no value, for callers that pick passes by name or try them all. [`ALL`] has them.
 ///
 /// ```
-/// # use spirvkit_graph::passes::{self, Preserve};
+/// # use spirvkit_opt::passes::{self, Preserve};
 /// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
 /// # let module = spirvkit_core::Module::parse(&bytes)?;
 /// # let mut graph = spirvkit_graph::Graph::new(&module)?;
@@ -25,7 +25,7 @@ pub struct Pass {
     pub run: fn(&mut Graph, Preserve) -> Result<(), Error>,
 }
 
-/// Every pass that takes no value, in an order in which each makes work for the later ones.
+/// The clean-up passes that take no value, in an order in which each makes work for the later ones.
 pub const ALL: &[Pass] = &[
     Pass {
         name: "strip-debug",

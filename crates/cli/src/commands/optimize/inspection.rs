@@ -1,0 +1,134 @@
+//! The flags that look into an optimisation: comparing runs, and validating, printing or timing each transform.
+
+use super::passes::{Pass, Passes};
+use super::report_on_result;
+use crate::batch::Failure;
+use crate::input::show_note;
+use anyhow::{Result, bail};
+use spirvkit::compare::{self, Baseline, Verdict};
+use spirvkit::opt::{Error, Optimizer, Progress};
+use spirvkit::report::Source;
+use spirvkit::validate::Validate;
+use spirvkit::{Module, printable, text};
+use std::fmt::Write;
+use std::time::{Duration, Instant};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Inspection")]
+pub(super) struct Inspection {
+    /// Run the module before and after on seeded inputs, and fail if a result differs
+    #[arg(long)]
+    verify: bool,
+    /// Validate the module after each transform, and name the first that breaks it
+    #[arg(long)]
+    validate_after_all: bool,
+    /// Print the module to standard error after each transform that changes it
+    #[arg(long)]
+    print_all: bool,
+    /// Print to standard error how long each transform takes
+    #[arg(long)]
+    time_report: bool,
+}
+
+/// The time that all the runs of one transform of one step have taken.
+struct Timing {
+    name: String,
+    runs: usize,
+    time: Duration,
+}
+
+impl Inspection {
+    /// A pass with a value changes the constants, entry points or bindings by which two runs are matched up.
+    pub(super) fn refuse_unverifiable(&self, passes: &Passes) -> Result<()> {
+        match passes.0.iter().find(|(_, pass)| self.verify && !matches!(pass, Pass::Plain(_))) {
+            Some((name, _)) => {
+                bail!("--verify cannot compare across --{name}, which is meant to change the module; run it first")
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Runs `optimizer`, printing and timing its transforms if that is asked for.
+    pub(super) fn run(&self, optimizer: &Optimizer, input: &Source<'_>) -> Result<Vec<u32>, Error> {
+        if !self.print_all && !self.time_report {
+            return optimizer.run(input.module());
+        }
+        let mut timings: Vec<Timing> = Vec::new();
+        let mut note = |name: String, time: Duration| match timings.iter_mut().find(|timing| timing.name == name) {
+            Some(timing) => *timing = Timing { name, runs: timing.runs + 1, time: timing.time + time },
+            None => timings.push(Timing { name, runs: 1, time }),
+        };
+        let mut start = Instant::now();
+        let result = optimizer.run_observed(input.module(), |progress| {
+            note(format!("{} {}", progress.step, progress.transform).trim_start().to_owned(), start.elapsed());
+            if self.print_all && progress.has_changed {
+                print_module(progress);
+            }
+            start = Instant::now();
+        });
+        note("write and validate".to_owned(), start.elapsed());
+        if self.time_report {
+            let mut table = format!("{:>10} {:>7}  transform, for {}", "ms", "runs", printable(input.name()));
+            for Timing { name, runs, time } in timings {
+                _ = write!(table, "\n{:>10.3} {runs:>7}  {name}", time.as_secs_f64() * 1e3);
+            }
+            show_note(table);
+        }
+        result
+    }
+
+    pub(super) fn validate_each_transform(&self, optimizer: &Optimizer, input: &Source<'_>) -> Result<(), Failure> {
+        let check = |words: &[u32]| {
+            let errors = Module::from_words(words).and_then(|module| module.validate(optimizer.validation)).err()?;
+            Some(report_on_result(input, words, &errors))
+        };
+        match self.validate_after_all.then(|| optimizer.find_culprit(input.module(), check)).flatten() {
+            Some(culprit) => {
+                let message = Some(format!("the module is not valid after {culprit}"));
+                Err(Failure::BadInput { report: Some(culprit.fault), message })
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn verify(&self, optimizer: &Optimizer, input: &Source<'_>, result: &[u32]) -> Result<(), Failure> {
+        if !self.verify {
+            return Ok(());
+        }
+        let has_step = |flag| optimizer.steps.iter().any(|step| step.flag() == flag);
+        let mut options = compare::Options::default();
+        options.vary_constants = !has_step("--freeze-spec-const");
+        options.messages = !has_step("--strip-nonsemantic");
+        let baseline = Baseline::record(input.module(), &options);
+        let verdict_on = |words: &[u32]| Module::from_words(words).ok().map(|module| baseline.compare(&module));
+        let name = printable(input.name());
+        let difference = match verdict_on(result) {
+            Some(Verdict::Different(difference)) => difference,
+            other => {
+                show_note(match other {
+                    Some(same @ Verdict::Same(_)) => format!("{name} is verified: {same}"),
+                    Some(not_run) => format!("warning: {name} is not verified: {not_run}"),
+                    None => format!("warning: {name} is not verified: the result cannot be read"),
+                });
+                return Ok(());
+            }
+        };
+        let check = |words: &[u32]| match verdict_on(words)? {
+            Verdict::Different(difference) => Some(difference),
+            _ => None,
+        };
+        let message = match optimizer.find_culprit(input.module(), check) {
+            Some(culprit) => format!("the results change with {culprit}, so nothing was written: {}", culprit.fault),
+            None => format!("the results change, so nothing was written: {difference}"),
+        };
+        Err(Failure::BadInput { report: None, message: Some(message) })
+    }
+}
+
+fn print_module(progress: &Progress<'_>) {
+    let Ok(module) = Module::from_words(progress.words()) else { return };
+    let function = progress.function.map(|id| format!(" on {id}")).unwrap_or_default();
+    let listing = text::disassemble(&module, &Default::default());
+    let lines: Vec<String> = String::from_utf8_lossy(&listing).lines().map(printable).collect();
+    show_note(format_args!("; After {} {}{function}\n{}\n", progress.step, progress.transform, lines.join("\n")));
+}

@@ -1,0 +1,193 @@
+//! One instruction, and the handle by which others name it.
+
+use super::{Class, Location};
+use spirvkit_core::Id;
+use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::ext::glsl::Op as Glsl;
+use std::ops::Range;
+
+/// An instruction, which also stands for its result. Types, constants, labels and functions are values too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Value(u32);
+
+impl Value {
+    /// No instruction. It reads as an `OpNop` without operands.
+    pub(crate) const NONE: Self = Self(0);
+
+    pub(super) fn at(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// Itself, unless it is [`NONE`](Self::NONE).
+    #[inline]
+    pub(crate) fn some(self) -> Option<Self> {
+        (self != Self::NONE).then_some(self)
+    }
+}
+
+/// Declares a set of one-bit flags.
+macro_rules! flags {
+    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $flag:ident = $bit:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub(crate) struct $name(u8);
+
+        impl $name {
+            pub(crate) const EMPTY: Self = Self(0);
+            $($(#[$about])* pub(crate) const $flag: Self = Self(1 << $bit);)*
+
+            /// Whether it has any of `flags`.
+            #[inline]
+            pub(crate) const fn has(self, flags: Self) -> bool {
+                self.0 & flags.0 != 0
+            }
+
+            /// Itself if `condition` holds, and else no flag.
+            #[inline]
+            pub(crate) const fn when(self, condition: bool) -> Self {
+                if condition { self } else { Self::EMPTY }
+            }
+        }
+
+        impl std::ops::BitOr for $name {
+            type Output = Self;
+
+            #[inline]
+            fn bitor(self, other: Self) -> Self {
+                Self(self.0 | other.0)
+            }
+        }
+
+        impl std::ops::BitAnd for $name {
+            type Output = Self;
+
+            #[inline]
+            fn bitand(self, other: Self) -> Self {
+                Self(self.0 & other.0)
+            }
+        }
+
+        impl std::ops::Sub for $name {
+            type Output = Self;
+
+            #[inline]
+            fn sub(self, other: Self) -> Self {
+                Self(self.0 & !other.0)
+            }
+        }
+
+        impl std::ops::BitOrAssign for $name {
+            #[inline]
+            fn bitor_assign(&mut self, other: Self) {
+                self.0 |= other.0;
+            }
+        }
+    };
+}
+
+pub(super) use flags;
+
+flags! {
+    /// What is known of an instruction besides its operands.
+    Flags {
+        /// It is decorated `RelaxedPrecision`.
+        RELAXED = 0,
+        /// It is decorated `NoContraction`.
+        PRECISE = 1,
+        /// It is decorated `NonUniform`.
+        NON_UNIFORM = 2,
+        /// It has further decorations, which are those of its [`origin`](Node::origin).
+        DECORATED = 3,
+        /// One of those may change what it computes, as `FPRoundingMode` does, so it is not folded or rewritten.
+        FIXED = 4,
+        /// It is not an instruction of the input, so it needs a new id.
+        NEW = 5,
+        /// It has a result, whether or not it has a type.
+        RESULT = 6,
+        /// It is a global that has been removed from the module.
+        REMOVED = 7,
+    }
+}
+
+/// The first of the numbers that the instructions of `GLSL.std.450` have among the opcodes.
+const FIRST_GLSL: u32 = 0xff00;
+
+/// The opcode by which the IR knows an instruction of `GLSL.std.450`. Its operands are the function's own.
+pub(crate) const fn glsl(op: Glsl) -> Op {
+    Op(FIRST_GLSL + op.0)
+}
+
+/// The inverse of [`glsl`].
+#[inline]
+pub(crate) fn as_glsl(op: Op) -> Option<Glsl> {
+    op.0.checked_sub(FIRST_GLSL).map(Glsl)
+}
+
+/// An instruction. Its ids and its literals are two runs in the pools of the [`Ir`](super::Ir).
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Node {
+    op: u16,
+    pub class: Class,
+    pub flags: Flags,
+    /// The type of its result.
+    pub ty: Value,
+    first_arg: u32,
+    first_literal: u32,
+    arg_count: u16,
+    literal_count: u16,
+    /// A bit for each literal that stands before some id. The other literals come last.
+    pub(super) early_literals: u32,
+    pub location: Location,
+    /// The id of the instruction of the input that it is, or is a copy of.
+    pub origin: Id,
+    /// The position of a type's summary, a label's block or a function's body.
+    pub(super) slot: u32,
+}
+
+impl Node {
+    pub(super) fn new(ty: Value) -> Self {
+        Self { ty, flags: Flags::NEW | Flags::RESULT.when(ty != Value::NONE), ..Self::default() }
+    }
+
+    #[inline]
+    pub(crate) fn op(&self) -> Op {
+        Op(self.op.into())
+    }
+
+    pub(crate) fn set_op(&mut self, op: Op) {
+        self.op = op.0 as u16;
+        // These give their storage class or control mask before their ids.
+        self.early_literals = u32::from(matches!(op, Op::Variable | Op::TypePointer | Op::Function));
+    }
+
+    /// How many ids come before its first literal, if some id comes after that.
+    pub(crate) fn args_before_literals(&self) -> usize {
+        self.early_literals.trailing_zeros() as usize
+    }
+
+    #[inline]
+    pub(super) fn arg_range(&self) -> Range<usize> {
+        self.first_arg as usize..self.first_arg as usize + usize::from(self.arg_count)
+    }
+
+    #[inline]
+    pub(super) fn literal_range(&self) -> Range<usize> {
+        self.first_literal as usize..self.first_literal as usize + usize::from(self.literal_count)
+    }
+
+    pub(super) fn set_arg_range(&mut self, start: usize, count: usize) {
+        debug_assert!(count <= u16::MAX.into(), "no instruction can have so many operands");
+        self.first_arg = start as u32;
+        self.arg_count = count as u16;
+    }
+
+    pub(super) fn set_literal_range(&mut self, start: usize, count: usize) {
+        self.first_literal = start as u32;
+        self.literal_count = count as u16;
+    }
+}

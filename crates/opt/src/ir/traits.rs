@@ -1,0 +1,135 @@
+//! What a module's capabilities, modes and decorations allow a transform to assume.
+
+use super::node::flags;
+use super::{Flags, Ir, Value};
+use spirvkit_core::Module;
+use spirvkit_core::grammar::{Capability, Decoration, ExecutionMode, ExtSet, FPFastMathMode, Op, Version};
+
+flags! {
+    /// The liberties that a float instruction grants.
+    FastMath {
+        /// Its operands and its result are neither NaN nor infinite.
+        FINITE = 0,
+        /// The sign of a zero does not matter.
+        NO_SIGNED_ZERO = 1,
+        /// It may be regrouped with others that grant this too.
+        REASSOCIATE = 2,
+    }
+}
+
+impl FastMath {
+    fn of(mode: FPFastMathMode) -> Self {
+        use FPFastMathMode as Mode;
+        let has = |bits| mode.contains(bits) || mode.contains(Mode::Fast);
+        Self::FINITE.when(has(Mode::NotNaN) && has(Mode::NotInf))
+            | Self::NO_SIGNED_ZERO.when(has(Mode::NSZ))
+            | Self::REASSOCIATE.when(has(Mode::AllowReassoc))
+    }
+}
+
+/// Facts about a whole module.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Traits {
+    /// Whether control flow must be structured. In a kernel it need not be.
+    pub is_shader: bool,
+    /// Whether it has declarations that the IR cannot summarise, so that only dead code is removed.
+    pub has_unknown_declarations: bool,
+    /// Whether float arithmetic rounds to nearest and flushes nothing on purpose, as folding assumes.
+    pub has_default_rounding: bool,
+    /// Whether `OpSelect` takes a scalar condition for any type, and `OpCopyLogical` exists.
+    pub has_version_1_4: bool,
+    /// Whether it uses one of the instruction sets that describe the source program.
+    pub has_debug_info: bool,
+    /// Whether a variable or a member is decorated `Volatile`.
+    pub has_volatile: bool,
+    /// Whether a variable or a member is decorated `Coherent`.
+    pub has_coherent: bool,
+    /// Whether two `Workgroup` variables may be the same memory.
+    pub workgroups_alias: bool,
+    /// Whether `HelperInvocation`, or a built-in of ray tracing, can change while an invocation runs.
+    pub built_ins_change: bool,
+    /// Whether a phi may choose between pointers into `StorageBuffer` memory.
+    pub has_variable_pointers: bool,
+    /// For each float type, what every entry point grants through `FPFastMathDefault`.
+    fast_math_defaults: Vec<(spirvkit_core::Id, FastMath)>,
+}
+
+impl Traits {
+    pub(super) fn of(module: &Module<'_>) -> Self {
+        use Capability as C;
+        let has = |capability| module.capabilities().contains(capability);
+        let is_used = |kind| module.all_decorations().has(kind);
+        let mut modes = module.entry_points().iter().flat_map(|entry| module.modes(entry.function));
+        let mut imports = module
+            .instructions()
+            .take_while(|inst| inst.op() != Op::MemoryModel)
+            .filter(|inst| inst.op() == Op::ExtInstImport);
+        let changes_rounding = |mode| {
+            use ExecutionMode as M;
+            matches!(
+                mode,
+                M::RoundingModeRTZ | M::DenormFlushToZero | M::RoundingModeRTPINTEL | M::RoundingModeRTNINTEL
+            )
+        };
+        let may_round_otherwise =
+            [C::RoundingModeRTZ, C::DenormFlushToZero, C::RoundToInfinityINTEL].into_iter().any(has);
+        Self {
+            is_shader: has(C::Shader) && !has(C::Kernel),
+            has_unknown_declarations: [C::LongCompositesINTEL, C::SpecConditionalINTEL].into_iter().any(has),
+            // A library does not know the modes of the entry points that will call it.
+            has_default_rounding: !may_round_otherwise
+                || !has(C::Linkage) && !modes.any(|mode| changes_rounding(ExecutionMode(mode.word(2)))),
+            has_version_1_4: module.header().version >= Version::V1_4,
+            has_debug_info: imports.any(|import| module.ext_set(import.id(1)).is_some_and(ExtSet::is_debug_info)),
+            has_volatile: is_used(Decoration::Volatile),
+            has_coherent: is_used(Decoration::Coherent),
+            workgroups_alias: has(C::WorkgroupMemoryExplicitLayoutKHR) || has(C::UntypedPointersKHR),
+            built_ins_change: [C::DemoteToHelperInvocation, C::RayTracingKHR, C::RayTracingNV].into_iter().any(has),
+            has_variable_pointers: has(C::VariablePointersStorageBuffer),
+            fast_math_defaults: if has(C::FloatControls2) && !has(C::Linkage) { defaults(module) } else { Vec::new() },
+        }
+    }
+}
+
+/// What all entry points grant for each float type. A function may be called from any of them.
+fn defaults(module: &Module<'_>) -> Vec<(spirvkit_core::Id, FastMath)> {
+    let granted = |function, ty| {
+        let mut modes = module.modes(function);
+        let mode = modes.find(|mode| mode.word(2) == ExecutionMode::FPFastMathDefault.0 && mode.id(3) == ty);
+        let bits = mode.and_then(|mode| module.constant_u32(mode.id(4)));
+        FastMath::of(FPFastMathMode(bits.unwrap_or(0)))
+    };
+    let by_all = |ty| module.entry_points().iter().map(|entry| granted(entry.function, ty)).reduce(|a, b| a & b);
+    let floats = module.types().iter().filter(|ty| ty.op == Op::TypeFloat);
+    floats.filter_map(|ty| Some((ty.id, by_all(ty.id)?))).collect()
+}
+
+impl Ir<'_> {
+    /// The liberties that the module grants for `inst`, which has a float result.
+    pub(crate) fn fast_math(&self, inst: Value) -> FastMath {
+        let node = &self[inst];
+        if node.flags.has(Flags::PRECISE) {
+            return FastMath::EMPTY;
+        }
+        if let Some(mode) = self.decorations(inst).value(Decoration::FPFastMathMode) {
+            return FastMath::of(FPFastMathMode(mode));
+        }
+        let scalar = self[self.ty(node.ty).component].origin;
+        let default = self.traits.fast_math_defaults.iter().find(|(ty, _)| *ty == scalar);
+        default.map_or(FastMath::EMPTY, |&(_, granted)| granted)
+    }
+
+    /// The decorations of the input that apply to `value`, if it has any that its flags do not show.
+    #[inline]
+    pub(crate) fn decorations(&self, value: Value) -> spirvkit_core::Decorations<'_> {
+        let node = &self[value];
+        if node.flags.has(Flags::DECORATED) { self.module.decorations(node.origin) } else { Default::default() }
+    }
+
+    /// Whether `a` and `b` compute alike as far as decorations go. `NonUniform` does not count.
+    pub(crate) fn has_same_decorations(&self, a: Value, b: Value) -> bool {
+        let compared = Flags::RELAXED | Flags::PRECISE | Flags::DECORATED;
+        let stated = |value| self.decorations(value).into_iter().map(|it| (it.kind, it.parameters(self.module)));
+        self[a].flags & compared == self[b].flags & compared && stated(a).eq(stated(b))
+    }
+}
