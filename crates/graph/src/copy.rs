@@ -93,7 +93,7 @@ impl<'s> Copier<'s> {
     }
 
     /// Copies every node that is not copied or bound yet to the end of its section, as it is: nothing is reused.
-    /// [`remove_duplicates`](crate::passes::remove_duplicates) then merges what is equal.
+    /// [`Graph::merge_duplicates`] then merges what is equal.
     pub fn copy_all(&mut self, target: &mut Graph) {
         target.sharing = None;
         for node in self.source.outermost() {

@@ -1,5 +1,5 @@
+use crate::EntrySelector;
 use crate::annotations::GROUP_ALLOWANCE;
-use crate::passes::EntrySelector;
 use spirvkit_core::grammar::Op;
 use spirvkit_core::specialization::SpecError;
 use spirvkit_core::{Diagnostics, Id};
@@ -69,6 +69,8 @@ pub enum Error {
         /// Where both would go.
         to: (u32, u32),
     },
+    /// A pass cannot do its work on this module. The text says why.
+    Unsuitable(String),
 }
 
 impl From<spirvkit_build::Error> for Error {
@@ -102,6 +104,7 @@ impl fmt::Display for Error {
                 let list = if present.is_empty() { "none".to_owned() } else { shown.join(", ") };
                 write!(f, "{wanted} does not pick exactly one entry point; the module has {list}{more}")
             }
+            Self::Unsuitable(why) => f.write_str(why),
             Self::NameTaken(entry) => write!(f, "the module already has the entry point {entry}"),
             Self::BindingClash { from: [(a, b), (c, d)], to: (set, binding) } => {
                 write!(f, "the descriptors at {a}.{b} and {c}.{d} would both be at {set}.{binding}")

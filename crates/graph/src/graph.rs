@@ -19,7 +19,8 @@ use std::ops::{Index, IndexMut};
 /// [`Cursor`](crate::Cursor). A misuse of those methods is kept, and [`to_words`](Self::to_words) returns it.
 ///
 /// ```
-/// # use spirvkit_graph::{Graph, passes};
+/// # use spirvkit_core::Section;
+/// # use spirvkit_graph::Graph;
 /// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
 /// # let module = spirvkit_core::Module::parse(&bytes)?;
 /// let mut graph = Graph::new(&module)?;
@@ -27,7 +28,8 @@ use std::ops::{Index, IndexMut};
 /// for node in graph.nodes() {
 ///     users[node.key()] = node.users().count();
 /// }
-/// passes::strip_debug(&mut graph)?;
+/// let names: Vec<_> = graph.section(Section::Names).map(|name| name.key()).collect();
+/// graph.remove_all(names)?;
 /// assert!(graph.to_words()?.len() < module.words().len());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -154,7 +156,7 @@ impl Graph {
     }
 
     /// The header and the sections up to and including `last`.
-    pub(crate) fn words_through(&self, last: Section) -> Vec<u32> {
+    pub fn words_through(&self, last: Section) -> Vec<u32> {
         let mut words = Vec::with_capacity(Header::WORDS + self.words.len());
         words.extend(self.header.words());
         // Nodes that have not been edited are adjacent, and are copied together.

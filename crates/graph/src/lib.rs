@@ -1,4 +1,4 @@
-//! An editable graph of a SPIR-V module, and clean-up passes on it.
+//! An editable graph of a SPIR-V module, with a linker and pictures.
 //!
 //! Each instruction is a [`Node`] that knows its operands, users, names and decorations. A node borrows the graph, so
 //! a pass first collects [`NodeKey`]s and ids, and then edits. New instructions come from the builder's methods, on a
@@ -32,6 +32,7 @@ mod aliases;
 mod annotations;
 mod copy;
 mod decorated_types;
+mod duplicates;
 mod edit;
 mod entry_point;
 mod error;
@@ -41,7 +42,6 @@ pub mod link;
 mod list;
 mod node;
 mod operands;
-pub mod passes;
 #[cfg(feature = "pictures")]
 pub mod pictures;
 mod store;
@@ -56,6 +56,7 @@ mod generated {
 pub use annotations::Decorated;
 pub use copy::Copier;
 pub use edit::{Cursor, Replacement};
+pub use entry_point::{EntryNode, EntrySelector};
 pub use error::Error;
 pub use flow::Flow;
 pub use generated::view::View;

@@ -214,16 +214,17 @@ impl<'g> Node<'g> {
     }
 
     /// The set that an `OpExtInstImport` names.
-    pub(crate) fn imported_set(self) -> Option<ExtSet> {
+    pub fn imported_set(self) -> Option<ExtSet> {
         ExtSet::from_import_name(self.string(2))
     }
 
-    pub(crate) fn is_pointer_type(self) -> bool {
+    /// Whether it declares a pointer type, typed or not.
+    pub fn is_pointer_type(self) -> bool {
         matches!(self.op(), Op::TypePointer | Op::TypeUntypedPointerKHR)
     }
 
     /// The storage class of a variable.
-    pub(crate) fn storage_class(self) -> StorageClass {
+    pub fn storage_class(self) -> StorageClass {
         StorageClass(self.word(3))
     }
 

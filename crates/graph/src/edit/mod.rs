@@ -61,6 +61,16 @@ impl Graph {
         self.rewrite(key, start)
     }
 
+    /// Gives a node another opcode that takes the same operands.
+    ///
+    /// # Errors
+    ///
+    /// As [`set_words`](Self::set_words).
+    pub fn set_op(&mut self, key: NodeKey, op: Op) -> Result<(), Error> {
+        let operands = self.node(key).words_from(1).to_vec();
+        self.set_words(key, op, &operands)
+    }
+
     fn push_words(&mut self, op: Op, operands: &[u32]) -> Result<usize, Error> {
         let count = u16::try_from(operands.len() + 1).map_err(|_| Problem::TooLong.at(op))?;
         let (start, opcode) = (self.words.len(), u16::try_from(op.0).map_err(|_| Problem::Unreadable.at(op))?);
@@ -189,8 +199,9 @@ impl Graph {
         *self.record_mut(key) = Record::default();
     }
 
-    /// Numbers the ids from 1 in the order in which they first appear, and lowers the bound to match.
-    pub(crate) fn renumber(&mut self) {
+    /// Numbers the ids from 1 in the order in which they first appear, and lowers the bound to match. Keys stay the
+    /// same, and ids that are held outside the graph, reserved ones included, lose their meaning.
+    pub fn compact_ids(&mut self) {
         let (mut numbers, mut bound) = (self.id_map::<u32>(), 1);
         let mut slots = IdMap::<Slot>::with_dense_ids(self.nodes.len().min(self.header.bound as usize));
         // The words are taken out, so that they can change while the nodes are walked.

@@ -2,7 +2,7 @@
 
 use super::conflict::Origins;
 use super::{Conflict, Input, Options, rules};
-use crate::entry_point::EntryPoint;
+use crate::entry_point::EntryNode;
 use crate::{Error, Graph, Node, NodeKey};
 use hashbrown::HashMap;
 use spirvkit_core::grammar::{AddressingModel, MemoryModel, Op, Version};
@@ -75,7 +75,7 @@ pub(super) fn merge_models(graph: &mut Graph, origins: &Origins<'_>, found: &mut
 /// Finds the entry points that a host could not tell apart.
 pub(super) fn entry_points(graph: &Graph, origins: &Origins<'_>, found: &mut Vec<Conflict>) {
     let mut firsts = HashMap::new();
-    for entry in EntryPoint::all(graph).chain(graph.section(Section::Graphs).filter_map(EntryPoint::of)) {
+    for entry in EntryNode::all(graph).chain(graph.section(Section::Graphs).filter_map(EntryNode::of)) {
         let first = *firsts.entry((entry.selectors(), entry.name())).or_insert(entry.node);
         if first != entry.node {
             let (here, there, word) = (origins.of(entry.node), origins.of(first), entry.name_word);

@@ -2,7 +2,7 @@
 
 use super::LinkError;
 use super::order::post_order;
-use crate::entry_point::EntryPoint;
+use crate::entry_point::EntryNode;
 use crate::{Graph, Node, NodeKey, NodeMap};
 use spirvkit_core::grammar::{Op, StorageClass, Version};
 
@@ -18,7 +18,7 @@ const LONGEST_COPIED: usize = 32;
 pub(super) fn complete(graph: &mut Graph, input_words: usize) -> Result<(), LinkError> {
     let (mut reach, mut listed_by, mut changed) =
         (Reach::new(graph, input_words)?, graph.node_map::<NodeKey>(), Vec::new());
-    for entry in EntryPoint::all(graph) {
+    for entry in EntryNode::all(graph) {
         let key = entry.node.key();
         let used = reach.variables(entry.function().key())?.into_iter().map(|used| graph.node(used));
         let variables = entry.interface().filter(|&node| can_be_listed(node)).chain(used);
@@ -51,7 +51,7 @@ struct Reach<'g> {
 
 impl<'g> Reach<'g> {
     fn new(graph: &'g Graph, input_words: usize) -> Result<Self, LinkError> {
-        let functions = || EntryPoint::all(graph).map(EntryPoint::function);
+        let functions = || EntryNode::all(graph).map(EntryNode::function);
         let order = post_order(graph, functions(), leads);
         let (mut summaries, mut is_short) = (graph.node_map::<Box<[NodeKey]>>(), graph.node_map::<bool>());
         for &key in &order {

@@ -32,7 +32,7 @@ mod writing;
 
 pub use conflict::{Conflict, LinkError};
 
-use crate::passes::{compact_ids, remove_duplicates_matching};
+use crate::duplicates::remove_duplicates_matching;
 use crate::{Copier, Error, Graph, Node, NodeKey};
 use conflict::Origins;
 use hashbrown::HashMap;
@@ -79,7 +79,7 @@ pub struct Options {
 /// With every conflict, if the inputs do not fit together.
 pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Graph, LinkError> {
     let (mut graph, _) = join(inputs, options, |_| None)?;
-    compact_ids(&mut graph);
+    graph.compact_ids();
     Ok(graph)
 }
 
@@ -158,7 +158,7 @@ fn concatenate<'a>(
 
 /// Gives the `empty` graph the nodes of `source`, without the memory that a copy would take.
 fn adopt(empty: &mut Graph, mut source: Graph) {
-    compact_ids(&mut source);
+    source.compact_ids();
     source.header = Header { bound: source.header.bound, ..empty.header };
     *empty = source;
 }

@@ -3,7 +3,7 @@
 
 use super::conflict::Origins;
 use super::{Conflict, rules};
-use crate::entry_point::EntryPoint;
+use crate::entry_point::EntryNode;
 use crate::{Decorated, Error, Graph, Node, NodeKey};
 use hashbrown::HashSet;
 use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, Version};
@@ -12,7 +12,7 @@ use spirvkit_core::{Quoted, Section};
 /// What one input says about workgroups.
 #[derive(Clone, Default)]
 struct Workgroups<'g> {
-    entries: Vec<EntryPoint<'g>>,
+    entries: Vec<EntryNode<'g>>,
     size: Option<Node<'g>>,
 }
 
@@ -20,7 +20,7 @@ fn is_size(decorated: &Decorated<'_>) -> bool {
     decorated.kind == Decoration::BuiltIn && BuiltIn(decorated.value()) == BuiltIn::WorkgroupSize
 }
 
-fn has_workgroups(entry: &EntryPoint<'_>) -> bool {
+fn has_workgroups(entry: &EntryNode<'_>) -> bool {
     entry.model().is_some_and(ExecutionModel::has_workgroups)
 }
 
@@ -62,7 +62,7 @@ fn sets_size(mode: &Node<'_>) -> bool {
 /// Turns the constants into execution modes of their own inputs' entry points, unless all of those have one size.
 pub(super) fn separate_sizes(graph: &mut Graph, origins: &Origins<'_>, found: &mut Vec<Conflict>) -> Result<(), Error> {
     let mut inputs = vec![Workgroups::default(); origins.inputs.len()];
-    for entry in EntryPoint::all(graph).filter(has_workgroups) {
+    for entry in EntryNode::all(graph).filter(has_workgroups) {
         inputs[origins.of(entry.node).input].entries.push(entry);
     }
     let (mut demoted, mut old_modes, mut new_modes) = (Vec::new(), Vec::<NodeKey>::new(), Vec::new());

@@ -1,6 +1,6 @@
 use crate::{Shader, key, named, names, valid_text};
 use spirvkit_core::Section;
-use spirvkit_graph::{Copier, Graph, passes};
+use spirvkit_graph::{Copier, Graph};
 
 fn library() -> Graph {
     Shader {
@@ -43,7 +43,7 @@ fn a_copy_of_everything_is_the_same_module() {
     let mut library = library();
     let mut copy = Graph::empty(library.header().version);
     Copier::new(&library).copy_all(&mut copy);
-    passes::compact_ids(&mut copy);
-    passes::compact_ids(&mut library);
+    copy.compact_ids();
+    library.compact_ids();
     assert_eq!(copy.to_words(), library.to_words());
 }

@@ -1,8 +1,10 @@
+//! Removes what does not change how a module runs.
+
 use super::keys;
 use super::unneeded::remove_unneeded;
-use crate::{Decorated, Error, Graph, Node};
 use spirvkit_core::Section;
 use spirvkit_core::grammar::{Decoration, ExtSet, Extension, Op};
+use spirvkit_graph::{Decorated, Error, Graph, Node};
 
 /// Removes names, source text, lines and the instructions of the sets that describe the source program. A string
 /// stays if something else uses it, as `DebugPrintf` does.

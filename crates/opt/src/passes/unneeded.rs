@@ -2,12 +2,12 @@
 
 use super::keys;
 use super::strip::sets_with_instructions;
-use crate::{Error, Graph, Node, NodeKey, Use};
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
 use spirvkit_core::Id;
 use spirvkit_core::grammar::ext::shader_debug_info;
 use spirvkit_core::grammar::{BuiltIn, Decoration, ExtSet, LinkageType, Op};
+use spirvkit_graph::{Error, Graph, Node, NodeKey, Use};
 
 /// Removes the functions that no entry point or export reaches.
 pub(super) fn eliminate_dead_functions(graph: &mut Graph) -> Result<(), Error> {

@@ -1,10 +1,12 @@
+//! Sets, freezes and folds specialisation constants.
+
 use super::keys;
-use crate::{Decorated, Error, Graph, Node, NodeKey};
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
 use spirvkit_core::grammar::{Decoration, ExecutionMode, Op};
 use spirvkit_core::specialization::{Constant, SpecValues, Specialization};
 use spirvkit_core::{Id, Module, Scalar, Section, Type};
+use spirvkit_graph::{Decorated, Error, Graph, Node, NodeKey};
 
 /// How deep a folded composite may nest, and how many parts may be spelled out beyond one for each word of the
 /// declarations. A larger value stays an `OpSpecConstantOp`.
@@ -43,7 +45,7 @@ pub fn freeze_spec_constants(graph: &mut Graph) -> Result<(), Error> {
         _ => None,
     };
     let changes: Vec<(NodeKey, Op)> = graph.section(Section::Globals).filter_map(frozen).collect();
-    changes.into_iter().try_for_each(|(key, op)| set_op(graph, key, op))?;
+    changes.into_iter().try_for_each(|(key, op)| graph.set_op(key, op))?;
     let decorations = graph.section(Section::Annotations).filter_map(Decorated::stated_by);
     graph.remove_all(keys(decorations.filter(|found| found.kind == Decoration::SpecId).map(|found| found.node)))
 }
@@ -67,11 +69,11 @@ pub fn fold_spec_constants(graph: &mut Graph) -> Result<(), Error> {
         match node.op() {
             Op::SpecConstantComposite if is_fixed() => {
                 let continued = keys(node.children());
-                continued.into_iter().try_for_each(|key| set_op(graph, key, Op::ConstantCompositeContinuedINTEL))?;
-                set_op(graph, key, Op::ConstantComposite)?;
+                continued.into_iter().try_for_each(|key| graph.set_op(key, Op::ConstantCompositeContinuedINTEL))?;
+                graph.set_op(key, Op::ConstantComposite)?;
             }
             Op::SpecConstantCompositeReplicateEXT if is_fixed() => {
-                set_op(graph, key, Op::ConstantCompositeReplicateEXT)?
+                graph.set_op(key, Op::ConstantCompositeReplicateEXT)?
             }
             Op::SpecConstantOp if is_fixed() && is_evaluated_as_usual(node, has_float_controls) => {
                 folder.fold(graph, key)?
@@ -102,11 +104,6 @@ fn is_evaluated_as_usual(node: Node<'_>, has_float_controls: bool) -> bool {
     let changes_it =
         |found: Decorated<'_>| matches!(found.kind, Decoration::FPRoundingMode | Decoration::SaturatedConversion);
     !(has_float_controls && rounds || node.decorations().any(changes_it))
-}
-
-pub(super) fn set_op(graph: &mut Graph, key: NodeKey, op: Op) -> Result<(), Error> {
-    let operands = graph.node(key).words_from(1).to_vec();
-    graph.set_words(key, op, &operands)
 }
 
 /// The words of a number of the type `ty`. A narrow signed integer fills its word with its sign.

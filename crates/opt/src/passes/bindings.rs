@@ -1,13 +1,15 @@
-use crate::{Error, Graph, Node};
+//! Moves descriptors to other sets and bindings.
+
 use hashbrown::HashMap;
 use spirvkit_build::{Decoration as Stated, Shorthands, ValueId};
 use spirvkit_core::Section;
 use spirvkit_core::grammar::Decoration;
+use spirvkit_graph::{Error, Graph, Node};
 
 /// Where descriptors go. A place is a set and a binding.
 ///
 /// ```
-/// # use spirvkit_graph::passes::{BindingMove, remap_bindings};
+/// # use spirvkit_opt::passes::{BindingMove, remap_bindings};
 /// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
 /// # let module = spirvkit_core::Module::parse(&bytes)?;
 /// # let mut graph = spirvkit_graph::Graph::new(&module)?;

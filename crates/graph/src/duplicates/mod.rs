@@ -1,23 +1,32 @@
-use super::specialization::set_op;
-use super::struct_names::name_classes;
+//! Merges equal declarations, by partition refinement where pointers form cycles.
+
+mod struct_names;
+
 use crate::{Error, Graph, Node, NodeKey};
 use hashbrown::{HashMap, HashSet};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Id, IdMap, Section};
+use struct_names::name_classes;
 
 /// How often the guess about which forward pointers are equal is refined. Each round tells apart cycles that differ
 /// one pointer further away; past the last, no cycles are merged.
 const MOST_ROUNDS: usize = 32;
 
-/// Keeps the first of equal capabilities, extensions, imports, strings, types, constants, names and decorations.
-///
-/// Types and constants are equal if their operands and decorations are, through pointer cycles too. Structs must have
-/// equal names as well, since reflection reports them. Of other names, the first one's stay.
-pub fn remove_duplicates(graph: &mut Graph) -> Result<(), Error> {
-    remove_duplicates_matching(graph, &[])
+impl Graph {
+    /// Keeps the first of equal capabilities, extensions, imports, strings, types, constants, names and decorations.
+    ///
+    /// Types and constants are equal if their operands and decorations are, through pointer cycles too. Structs must
+    /// have equal names as well, since reflection reports them. Of other names, the first one's stay.
+    ///
+    /// # Errors
+    ///
+    /// If the module is invalid in a way that keeps a repeat in use.
+    pub fn merge_duplicates(&mut self) -> Result<(), Error> {
+        remove_duplicates_matching(self, &[])
+    }
 }
 
-/// As [`remove_duplicates`], but names do not keep apart the types of any of `counterparts`.
+/// As [`Graph::merge_duplicates`], but names do not keep apart the types of any of `counterparts`.
 pub(crate) fn remove_duplicates_matching(graph: &mut Graph, counterparts: &[(NodeKey, NodeKey)]) -> Result<(), Error> {
     let sections = [Section::Imports, Section::Sources, Section::Globals];
     let nodes = sections.into_iter().flat_map(|section| graph.section(section));
@@ -44,8 +53,8 @@ pub(crate) fn remove_duplicates_matching(graph: &mut Graph, counterparts: &[(Nod
 
     // `OpCopyLogical` must change the type, and its two types may have become one.
     let is_plain_copy = |node: &Node<'_>| node.op() == Op::CopyLogical && node.word(1) == node.input(3).word(1);
-    let copies = super::keys(graph.nodes().filter(is_plain_copy));
-    copies.into_iter().try_for_each(|key| set_op(graph, key, Op::CopyObject))?;
+    let copies: Vec<NodeKey> = graph.nodes().filter(is_plain_copy).map(Node::key).collect();
+    copies.into_iter().try_for_each(|key| graph.set_op(key, Op::CopyObject))?;
 
     let sections = [Section::Capabilities, Section::Extensions, Section::Names, Section::Annotations];
     let (mut seen, nodes) = (HashSet::new(), sections.into_iter().flat_map(|section| graph.section(section)));
