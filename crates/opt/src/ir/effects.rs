@@ -1,9 +1,9 @@
 //! What instructions do. One that is not listed here may do anything, and so is never moved, merged or removed.
 
-use super::{Flags, Holds, Ir, Space, Value, as_glsl};
+use super::{Holds, Ir, Space, Value, as_glsl};
 use spirvkit_core::arithmetic::Format;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{ImageOperands, MemoryAccess, Op};
+use spirvkit_core::grammar::{Decoration, ImageOperands, MemoryAccess, Op};
 
 /// The kind of an instruction, as far as transforms tell them apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -136,11 +136,12 @@ impl Ir<'_> {
     pub(crate) fn can_speculate(&self, inst: Value) -> bool {
         let node = &self[inst];
         match node.class {
+            // A promise not to wrap, or to be uniform, holds only where the instruction stands.
+            _ if self.decorations(inst).into_iter().any(|it| it.kind != Decoration::FPFastMathMode && it.kind != Decoration::RelaxedPrecision) => false,
             Class::Load => {
                 let pointer = self.first_arg(inst);
                 self.space(pointer) == Space::ReadOnly && self.is_always_readable(pointer) && !self.has_effect(inst)
             }
-            Class::Pure if node.flags.has(Flags::FIXED) => false,
             Class::Pure => self.is_total(inst),
             _ => false,
         }
@@ -156,8 +157,6 @@ impl Ir<'_> {
             Op::UDiv | Op::UMod => last_constant().is_some_and(|divisor| divisor != 0),
             Op::SDiv | Op::SRem | Op::SMod => last_constant().is_some_and(|divisor| divisor != 0 && divisor >> (width().max(1) - 1) == 0),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => false,
-            // An instruction that promises not to wrap has undefined behaviour if it does.
-            _ if self[inst].flags.has(Flags::DECORATED) && matches!(self.type_of(inst).format, Some(Format::Int(_))) => false,
             op if as_glsl(op).is_some() || (Op::VectorShuffle..=Op::Transpose).contains(&op) => !self.type_of(inst).holds.has(Holds::HANDLE),
             op => (Op::ConvertFToU..=Op::BitCount).contains(&op) && self.type_of(inst).storage.is_none(),
         }

@@ -109,6 +109,7 @@ impl Marker<'_> {
             // Skipping a construct that never gets to its merge block would run into `OpUnreachable`.
             if self.flow.merge(position).is_some_and(|merge| !self.flow.is_reachable(merge.block())) {
                 self.mark_construct(position);
+                has_effects |= self.flow.is_loop_header(position);
             }
         }
         has_effects

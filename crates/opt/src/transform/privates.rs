@@ -6,7 +6,7 @@
 use super::Context;
 use super::pointers::retype_pointers;
 use crate::ir::{Class, Flags, Function, Ir, Value};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use spirvkit_core::grammar::{Op, StorageClass};
 
 fn is_private(ir: &Ir<'_>, value: Value) -> bool {
@@ -18,8 +18,16 @@ pub(crate) fn has_privates(ir: &Ir<'_>) -> bool {
     ir.module.global_variables().any(|variable| is_private(ir, ir.value_of(variable.id(2))))
 }
 
-/// The `Private` variables that must stay so: those that `functions` use, and those that declarations name.
-pub(crate) fn shared_privates<'a>(ir: &Ir<'_>, functions: impl Iterator<Item = &'a Function>) -> HashSet<Value> {
+/// What an entry point must know of the module's `Private` variables.
+pub(crate) struct Privates {
+    /// Those that must stay private.
+    shared: HashSet<Value>,
+    /// The debug information about each.
+    descriptions: HashMap<Value, Value>,
+}
+
+/// Finds the `Private` variables that must stay so: those that `functions` use, and those that declarations name.
+pub(crate) fn shared_privates<'a>(ir: &Ir<'_>, functions: impl Iterator<Item = &'a Function>) -> Privates {
     let mut shared = HashSet::new();
     let mut note = |inst: Value| {
         if ir.debug_op(inst).is_none() {
@@ -28,11 +36,11 @@ pub(crate) fn shared_privates<'a>(ir: &Ir<'_>, functions: impl Iterator<Item = &
     };
     functions.for_each(|function| function.for_each_instruction(&mut note));
     ir.globals.iter().chain(&ir.epilogue).for_each(|&global| note(global));
-    shared
+    Privates { shared, descriptions: if ir.traits.has_debug_info { ir.described_globals() } else { HashMap::new() } }
 }
 
-/// Gives the function, which is an entry point, a local variable for each `Private` one that is not `shared`.
-pub(crate) fn localise_privates(cx: &mut Context<'_>, shared: &HashSet<Value>) -> bool {
+/// Gives the function, which is an entry point, a local variable for each `Private` one that is not shared.
+pub(crate) fn localise_privates(cx: &mut Context<'_>, privates: &Privates) -> bool {
     let Context { ir, function, scratch, .. } = cx;
     // Zero for a variable that is only loaded and stored, and one for any other.
     let is_passed_on = scratch.numbers.cleared();
@@ -53,19 +61,25 @@ pub(crate) fn localise_privates(cx: &mut Context<'_>, shared: &HashSet<Value>) -
         }
     });
     used.retain(|&variable| {
-        is_passed_on.at(variable) == 0 && !shared.contains(&variable) && !ir[variable].flags.has(Flags::FIXED)
+        is_passed_on.at(variable) == 0 && !privates.shared.contains(&variable) && !ir[variable].flags.has(Flags::FIXED)
     });
     if used.is_empty() {
         return false;
     }
     let locals = scratch.values.cleared();
+    let entry = &function.blocks[0];
+    let has_scope = |&inst: &Value| ir.position(ir[inst].location).scope != Value::NONE;
+    let first_in_scope = entry.body.iter().copied().chain([entry.terminator]).find(has_scope).unwrap_or_default();
+    let mut declares = Vec::new();
     for variable in used {
         let local = ir.duplicate(variable);
         ir[local].ty = ir.pointer_type(StorageClass::Function, ir.pointee(variable));
         ir.literals_mut(local)[0] = StorageClass::Function.0;
         locals.set(variable, local);
         function.variables.push(local);
+        declares.extend(privates.descriptions.get(&variable).and_then(|&it| ir.declare_as_local(it, local, first_in_scope)));
     }
+    function.blocks[0].body.splice(..0, declares);
     function.bodies().for_each(|inst| ir.args_mut(inst).iter_mut().for_each(|arg| *arg = locals.map(*arg)));
     retype_pointers(cx);
     true

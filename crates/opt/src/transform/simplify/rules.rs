@@ -182,10 +182,9 @@ rules! {
         [z (Select z x y) y] => (Select z x y);
         [z true false] => z if SAME_TYPE;
         [z false true] => (LogicalNot z) if SAME_TYPE;
-        [z x false] => (LogicalAnd z x) if SAME_TYPE;
-        [z x z] => (LogicalAnd z x) if SAME_TYPE;
-        [z true x] => (LogicalOr z x) if SAME_TYPE;
-        [z z x] => (LogicalOr z x) if SAME_TYPE;
+        // These do not become `OpLogicalAnd` and `OpLogicalOr`, which pass on an undefined `x` that a select discards.
+        [z x z] => (Select z x false);
+        [z z x] => (Select z true x);
     }
     FNegate {
         [(FNegate x)] => x;

@@ -1,0 +1,6 @@
+//! The optimiser, through its public interface.
+
+mod cases;
+mod identities;
+mod random;
+mod shader;
