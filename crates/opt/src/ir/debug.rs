@@ -135,8 +135,10 @@ impl Ir<'_> {
 
     /// For each global variable that debug information describes, its `DebugGlobalVariable`.
     pub(crate) fn described_globals(&self) -> HashMap<Value, Value> {
-        let descriptions = self.globals.iter().filter(|&&global| self.debug_op(global) == Some(Debug::DebugGlobalVariable));
-        let variable = |description| self.args(description).iter().copied().find(|&arg| self[arg].class == Class::Variable);
+        let descriptions =
+            self.globals.iter().filter(|&&global| self.debug_op(global) == Some(Debug::DebugGlobalVariable));
+        let variable =
+            |description| self.args(description).iter().copied().find(|&arg| self[arg].class == Class::Variable);
         descriptions.filter_map(|&description| Some((variable(description)?, description))).collect()
     }
 
@@ -144,10 +146,13 @@ impl Ir<'_> {
     /// scope of `source`. There is none if that has no scope, or is in one of the older sets.
     pub(crate) fn declare_as_local(&mut self, description: Value, local: Value, source: Value) -> Option<Value> {
         let scope = *self.args(self.position(self[source].location).scope).get(1)?;
-        let &[_set, name, ty, file, line, column, _parent, _linkage_name, _variable, flags, ..] = self.args(description) else {
+        let &[_set, name, ty, file, line, column, _parent, _linkage_name, _variable, flags, ..] =
+            self.args(description)
+        else {
             return None;
         };
-        let variable = self.add_debug(description, Debug::DebugLocalVariable, &[], &[name, ty, file, line, column, scope, flags]);
+        let variable =
+            self.add_debug(description, Debug::DebugLocalVariable, &[], &[name, ty, file, line, column, scope, flags]);
         let expression = self.add_debug(description, Debug::DebugExpression, &[], &[]);
         self.globals.extend([variable, expression]);
         let declare = self.add_debug(description, Debug::DebugDeclare, &[], &[variable, local, expression]);

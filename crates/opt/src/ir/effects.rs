@@ -137,7 +137,13 @@ impl Ir<'_> {
         let node = &self[inst];
         match node.class {
             // A promise not to wrap, or to be uniform, holds only where the instruction stands.
-            _ if self.decorations(inst).into_iter().any(|it| it.kind != Decoration::FPFastMathMode && it.kind != Decoration::RelaxedPrecision) => false,
+            _ if self
+                .decorations(inst)
+                .into_iter()
+                .any(|it| it.kind != Decoration::FPFastMathMode && it.kind != Decoration::RelaxedPrecision) =>
+            {
+                false
+            }
             Class::Load => {
                 let pointer = self.first_arg(inst);
                 self.space(pointer) == Space::ReadOnly && self.is_always_readable(pointer) && !self.has_effect(inst)

@@ -77,7 +77,9 @@ pub(crate) fn localise_privates(cx: &mut Context<'_>, privates: &Privates) -> bo
         ir.literals_mut(local)[0] = StorageClass::Function.0;
         locals.set(variable, local);
         function.variables.push(local);
-        declares.extend(privates.descriptions.get(&variable).and_then(|&it| ir.declare_as_local(it, local, first_in_scope)));
+        declares.extend(
+            privates.descriptions.get(&variable).and_then(|&it| ir.declare_as_local(it, local, first_in_scope)),
+        );
     }
     function.blocks[0].body.splice(..0, declares);
     function.bodies().for_each(|inst| ir.args_mut(inst).iter_mut().for_each(|arg| *arg = locals.map(*arg)));

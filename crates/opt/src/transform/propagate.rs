@@ -83,6 +83,7 @@ impl Propagator<'_> {
                 self.constants.push(bits);
                 self.constants.len() as u32
             }
+            (Some(0), _) => return,
             (Some(_), _) if self.bits(value) == bits => return,
             _ => 0,
         };

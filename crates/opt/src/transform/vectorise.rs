@@ -110,16 +110,16 @@ impl Packer<'_, '_> {
             for run in runs.iter().filter(|run| (2..=4).contains(&run.len())) {
                 self.tries = MOST_TRIED;
                 // A gathering that is all one pack goes too.
-                self.keep_if_it_pays(run, gathering, 0, -i32::from(run.len() == lanes.len()));
+                self.keep_if_it_pays(run, &[], 0, -i32::from(run.len() == lanes.len()));
             }
         }
     }
 
     /// Packs `members` and what they are made from, if that saves more than `alternative` instructions. Returns the
-    /// saving of whichever is better. `user` is the instruction, or the first of the pack, that takes them as a vector.
-    fn keep_if_it_pays(&mut self, members: &[Value], user: Value, level: u32, alternative: i32) -> i32 {
+    /// saving of whichever is better. `users` is the pack that takes them as an operand, if one does.
+    fn keep_if_it_pays(&mut self, members: &[Value], users: &[Value], level: u32, alternative: i32) -> i32 {
         let kept = self.packs.len();
-        match self.pack(members, user, level) {
+        match self.pack(members, users, level) {
             Some(saving) if saving > alternative => saving,
             _ => {
                 for member in self.packs.drain(kept..).flat_map(|pack| pack.members) {
@@ -130,7 +130,14 @@ impl Packer<'_, '_> {
         }
     }
 
-    fn can_pack(&self, members: &[Value]) -> Option<()> {
+    /// Whether nothing uses the member in `lane` but the same lane of `users`, or else the gathering.
+    fn has_one_user(&self, members: &[Value], users: &[Value], lane: usize) -> bool {
+        let own_uses =
+            users.get(lane).map_or(1, |&user| self.ir.args(user).iter().filter(|&&arg| arg == members[lane]).count());
+        self.uses.at(members[lane]) as usize == own_uses
+    }
+
+    fn can_pack(&self, members: &[Value], users: &[Value]) -> Option<()> {
         let ir = &*self.ir;
         let first = members[0];
         let standings: SmallVec<[Standing; 4]> =
@@ -143,23 +150,27 @@ impl Packer<'_, '_> {
                 && ir.has_same_decorations(member, first)
                 && !members[..index].contains(&member)
         };
+        // A member moves down to the last one. So does its user in the pack above, but no other.
+        let can_wait = |(lane, standing): (usize, &Standing)| {
+            standing.pack == 0
+                && (standing.first_use > last || !users.is_empty() && self.has_one_user(members, users, lane))
+        };
         let can_pack = ir[first].class == Class::Pure
             && !ir[first].flags.has(Flags::FIXED)
             && ir.is_componentwise(first)
             && types(first).all(|ty| ir.ty(ty).is_scalar() && ir.ty(ty).format.is_some())
             && members.iter().enumerate().all(is_alike)
-            && standings.iter().all(|standing| standing.pack == 0 && standing.first_use > last);
+            && standings.iter().enumerate().all(can_wait);
         can_pack.then_some(())
     }
 
     /// Packs `members`, and returns how many instructions that saves.
-    fn pack(&mut self, members: &[Value], user: Value, level: u32) -> Option<i32> {
+    fn pack(&mut self, members: &[Value], users: &[Value], level: u32) -> Option<i32> {
         self.tries = self.tries.checked_sub(1).filter(|_| level < MOST_LEVELS)?;
-        self.can_pack(members)?;
+        self.can_pack(members, users)?;
         let operands = self.operands(members);
         // A member that has another user must be extracted.
-        let own_uses = self.ir.args(user).iter().filter(|&&arg| arg == members[0]).count().max(1) as u32;
-        let mut saving = members.iter().filter(|&&member| self.uses.at(member) <= own_uses).count() as i32 - 1;
+        let mut saving = (0..members.len()).filter(|&lane| self.has_one_user(members, users, lane)).count() as i32 - 1;
         let number = self.packs.len() as u32 + 1;
         members
             .iter()
@@ -174,7 +185,7 @@ impl Packer<'_, '_> {
                 .is_some_and(|it| self.packs[it as usize].members == *lanes);
             if !is_packed && !operands[..index].contains(lanes) {
                 let gathered = self.saving_by_gathering(lanes, self.ir.op(members[0]));
-                saving += self.keep_if_it_pays(lanes, members[0], level + 1, gathered);
+                saving += self.keep_if_it_pays(lanes, members, level + 1, gathered);
             }
         }
         Some(saving)

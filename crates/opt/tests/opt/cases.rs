@@ -24,7 +24,9 @@ fn settings(line: &str) -> Settings {
             (_, Ok(target)) => settings.optimizer.validation.target = target,
             ("illegal", _) => (settings.optimizer.validates_input, settings.compares) = (false, false),
             ("no-compare", _) => settings.compares = false,
-            _ => settings.optimizer.steps.push(Step::all().iter().find(|step| step.flag() == word).expect(word).clone()),
+            _ => {
+                settings.optimizer.steps.push(Step::all().iter().find(|step| step.flag() == word).expect(word).clone())
+            }
         }
     }
     settings
@@ -36,7 +38,9 @@ fn listing(result: &Module<'_>, case: &str) -> Vec<String> {
     let text = String::from_utf8(disassemble(result, &options)).unwrap();
     let is_whole = case.contains("OpMemoryModel");
     let is_boilerplate = |line: &&str| {
-        let is_given = |given: &str| given == *line || line.starts_with("OpEntryPoint") && line.starts_with(given) && !given.is_empty();
+        let is_given = |given: &str| {
+            given == *line || line.starts_with("OpEntryPoint") && line.starts_with(given) && !given.is_empty()
+        };
         line.starts_with("OpName")
             || line.ends_with("OpExtInstImport \"GLSL.std.450\"")
             || defined_by(line).and_then(constant_named).is_some()

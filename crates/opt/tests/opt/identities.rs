@@ -20,7 +20,8 @@ impl Writer {
     fn expression<'a>(&mut self, tokens: &mut impl Iterator<Item = &'a str>) -> Option<(String, &'static str)> {
         let token = tokens.next().filter(|&token| token != ")")?;
         let leaf = |ty| Some((format!("%{token}"), ty));
-        let number = |ty| Some((format!("%{ty}_{}", token.trim_end_matches(".0").replace('-', "n").replace('.', "_")), ty));
+        let number =
+            |ty| Some((format!("%{ty}_{}", token.trim_end_matches(".0").replace('-', "n").replace('.', "_")), ty));
         match token {
             "(" => {}
             "a" | "b" => return leaf("uint"),
@@ -40,7 +41,11 @@ impl Writer {
             _ => types[0],
         };
         self.count += 1;
-        let op = if glsl::Op::from_name(name).is_some() { format!("ExtInst %{ty} %glsl {name}") } else { format!("{name} %{ty}") };
+        let op = if glsl::Op::from_name(name).is_some() {
+            format!("ExtInst %{ty} %glsl {name}")
+        } else {
+            format!("{name} %{ty}")
+        };
         writeln!(self.text, "%t{} = Op{op} {}", self.count, operands.join(" ")).unwrap();
         if !self.decoration.is_empty() {
             writeln!(self.text, "OpDecorate %t{} {}", self.count, self.decoration).unwrap();
@@ -72,7 +77,9 @@ fn shader(expression: &str) -> String {
 fn print(module: &Module<'_>, id: Id) -> String {
     let inst = module.definition(id).unwrap();
     let name = String::from_utf8_lossy(module.name(id).unwrap_or_default());
-    let call = |name: String, first| format!("({name} {})", Vec::from_iter(inst.ids_from(first).map(|id| print(module, id))).join(" "));
+    let call = |name: String, first| {
+        format!("({name} {})", Vec::from_iter(inst.ids_from(first).map(|id| print(module, id))).join(" "))
+    };
     match (inst.op(), module.constant_u32(id), module.constant_u32(inst.id(4))) {
         _ if name.len() == 1 || matches!(inst.op(), Op::ConstantTrue | Op::ConstantFalse) => name.into(),
         (_, Some(77), _) => "true".into(),
@@ -88,7 +95,8 @@ fn print(module: &Module<'_>, id: Id) -> String {
 
 fn simplified(expression: &str) -> String {
     let input = Module::from_words(module(&shader(expression), Target::VULKAN_1_1)).unwrap();
-    let result = input.optimize(Level::Performance, Target::VULKAN_1_1).unwrap_or_else(|error| panic!("{expression}: {error}"));
+    let result =
+        input.optimize(Level::Performance, Target::VULKAN_1_1).unwrap_or_else(|error| panic!("{expression}: {error}"));
     let result = Module::from_words(result).unwrap();
     if !expression.starts_with("fast") {
         assert_same_results(&input, &result, expression);

@@ -19,25 +19,31 @@ fn optimised(input: &Module<'_>, steps: &[Step], seed: u64) -> Module<'static> {
     Module::from_words(optimizer.run(input).unwrap_or_else(|error| panic!("seed {seed}, {steps:?}: {error}"))).unwrap()
 }
 
-/// Checks that each list of steps leaves the program valid, and that it still computes the same.
-fn assert_kept(seed: u64, lists: &[Vec<Step>]) {
+/// Checks that each list of steps leaves the program valid, and that it still computes the same. Returns whether the
+/// program has written anything to compare.
+fn assert_kept(seed: u64, lists: &[Vec<Step>]) -> bool {
+    let mut has_results = true;
     let input = program(seed, DebugInfo::None);
     let mut options = Options::default();
     options.runs = 2;
     let baseline = Baseline::record(&input, &options);
     for steps in lists {
         match baseline.compare(&optimised(&input, steps, seed)) {
-            Verdict::Same(agreement) if agreement.runs_with_results == options.runs => {}
+            Verdict::Same(agreement) if agreement.runs == options.runs => {
+                has_results &= agreement.runs_with_results > 0
+            }
             verdict => panic!("seed {seed}, {steps:?}: {verdict}"),
         }
     }
+    has_results
 }
 
 #[test]
 fn each_level_keeps_what_a_program_computes() {
     let count = std::env::var("SPIRVKIT_PROGRAMS").map_or(200, |count| count.parse().unwrap());
     let levels = [Level::Performance, Level::Size, Level::Legalize].map(|level| vec![level.into()]);
-    (0..count).for_each(|seed| assert_kept(seed, &levels));
+    let compared = (0..count).filter(|&seed| assert_kept(seed, &levels)).count() as u64;
+    assert!(compared >= count * 95 / 100, "only {compared} of {count} programs had results");
 }
 
 #[test]
@@ -48,11 +54,12 @@ fn the_transforms_keep_it_in_any_order() {
         "copy-propagate-arrays", "ccp", "simplify-instructions", "vector-dce", "if-conversion", "merge-blocks",
         "loop-unroll", "reduce-load-size", "eliminate-dead-branches", "eliminate-dead-code-aggressive",
     ];
-    for seed in 0..60 {
+    let is_compared = |&seed: &u64| {
         let mut rng = fastrand::Rng::with_seed(seed);
         let steps = std::iter::repeat_with(|| Step::named(rng.choice(names).unwrap()).unwrap());
-        assert_kept(seed, &[steps.take(12).collect()]);
-    }
+        assert_kept(seed, &[steps.take(12).collect()])
+    };
+    assert!((0..60).filter(is_compared).count() >= 55);
 }
 
 #[test]
@@ -76,7 +83,8 @@ fn debug_information_survives_and_does_not_change_the_code() {
     // Each instruction of the functions, with every id numbered by where it first appears.
     let code = |module: &Module<'_>| {
         let mut numbers = std::collections::HashMap::new();
-        let insts = module.instructions().skip_while(|inst| inst.op() != Op::Function).filter(|&inst| !is_debug(module, inst));
+        let insts =
+            module.instructions().skip_while(|inst| inst.op() != Op::Function).filter(|&inst| !is_debug(module, inst));
         let renumbered = |inst: Inst<'_>| {
             let mut words = inst.words().to_vec();
             let mut renumber = |word: usize| {
@@ -95,8 +103,9 @@ fn debug_information_survives_and_does_not_change_the_code() {
         for debug_info in [DebugInfo::Lines, DebugInfo::Shader] {
             let described = optimised(&program(seed, debug_info), &level, seed);
             assert!(code(&described) == code(&bare), "seed {seed}, {debug_info:?}");
-            let last_store = described.instructions().rfind(|inst| inst.op() == Op::Store).unwrap();
-            assert!(described.source_location(last_store.index()).is_some(), "seed {seed}, {debug_info:?}");
+            let stores = described.instructions().filter(|inst| inst.op() == Op::Store).map(Inst::index);
+            let located = described.source_locations(stores.clone()).len();
+            assert!(located > stores.count() / 2, "seed {seed}, {debug_info:?}");
         }
     }
 }

@@ -35,11 +35,15 @@ pub(crate) fn constant_named(id: &str) -> Option<String> {
 
 /// The section of a line that stands before the first `OpFunction`, unless it is code.
 fn section_of(line: &str) -> Option<Section> {
-    let is_local_debug_info = ["Scope", "Line", "Declare", "Value", "FunctionDefinition"].iter().any(|it| line.contains(&format!(" Debug{it} ")));
+    let is_local_debug_info = ["Scope", "Line", "Declare", "Value", "FunctionDefinition"]
+        .iter()
+        .any(|it| line.contains(&format!(" Debug{it} ")));
     match (op_of(line), Placement::of(op_of(line))) {
         (Op::MemoryModel, _) => Some(Section::MemoryModel),
         (_, Placement::In(section)) => Some(section),
-        (_, Placement::GlobalOrBlock) if !line.split_whitespace().any(|word| word == "Function") => Some(Section::Globals),
+        (_, Placement::GlobalOrBlock) if !line.split_whitespace().any(|word| word == "Function") => {
+            Some(Section::Globals)
+        }
         (Op::ExtInst, _) if line.contains(" Debug") && !is_local_debug_info => Some(Section::Globals),
         _ => None,
     }
@@ -49,23 +53,31 @@ fn section_of(line: &str) -> Option<Section> {
 pub(crate) fn module(case: &str, target: Target) -> Vec<u32> {
     let is_whole = case.contains("OpMemoryModel");
     let lines: Vec<&str> = instructions(if is_whole { "" } else { PRELUDE }).chain(instructions(case)).collect();
-    let (top, functions) = lines.split_at(lines.iter().position(|line| op_of(line) == Op::Function).unwrap_or(lines.len()));
+    let (top, functions) =
+        lines.split_at(lines.iter().position(|line| op_of(line) == Op::Function).unwrap_or(lines.len()));
     let defined: BTreeSet<&str> = lines.iter().filter_map(|line| defined_by(line)).collect();
 
     let mut declarations: Vec<(Section, String)> = Vec::new();
-    let mut constants: BTreeSet<&str> = lines.iter().flat_map(|line| line.split_whitespace()).filter(|id| !defined.contains(id)).collect();
+    let constants: BTreeSet<&str> =
+        lines.iter().flat_map(|line| line.split_whitespace()).filter(|id| !defined.contains(id)).collect();
     for (line, section) in top.iter().filter_map(|line| Some((*line, section_of(line)?))) {
         declarations.push((section, line.to_owned()));
-        let of_this_type = constants.extract_if(.., |id| id.split_once('_').map(|(ty, _)| ty) == defined_by(line));
+        let of_this_type =
+            constants.iter().copied().filter(|id| id.split_once('_').map(|(ty, _)| ty) == defined_by(line));
         declarations.extend(of_this_type.filter_map(constant_named).map(|constant| (section, constant)));
     }
     let wrapper = ["%main", "%entry"].into_iter().filter(|_| !is_whole);
-    declarations.extend(defined.iter().copied().chain(wrapper).map(|id| (Section::Names, format!("OpName {id} \"{}\"", &id[1..]))));
+    declarations.extend(
+        defined.iter().copied().chain(wrapper).map(|id| (Section::Names, format!("OpName {id} \"{}\"", &id[1..]))),
+    );
     declarations.sort_by_key(|&(section, _)| section);
     if !is_whole && target.spirv_version() >= spirvkit_core::grammar::Version::V1_4 {
         let variables = top.iter().filter(|line| op_of(line) == Op::Variable && section_of(line).is_some());
         let interface: String = variables.filter_map(|line| defined_by(line)).flat_map(|id| [" ", id]).collect();
-        declarations.iter_mut().filter(|(section, _)| *section == Section::EntryPoints).for_each(|(_, line)| *line += &interface);
+        declarations
+            .iter_mut()
+            .filter(|(section, _)| *section == Section::EntryPoints)
+            .for_each(|(_, line)| *line += &interface);
     }
 
     let mut text: Vec<&str> = declarations.iter().map(|(_, line)| &line[..]).collect();
@@ -95,7 +107,9 @@ pub(crate) fn assert_snapshot(path: &std::path::Path, text: &str) {
     let old = std::fs::read_to_string(path).unwrap();
     if std::env::var_os("BLESS").is_some() {
         std::fs::write(path, text).unwrap();
-    } else if let Some((number, (expected, got))) = (1..).zip(old.lines().chain([""]).zip(text.lines().chain([""]))).find(|(_, (a, b))| a != b) {
+    } else if let Some((number, (expected, got))) =
+        (1..).zip(old.lines().chain([""]).zip(text.lines().chain([""]))).find(|(_, (a, b))| a != b)
+    {
         panic!("{}:{number}: expected `{expected}`, got `{got}`; BLESS=1 rewrites the file", path.display());
     }
 }

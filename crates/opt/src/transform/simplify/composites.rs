@@ -216,7 +216,9 @@ impl Simplifier<'_, '_> {
 
 /// The vectors that are the rows of a matrix with these `columns`, if it has been gathered from such vectors.
 fn transposed_rows(ir: &mut Ir<'_>, ty: Value, columns: &[Value]) -> Option<Values> {
-    if ir.op(ty) != Op::TypeMatrix || columns.iter().any(|&column| ir.op(column) != Op::CompositeConstruct) {
+    if ir.op(ty) != Op::TypeMatrix
+        || columns.iter().any(|&column| !matches!(ir.op(column), Op::CompositeConstruct | Op::VectorShuffle))
+    {
         return None;
     }
     let rows: Values = lanes_of(ir, *columns.first()?)?.iter().map(|lane| lane.source.some()).collect::<Option<_>>()?;
