@@ -32,6 +32,9 @@ pub enum Level {
 const GROWTH_FACTOR: usize = 4;
 const GROWTH_ALLOWANCE: usize = 8_000;
 
+/// A function of at most this many instructions is inlined outside the budget, since each call adds only so much.
+const SMALL_FUNCTION: usize = 24;
+
 /// How many instructions legalisation may copy by inlining, and again by unrolling.
 pub(crate) const LEGALISATION_LIMIT: usize = 2_000_000;
 
@@ -123,6 +126,8 @@ impl Schedule<'_, '_, '_> {
             });
             if may_inline && usage.sites > 0 {
                 self.optimise_function(index);
+                let size = self.runner.cx.ir.functions[index].size(&self.runner.cx.ir);
+                inliner.budget += if size <= SMALL_FUNCTION { size * usage.sites } else { 0 };
                 inliner.is_wanted[index] = self.pays_to_inline(&inliner, index);
             }
         }

@@ -82,7 +82,11 @@ fn choose(cx: &mut Context<'_>, which: Unrolling, budget: &mut usize) -> Vec<Pla
         if plans.last().is_some_and(|outer| shape.header < outer.shape.merge) {
             continue;
         }
-        let Some(trips) = shape.trips(ir, &function.blocks, flow, homes, most) else { continue };
+        let Some(trips) = shape.trips(ir, &function.blocks, flow, homes, most) else {
+            // Counting in vain takes time too, and many long loops must not each take the whole budget's worth.
+            *budget -= if is_asked_for { *budget / 64 } else { 0 };
+            continue;
+        };
         let Some(has_continues) = has_continues(flow, &shape, &trips) else { continue };
         let blocks = &function.blocks[shape.header as usize..shape.merge as usize];
         if is_asked_for || trips.count == 1 || shrinks(ir, blocks, flow, &shape, &trips, scratch.numbers.cleared()) {

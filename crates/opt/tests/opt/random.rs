@@ -97,17 +97,21 @@ fn debug_information_survives_and_does_not_change_the_code() {
         };
         insts.map(renumbered).collect::<Vec<_>>()
     };
+    let (mut stores, mut located) = (0, 0);
     for seed in 0..40 {
         let level = [[Level::Performance, Level::Size][seed as usize / 20].into()];
         let bare = optimised(&program(seed, DebugInfo::None), &level, seed);
         for debug_info in [DebugInfo::Lines, DebugInfo::Shader] {
             let described = optimised(&program(seed, debug_info), &level, seed);
             assert!(code(&described) == code(&bare), "seed {seed}, {debug_info:?}");
-            let stores = described.instructions().filter(|inst| inst.op() == Op::Store).map(Inst::index);
-            let located = described.source_locations(stores.clone()).len();
-            assert!(located > stores.count() / 2, "seed {seed}, {debug_info:?}");
+            for store in described.instructions().filter(|inst| inst.op() == Op::Store) {
+                stores += 1;
+                located += usize::from(described.source_location(store.index()).is_some());
+            }
         }
     }
+    // The programs have a few instructions that say that they have no line.
+    assert!(located > stores * 9 / 10, "{located} of {stores} stores have a line");
 }
 
 #[test]
