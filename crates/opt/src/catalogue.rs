@@ -10,7 +10,7 @@ use crate::transform::globals::{Sweep, remove_unused_globals};
 use crate::transform::unroll::{Unrolling, unroll_loops};
 use crate::transform::{
     branches, copies, dead_branches, dead_stores, loads, merge_blocks, pointers, privates, promote, propagate, returns,
-    simplify, split, tidy,
+    simplify, split,
 };
 use std::borrow::Cow;
 
@@ -86,13 +86,7 @@ fn on_code(runner: &mut Runner<'_, '_>, work: impl FnMut(&mut Runner<'_, '_>)) {
 }
 
 fn merge_returns(runner: &mut Runner<'_, '_>) {
-    on_code(runner, |runner| {
-        _ = runner.apply("merge-returns", |cx| {
-            let has_merged = !returns::has_one_return(cx) && returns::merge_returns(cx, false);
-            tidy(cx);
-            has_merged
-        })
-    });
+    on_code(runner, |runner| _ = runner.apply("merge-returns", returns::unify_returns));
 }
 
 fn localise_privates(runner: &mut Runner<'_, '_>) {

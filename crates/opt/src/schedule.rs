@@ -10,8 +10,8 @@ use crate::transform::calls::CallGraph;
 use crate::transform::inline::Inliner;
 use crate::transform::unroll::{Unrolling, unroll_loops};
 use crate::transform::{
-    arguments, branches, copies, dead_stores, loads, merge_blocks, pointers, privates, promote, propagate, simplify,
-    split, vectorise,
+    arguments, branches, copies, dead_stores, loads, merge_blocks, pointers, privates, promote, propagate, returns,
+    simplify, split, vectorise,
 };
 use spirvkit_core::grammar::FunctionControl;
 
@@ -125,6 +125,8 @@ impl Schedule<'_, '_, '_> {
                 runner.apply("inline", |cx| inliner.inline_calls(cx));
             });
             if may_inline && usage.sites > 0 {
+                // What is done to the callee once need not be done to each copy.
+                self.runner.on_function(index, |runner| _ = runner.apply("merge-returns", returns::unify_returns));
                 self.optimise_function(index);
                 let size = self.runner.cx.ir.functions[index].size(&self.runner.cx.ir);
                 inliner.budget += if size <= SMALL_FUNCTION { size * usage.sites } else { 0 };

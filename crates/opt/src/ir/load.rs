@@ -41,7 +41,7 @@ impl<'m> Ir<'m> {
         let first_loaded = module.instructions().take_while(is_preamble).count() as u32;
         let count = (module.instruction_count() - first_loaded) as usize + 1;
         // With room to spare, most modules never move their tables.
-        let capacity = count + count / 2 + 32;
+        let capacity = count + count / 4 + 16;
         let mut ir = Self {
             module,
             traits: Traits::of(module),
@@ -50,8 +50,8 @@ impl<'m> Ir<'m> {
             epilogue: Vec::new(),
             hasher: Default::default(),
             nodes: Vec::with_capacity(capacity),
-            args: Vec::with_capacity(2 * capacity),
-            literals: Vec::with_capacity(capacity),
+            args: Vec::with_capacity(capacity + capacity / 2),
+            literals: Vec::with_capacity(capacity / 2),
             replacements: Vec::with_capacity(capacity),
             has_stale_uses: false,
             types: Vec::with_capacity(module.types().len() + 8),

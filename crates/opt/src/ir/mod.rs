@@ -171,6 +171,11 @@ impl<'m> Ir<'m> {
     }
 
     fn push(&mut self, node: Node) -> Value {
+        // Nodes are most of the memory, so their table grows by less than the usual doubling.
+        if self.nodes.len() == self.nodes.capacity() {
+            self.nodes.reserve_exact(self.nodes.len() / 3);
+            self.replacements.reserve_exact(self.nodes.len() / 3);
+        }
         self.nodes.push(node);
         self.replacements.push(Value::NONE);
         Value::at(self.nodes.len() - 1)

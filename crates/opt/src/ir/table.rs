@@ -46,7 +46,7 @@ impl<T: Copy + Default> Table<T> {
     #[cold]
     fn grow(&mut self, index: usize) {
         // A quarter more keeps the cost of growing linear, and wastes less than doubling would.
-        let length = index + index / 4 + 256;
+        let length = index + index / 4 + 32;
         self.entries.reserve_exact(length - self.entries.len());
         self.entries.resize(length, (0, T::default()));
     }

@@ -1,9 +1,9 @@
 //! SSA construction: promotes local variables to values, by the algorithm of Cytron et al. (1991).
 //!
 //! Phis go on the iterated dominance frontier of the blocks that store to a variable, and a walk down the dominator
-//! tree then replaces each load with the value last stored. Two tests prune the phis: a variable that no block reads
-//! before it has written it needs none, and one whose first store dominates all its accesses needs none outside the
-//! blocks that this store dominates.
+//! tree then replaces each load with the value last stored. Three tests prune the phis. A variable that no block
+//! reads before it has written it needs none. One whose first store dominates all its accesses needs none outside the
+//! blocks that this store dominates. And none is needed after the last read, and the loops around that.
 //!
 //! An access to a part, by constant indices, becomes an `OpCompositeExtract` or an `OpCompositeInsert`.
 
@@ -18,6 +18,10 @@ const MOST_LINKS: usize = 16;
 /// The most pairs that one `OpPhi` can hold.
 const MOST_PAIRS: usize = (u16::MAX as usize - 3) / 2;
 
+/// How many pairs the phis of a function may have: so many for each of its other instructions, and a fixed number more.
+const PAIRS_PER_INSTRUCTION: usize = 8;
+const PAIR_ALLOWANCE: usize = 20_000;
+
 /// What the accesses to one variable are like.
 #[derive(Clone, Default)]
 struct Candidate {
@@ -28,6 +32,7 @@ struct Candidate {
     is_accessed: bool,
     /// Whether some block reads it before writing all of it.
     is_live_across_blocks: bool,
+    last_read_in: BlockId,
     last_overwritten_in: Option<BlockId>,
     stored_in: SmallVec<[BlockId; 4]>,
     /// While renaming, its value, and the `DebugDeclare`s that have been passed.
@@ -120,6 +125,7 @@ impl Candidate {
 
     fn note_read(&mut self, block: BlockId, flow: &Flow) {
         self.note_access(block, false, flow);
+        self.last_read_in = block;
         self.is_live_across_blocks |= self.last_overwritten_in != Some(block);
     }
 
@@ -159,6 +165,19 @@ fn dominance_frontiers(flow: &Flow) -> Vec<SmallVec<[BlockId; 4]>> {
     frontiers
 }
 
+/// For each block, the first later one from which there is no way back to it.
+fn ends_of_outermost_loops(flow: &Flow, is_structured: bool) -> Vec<BlockId> {
+    let mut end = if is_structured { 0 } else { flow.blocks().end };
+    let own_end =
+        |block| flow.merge(block).filter(|_| flow.is_loop_header(block)).map_or(block + 1, |merge| merge.block());
+    flow.blocks()
+        .map(|block| {
+            end = end.max(own_end(block));
+            end
+        })
+        .collect()
+}
+
 /// A new phi, in `block`, for the candidate at `owner`.
 #[derive(Clone, Copy)]
 struct Placed {
@@ -180,12 +199,15 @@ fn place_phis(
         return placed;
     }
     let frontiers = dominance_frontiers(flow);
+    let ends = ends_of_outermost_loops(flow, ir.traits.is_shader);
     // Many variables and a block with many predecessors would need a number of pairs that is not linear.
-    let mut budget = 100_000 + 16 * function.size(ir);
+    let code: usize = function.blocks.iter().map(|block| 1 + block.code(ir).count()).sum();
+    let pairs: usize = function.blocks.iter().flat_map(|block| &block.phis).map(|&phi| ir.incoming(phi).len()).sum();
+    let mut budget = (PAIR_ALLOWANCE + PAIRS_PER_INSTRUCTION * code).saturating_sub(pairs);
     let mut last_owner = vec![u32::MAX; flow.blocks().len()];
     let (mut joins, mut pending) = (Vec::new(), Vec::new());
     for (owner, candidate) in (0..).zip(candidates).filter(|(_, candidate)| candidate.may_need_phis()) {
-        if budget == 0 {
+        if budget == 0 && !(is_legalising && ir.ty(ir.pointee(candidate.variable)).holds_resource()) {
             candidate.is_promotable = false;
             continue;
         }
@@ -194,7 +216,10 @@ fn place_phis(
         while let Some(block) = pending.pop() {
             for &join in &frontiers[block as usize] {
                 let is_inside = candidate.confined_to.is_none_or(|first| first != join && flow.dominates(first, join));
-                if is_inside && std::mem::replace(&mut last_owner[join as usize], owner) != owner {
+                if is_inside
+                    && join < ends[candidate.last_read_in as usize]
+                    && std::mem::replace(&mut last_owner[join as usize], owner) != owner
+                {
                     joins.push(join);
                     pending.push(join);
                 }

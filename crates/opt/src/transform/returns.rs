@@ -19,8 +19,17 @@ struct Landing {
     arrivals: Vec<[Value; 2]>,
 }
 
+/// Gives the function one return if it has several, and returns whether it has changed.
+pub(crate) fn unify_returns(cx: &mut Context<'_>) -> bool {
+    let has_merged = !has_one_return(cx) && merge_returns(cx, false);
+    if has_merged {
+        super::tidy(cx);
+    }
+    has_merged
+}
+
 /// Whether the only return of the function is in its last block, outside every construct.
-pub(crate) fn has_one_return(cx: &Context<'_>) -> bool {
+fn has_one_return(cx: &Context<'_>) -> bool {
     let returns = |block: &Block| matches!(cx.ir.op(block.terminator), Op::Return | Op::ReturnValue);
     let last = cx.flow.blocks().end - 1;
     cx.function.blocks.iter().position(returns) == Some(last as usize) && cx.flow.nest(last).parent.is_none()
@@ -29,7 +38,7 @@ pub(crate) fn has_one_return(cx: &Context<'_>) -> bool {
 /// Leaves the function with one return, in its last block and outside every construct, and says whether it has that
 /// shape now. With `ends_too`, an `OpUnreachable` also leads there, as it must in a continue construct. The caller
 /// [tidies](super::tidy) the function, once it is where it will stay.
-pub(crate) fn merge_returns(cx: &mut Context<'_>, ends_too: bool) -> bool {
+pub(super) fn merge_returns(cx: &mut Context<'_>, ends_too: bool) -> bool {
     let Context { ir, function, flow, .. } = cx;
     let is_exit = |&block: &BlockId| match ir.op(function.blocks[block as usize].terminator) {
         Op::Return | Op::ReturnValue => true,
