@@ -1,8 +1,10 @@
 //! What the benchmark programs share. Each job says whether it succeeded.
 
 mod reference;
+mod reference_optimizer;
 
 pub use reference::Reference;
+pub use reference_optimizer::ReferenceOptimizer;
 
 use anyhow::{Result, ensure};
 use rspirv::binary::Assemble;

@@ -7,6 +7,7 @@
 mod build;
 mod corpus;
 mod graph;
+mod optimise;
 mod read;
 mod reflect;
 mod text;
@@ -26,6 +27,7 @@ const JOBS: &[(&str, Job)] = &[
     ("build", build::run),
     ("dis", text::disassembly),
     ("graph", graph::run),
+    ("optimise", optimise::run),
     ("read", read::run),
     ("reflect", reflect::run),
     ("validate", validate::run),
@@ -56,6 +58,8 @@ struct Arguments {
 struct Bench {
     corpus: Corpus,
     reference: Reference,
+    /// Where the reference is installed.
+    prefix: PathBuf,
     /// spirvkit's C library, which has the same interface.
     c_library: Option<Reference>,
     rounds: u32,
@@ -66,8 +70,9 @@ fn main() -> Result<()> {
     let Arguments { folder, jobs, reference, c_library, rounds, alone } = Arguments::parse();
     let names: Vec<&str> = JOBS.iter().map(|(name, _)| *name).collect();
     ensure!(jobs.iter().all(|job| names.contains(&job.as_str())), "the jobs are {}", names.join(", "));
+    let prefix = reference.clone();
     let (reference, c_library) = (Reference::load(&reference)?, c_library.as_deref().map(Reference::load).transpose()?);
-    let bench = Bench { corpus: Corpus::load(&folder)?, reference, c_library, rounds, alone };
+    let bench = Bench { corpus: Corpus::load(&folder)?, reference, prefix, c_library, rounds, alone };
     println!("{} valid modules, {} instructions", bench.corpus.samples.len(), bench.corpus.instructions());
     JOBS.iter()
         .filter(|(name, _)| jobs.is_empty() || jobs.iter().any(|job| job == name))

@@ -6,9 +6,9 @@ use std::ffi::{c_int, c_void};
 use std::path::Path;
 use std::ptr::{null, null_mut};
 
-type Handle = *mut c_void;
+pub(crate) type Handle = *mut c_void;
 
-const UNIVERSAL_1_6: c_int = 24;
+pub(crate) const UNIVERSAL_1_6: c_int = 24;
 const INDENT_AND_FRIENDLY_NAMES: u32 = 1 << 3 | 1 << 6;
 
 #[repr(C)]

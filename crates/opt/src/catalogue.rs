@@ -38,6 +38,7 @@ pub(crate) static STEPS: &[Step] = steps! {
     "--remove-duplicates", "Merge equal types, constants, imports, capabilities and decorations" => [Graph(|graph, _| passes::remove_duplicates(graph))];
     "--compact-ids", "Number the ids from 1 without gaps" => [Graph(compact_ids)];
 
+    "--structurize", "Turn any control flow into structured control flow" => [Code(schedule::structurise)];
     "--merge-return", "Give each function one return" => [Code(merge_returns)];
     "--inline-entry-points-exhaustive", "Inline every call" => [Code(|runner| schedule::inline_where(runner, |_, _| true))];
     "--inline-entry-points-opaque", "Inline the calls that pass or return a resource" => [Code(|runner| schedule::inline_where(runner, schedule::passes_resources))];
@@ -138,7 +139,7 @@ fn eliminate_dead_components(runner: &mut Runner<'_, '_>) {
 
 fn convert_selections(runner: &mut Runner<'_, '_>) {
     on_code(runner, |runner| {
-        _ = runner.apply("branches", |cx| branches::simplify_branches(cx, Level::Performance.most_speculation()))
+        _ = runner.apply("branches", |cx| branches::simplify_branches(cx, Some(Level::Performance.most_speculation())))
     });
 }
 

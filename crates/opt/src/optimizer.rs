@@ -1,6 +1,6 @@
 //! Runs a list of steps on a module, converting it between words, the graph and the IR as they need.
 
-use crate::ir::{Ir, Unloadable};
+use crate::ir::{Input, Ir, Unloadable};
 use crate::runner::Runner;
 use crate::step::Action;
 use crate::{Error, Level, Preserve, Step, passes};
@@ -196,8 +196,13 @@ impl Optimizer {
         self.steps.iter().any(|step| step.flag() == legalisation.flag())
     }
 
+    /// Whether the input is validated. It cannot be before it has been structured.
+    fn checks_input(&self) -> bool {
+        self.validates_input && !self.steps.iter().any(structures)
+    }
+
     fn run_with(&self, input: &Module<'_>, mut observer: Option<&mut Observer<'_>>) -> Result<Vec<u32>, Error> {
-        if self.validates_input {
+        if self.checks_input() {
             let mut options = self.validation;
             options.before_hlsl_legalization |= self.legalises();
             input.validate(options).map_err(Error::Input)?;
@@ -206,8 +211,9 @@ impl Optimizer {
             self.steps.iter().flat_map(|step| step.actions.iter().map(move |action| (step, action))).collect();
         let mut module = Cow::Borrowed(input);
         let mut unresolved = None;
-        let mut groups =
-            work.chunk_by(|a, b| matches!(a.1, Action::Code(_)) == matches!(b.1, Action::Code(_))).peekable();
+        let mut groups = work
+            .chunk_by(|a, b| matches!(a.1, Action::Code(_)) == matches!(b.1, Action::Code(_)) && !structures(b.0))
+            .peekable();
         while let Some(group) = groups.next() {
             let step = group[0].0;
             let words = if let Action::Code(_) = group[0].1 {
@@ -269,8 +275,13 @@ impl Optimizer {
         };
         // The optimiser's own passes keep a module valid, but the user's may not.
         let is_own = |step: &Step| !step.actions.iter().any(|action| matches!(action, Action::Closure(_)));
-        let is_validated = self.validates_input && (is_input || self.steps.iter().all(is_own));
-        let ir = match Ir::load(module).and_then(|mut ir| ir.verify(is_validated).map(|()| ir)) {
+        let is_validated = self.checks_input() && (is_input || self.steps.iter().all(is_own));
+        let input = match is_validated {
+            _ if structures(group[0].0) => Input::Unstructured,
+            true => Input::Validated,
+            false => Input::Unchecked,
+        };
+        let ir = match Ir::load(module).and_then(|mut ir| ir.verify(input).map(|()| ir)) {
             Ok(ir) => ir,
             Err(Unloadable::Unsupported) => return Ok(Outcome::default()),
             Err(Unloadable::Malformed(_)) if is_validated || self.passes_for_valid(module) => {
@@ -306,7 +317,7 @@ impl Optimizer {
         if bound > self.validation.limits.id_bound && bound > input.header().bound {
             words = compacted(&words).unwrap_or(words);
         }
-        let is_known_valid = self.validates_input && !self.legalises() && words == input.words();
+        let is_known_valid = self.checks_input() && !self.legalises() && words == input.words();
         if unresolved.is_none() && (!self.validates_result || is_known_valid) {
             return Ok(words);
         }
@@ -326,6 +337,10 @@ struct Outcome {
     words: Option<Vec<u32>>,
     /// A resource that legalisation has left in a variable or a phi.
     unresolved: Option<Diagnostic>,
+}
+
+fn structures(step: &Step) -> bool {
+    step.flag() == "--structurize"
 }
 
 fn failure(step: &Step, error: spirvkit_graph::Error) -> Error {

@@ -5,7 +5,9 @@
 //! that go on only while a transform has made work for an earlier one.
 
 use crate::ir::{Class, Function, Ir, Space, Value};
+use crate::rules;
 use crate::runner::Runner;
+use crate::transform::MOST_DEPTH;
 use crate::transform::calls::CallGraph;
 use crate::transform::inline::Inliner;
 use crate::transform::unroll::{Unrolling, unroll_loops};
@@ -13,6 +15,7 @@ use crate::transform::{
     arguments, branches, copies, dead_stores, loads, merge_blocks, pointers, privates, promote, propagate, returns,
     simplify, split, vectorise,
 };
+use spirvkit_core::Diagnostic;
 use spirvkit_core::grammar::FunctionControl;
 
 /// What the optimiser aims for.
@@ -85,7 +88,7 @@ pub(crate) fn optimise(runner: &mut Runner<'_, '_>, level: Level) {
 
 fn refuse_growth(runner: &mut Runner<'_, '_>) {
     let message = format!("inlining every call would copy more than {LEGALISATION_LIMIT} instructions");
-    runner.refusal = Some(spirvkit_core::Diagnostic::new(&crate::rules::LIMIT, None, message));
+    runner.refusal = Some(Diagnostic::new(&rules::LIMIT, None, message));
 }
 
 /// Whether the function is marked `DontInline`.
@@ -236,7 +239,7 @@ fn optimise_open(runner: &mut Runner<'_, '_>, level: Level, unrolling_budget: &m
         }
         has_more |= runner.apply("widen-loads", loads::widen_loads);
         runner.apply("merge-blocks", merge_blocks::merge_blocks);
-        if runner.apply("branches", |cx| branches::simplify_branches(cx, level.most_speculation())) {
+        if runner.apply("branches", |cx| branches::simplify_branches(cx, Some(level.most_speculation()))) {
             runner.apply("merge-blocks", merge_blocks::merge_blocks);
             has_more = true;
         }
@@ -259,6 +262,29 @@ fn optimise_open(runner: &mut Runner<'_, '_>, level: Level, unrolling_budget: &m
         if !has_more {
             break;
         }
+    }
+}
+
+/// Structures the functions that are not, and removes what that has added and does not need.
+pub(crate) fn structurise(runner: &mut Runner<'_, '_>) {
+    // Even a function that is structured may have had its blocks in the wrong order.
+    runner.has_changed = true;
+    for index in std::mem::take(&mut runner.cx.ir.unstructured) {
+        runner.on_function(index, |runner| {
+            runner.apply("structurize", crate::transform::structurise::structurise);
+            if runner.cx.flow.blocks().any(|block| runner.cx.flow.nest(block).depth > MOST_DEPTH) {
+                let message = format!("structuring a function would nest more than {MOST_DEPTH} constructs");
+                runner.refusal = Some(Diagnostic::new(&rules::LIMIT, None, message));
+                return;
+            }
+            runner.apply("ssa", |cx| promote::promote_variables(cx, false));
+            runner.eliminate_dead_code();
+            for _ in 0..2 {
+                runner.apply("merge-blocks", merge_blocks::merge_blocks);
+                runner.apply("branches", |cx| branches::simplify_branches(cx, None));
+            }
+            runner.apply("merge-blocks", merge_blocks::merge_blocks);
+        });
     }
 }
 

@@ -43,6 +43,11 @@ impl Block {
         self.body.iter().copied().filter(|&inst| ir[inst].class != Class::Debug)
     }
 
+    /// Takes out its `DebugFunctionDefinition`, which belongs only in the entry block of its own function.
+    pub(crate) fn take_definitions(&mut self, ir: &Ir<'_>) -> Vec<Value> {
+        self.body.extract_if(.., |&mut inst| ir[inst].class == Class::Debug && ir.described(inst).is_none()).collect()
+    }
+
     /// How many instructions it has, without debug information.
     pub(crate) fn size(&self, ir: &Ir<'_>) -> usize {
         let label_and_terminator = 2;

@@ -61,6 +61,7 @@ impl<'m> Ir<'m> {
             preamble_values: Default::default(),
             glsl_set: Value::NONE,
             has_lost_blocks: false,
+            unstructured: Vec::new(),
             dropped: Vec::new(),
         };
         ir.nodes.resize(count, Node::default());

@@ -42,6 +42,7 @@ pub(crate) use node::{Flags, Node, Value, as_glsl, glsl};
 pub(crate) use table::Table;
 pub(crate) use traits::{FastMath, Traits};
 pub(crate) use types::{Holds, TypeInfo};
+pub(crate) use verify::Input;
 
 use debug::Locations;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
@@ -88,6 +89,8 @@ pub(crate) struct Ir<'m> {
     glsl_set: Value,
     /// Whether [verifying](Self::verify) has dropped blocks that nothing leads to, which phis may still name.
     pub has_lost_blocks: bool,
+    /// The positions of the functions that [verifying](Self::verify) has found not to be structured.
+    pub unstructured: Vec<usize>,
     /// The strings and imports that are not to be written, in ascending order.
     pub dropped: Vec<Id>,
 }

@@ -10,10 +10,20 @@ use spirvkit_core::grammar::Op;
 /// Where a value is defined: its block, and its place in the order of that block.
 type Definition = (BlockId, u32);
 
+/// What is known of a module that is being verified.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Input {
+    /// Only its structure needs checking, since validators accept a few loops and selections that do not nest.
+    Validated,
+    Unchecked,
+    /// A function that is not structured loses its merge instructions, and is noted for the structuriser.
+    Unstructured,
+}
+
 impl Ir<'_> {
-    /// Checks every declaration and function. If the module `is_validated`, only its structure needs checking, since
-    /// validators accept a few loops and selections that do not nest.
-    pub(crate) fn verify(&mut self, is_validated: bool) -> Result<(), Unloadable> {
+    /// Checks every declaration and function.
+    pub(crate) fn verify(&mut self, input: Input) -> Result<(), Unloadable> {
+        let is_validated = input == Input::Validated;
         let is_global = |arg: &Value| self.is_global(*arg);
         for &global in self.globals.iter().filter(|_| !is_validated) {
             let needs_globals = self.debug_op(global).is_none();
@@ -32,7 +42,15 @@ impl Ir<'_> {
             self.verify_labels(&function, definitions.cleared())?;
             let count = function.blocks.len();
             flow.compute(self, &mut function);
-            self.verify_structure(&function, &flow)?;
+            let structure = self.verify_structure(&function, &flow);
+            if input == Input::Unstructured && (structure.is_err() || !self.has_only_proper_branches(&function, &flow))
+            {
+                function.blocks.iter_mut().for_each(|block| block.merge = Value::NONE);
+                flow.compute(self, &mut function);
+                self.unstructured.push(index);
+            } else {
+                structure?;
+            }
             if !is_validated {
                 self.verify_dominance(&function, &flow, definitions.cleared())?;
             }
@@ -106,6 +124,29 @@ impl Ir<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether each block has the merge instruction that it needs, and leaves its construct only in the ways that
+    /// SPIR-V allows.
+    fn has_only_proper_branches(&self, function: &Function, flow: &Flow) -> bool {
+        flow.blocks().zip(&function.blocks).all(|(position, block)| {
+            let targets = flow.successors(position);
+            let level = flow.merge(position).map_or(flow.nest(position).parent, |_| Some(position));
+            let leaves = |&target: &BlockId| {
+                flow.is_jump(position, target) || level.is_some() && flow.nest(target).merge_of == level
+            };
+            let stays = |&target: &BlockId| {
+                let is_case = level.is_some_and(|header| flow.successors(header).contains(&target));
+                let has_one_way_in = flow.predecessors(target).iter().filter(|&&source| source < target).count() == 1;
+                let is_next =
+                    target > position && flow.nest(target).merge_of.is_none() && flow.nest(target).parent == level;
+                is_next && (has_one_way_in || is_case || flow.nest(target).continue_of.is_some())
+                    || target == position && flow.is_loop_header(target)
+            };
+            let needs_merge =
+                self.op(block.terminator) == Op::Switch || targets.len() > 1 && !targets.iter().any(leaves);
+            (block.merge != Value::NONE || !needs_merge) && targets.iter().all(|target| leaves(target) || stays(target))
+        })
     }
 
     fn verify_dominance(

@@ -29,8 +29,8 @@ struct Rewirer<'a, 'm> {
 type Arm = SmallVec<[BlockId; MOST_ARM_BLOCKS]>;
 
 /// Simplifies the branches of the function. A selection becomes `OpSelect`s if its arms cost at most `most_cost`,
-/// where a simple instruction costs one.
-pub(crate) fn simplify_branches(cx: &mut Context<'_>, most_cost: usize) -> bool {
+/// where a simple instruction costs one. With no such cost, none does.
+pub(crate) fn simplify_branches(cx: &mut Context<'_>, most_cost: Option<usize>) -> bool {
     let Context { ir, function, flow, .. } = cx;
     if !flow.is_regular || !ir.traits.is_shader || flow.blocks().len() < 3 {
         return false;
@@ -40,7 +40,7 @@ pub(crate) fn simplify_branches(cx: &mut Context<'_>, most_cost: usize) -> bool 
     let mut rewirer = Rewirer { ir, blocks: &mut function.blocks, flow, entries, is_declared, has_changed: false };
     for block in flow.blocks().rev().filter(|&block| flow.is_reachable(block)) {
         match rewirer.ir.op(rewirer.blocks[block as usize].terminator) {
-            Op::BranchConditional if rewirer.convert_to_selects(block, most_cost).is_none() => {
+            Op::BranchConditional if most_cost.and_then(|most| rewirer.convert_to_selects(block, most)).is_none() => {
                 rewirer.skip_empty_arms(block);
                 rewirer.drop_selection_around_jump(block);
             }

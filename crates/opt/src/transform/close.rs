@@ -8,7 +8,7 @@ use crate::ir::{Block, BlockId, Class, Flags, Flow, Holds, Ir, Space, Table, Val
 use spirvkit_core::grammar::Op;
 
 /// How many instructions deep a pointer or an image is computed again.
-const MOST_RECOMPUTED: u32 = 8;
+pub(super) const MOST_RECOMPUTED: u32 = 8;
 
 struct Closer<'a, 'm> {
     ir: &'a mut Ir<'m>,
@@ -88,7 +88,7 @@ impl Closer<'_, '_> {
             if self.exit_before(arg, block).is_none() {
                 continue;
             }
-            self.ir.args_mut(user)[position] = if depth > 0 && self.must_be_recomputed(arg) {
+            self.ir.args_mut(user)[position] = if depth > 0 && must_be_recomputed(self.ir, arg) {
                 let copy = self.ir.duplicate(arg);
                 self.close_args(copy, block, body, depth - 1);
                 body.push(copy);
@@ -97,15 +97,6 @@ impl Closer<'_, '_> {
                 self.through_phis(arg, block)
             };
         }
-    }
-
-    fn must_be_recomputed(&self, value: Value) -> bool {
-        let ir = &*self.ir;
-        let is_stable = match ir[value].class {
-            Class::Load => ir.space(ir.first_arg(value)) == Space::ReadOnly,
-            class => class == Class::Pure,
-        };
-        is_stable && ir.type_of(value).holds_resource()
     }
 
     /// What `value` is called in the block `user`.
@@ -129,4 +120,13 @@ impl Closer<'_, '_> {
         self.new_phis.push(phi);
         phi
     }
+}
+
+/// Whether `value` is a pointer or an image that cannot go through a phi, and has the same value if it is computed again.
+pub(super) fn must_be_recomputed(ir: &Ir<'_>, value: Value) -> bool {
+    let is_stable = match ir[value].class {
+        Class::Load => ir.space(ir.first_arg(value)) == Space::ReadOnly,
+        class => class == Class::Pure,
+    };
+    is_stable && ir.type_of(value).holds_resource()
 }

@@ -6,7 +6,7 @@
 use super::calls::{CallGraph, for_each_named_function};
 use super::returns::merge_returns;
 use super::{Context, MOST_DEPTH, tidy};
-use crate::ir::{Block, Class, Flags, Flow, Function, Ir, Table, Value, Values};
+use crate::ir::{Block, Flags, Flow, Function, Ir, Table, Value, Values};
 use spirvkit_core::grammar::Op;
 
 /// The calls of a module, and which of them are to be inlined.
@@ -253,8 +253,7 @@ fn bind(ir: &mut Ir<'_>, call: Value, callee: &mut Function) {
     if let Some(result) = callee.blocks.last().and_then(|last| ir.first_arg(last.terminator).some()) {
         ir.replace(call, result);
     }
-    let entry = &mut callee.blocks[0];
-    entry.body.retain(|&inst| ir[inst].class != Class::Debug || ir.described(inst).is_some());
+    callee.blocks[0].take_definitions(ir);
     // A variable gets its initial value on every call, so also on every trip of a loop around the call.
     let mut initialisers = Vec::new();
     for &variable in &callee.variables {

@@ -24,6 +24,7 @@ pub(crate) mod returns;
 pub(crate) mod sampled_images;
 pub(crate) mod simplify;
 pub(crate) mod split;
+pub(crate) mod structurise;
 mod tidy;
 mod trips;
 pub(crate) mod unroll;
@@ -34,7 +35,7 @@ pub(crate) use tidy::tidy;
 use crate::ir::{BlockId, Flow, Function, Ir, Table, Value};
 
 /// How deeply constructs may nest, by the specification's universal limits.
-const MOST_DEPTH: u32 = 1023;
+pub(crate) const MOST_DEPTH: u32 = 1023;
 
 /// The IR, with one function taken out of it to be worked on.
 #[derive(Debug)]

@@ -5,7 +5,7 @@
 
 use super::close::close_constructs;
 use super::{Context, MOST_DEPTH};
-use crate::ir::{Block, BlockId, Class, Flow, Function, Ir, Value, Values};
+use crate::ir::{Block, BlockId, Flow, Function, Ir, Value, Values};
 use spirvkit_core::grammar::Op;
 use std::collections::BTreeMap;
 
@@ -159,10 +159,7 @@ fn take_over_exit(
 fn wrap_body(ir: &mut Ir<'_>, function: &mut Function, end: Value) {
     let first = &mut function.blocks[0];
     let mut entry = ir.new_block(first.terminator, first.label);
-    // A `DebugFunctionDefinition` must stay in the entry block.
-    entry
-        .body
-        .extend(first.body.extract_if(.., |&mut inst| ir[inst].class == Class::Debug && ir.described(inst).is_none()));
+    entry.body = first.take_definitions(ir);
     ir.end_with_breakable(&mut entry, first.label, end);
     function.blocks.push(entry);
     let last = function.blocks.len() - 1;

@@ -4,3 +4,4 @@ mod cases;
 mod identities;
 mod random;
 mod shader;
+mod structuriser;

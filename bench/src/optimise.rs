@@ -1,0 +1,41 @@
+//! Optimisation, from bytes to words. Both sides validate the input, and spirvkit validates its result too.
+
+use crate::Bench;
+use crate::corpus::Sample;
+use crate::timing::succeeded;
+use anyhow::Result;
+use spirvkit::grammar::Op;
+use spirvkit::opt::{Level, Optimize, Step};
+use spirvkit::{Module, Target};
+use spirvkit_bench::ReferenceOptimizer;
+
+fn has_debug_info(sample: &Sample) -> bool {
+    let describes_source = |module: Module<'_>| {
+        module.has_op(Op::Line)
+            || module.instructions().any(|inst| module.ext_set_of(inst).is_some_and(|set| set.is_debug_info()))
+    };
+    Module::parse(sample.bytes()).is_ok_and(describes_source)
+}
+
+pub fn run(bench: &Bench) -> Result<()> {
+    let (described, bare): (Vec<&Sample>, Vec<&Sample>) =
+        bench.corpus.samples.iter().partition(|sample| has_debug_info(sample));
+    for level in [Level::Performance, Level::Size] {
+        let step = Step::from(level);
+        let reference = ReferenceOptimizer::load(&bench.prefix, step.flag())?;
+        let ours = |sample: &&Sample| {
+            Module::parse(sample.bytes()).is_ok_and(|module| succeeded(module.optimize(level, Target::SPV_1_6)))
+        };
+        for (samples, kind) in
+            [(&bare, "without"), (&described, "with")].into_iter().filter(|(samples, _)| !samples.is_empty())
+        {
+            bench.compare(
+                &format!("optimise with {}, {kind} debug information", step.flag()),
+                samples,
+                |sample| sample.instructions,
+                &[("spirvkit", &ours), ("SPIRV-Tools", &|sample| reference.optimize(&sample.words))],
+            );
+        }
+    }
+    Ok(())
+}
