@@ -19,16 +19,31 @@ struct Named {
 }
 
 impl Named {
+    /// Comparing the heads as blocks saves a call, and a branch on the length that would often be mispredicted.
     #[inline]
-    fn is(&self, name: &[u8], hash: u32, text: &[u8]) -> bool {
-        let rest = || text[self.start as usize..].strip_prefix(name);
-        self.hash == hash && rest().is_some_and(|rest| rest.first().is_none_or(|&next| !is_name_byte(next)))
+    fn is(&self, mention: &Mention<'_>, text: &[u8]) -> bool {
+        let (start, length) = (self.start as usize, mention.name.len());
+        self.hash == mention.hash
+            && head(text, start, length) == mention.head
+            && (length <= HEAD || text[start..].starts_with(mention.name))
+            && text.get(start + length).is_none_or(|&next| !is_name_byte(next))
     }
 
     fn name<'t>(&self, text: &'t [u8]) -> &'t [u8] {
         text[self.start as usize..].split(|&byte| !is_name_byte(byte)).next().unwrap_or_default()
     }
 }
+
+/// A name where it stands in the text, ready to be looked up.
+struct Mention<'t> {
+    name: &'t [u8],
+    start: usize,
+    head: Head,
+    hash: u32,
+}
+
+/// The first [`HEAD`] bytes of a name, with zeros after its end.
+type Head = [u64; HEAD / 8];
 
 /// Ids are numbered from 1 in the order in which the text first mentions them.
 pub(super) struct Ids<'t> {
@@ -70,15 +85,16 @@ impl<'t> Ids<'t> {
 
     #[inline(never)]
     fn of_name(&mut self, name: &[u8], start: usize) -> Option<Id> {
-        let hash = hash(&self.hasher, self.text, start, name.len());
-        match self.named.find(spread(hash), |named| named.is(name, hash, self.text)) {
+        let head = head(self.text, start, name.len());
+        let mention = Mention { name, start, head, hash: hash(&self.hasher, head, name) };
+        match self.named.find(spread(mention.hash), |named| named.is(&mention, self.text)) {
             Some(named) => Some(named.id),
-            None => self.of_new_name(name, start, hash),
+            None => self.of_new_name(&mention),
         }
     }
 
     #[inline(never)]
-    fn of_new_name(&mut self, name: &[u8], start: usize, hash: u32) -> Option<Id> {
+    fn of_new_name(&mut self, &Mention { name, start, hash, .. }: &Mention<'_>) -> Option<Id> {
         let is_name = name.iter().fold(!name.is_empty(), |valid, &byte| valid & is_name_byte(byte));
         let id = is_name.then(|| self.allocate(name))?;
         self.named.insert_unique(spread(hash), Named { start: start as u32, hash, id }, |named| spread(named.hash));
@@ -129,16 +145,21 @@ fn window<const N: usize>(text: &[u8], start: usize) -> [u8; N] {
     text[start..].first_chunk().copied().unwrap_or_else(|| padded(&text[start..]))
 }
 
-#[inline(always)]
-fn hash(seed: &DefaultHashBuilder, text: &[u8], start: usize, length: usize) -> u32 {
+/// That of the `length` bytes of `text` from `start`.
+#[inline]
+fn head(text: &[u8], start: usize, length: usize) -> Head {
     static MASKS: [[u8; HEAD]; 2] = [[0xff; HEAD], [0; HEAD]];
-    let bytes: [u128; 2] = bytemuck::cast(window::<HEAD>(text, start));
-    let mask: [u128; 2] = bytemuck::cast(window::<HEAD>(MASKS.as_flattened(), HEAD.saturating_sub(length)));
+    let bytes: Head = bytemuck::cast(window::<HEAD>(text, start));
+    let mask: Head = bytemuck::cast(window::<HEAD>(MASKS.as_flattened(), HEAD.saturating_sub(length)));
+    std::array::from_fn(|index| bytes[index] & mask[index])
+}
+
+#[inline]
+fn hash(seed: &DefaultHashBuilder, head: Head, name: &[u8]) -> u32 {
     let mut hasher = seed.build_hasher();
-    hasher.write_u128(bytes[0] & mask[0]);
-    hasher.write_u128(bytes[1] & mask[1]);
-    if length > HEAD {
-        hasher.write(&text[start + HEAD..start + length]);
+    bytemuck::cast::<Head, [u128; 2]>(head).into_iter().for_each(|half| hasher.write_u128(half));
+    if let Some(tail @ [_, ..]) = name.get(HEAD..) {
+        hasher.write(tail);
     }
     hasher.finish() as u32
 }

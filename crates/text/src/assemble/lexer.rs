@@ -1,7 +1,8 @@
 //! Splits assembly into tokens.
 //!
-//! It works ahead of the assembler in blocks of 64 bytes. Where a block has only words and blanks, a bit mask gives the
-//! edges of all of its tokens at once. Strings, comments and punctuation are read a token at a time.
+//! It works ahead of the assembler in blocks of 64 bytes. Where a block has only words, blanks and simple strings, a
+//! bit mask gives the edges of all of its tokens at once, as in simdjson. Comments, punctuation, escapes and long strings
+//! are read a token at a time.
 
 use std::ops::Range;
 
@@ -123,7 +124,7 @@ impl<'t> Lexer<'t> {
                 let changes = (solid ^ ((solid << 1) | (tail as u64 % 2))) & u64::MAX.unbounded_shr(64 - plain);
                 tail += list_bits(changes, position as u32, room);
                 position += plain as usize;
-                if plain as usize == BLOCK {
+                if plain as usize >= BLOCK / 4 {
                     continue;
                 }
             }
@@ -161,16 +162,19 @@ fn is_punctuation(byte: u8) -> bool {
     (byte == b',') | (byte == b'(') | (byte == b')')
 }
 
-/// A bit for each byte that is not blank, and how many bytes come before the first that needs more thought.
+/// A bit for each byte that is part of a token, and how many bytes come before the first that needs more thought.
+///
+/// That byte is outside any string, or is the opening quote of one that does not end before it.
 #[inline(always)]
 fn classify(block: &[u8; BLOCK]) -> (u64, u32) {
     const SOLID: u8 = 0;
-    const SPECIAL: u8 = 1;
+    const QUOTE: u8 = 1;
+    const SPECIAL: u8 = 2;
     // With no branch in it, this loop compiles to vector compares.
     let mut classes = [0; BLOCK];
     for (class, &byte) in classes.iter_mut().zip(block) {
-        let special = is_punctuation(byte) | (byte == b'"') | (byte == b';') | (byte == b'\\');
-        *class = u8::from(!is_blank(byte)) << SOLID | u8::from(special) << SPECIAL;
+        let special = is_punctuation(byte) | (byte == b';') | (byte == b'\\');
+        *class = u8::from(!is_blank(byte)) << SOLID | u8::from(byte == b'"') << QUOTE | u8::from(special) << SPECIAL;
     }
     let lanes: [u64; BLOCK / 8] = bytemuck::cast(classes);
     let ones = u64::from_le_bytes([1; 8]);
@@ -178,8 +182,16 @@ fn classify(block: &[u8; BLOCK]) -> (u64, u32) {
     let gather = |bit: u8| {
         lanes.iter().rfold(0, |mask, lane| mask << 8 | (lane >> bit & ones).wrapping_mul(0x0102_0408_1020_4080) >> 56)
     };
-    let has_special = lanes.iter().fold(0, |all, lane| all | lane) & ones << SPECIAL != 0;
-    (gather(SOLID), if has_special { gather(SPECIAL).trailing_zeros() } else { BLOCK as u32 })
+    let present = lanes.iter().fold(0, |all, lane| all | lane);
+    let plain = if present & ones << SPECIAL != 0 { gather(SPECIAL).trailing_zeros() } else { BLOCK as u32 };
+    if present & ones << QUOTE == 0 {
+        return (gather(SOLID), plain);
+    }
+    let quotes = gather(QUOTE) & u64::MAX.unbounded_shr(64 - plain);
+    // A prefix sum modulo two sets the bits from each opening quote up to its closing one.
+    let in_string = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |sums, shift| sums ^ sums << shift);
+    let is_open = in_string >> 63 != 0;
+    (gather(SOLID) | in_string, if is_open { quotes.ilog2() } else { plain })
 }
 
 /// Writes `base` plus the index of each set bit, and returns how many there are.

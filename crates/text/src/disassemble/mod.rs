@@ -81,13 +81,13 @@ pub fn disassemble(module: &Module<'_>, options: &DisassembleOptions) -> Vec<u8>
     text
 }
 
-/// As [`disassemble`], writing the text in pieces of about 64 KiB instead of holding all of it.
+/// As [`disassemble`], writing the text in pieces of about 32 KiB instead of holding all of it.
 ///
 /// # Errors
 ///
 /// If `writer` fails.
 pub fn disassemble_to(module: &Module<'_>, options: &DisassembleOptions, writer: &mut dyn io::Write) -> io::Result<()> {
-    const PIECE: usize = 1 << 16;
+    const PIECE: usize = 1 << 15;
     let rest = run(module, options, Vec::with_capacity(PIECE + 1024), PIECE, &mut |piece| writer.write_all(piece))?;
     writer.write_all(&rest)
 }

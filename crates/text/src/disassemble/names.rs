@@ -29,8 +29,25 @@ const SHORT: usize = 32;
 #[derive(Clone, Debug)]
 pub struct Names {
     arena: Vec<u8>,
-    /// Each name's start in the arena, shifted over its length; zero for none.
-    spans: IdMap<u64>,
+    spans: IdMap<Span>,
+}
+
+/// Where a name is in the arena: its start, shifted over its length. The default is that of an id without a name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Span(u64);
+
+impl Span {
+    const NONE: Self = Self(0);
+
+    #[inline]
+    fn new(start: usize, end: usize) -> Self {
+        Self((start as u64) << 16 | (end - start) as u64)
+    }
+
+    #[inline]
+    fn start_and_length(self) -> (usize, usize) {
+        ((self.0 >> 16) as usize, self.0 as u16 as usize)
+    }
 }
 
 impl Names {
@@ -58,14 +75,14 @@ impl Names {
     }
 
     #[inline]
-    fn text(&self, span: u64) -> &[u8] {
-        let (start, length) = unpack(span);
+    fn text(&self, span: Span) -> &[u8] {
+        let (start, length) = span.start_and_length();
         &self.arena[start..start + length]
     }
 
     #[inline]
     pub(super) fn length(&self, id: Id) -> usize {
-        match unpack(self.spans[id]) {
+        match self.spans[id].start_and_length() {
             (_, 0) => decimal_length(id),
             (_, length) => length,
         }
@@ -73,7 +90,7 @@ impl Names {
 
     #[inline(always)]
     pub(super) fn print(&self, id: Id, out: &mut Vec<u8>) {
-        let (start, length) = unpack(self.spans[id]);
+        let (start, length) = self.spans[id].start_and_length();
         match self.arena[start..].first_chunk::<SHORT>() {
             Some(bytes) if (1..=SHORT).contains(&length) => out.put_prefix(bytes, length),
             _ => self.print_unusual(id, out),
@@ -92,11 +109,6 @@ impl Names {
 #[inline]
 pub(super) fn decimal_length(id: Id) -> usize {
     id.0.checked_ilog10().unwrap_or(0) as usize + 1
-}
-
-#[inline]
-fn unpack(span: u64) -> (usize, usize) {
-    ((span >> 16) as usize, span as u16 as usize)
 }
 
 /// A piece of a name.
@@ -194,9 +206,9 @@ impl Namer {
             return self.name_from(id, &[Part::Number(id.0)]);
         }
         let (span, start) = (&mut self.names.spans[id], self.names.arena.len());
-        if *span == 0 {
+        if *span == Span::NONE {
             self.names.arena.put_decimal(id.0.into());
-            *span = pack(start, self.names.arena.len());
+            *span = Span::new(start, self.names.arena.len());
         }
     }
 
@@ -213,7 +225,7 @@ impl Namer {
     /// Gives `id`, unless it has a name, the one that `write` appends to the arena.
     #[inline(always)]
     fn name_with(&mut self, id: Id, write: impl FnOnce(&mut Self)) {
-        if self.names.spans[id] != 0 {
+        if self.names.spans[id] != Span::NONE {
             return;
         }
         let start = self.names.arena.len();
@@ -236,7 +248,7 @@ impl Namer {
             Part::Raw([]) => arena.push(b'_'),
             Part::Raw(bytes) => arena.extend(bytes.iter().copied().map(name_byte)),
             Part::Number(number) => arena.put_decimal(number.into()),
-            Part::NameOf(id) => match unpack(self.names.spans[id]) {
+            Part::NameOf(id) => match self.names.spans[id].start_and_length() {
                 (_, 0) => arena.put_decimal(id.0.into()),
                 (start, length) => arena.extend_from_within(start..start + length),
             },
@@ -289,7 +301,7 @@ impl Namer {
             Entry::Occupied(owner) => return Some(*owner.get()),
             Entry::Vacant(free) => free.insert(id),
         };
-        self.names.spans[id] = pack(start, self.names.arena.len());
+        self.names.spans[id] = Span::new(start, self.names.arena.len());
         None
     }
 }
@@ -297,11 +309,6 @@ impl Namer {
 #[inline(always)]
 fn name_byte(byte: u8) -> u8 {
     if is_name_byte(byte) { byte } else { b'_' }
-}
-
-#[inline]
-fn pack(start: usize, end: usize) -> u64 {
-    (start as u64) << 16 | (end - start) as u64
 }
 
 fn enumerant(entry: Option<&spirvkit_core::grammar::Entry>) -> Part<'static> {
