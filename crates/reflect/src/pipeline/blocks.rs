@@ -2,9 +2,10 @@
 //!
 //! Vulkan allows that, but it usually means that one shader was compiled with an old declaration. A stage may leave
 //! members out, and may give an array another length. Two blocks differ if members of theirs overlap without being laid
-//! out alike, or if they have one name at two offsets.
+//! out alike, or if they have one name at two offsets. Nested structs are opened first, since HLSL and Rust wrap in a
+//! struct what GLSL declares directly.
 
-use super::shapes::{Layouts, Placement, Shape, Shapes, contrasted, describe};
+use super::shapes::{Layouts, Shapes, contrasted, describe};
 use super::{Merger, Side, Stage, called};
 use crate::{Member, TypeKind, rules};
 use spirvkit_core::Id;
@@ -52,13 +53,12 @@ impl<'m> Merger<'_, 'm> {
         for (memory, views) in self.views() {
             for (position, &view) in views.iter().enumerate() {
                 for &earlier in &views[..position] {
-                    let count = |it: View| self.stages[it.stage].reflection.ty(it.ty).members().len();
-                    let Some(left) = budget.checked_sub(1 + count(view) + count(earlier)) else {
+                    let [ours, theirs] =
+                        [view, earlier].map(|it| Declaration::new(self.stages[it.stage], it.ty, &mut budget));
+                    let Some((ours, theirs)) = ours.zip(theirs) else {
                         let message = format!("the blocks from {memory} on have too many members to be compared");
                         return self.report(&rules::BLOCK, view.side(), message, None);
                     };
-                    budget = left;
-                    let [ours, theirs] = [view, earlier].map(|it| Declaration::new(self.stages[it.stage], it.ty));
                     if let Some((member, other)) = first_difference(&ours, &theirs, &mut shapes) {
                         let here = ours.describe(member);
                         let there = contrasted(&here, theirs.describe(other));
@@ -99,39 +99,67 @@ impl<'m> Merger<'_, 'm> {
     }
 }
 
-/// The members of a block that have offsets, in the order of those.
+/// A member that is not a struct, and where it starts in the block.
+#[derive(Clone, Copy)]
+struct Field<'a, 'm> {
+    member: &'a Member<'m>,
+    start: u64,
+}
+
+impl Field<'_, '_> {
+    /// A run-time array has no size, and goes on for ever.
+    fn end(self) -> u64 {
+        self.member.size.filter(|&size| size > 0).map_or(u64::MAX, |size| size.saturating_add(self.start))
+    }
+}
+
+/// The fields of a block that have offsets, in the order of those.
 struct Declaration<'a, 'm> {
     stage: Stage<'a, 'm>,
-    members: Vec<&'a Member<'m>>,
+    fields: Vec<Field<'a, 'm>>,
 }
 
 impl<'a, 'm> Declaration<'a, 'm> {
-    fn new(stage: Stage<'a, 'm>, ty: Id) -> Self {
-        let mut members = Vec::from_iter(stage.reflection.ty(ty).members().iter().filter(|it| it.offset.is_some()));
-        members.sort_by_key(|member| member.offset);
-        Self { stage, members }
+    /// It takes each member that it looks at from `budget`, and fails if that runs out.
+    fn new(stage: Stage<'a, 'm>, block: Id, budget: &mut usize) -> Option<Self> {
+        let mut fields = Vec::new();
+        let mut structs = vec![(block, 0u64)];
+        while let Some((ty, base)) = structs.pop() {
+            let members = stage.reflection.ty(ty).members();
+            *budget = budget.checked_sub(1 + members.len())?;
+            for member in members {
+                let Some(start) = member.offset.map(|offset| base.saturating_add(offset.into())) else { continue };
+                match stage.reflection.ty(member.ty).kind {
+                    TypeKind::Struct(_) => structs.push((member.ty, start)),
+                    _ => fields.push(Field { member, start }),
+                }
+            }
+        }
+        fields.sort_by_key(|field| field.start);
+        Some(Self { stage, fields })
     }
 
-    /// Where `member` ends. A run-time array has no size, and goes on for ever.
-    fn end(member: &Member<'_>) -> u64 {
-        member.size.filter(|&size| size > 0).map_or(u64::MAX, |size| size.saturating_add(Self::start(member)))
+    /// The field with each name, or nothing for a name that several have.
+    fn by_name(&self) -> HashMap<&'m [u8], Option<Field<'a, 'm>>> {
+        let mut by_name = HashMap::new();
+        for &field in self.fields.iter().filter(|field| !field.member.name.is_empty()) {
+            by_name.entry(field.member.name.as_bytes()).and_modify(|only| *only = None).or_insert(Some(field));
+        }
+        by_name
     }
 
-    fn start(member: &Member<'_>) -> u64 {
-        member.offset.unwrap_or(0).into()
-    }
-
-    /// All that must agree between overlapping members. The length of an outermost array is not part of it.
-    fn layout(&self, member: &Member<'_>, shapes: &mut Shapes) -> (Placement, Option<u32>, Shape) {
+    /// All that must agree between overlapping fields. The length of an outermost array is not part of it.
+    fn layout(&self, Field { member, start }: Field<'_, '_>, shapes: &mut Shapes) -> impl PartialEq + use<'a, 'm> {
         let ty = match self.stage.reflection.ty(member.ty).kind {
             TypeKind::Array { element, .. } => element,
             _ => member.ty,
         };
-        (Placement::of(member), member.array_stride, shapes.of(self.stage, ty))
+        (start, member.array_stride, member.matrix_stride, member.major, shapes.of(self.stage, ty))
     }
 
-    fn describe(&self, member: &Member<'_>) -> String {
-        format!("{} as {} at offset {}", called(member.name), describe(self.stage, member.ty), Self::start(member))
+    fn describe(&self, Field { member, start }: Field<'_, '_>) -> String {
+        let name = if member.name.is_empty() { "a member".to_owned() } else { called(member.name) };
+        format!("{name} as {} at offset {start}", describe(self.stage, member.ty))
     }
 }
 
@@ -139,17 +167,16 @@ fn first_difference<'a, 'm>(
     ours: &Declaration<'a, 'm>,
     theirs: &Declaration<'a, 'm>,
     shapes: &mut Shapes,
-) -> Option<(&'a Member<'m>, &'a Member<'m>)> {
-    let named = theirs.members.iter().filter(|member| !member.name.is_empty());
-    let by_name: HashMap<&[u8], &Member<'m>> = named.map(|&member| (member.name.as_bytes(), member)).collect();
-    let mut candidates = theirs.members.iter().copied().peekable();
-    ours.members.iter().find_map(|&member| {
-        while candidates.next_if(|other| Declaration::end(other) <= Declaration::start(member)).is_some() {}
-        let overlapping =
-            candidates.peek().copied().filter(|other| Declaration::start(other) < Declaration::end(member));
-        let namesake = by_name.get(member.name.as_bytes()).copied();
-        let moved = namesake.filter(|other| other.offset != member.offset);
-        let changed = || overlapping.filter(|other| ours.layout(member, shapes) != theirs.layout(other, shapes));
-        Some((member, moved.or_else(changed)?))
+) -> Option<(Field<'a, 'm>, Field<'a, 'm>)> {
+    let [our_names, their_names] = [ours, theirs].map(Declaration::by_name);
+    let mut candidates = theirs.fields.iter().copied().peekable();
+    ours.fields.iter().find_map(|&field| {
+        while candidates.next_if(|other| other.end() <= field.start).is_some() {}
+        let overlapping = candidates.peek().copied().filter(|other| other.start < field.end());
+        let name = field.member.name.as_bytes();
+        let namesake = our_names.get(name).copied().flatten().and(their_names.get(name).copied().flatten());
+        let moved = namesake.filter(|other| other.start != field.start);
+        let changed = || overlapping.filter(|&other| ours.layout(field, shapes) != theirs.layout(other, shapes));
+        Some((field, moved.or_else(changed)?))
     })
 }

@@ -53,6 +53,10 @@ impl<'m> Merger<'_, 'm> {
 
     /// Only the shader binding table says which shader calls which, so each receiver is content with any sender.
     pub(super) fn match_ray_payloads(&mut self) {
+        // Without the stage that starts the calls, the sender may simply not have been given.
+        if !self.stages.iter().any(|stage| stage.flags() == StageFlags::RAYGEN) {
+            return;
+        }
         for (outgoing, incoming) in CALLS {
             let all = |storage| Vec::from_iter((0..self.stages.len()).flat_map(|stage| self.used(stage, storage)));
             let (senders, receivers) = (all(outgoing), all(incoming));

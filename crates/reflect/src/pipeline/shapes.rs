@@ -44,14 +44,14 @@ enum Structure {
 
 /// How a member lies in its struct.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Placement {
+struct Placement {
     offset: Option<u32>,
     matrix_stride: Option<u32>,
     major: Option<Major>,
 }
 
 impl Placement {
-    pub(super) fn of(member: &Member<'_>) -> Self {
+    fn of(member: &Member<'_>) -> Self {
         Self { offset: member.offset, matrix_stride: member.matrix_stride, major: member.major }
     }
 }

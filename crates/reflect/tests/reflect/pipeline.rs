@@ -186,7 +186,8 @@ fn a_shared_block_that_is_laid_out_differently_is_a_warning() {
     let block = |members: &[(&str, &str, u32)]| {
         let mut text = "OpDecorate %tight ArrayStride 4  %tight = OpTypeArray %float %two
             OpDecorate %longer ArrayStride 4  %longer = OpTypeArray %float %three
-            OpDecorate %loose ArrayStride 16  %loose = OpTypeArray %float %two  OpDecorate %b Block\n"
+            OpDecorate %loose ArrayStride 16  %loose = OpTypeArray %float %two  OpDecorate %b Block
+            OpMemberDecorate %wrapper 0 Offset 4  %wrapper = OpTypeStruct %vec2\n"
             .to_owned();
         for (index, (name, _, offset)) in members.iter().enumerate() {
             text += &format!("OpMemberName %b {index} \"{name}\"  OpMemberDecorate %b {index} Offset {offset}\n");
@@ -197,6 +198,8 @@ fn a_shared_block_that_is_laid_out_differently_is_a_warning() {
     for (second, is_alike) in [
         (&[("a", "vec2", 0)][..], true),
         (&[("renamed", "vec2", 8), ("c", "longer", 16), ("later", "int", 64)], true),
+        (&[("wrapped", "wrapper", 4)], true),
+        (&[("wrapped", "wrapper", 0)], false),
         (&[("x", "vec4", 0)], false),
         (&[("x", "float", 12)], false),
         (&[("b", "vec2", 0), ("a", "vec2", 8)], false),
