@@ -23,10 +23,14 @@ impl Named {
     #[inline]
     fn is(&self, mention: &Mention<'_>, text: &[u8]) -> bool {
         let (start, length) = (self.start as usize, mention.name.len());
-        self.hash == mention.hash
-            && head(text, start, length) == mention.head
-            && (length <= HEAD || text[start..].starts_with(mention.name))
-            && text.get(start + length).is_none_or(|&next| !is_name_byte(next))
+        if self.hash != mention.hash {
+            return false;
+        }
+        let is_same = match text[start..].first_chunk() {
+            Some(block) if length <= HEAD => head(block, length) == mention.head,
+            _ => text[start..].starts_with(mention.name),
+        };
+        is_same && text.get(start + length).is_none_or(|&next| !is_name_byte(next))
     }
 
     fn name<'t>(&self, text: &'t [u8]) -> &'t [u8] {
@@ -37,7 +41,6 @@ impl Named {
 /// A name where it stands in the text, ready to be looked up.
 struct Mention<'t> {
     name: &'t [u8],
-    start: usize,
     head: Head,
     hash: u32,
 }
@@ -85,16 +88,16 @@ impl<'t> Ids<'t> {
 
     #[inline(never)]
     fn of_name(&mut self, name: &[u8], start: usize) -> Option<Id> {
-        let head = head(self.text, start, name.len());
-        let mention = Mention { name, start, head, hash: hash(&self.hasher, head, name) };
+        let head = head(&window(self.text, start), name.len());
+        let mention = Mention { name, head, hash: hash(&self.hasher, head, name) };
         match self.named.find(spread(mention.hash), |named| named.is(&mention, self.text)) {
             Some(named) => Some(named.id),
-            None => self.of_new_name(&mention),
+            None => self.of_new_name(name, start, mention.hash),
         }
     }
 
     #[inline(never)]
-    fn of_new_name(&mut self, &Mention { name, start, hash, .. }: &Mention<'_>) -> Option<Id> {
+    fn of_new_name(&mut self, name: &[u8], start: usize, hash: u32) -> Option<Id> {
         let is_name = name.iter().fold(!name.is_empty(), |valid, &byte| valid & is_name_byte(byte));
         let id = is_name.then(|| self.allocate(name))?;
         self.named.insert_unique(spread(hash), Named { start: start as u32, hash, id }, |named| spread(named.hash));
@@ -145,11 +148,11 @@ fn window<const N: usize>(text: &[u8], start: usize) -> [u8; N] {
     text[start..].first_chunk().copied().unwrap_or_else(|| padded(&text[start..]))
 }
 
-/// That of the `length` bytes of `text` from `start`.
+/// That of the name of `length` bytes that `block` starts with.
 #[inline]
-fn head(text: &[u8], start: usize, length: usize) -> Head {
+fn head(block: &[u8; HEAD], length: usize) -> Head {
     static MASKS: [[u8; HEAD]; 2] = [[0xff; HEAD], [0; HEAD]];
-    let bytes: Head = bytemuck::cast(window::<HEAD>(text, start));
+    let bytes: Head = bytemuck::cast(*block);
     let mask: Head = bytemuck::cast(window::<HEAD>(MASKS.as_flattened(), HEAD.saturating_sub(length)));
     std::array::from_fn(|index| bytes[index] & mask[index])
 }
