@@ -77,6 +77,7 @@ impl Program {
             }
             outcome
         })?;
+        outcome.tell_profile(self, observer);
         Ok(outcome.into_findings(self))
     }
 }

@@ -50,7 +50,9 @@ mod named;
 mod observer;
 mod operations;
 mod options;
+mod profile;
 mod program;
+pub mod rays;
 mod rules;
 pub mod shading;
 mod shown;
@@ -65,7 +67,8 @@ pub use image::{AddressMode, CompareOp, Encoding, Filter, Image, ImageView, Samp
 #[cfg(feature = "json")]
 pub use named::Named;
 pub use observer::Observer;
-pub use options::{Limits, Options};
+pub use options::{Limits, Options, TraceFilter};
+pub use profile::Executed;
 pub use program::Program;
 pub use rules::RULES;
 pub use slot::Slot;

@@ -1,6 +1,6 @@
 //! How a run speaks to its caller.
 
-use crate::{Error, Findings};
+use crate::{Error, Executed, Findings};
 use spirvkit_core::{Place, Severity, printable};
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
@@ -33,9 +33,14 @@ pub trait Observer: Sync {
         message.lines().for_each(|line| _ = writeln!(std::io::stderr(), "{}", printable(line)));
     }
 
-    /// What the instruction at `place` computes or stores in the invocation that is traced.
-    fn trace(&self, place: Place, value: &str) {
-        _ = writeln!(std::io::stderr(), "instruction {}: {value}", place.instruction);
+    /// One line of the trace, for the instruction at `place`, such as `vals[3] = 24.4`. Each call indents it.
+    fn trace(&self, place: Place, line: &str) {
+        _ = writeln!(std::io::stderr(), "instruction {}: {}", place.instruction, printable(line));
+    }
+
+    /// The instructions that have run, if a profile is wanted. A draw may tell this in several parts, which add up.
+    fn profile(&self, instructions: &[Executed]) {
+        _ = instructions;
     }
 
     /// What a run has found, errors and warnings, if there is anything. By default the warnings go to standard error,

@@ -2,6 +2,7 @@ use crate::RuleFilter;
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::SpecValues;
 use std::num::NonZero;
+use std::ops::RangeInclusive;
 
 /// How to prepare and run a shader.
 ///
@@ -29,12 +30,18 @@ pub struct Options {
     /// Whether an access outside a buffer or an image is defined, as with `robustBufferAccess2` and
     /// `robustImageAccess2`. It is then only a warning.
     pub robust: bool,
+    /// Whether checked mode also reports each instruction that makes a NaN or an infinity.
+    pub nan: bool,
     /// A power of two from 4 to 128; 32 by default.
     pub subgroup_size: u32,
     /// The most threads to use; one for each processor by default. Reports are the same for any number.
     pub threads: Option<NonZero<usize>>,
-    /// The global id of an invocation whose values go to [`Observer::trace`](crate::Observer::trace).
+    /// The global id of an invocation whose steps go to [`Observer::trace`](crate::Observer::trace).
     pub trace: Option<[u32; 3]>,
+    /// What that trace shows.
+    pub trace_filter: TraceFilter,
+    /// Whether [`Observer::profile`](crate::Observer::profile) hears how often each instruction has run.
+    pub profile: bool,
     /// The limits on work and memory.
     pub limits: Limits,
 }
@@ -49,9 +56,12 @@ impl Default for Options {
             allow: Vec::new(),
             deny: Vec::new(),
             robust: false,
+            nan: false,
             subgroup_size: 32,
             threads: None,
             trace: None,
+            trace_filter: TraceFilter::default(),
+            profile: false,
             limits: Limits::default(),
         }
     }
@@ -62,6 +72,27 @@ impl Options {
     pub fn fast() -> Self {
         Self { checked: false, ..Self::default() }
     }
+}
+
+/// What a trace shows. A line must pass each list that is not empty.
+///
+/// ```
+/// let mut options = spirvkit_exec::Options::default();
+/// options.trace = Some([3, 0, 0]);
+/// options.trace_filter.variables.push("sum".into());
+/// options.trace_filter.lines.push(10..=20);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TraceFilter {
+    /// Variables or members. With any, the trace also shows where they are read.
+    pub variables: Vec<String>,
+    /// Lines of the source.
+    pub lines: Vec<RangeInclusive<u32>>,
+    /// Functions, with all that they call.
+    pub functions: Vec<String>,
+    /// Whether to give the bare value of every instruction, in place of assignments, calls and branches.
+    pub every_value: bool,
 }
 
 /// What keeps an endless loop or an absurd size from hanging the caller.

@@ -5,10 +5,10 @@ use crate::machine::{Registers, Shape};
 use crate::monitor::Watch;
 use crate::shading::Interface;
 use crate::site::Site;
-use crate::{Bindings, Error, Findings, Observer, Options, Slot, rules};
+use crate::{Bindings, Error, Findings, Observer, Options, Slot, TraceFilter, rules};
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::Specialization;
-use spirvkit_core::{Diagnostic, EntryPoint, Module, Quoted};
+use spirvkit_core::{Diagnostic, EntryPoint, Module, Place, Quoted};
 use spirvkit_validate::Validate;
 use std::fmt;
 use std::sync::atomic::AtomicU64;
@@ -20,6 +20,10 @@ pub(crate) struct Needs {
     /// Whether checked mode must run the workgroups in order, since they print or talk to each other through atomics.
     pub is_sequential: bool,
     pub uses_subgroups: bool,
+    /// The instructions that each counter of a profile is for.
+    pub counted: Vec<Vec<Place>>,
+    /// Whether a trace has any line that passes its filters.
+    pub has_trace: bool,
     /// Whether a loop reads a buffer atomically, as one does that waits for another workgroup.
     pub may_wait: bool,
     /// Whether it may read, and whether it may write, through a device address.
@@ -73,6 +77,9 @@ impl Program {
         let entry = find_entry(module, options)?;
         let constants = Specialization::new(module, &options.constants).map_err(Error::Constant)?;
         let program = lower(&constants, entry, options).map_err(|refusal| Error::Module((*refusal).into()))?;
+        if options.trace.is_some() && options.trace_filter != TraceFilter::default() && !program.needs.has_trace {
+            return Err(Error::Request("nothing in the shader passes the filters of the trace".to_owned()));
+        }
         let (needed, limit) = (program.memory(&program.shape(1)), options.limits.memory);
         if needed > limit {
             let message = format!("one workgroup needs {needed} bytes of memory, and the limit is {limit}");

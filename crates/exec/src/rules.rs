@@ -2,7 +2,7 @@
 
 spirvkit_core::rules! {
     /// The executor runs Vulkan's shaders, without the features that need particular hardware or a pipeline around
-    /// them, such as ray tracing, meshes, cooperative matrices and tensors. It refuses a shader whose entry point can
+    /// them, such as ray tracing pipelines, meshes and tensors. It refuses a shader whose entry point can
     /// reach such a feature before anything runs.
     UNSUPPORTED = "run.unsupported",
         fix "Run this shader on a device, or put the feature behind a specialisation constant.";
@@ -48,6 +48,35 @@ spirvkit_core::rules! {
     /// A workgroup barrier must be reached by all the invocations of a workgroup, or by none.
     DIVERGENT_BARRIER = "run.divergent-barrier",
         fix "Move the barrier out of the branch, and do not return before it.";
+
+    /// All the invocations of a subgroup hold a cooperative matrix together, so all must load, store or multiply it,
+    /// or none.
+    PARTIAL_SUBGROUP = "run.partial-subgroup",
+        fix "Move the instruction out of the branch, and make the workgroup a multiple of the subgroup size.";
+
+    /// If the invocations of a subgroup use different elements of an array of descriptors in one instruction, the
+    /// resource must be decorated `NonUniform`. Otherwise a device may use one element for all of them.
+    NON_UNIFORM = "run.non-uniform",
+        fix "Wrap the index in `nonuniformEXT` or `NonUniformResourceIndex`.";
+
+    /// Vulkan defines `OpSRem` and `OpSMod` for negative operands only with the `maintenance8` feature. The executor
+    /// gives the result that SPIR-V describes.
+    NEGATIVE_REMAINDER = "run.negative-remainder",
+        fix "Make the operands positive first, use unsigned integers, or enable `maintenance8`.", level Warning;
+
+    /// A ray must be finite, with distances that are in order and not negative. Only a triangle can be confirmed, and
+    /// only a box can generate a hit, which must lie between the start of the ray and the committed hit.
+    RAY_QUERY = "run.ray-query",
+        fix "Check the ray, the type of the candidate and the distance first.";
+
+    /// On request, the executor reports each instruction that makes a NaN from operands that have none, or an infinity
+    /// from finite operands. That is defined behaviour, but it is usually where a wrong result starts.
+    NAN = "run.nan",
+        fix "Guard the operation, or rescale its operands.";
+
+    /// A member of the push constants that the shader reads, and that the command line has not set, is zero.
+    UNSET_PUSH_CONSTANT = "run.unset-push-constant",
+        fix "Give it a value with `--set`.", level Warning;
 
     /// `OpUnreachable` promises that no invocation gets there.
     UNREACHABLE = "run.unreachable",

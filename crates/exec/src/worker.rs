@@ -2,6 +2,7 @@
 
 use crate::machine::{Directory, Machine, Region, Register, Registers, Stage, WORKGROUP_REGION, Words, zeros};
 use crate::monitor::{Footprint, Monitor, Tally};
+use crate::profile::{Counter, summarise};
 use crate::site::Fault;
 use crate::{Finding, Findings, Observer, Program, interpreter};
 use spirvkit_core::Severity;
@@ -51,6 +52,7 @@ pub(crate) struct Outcome {
     pub failure: Option<Fault>,
     /// The memory that each worker has touched, in checked mode.
     pub footprints: Vec<Footprint>,
+    pub counters: Vec<Counter>,
 }
 
 impl Outcome {
@@ -58,6 +60,15 @@ impl Outcome {
         self.tally.merge(other.tally);
         self.failure = self.failure.take().or(other.failure);
         self.footprints.extend(other.footprints);
+        self.counters.resize(self.counters.len().max(other.counters.len()), Counter::default());
+        self.counters.iter_mut().zip(other.counters).for_each(|(own, other)| *own = own.plus(other));
+    }
+
+    /// Gives `observer` the profile, if one is wanted.
+    pub(crate) fn tell_profile(&self, program: &Program, observer: &dyn Observer) {
+        if program.options.profile {
+            observer.profile(&summarise(&program.needs.counted, &self.counters));
+        }
     }
 
     /// The findings, as the program's options allow and deny them.
@@ -103,8 +114,14 @@ impl Worker<'_> {
 
     /// What it has found.
     pub(crate) fn finish(self) -> Outcome {
+        let counters = self.machine.counters.into_iter().map(Cell::into_inner).collect();
         let (tally, footprint) = self.monitor.map(Monitor::finish).unzip();
-        Outcome { tally: tally.unwrap_or_default(), failure: None, footprints: footprint.into_iter().collect() }
+        Outcome {
+            tally: tally.unwrap_or_default(),
+            failure: None,
+            footprints: footprint.into_iter().collect(),
+            counters,
+        }
     }
 }
 
@@ -143,6 +160,7 @@ impl Program {
             active: Default::default(),
             parked: Vec::new(),
             spent: Cell::new(0),
+            counters: vec![Cell::default(); self.needs.counted.len()],
         };
         let mut monitor = None;
         if self.options.checked {

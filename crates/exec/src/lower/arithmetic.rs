@@ -18,6 +18,11 @@ impl<'m> Lowering<'m> {
                 let components = self.numbers(inst.id(3))?;
                 vec![self.reduce(if op == Op::Any { Op::LogicalOr } else { Op::LogicalAnd }, &components)]
             }
+            Op::FmaKHR
+                if self.module.ty(inst.id(1)).width == 64 && self.float_controls.truncates(Format::Float(64)) =>
+            {
+                return self.unsupported("`OpFmaKHR` on doubles that round towards zero");
+            }
             Op::FmaKHR => self.glsl_numbers(Glsl::Fma, 3)?,
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
                 let operands = self.operands(3)?;
@@ -31,20 +36,20 @@ impl<'m> Lowering<'m> {
             _ if is_scalar_operation(op) => {
                 let rounding =
                     self.module.decorations(inst.id(2)).value(Decoration::FPRoundingMode).map(FPRoundingMode);
-                let rounding = rounding.filter(|&mode| mode != FPRoundingMode::RTE);
-                if let Some(mode) = rounding.filter(|_| op != Op::FConvert) {
+                if let Some(mode) = rounding.filter(|&mode| op != Op::FConvert && mode != FPRoundingMode::RTE) {
                     return self.unsupported(format_args!("the rounding mode `{mode}` on `{op}`"));
                 }
                 let (operands, result) = (self.operands(3)?, self.format(inst.id(1))?);
                 let is_signed = self.module.type_of(inst.id(3)).scalar == Scalar::Signed;
-                self.componentwise(&operands, |this, set| {
-                    let nearest = this.scalar_operation(op, set, result, is_signed);
-                    rounding.map_or(nearest, |mode| this.round_towards(mode, set[0], nearest))
+                self.componentwise(&operands, |this, set| match rounding.filter(|_| op == Op::FConvert) {
+                    Some(mode) => this.convert_as_decorated(mode, set[0], result),
+                    None => this.scalar_operation(op, set, result, is_signed),
                 })
             }
             _ => return Ok(false),
         };
-        self.define_numbers(results).map(|()| true)
+        self.define_numbers(results)?;
+        self.watch_for_nan(3).map(|()| true)
     }
 
     fn scalar_operation(&mut self, op: Op, operands: &[Number], result: Format, is_signed: bool) -> Number {
@@ -56,7 +61,8 @@ impl<'m> Lowering<'m> {
             _ => operand,
         };
         let operands: Vec<_> = operands.iter().map(|&operand| fit(self, operand)).collect();
-        let value = self.call(Function::Core(op, first.format, result), &operands, result);
+        let value = self.operate(op, &operands, result);
+        self.watch_remainder(op, &operands);
         let may_be_undefined = self.options.checked && !self.is_surely_defined(op, &operands, result);
         match define_undefined(op, first.format, result, Apply(&[])).filter(|_| may_be_undefined) {
             Some((_, reason)) => {
@@ -70,22 +76,6 @@ impl<'m> Lowering<'m> {
             }
             None => value,
         }
-    }
-
-    /// The conversion of `exact` in a directed `mode`: `nearest`, or its neighbour if that is on the wrong side.
-    fn round_towards(&mut self, mode: FPRoundingMode, exact: Number, nearest: Number) -> Number {
-        let (bits, back) =
-            (nearest.cast(Format::Int(nearest.format.width())), self.convert(Op::FConvert, nearest, exact.format));
-        let (is_above, is_below) =
-            (self.compare(Op::FOrdGreaterThan, back, exact), self.compare(Op::FOrdLessThan, back, exact));
-        let is_negative = self.compare_constant(Op::SLessThan, bits, 0);
-        let (inwards, outwards) = (self.apply_constant(Op::ISub, bits, 1), self.apply_constant(Op::IAdd, bits, 1));
-        let (is_wrong, neighbour) = match mode {
-            FPRoundingMode::RTP => (is_below, self.select(is_negative, inwards, outwards)),
-            FPRoundingMode::RTN => (is_above, self.select(is_negative, outwards, inwards)),
-            _ => (self.select(is_negative, is_below, is_above), inwards),
-        };
-        self.select(is_wrong, neighbour, bits).cast(nearest.format)
     }
 
     /// Whether a constant divisor, count or offset makes `op` defined even for the least integer, and so for all.

@@ -17,12 +17,12 @@ impl<'m> Lowering<'m> {
                 return Ok(true);
             }
             Op::Undef => vec![self.undefined(); self.words_of_type(inst.id(1))?],
-            Op::CompositeConstruct => {
+            Op::CompositeConstruct if self.module.op_of(inst.id(1)) != Op::TypeCooperativeMatrixKHR => {
                 let parts: Vec<_> = inst.ids_from(3).map(|id| self.words(id)).collect::<Lowered<_>>()?;
                 self.words_of_type(inst.id(1))?;
                 parts.concat()
             }
-            Op::CompositeConstructReplicateEXT => {
+            Op::CompositeConstruct | Op::CompositeConstructReplicateEXT => {
                 let count = self.words_of_type(inst.id(1))?;
                 self.words(inst.id(3))?.iter().copied().cycle().take(count).collect()
             }
@@ -89,7 +89,11 @@ impl<'m> Lowering<'m> {
             (ty, start) = (self.module.ty(part.ty), start.saturating_add(part.bytes / 4));
         }
         let end = start.saturating_add(self.any_words_of_type(ty.id)?);
-        if end <= whole as u64 { Ok(start as usize..end as usize) } else { self.unsupported("an index past the end") }
+        if end <= whole as u64 {
+            Ok(start as usize..end as usize)
+        } else {
+            self.unsupported("an index past the components that an invocation has")
+        }
     }
 
     /// An index as a word. One that is negative or does not fit is at least 2³¹.

@@ -1,40 +1,43 @@
-//! Traces and `DebugPrintf`.
+//! Profiles and `DebugPrintf`.
 
 use super::layout::Layout;
-use super::{Lowered, Lowering, Meaning};
-use crate::code::{Effect, Source};
-use crate::machine::Input;
-use crate::operations::{Printf, Trace};
+use super::{Lowered, Lowering};
+use crate::code::Effect;
+use crate::operations::{Count, Printf};
 use crate::shown::Shown;
 use spirvkit_core::arithmetic::Format;
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Id, Inst, Quoted};
 
 impl<'m> Lowering<'m> {
-    /// How to show each scalar of the value `id`. A pointer or a handle shows as its words.
-    fn shown(&mut self, id: Id) -> Lowered<Vec<Shown>> {
+    /// How to show each scalar of the type `id`. A pointer or a handle shows as its words.
+    pub(super) fn shown(&mut self, id: Id) -> Lowered<Vec<Shown>> {
         let mut scalars = Vec::new();
-        for (ty, _) in self.placed_leaves(self.module.type_of(id).id, Layout::Packed)? {
-            let plain = Shown { format: Format::Int(32 * self.words_of_type(ty.id)? as u32), is_signed: false };
-            scalars.push(Shown::of(ty).unwrap_or(plain));
+        for (ty, _) in self.placed_leaves(id, Layout::Packed)? {
+            let words = self.words_of_type(ty.id)?;
+            let (width, count) = if words <= 2 { (32 * words as u32, 1) } else { (32, words) };
+            scalars
+                .extend(vec![Shown::of(ty).unwrap_or(Shown { format: Format::Int(width), is_signed: false }); count]);
         }
         Ok(scalars)
     }
 
-    /// Reports the value that `inst` computes or stores, if an invocation is traced.
-    pub(super) fn trace(&mut self, inst: Inst<'m>) -> Lowered {
-        let id = if inst.op() == Op::Store { Some(inst.id(2)) } else { inst.result() };
-        if let (Some(id), Some(_)) = (id, self.options.trace)
-            && let Some(Meaning::Words(words)) = self.meanings[id].clone()
-            && !words.is_empty()
-        {
-            let (trace, is_traced) = (
-                Trace { scalars: self.shown(id)?, is_checked: self.options.checked },
-                self.code.given(Source::Input(Input::IsTraced)),
-            );
-            self.operation(trace, Effect::Acts, &[&[is_traced], &*words].concat(), 0);
+    /// In a profile, starts a counter for the instructions up to the next branch or call.
+    pub(super) fn begin_count(&mut self) {
+        if self.options.profile {
+            self.operation(Count(self.needs.counted.len()), Effect::Acts, &[], 0);
+            self.needs.counted.push(Vec::new());
         }
-        Ok(())
+    }
+
+    /// Adds `inst` to those of the current counter, unless it is only a declaration or debug information.
+    pub(super) fn count(&mut self, inst: Inst<'m>) {
+        let Some(places) = self.needs.counted.last_mut() else { return };
+        let is_debug = self.module.ext_set_of(inst).is_some_and(|set| set.is_non_semantic() || set.is_debug_info());
+        if !is_debug && !matches!(inst.op(), Op::Line | Op::NoLine | Op::Variable | Op::SelectionMerge | Op::LoopMerge)
+        {
+            places.push(inst.into());
+        }
     }
 
     pub(super) fn printf(&mut self, inst: Inst<'m>) -> Lowered {
@@ -43,7 +46,7 @@ impl<'m> Lowering<'m> {
         self.spend_lightly(format.len())?;
         let (mut operands, mut inputs) = (Vec::new(), Vec::new());
         for id in inst.ids_from(6) {
-            operands.push(self.shown(id)?);
+            operands.push(self.shown(self.module.type_of(id).id)?);
             inputs.extend(self.words(id)?.iter());
         }
         let Some(printf) = Printf::new(&String::from_utf8_lossy(format), operands) else {

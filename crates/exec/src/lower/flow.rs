@@ -1,6 +1,6 @@
 //! Blocks, branches and calls. Every call is inlined; phis and results go through locals, which are promoted later.
 
-use super::{Lowered, Lowering, Number};
+use super::{Lowered, Lowering, Number, feature_of};
 use crate::code::{Effect, Exit, Kind, Label, Local};
 use crate::operations::Unreachable;
 use spirvkit_core::arithmetic::Calculator;
@@ -75,6 +75,7 @@ impl<'m> Lowering<'m> {
                 let inst = self.module.inst(position);
                 self.begin(inst);
                 self.spend_lightly(inst.word_count())?;
+                self.count(inst);
                 match inst.op() {
                     Op::FunctionCall => self.enter(&mut calls, inst.id(3), Some(inst))?,
                     Op::SelectionMerge | Op::LoopMerge => {}
@@ -106,6 +107,7 @@ impl<'m> Lowering<'m> {
         for (parameter, argument) in self.module.parameters(function).zip(call.unwrap_or(Inst::MISSING).ids_from(4)) {
             self.meanings[parameter.id(2)] = Some(self.meaning(argument)?);
         }
+        self.trace_call(callee, self.module.parameters(function))?;
         let plan = calls.plans[index].get_or_insert_with(|| Rc::new(Plan::of(self.module, function))).clone();
         let labels: Vec<_> = function.blocks.clone().map(|_| Some(self.code.label())).collect();
         self.code.exit(labels[0].map_or(Exit::Stop, Exit::Jump));
@@ -128,10 +130,12 @@ impl<'m> Lowering<'m> {
         let Some(frame) = calls.frames.pop() else { return Ok(()) };
         calls.is_open[frame.index] = false;
         self.loop_depth -= frame.loops.len();
+        self.trace_end_of_call();
         match (self.code.place(frame.after), frame.call, calls.frames.last_mut()) {
             (false, _, Some(caller)) => caller.rest = 0..0,
             (true, Some(call), _) => {
                 self.begin(call);
+                self.begin_count();
                 self.receive(frame.function.id)?;
             }
             (true, None, _) => self.write_outputs()?,
@@ -157,6 +161,7 @@ impl<'m> Lowering<'m> {
             frame.loops.push(merge.id(1));
             self.loop_depth += 1;
         }
+        self.begin_count();
         if self.loop_depth > MAX_LOOP_DEPTH {
             self.begin(merge);
             return self.unsupported(format_args!("more than {MAX_LOOP_DEPTH} loops within one another"));
@@ -173,6 +178,7 @@ impl<'m> Lowering<'m> {
         for &(phi, value) in &frame.plan.feeds[frame.plan.order[frame.begun - 1] as usize] {
             self.send(phi, value)?;
         }
+        self.trace_terminator(inst, frame.loops.last().copied())?;
         let exit = match inst.op() {
             Op::Branch => Exit::Jump(self.target(frame, inst.id(1))?),
             Op::BranchConditional => {
@@ -190,7 +196,7 @@ impl<'m> Lowering<'m> {
                 self.operation(Unreachable, Effect::Acts, &[], 0);
                 Exit::Stop
             }
-            op => return self.unsupported(format_args!("`{op}`")),
+            op => return self.unsupported(feature_of(op)),
         };
         self.code.exit(exit);
         Ok(())

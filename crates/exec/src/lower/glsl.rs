@@ -30,7 +30,8 @@ impl<'m> Lowering<'m> {
             }
             _ => self.glsl_numbers(op, FIRST_OPERAND)?,
         };
-        self.define_numbers(results)
+        self.define_numbers(results)?;
+        self.watch_for_nan(FIRST_OPERAND)
     }
 
     /// The result of `op` on the current instruction's operands from word `first` on.

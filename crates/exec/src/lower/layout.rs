@@ -1,7 +1,9 @@
 //! Where the scalars of a type lie: in a value, in memory of our own, and in memory with a declared layout.
 
-use super::{Lowered, Lowering};
+use super::cooperative::Extent;
+use super::{Lowered, Lowering, feature_of};
 use crate::code::{MAX_OPERATIONS, Value};
+use crate::rays::Query;
 use crate::rules;
 use spirvkit_core::arithmetic::Format;
 use spirvkit_core::grammar::Op;
@@ -30,7 +32,7 @@ pub(super) struct Part {
     pub bytes: u64,
 }
 
-pub(super) fn type_words(constants: &Specialization<'_>) -> Vec<Option<u64>> {
+pub(super) fn type_words(constants: &Specialization<'_>, subgroup_size: u32) -> Vec<Option<u64>> {
     let module = constants.module();
     let mut counts: Vec<Option<u64>> = Vec::with_capacity(module.types().len());
     for ty in module.types() {
@@ -42,24 +44,64 @@ pub(super) fn type_words(constants: &Specialization<'_>) -> Vec<Option<u64>> {
                 Format::of(ty).map(|format| format.width().div_ceil(32).into())
             }
             Op::TypeImage | Op::TypeSampler => Some(1),
-            Op::TypeSampledImage | Op::TypePointer | Op::TypeUntypedPointerKHR => Some(2),
+            Op::TypeSampledImage | Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeAccelerationStructureKHR => {
+                Some(2)
+            }
+            Op::TypeRayQueryKHR => Some(Query::<u32>::WORDS as u64),
             Op::TypeStruct => module.members(ty.id).try_fold(0u64, |sum, member| Some(sum.saturating_add(of(member)?))),
-            _ => constants.length(ty.id).zip(of(ty.element)).map(|(length, words)| length.saturating_mul(words)),
+            _ => length_of(constants, ty.id, subgroup_size)
+                .zip(of(ty.element))
+                .map(|(length, words)| length.saturating_mul(words)),
         });
     }
     counts
 }
 
+/// How many parts a value of the type `id` has in each invocation.
+fn length_of(constants: &Specialization<'_>, id: Id, subgroup_size: u32) -> Option<u64> {
+    constants.length(id).or_else(|| Extent::of(constants, id).map(|extent| extent.length(subgroup_size).into()))
+}
+
 /// Whether a value of `ty` has no parts of its own.
 fn is_leaf(ty: &Type) -> bool {
-    !matches!(ty.op, Op::TypeVector | Op::TypeVectorIdEXT | Op::TypeMatrix | Op::TypeArray | Op::TypeStruct)
+    !matches!(
+        ty.op,
+        Op::TypeVector
+            | Op::TypeVectorIdEXT
+            | Op::TypeMatrix
+            | Op::TypeArray
+            | Op::TypeStruct
+            | Op::TypeCooperativeMatrixKHR
+    )
 }
 
 impl<'m> Lowering<'m> {
     /// The words of a value of the type `id`, which may be absurdly many.
     pub(super) fn any_words_of_type(&self, id: Id) -> Lowered<u64> {
         let words = self.module.type_index(id).and_then(|index| self.type_words[index]);
-        words.map_or_else(|| self.unsupported(format_args!("{} as a value", self.module.ty(id))), Ok)
+        words.map_or_else(|| self.unsupported_type(id), Ok)
+    }
+
+    /// Refuses the type `id`, by the feature of the innermost part that is to blame.
+    pub(super) fn unsupported_type<T>(&self, id: Id) -> Lowered<T> {
+        let module = self.module;
+        let is_unsupported = |part: &Id| module.type_index(*part).is_some_and(|index| self.type_words[index].is_none());
+        let inner =
+            |&id: &Id| module.members(id).chain([module.ty(id).element]).find(|&it| it != id && is_unsupported(&it));
+        let ty = module.ty(std::iter::successors(Some(id), inner).take(module.types().len()).last().unwrap_or(id));
+        self.unsupported(match (ty.op, ty.encoding) {
+            (Op::TypeFloat, Some(encoding)) => format!("floats in the encoding `{encoding}`"),
+            (Op::TypeFloat | Op::TypeInt, _) => format!("numbers of {} bits", ty.width),
+            (Op::TypeCooperativeMatrixKHR, _) => {
+                "cooperative matrices of a scope other than `Subgroup`, or of over 1,024 rows or columns".into()
+            }
+            (op, _) if is_unsupported(&ty.id) && op != Op::TypeRuntimeArray && op != Op::TypeArray => feature_of(op),
+            (op, _) => format!("`{}` on this `{op}`", self.inst.op()),
+        })
+    }
+
+    pub(super) fn length(&self, id: Id) -> Option<u64> {
+        length_of(self.constants, id, self.options.subgroup_size)
     }
 
     pub(super) fn words_of_type(&self, id: Id) -> Lowered<usize> {
@@ -148,7 +190,7 @@ impl<'m> Lowering<'m> {
                 leaves.push((ty, state));
                 continue;
             }
-            let length = self.constants.length(id).unwrap_or(0);
+            let length = self.length(id).unwrap_or(0);
             self.spend(length)?;
             for index in (0..length as u32).rev() {
                 pending.push(descend(self, ty, state, index)?);
@@ -170,7 +212,8 @@ impl<'m> Lowering<'m> {
         let leaves = self.leaves(self.module.type_of(id).id, self.constants.value(id), |this, ty, value, index| {
             Ok((
                 this.module.member_layout(ty.id, index).map_or(ty.element, |member| member.ty),
-                this.constants.part(value, index),
+                // A constant cooperative matrix has one value for all its elements.
+                this.constants.part(value, if ty.op == Op::TypeCooperativeMatrixKHR { 0 } else { index }),
             ))
         })?;
         let mut words = Vec::new();

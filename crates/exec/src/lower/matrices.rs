@@ -23,6 +23,7 @@ impl<'m> Lowering<'m> {
             }
             _ => return Ok(false),
         };
-        self.define_numbers(results).map(|()| true)
+        self.define_numbers(results)?;
+        self.watch_for_nan(3).map(|()| true)
     }
 }

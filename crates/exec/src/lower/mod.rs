@@ -1,10 +1,13 @@
 //! Turns an entry point into [`Code`]. The module has passed validation.
 
+mod alarms;
 mod arithmetic;
 mod atomics;
 mod built_ins;
 mod composites;
+mod cooperative;
 mod debug;
+mod float_controls;
 mod flow;
 mod fragments;
 mod glsl;
@@ -14,7 +17,9 @@ mod matrices;
 mod numbers;
 mod ordering;
 mod pointers;
+mod rays;
 mod subgroups;
+mod trace;
 mod variables;
 mod varyings;
 
@@ -25,6 +30,8 @@ use crate::operations::Operation;
 use crate::program::Needs;
 use crate::site::{Fault, MAX_SITES, Site, SiteId, Target};
 use crate::{Options, Program, rules};
+use float_controls::FloatControls;
+use hashbrown::HashSet;
 use numbers::Number;
 use ordering::Ordering;
 use pointers::Pointer;
@@ -34,8 +41,10 @@ use spirvkit_core::layout::DeclaredSizes;
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{Diagnostic, EntryPoint, Id, IdMap, Inst, Module, Rule};
 use std::fmt::Display;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
+use trace::Tracing;
 use varyings::Varyings;
 
 type Lowered<T = ()> = Result<T, Fault>;
@@ -71,8 +80,12 @@ struct Lowering<'m> {
     sizes: DeclaredSizes<'m>,
     /// Where the workgroup blocks, which all overlap, start.
     workgroup_blocks: Option<u32>,
-    /// How many workgroup variables have a number of their own.
-    workgroup_variables: u32,
+    /// The bytes of each workgroup variable that has a number of its own, which is one more than its position here.
+    workgroup_variables: Vec<Range<u32>>,
+    float_controls: FloatControls,
+    /// What counts as decorated `NonUniform`, once that has been asked.
+    non_uniform: Option<HashSet<Id>>,
+    tracing: Tracing,
     ordering: Ordering,
     varyings: Varyings,
     /// Whether each four lanes are a quad, with derivatives.
@@ -96,6 +109,8 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
             is_robust: options.robust,
         },
         is_sequential: false,
+        counted: Vec::new(),
+        has_trace: false,
         uses_subgroups: false,
         may_wait: false,
         reads_addresses: false,
@@ -116,10 +131,13 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
         lacks_function: false,
         meanings: module.id_map(),
         locals: module.id_map(),
-        type_words: layout::type_words(constants),
+        type_words: layout::type_words(constants, options.subgroup_size),
         sizes: module.declared_sizes(|length| constants.size(length).unwrap_or(0)),
         workgroup_blocks: None,
-        workgroup_variables: 0,
+        workgroup_variables: Vec::new(),
+        float_controls: FloatControls::default(),
+        non_uniform: None,
+        tracing: Tracing::new(module, options),
         ordering: Ordering::new(module),
         varyings: Varyings::default(),
         has_quads: module.mode(entry.function, ExecutionMode::DerivativeGroupLinearKHR).is_some(),
@@ -134,6 +152,7 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
     }
     let code = std::mem::replace(&mut this.code, Code::new(0)).finish().map_err(|TooLarge| this.too_large())?;
     this.finish_interface(&code);
+    this.needs.has_trace = this.tracing.has_lines;
     this.needs.watch.has_loose_order = this.ordering.is_loose();
     let Lowering { sites, needs, workgroup_size, .. } = this;
     Ok(Program {
@@ -151,11 +170,9 @@ impl<'m> Lowering<'m> {
     fn read_modes(&mut self, entry: &EntryPoint) -> Lowered {
         for inst in self.module.modes(entry.function) {
             self.begin(inst);
-            if let mode @ (ExecutionMode::RoundingModeRTZ
-            | ExecutionMode::DenormFlushToZero
-            | ExecutionMode::OriginLowerLeft
-            | ExecutionMode::PixelCenterInteger) = ExecutionMode(inst.word(2))
-            {
+            let mode = ExecutionMode(inst.word(2));
+            self.float_controls.add(mode, inst.word(3));
+            if let ExecutionMode::OriginLowerLeft | ExecutionMode::PixelCenterInteger = mode {
                 return self.unsupported(format_args!("the execution mode `{mode}`"));
             }
         }
@@ -188,18 +205,20 @@ impl<'m> Lowering<'m> {
             Self::subgroup,
             Self::image,
             Self::fragment,
+            Self::cooperative,
+            Self::ray_query,
         ];
         match (inst.op(), self.module.ext_set_of(inst)) {
             (Op::Nop | Op::Line | Op::NoLine | Op::AssumeTrueKHR, _) => {}
             (_, Some(ExtSet::Glsl)) => self.glsl(inst)?,
             (_, Some(ExtSet::DebugPrintf)) => self.printf(inst)?,
-            (_, Some(set)) if set.is_non_semantic() || set.is_debug_info() => return Ok(()),
+            (_, Some(set)) if set.is_non_semantic() || set.is_debug_info() => {}
             (_, Some(set)) => return self.unsupported(format_args!("the instruction set `{}`", set.import_name())),
             (op, None) => {
                 let mut outcomes = topics.iter().map(|topic| topic(self, inst));
                 let is_known = outcomes.find(|outcome| !matches!(outcome, Ok(false))).transpose()?.is_some();
                 if !is_known {
-                    return self.unsupported(format_args!("`{op}`"));
+                    return self.unsupported(feature_of(op));
                 }
             }
         }
@@ -315,5 +334,13 @@ impl<'m> Lowering<'m> {
 
     fn define_numbers(&mut self, numbers: impl IntoIterator<Item = Number>) -> Lowered {
         self.define(Number::flatten(numbers))
+    }
+}
+
+/// An opcode, with the capability that brings it if there is one.
+fn feature_of(op: Op) -> String {
+    match op.entry().and_then(|entry| entry.capabilities().first()) {
+        Some(capability) => format!("`{op}`, of the capability `{capability}`"),
+        None => format!("`{op}`"),
     }
 }

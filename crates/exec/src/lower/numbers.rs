@@ -60,7 +60,7 @@ impl Lowering<'_> {
     /// The format of the components of the type `id`.
     pub(super) fn format(&self, id: Id) -> Lowered<Format> {
         let ty = self.module.ty(id);
-        Format::of(ty).map_or_else(|| self.unsupported(format_args!("`{}` on {ty}", self.inst.op())), Ok)
+        Format::of(ty).map_or_else(|| self.unsupported_type(id), Ok)
     }
 
     /// The components of a scalar, a vector or a matrix. There is at least one.
@@ -104,7 +104,7 @@ impl Lowering<'_> {
     /// `value`, which checked mode knows to be undefined where `condition` holds. A report shows `operands`.
     pub(super) fn mark(&mut self, value: Number, condition: Number, cause: Cause, operands: &[Number]) -> Number {
         let inputs = Number::flatten([condition, value].into_iter().chain(operands.iter().copied()));
-        let mark = Mark { cause, operand_words: word_count(operands[0].format) };
+        let mark = Mark { cause, operand_words: operands.first().map_or(1, |it| word_count(it.format)) };
         Number::new(value.format, &self.operation(mark, Effect::Reads, &inputs, value.words().len()))
     }
 
@@ -132,11 +132,11 @@ impl Calculator for Lowering<'_> {
     }
 
     fn operate(&mut self, op: Op, operands: &[Number], result: Format) -> Number {
-        self.call(Function::Core(op, operands[0].format, result), operands, result)
+        self.call_with_controls(Function::Core(op, operands[0].format, result), operands, result)
     }
 
     fn apply_glsl(&mut self, op: Glsl, operands: &[Number]) -> Number {
-        self.call(Function::Glsl(op, operands[0].format), operands, operands[0].format)
+        self.call_with_controls(Function::Glsl(op, operands[0].format), operands, operands[0].format)
     }
 
     fn select(&mut self, condition: Number, accept: Number, reject: Number) -> Number {

@@ -5,6 +5,7 @@
 use super::layout::{Layout, Part};
 use super::numbers::{LONG, WORD};
 use super::ordering::Sharing;
+use super::trace::Phrase;
 use super::{Lowered, Lowering, Meaning, Number};
 use crate::code::{Effect, Kind, Local, Value};
 use crate::machine::Access;
@@ -47,6 +48,8 @@ pub(super) struct Pointer {
     pub variable_number: u32,
     /// The alignment that the instruction which follows it declares.
     pub alignment: u32,
+    /// What a trace calls it, unless that is just its variable.
+    pub phrase: Option<Rc<Phrase>>,
 }
 
 /// An offset as a word: the largest, which is in no buffer, if it does not fit.
@@ -207,6 +210,7 @@ impl<'m> Lowering<'m> {
     fn step_into(&mut self, pointer: &mut Pointer, index: Id) -> Lowered {
         let (ty, known) = (self.module.ty(pointer.ty), self.constants.size(index));
         pointer.element_stride = None;
+        self.trace_step(pointer, ty, index)?;
         if ty.op == Op::TypeStruct {
             let member = saturated(known.unwrap_or(u64::MAX));
             let part = self.member(ty, pointer.layout, member)?;
@@ -228,8 +232,7 @@ impl<'m> Lowering<'m> {
             Arc::make_mut(&mut pointer.target).array = Some((pointer.displacement, stride));
         }
         // An index must also keep its product with the stride within a word.
-        let length =
-            saturated(self.constants.length(ty.id).unwrap_or(u64::MAX)).min((u32::MAX / stride.max(1)).min(1 << 31));
+        let length = saturated(self.length(ty.id).unwrap_or(u64::MAX)).min((u32::MAX / stride.max(1)).min(1 << 31));
         match (known.filter(|&known| known < length.into()), pointer.space) {
             (Some(known), _) => pointer.descend(part, known),
             (None, Space::Physical(_)) if ty.op == Op::TypeRuntimeArray => {
@@ -252,7 +255,9 @@ impl<'m> Lowering<'m> {
         if let (Space::Resources(resource), false) = (pointer.space, self.module.ty(part.ty).is_array()) {
             let operands = [Number::word(self.offset_of(pointer)), self.integer(WORD, pointer.displacement.into())];
             let element = self.call(Function::Index { stride: 1, length: u32::MAX }, &operands, WORD);
-            let region = self.operation(FindElement { resource }, Effect::None, &[element.low()], 1)[0];
+            let must_be_uniform = self.options.checked && pointer.offset.is_some() && !self.is_non_uniform(index);
+            let effect = if must_be_uniform { Effect::Reads } else { Effect::None };
+            let region = self.operation(FindElement { resource, must_be_uniform }, effect, &[element.low()], 1)[0];
             (pointer.space, pointer.offset, pointer.displacement) = (Space::Region(region, Some(resource)), None, 0);
         }
         Ok(())
@@ -305,27 +310,44 @@ impl<'m> Lowering<'m> {
     }
 
     pub(super) fn load(&mut self, pointer: &Pointer, id: Id) -> Lowered<Vec<Value>> {
-        if let (Space::Region(region, _), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage) =
-            (pointer.space, self.module.ty(id).op)
-        {
-            return Ok(vec![region; self.words_of_type(id)?]);
+        match (pointer.space, self.module.ty(id).op) {
+            (Space::Region(region, _), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage) => {
+                return Ok(vec![region; self.words_of_type(id)?]);
+            }
+            (Space::Region(region, _), Op::TypeAccelerationStructureKHR) => {
+                return Ok(vec![self.code.constant(0), region]);
+            }
+            _ => self.aim_at_plain_access(pointer, false),
         }
+        let mut words = Vec::new();
+        for (offset, bytes) in self.word_places(pointer, id)? {
+            if let Space::Local(local) = pointer.space {
+                words.push(self.code.add(Kind::Read(local, pointer.word_at(offset)), pointer.offset.as_slice(), 1)[0]);
+            } else {
+                words.extend(self.load_bytes(pointer, offset, bytes)?);
+            }
+        }
+        Ok(words)
+    }
+
+    /// Loads `bytes` at `offset` from a pointer into a region.
+    pub(super) fn load_bytes(&mut self, pointer: &Pointer, offset: u64, bytes: u32) -> Lowered<Vec<Value>> {
         let effect = match (self.options.checked, pointer.is_constant) {
             (true, _) => Effect::Acts,
             (false, true) => Effect::None,
             (false, false) => Effect::Reads,
         };
-        self.aim_at_plain_access(pointer, false);
-        let mut words = Vec::new();
-        for (offset, bytes) in self.word_places(pointer, id)? {
-            words.push(if let Space::Local(local) = pointer.space {
-                self.code.add(Kind::Read(local, pointer.word_at(offset)), pointer.offset.as_slice(), 1)[0]
-            } else {
-                let (access, inputs) = self.access(pointer, offset, bytes)?;
-                self.operation(Load(access), effect, &inputs, 1)[0]
-            });
-        }
-        Ok(words)
+        let (access, inputs) = self.access(pointer, offset, bytes)?;
+        Ok(self.operation(Load { access, is_watched: true }, effect, &inputs, 1))
+    }
+
+    /// Stores `words`, which make up `bytes`, at `offset` from a pointer into a region.
+    pub(super) fn store_bytes(&mut self, pointer: &Pointer, offset: u64, bytes: u32, words: &[Value]) -> Lowered {
+        let (access, mut inputs) = self.access(pointer, offset, bytes)?;
+        inputs.extend(words);
+        self.note_granule(pointer, bytes);
+        self.operation(Store(access), Effect::Acts, &inputs, 0);
+        Ok(())
     }
 
     pub(super) fn store(&mut self, pointer: &Pointer, id: Id, words: &[Value]) -> Lowered {
@@ -342,9 +364,7 @@ impl<'m> Lowering<'m> {
                     0,
                 );
             } else {
-                let (access, inputs) = self.access(pointer, offset, bytes)?;
-                self.note_granule(pointer, bytes);
-                self.operation(Store(access), Effect::Acts, &[inputs[0], inputs[1], word], 0);
+                self.store_bytes(pointer, offset, bytes, &[word])?;
             }
         }
         Ok(())
@@ -381,7 +401,13 @@ impl Pointer {
             sharing: Sharing::default(),
             variable_number: 0,
             alignment: 1,
+            phrase: None,
         }
+    }
+
+    /// Whether it is the invocation's own memory, at a place that is known.
+    pub(super) fn is_plain_local(&self) -> bool {
+        matches!(self.space, Space::Local(_)) && self.offset.is_none()
     }
 
     /// Moves to `part`, which lies `count` times its bytes further on.

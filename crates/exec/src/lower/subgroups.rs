@@ -3,7 +3,9 @@
 use super::numbers::{WORD, word_count};
 use super::{Lowered, Lowering, Number};
 use crate::code::{Effect, Value};
+use crate::monitor::Cause;
 use crate::operations::{Ballot, Combine, Function, Scan, Shuffle};
+use crate::shown::Shown;
 use spirvkit_core::arithmetic::{Calculator, Format, glsl_scalar};
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{BuiltIn, GroupOperation, Op, Scope};
@@ -62,15 +64,32 @@ impl<'m> Lowering<'m> {
         } else {
             self.vote(op, inst, first)?
         };
+        let words = self.undefined_past_subgroup(op, words);
         self.define(words).map(|()| true)
+    }
+
+    /// The result of `op`, which is undefined if its cluster is larger than the subgroup. A shader may well have such a
+    /// one in a branch for other devices.
+    fn undefined_past_subgroup(&mut self, op: Op, words: Vec<Value>) -> Vec<Value> {
+        let has_cluster = op == Op::GroupNonUniformRotateKHR || combination(op, WORD).is_some();
+        let cluster = self.inst.get(6).filter(|_| has_cluster).and_then(|size| self.constants.size(Id(size)));
+        let Some(cluster) = cluster.filter(|&it| self.options.checked && it > self.options.subgroup_size.into()) else {
+            return words;
+        };
+        let always = self.integer(Format::Bool, 1);
+        let sizes = [cluster, self.options.subgroup_size.into()].map(|size| self.integer(WORD, size));
+        let cause = Cause::Arithmetic(
+            "has a cluster that is larger than the subgroup",
+            Shown { format: WORD, is_signed: false },
+        );
+        words.into_iter().map(|word| self.mark(Number::word(word), always, cause, &sizes).low()).collect()
     }
 
     fn cluster(&self, size: Option<Id>) -> Lowered<u32> {
         let subgroup = self.options.subgroup_size;
         match size.map_or(Some(subgroup.into()), |size| self.constants.size(size)) {
-            Some(size) if size.is_power_of_two() && size <= subgroup.into() => Ok(size as u32),
-            _ => self
-                .unsupported(format_args!("a cluster that is not a power of two up to the subgroup size, {subgroup}")),
+            Some(size) if size.is_power_of_two() => Ok(size.min(subgroup.into()) as u32),
+            _ => self.unsupported("a cluster that is not a power of two"),
         }
     }
 

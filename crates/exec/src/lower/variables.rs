@@ -129,16 +129,24 @@ impl<'m> Lowering<'m> {
         let offset = Some(self.code.given(Source::Input(Input::WorkgroupOffset)));
         // Blocks overlap, and a variable pointer may lead into any variable.
         let is_apart = !is_block && !self.module.capabilities().contains(Capability::VariablePointers);
-        self.workgroup_variables += u32::from(is_apart);
-        let variable_number = if is_apart { self.workgroup_variables } else { 0 };
+        self.workgroup_variables.extend(is_apart.then_some(start..start + bytes as u32));
+        let variable_number = if is_apart { self.workgroup_variables.len() as u32 } else { 0 };
         Ok(Pointer { offset, displacement: start, variable_number, ..self.pointer_to(variable, space, layout) })
     }
 
     fn resource_variable(&mut self, variable: Inst<'m>, slot: Slot) -> Lowered<Pointer> {
         let ty = self.module.ty(self.contents(variable).0);
         let (single, _) = self.innermost(ty.id)?;
-        if !matches!(single.op, Op::TypeStruct | Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage | Op::Nop) {
-            return self.unsupported(format_args!("{single} as a resource"));
+        if !matches!(
+            single.op,
+            Op::TypeStruct
+                | Op::TypeImage
+                | Op::TypeSampler
+                | Op::TypeSampledImage
+                | Op::TypeAccelerationStructureKHR
+                | Op::Nop
+        ) {
+            return self.unsupported_type(single.id);
         }
         self.spend_lightly(self.needs.resources.len())?;
         let index = self.needs.resources.iter().position(|it| it.slot == slot).unwrap_or(self.needs.resources.len());

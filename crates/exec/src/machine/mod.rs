@@ -18,6 +18,7 @@ pub(crate) use stage::{Input, Stage};
 pub(crate) use vector::Vectors;
 
 use crate::Observer;
+use crate::profile::Counter;
 use crate::site::{Site, SiteId};
 use std::cell::Cell;
 
@@ -45,6 +46,8 @@ pub(crate) struct Machine<'a> {
     pub parked: Vec<(u32, Mask)>,
     /// What the batch has counted against the limit on steps.
     pub spent: Cell<u64>,
+    /// The counters of a profile.
+    pub counters: Vec<Cell<Counter>>,
 }
 
 impl<'a> Machine<'a> {

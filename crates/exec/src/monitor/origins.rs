@@ -66,7 +66,12 @@ impl Monitor<'_> {
     /// The origin of what is computed from all bits of `registers` in `lane`.
     #[inline]
     pub(crate) fn origin_of(&self, registers: &[Register], lane: usize) -> u32 {
-        registers.iter().map(|&register| self.parts.split(self.origins.row(register).get(lane)).0).max().unwrap_or(0)
+        registers.iter().map(|&register| self.whole_origin(self.origins.row(register).get(lane))).max().unwrap_or(0)
+    }
+
+    /// `origin` for the whole word, if it is one for only some bits.
+    pub(crate) fn whole_origin(&self, origin: u32) -> u32 {
+        self.parts.split(origin).0
     }
 
     /// Makes `outputs` defined in every lane.

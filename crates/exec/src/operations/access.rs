@@ -2,7 +2,8 @@
 
 use super::Operation;
 use crate::machine::{Access, Chunk, Machine, MemoryWord, Ones, Region, Row, Step, WIDTH, each, read_at, with_words};
-use crate::monitor::Monitor;
+use crate::monitor::{Breach, Monitor};
+use crate::rules;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u32x8};
 use std::cell::Cell;
@@ -46,11 +47,21 @@ fn run_at<W>(words: &[W], offset: u32) -> Option<&[W]> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Load(pub Access);
+pub(crate) struct Load {
+    pub access: Access,
+    /// Whether checked mode looks at it, as it does unless the executor itself has made the address.
+    pub is_watched: bool,
+}
+
+impl Load {
+    pub(crate) fn unwatched(access: Access) -> Self {
+        Self { access, is_watched: false }
+    }
+}
 
 impl Operation for Load {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        let (Self(access), registers) = (*self, &machine.registers);
+        let (access, registers) = (self.access, &machine.registers);
         let offsets = registers.row(step.inputs[0]);
         match (access.words_of_one_region(machine, step), offsets.uniform()) {
             (Some(region), Some(offset)) => {
@@ -75,7 +86,10 @@ impl Operation for Load {
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
-        monitor.access(machine, step, self.0, None);
+        match self.is_watched {
+            true => monitor.access(machine, step, self.access, None),
+            false => monitor.propagate(machine, &step.inputs, &step.outputs),
+        }
     }
 }
 
@@ -217,6 +231,8 @@ impl Operation for Length {
 /// The region of one element of an array of resources.
 pub(crate) struct FindElement {
     pub resource: u32,
+    /// Whether the lanes of each subgroup must agree on the element.
+    pub must_be_uniform: bool,
 }
 
 impl Operation for FindElement {
@@ -224,6 +240,29 @@ impl Operation for FindElement {
         let elements = machine.registers.row(step.inputs[0]);
         machine.map_lanes(&step.inputs, step.outputs[0], &|lane| {
             machine.directory.element(self.resource, elements.get(lane))
+        });
+    }
+
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.propagate(machine, &step.inputs, &step.outputs);
+        if !self.must_be_uniform || machine.registers.agreed(step.inputs[0], &machine.active).is_some() {
+            return;
+        }
+        let (elements, shape) = (machine.registers.row(step.inputs[0]), machine.shape);
+        let subgroup = |lane: usize| (lane / shape.group_stride, lane % shape.group_stride / shape.subgroup_size);
+        let defined: Vec<_> = monitor.origins.split(step.inputs[0], 0, &machine.active)[0].lanes().collect();
+        // Each lane that differs from the first of its subgroup, with that one.
+        let subgroups = defined.chunk_by(|&a, &b| subgroup(a) == subgroup(b));
+        let pairs = subgroups.flat_map(|lanes| lanes.iter().map(|&lane| (lane, lanes[0])));
+        let mut strays = pairs.filter(|&(lane, first)| elements.get(lane) != elements.get(first));
+        let lanes = strays.clone().map(|(lane, _)| lane).collect();
+        monitor.report(machine, Breach::new(&rules::NON_UNIFORM, step.site, &lanes), |lane| {
+            let first = strays.find(|pair| pair.0 == lane).map_or(lane, |pair| pair.1);
+            let (variable, other) = (machine.site(step.site).variable(), machine.invocation(first));
+            let [own, theirs] = [lane, first].map(|lane| elements.get(lane));
+            format!(
+                "takes descriptor {own} of {variable} without `NonUniform`, where {other} takes descriptor {theirs}"
+            )
         });
     }
 }

@@ -4,6 +4,8 @@ use super::Operation;
 use crate::machine::{Machine, Step};
 use crate::monitor::{Breach, Cause, Monitor};
 use crate::rules;
+use crate::shown::Shown;
+use spirvkit_core::Rule;
 
 /// Passes a value on, as undefined in the lanes where a condition holds.
 ///
@@ -38,6 +40,33 @@ impl Operation for Mark {
             });
             step.outputs.iter().for_each(|&output| monitor.origins.update(output).set(lane, origin));
         }
+    }
+}
+
+/// Reports the lanes in which its first input holds. Its other inputs are scalars for the report to show.
+pub(crate) struct Alarm {
+    pub rule: &'static Rule,
+    /// What completes a sentence about the invocation.
+    pub problem: String,
+    pub shown: Vec<Shown>,
+}
+
+impl Operation for Alarm {
+    fn run(&self, _: &Machine<'_>, _: &Step) {}
+
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        let [_, raised] = machine.registers.split(step.inputs[0], 0, &machine.active);
+        if raised.is_empty() {
+            return;
+        }
+        // What is undefined is reported where it is used, if it ever is.
+        let [lanes, _] = monitor.origins.split(step.inputs[0], 0, &raised);
+        monitor.report(machine, Breach::new(self.rule, step.site, &lanes), |lane| {
+            let mut rest = &step.inputs[1..];
+            let text = |shown: &Shown| shown.text(machine.registers.wide(shown.take(&mut rest)).get(lane));
+            let operands: Vec<_> = self.shown.iter().map(text).collect();
+            format!("{}{}{}", self.problem, if operands.is_empty() { "" } else { ", given " }, operands.join(" and "))
+        });
     }
 }
 

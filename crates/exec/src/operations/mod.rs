@@ -3,21 +3,25 @@
 mod access;
 mod atomic;
 mod checks;
+mod cooperative;
 mod function;
 mod kernel;
 mod locals;
 mod print;
+mod rays;
 mod subgroup;
 mod texels;
 mod varyings;
 
 pub(crate) use access::{FindElement, Length, Load, Store};
 pub(crate) use atomic::{Atomic, Change};
-pub(crate) use checks::{Mark, Unreachable};
+pub(crate) use checks::{Alarm, Mark, Unreachable};
+pub(crate) use cooperative::{Elements, MultiplyAdd, RequireWholeSubgroups};
 pub(crate) use function::Function;
 pub(crate) use kernel::{Combine, Kernel};
 pub(crate) use locals::{LocalWords, Lookup, ReadLocal, ResetLocal, WriteLocal};
-pub(crate) use print::{Printf, Trace};
+pub(crate) use print::{Count, Piece, Printf, Trace};
+pub(crate) use rays::{FindAddress, Proceed};
 pub(crate) use subgroup::{Ballot, Scan, Shuffle};
 pub(crate) use texels::{Locate, Measure, ReadTexel, Sample, Sampled, WriteTexel};
 pub(crate) use varyings::{Derivative, Finish};

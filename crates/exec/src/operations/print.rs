@@ -1,38 +1,84 @@
-//! Values as text: traces and `DebugPrintf`.
+//! What a run says of itself: traces, profiles and `DebugPrintf`.
 
 use super::Operation;
 use crate::machine::{Machine, Register, Step};
 use crate::monitor::Monitor;
+use crate::profile::Counter;
 use crate::shown::Shown;
 use spirvkit_core::arithmetic::Format;
 
 impl Shown {
     /// Takes the registers of one such scalar from the front of `rest`.
-    fn take<'a>(self, rest: &mut &'a [Register]) -> &'a [Register] {
+    pub(super) fn take<'a>(self, rest: &mut &'a [Register]) -> &'a [Register] {
         rest.split_off(..self.format.width().div_ceil(32) as usize).expect("lowering gives each scalar its words")
     }
 }
 
-/// Reports these scalars, which follow a first input that is true in the lane to trace.
+/// Adds the active lanes to the counter of a profile that has this number.
+pub(crate) struct Count(pub usize);
+
+impl Operation for Count {
+    fn run(&self, machine: &Machine<'_>, _: &Step) {
+        let mut lanes = 0;
+        for group in (0..machine.shape.groups).map(|group| machine.shape.lanes_of_group(group)) {
+            let size = machine.shape.subgroup_size;
+            let subgroups = group.clone().step_by(size).map(|first| first..group.end.min(first + size));
+            lanes +=
+                subgroups.filter(|it| machine.active.has_any_of(it.clone())).map(|it| it.len() as u64).sum::<u64>();
+        }
+        let counter = &machine.counters[self.0];
+        counter.set(counter.get().plus(Counter { invocations: machine.active.count() as u64, lanes }));
+    }
+}
+
+/// A part of a line of a trace.
+#[derive(Clone, Debug)]
+pub(crate) enum Piece {
+    Text(String),
+    /// These scalars, in brackets if there are several.
+    Value(Vec<Shown>),
+    /// The first text if a Boolean is false, and the second if it is true.
+    Choice([&'static str; 2]),
+}
+
+/// Reports a line. The first input is true in the lane to trace, and the others are the words of the pieces.
 pub(crate) struct Trace {
-    pub scalars: Vec<Shown>,
+    pub pieces: Vec<Piece>,
     pub is_checked: bool,
 }
 
 impl Trace {
+    /// The most scalars of one value that a line shows.
+    const LONGEST: usize = 64;
+
     fn report(&self, machine: &Machine<'_>, step: &Step, monitor: Option<&Monitor<'_>>) {
         let Some(lane) = machine.registers.split(step.inputs[0], 0, &machine.active)[1].first() else { return };
         let mut rest = &step.inputs[1..];
-        let texts: Vec<String> = (self.scalars.iter())
-            .map(|shown| match shown.take(&mut rest) {
-                words if monitor.is_some_and(|monitor| monitor.origins.wide(words).get(lane) != 0) => {
-                    "undefined".into()
+        let mut next = |shown: Shown| {
+            let words = shown.take(&mut rest);
+            let is_defined = monitor.is_none_or(|monitor| monitor.origins.wide(words).get(lane) == 0);
+            is_defined.then(|| machine.registers.wide(words).get(lane))
+        };
+        let mut line = String::new();
+        for piece in &self.pieces {
+            match piece {
+                Piece::Text(text) => line += text,
+                Piece::Choice(texts) => {
+                    let truth = next(Shown { format: Format::Bool, is_signed: false });
+                    line += truth.map_or("branch on an undefined value", |truth| texts[usize::from(truth != 0)]);
                 }
-                words => shown.text(machine.registers.wide(words).get(lane)),
-            })
-            .collect();
-        let text = if let [only] = &texts[..] { only.clone() } else { format!("[{}]", texts.join(", ")) };
-        machine.observer.trace(machine.site(step.site).place, &text);
+                Piece::Value(scalars) => {
+                    let text = |&shown: &Shown| next(shown).map_or_else(|| "undefined".into(), |bits| shown.text(bits));
+                    let mut texts: Vec<String> = scalars.iter().map(text).collect();
+                    if texts.len() > Self::LONGEST {
+                        texts.splice(Self::LONGEST.., [format!("{} more", scalars.len() - Self::LONGEST)]);
+                    }
+                    line += &if texts.len() == 1 { texts.concat() } else { format!("[{}]", texts.join(", ")) };
+                }
+            }
+        }
+        machine.spend(LINE_COST + 4 * step.inputs.len() as u64);
+        machine.observer.trace(machine.site(step.site).place, &line);
     }
 }
 

@@ -138,6 +138,7 @@ impl Bound<'_> {
             (job(&mut shader), shader.worker.finish())
         };
         let (result, mut outcome) = stopped(program.with_worker(surroundings, run))?;
+        outcome.tell_profile(program, observer);
         outcome.footprints.clear();
         self.outcome.lock().unwrap_or_else(PoisonError::into_inner).merge(outcome);
         result
