@@ -1,5 +1,6 @@
 //! The caller's memory, and how it becomes the regions of a dispatch.
 
+use crate::draw::has_default;
 use crate::image::{Description, Expected, View};
 use crate::machine::{Directory, FIRST_RESOURCE_REGION, Region, Words};
 use crate::program::Needs;
@@ -51,6 +52,16 @@ pub struct ResourceUse {
 }
 
 impl Program {
+    /// The slots that it needs and `bindings` lack, each with what messages call the variable there.
+    pub fn unbound<'p>(&'p self, bindings: &Bindings<'_>) -> impl Iterator<Item = (Slot, &'p str)> {
+        let is_needed = |resource: &&Resource| match resource.expected.varying {
+            Some(_) => !resource.is_written && !has_default(resource.slot),
+            None => true,
+        };
+        let unbound = self.needs.resources.iter().filter(is_needed).filter(|it| bindings.bound_to(it).next().is_none());
+        unbound.map(|resource| (resource.slot, resource.name.as_str()))
+    }
+
     /// The descriptors that it uses.
     pub fn resources(&self) -> impl Iterator<Item = ResourceUse> {
         self.needs.resources.iter().filter_map(|resource| {
@@ -280,18 +291,24 @@ impl<'a> Bindings<'a> {
         Some((self.data.get(&slot)?.len(), self.descriptions.get(&slot).and_then(|it| Some(it.view?.image))))
     }
 
+    /// What is bound to a resource, or to each element of an array of them.
+    fn bound_to(&self, resource: &Resource) -> impl Iterator<Item = (&Slot, &Data<'a>)> + Clone {
+        let last = match resource.slot {
+            Slot::Descriptor { set, binding, .. } if resource.is_array => (set, binding, u32::MAX).into(),
+            slot => slot,
+        };
+        self.data.range(resource.slot..=last)
+    }
+
     /// Gives a region to each slot that `resources` or an address can reach.
     fn assign(&self, resources: &[Resource], writes_addresses: bool) -> Result<(Assigned, Directory), Error> {
         let (mut regions, mut directory) = (BTreeMap::new(), Directory::default());
         let mut spare = FIRST_RESOURCE_REGION + resources.len() as u32..;
         for (resource, index) in resources.iter().zip(0..) {
-            let last = match resource.slot {
-                Slot::Descriptor { set, binding, .. } if resource.is_array => (set, binding, u32::MAX).into(),
-                slot => slot,
-            };
-            let bound = self.data.range(resource.slot..=last);
+            let bound = self.bound_to(resource);
             if bound.clone().next().is_none() && !resource.expected.is_optional() {
-                return Err(resource.unbound());
+                let is_unbound = |it: &&Resource| !it.expected.is_optional() && self.bound_to(it).next().is_none();
+                return Err(Resource::unbound(resources.iter().filter(is_unbound)));
             }
             for (&slot, data) in bound {
                 let description = self.descriptions.get(&slot);
@@ -351,9 +368,12 @@ impl Resource {
     }
 
     /// The error for leaving it unbound.
-    pub(crate) fn unbound(&self) -> Error {
-        let message = format!("the shader uses {} ({}), but nothing is bound there", self.slot, self.name);
-        Error::Binding { slot: self.slot, message }
+    /// The error for `resources` to which nothing is bound. Its slot is that of the first.
+    pub(crate) fn unbound<'r>(resources: impl Iterator<Item = &'r Self>) -> Error {
+        let (slots, names): (Vec<_>, Vec<_>) =
+            resources.map(|it| (it.slot, format!("{} ({})", it.slot, it.name))).unzip();
+        let message = format!("the shader uses {}, but nothing is bound there", names.join(" and "));
+        Error::Binding { slot: slots.first().copied().unwrap_or(Slot::PushConstants), message }
     }
 
     fn admit(&self, slot: Slot, data: &Data<'_>, description: &Description) -> Result<(), Error> {

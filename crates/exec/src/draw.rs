@@ -1,5 +1,6 @@
 //! Runs a vertex or fragment shader on a grid of invocations, each with its own element of the caller's slices.
 
+use crate::bindings::Resource;
 use crate::dispatch::on_threads;
 use crate::shading::{InputWord, Invocation, LaneSet, MAX_LANES, Shader};
 use crate::{Bindings, Error, Finding, Observer, Program, Slot};
@@ -48,10 +49,9 @@ impl Program {
     /// As [`draw`](Self::draw), telling `observer` of messages, traces and progress.
     pub fn draw_with(&self, size: [u32; 2], bindings: &mut Bindings<'_>, observer: &dyn Observer) -> Result<(), Error> {
         let grid = Grid::new(self, size)?;
-        for resource in self.needs.resources.iter().filter(|it| it.expected.varying.is_some() && !it.is_written) {
-            if default_of(resource.slot, 0).is_none() && bindings.extent(resource.slot).is_none() {
-                return Err(resource.unbound());
-            }
+        let unbound: Vec<Slot> = self.unbound(bindings).map(|(slot, _)| slot).collect();
+        if !unbound.is_empty() {
+            return Err(Resource::unbound(self.needs.resources.iter().filter(|it| unbound.contains(&it.slot))));
         }
         self.bind(bindings, size, |bound| {
             let wanted = grid.lanes.div_ceil(MAX_LANES as u64).clamp(1, self.threads() as u64);
@@ -176,4 +176,9 @@ impl<'a> Grid<'a> {
         let active = if interface.needs_helpers { all } else { all.without(&helpers) };
         shader.run(&active, &|lane| invocations[lane]).map(drop)
     }
+}
+
+/// Whether the input at `slot` has a value if the caller does not bind it.
+pub(crate) fn has_default(slot: Slot) -> bool {
+    default_of(slot, 0).is_some()
 }

@@ -65,7 +65,7 @@ pub use error::Error;
 pub use findings::{Finding, Findings, RuleFilter};
 pub use image::{AddressMode, CompareOp, Encoding, Filter, Image, ImageView, Sampler, Swizzle, TexelFormat};
 #[cfg(feature = "json")]
-pub use named::Named;
+pub use named::{DenseArray, Glimpse, Named};
 pub use observer::Observer;
 pub use options::{Limits, Options, TraceFilter};
 pub use profile::Executed;

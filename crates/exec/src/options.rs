@@ -1,4 +1,5 @@
-use crate::RuleFilter;
+use crate::{Finding, RuleFilter};
+use spirvkit_core::Severity;
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::SpecValues;
 use std::num::NonZero;
@@ -71,6 +72,14 @@ impl Options {
     /// The defaults, without the checks for undefined behaviour.
     pub fn fast() -> Self {
         Self { checked: false, ..Self::default() }
+    }
+
+    /// `finding` as it is denied, or nothing if it is allowed.
+    pub(crate) fn judge(&self, mut finding: Finding) -> Option<Finding> {
+        if self.deny.iter().any(|filter| filter.matches(&finding)) {
+            finding.diagnostic.severity = Severity::Error;
+        }
+        (!self.allow.iter().any(|filter| filter.matches(&finding))).then_some(finding)
     }
 }
 

@@ -1,21 +1,24 @@
 use crate::bindings::Resource;
 use crate::code::Schedule;
 use crate::lower::lower;
-use crate::machine::{Registers, Shape};
+use crate::machine::{Access, Registers, Shape};
 use crate::monitor::Watch;
 use crate::shading::Interface;
 use crate::site::Site;
-use crate::{Bindings, Error, Findings, Observer, Options, Slot, TraceFilter, rules};
+use crate::{Bindings, Error, Finding, Findings, Observer, Options, Slot, TraceFilter, rules};
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{Diagnostic, EntryPoint, Module, Place, Quoted};
 use spirvkit_validate::Validate;
 use std::fmt;
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 
 /// What lowering has found that a program needs.
 pub(crate) struct Needs {
     pub resources: Vec<Resource>,
+    /// The position of the entry point among the module's.
+    pub entry: usize,
     pub watch: Watch,
     /// Whether checked mode must run the workgroups in order, since they print or talk to each other through atomics.
     pub is_sequential: bool,
@@ -99,6 +102,21 @@ impl Program {
         let first = if let Slot::Descriptor { set, binding, .. } = slot { (set, binding).into() } else { slot };
         let is_written = |resource: &Resource| resource.slot == first && (resource.is_written || resource.escapes);
         matches!(slot, Slot::Memory(_)) || self.needs.resources.iter().any(is_written)
+    }
+
+    /// The finding for these `bytes` of the push constants, which a message calls `name`, if nobody has set them. There
+    /// is none if the shader does not read them, or the options allow it.
+    pub fn unset_push_constant(&self, bytes: Range<usize>, name: &str) -> Option<Finding> {
+        let overlaps = |access: &Access| {
+            (access.displacement as usize) < bytes.end
+                && bytes.start < access.displacement as usize + access.bytes as usize
+        };
+        let reads = self.code.loads.iter().filter(|(_, access)| overlaps(access));
+        let mut sites = reads.map(|&(site, _)| &self.sites[site.0 as usize]);
+        let site = sites.find(|site| site.target.as_ref().is_some_and(|it| it.slot == Some(Slot::PushConstants)))?;
+        let message = format!("the shader reads the push constant {}, which nothing has set", Quoted(name.as_bytes()));
+        let finding = Finding::from(site.diagnostic(&rules::UNSET_PUSH_CONSTANT, message));
+        self.options.judge(Finding { variable: Some(name.to_owned()), slot: Some(Slot::PushConstants), ..finding })
     }
 
     /// Runs this many workgroups along each axis.

@@ -5,7 +5,6 @@ use crate::monitor::{Footprint, Monitor, Tally};
 use crate::profile::{Counter, summarise};
 use crate::site::Fault;
 use crate::{Finding, Findings, Observer, Program, interpreter};
-use spirvkit_core::Severity;
 use std::cell::{Cell, RefCell};
 
 /// The most words of register storage that a thread keeps for its next run.
@@ -74,14 +73,8 @@ impl Outcome {
     /// The findings, as the program's options allow and deny them.
     pub(crate) fn into_findings(self, program: &Program) -> Findings {
         let mut findings = Findings::default();
-        for mut finding in self.tally.into_findings().chain(self.failure.map(|fault| Finding::from(*fault))) {
-            if program.options.deny.iter().any(|filter| filter.matches(&finding)) {
-                finding.diagnostic.severity = Severity::Error;
-            }
-            if !program.options.allow.iter().any(|filter| filter.matches(&finding)) {
-                findings.add(finding);
-            }
-        }
+        let all = self.tally.into_findings().chain(self.failure.map(|fault| Finding::from(*fault)));
+        findings.extend(all.filter_map(|finding| program.options.judge(finding)));
         findings
     }
 }

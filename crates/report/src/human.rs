@@ -66,7 +66,10 @@ impl Finding {
             groups.push(std::mem::replace(&mut last, group));
         }
         if let Some(source) = &self.source {
-            last = with_source(last, source);
+            last = with_source(last, source, "compiled from this line");
+        }
+        for (source, why) in self.related.iter().filter_map(|(site, why)| Some((site.source.as_ref()?, why))) {
+            groups.push(std::mem::replace(&mut last, with_source(Group::with_level(level.clone()), source, why)));
         }
         let notes = self.vuid.iter().map(|vuid| Level::NOTE.message(vuid));
         groups.push(last.elements(notes).element(Level::HELP.message(&self.help)));
@@ -98,12 +101,13 @@ impl Site {
     }
 }
 
-fn with_source<'a>(group: Group<'a>, source: &'a SourceLocation) -> Group<'a> {
+fn with_source<'a>(group: Group<'a>, source: &'a SourceLocation, label: &'a str) -> Group<'a> {
     let file = if source.file.is_empty() { "source".into() } else { printable(&source.file) };
     let Some(text) = source.text.as_deref().map(str::trim_end).filter(|text| !text.is_empty()) else {
-        return group.element(Level::NOTE.message(format!("compiled from {file}:{}", source.line)));
+        let label = label.strip_suffix(" this line").map_or_else(|| format!("{label}, at"), str::to_owned);
+        return group.element(Level::NOTE.message(format!("{label} {file}:{}", source.line)));
     };
     let span = text.len() - text.trim_start().len()..text.len();
     let line = Snippet::source(text).path(file).line_start(source.line as usize);
-    group.element(line.annotation(AnnotationKind::Context.span(span).label("compiled from this line")))
+    group.element(line.annotation(AnnotationKind::Context.span(span).label(label)))
 }

@@ -1,5 +1,6 @@
 use crate::{Finding, Report, Site};
 use serde_json::{Value, json};
+use spirvkit_core::SourceLocation;
 
 impl Report {
     /// The object that `spirvkit validate --format json` writes for one file.
@@ -11,12 +12,9 @@ impl Report {
 
 impl Finding {
     fn to_json(&self) -> Value {
-        let related: Vec<Value> =
-            self.related.iter().map(|(site, why)| located(json!({"message": why}), Some(site))).collect();
-        let source = self
-            .source
-            .as_ref()
-            .map(|at| json!({"file": at.file, "line": at.line, "column": at.column, "text": at.text}));
+        let relate =
+            |(site, why): &(Site, String)| located(json!({"message": why, "source": line(&site.source)}), Some(site));
+        let related: Vec<Value> = self.related.iter().map(relate).collect();
         let finding = json!({
             "severity": self.severity.to_string(),
             "code": self.rule.name,
@@ -24,10 +22,14 @@ impl Finding {
             "message": self.message,
             "help": self.help,
             "related": related,
-            "source": source,
+            "source": line(&self.source),
         });
         located(finding, self.site.as_ref())
     }
+}
+
+fn line(source: &Option<SourceLocation>) -> Option<Value> {
+    source.as_ref().map(|at| json!({"file": at.file, "line": at.line, "column": at.column, "text": at.text}))
 }
 
 fn located(mut object: Value, site: Option<&Site>) -> Value {

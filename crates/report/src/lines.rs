@@ -34,6 +34,7 @@ impl<'a> Lines<'a> {
                 .map(String::from_utf8_lossy);
         let span = before.len()..before.len() + inside.len();
         Site {
+            source: None,
             file: None,
             place,
             position: Some((line, column)),

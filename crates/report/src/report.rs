@@ -72,6 +72,8 @@ pub struct Site {
     pub excerpt: String,
     /// The bytes of the excerpt to underline.
     pub span: Range<usize>,
+    /// For a related place, the line that it was compiled from, if that is known and is not the finding's own.
+    pub source: Option<SourceLocation>,
 }
 
 impl Site {

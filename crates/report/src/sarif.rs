@@ -99,9 +99,11 @@ fn fingerprint(finding: &Finding) -> u64 {
 
 fn related_locations(file: &str, finding: &Finding) -> Vec<Value> {
     let related = finding.related.iter().map(|(site, why)| (location(file, Some(site)), why.as_str()));
-    let source = finding.source.iter().filter(|source| !source.file.is_empty()).map(|source| {
+    let own = finding.source.iter().map(|source| (source, "compiled from this line"));
+    let others = finding.related.iter().filter_map(|(site, why)| Some((site.source.as_ref()?, why.as_str())));
+    let source = own.chain(others).filter(|(source, _)| !source.file.is_empty()).map(|(source, why)| {
         let length = source.text.as_ref().map_or(0, |text| text.chars().count());
-        (located(&source.file, span_of_line(source.line.max(1) as usize, 1, length)), "compiled from this line")
+        (located(&source.file, span_of_line(source.line.max(1) as usize, 1, length)), why)
     });
     let numbered = related.chain(source).enumerate();
     numbered.map(|(id, (place, why))| json!({"id": id, "message": text(why), "physicalLocation": place})).collect()

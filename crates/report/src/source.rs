@@ -79,9 +79,19 @@ impl<'a> Source<'a> {
 
     /// Puts diagnostics about the module in terms of its input.
     pub fn report(&self, diagnostics: &Diagnostics) -> Report {
-        let sources = self.module.source_locations(diagnostics.iter().filter_map(|it| Some(it.place?.instruction)));
-        let source = |diagnostic: &Diagnostic| sources.get(&diagnostic.place?.instruction).cloned();
-        let findings = diagnostics.iter().map(|it| Finding { source: source(it), ..self.finding(it) }).collect();
+        let related = diagnostics.iter().flat_map(|it| &it.related).map(|related| related.place);
+        let places = diagnostics.iter().filter_map(|it| it.place).chain(related);
+        let sources = self.module.source_locations(places.map(|place| place.instruction));
+        let source = |place: Option<Place>| sources.get(&place?.instruction).cloned();
+        let with_sources = |diagnostic: &Diagnostic| {
+            let mut finding = Finding { source: source(diagnostic.place), ..self.finding(diagnostic) };
+            let own_line = finding.source.as_ref().map(|own| (&own.file, own.line));
+            for (site, _) in &mut finding.related {
+                site.source = source(site.place).filter(|other| Some((&other.file, other.line)) != own_line);
+            }
+            finding
+        };
+        let findings = diagnostics.iter().map(with_sources).collect();
         Report { file: self.name.clone(), findings, omitted: diagnostics.omitted }
     }
 
@@ -123,6 +133,7 @@ impl<'a> Source<'a> {
                     offset_in_text: None,
                     excerpt: snippet.text().to_owned(),
                     span: snippet.span(place.word),
+                    source: None,
                 }
             }
         }

@@ -54,6 +54,7 @@ impl Code {
             let count = self.locals[local as usize];
             *locals[local as usize].get_or_insert_with(|| LocalWords { first: take(count), count })
         };
+        let mut loads = Vec::new();
         let at = |index: u32| layout.positions[index as usize];
         let end = |value: Value| lives[value.0 as usize].map_or(0, |(_, end)| end);
         let steps = layout.drafts.into_iter().zip(0..).map(|(Draft { action, inputs, outputs, site }, position)| {
@@ -68,6 +69,10 @@ impl Code {
                         Arc::<dyn Kernel>::from(function.kernel().expect("lowering makes only functions that exist"))
                     }
                     Kind::Other(operation, _) => operation,
+                    Kind::Load(load, _) => {
+                        loads.push((site, load.access));
+                        Arc::new(load)
+                    }
                     Kind::Read(local, word) => Arc::new(ReadLocal { local: words_of(local), word }),
                     Kind::Write(local, word) => Arc::new(WriteLocal { local: words_of(local), word }),
                     Kind::Reset(local) => Arc::new(ResetLocal(words_of(local))),
@@ -85,14 +90,14 @@ impl Code {
         });
         let commands = steps.collect();
         let inputs = inputs.into_iter().map(|(input, value)| (input, registers[value])).collect();
-        Schedule { commands, constants, inputs, registers: count as usize }
+        Schedule { commands, loads, constants, inputs, registers: count as usize }
     }
 
     /// The cost of a step with this many inputs and outputs.
     fn cost(&self, action: &Planned, words: usize) -> Cost {
         let (more_words, for_chunk) = match *action {
             Planned::Node(Kind::Reset(Local(local))) => (self.locals[local as usize], 0),
-            Planned::Node(Kind::Other(..)) => (0, 1),
+            Planned::Node(Kind::Other(..) | Kind::Load(..)) => (0, 1),
             _ => (0, 0),
         };
         Cost { fixed: (words as u32 + more_words).div_ceil(WORDS_IN_STEP).max(1), for_chunk }

@@ -13,7 +13,7 @@ mod tables;
 pub(crate) use schedule::Schedule;
 
 use crate::machine::Input;
-use crate::operations::{Function, Operation};
+use crate::operations::{Function, Load, Operation};
 use crate::site::SiteId;
 use hashbrown::HashMap;
 use nesting::Nesting;
@@ -55,6 +55,7 @@ pub(crate) struct Local(u32);
 
 pub(crate) enum Kind {
     Pure(Function),
+    Load(Load, Effect),
     Other(Arc<dyn Operation>, Effect),
     /// Gives a word of a local. An input adds an offset in bytes.
     Read(Local, u32),

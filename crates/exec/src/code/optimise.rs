@@ -22,7 +22,7 @@ impl Code {
             for mut node in std::mem::take(&mut self.blocks[block as usize].nodes) {
                 node.inputs.iter_mut().for_each(|input| *input = self.resolve(*input));
                 let mut home = block;
-                if matches!(node.kind, Kind::Pure(_) | Kind::Other(_, Effect::None)) {
+                if matches!(node.kind, Kind::Pure(_) | Kind::Other(_, Effect::None) | Kind::Load(_, Effect::None)) {
                     let latest = node.inputs.iter().map(|&input| self.block_of(input)).max().unwrap_or(0);
                     let outermost = nesting.loops(block).take_while(|around| around.header > latest).last();
                     home = outermost.map_or(block, |around| around.header - 1);
@@ -139,6 +139,9 @@ impl Code {
 
 impl Node {
     fn acts(&self) -> bool {
-        matches!(self.kind, Kind::Other(_, Effect::Acts) | Kind::Write(..) | Kind::Reset(_))
+        matches!(
+            self.kind,
+            Kind::Other(_, Effect::Acts) | Kind::Load(_, Effect::Acts) | Kind::Write(..) | Kind::Reset(_)
+        )
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{Code, Exit, Kind, Label, Nesting, Node, Source, TooLarge, Value};
 use crate::interpreter::{Action, Command};
-use crate::machine::{Input, Register, RegisterCounts};
+use crate::machine::{Access, Input, Register, RegisterCounts};
 use crate::site::SiteId;
 use hashbrown::{HashMap, HashSet};
 
@@ -14,6 +14,8 @@ pub(crate) struct Schedule {
     pub commands: Vec<Command>,
     /// The first registers: each one's word, and why it is undefined if it is.
     pub constants: Vec<(u32, Option<SiteId>)>,
+    /// The loads that are left after optimising.
+    pub loads: Vec<(SiteId, Access)>,
     pub inputs: Vec<(Input, Register)>,
     /// How many registers there are in all.
     pub registers: usize,

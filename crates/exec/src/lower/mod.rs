@@ -108,6 +108,7 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
             has_loose_order: false,
             is_robust: options.robust,
         },
+        entry: module.entry_points().iter().position(|it| it.inst == entry.inst).unwrap_or(0),
         is_sequential: false,
         counted: Vec::new(),
         has_trace: false,

@@ -7,6 +7,7 @@ use super::numbers::{LONG, WORD};
 use super::ordering::Sharing;
 use super::trace::Phrase;
 use super::{Lowered, Lowering, Meaning, Number};
+use crate::Slot;
 use crate::code::{Effect, Kind, Local, Value};
 use crate::machine::Access;
 use crate::memory_model::Class;
@@ -332,13 +333,15 @@ impl<'m> Lowering<'m> {
 
     /// Loads `bytes` at `offset` from a pointer into a region.
     pub(super) fn load_bytes(&mut self, pointer: &Pointer, offset: u64, bytes: u32) -> Lowered<Vec<Value>> {
-        let effect = match (self.options.checked, pointer.is_constant) {
+        // Push constants are the same for the whole run, and all that is declared there is bound.
+        let cannot_fault = pointer.offset.is_none() && pointer.target.slot == Some(Slot::PushConstants);
+        let effect = match (self.options.checked && !cannot_fault, pointer.is_constant) {
             (true, _) => Effect::Acts,
             (false, true) => Effect::None,
             (false, false) => Effect::Reads,
         };
         let (access, inputs) = self.access(pointer, offset, bytes)?;
-        Ok(self.operation(Load { access, is_watched: true }, effect, &inputs, 1))
+        Ok(self.code.add(Kind::Load(Load { access, is_watched: true }, effect), &inputs, 1).to_vec())
     }
 
     /// Stores `words`, which make up `bytes`, at `offset` from a pointer into a region.

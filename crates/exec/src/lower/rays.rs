@@ -135,9 +135,11 @@ impl<'m> Lowering<'m> {
             Op::RayQueryGetIntersectionTriangleVertexPositionsKHR => {
                 (self.leaf_words(query, hit.primitive, primitive::VERTICES, 9), triangle)
             }
-            Op::RayQueryGetIntersectionObjectRayOriginKHR => (self.to_object(query, &hit, query.origin, 1.0)?, any),
+            Op::RayQueryGetIntersectionObjectRayOriginKHR => {
+                (self.in_object_space(query, &hit, query.origin, 1.0)?, any)
+            }
             Op::RayQueryGetIntersectionObjectRayDirectionKHR => {
-                (self.to_object(query, &hit, query.direction, 0.0)?, any)
+                (self.in_object_space(query, &hit, query.direction, 0.0)?, any)
             }
             op => {
                 let (leaf, field, count) = match op {
@@ -177,7 +179,13 @@ impl<'m> Lowering<'m> {
     }
 
     /// A point or a direction, whose fourth coordinate is `w`, in the space of the hit's instance.
-    fn to_object(&mut self, query: &Query<Value>, hit: &Hit<Value>, vector: [Value; 3], w: f64) -> Option<Vec<Value>> {
+    fn in_object_space(
+        &mut self,
+        query: &Query<Value>,
+        hit: &Hit<Value>,
+        vector: [Value; 3],
+        w: f64,
+    ) -> Option<Vec<Value>> {
         let matrix: Vec<_> =
             self.leaf_words(query, hit.instance, instance::TO_OBJECT, 12).into_iter().map(float).collect();
         let vector: Vec<_> = vector.into_iter().map(float).chain([self.float(FLOAT, w)]).collect();

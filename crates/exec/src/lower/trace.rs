@@ -14,7 +14,7 @@ use crate::shown::Shown;
 use crate::{Options, Slot};
 use hashbrown::HashMap;
 use spirvkit_core::grammar::ext::shader_debug_info::Op as Debug;
-use spirvkit_core::grammar::{ExtSet, Op};
+use spirvkit_core::grammar::{ExtSet, Op, StorageClass};
 use spirvkit_core::{Id, Inst, Module, Type};
 use std::rc::Rc;
 
@@ -207,8 +207,7 @@ impl<'m> Lowering<'m> {
     fn source_phrase(&mut self, inst: Inst<'m>) -> Lowered<Option<Phrase>> {
         let place = |this: &mut Self, word| this.pointer(inst.id(word)).map(|pointer| this.phrase_of(&pointer));
         let phrase = match (inst.op(), debug_op(self.module, inst)) {
-            // These are glslang's copies of arguments.
-            (Op::Store, _) if self.module.name(inst.id(1)) == Some(b"param") => return Ok(None),
+            (Op::Store, _) if self.is_temporary(inst.id(1)) => return Ok(None),
             (Op::Store, _) => place(self, 1).and_then(|it| self.with_value(it.text(" = "), inst.id(2)))?,
             (Op::Load, _) if !self.options.trace_filter.variables.is_empty() => {
                 let phrase = Phrase::of("read ").then(&place(self, 3)?).text(": ");
@@ -237,11 +236,23 @@ impl<'m> Lowering<'m> {
         Ok(Some(phrase))
     }
 
-    /// The assignment that a `DebugValue` stands for. One whose value is not at hand is left out.
+    /// Whether `id` is a variable that the compiler has made up: glslang's copy of an argument, or a local without a
+    /// name in a module whose entry point has one.
+    fn is_temporary(&self, id: Id) -> bool {
+        let is_local =
+            self.module.op_of(id) == Op::Variable && self.module.type_of(id).storage == Some(StorageClass::Function);
+        let has_names = self.module.entry_points().iter().any(|entry| self.source_name(entry.function).is_some());
+        is_local && self.source_name(id).map_or(has_names, |name| name == "param")
+    }
+
+    /// The assignment that a `DebugValue` stands for. One whose value is not at hand is left out, and so is one
+    /// that only repeats an earlier assignment for the phis at the start of a block.
     fn debug_value(&mut self, inst: Inst<'m>) -> Lowered<Option<Phrase>> {
         let is_at_hand =
             |id: Id| matches!(self.meanings[id], Some(Meaning::Words(_))) || self.module.op_of(id).is_constant();
-        if !inst.ids_from(8).chain([inst.id(6)]).all(is_at_hand) {
+        let is_aside = |it: &Inst<'m>| debug_op(self.module, *it).is_some_and(|op| op != Debug::DebugLine);
+        let before = self.module.instructions_in(0..inst.index()).rev().take(8 * MAX_DEPTH).find(|it| !is_aside(it));
+        if before.is_some_and(|it| it.op() == Op::Phi) || !inst.ids_from(8).chain([inst.id(6)]).all(is_at_hand) {
             return Ok(None);
         }
         let mut phrase = Phrase::variable(debug_name(self.module, inst.id(5)));

@@ -1,5 +1,5 @@
 use crate::{Shader, assert_breaks, only};
-use spirvkit_exec::{Error, Options};
+use spirvkit_exec::{Bindings, Error, Options, Slot};
 
 const BARRIER: &str = "OpControlBarrier %u2 %u2 %u328";
 const VARIABLE: &str = "%v = OpVariable %local Function";
@@ -168,4 +168,90 @@ fn the_size_of_a_buffer_does_not_change_what_races() {
         races += usize::from(small.is_err());
     }
     assert!((30..120).contains(&races), "{races} of the shaders have a race");
+}
+
+#[test]
+fn a_function_outside_its_domain_is_undefined_only_where_that_is_used() {
+    let made = "%f = OpConvertUToF %float %i; %three = OpConvertUToF %float %u3; %base = OpFSub %float %f %three
+        %power = OpExtInst %float %glsl Pow %base %three; %bits = OpBitcast %uint %power";
+    let words = ["`Pow` in invocation (0, 0, 0)", "given -3.0 and 3.0", "(3 times in all)"];
+    assert_breaks(check(1, &format!("{made}; OpStore %own %bits")), "run.undefined-value", &words);
+    let guarded = "%is_fine = OpUGreaterThan %bool %i %u2; %r = OpSelect %uint %is_fine %bits %u0; OpStore %own %r";
+    assert_eq!(check(1, &format!("{made}; {guarded}")).unwrap()[5], 8f32.to_bits());
+}
+
+#[test]
+fn a_remainder_with_a_negative_operand_is_a_warning() {
+    let run = |less: u32| {
+        let body = format!("%n = OpISub %uint %i %u{less}; %r = OpSMod %uint %n %u4; OpStore %own %r");
+        let mut options = Options::default();
+        options.deny.push("negative-remainder".parse().unwrap());
+        Shader::new(8, &body).run_with(&options, 1, vec![0; 8])
+    };
+    run(0).unwrap();
+    assert_breaks(run(2), "run.negative-remainder", &["given -2 and 4", "(2 times in all)"]);
+}
+
+#[test]
+fn a_cluster_larger_than_the_subgroup_is_a_fault_only_where_it_runs() {
+    let run = |test: &str| {
+        let body = only(test, "%sum = OpGroupNonUniformIAdd %uint %u3 ClusteredReduce %i %u64; OpStore %own %sum");
+        let shader = Shader { capabilities: "OpCapability GroupNonUniformClustered", ..Shader::new(4, &body) };
+        shader.run_with(&Options::default(), 1, vec![0; 4])
+    };
+    run("OpIEqual %bool %i %u9").unwrap();
+    assert_breaks(run("OpIEqual %bool %i %u1"), "run.undefined-value", &["larger than the subgroup, given 64 and 32"]);
+}
+
+#[test]
+fn a_descriptor_index_that_differs_in_a_subgroup_needs_non_uniform() {
+    let run = |divisor: u32, decorated: &str| {
+        let globals = "%Many = OpTypeArray %Data %u2; %to_many = OpTypePointer StorageBuffer %Many
+            %many = OpVariable %to_many StorageBuffer";
+        let annotations = &format!("OpDecorate %many DescriptorSet 0; OpDecorate %many Binding 1; {decorated}");
+        let capabilities = r#"OpCapability ShaderNonUniform; OpExtension "SPV_EXT_descriptor_indexing""#;
+        let body = format!(
+            "%n = OpUDiv %uint %i %u{divisor}; %block = OpAccessChain %to_data %many %n
+            %p = OpAccessChain %in_buffer %block %u0 %u0; %v = OpLoad %uint %p; OpStore %own %v"
+        );
+        let program =
+            Shader { capabilities, annotations, globals, ..Shader::new(64, &body) }.prepare(&Options::default())?;
+        let mut data = [0u32; 64];
+        program.dispatch(
+            [1; 3],
+            &mut Bindings::new().write((0, 0), &mut data).read((0, 1, 0), &[5u32]).read((0, 1, 1), &[6u32]),
+        )
+    };
+    run(32, "").unwrap();
+    run(40, "OpDecorate %p NonUniform").unwrap();
+    assert_breaks(run(40, ""), "run.non-uniform", &["(40, 0, 0) takes descriptor 1", "(32, 0, 0) takes descriptor 0"]);
+}
+
+#[test]
+fn an_address_must_have_the_alignment_that_is_declared() {
+    let run = |offset: u32, alignment: u32| {
+        let capabilities =
+            r#"OpCapability PhysicalStorageBufferAddresses; OpExtension "SPV_KHR_physical_storage_buffer""#;
+        let globals = "%uint2 = OpTypeVector %uint 2; %far = OpTypePointer PhysicalStorageBuffer %uint4";
+        let body = format!(
+            "%address = OpCompositeConstruct %uint2 %u{offset} %u1; %p = OpBitcast %far %address
+            %v = OpLoad %uint4 %p Aligned {alignment}"
+        );
+        let program = Shader { capabilities, globals, ..Shader::new(1, &body) }.prepare(&Options::default())?;
+        program.dispatch([1; 3], &mut Bindings::new().read((0, 0), &[0u32]).read(Slot::Memory(0), &[0u32; 16]))
+    };
+    run(4, 4).and(run(16, 16)).unwrap();
+    assert_breaks(run(4, 16), "run.misaligned", &["byte 4 is not a multiple of the alignment, 16"]);
+}
+
+#[test]
+fn on_request_the_place_that_makes_a_nan_is_reported_and_not_those_that_pass_it_on() {
+    let body = "%f = OpConvertUToF %float %i; %ratio = OpFDiv %float %f %f; %twice = OpFAdd %float %ratio %ratio
+        %bits = OpBitcast %uint %twice; OpStore %own %bits";
+    let mut options = Options::default();
+    Shader::new(4, body).run_with(&options, 1, vec![0; 4]).unwrap();
+    options.nan = true;
+    let error = Shader::new(4, body).run_with(&options, 1, vec![0; 4]).unwrap_err();
+    assert_eq!(error.diagnostics().unwrap().len(), 1);
+    assert_breaks::<()>(Err(error), "run.nan", &["(0, 0, 0) makes a NaN in `OpFDiv`, given 0.0 and 0.0"]);
 }

@@ -1,8 +1,10 @@
 //! Tests of `spirvkit-exec` through its public interface.
 
 mod arithmetic;
+mod cooperative;
 mod draws;
 mod faults;
+mod float_controls;
 mod flow;
 mod images;
 mod limits;
@@ -11,8 +13,10 @@ mod messages;
 #[cfg(feature = "json")]
 mod named;
 mod ordering;
+mod rays;
 mod reports;
 mod subgroups;
+mod traces;
 
 use spirvkit_core::Module;
 use spirvkit_exec::{Bindings, Error, Execute, Options, Program};
@@ -115,6 +119,12 @@ fn only(test: &str, body: &str) -> String {
         "{label}c = {test}; OpSelectionMerge {label}e None; OpBranchConditional {label}c {label}t {label}e
         {label}t = OpLabel; {body}; OpBranch {label}e; {label}e = OpLabel;"
     )
+}
+
+/// One of the compiled shaders beside these tests.
+fn compiled(name: &str, options: &Options) -> Result<Program, Error> {
+    let bytes = std::fs::read(format!("{}/tests/shaders/{name}.spv", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    Module::parse(&bytes).unwrap().prepare(options)
 }
 
 /// A seeded source of numbers.

@@ -1,136 +1,171 @@
-//! The buffers of a run: from files and JSON, and back.
+//! The buffers of a run, from files and JSON.
 
+use super::npy::{self, Header};
+use super::scenes;
+use super::slots::{Shader, Transfer, place_and_path};
 use crate::files::{self, Buffer};
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap_lex::OsStrExt;
-use serde_json::{Map, Value};
-use spirvkit::Content;
-use spirvkit::exec::{Named, Program, Slot};
-use spirvkit::grammar::BuiltIn;
-use spirvkit::reflect::Reflection;
+use serde_json::Value;
+use spirvkit::exec::{Finding, Named, Slot};
+use spirvkit::reflect::DescriptorKind;
+use spirvkit::{Content, Quoted};
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-
-/// How many elements of an array are shown unless it is asked for.
-const GLIMPSE: u64 = 64;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Buffers")]
 pub(super) struct BufferFlags {
-    /// Bind a file's bytes, or a .png as an image. SLOT is SET.BINDING, SET.BINDING.ELEMENT, memory.N for the device
-    /// address (N + 1) << 32, or in.X or out.X for a location or a built-in
-    #[arg(long, value_name = "SLOT=FILE", value_parser = OsStringValueParser::new().try_map(slot_and_path))]
-    pub bind: Vec<(Slot, PathBuf)>,
+    /// Bind a file's bytes, a .npy array, a .png as an image, or a .json scene for ray queries. SLOT is a name,
+    /// SET.BINDING, SET.BINDING.ELEMENT, memory.N for the device address (N + 1) << 32, or in.X or out.X for a location
+    /// or a built-in
+    #[arg(long, value_name = "SLOT=FILE", value_parser = OsStringValueParser::new().try_map(place_and_path))]
+    bind: Vec<(String, PathBuf)>,
     /// The bytes of the push constants
     #[arg(long, value_name = "FILE")]
     push: Option<PathBuf>,
     /// A JSON object of paths and values, each as for --set
     #[arg(long, value_name = "FILE")]
     values: Vec<PathBuf>,
-    /// Set a part of a buffer by name, such as lights.count=3, weights=[1,2] or results.length=64
-    #[arg(long, value_name = "PATH=JSON", value_parser = path_and_value)]
-    set: Vec<(String, Value)>,
-    /// Write a buffer, an image or an output as the shader left it: as bytes, or to a .png as a picture
-    #[arg(long, value_name = "SLOT=FILE", value_parser = OsStringValueParser::new().try_map(slot_and_path))]
-    pub dump: Vec<(Slot, PathBuf)>,
-    /// Print a part of a buffer as JSON [default, without --dump: the start of each buffer that the shader writes]
-    #[arg(long, value_name = "PATH")]
-    print: Vec<String>,
+    /// Set a part of a buffer or an input by name, such as lights.count=3, weights=[1,2] or results.length=64
+    #[arg(long, value_name = "PATH=JSON", value_parser = path_and_json)]
+    set: Vec<(String, String)>,
 }
 
-const NO_SLOT: &str = "expected a slot such as SET.BINDING, and then `=`";
-
-fn slot_and_path(argument: OsString) -> Result<(Slot, PathBuf)> {
-    let (slot, path) = argument.split_once("=").context(NO_SLOT)?;
-    Ok((parse_slot(&slot.to_string_lossy())?, path.into()))
-}
-
-/// A slot, and what `parse` makes of the text after its `=`.
-pub(super) fn slot_and<T>(text: &str, parse: fn(&str) -> Result<T>) -> Result<(Slot, T)> {
-    let (slot, rest) = text.split_once('=').context(NO_SLOT)?;
-    Ok((parse_slot(slot)?, parse(rest)?))
-}
-
-fn parse_slot(slot: &str) -> Result<Slot> {
-    let built_in = |name: &str| BuiltIn::from_name(name).with_context(|| format!("`{name}` is no built-in"));
-    Ok(match slot.split('.').collect::<Vec<_>>()[..] {
-        ["memory", number] => Slot::Memory(number.parse()?),
-        ["in", name] => name.parse().map(Slot::Input).or_else(|_| built_in(name).map(Slot::BuiltInInput))?,
-        ["out", name] => name.parse().map(Slot::Output).or_else(|_| built_in(name).map(Slot::BuiltInOutput))?,
-        [set, binding] => (set.parse()?, binding.parse()?).into(),
-        [set, binding, element] => (set.parse()?, binding.parse()?, element.parse()?).into(),
-        _ => bail!("expected SET.BINDING, SET.BINDING.ELEMENT, memory.N, in.X or out.X before the `=`"),
-    })
-}
-
-/// What is not JSON is a string, so that `nan` and `0xff` need no quotes.
-fn path_and_value(text: &str) -> Result<(String, Value)> {
+/// What is not a list, an object or a number is a string, so that `nan` and `0xff` need no quotes.
+fn path_and_json(text: &str) -> Result<(String, String)> {
     let (path, value) = text.split_once('=').context("expected PATH=JSON")?;
-    let is_composite = value.trim_start().starts_with(['[', '{']);
-    Ok((path.to_owned(), value.parse().or_else(|error| if is_composite { Err(error) } else { Ok(value.into()) })?))
+    let is_json = value.trim_start().starts_with(['[', '{', '"']) || value.trim().parse::<u64>().is_ok();
+    Ok((path.to_owned(), if is_json { value.to_owned() } else { Value::from(value.trim()).to_string() }))
 }
 
 /// The bytes at each slot.
 pub(super) type Buffers = BTreeMap<Slot, Buffer>;
 
+/// What the flags have put in the slots.
+#[derive(Default)]
+pub(super) struct Loaded {
+    pub buffers: Buffers,
+    /// The file that each slot's bytes have come from as they are.
+    pub files: Vec<(Slot, PathBuf)>,
+    /// The header of the last `.npy` file for each slot.
+    pub headers: BTreeMap<Slot, Header>,
+    /// The push constants again, but with all bits set in the bytes that nothing has given a value.
+    push_twin: Vec<u8>,
+}
+
 impl BufferFlags {
-    pub(super) fn load(&self, reflection: &Reflection<'_>) -> Result<Buffers> {
-        let mut buffers = Buffers::new();
-        let push = self.push.iter().map(|path| (Slot::PushConstants, path));
-        for (slot, path) in self.bind.iter().map(|(slot, path)| (*slot, path)).chain(push) {
-            buffers.insert(slot, Buffer::read(path)?);
+    pub(super) fn load(&self, shader: Shader<'_>) -> Result<Loaded> {
+        let mut loaded = Loaded::default();
+        let push = |path: &PathBuf| Transfer {
+            slot: Slot::PushConstants,
+            named: shader.at(Slot::PushConstants),
+            path: path.clone(),
+        };
+        for transfer in self.bind.iter().map(|it| shader.transfer(it)).chain(self.push.iter().map(push).map(Ok)) {
+            let transfer = transfer?;
+            let file = Buffer::read(&transfer.path)?;
+            loaded.bind(shader, &transfer, file).with_context(|| format!("cannot use {}", transfer.path.display()))?;
         }
-        let mut values = Vec::new();
         for path in &self.values {
             let bytes = files::read(path)?;
-            let object = serde_json::from_slice::<Map<_, _>>(&bytes[spirvkit::bom_length(&bytes)..]);
-            values.extend(object.map_err(|error| match Content::of(&bytes) {
-                Content::Foreign(what) => anyhow!("{} is not JSON but {what}", path.display()),
-                _ => anyhow!("{} is not a JSON object in UTF-8: {error}", path.display()),
-            })?);
+            let entries =
+                Named::entries(&bytes[spirvkit::bom_length(&bytes)..]).map_err(|error| match Content::of(&bytes) {
+                    Content::Foreign(what) => anyhow!("{} is not JSON but {what}", path.display()),
+                    _ => anyhow!("{} is not a JSON object in UTF-8: {error}", path.display()),
+                })?;
+            entries.iter().try_for_each(|(path, json)| loaded.set(&shader.find(path)?, json))?;
         }
-        for (path, value) in values.iter().chain(&self.set) {
-            let named = Named::find(reflection, path)?;
-            let mut bytes = buffers.remove(&named.slot()).map(Buffer::into_vec).unwrap_or_default();
-            named.set(value, &mut bytes)?;
-            buffers.insert(named.slot(), bytes.into());
+        self.set.iter().try_for_each(|(path, json)| loaded.set(&shader.find(path)?, json))?;
+        Ok(loaded)
+    }
+}
+
+impl Loaded {
+    fn bind(&mut self, shader: Shader<'_>, Transfer { slot, named, path }: &Transfer<'_>, file: Buffer) -> Result<()> {
+        ensure!(!files::has_extension(path, "npz"), "it is an archive of arrays; save one with `numpy.save`");
+        if files::has_extension(path, "json") {
+            let is_scene = |set, binding| {
+                let mut declared = shader
+                    .reflection
+                    .bindings()
+                    .iter()
+                    .filter(|it| (it.set.unwrap_or(0), it.binding) == (set, Some(binding)));
+                declared.any(|it| it.kind == DescriptorKind::AccelerationStructure)
+            };
+            let suits = matches!(*slot, Slot::Descriptor { set, binding, .. } if is_scene(set, binding));
+            ensure!(
+                suits || matches!(slot, Slot::Memory(_)),
+                "JSON is bound only as a scene for ray queries; use --values"
+            );
+            self.buffers.insert(*slot, bytemuck::cast_slice(scenes::parse(&file)?.words()).to_vec().into());
+        } else if npy::is_npy(&file) || files::has_extension(path, "npy") {
+            self.bind_array(*slot, named.as_ref(), &file)?;
+        } else if let Some(part) = named.as_ref().filter(|named| !named.is_whole()) {
+            self.change(part, |buffer| Ok(part.set_bytes(&file, buffer)?))?;
+        } else {
+            if *slot == Slot::PushConstants {
+                self.push_twin = file.to_vec();
+            }
+            self.buffers.insert(*slot, file);
+            self.files.push((*slot, path.clone()));
         }
-        Ok(buffers)
+        Ok(())
     }
 
-    /// The parts to print after the run. It fails if one of them, or a buffer to dump, is not bound.
-    pub(super) fn printed<'r>(
-        &self,
-        reflection: &'r Reflection<'r>,
-        program: &Program,
-        buffers: &Buffers,
-    ) -> Result<Vec<Named<'r>>> {
-        if self.print.is_empty() && self.dump.is_empty() {
-            return Ok(buffers
-                .keys()
-                .filter(|&&slot| program.writes(slot))
-                .filter_map(|&slot| Named::at(reflection, slot))
-                .collect());
+    /// Puts the scalars of a `.npy` file where the layout has them. An image or plain memory takes them as they are.
+    fn bind_array(&mut self, slot: Slot, named: Option<&Named<'_>>, file: &[u8]) -> Result<()> {
+        ensure!(npy::is_npy(file), "it is not a NumPy array");
+        let (header, data) = Header::parse(file)?;
+        if let Some(named) = named {
+            let wanted = Header::of(&named.dense_array(0)?);
+            if !header.suits(&wanted) {
+                let (path, given, wanted) = (Quoted(named.path().as_bytes()), header.type_name(), wanted.type_name());
+                bail!("it holds {given}, but {path} holds {wanted}; save it after `astype` or `view`");
+            }
+            if named.is_whole() {
+                self.buffers.remove(&slot);
+            }
+            self.change(named, |buffer| Ok(named.set_dense(data, buffer)?))?;
+        } else {
+            self.buffers.insert(slot, data.to_vec().into());
         }
-        let printed = self.print.iter().map(|path| Named::find(reflection, path)).collect::<Result<Vec<_>, _>>()?;
-        let mut wanted = self.dump.iter().map(|(slot, _)| *slot).chain(printed.iter().map(Named::slot));
-        if let Some(slot) = wanted.find(|slot| !buffers.contains_key(slot)) {
-            bail!("cannot show {slot}, since nothing is bound there");
-        }
-        Ok(printed)
+        self.headers.insert(slot, header);
+        Ok(())
     }
 
-    /// Prints an object with a line for each of `parts`, if there are any.
-    pub(super) fn print(&self, parts: &[Named<'_>], buffers: &Buffers) -> Result<()> {
-        let line = |part: &Named<'_>| {
-            let value = part.get(&buffers[&part.slot()], self.print.is_empty().then_some(GLIMPSE))?;
-            Ok(spirvkit::printable(&format!("  {}: {value}", Value::from(part.path()))))
+    fn set(&mut self, named: &Named<'_>, json: &str) -> Result<()> {
+        self.change(named, |buffer| Ok(named.set_json(json, buffer)?))
+    }
+
+    /// Lets `write` change the buffer of `named`.
+    fn change(&mut self, named: &Named<'_>, write: impl Fn(&mut Vec<u8>) -> Result<()>) -> Result<()> {
+        let mut bytes = self.buffers.remove(&named.slot()).map(Buffer::into_vec).unwrap_or_default();
+        write(&mut bytes)?;
+        if named.slot() == Slot::PushConstants {
+            self.push_twin.resize(bytes.len(), u8::MAX);
+            write(&mut self.push_twin)?;
+        }
+        self.buffers.insert(named.slot(), bytes.into());
+        Ok(())
+    }
+
+    /// A warning for each member of the push constants that the shader reads, and that has been given no value at all.
+    pub(super) fn unset_push_constants(&self, shader: Shader<'_>) -> Vec<Finding> {
+        let (Some(bytes), Some(block)) = (self.buffers.get(&Slot::PushConstants), shader.at(Slot::PushConstants))
+        else {
+            return Vec::new();
         };
-        match parts.iter().map(line).collect::<Result<Vec<_>>>()?.join(",\n") {
-            lines if lines.is_empty() => Ok(()),
-            lines => files::write(Path::new("-"), |out| writeln!(out, "{{\n{lines}\n}}")),
+        let is_unset = |offset: usize| self.push_twin.get(offset).is_some_and(|&twin| twin != bytes[offset]);
+        let (mut pending, mut warnings) = (vec![block], Vec::new());
+        while let Some(part) = pending.pop() {
+            let (members, span) = (part.members(), part.span(bytes.len()).unwrap_or_default());
+            if members.is_empty() && span.clone().all(is_unset) {
+                warnings.extend(shader.program.unset_push_constant(span, part.path()));
+            } else if warnings.len() + pending.len() < bytes.len() && span.clone().any(is_unset) {
+                pending.extend(members.into_iter().rev());
+            }
         }
+        warnings
     }
 }

@@ -1,7 +1,8 @@
 //! The flags of `run` for images, samplers and draws.
 
-use super::buffers::{Buffers, slot_and};
+use super::buffers::Buffers;
 use super::pictures::{decode, encode, is_png, zeros};
+use super::slots::slot_and;
 use super::words::{ImageWords, picture_size, sampler};
 use crate::files;
 use anyhow::{Context, Result, bail, ensure};
@@ -109,6 +110,10 @@ impl GraphicsFlags {
 }
 
 impl Graphics<'_> {
+    pub(super) fn is_image(&self, slot: Slot) -> bool {
+        self.images.contains_key(&slot)
+    }
+
     pub(super) fn bind<'b>(&self, buffers: &'b mut Buffers) -> Bindings<'b> {
         let bindings = buffers.iter_mut().fold(Bindings::new(), |all, (&slot, bytes)| match self.images.get(&slot) {
             Some(&image) => all.write_image(slot, image, &mut bytes[..]).sampler(slot, Sampler::default()),
