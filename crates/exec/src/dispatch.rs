@@ -10,11 +10,12 @@ use crate::bindings::{Lent, SharedRegion};
 use crate::compute::Compute;
 use crate::machine::{Directory, MemoryWord, Region, Words};
 use crate::monitor::Footprint;
-use crate::worker::{Outcome, Surroundings, Worker};
+use crate::worker::{Company, Outcome, Surroundings, Worker};
 use crate::{Bindings, Error, Findings, Observer, Program};
+use std::collections::BTreeSet;
 use std::num::NonZero;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 /// The work, in nanoseconds, that makes it worth starting a thread.
@@ -128,13 +129,48 @@ struct Queue {
     next: AtomicU64,
     /// How many a thread takes at a time.
     share: u64,
+    /// The first batch of each share that is running, if a workgroup may wait for an earlier one.
+    running: Option<Mutex<BTreeSet<u64>>>,
+    has_failed: AtomicBool,
+}
+
+impl Queue {
+    /// Takes a share after the one that starts at `finished`, and returns its first batch.
+    fn take(&self, finished: Option<u64>) -> u64 {
+        let mut running = self.running();
+        let first = self.next.fetch_add(self.share, Ordering::Relaxed);
+        if let Some(running) = &mut running {
+            running.retain(|&other| Some(other) != finished);
+            running.insert(first);
+        }
+        first
+    }
+
+    fn running(&self) -> Option<MutexGuard<'_, BTreeSet<u64>>> {
+        self.running.as_ref().map(|running| running.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn company_of(&self, batch: u64) -> Company {
+        if self.has_failed.load(Ordering::Relaxed) {
+            Company::Failed
+        } else if self.running().is_some_and(|running| running.first().is_some_and(|&first| first < batch)) {
+            Company::Awaited
+        } else {
+            Company::Alone
+        }
+    }
 }
 
 impl Work<'_> {
     fn queue(&self, threads: usize) -> Queue {
         // A workgroup that waits for an earlier one must find that on its way already.
-        let most = if self.program.needs.may_wait { 1 } else { 64 };
-        Queue { next: AtomicU64::new(0), share: (self.stage.batches() / (threads as u64 * 32)).clamp(1, most) }
+        let may_wait = self.program.needs.may_wait;
+        Queue {
+            next: AtomicU64::new(0),
+            share: (self.stage.batches() / (threads as u64 * 32)).clamp(1, if may_wait { 1 } else { 64 }),
+            running: may_wait.then(Mutex::default),
+            has_failed: AtomicBool::new(false),
+        }
     }
 
     fn run(&self, lent: Vec<Lent<'_>>, threads: usize) -> Outcome {
@@ -166,19 +202,24 @@ impl Work<'_> {
     fn run_batches(&self, regions: Vec<(u32, Region<'_>)>, queue: &Queue) -> Outcome {
         let Self { program, stage, observer, directory } = *self;
         let batches = stage.batches();
-        let run_all = |worker: &mut Worker<'_>| loop {
-            let first = queue.next.fetch_add(queue.share, Ordering::Relaxed);
-            if first >= batches {
-                return Ok(());
+        let run_all = |worker: &mut Worker<'_>| {
+            let mut first = queue.take(None);
+            while first < batches && !queue.has_failed.load(Ordering::Relaxed) {
+                observer.progress(first, batches);
+                for batch in first..batches.min(first + queue.share) {
+                    worker.begin_batch(batch);
+                    worker.run_batch_among(&|| queue.company_of(batch))?;
+                    if queue.has_failed.load(Ordering::Relaxed) {
+                        break;
+                    }
+                }
+                first = queue.take(Some(first));
             }
-            observer.progress(first, batches);
-            for batch in first..batches.min(first + queue.share) {
-                worker.begin_batch(batch);
-                worker.run_batch().inspect_err(|_| queue.next.store(batches, Ordering::Relaxed))?;
-            }
+            Ok(())
         };
         let outcome = program.with_worker(Surroundings { stage, regions, directory, observer }, |mut worker| {
             let failure = run_all(&mut worker).err();
+            queue.has_failed.fetch_or(failure.is_some(), Ordering::Relaxed);
             Outcome { failure, ..worker.finish() }
         });
         outcome.unwrap_or_else(|fault| Outcome { failure: Some(fault), ..Outcome::default() })

@@ -6,8 +6,6 @@
 use crate::machine::{Machine, Mask, Register, Registers, Step};
 use crate::monitor::Monitor;
 use crate::operations::Operation;
-use crate::rules;
-use crate::site::Fault;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -51,15 +49,15 @@ pub(crate) enum Action {
     Stop,
 }
 
-/// Runs the active lanes from the first command until all have ended, or they have spent more than `limit` steps.
+/// Runs the active lanes from the command at `next` until all have ended. If they have spent more than `limit` steps at
+/// the end of a loop, it stops there and returns that position, from which it can go on.
 pub(crate) fn run(
     commands: &[Command],
+    mut next: u32,
     machine: &mut Machine<'_>,
     mut monitor: Option<&mut Monitor<'_>>,
     limit: u64,
-) -> Result<(), Fault> {
-    let mut next = 0;
-    machine.spent.set(0);
+) -> Option<u32> {
     loop {
         let Command { action, step, cost } = &commands[next as usize];
         next += 1;
@@ -93,12 +91,9 @@ pub(crate) fn run(
                 }
             }
             Action::Jump { target } => next = jump(machine, target),
-            Action::Repeat { .. } if machine.spent.get() > limit => return Err(overrun(machine, step, limit)),
+            Action::Repeat { .. } if machine.spent.get() > limit => return Some(next - 1),
             Action::Repeat { target } => next = target,
-            Action::Stop => match machine.parked.pop() {
-                Some(earliest) => (next, machine.active) = earliest,
-                None => return Ok(()),
-            },
+            Action::Stop => (next, machine.active) = machine.parked.pop()?,
         }
     }
 }
@@ -135,11 +130,4 @@ fn park(parked: &mut Vec<(u32, Mask)>, target: u32, lanes: &Mask) {
         Some(index) if parked[index].0 == target => parked[index].1.join(lanes),
         later => parked.insert(later.map_or(0, |index| index + 1), (target, *lanes)),
     }
-}
-
-#[cold]
-fn overrun(machine: &Machine<'_>, step: &Step, limit: u64) -> Fault {
-    let invocation = machine.invocation(machine.active.first().unwrap_or(0));
-    let message = format!("{invocation} is still in this loop after the limit of {limit} steps");
-    Box::new(machine.site(step.site).diagnostic(&rules::STEP_LIMIT, message))
 }

@@ -18,6 +18,7 @@ use std::sync::atomic::AtomicU64;
 pub(crate) struct Needs {
     pub resources: Vec<Resource>,
     /// The position of the entry point among the module's.
+    #[cfg_attr(not(feature = "json"), expect(dead_code, reason = "only the names of varyings need it"))]
     pub entry: usize,
     pub watch: Watch,
     /// Whether checked mode must run the workgroups in order, since they print or talk to each other through atomics.

@@ -4,11 +4,14 @@ use crate::machine::{Directory, Machine, Region, Register, Registers, Stage, WOR
 use crate::monitor::{Footprint, Monitor, Tally};
 use crate::profile::{Counter, summarise};
 use crate::site::Fault;
-use crate::{Finding, Findings, Observer, Program, interpreter};
+use crate::{Finding, Findings, Observer, Program, interpreter, rules};
 use std::cell::{Cell, RefCell};
 
 /// The most words of register storage that a thread keeps for its next run.
 const MAX_SPARE_WORDS: usize = 4 << 20;
+
+/// How many steps a batch takes before it looks at the other threads.
+const STEPS_IN_SLICE: u64 = 1000;
 
 thread_local! {
     /// Storage for registers from earlier runs. Fresh pages would cost a small dispatch more than its work does.
@@ -79,6 +82,16 @@ impl Outcome {
     }
 }
 
+/// What the other threads mean to a batch that is in a loop.
+pub(crate) enum Company {
+    /// Nothing.
+    Alone,
+    /// One has a batch that this may be waiting for. It gets the processor, and the wait does not count as steps.
+    Awaited,
+    /// One has met a limit, which ends the run.
+    Failed,
+}
+
 pub(crate) struct Worker<'a> {
     pub program: &'a Program,
     pub machine: Machine<'a>,
@@ -100,9 +113,33 @@ impl Worker<'_> {
 
     /// Runs the batch. It fails only at a limit, and the monitor keeps all other faults.
     pub(crate) fn run_batch(&mut self) -> Result<(), Fault> {
-        let Program { code, options, .. } = self.program;
-        interpreter::run(&code.commands, &mut self.machine, self.monitor.as_mut(), options.limits.steps)?;
-        self.monitor.as_mut().and_then(Monitor::take_failure).map_or(Ok(()), Err)
+        self.run_batch_among(&|| Company::Alone)
+    }
+
+    /// As [`run_batch`](Self::run_batch), asking now and then what the other threads are doing.
+    pub(crate) fn run_batch_among(&mut self, company: &dyn Fn() -> Company) -> Result<(), Fault> {
+        let (commands, limit) = (&self.program.code.commands, self.program.options.limits.steps);
+        let (mut next, mut counted) = (0, 0u64);
+        loop {
+            self.machine.spent.set(0);
+            let slice = STEPS_IN_SLICE.min(limit - counted);
+            let Some(position) = interpreter::run(commands, next, &mut self.machine, self.monitor.as_mut(), slice)
+            else {
+                return self.monitor.as_mut().and_then(Monitor::take_failure).map_or(Ok(()), Err);
+            };
+            match company() {
+                Company::Awaited => std::thread::yield_now(),
+                Company::Alone => counted = counted.saturating_add(self.machine.spent.get()),
+                Company::Failed => return Ok(()),
+            }
+            if counted > limit {
+                let invocation = self.machine.invocation(self.machine.active.first().unwrap_or(0));
+                let message = format!("{invocation} is still in this loop after the limit of {limit} steps");
+                let site = self.machine.site(commands[position as usize].step.site);
+                return Err(Box::new(site.diagnostic(&rules::STEP_LIMIT, message)));
+            }
+            next = position;
+        }
     }
 
     /// What it has found.

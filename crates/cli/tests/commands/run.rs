@@ -152,5 +152,5 @@ fn a_wrong_call_is_named() {
     folder.run("run saxpy.spv --set z=1").ends(2, &[r#"no "z""#]);
     folder.run("run saxpy.spv --set x=[1] --set y=[1] --dump 3.0=out.bin").ends(2, &["binding 3.0"]);
     folder.run("run saxpy.spv --groups 2 --trace 128").ends(2, &["cannot trace", "128 by 1 by 1"]);
-    folder.run("run saxpy.spv --groups 65535,65535,65535").ends(2, &["the limit is"]);
+    folder.run("run saxpy.spv --set x=[1] --set y=[1] --groups 65535,65535,65535").ends(2, &["the limit is"]);
 }

@@ -5,10 +5,10 @@
 //! one for each component.
 
 use super::layout::Layout;
-use super::numbers::{FLOAT, LONG, WORD};
+use super::numbers::{FLOAT, LONG, WORD, word_count};
 use super::pointers::{Pointer, Space};
 use super::{Lowered, Lowering, Number};
-use crate::code::{Effect, Exit, Source, Value};
+use crate::code::{Effect, Exit, Kind, Label, Source, Value};
 use crate::machine::Input;
 use crate::operations::{Elements, Function, MultiplyAdd, RequireWholeSubgroups};
 use spirvkit_core::arithmetic::{Calculator, Format};
@@ -129,7 +129,6 @@ impl<'m> Lowering<'m> {
     fn element_pieces(&mut self, placement: &Placement, component: u32) -> Vec<Pointer> {
         let Placement { start, extent, .. } = placement;
         let number = self.element_number(component);
-        let number = self.apply_constant(Op::UMod, number, extent.elements().into());
         let [row, column] = [Op::UDiv, Op::UMod].map(|op| self.apply_constant(op, number, extent.columns.into()));
         let (major, minor) = if placement.is_row_major { (row, column) } else { (column, row) };
         let terms = [
@@ -174,15 +173,54 @@ impl<'m> Lowering<'m> {
         let mut components = Vec::new();
         for component in 0..placement.extent.length(self.options.subgroup_size) {
             self.spend(1)?;
-            let mut pieces = Vec::new();
-            for pointer in self.element_pieces(&placement, component) {
-                self.aim_at_plain_access(&pointer, false);
-                let word = self.load_bytes(&pointer, 0, placement.piece_bytes)?[0];
-                pieces.push(Number::new(Format::Int(8 * placement.piece_bytes), &[word]));
-            }
-            components.extend(self.regroup(&pieces, format));
+            let owners = placement.extent.elements() - component * self.options.subgroup_size;
+            components.push(match owners < self.options.subgroup_size {
+                true => self.load_last_component(&placement, component, format, owners)?,
+                false => self.load_component(&placement, component, format)?,
+            });
         }
         self.define_numbers(components)
+    }
+
+    fn load_component(&mut self, placement: &Placement, component: u32, format: Format) -> Lowered<Number> {
+        let mut pieces = Vec::new();
+        for pointer in self.element_pieces(placement, component) {
+            self.aim_at_plain_access(&pointer, false);
+            let word = self.load_bytes(&pointer, 0, placement.piece_bytes)?[0];
+            pieces.push(Number::new(Format::Int(8 * placement.piece_bytes), &[word]));
+        }
+        Ok(self.regroup(&pieces, format)[0])
+    }
+
+    /// Loads a component that only the first lanes, its `owners`, have an element for. The others get copies.
+    fn load_last_component(
+        &mut self,
+        placement: &Placement,
+        component: u32,
+        format: Format,
+        owners: u32,
+    ) -> Lowered<Number> {
+        let (words, after, zero) = (word_count(format) as u32, self.code.label(), self.code.constant(0));
+        let local = self.code.local(words);
+        self.code.add(Kind::Reset(local), &[zero], 0);
+        self.pass_spare_lanes(placement.extent, component, after);
+        for (&value, word) in self.load_component(placement, component, format)?.words().iter().zip(0..) {
+            self.code.add(Kind::Write(local, word), &[value], 0);
+        }
+        self.code.exit(Exit::Jump(after));
+        self.code.place(after);
+        let loaded: Vec<_> = (0..words).map(|word| self.code.add(Kind::Read(local, word), &[], 1)[0]).collect();
+        let lane = self.subgroup_lane();
+        let owner = self.apply_constant(Op::UMod, lane, owners.into());
+        Ok(Number::new(format, &self.shuffle(owner, &loaded)))
+    }
+
+    /// Sends to `after` the lanes that have no element for `component`.
+    fn pass_spare_lanes(&mut self, extent: Extent, component: u32, after: Label) {
+        let (element, body) = (self.element_number(component), self.code.label());
+        let is_own = self.compare_constant(Op::ULessThan, element, extent.elements().into());
+        self.code.exit(Exit::Branch(is_own.low(), [body, after]));
+        self.code.place(body);
     }
 
     fn store_matrix(&mut self, inst: Inst<'m>) -> Lowered {
@@ -198,11 +236,7 @@ impl<'m> Lowering<'m> {
         for (number, component) in self.numbers(inst.id(2))?.into_iter().zip(0..) {
             self.spend(1)?;
             if (component + 1) * self.options.subgroup_size > placement.extent.elements() {
-                // The lanes to spare must not store their elements a second time.
-                let (element, body) = (self.element_number(component), self.code.label());
-                let is_own = self.compare_constant(Op::ULessThan, element, placement.extent.elements().into());
-                self.code.exit(Exit::Branch(is_own.low(), [body, after]));
-                self.code.place(body);
+                self.pass_spare_lanes(placement.extent, component, after);
             }
             let pieces = self.regroup(&[number], Format::Int(8 * placement.piece_bytes));
             for (pointer, piece) in self.element_pieces(&placement, component).into_iter().zip(pieces) {

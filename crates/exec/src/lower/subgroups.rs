@@ -114,7 +114,7 @@ impl<'m> Lowering<'m> {
         Ok(Number::flatten(results))
     }
 
-    fn shuffle(&mut self, source: Number, value: &[Value]) -> Vec<Value> {
+    pub(super) fn shuffle(&mut self, source: Number, value: &[Value]) -> Vec<Value> {
         self.operation(Shuffle, Effect::Reads, &[source.words(), value].concat(), value.len())
     }
 

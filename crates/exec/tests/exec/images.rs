@@ -132,7 +132,8 @@ fn an_image_that_does_not_suit_is_refused_before_anything_runs() {
 #[test]
 fn an_array_of_textures_may_be_partly_bound_and_needs_its_sampler() {
     let shader = Shader {
-        annotations: "OpDecorate %all DescriptorSet 0; OpDecorate %all Binding 1
+        capabilities: "OpCapability ShaderNonUniform; OpExtension \"SPV_EXT_descriptor_indexing\"",
+        annotations: "OpDecorate %all DescriptorSet 0; OpDecorate %all Binding 1; OpDecorate %both NonUniform
             OpDecorate %sampler DescriptorSet 0; OpDecorate %sampler Binding 2",
         globals: "%float2 = OpTypeVector %float 2; %corner = OpConstantNull %float2
             %Image = OpTypeImage %uint 2D 0 0 0 1 Unknown

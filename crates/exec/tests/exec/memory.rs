@@ -40,8 +40,14 @@ fn each_invocation_may_pick_its_own_descriptor() {
     let globals = "%Many = OpTypeArray %Data %u3; %to_many = OpTypePointer StorageBuffer %Many
         %many = OpVariable %to_many StorageBuffer";
     let body = "%from = OpAccessChain %in_buffer %many %x %u0 %u0; %word = OpLoad %uint %from; OpStore %own %word";
-    let annotations = "OpDecorate %many DescriptorSet 1; OpDecorate %many Binding 2";
-    let program = Shader { annotations, globals, ..Shader::new(3, body) }.prepare(&Options::default()).unwrap();
+    let annotations = "OpDecorate %many DescriptorSet 1; OpDecorate %many Binding 2; OpDecorate %from NonUniform";
+    let shader = Shader {
+        capabilities: "OpCapability ShaderNonUniform; OpExtension \"SPV_EXT_descriptor_indexing\"",
+        annotations,
+        globals,
+        ..Shader::new(3, body)
+    };
+    let program = shader.prepare(&Options::default()).unwrap();
     let run = |mut data: [u32; 3]| {
         let mut bindings = Bindings::new().write((0, 0), &mut data).read((1, 2), &[10u32]).read((1, 2, 2), &[30u32]);
         program.dispatch([1; 3], &mut bindings).map(|()| data)

@@ -40,6 +40,6 @@ fn a_trace_has_the_values_of_one_invocation() {
     let body =
         "%half = OpConvertUToF %float %i; %zero = OpISub %uint %i %u6; %bad = OpUDiv %uint %x %zero; OpStore %own %i";
     let mut options = Options::default();
-    options.trace = Some([6, 0, 0]);
+    (options.trace, options.trace_filter.every_value) = (Some([6, 0, 0]), true);
     assert_eq!(log_of(&Shader::new(4, body), &options, 2), ["[6, 0, 0]", "6", "5", "6.0", "0", "undefined", "6"]);
 }

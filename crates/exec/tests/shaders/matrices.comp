@@ -33,7 +33,7 @@ void main() {
     coopMatLoad(left, a, 0, K / 2, ROWS);
     coopMatStore(left, tile, 0, M, COLUMNS);
     if (CASE != 2) barrier();
-    coopMatLoad(left, tile, CASE == 3 ? 1 : 0, M, COLUMNS);
+    coopMatLoad(left, tile, CASE == 3 ? 1 : 0, CASE == 2 ? 0 : M, COLUMNS);
     coopMatLoad(right, b, 0, K / 2, COLUMNS);
     if (CASE != 4) coopMatLoad(sum, c, 0, N, ROWS);
     sum = coopMatMulAdd(left, right, sum) * 2.0;
