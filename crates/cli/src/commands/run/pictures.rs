@@ -62,11 +62,11 @@ pub(super) fn encode(image: &Image, texels: &[u8], path: &Path) -> Result<()> {
     let first = usize::try_from(image.level_bytes(0)).ok().and_then(|bytes| texels.get(..bytes));
     let first = first.filter(|it| !it.is_empty()).with_context(|| format!("what is bound makes no {image}"))?;
     let (pixels, width) = (image.format.convert(first, image.format.as_rgba8()), image.size[0] * image.samples);
-    files::write(path, |out| {
-        let mut encoder = png::Encoder::new(out, width, (pixels.len() / 4 / width as usize) as u32);
-        encoder.set_color(png::ColorType::Rgba);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&pixels)?;
-        Ok(writer.finish()?)
-    })
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, width, (pixels.len() / 4 / width as usize) as u32);
+    encoder.set_color(png::ColorType::Rgba);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&pixels)?;
+    writer.finish()?;
+    files::write_binary(path, &file)
 }
