@@ -1,6 +1,15 @@
 import load, * as wasm from "../wasm/spirvkit.js";
 import type { Reflection } from "./reflection.js";
-import type { AssembleOptions, DisassembleOptions, Input, Report, Target, Tokens, ValidateOptions } from "./types.js";
+import type {
+  AssembleOptions,
+  DisassembleOptions,
+  Input,
+  OptimizeOptions,
+  Report,
+  Target,
+  Tokens,
+  ValidateOptions,
+} from "./types.js";
 import { TOKEN_KINDS } from "./types.js";
 
 export type * from "./reflection.js";
@@ -33,6 +42,15 @@ export async function init(source?: string | URL | Response | BufferSource | Web
 /** Checks a module against the rules of SPIR-V and of a target environment. Bad input gives a report too. */
 export function validate(input: Input, options: ValidateOptions = {}): Report {
   return JSON.parse(call(() => wasm.validate(bytes(input), JSON.stringify(options))));
+}
+
+/** Gives the words of the optimised module. The input and the result are validated. */
+export function optimize(input: Input, options: OptimizeOptions = {}): Uint32Array<ArrayBuffer> {
+  const { passes = ["-O"], ...rest } = options;
+  if (!Array.isArray(passes) || passes.some((flag) => typeof flag !== "string")) {
+    throw new TypeError('`passes` must be an array of flags, such as ["-Os"]');
+  }
+  return call(() => wasm.optimize(bytes(input), passes, JSON.stringify(rest))) as Uint32Array<ArrayBuffer>;
 }
 
 /** Gives the words of `spirv-as`, without validating them. */

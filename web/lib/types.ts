@@ -23,6 +23,16 @@ export interface ValidateOptions {
   workgroupScalarBlockLayout?: boolean;
 }
 
+/** How to optimise. Each switch is the flag of `spirvkit opt` with the same name, and is off by default. */
+export interface OptimizeOptions extends ValidateOptions {
+  /** The flags of the levels and passes, in order, such as `["--strip-debug", "-Os"]`. The default is `["-O"]`. */
+  passes?: string[];
+  preserveBindings?: boolean;
+  preserveInterface?: boolean;
+  preserveSpecConstants?: boolean;
+  skipValidation?: boolean;
+}
+
 export interface AssembleOptions {
   /** Sets the module's version. Without it, that is the version in a `; Version: 1.3` comment, or else the newest. */
   target?: Target;
@@ -65,6 +75,8 @@ export interface Remark {
   /** Counted from 1, if the input is text. */
   line: number | null;
   column: number | null;
+  /** The shader's own line, if the module has debug information. */
+  source: { file: string; line: number; column: number; text: string | null } | null;
   /** Only `lint` gives it. */
   span?: Span | null;
 }
@@ -79,8 +91,6 @@ export interface Diagnostic extends Remark {
   help: string;
   /** The other places that explain it. */
   related: Remark[];
-  /** The shader's own line, if the module has debug information. */
-  source: { file: string; line: number; column: number; text: string | null } | null;
 }
 
 /** What `spirvkit validate --format json` writes. */

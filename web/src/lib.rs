@@ -12,6 +12,7 @@ use listing::Listing;
 use serde_json::{Value, json};
 use settings::Settings;
 use spirvkit::graph::pictures::Picture;
+use spirvkit::opt::{self, Optimizer, Preserve, Step};
 use spirvkit::reflect::Reflect;
 use spirvkit::report::{Report, Source};
 use spirvkit::text::{self, AssembleOptions, DisassembleOptions, Format, TokenKind};
@@ -59,8 +60,8 @@ pub fn lint(text: &[u8], original: Option<Vec<u8>>, options: &str) -> Result<Str
     Ok(json.to_string())
 }
 
-fn check(input: &[u8], options: &str) -> Result<Report> {
-    let mut settings = Settings::parse(options)?;
+/// The validator's options, which must be all that is left of `settings`.
+fn validator_options(mut settings: Settings) -> Result<Options> {
     let mut options = Options::from(settings.take_target()?.unwrap_or_default());
     settings.apply([
         ("allowLocalSizeId", &mut options.allow_localsizeid),
@@ -76,10 +77,41 @@ fn check(input: &[u8], options: &str) -> Result<Report> {
         ("uniformBufferStandardLayout", &mut options.uniform_buffer_standard_layout),
         ("workgroupScalarBlockLayout", &mut options.workgroup_scalar_block_layout),
     ])?;
+    Ok(options)
+}
+
+fn check(input: &[u8], options: &str) -> Result<Report> {
+    let options = validator_options(Settings::parse(options)?)?;
     Ok(Source::load_lenient(NAME, input, options.target).map_or_else(
         |report| report,
         |source| source.report(&source.module().validate(options).unwrap_or_else(|errors| errors)),
     ))
+}
+
+/// The words of a module after the levels and passes with these flags.
+#[wasm_bindgen]
+pub fn optimize(input: &[u8], flags: Vec<String>, options: &str) -> Result<Vec<u32>> {
+    let mut settings = Settings::parse(options)?;
+    let preserve = Preserve {
+        bindings: settings.take_switch("preserveBindings")?,
+        interface: settings.take_switch("preserveInterface")?,
+        spec_constants: settings.take_switch("preserveSpecConstants")?,
+    };
+    let validates = !settings.take_switch("skipValidation")?;
+    let mut optimizer = Optimizer::new(validator_options(settings)?);
+    optimizer.preserve = preserve;
+    optimizer.validates_input = validates;
+    optimizer.validates_result = validates;
+    for flag in flags {
+        let step = Step::all().iter().find(|step| step.flag() == flag);
+        optimizer.steps.push(step.ok_or_else(|| Failure::Call(format!("there is no pass {flag:?}")))?.clone());
+    }
+    let source = Source::load(NAME, input, optimizer.validation.target)?;
+    optimizer.run(source.module()).map_err(|error| match error {
+        opt::Error::Input(errors) => source.report(&errors).into(),
+        opt::Error::Result { diagnostics, .. } => Report::of_diagnostics("the result", &diagnostics).into(),
+        error => Failure::Call(error.to_string()),
+    })
 }
 
 /// The words of an assembly text.

@@ -19,13 +19,22 @@ impl Settings {
         self.0.remove("target").map(parse).transpose()
     }
 
+    /// Whether the switch `name` is on.
+    pub(crate) fn take_switch(&mut self, name: &str) -> Result<bool> {
+        self.0.remove(name).map_or(Ok(false), |value| switch_value(name, &value))
+    }
+
     /// Sets the switch of each option that is left.
     pub(crate) fn apply<const N: usize>(self, mut switches: [(&str, &mut bool); N]) -> Result<()> {
         self.0.into_iter().try_for_each(|(name, value)| {
             let switch = switches.iter_mut().find(|(known, _)| *known == name);
             let (_, switch) = switch.ok_or_else(|| Failure::Call(format!("unknown option `{name}`")))?;
-            **switch = value.as_bool().ok_or_else(|| Failure::Call(format!("`{name}` must be true or false")))?;
+            **switch = switch_value(&name, &value)?;
             Ok(())
         })
     }
+}
+
+fn switch_value(name: &str, value: &Value) -> Result<bool> {
+    value.as_bool().ok_or_else(|| Failure::Call(format!("`{name}` must be true or false")))
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -32,6 +32,16 @@ test("the target and the switches change the verdict", () => {
   const askew = COLLATZ.replace("0 Offset 0", "0 Offset 2");
   assert.equal(validate(askew, { target: "vulkan1.3" }).valid, false);
   assert.equal(validate(askew, { target: "vulkan1.3", skipBlockLayout: true }).valid, true);
+});
+
+test("a module is optimised with the passes that are asked for", () => {
+  const calls = (words: Uint32Array) => disassemble(words).split("OpFunctionCall").length - 1;
+  assert.equal(calls(spirvkit.optimize(BLUR, { passes: [] })), 3);
+  assert.equal(calls(spirvkit.optimize(BLUR, { target: "vulkan1.3" })), 0);
+  assert.doesNotMatch(disassemble(spirvkit.optimize(BLUR, { passes: ["--strip-debug", "-Os"] })), /OpName/);
+  assert.throws(() => spirvkit.optimize(BLUR, { target: "opencl2.2" }), SpirvError);
+  assert.throws(() => spirvkit.optimize(BLUR, { passes: ["--loop-fission"] }), /--loop-fission/);
+  assert.throws(() => spirvkit.optimize(BLUR, { passes: "-O" as never }), TypeError);
 });
 
 test("text survives a round trip", () => {
@@ -130,7 +140,9 @@ test("the packed package imports, its types fit its results, and the manual's ex
   writeFileSync(join(folder, "use.ts"), program);
   const [, snippet] = /```ts\n(.*?)```/s.exec(MANUAL) ?? [];
   writeFileSync(join(folder, "manual.ts"), `const bytes = Uint8Array.of(${BLUR.join()});\n${snippet}`);
-  run(join(process.cwd(), "node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "use.ts", "manual.ts");
+  const compile = ["--strict", "--module", "nodenext", "use.ts", "manual.ts"];
+  const types = spawnSync(join(process.cwd(), "node_modules/.bin/tsc"), compile, { cwd: folder, encoding: "utf8" });
+  assert.equal(types.status, 0, types.stdout);
   assert.equal(run("node", "manual.js"), "0 0 combined_image_sampler\n");
   assert.equal(run("node", "use.js"), "did you mean `Shader`?\n");
 });

@@ -21,6 +21,8 @@ pub(crate) struct Runner<'a, 'm> {
     /// Why the step has given up.
     pub refusal: Option<spirvkit_core::Diagnostic>,
     observer: Option<&'a mut Observer<'a>>,
+    /// Whether the last change was to remove the unused declarations.
+    is_swept: bool,
     /// The position of the open function.
     open: Option<usize>,
     /// The global variables that nothing reads.
@@ -36,6 +38,7 @@ impl<'a, 'm> Runner<'a, 'm> {
             step: "",
             has_changed,
             refusal: None,
+            is_swept: false,
             observer,
             open: None,
             unread: HashSet::new(),
@@ -53,6 +56,7 @@ impl<'a, 'm> Runner<'a, 'm> {
             return;
         }
         self.has_changed |= self.cx.open(index);
+        self.is_swept = false;
         self.open = Some(index);
         work(self);
         self.cx.close(index);
@@ -68,6 +72,7 @@ impl<'a, 'm> Runner<'a, 'm> {
     pub(crate) fn apply(&mut self, name: &'static str, transform: impl FnOnce(&mut Context<'m>) -> bool) -> bool {
         let has_changed = transform(&mut self.cx);
         self.has_changed |= has_changed;
+        self.is_swept = false;
         if let Some(observer) = &mut self.observer {
             let (cx, open) = (&self.cx, self.open);
             let words = || {
@@ -97,6 +102,7 @@ impl<'a, 'm> Runner<'a, 'm> {
         self.remove_dead_functions();
         let sweep = Sweep::All(self.preserve);
         self.on_module("dead-globals", |ir| remove_unused_globals(ir, sweep));
+        self.is_swept = true;
     }
 
     /// Removes the dead code of the open function.
@@ -138,7 +144,9 @@ impl<'a, 'm> Runner<'a, 'm> {
             functions.iter_mut().for_each(|function| sampled_images::localise_sampled_images(ir, function, scratch));
             ir.functions = functions;
         }
-        remove_unused_globals(&mut self.cx.ir, Sweep::Nothing);
+        if !self.is_swept {
+            remove_unused_globals(&mut self.cx.ir, Sweep::Nothing);
+        }
         self.cx.ir.to_words()
     }
 }

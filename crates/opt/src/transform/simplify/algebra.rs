@@ -80,10 +80,10 @@ struct Matcher<'a> {
 impl Matcher<'_> {
     fn operands(&self, inst: Value, patterns: &[Pattern], holes: &mut Holes) -> bool {
         let args = self.ir.args(inst);
-        let before = *holes;
         if args.len() != patterns.len() {
             return false;
         }
+        let before = *holes;
         if args.iter().zip(patterns).all(|(&arg, pattern)| self.value(arg, pattern, holes)) {
             return true;
         }
@@ -162,8 +162,20 @@ impl Simplifier<'_, '_> {
         if rules.is_empty() || matches!(format, Some(Format::Float(_))) && !self.ir.traits.has_default_rounding {
             return None;
         }
-        let matches = |rule: &Rule| Matcher { ir: self.ir, root: inst, guard: rule.guard }.rule(rule);
-        let (rule, holes) = rules.iter().find_map(|rule| Some((rule, matches(rule)?)))?;
+        let ir = &*self.ir;
+        let args = ir.args(inst);
+        let has_constant = args.iter().any(|&arg| ir[arg].class == Class::Constant);
+        // Most rules are ruled out by the opcodes of the operands alone, in either order.
+        let is_possible = |pattern: &Pattern| match *pattern {
+            Pattern::Any(_) => true,
+            Pattern::Constant(_) | Pattern::Is(_) => has_constant,
+            Pattern::Apply(op, _) => args.iter().any(|&arg| ir.op(arg) == op),
+        };
+        let matches = |rule: &Rule| Matcher { ir, root: inst, guard: rule.guard }.rule(rule);
+        let (rule, holes) = rules
+            .iter()
+            .filter(|rule| rule.operands.iter().all(is_possible))
+            .find_map(|rule| Some((rule, matches(rule)?)))?;
         let Pattern::Apply(op, patterns) = rule.result else {
             let value = self.build(inst, &rule.result, &holes)?;
             return self.become_value(inst, value);
