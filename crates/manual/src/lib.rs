@@ -19,6 +19,9 @@ mod link {}
 #[doc = include_str!("../../../README.md")]
 mod readme {}
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/opt.md")]
+mod opt {}
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/reflect.md")]
 mod reflect {}
 #[cfg(doctest)]

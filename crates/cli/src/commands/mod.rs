@@ -42,7 +42,7 @@ pub(crate) enum Command {
     /// Print a module as assembly text
     #[command(name = "dis")]
     Disassemble(disassemble::Disassemble),
-    /// Clean a module up, with the passes in the order given
+    /// Optimise modules, with the levels and passes in the order given
     #[command(name = "opt")]
     Optimize(optimize::Optimize),
     /// Draw a function's control flow or data flow, or the call graph
