@@ -2,7 +2,7 @@
 
 use super::plan::Target;
 use super::surface::{Spot, Surface};
-use super::{BLOCK_LANES, BlockWords};
+use super::{BLOCK_LANES, BlockWords, floats_of, words_of};
 use crate::error::require;
 use crate::lending::Usage;
 use crate::state::{Blend, BlendEquation, BlendFactor, BlendOp, DrawState, LogicOp};
@@ -117,7 +117,7 @@ impl Merge {
     }
 
     /// Combines the two `sources` of some `lanes` with what is at `spot`, and writes the result there.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn combine<S: Simd>(
         &self,
         simd: S,
@@ -127,21 +127,22 @@ impl Merge {
     ) {
         let mut stored = [[0; BLOCK_LANES]; 4];
         for (word, stored) in stored.iter_mut().enumerate().take(surface.words()) {
-            *stored = surface.load(spot, word, lanes);
+            *stored = surface.load(simd, spot, word, lanes);
         }
         let colours = match &self.blend {
             Some(blend) => self.blended(simd, blend, sources, &self.format.decode(&stored)),
             None => sources[0],
         };
-        for (word, mut new) in self.format.encode(&colours).into_iter().enumerate().take(surface.words()) {
+        let mut encoded = self.format.encode(&colours);
+        for (word, new) in encoded[..surface.words()].iter_mut().enumerate() {
             if let Some(op) = self.logic_op {
-                new.iter_mut().zip(stored[word]).for_each(|(new, stored)| *new = op.apply(*new, stored));
+                new.iter_mut().zip(&stored[word]).for_each(|(new, &stored)| *new = op.apply(*new, stored));
             }
-            surface.store(simd, spot, word, (lanes, self.bits[word]), new);
+            surface.store(simd, spot, word, (lanes, self.bits[word]), *new);
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn blended<S: Simd>(&self, simd: S, blend: &Blend, sources: &[Colours; 2], stored: &Colours) -> Colours {
         let operands = Operands { simd, merge: self, sources, stored };
         let mut colours = [[0; BLOCK_LANES]; 4];
@@ -157,7 +158,7 @@ impl Merge {
                 BlendOp::Min => new.min_precise(old),
                 BlendOp::Max => new.max_precise(old),
             };
-            *words = result.to_bits().to_array();
+            *words = words_of(result);
         }
         colours
     }
@@ -174,17 +175,16 @@ struct Operands<'a, S: Simd> {
 impl<S: Simd> Operands<'_, S> {
     #[inline(always)]
     fn source(&self, which: usize, channel: usize) -> f32x16<S> {
-        let (value, [least, greatest]) =
-            (f32x16::from_slice(self.simd, bytemuck::cast_slice(&self.sources[which][channel])), self.merge.range);
+        let (value, [least, greatest]) = (floats_of(self.simd, &self.sources[which][channel]), self.merge.range);
         if greatest.is_finite() { value.max_precise(least).min(greatest) } else { value }
     }
 
     #[inline(always)]
     fn stored(&self, channel: usize) -> f32x16<S> {
-        f32x16::from_slice(self.simd, bytemuck::cast_slice(&self.stored[channel]))
+        floats_of(self.simd, &self.stored[channel])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn factor(&self, factor: BlendFactor, channel: usize) -> f32x16<S> {
         use BlendFactor::*;
         let (one, constants) = (f32x16::splat(self.simd, 1.0), &self.merge.constants);

@@ -5,8 +5,8 @@
 //! the function changes by whole multiples of the subpixels in one, so it is divided by that without changing its sign.
 
 use super::packet::Corner;
-use super::plan::{Bounds, Plan};
-use super::{BLOCK_WIDTH, Coverage, LANE_X, LANE_Y, MAX_SAMPLES};
+use super::plan::{Bounds, Plan, SUBPIXELS};
+use super::{BLOCK_WIDTH, Coverage, LANE_X, LANE_Y, MAX_SAMPLES, TOP_ROW};
 use crate::limits::SUBPIXEL_BITS;
 use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
@@ -14,8 +14,6 @@ use std::ops::Range;
 
 /// A value beyond this has the same sign in a whole block, and the sum with any lane's step still fits a word.
 const FAR: i64 = 1 << 30;
-/// The lanes of a block's first row.
-const TOP_ROW: u16 = 0x3333;
 /// The lanes of a block that are left of each column.
 const LEFT_OF: [u16; BLOCK_WIDTH + 1] = [0, 0x5, 0xf, 0x5f, 0xff, 0x5ff, 0xfff, 0x5fff, 0xffff];
 
@@ -29,12 +27,13 @@ struct Edge<S: Simd> {
 }
 
 impl<S: Simd> Edge<S> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn new<const SAMPLES: usize>(simd: S, plan: &Plan<'_>, from: &Corner, to: &Corner) -> Self {
         let (step_x, step_y) = (from.y - to.y, to.x - from.x);
         let is_top_left = (step_x > 0) | (step_x == 0) & (step_y > 0);
         let (steps, mut at_origin) = ([i64::from(step_x), i64::from(step_y)], [0; MAX_SAMPLES]);
-        for (value, [x, y]) in at_origin.iter_mut().zip(plan.sample_offsets).take(SAMPLES) {
+        for (sample, value) in at_origin[..SAMPLES].iter_mut().enumerate() {
+            let [x, y] = if SAMPLES == 1 { [SUBPIXELS / 2; 2] } else { plan.sample_offsets[sample] };
             let exact = steps[0] * i64::from(x - from.x) + steps[1] * i64::from(y - from.y);
             *value = (exact - i64::from(!is_top_left)) >> SUBPIXEL_BITS;
         }
@@ -57,7 +56,7 @@ pub(super) struct Edges<S: Simd, const SAMPLES: usize> {
 }
 
 impl<S: Simd, const SAMPLES: usize> Edges<S, SAMPLES> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(simd: S, plan: &Plan<'_>, [a, b, c]: &[Corner; 3], bounds: Bounds) -> Self {
         let edges = [
             Edge::new::<SAMPLES>(simd, plan, a, b),
@@ -89,7 +88,7 @@ impl<S: Simd, const SAMPLES: usize> Edges<S, SAMPLES> {
     }
 
     /// The samples that are covered in the block at `x` and `y`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn coverage(&self, x: i32, y: i32) -> Coverage {
         let Bounds { start, end } = self.bounds;
         let left_of = |column: i32| LEFT_OF[(column - x).clamp(0, BLOCK_WIDTH as i32) as usize];

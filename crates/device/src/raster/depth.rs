@@ -2,13 +2,13 @@
 
 use super::plan::Target;
 use super::surface::{Spot, Surface};
-use super::{BLOCK_LANES, BlockWords, lanes_of};
+use super::{BLOCK_LANES, BlockWords, floats_of, lanes_of, words_of};
 use crate::error::require;
 use crate::lending::Usage;
 use crate::state::{DrawState, StencilFace, StencilOp};
 use crate::{Result, Targets};
+use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, u32x16};
 use spirvkit_exec::{CompareOp, TexelFormat};
 
 /// The lanes that pass `op`, given those whose reference is less than, and equal to, what is stored.
@@ -116,7 +116,7 @@ impl Tests {
     }
 
     /// The lanes that pass all tests. The targets are updated only if it `commits`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn apply<S: Simd>(
         &self,
         simd: S,
@@ -129,11 +129,11 @@ impl Tests {
             return self.test_stencil(band, tested, lanes, u16::MAX);
         };
         let depth = depth.max_precise(self.range[0]).min(self.range[1]);
-        let stored = band[plane].load(spot, 0, lanes);
+        let stored = band[plane].load(simd, spot, 0, lanes);
         let (words, depth, stored) = match self.format {
-            TexelFormat::D32Float => (depth.to_bits().to_array(), depth, u32x16::from_slice(simd, &stored).bitcast()),
+            TexelFormat::D32Float => (words_of(depth), depth, floats_of(simd, &stored)),
             format => {
-                let (words, depth, stored) = quantised(format, depth.to_bits().to_array(), stored);
+                let (words, depth, stored) = quantised(format, words_of(depth), stored);
                 (words, f32x16::from_slice(simd, &depth), f32x16::from_slice(simd, &stored))
             }
         };
@@ -149,7 +149,7 @@ impl Tests {
     }
 
     /// Those of `lanes` that pass the stencil test and are `in_front`, which says whether they pass the depth test.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn test_stencil<S: Simd>(
         &self,
         band: &mut [Surface<'_>],
@@ -158,7 +158,8 @@ impl Tests {
         in_front: u16,
     ) -> u16 {
         let Some(plane) = self.stencil else { return lanes & in_front };
-        let (face, mut values) = (&self.faces[usize::from(!tested.is_front)], band[plane].load(tested.spot, 0, lanes));
+        let (face, mut values) =
+            (&self.faces[usize::from(!tested.is_front)], band[plane].load(tested.depth.simd, tested.spot, 0, lanes));
         let passed = update_stencil(face, tested.references, lanes, in_front, &mut values);
         if self.writes_stencil {
             band[plane].store(tested.depth.simd, tested.spot, 0, (lanes, face.write_mask.into()), values);
@@ -169,7 +170,7 @@ impl Tests {
 
 /// Of depths as floats and the `stored` words of a `format` of fractions: the words for those depths, and the values
 /// that both kinds of word stand for.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn quantised(
     format: TexelFormat,
     depths: BlockWords,

@@ -22,7 +22,8 @@ impl Setup<'_> {
         let plan = self.plan;
         let is_filled = corner_count == 3 && plan.state.polygon_mode == PolygonMode::Fill;
         for &Primitive { corners: vertices, id } in primitives {
-            let [a, b, c] = vertices.map(|vertex| self.shaded.outcodes[vertex as usize]);
+            let outcode = |corner: usize| self.shaded.outcodes[vertices[corner] as usize];
+            let (a, b, c) = (outcode(0), outcode(1), outcode(2));
             let layer = if plan.view_mask != 0 { self.packet.view } else { self.shaded.layer(vertices[0]) };
             if a & b & c != 0 || (a | b | c) & NOWHERE != 0 || layer >= plan.layers {
                 continue;
@@ -60,7 +61,7 @@ impl Setup<'_> {
         let margin = if self.plan.samples == 1 { SUBPIXELS / 2 } else { SUBPIXELS / 8 };
         let first = |[a, b, c]: [i32; 3]| (a.min(b).min(c) + margin - 1) >> SUBPIXEL_BITS;
         let end = |[a, b, c]: [i32; 3]| ((a.max(b).max(c) - margin) >> SUBPIXEL_BITS) + 1;
-        let (x, y) = (corners.map(|it| it.x), corners.map(|it| it.y));
+        let (x, y) = ([corners[0].x, corners[1].x, corners[2].x], [corners[0].y, corners[1].y, corners[2].y]);
         let bounds = Bounds { start: [first(x), first(y)], end: [end(x), end(y)] }.within(self.plan.bounds);
         if area != 0 && !bounds.is_empty() {
             self.packet.area += bounds.area();

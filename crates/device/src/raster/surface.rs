@@ -1,13 +1,37 @@
 //! The memory of targets: cut into bands, and read and written a block at a time.
 
 use super::plan::Plan;
-use super::{BAND_ROWS, BLOCK_LANES, BLOCK_WIDTH, BlockWords, LANE_X, LANE_Y, lanes_of};
+use super::{BAND_ROWS, BLOCK_LANES, BLOCK_WIDTH, BlockWords, LANE_X, LANE_Y, MAX_SAMPLES, TOP_ROW, lanes_of};
 use crate::memory::Bytes;
 use fearless_simd::prelude::*;
-use fearless_simd::{mask32x16, u32x16};
+use fearless_simd::{Bytes as _, mask32x16, u8x64, u32x16};
 
 /// The bytes of one row of a block whose texels are words.
 const ROW_BYTES: usize = 4 * BLOCK_WIDTH;
+
+const VECTOR_BYTES: usize = 4 * BLOCK_LANES;
+
+/// For each byte of a block's words, the byte of its row that holds it for the first of four samples.
+const FIRST_SAMPLES: [u8; VECTOR_BYTES] = {
+    let (mut picks, mut byte) = ([0; VECTOR_BYTES], 0);
+    while byte < VECTOR_BYTES {
+        picks[byte] = (LANE_X[byte / 4] as usize * 4 * MAX_SAMPLES + byte % 4) as u8;
+        byte += 1;
+    }
+    picks
+};
+
+/// For each byte of the four vectors of a block's samples, the byte of its words that belongs to the same pixel.
+const LANES_OF_SAMPLES: [[u8; VECTOR_BYTES]; 4] = {
+    let (mut picks, mut byte) = ([[0; VECTOR_BYTES]; 4], 0);
+    while byte < 4 * VECTOR_BYTES {
+        let (column, row) = (byte / (4 * MAX_SAMPLES) % BLOCK_WIDTH, byte / (2 * VECTOR_BYTES));
+        picks[byte / VECTOR_BYTES][byte % VECTOR_BYTES] =
+            ((column / 2 * 4 + row * 2 + column % 2) * 4 + byte % 4) as u8;
+        byte += 1;
+    }
+    picks
+};
 
 /// Some rows of one target.
 pub(super) struct Surface<'a> {
@@ -60,6 +84,45 @@ impl Surface<'_> {
         bytes[start + pitch..start + pitch + ROW_BYTES].copy_from_slice(bytemuck::bytes_of(&[e, f, g, h]));
     }
 
+    /// As [`has_plain_rows`](Self::has_plain_rows), where each pixel is four samples of a word.
+    #[inline(always)]
+    fn has_rows_of_samples(&self, spot: Spot) -> bool {
+        let end = self.start(Spot { sample: 0, ..spot }) + self.pitch + MAX_SAMPLES * ROW_BYTES;
+        (self.pixel_bytes == 4 * MAX_SAMPLES) & (self.texel_bytes == 4) & (end <= self.bytes.get().len())
+    }
+
+    /// Where one of the four vectors starts that the samples of the block at `spot` make: two for each row.
+    #[inline(always)]
+    fn vector_start(&self, spot: Spot, vector: usize) -> usize {
+        self.start(Spot { sample: 0, ..spot }) + vector / 2 * self.pitch + vector % 2 * VECTOR_BYTES
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd>(&self, simd: S, spot: Spot, vector: usize) -> u32x16<S> {
+        u8x64::from_slice(simd, &self.bytes.get()[self.vector_start(spot, vector)..][..VECTOR_BYTES]).bitcast()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read_samples<S: Simd>(&self, simd: S, spot: Spot) -> BlockWords {
+        let picks = u8x64::from_slice(simd, &FIRST_SAMPLES) + 4 * spot.sample as u8;
+        let top = self.vector(simd, spot, 0).concat_swizzle_dyn(self.vector(simd, spot, 1), picks);
+        let bottom = self.vector(simd, spot, 2).concat_swizzle_dyn(self.vector(simd, spot, 3), picks);
+        mask32x16::from_bitmask(simd, TOP_ROW.into()).select(top, bottom).into()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write_samples<S: Simd>(&mut self, simd: S, spot: Spot, (lanes, bits): (u16, u32), new: BlockWords) {
+        let (new, none) = (u32x16::from_slice(simd, &new), u32x16::splat(simd, 0));
+        let changed = mask32x16::from_bitmask(simd, lanes.into()).select(u32x16::splat(simd, bits), none);
+        let of_sample = mask32x16::from_bitmask(simd, 0x1111 << spot.sample);
+        for (vector, picks) in LANES_OF_SAMPLES.iter().enumerate() {
+            let (picks, start) = (u8x64::from_slice(simd, picks), self.vector_start(spot, vector));
+            let changed = of_sample.select(changed.swizzle_dyn(picks), none);
+            let merged = self.vector(simd, spot, vector) & !changed | new.swizzle_dyn(picks) & changed;
+            merged.bitcast::<u8x64<S>>().store_slice(&mut self.bytes.get_mut()[start..][..VECTOR_BYTES]);
+        }
+    }
+
     /// How many words a texel has.
     #[inline(always)]
     pub(super) fn words(&self) -> usize {
@@ -67,11 +130,12 @@ impl Surface<'_> {
     }
 
     /// One `word` of the texels of `lanes`. It is arbitrary in the other lanes.
-    #[inline(always)]
-    pub(super) fn load(&self, spot: Spot, word: usize, lanes: u16) -> BlockWords {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn load<S: Simd>(&self, simd: S, spot: Spot, word: usize, lanes: u16) -> BlockWords {
         let start = self.start(spot) + 4 * word;
         match self.texel_bytes - 4 * word {
             _ if self.has_plain_rows(start) => self.read_rows(start),
+            _ if self.has_rows_of_samples(spot) => self.read_samples(simd, spot),
             1 => self.load_each::<1>(start, lanes),
             2 => self.load_each::<2>(start, lanes),
             3 => self.load_each::<3>(start, lanes),
@@ -87,7 +151,7 @@ impl Surface<'_> {
     }
 
     /// Replaces the `bits` of one `word` of the texels of `lanes`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn store<S: Simd>(
         &mut self,
         simd: S,
@@ -99,6 +163,7 @@ impl Surface<'_> {
         let start = self.start(spot) + 4 * word;
         if !self.has_plain_rows(start) {
             return match self.texel_bytes - 4 * word {
+                _ if self.has_rows_of_samples(spot) => self.write_samples(simd, spot, (lanes, bits), new),
                 1 => self.store_each::<1>(start, lanes, bits, &new),
                 2 => self.store_each::<2>(start, lanes, bits, &new),
                 3 => self.store_each::<3>(start, lanes, bits, &new),
@@ -109,7 +174,7 @@ impl Surface<'_> {
         }
         let old = u32x16::from_slice(simd, &self.read_rows(start));
         let merged = old & !bits | u32x16::from_slice(simd, &new) & bits;
-        self.write_rows(start, mask32x16::from_bitmask(simd, lanes.into()).select(merged, old).to_array());
+        self.write_rows(start, mask32x16::from_bitmask(simd, lanes.into()).select(merged, old).into());
     }
 
     #[inline(never)]

@@ -54,7 +54,9 @@ impl<'s, 'a> Vertices<'s, 'a> {
         for (fetch, bytes) in plan.fetches.iter().zip(buffers) {
             dispatch!(Level::new(), _simd => for (chunk, own) in vertices.chunks(CHUNK_LANES).enumerate() {
                 let (words, outside) = fetch.read(bytes, own, first_instance);
-                self.rows.iter_mut().zip(words).for_each(|(row, words)| row[chunk] = words);
+                for (row, words) in self.rows.iter_mut().zip(&words) {
+                    row[chunk] = *words;
+                }
                 if outside != 0 {
                     strays.push((fetch, bytes.len(), chunk * CHUNK_LANES + outside.trailing_zeros() as usize));
                 }

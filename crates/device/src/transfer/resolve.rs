@@ -38,19 +38,30 @@ pub enum ResolveMode {
     Max,
 }
 
+/// Combines the samples of each pixel in pairs, and then the two results.
+#[inline(always)]
+fn reduce(samples: &[u32; PIXELS * SAMPLES], combine: impl Fn(u32, u32) -> u32) -> [u32; PIXELS] {
+    let mut pixels = [0; PIXELS];
+    for (pixel, &[a, b, c, d]) in pixels.iter_mut().zip(samples.as_chunks().0) {
+        *pixel = combine(combine(a, b), combine(c, d));
+    }
+    pixels
+}
+
 impl ResolveMode {
+    /// One channel of some pixels, from that of their `samples`.
     #[inline(always)]
-    fn combine(self, encoding: Encoding, words: [u32; SAMPLES]) -> u32 {
-        let ([a, b, c, d], signed) = (words.map(f32::from_bits), words.map(u32::cast_signed));
-        match (self, encoding) {
-            (Self::SampleZero, _) | (Self::Average, Encoding::Uint | Encoding::Sint) => words[0],
-            (Self::Average, _) => ((a * 0.25 + b * 0.25) + (c * 0.25 + d * 0.25)).to_bits(),
-            (Self::Min, Encoding::Uint) => words.into_iter().fold(u32::MAX, u32::min),
-            (Self::Max, Encoding::Uint) => words.into_iter().fold(0, u32::max),
-            (Self::Min, Encoding::Sint) => signed.into_iter().fold(i32::MAX, i32::min).cast_unsigned(),
-            (Self::Max, Encoding::Sint) => signed.into_iter().fold(i32::MIN, i32::max).cast_unsigned(),
-            (Self::Min, _) => a.min(b).min(c.min(d)).to_bits(),
-            (Self::Max, _) => a.max(b).max(c.max(d)).to_bits(),
+    fn combine(self, encoding: Encoding, samples: &[u32; PIXELS * SAMPLES]) -> [u32; PIXELS] {
+        let float = f32::from_bits;
+        // Inverting the sign bit turns signed order into unsigned.
+        let flip = if encoding == Encoding::Sint { 1 << 31 } else { 0 };
+        match (self, matches!(encoding, Encoding::Uint | Encoding::Sint)) {
+            (Self::SampleZero, _) | (Self::Average, true) => reduce(samples, |first, _| first),
+            (Self::Average, false) => reduce(samples, |a, b| (float(a) * 0.5 + float(b) * 0.5).to_bits()),
+            (Self::Min, true) => reduce(samples, |a, b| (a ^ flip).min(b ^ flip) ^ flip),
+            (Self::Max, true) => reduce(samples, |a, b| (a ^ flip).max(b ^ flip) ^ flip),
+            (Self::Min, false) => reduce(samples, |a, b| float(a).min(float(b)).to_bits()),
+            (Self::Max, false) => reduce(samples, |a, b| float(a).max(float(b)).to_bits()),
         }
     }
 
@@ -60,9 +71,7 @@ impl ResolveMode {
         for (source, destination) in sources.zip(to.chunks_mut(PIXELS * to_format.bytes() as usize)) {
             let (samples, mut pixels) = (from_format.read::<{ PIXELS * SAMPLES }>(source), [[0; PIXELS]; 4]);
             for (pixels, samples) in pixels.iter_mut().zip(&samples) {
-                for (pixel, &words) in pixels.iter_mut().zip(samples.as_chunks().0) {
-                    *pixel = self.combine(from_format.encoding(), words);
-                }
+                *pixels = self.combine(from_format.encoding(), samples);
             }
             to_format.write(&pixels, destination);
         }

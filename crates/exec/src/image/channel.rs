@@ -3,7 +3,6 @@
 use crate::machine::each;
 use spirvkit_core::arithmetic::power;
 use spirvkit_core::arithmetic::{Float, Half};
-use std::ops::{BitAnd, Shr};
 use std::sync::LazyLock;
 
 /// What the bits of a channel mean: the suffix of a Vulkan format.
@@ -119,7 +118,7 @@ impl Channel {
     }
 
     #[inline(always)]
-    pub(super) fn bits<W: Shr<u32, Output = W> + BitAnd<u32, Output = W>>(self, word: W) -> W {
+    fn bits(self, word: u32) -> u32 {
         word >> self.shift & ones(self.width)
     }
 
@@ -130,7 +129,7 @@ impl Channel {
     }
 
     #[inline(always)]
-    pub(super) fn unit(self) -> f32 {
+    fn unit(self) -> f32 {
         ones(self.width) as f32
     }
 

@@ -40,16 +40,16 @@ pub(super) struct Footprint {
 
 /// The near and the far texel along one axis, in half a chunk.
 #[derive(Clone, Copy)]
-struct Span<S: Simd> {
-    size: u32x16<S>,
-    index: [u32x16<S>; 2],
-    weight: [f32x16<S>; 2],
+pub(super) struct Span<S: Simd> {
+    pub size: u32x16<S>,
+    pub index: [u32x16<S>; 2],
+    pub weight: [f32x16<S>; 2],
     /// The lanes of the chunk in which each is in the border or beyond a face.
     beyond: [u32; 2],
 }
 
 impl Sampling<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn find_corners(&self, points: &Points, filtering: &Filtering<'_>, footprint: &mut Footprint) {
         match self.request.axes {
             1 => self.find_corners_along::<1>(points, filtering, footprint),
@@ -113,7 +113,7 @@ impl Sampling<'_> {
     }
 
     #[inline(always)]
-    fn span<S: Simd>(
+    pub(super) fn span<S: Simd>(
         &self,
         simd: S,
         (axis, start): (usize, usize),

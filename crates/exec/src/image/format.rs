@@ -2,6 +2,7 @@
 
 use super::TexelFormat;
 use super::channel::{Channel, Encoding, share_exponent};
+use super::words::{join_bytes, join_words, split_bytes, split_words};
 use crate::machine::{Chunk, MemoryWord, Ones, Region, Vectors, WIDTH, each, with_words};
 
 /// Red, green, blue and alpha as a shader has them: floats or 32-bit integers. A 64-bit red takes the first two.
@@ -230,10 +231,10 @@ impl TexelFormat {
         converted
     }
 
-    /// Whether all its channels are `Unorm`, and lie in one word.
+    /// Whether it has four `Unorm` channels of eight bits.
     #[inline]
-    pub(super) fn is_word_of_fractions(self) -> bool {
-        self.encoding() == Encoding::Unorm && self.bytes() <= 4
+    pub(super) fn is_four_bytes_of_fractions(self) -> bool {
+        matches!(self, Self::Rgba8Unorm | Self::Bgra8Unorm | Self::Abgr8UnormPack32)
     }
 
     /// How many of red, green, blue and alpha it stores, counted from red. A 64-bit channel counts twice.
@@ -265,7 +266,7 @@ impl TexelFormat {
     }
 
     /// The four words in memory of `N` texels, from their red, green, blue and alpha as a shader has them.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn encode<const N: usize>(self, channels: &[[u32; N]; 4]) -> [[u32; N]; 4] {
         let mut words = [[0; N]; 4];
         if self.encoding() == Encoding::SharedExponent {
@@ -280,7 +281,7 @@ impl TexelFormat {
     }
 
     /// The inverse of [`encode`](Self::encode).
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn decode<const N: usize>(self, words: &[[u32; N]; 4]) -> [[u32; N]; 4] {
         let mut channels = [[0; N], [0; N], [0; N], [self.blank()[3]; N]];
         for channel in self.channels() {
@@ -293,13 +294,11 @@ impl TexelFormat {
     #[inline(always)]
     pub fn read<const N: usize>(self, bytes: &[u8]) -> [[u32; N]; 4] {
         let mut words = [[0; N]; 4];
-        for (lane, texel) in bytes.chunks_exact(self.bytes() as usize).take(N).enumerate() {
-            for (word, part) in words.iter_mut().zip(texel.chunks(4)) {
-                word[lane] = match part.first_chunk() {
-                    Some(&whole) => u32::from_le_bytes(whole),
-                    None => part.iter().rfold(0, |high, &low| high << 8 | u32::from(low)),
-                };
-            }
+        match self.bytes() {
+            4 => split_words::<N, 1>(bytes, &mut words),
+            8 => split_words::<N, 2>(bytes, &mut words),
+            16 => split_words::<N, 4>(bytes, &mut words),
+            size => split_bytes(size as usize, bytes, &mut words),
         }
         self.decode(&words)
     }
@@ -308,13 +307,11 @@ impl TexelFormat {
     #[inline(always)]
     pub fn write<const N: usize>(self, channels: &[[u32; N]; 4], bytes: &mut [u8]) {
         let words = self.encode(channels);
-        for (lane, texel) in bytes.chunks_exact_mut(self.bytes() as usize).take(N).enumerate() {
-            for (word, part) in words.iter().zip(texel.chunks_mut(4)) {
-                match part.first_chunk_mut() {
-                    Some(whole) => *whole = word[lane].to_le_bytes(),
-                    None => part.iter_mut().zip(word[lane].to_le_bytes()).for_each(|(own, byte)| *own = byte),
-                }
-            }
+        match self.bytes() {
+            4 => join_words::<N, 1>(&words, bytes),
+            8 => join_words::<N, 2>(&words, bytes),
+            16 => join_words::<N, 4>(&words, bytes),
+            size => join_bytes(size as usize, &words, bytes),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Images and samplers: how the caller describes them, and how shaders read them.
 
+mod bilinear;
 mod channel;
 mod cube;
 mod expected;
@@ -9,6 +10,7 @@ mod formats;
 mod sampler;
 mod sampling;
 mod view;
+mod words;
 
 pub use channel::Encoding;
 pub(crate) use expected::{Expected, ImageType};

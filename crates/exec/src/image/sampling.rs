@@ -2,13 +2,13 @@
 //!
 //! It works on a chunk of lanes at a time. Only reading memory, and crossing the edge of a cube, go lane by lane.
 
+use super::bilinear::Rows;
 use super::channel::Channel;
 use super::cube::{face_of, onto_face};
 use super::footprint::{Filtering, Footprint, MAX_CORNERS, Points};
 use super::{Filter, Sampler, Texels, View};
-use crate::machine::{Chunk, HALF, Ones, Region, Row, Vectors, WIDTH, each, lanes_where};
-use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x16, i32x16, u32x16};
+use crate::machine::{Chunk, Ones, Region, Row, Vectors, WIDTH, each, lanes_where};
+use fearless_simd::dispatch;
 use spirvkit_core::arithmetic::Word;
 use spirvkit_core::arithmetic::log2;
 
@@ -50,40 +50,13 @@ pub(crate) struct Scratch {
     footprint: Footprint,
     /// One word of each corner's texels.
     words: [Chunk; MAX_CORNERS],
+    rows: Rows,
 }
 
 /// A whole number as an integer, which is arbitrary if it does not fit. Unlike a cast, this has vector instructions.
 #[inline(always)]
 fn whole(value: f32) -> u32 {
     u32::from_whole(value.into())
-}
-
-/// As [`Sampling::blend`] for the usual texture, whose `channels` are fractions in one word. They are blended side by
-/// side, and divided only once for all corners.
-#[inline(always)]
-fn blend_fractions<S: Simd>(
-    simd: S,
-    channels: &[Channel],
-    (words, weights): (&[Chunk], &[Floats]),
-    adds: bool,
-    result: &mut Texels,
-) {
-    let four: [Channel; 4] = std::array::from_fn(|index| channels[index.min(channels.len() - 1)]);
-    for half in [0..HALF, HALF..WIDTH] {
-        let mut totals = [f32x16::splat(simd, 0.0); 4];
-        for (words, weight) in words.iter().zip(weights) {
-            let words = u32x16::from_slice(simd, &words[half.clone()]);
-            let weight = f32x16::from_slice(simd, &weight[half.clone()]);
-            for (total, channel) in totals.iter_mut().zip(&four) {
-                *total += weight * channel.bits(words).bitcast::<i32x16<S>>().to_float::<f32x16<S>>();
-            }
-        }
-        for (total, channel) in totals.into_iter().zip(channels) {
-            let own: &mut [f32] = bytemuck::cast_slice_mut(&mut result[channel.index][half.clone()]);
-            let value = total / channel.unit();
-            if adds { value + f32x16::from_slice(simd, own) } else { value }.store_slice(own);
-        }
-    }
 }
 
 impl Sampling<'_> {
@@ -149,7 +122,7 @@ impl Sampling<'_> {
     }
 
     /// The level of detail before the sampler's bounds.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn biased_detail(&self) -> Floats {
         let level = self.floats(self.request.level);
         let bias = |own: f32| (self.sampler.lod_bias + own).clamp(-MAX_BIAS, MAX_BIAS);
@@ -176,7 +149,7 @@ impl Sampling<'_> {
     }
 
     /// The level, with a fraction if two are blended, and whether the filter within it [`blends`](Self::blends).
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn choose(&self, biased: &Floats) -> (Floats, Floats) {
         let (&Sampler { min_lod, max_lod, .. }, last) = (self.sampler, (self.view.image.levels - 1) as f32);
         let least = self.floats(self.request.min_lod);
@@ -201,7 +174,7 @@ impl Sampling<'_> {
         self.view.apply_swizzle(result);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn filter_levels(&self, scratch: &mut Scratch, result: &mut Texels) {
         let (image, points) = (&self.view.image, self.points());
         for (index, channel) in result.iter_mut().enumerate().skip(image.format.channel_count()) {
@@ -232,17 +205,13 @@ impl Sampling<'_> {
         scratch: &mut Scratch,
         result: &mut Texels,
     ) {
-        let (Scratch { footprint, words }, format) = (scratch, self.view.image.format);
+        let (Scratch { footprint, words, rows }, format) = (scratch, self.view.image.format);
+        if let Some(words) = self.usual_words() {
+            return dispatch!(self.vectors.0, simd => self.filter_usual(simd, (words, rows), (points, filtering), adds, result));
+        }
         self.find_corners(points, filtering, footprint);
         let (offsets, words) = (&footprint.offsets[..footprint.corners], &mut words[..footprint.corners]);
-        let (weights, compares) = (&footprint.weights[..footprint.corners], self.request.reference.is_some());
-        let (channels, is_plain) = (format.channels(), !compares && footprint.missing == [0; MAX_CORNERS]);
-        if is_plain && format.is_word_of_fractions() {
-            return dispatch!(self.vectors.0, simd => {
-                format.fetch(self.region, offsets, channels[0], words);
-                blend_fractions(simd, channels, (words, weights), adds, result);
-            });
-        }
+        let (channels, compares) = (format.channels(), self.request.reference.is_some());
         self.vectors.run(
             #[inline(always)]
             || {
@@ -263,7 +232,7 @@ impl Sampling<'_> {
     }
 
     /// The weighted sum of one channel at all corners. For integers, which have only one corner, these are its bits.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn blend(&self, footprint: &Footprint, words: &[Chunk], channel: Channel) -> Floats {
         // Adding to this keeps the sign of a zero.
         let mut sum = [-0f32; WIDTH];
@@ -279,8 +248,8 @@ impl Sampling<'_> {
     }
 
     /// One channel of the four texels that a linear filter would blend in the first level.
-    #[inline(always)]
-    pub(crate) fn gather(&self, index: usize, Scratch { footprint, words }: &mut Scratch, result: &mut Texels) {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn gather(&self, index: usize, Scratch { footprint, words, .. }: &mut Scratch, result: &mut Texels) {
         let (format, ones) = (self.view.image.format, &[1.0; WIDTH]);
         let source = self.view.swizzle[index % 4];
         let Some(&channel) = format.channels().iter().find(|channel| channel.index == source as usize) else {

@@ -1,8 +1,10 @@
 //! The end of a vertex or fragment shader, and derivatives across a quad.
 
 use super::Operation;
-use crate::machine::{Chunk, Machine, Ones, Step, WIDTH, each};
+use crate::machine::{HALF, Machine, Mask, Ones, Row, Step, WIDTH, each};
 use crate::monitor::{Cause, Monitor};
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x16, mask32x16, u8x64, u32x16};
 
 /// The last step of a vertex or fragment shader. Its inputs are the shader's outputs, which stay in their registers.
 pub(crate) struct Finish;
@@ -33,6 +35,9 @@ impl Derivative {
     /// Those of a chunk's `active` lanes whose pair is active too.
     #[inline(always)]
     fn complete(&self, active: u32) -> u32 {
+        if active == u32::MAX {
+            return active;
+        }
         let first_of_each_quad = u32::MAX / 0xf;
         let in_corner = |corner| {
             let [from, to] = self.pair(corner);
@@ -41,32 +46,32 @@ impl Derivative {
         active & (in_corner(0) | in_corner(1) | in_corner(2) | in_corner(3))
     }
 
+    /// For each byte of a vector, the byte of its quad that one `end` of its lane's pair has it in.
+    fn bytes_of(&self, end: usize) -> [u8; 4 * HALF] {
+        each(|byte| (self.pair(byte / 4 % 4)[end] * 4 + byte % 4) as u8)
+    }
+
     #[inline(always)]
-    fn differences(&self, values: &Chunk) -> Chunk {
-        let mut differences = [0; WIDTH];
-        for (own, quad) in differences.as_chunks_mut().0.iter_mut().zip(values.as_chunks::<4>().0) {
-            *own = each::<_, 4>(|corner| {
-                let [from, to] = self.pair(corner);
-                (f32::from_bits(quad[to % 4]) - f32::from_bits(quad[from % 4])).to_bits()
-            });
+    fn subtract<S: Simd>(&self, simd: S, input: Row<'_>, output: Row<'_>, active: &Mask) {
+        let (from, to) = (u8x64::from_slice(simd, &self.bytes_of(0)), u8x64::from_slice(simd, &self.bytes_of(1)));
+        for chunk in active.chunks() {
+            let (mut words, complete) = (input.chunk(chunk).get(), self.complete(active.bits(chunk)));
+            for start in [0, HALF] {
+                let values: f32x16<S> = u32x16::from_slice(simd, &words[start..start + HALF]).bitcast();
+                let differences = values.swizzle_dyn_within_blocks(to) - values.swizzle_dyn_within_blocks(from);
+                let kept = mask32x16::from_bitmask(simd, (complete >> start).into())
+                    .select(differences, f32x16::splat(simd, 0.0));
+                kept.bitcast::<u32x16<S>>().store_slice(&mut words[start..start + HALF]);
+            }
+            output.chunk(chunk).set(words);
         }
-        differences
     }
 }
 
 impl Operation for Derivative {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
         let (input, output) = (machine.registers.row(step.inputs[0]), machine.registers.output(step.outputs[0], false));
-        for chunk in machine.active.chunks() {
-            let (values, active) = (input.chunk(chunk).get(), machine.active.bits(chunk));
-            // With constant pairs, the differences of a quad are one vector.
-            output.chunk(chunk).set(match (self.axis, self.is_coarse) {
-                (0, false) => Self { axis: 0, is_coarse: false }.differences(&values),
-                (1, false) => Self { axis: 1, is_coarse: false }.differences(&values),
-                _ => self.differences(&values),
-            });
-            Ones(active & !self.complete(active)).for_each(|lane| output.cells(chunk)[lane].set(0));
-        }
+        dispatch!(machine.registers.vectors.0, simd => self.subtract(simd, input, output, &machine.active));
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
