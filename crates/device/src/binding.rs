@@ -118,18 +118,6 @@ impl<'a> Bound<'a> {
         Ok(Self { entries, push_constants: resources.push_constants })
     }
 
-    /// Adds the inputs and outputs that have an element for each pixel.
-    pub(crate) fn add_pixel_data(&mut self, data: &'a [(Slot, Descriptor)]) -> Result<()> {
-        for (slot, descriptor) in data {
-            let is_output = matches!(slot, Slot::Output(_) | Slot::BuiltInOutput(_));
-            require!(is_output || matches!(slot, Slot::Input(_) | Slot::BuiltInInput(_)), "{slot} has no pixels");
-            let mut entry = Entry::new(*slot, Origin::Descriptor(descriptor), is_output);
-            entry.place_descriptor(descriptor, &Resources::default())?;
-            self.entries.push(entry);
-        }
-        Ok(())
-    }
-
     pub(crate) fn claims(&self) -> impl Iterator<Item = Claim<'_>> {
         self.entries.iter().filter_map(|entry| {
             let (memory, bytes) = entry.place.as_ref()?;

@@ -2,8 +2,7 @@
 
 use crate::error::require;
 use crate::state::{DrawState, Rect};
-use crate::{BufferRange, Descriptor, Device, Outcome, Pipeline, Resources, Result, TextureView};
-use spirvkit_exec::Slot;
+use crate::{BufferRange, Device, Outcome, Pipeline, Resources, Result, TextureView};
 
 /// What is drawn to. Only the first level of each view counts, and all have the same number of samples.
 ///
@@ -149,10 +148,6 @@ pub struct Draw<'a> {
     pub vertex_buffers: &'a [Option<VertexBuffer>],
     /// The indices, if it is indexed.
     pub indices: Option<&'a IndexBuffer>,
-    /// Inputs and outputs of the fragment shader that have an element for each pixel, as in
-    /// [`Program::draw`](spirvkit_exec::Program::draw). Each is a buffer or a texture, and an input takes the place of
-    /// what the vertex shader gives.
-    pub pixel_data: &'a [(Slot, Descriptor)],
     /// What reports call it.
     pub label: &'a str,
 }
@@ -167,7 +162,6 @@ impl<'a> Draw<'a> {
             resources: Resources::default(),
             vertex_buffers: &[],
             indices: None,
-            pixel_data: &[],
             label: "",
         }
     }

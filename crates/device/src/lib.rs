@@ -60,6 +60,7 @@ pub use incident::{Incident, Outcome};
 pub use memory::Memory;
 pub use name::DebugName;
 pub use pipeline::{Pipeline, ShaderModule};
+pub use raster::draw_picture;
 pub use texture::{Aspect, SubresourceLayout, Texture, TextureView, ViewOptions};
 pub use transfer::{BufferPitch, ClearValue, ResolveMode, TexelBox};
 

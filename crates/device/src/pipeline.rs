@@ -60,7 +60,6 @@ impl fmt::Debug for ShaderModule {
 pub(crate) struct Stage {
     pub module: ShaderModule,
     pub program: Program,
-    pub options: Options,
 }
 
 impl Stage {
@@ -69,7 +68,7 @@ impl Stage {
         options.stage = Some(model);
         let program = module.module().prepare(&options).map_err(|error| DeviceError::of(module, error))?;
         require!(program.stage() == model, "the entry point is a `{}` shader, not a `{model}` one", program.stage());
-        Ok(Self { module: module.clone(), program, options })
+        Ok(Self { module: module.clone(), program })
     }
 }
 

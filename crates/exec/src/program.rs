@@ -93,6 +93,11 @@ impl Program {
         Ok(program)
     }
 
+    /// The options that it was prepared with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// The size of its workgroups, after specialisation. Vertices and fragments run in groups of one subgroup.
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.workgroup_size

@@ -69,6 +69,8 @@ pub(crate) struct Site {
     pub manner: Option<Manner>,
     /// Whether it is an index in a pointer, which is undefined only if that is out of bounds.
     pub is_indexing: bool,
+    /// Whether it is in the critical section of a fragment shader's interlock.
+    pub is_interlocked: bool,
 }
 
 impl Site {

@@ -22,6 +22,7 @@ use outputs::OutputFlags;
 use reports::ReportFlags;
 use slots::Shader;
 use spirvkit::Target;
+use spirvkit::device::draw_picture;
 use spirvkit::exec::{Error, Execute, Findings, Program};
 use spirvkit::reflect::Reflection;
 use spirvkit::report::Source;
@@ -82,7 +83,7 @@ impl Run {
         let outputs = self.outputs.resolve(shader)?;
         let graphics = self.graphics.prepare(&program, &loaded.files, &outputs.wanted(), &mut loaded.buffers)?;
         options.trace.map_or(Ok(()), |id| self.require_invocation(&program, graphics.draw, id))?;
-        missing::require_all(shader, &graphics.bind(&mut loaded.buffers))?;
+        missing::require_all(shader, &graphics.bind(&mut loaded.buffers), |slot| graphics.interpolates(slot))?;
         outputs.admit(&loaded.buffers, |slot| graphics.is_image(slot))?;
         let mut findings = Findings::default();
         findings.extend(loaded.unset_push_constants(shader));
@@ -90,6 +91,7 @@ impl Run {
         let mut bindings = graphics.bind(&mut loaded.buffers);
         let terminal = Terminal::new(source, options.trace_filter.every_value);
         let ended = match graphics.draw {
+            Some(size) if graphics.is_rasterised => draw_picture(&program, size, &mut bindings, &terminal),
             Some(size) => program.draw_with(size, &mut bindings, &terminal),
             None => program.dispatch_with(self.groups, &mut bindings, &terminal),
         };

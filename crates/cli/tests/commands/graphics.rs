@@ -43,7 +43,7 @@ fn sampling_gathering_and_fetching_agree_with_lavapipe() {
 }
 
 /// The pixels of a PNG with four channels.
-fn pixels(png: &[u8]) -> Vec<u8> {
+pub(crate) fn pixels(png: &[u8]) -> Vec<u8> {
     let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
     reader.next_frame(&mut pixels).unwrap();
@@ -113,4 +113,28 @@ fn wrong_calls_say_what_is_wrong() {
     ] {
         folder.run(&format!("run blur.spv --push zeros.bin {flags}")).ends(2, &[words]);
     }
+}
+
+#[test]
+fn a_picture_past_the_size_of_the_device_has_the_same_input() {
+    let folder = Folder::new();
+    folder.write("gradient.spv", checked_in("crates/device/shaders/gradient.frag.spv"));
+    for width in [16_384, 16_385] {
+        let run = folder.run(&format!("run gradient.spv --size {width}x1 --dump out.0=-"));
+        let colours = floats(&run.ends(0, &[]).stdout);
+        let is_right = |(x, colour): (usize, &[f32])| {
+            (colour[0] - (x as f32 + 0.5) / width as f32).abs() < 1e-6 && colour[1..] == [0.5, 0.0, 1.0]
+        };
+        assert!(colours.len() == 4 * width && colours.chunks(4).enumerate().all(is_right));
+    }
+}
+
+#[test]
+fn a_huge_png_is_refused_from_its_header() {
+    let (folder, mut png) = (Folder::new(), Vec::new());
+    let mut writer = png::Encoder::new(&mut png, 16_000, 16_000).write_header().unwrap();
+    writer.write_chunk(png::chunk::IDAT, &[]).unwrap();
+    drop(writer);
+    folder.write("huge.png", png).write("blur.spv", checked_in("examples/blur.frag.spv"));
+    folder.run("run blur.spv --size 1x1 --bind 0.0=huge.png").ends(2, &["huge.png", "the limit is 1 GiB"]);
 }

@@ -7,9 +7,11 @@ use super::interpolate::{DepthPlane, Interpolator};
 use super::packet::{Packet, Triangle};
 use super::plan::{Bounds, Plan, Timing};
 use super::surface::{Spot, Surface};
-use super::{BAND_ROWS, BLOCK_LANES, BLOCK_WIDTH, BlockWords, Coverage, LANE_X, LANE_Y, MAX_SAMPLES, any_sample};
+use super::{
+    BAND_ROWS, BLOCK_LANES, BLOCK_WIDTH, BlockWords, Coverage, LANE_X, LANE_Y, MAX_SAMPLES, any_sample, floats_of,
+};
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x16, u32x16};
+use fearless_simd::{Level, dispatch, u32x16};
 use spirvkit_exec::Error;
 use spirvkit_exec::shading::{CHUNK_LANES, Invocation, LaneSet, MAX_LANES, Shader};
 
@@ -79,7 +81,7 @@ pub(super) struct Fragments<'s, 'a> {
 
 impl<'s, 'a> Fragments<'s, 'a> {
     pub(super) fn new(plan: &'s Plan<'s>, mut shader: Option<&'s mut Shader<'a>>) -> Self {
-        let input_count = plan.fragment.map_or(0, |stage| stage.program.interface().inputs.len());
+        let input_count = plan.fragment.map_or(0, |program| program.interface().inputs.len());
         if let Some(shader) = &mut shader {
             plan.linkage.constants.iter().for_each(|&(input, word)| shader.fill_input(input, word));
         }
@@ -199,7 +201,7 @@ impl<'s, 'a> Fragments<'s, 'a> {
         let skipped = covered.trailing_zeros() / QUAD * QUAD;
         let covered = u32::from(covered >> skipped);
         let count = (covered.ilog2() + 1).next_multiple_of(QUAD) as usize;
-        if self.lanes + count > self.capacity {
+        if self.lanes + count > self.capacity || self.plan.has_interlock && self.overlaps(&block) {
             self.flush(band)?;
         }
         block.coverage.iter_mut().for_each(|lanes| *lanes >>= skipped);
@@ -214,6 +216,12 @@ impl<'s, 'a> Fragments<'s, 'a> {
         self.blocks.push(block);
         self.lanes += count;
         Ok(())
+    }
+
+    /// Whether `block` may have a pixel in common with one of the batch.
+    #[cold]
+    fn overlaps(&self, block: &Block) -> bool {
+        self.blocks.iter().any(|other| other.y == block.y && other.x.abs_diff(block.x) < BLOCK_WIDTH as u32)
     }
 
     #[cold]
@@ -235,7 +243,7 @@ impl<'s, 'a> Fragments<'s, 'a> {
                 shader.leave_undefined(input, lanes);
             }
         }
-        let needs_helpers = plan.fragment.is_some_and(|stage| stage.program.interface().needs_helpers);
+        let needs_helpers = plan.fragment.is_some_and(|program| program.interface().needs_helpers);
         let active = if needs_helpers { self.quads } else { self.covered };
         shader.set_helpers(&active.without(&self.covered));
         let finished = shader.run(&active, &Self::invocations(plan, &self.blocks, &self.covered, band.layer))?;
@@ -278,7 +286,7 @@ impl<'s, 'a> Fragments<'s, 'a> {
 impl Plan<'_> {
     /// Whether samples are counted before the shader can discard them, as `EarlyFragmentTests` asks.
     fn counts_early(&self) -> bool {
-        self.fragment.is_some_and(|stage| stage.program.interface().tests_early)
+        self.fragment.is_some_and(|program| program.interface().tests_early)
     }
 }
 
@@ -340,11 +348,11 @@ impl Shaded<'_, '_> {
                 }
                 if let Some(row) = alphas {
                     let threshold = (sample as f32 + 0.5) / plan.samples as f32;
-                    lanes &= floats(simd, block.words_in(row)).simd_gt(threshold).to_bitmask() as u16;
+                    lanes &= floats_of(simd, block.words_in(row)).simd_gt(threshold).to_bitmask() as u16;
                 }
                 if lanes != 0 && plan.timing != Timing::Early {
                     let depth = match depths {
-                        Some(row) => floats(simd, block.words_in(row)),
+                        Some(row) => floats_of(simd, block.words_in(row)),
                         None => block.plane.at(simd, block.x, block.y, plan.sample_position(sample)),
                     };
                     let references = references.map(|row| block.words_in(row));
@@ -395,10 +403,10 @@ impl Shaded<'_, '_> {
         let (words, Some(rows)) = (surface.words(), self.rows.first_chunk_mut::<4>()) else { return };
         dispatch!(Level::new(), simd => {
             for chunk in 0..self.padded / CHUNK_LANES {
-                let [red, green, blue, alpha] = rows.each_ref().map(|row| &row.as_chunks::<CHUNK_LANES>().0[chunk]);
-                let encoded = merge.format.encode(&[*red, *green, *blue, *alpha]);
-                for (row, encoded) in rows.iter_mut().zip(encoded).take(words) {
-                    row.as_chunks_mut().0[chunk] = encoded;
+                let channel = |index: usize| rows[index].as_chunks::<CHUNK_LANES>().0[chunk];
+                let encoded = merge.format.encode(&[channel(0), channel(1), channel(2), channel(3)]);
+                for word in 0..words.min(4) {
+                    rows[word].as_chunks_mut().0[chunk] = encoded[word];
                 }
             }
             for (word, row) in rows.iter().enumerate().take(words) {
@@ -411,9 +419,4 @@ impl Shaded<'_, '_> {
             }
         });
     }
-}
-
-#[inline(always)]
-fn floats<S: Simd>(simd: S, words: &BlockWords) -> f32x16<S> {
-    u32x16::from_slice(simd, words).bitcast()
 }

@@ -5,12 +5,12 @@
 use super::fragments::{Block, Row};
 use super::packet::{Corner, Packet, Triangle, doubled_area};
 use super::plan::{Plan, SUBPIXELS};
-use super::{BLOCK_LANES, BlockWords, LANE_X, LANE_Y};
+use super::{BLOCK_LANES, BlockWords, LANE_X, LANE_Y, words_of};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, mask32x16};
 use spirvkit_core::grammar::BuiltIn;
 use spirvkit_exec::Slot;
-use spirvkit_exec::shading::{InputWord, Interface, Part};
+use spirvkit_exec::shading::{InputWord, Interface, MAX_LANES, Part};
 
 const CENTRE: [f32; 2] = [0.5; 2];
 
@@ -201,8 +201,8 @@ impl<'a> Interpolator<'a> {
     /// A carried word at the first corner, and how much more it is at the other two.
     #[inline(always)]
     fn differences(&self, word: usize) -> [f32; 3] {
-        let [a, b, c] = [self.words[0][word], self.words[1][word], self.words[2][word]].map(f32::from_bits);
-        [a, b - a, c - a]
+        let at = |corner: usize| f32::from_bits(self.words[corner][word]);
+        [at(0), at(1) - at(0), at(2) - at(0)]
     }
 
     #[inline(always)]
@@ -212,14 +212,14 @@ impl<'a> Interpolator<'a> {
     }
 
     /// Writes the inputs of `block` to its lanes of `rows`, and arbitrary words to those after it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fill<S: Simd>(&self, simd: S, plan: &Plan<'_>, block: &Block, rows: &mut [Row]) {
-        let (linkage, lane) = (&plan.linkage, usize::from(block.lane));
+        let (linkage, lane) = (&plan.linkage, usize::from(block.lane) % MAX_LANES);
         if !linkage.smooth.is_empty() {
             let position = if linkage.is_at_sample { plan.sample_position(block.sample.into()) } else { CENTRE };
             let weights = self.corrected(self.screen_weights(self.plane.offsets(simd, block.x, block.y, position)));
             for &(input, word) in &linkage.smooth {
-                self.mix(word, weights).to_bits().store_slice(&mut rows[input][lane..lane + BLOCK_LANES]);
+                rows[input][lane..lane + BLOCK_LANES].copy_from_slice(&words_of(self.mix(word, weights)));
             }
         }
         for &(input, recipe) in &linkage.others {
@@ -227,7 +227,7 @@ impl<'a> Interpolator<'a> {
                 Recipe::Carried(word, Part::Flat) => {
                     [self.packet.words_of(self.triangle.face.provoking)[word]; BLOCK_LANES]
                 }
-                Recipe::Carried(word, part) => self.part(simd, plan, block, word, part).to_bits().to_array(),
+                Recipe::Carried(word, part) => words_of(self.part(simd, plan, block, word, part)),
                 Recipe::BuiltIn(built_in, word) => self.built_in(simd, plan, block, built_in, word as usize),
             };
             rows[input][lane..lane + BLOCK_LANES].copy_from_slice(&words);
@@ -236,7 +236,7 @@ impl<'a> Interpolator<'a> {
 
     /// The offsets from the first corner of the centre of each pixel that is covered whole, and of the first sample
     /// that is covered in any other.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn centroids<S: Simd>(&self, simd: S, plan: &Plan<'_>, block: &Block) -> [f32x16<S>; 2] {
         let whole = block.coverage[..plan.samples].iter().fold(u16::MAX, |all, lanes| all & lanes);
         let [mut dx, mut dy] = self.plane.offsets(simd, block.x, block.y, CENTRE);
@@ -248,7 +248,7 @@ impl<'a> Interpolator<'a> {
         [dx, dy]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn part<S: Simd>(&self, simd: S, plan: &Plan<'_>, block: &Block, word: usize, part: Part) -> f32x16<S> {
         let is_at_sample = part == Part::Sample || plan.linkage.is_at_sample;
         let position = if is_at_sample { plan.sample_position(block.sample.into()) } else { CENTRE };
@@ -271,7 +271,7 @@ impl<'a> Interpolator<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn built_in<S: Simd>(&self, simd: S, plan: &Plan<'_>, block: &Block, built_in: BuiltIn, word: usize) -> BlockWords {
         let (face, position) =
             (&self.triangle.face, if plan.is_per_sample { plan.sample_position(block.sample.into()) } else { CENTRE });
@@ -282,12 +282,16 @@ impl<'a> Interpolator<'a> {
                     2 => self.plane.at(simd, block.x, block.y, position),
                     _ => self.inverse_w(self.screen_weights(self.plane.offsets(simd, block.x, block.y, position))),
                 };
-                return value.to_bits().to_array();
+                return words_of(value);
             }
             BuiltIn::SampleMask if word == 0 => {
                 let mask =
                     |lane| block.coverage.iter().rfold(0, |mask, lanes| mask << 1 | u32::from(lanes >> lane & 1));
                 return std::array::from_fn(mask);
+            }
+            BuiltIn::FullyCoveredEXT => {
+                let all = block.coverage[..plan.samples].iter().fold(u16::MAX, |all, lanes| all & lanes);
+                return std::array::from_fn(|lane| (all >> lane & 1).into());
             }
             BuiltIn::FrontFacing => face.is_front.into(),
             BuiltIn::PrimitiveId => face.primitive,

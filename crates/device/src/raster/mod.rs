@@ -7,6 +7,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `plan` | Works out once how the shaders and the state fit together |
+//! | `picture` | Draws one triangle over a whole picture, with the executor's own bindings |
 //! | `schedule` | Hands packets and bands to threads |
 //! | `assembly` | Says which vertices each primitive has |
 //! | `fetch`, `vertices` | Read attributes, and run the vertex shader |
@@ -16,6 +17,9 @@
 //! | `interpolate` | Gives the fragment shader its inputs |
 //! | `fragments` | Gathers blocks into batches, runs the shader, and merges what it gives |
 //! | `depth`, `blend`, `surface` | Depth and stencil tests, blending, and the memory of targets |
+//!
+//! A function gets the processor's vector instructions only if it is inlined into a `dispatch!`, hence the many
+//! `#[inline(always)]`. The larger ones are not inlined in a debug build, where their frames would add up on the stack.
 
 mod assembly;
 mod blend;
@@ -26,17 +30,22 @@ mod fetch;
 mod fragments;
 mod interpolate;
 mod packet;
+mod picture;
 mod plan;
 mod schedule;
 mod setup;
 mod surface;
 mod vertices;
 
+pub use picture::draw_picture;
+
 use crate::binding::Bound;
 use crate::incident::{Scene, spaced_label};
 use crate::lending::{Loan, Usage, lend};
 use crate::{Device, Draw, DrawCall, Outcome, Result};
 use assembly::Indices;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, u32x16};
 use plan::Plan;
 use schedule::{Failure, Pass};
 use surface::Planes;
@@ -58,6 +67,8 @@ type Coverage = [u16; MAX_SAMPLES];
 /// The column and the row in a block of each of its lanes.
 const LANE_X: [i32; BLOCK_LANES] = [0, 1, 0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7];
 const LANE_Y: [i32; BLOCK_LANES] = [0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1];
+/// The lanes of a block's first row.
+const TOP_ROW: u16 = 0x3333;
 
 /// The lanes that have a bit in `bits`, lowest first.
 #[inline(always)]
@@ -69,19 +80,26 @@ fn lanes_of(mut bits: u16) -> impl Iterator<Item = usize> {
     })
 }
 
+#[inline(always)]
+fn words_of<S: Simd>(floats: f32x16<S>) -> BlockWords {
+    bytemuck::cast(<[f32; BLOCK_LANES]>::from(floats))
+}
+
+#[inline(always)]
+fn floats_of<S: Simd>(simd: S, words: &BlockWords) -> f32x16<S> {
+    u32x16::from_slice(simd, words).bitcast()
+}
+
 /// The lanes in which any sample is covered.
 #[inline(always)]
 fn any_sample(coverage: &Coverage) -> u16 {
-    coverage.iter().fold(0, |any, bits| any | bits)
+    coverage[0] | coverage[1] | coverage[2] | coverage[3]
 }
 
 pub(crate) fn draw(device: &Device, draw: &Draw<'_>, calls: &[DrawCall]) -> Result<Outcome> {
-    let plan = Plan::new(draw, calls)?;
+    let plan = Plan::new(draw, draw.pipeline.fragment().map(|stage| &stage.program), calls)?;
     let vertex = Bound::new(device, &plan.vertex.program, &draw.resources)?;
-    let mut fragment = plan.fragment.map(|stage| Bound::new(device, &stage.program, &draw.resources)).transpose()?;
-    if let Some(fragment) = &mut fragment {
-        fragment.add_pixel_data(draw.pixel_data)?;
-    }
+    let fragment = plan.fragment.map(|program| Bound::new(device, program, &draw.resources)).transpose()?;
     let mut claims: Vec<_> = vertex.claims().chain(fragment.iter().flat_map(Bound::claims)).collect();
     claims.extend(plan.targets.iter().map(|target| target.view.first_level(target.usage)));
     claims.extend(draw.indices.map(|indices| indices.range.claim(Usage::Read)));
@@ -109,7 +127,7 @@ pub(crate) fn draw(device: &Device, draw: &Draw<'_>, calls: &[DrawCall]) -> Resu
     let command = &|| format!("the draw{}", spaced_label(draw.label));
     let scene = |(stage, bound)| Scene { pipeline: draw.pipeline, stage, bound, command };
     let vertex_scene = scene((plan.vertex, &vertex));
-    let fragment_scene = plan.fragment.zip(fragment.as_ref()).map_or(vertex_scene, scene);
+    let fragment_scene = draw.pipeline.fragment().zip(fragment.as_ref()).map_or(vertex_scene, scene);
     vertex_scene.record(&findings[0], &mut outcome);
     fragment_scene.record(&findings[1], &mut outcome);
     match ended {

@@ -14,7 +14,7 @@ use crate::state::{DrawState, Rect};
 use crate::{DeviceError, Draw, DrawCall, Result, TextureView};
 use spirvkit_core::grammar::{BuiltIn, ExecutionModel};
 use spirvkit_exec::shading::SAMPLE_POSITIONS;
-use spirvkit_exec::{CompareOp, Slot};
+use spirvkit_exec::{CompareOp, Program, Slot};
 
 /// The subpixels along the side of a pixel.
 pub(super) const SUBPIXELS: i32 = 1 << SUBPIXEL_BITS;
@@ -71,7 +71,7 @@ pub(super) struct Plan<'a> {
     pub state: &'a DrawState,
     pub vertex: &'a Stage,
     /// The fragment shader, unless there is none or nothing is rasterised.
-    pub fragment: Option<&'a Stage>,
+    pub fragment: Option<&'a Program>,
     pub fetches: Vec<Fetch<'a>>,
     pub clipper: Clipper,
     pub linkage: Linkage,
@@ -86,6 +86,7 @@ pub(super) struct Plan<'a> {
     pub sample_offsets: [[i32; 2]; MAX_SAMPLES],
     /// Whether the fragment shader runs for each of several samples.
     pub is_per_sample: bool,
+    pub has_interlock: bool,
     /// The views that are used. The tests and the merges refer to them by position.
     pub targets: Vec<Target<'a>>,
     pub tests: Tests,
@@ -101,11 +102,11 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(draw: &Draw<'a>, calls: &[DrawCall]) -> Result<Self> {
+    pub(super) fn new(draw: &Draw<'a>, fragment: Option<&'a Program>, calls: &[DrawCall]) -> Result<Self> {
         let Draw { pipeline, state, targets: given, .. } = *draw;
         let vertex = pipeline.first(ExecutionModel::Vertex)?;
-        let fragment = pipeline.fragment().filter(|_| !state.rasterizer_discard);
-        let interface = fragment.map(|stage| stage.program.interface());
+        let fragment = fragment.filter(|_| !state.rasterizer_discard);
+        let interface = fragment.map(Program::interface);
         let output = |slot, word| interface.and_then(|interface| interface.output(slot, word));
         require!(given.colours.len() <= MAX_COLOUR_TARGETS, "a draw has at most {MAX_COLOUR_TARGETS} colour targets");
 
@@ -156,6 +157,7 @@ impl<'a> Plan<'a> {
                 _ => SAMPLE_POSITIONS.map(|position| position.map(|it| (it * SUBPIXELS as f32) as i32)),
             },
             is_per_sample,
+            has_interlock: interface.is_some_and(|it| it.has_interlock),
             targets,
             tests,
             timing: Timing::Early,
@@ -164,14 +166,14 @@ impl<'a> Plan<'a> {
             stencil_output: late_output(BuiltIn::FragStencilRefEXT),
             mask_output: output(Slot::BuiltInOutput(BuiltIn::SampleMask), 0),
             alpha_output: output(Slot::Output(0), 3).filter(|_| state.alpha_to_coverage),
-            total_vertices: count_vertices(calls, given.view_mask, vertex.options.limits.invocations)?,
+            total_vertices: count_vertices(calls, given.view_mask, vertex.program.options().limits.invocations)?,
         };
         plan.timing = plan.choose_timing();
         Ok(plan)
     }
 
     fn choose_timing(&self) -> Timing {
-        let Some(interface) = self.fragment.map(|stage| stage.program.interface()) else { return Timing::Early };
+        let Some(interface) = self.fragment.map(Program::interface) else { return Timing::Early };
         let changes_depth = self.depth_output.is_some() || self.stencil_output.is_some();
         let changes_coverage = interface.can_discard || self.mask_output.is_some() || self.alpha_output.is_some();
         if interface.tests_early || self.tests.is_empty() {

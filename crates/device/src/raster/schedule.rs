@@ -125,10 +125,10 @@ impl Pass<'_> {
             ended
         };
         let bound = plan.vertex.program.bind(vertex, plan.size, |vertex| {
-            let Some((stage, bindings)) = plan.fragment.zip(fragment) else {
+            let Some((program, bindings)) = plan.fragment.zip(fragment) else {
                 return Ok(run(Shaders { vertex, fragment: None }));
             };
-            let bound = stage.program.bind(bindings, plan.size, |it| Ok(run(Shaders { vertex, fragment: Some(it) })));
+            let bound = program.bind(bindings, plan.size, |it| Ok(run(Shaders { vertex, fragment: Some(it) })));
             Ok(bound.map_err(Failure::Fragment).flatten())
         });
         bound.map_err(Failure::Vertex).flatten()
@@ -154,8 +154,8 @@ impl Pass<'_> {
     }
 
     fn threads(&self, shaders: Shaders<'_>) -> usize {
-        let stages = [self.plan.vertex].into_iter().chain(self.plan.fragment);
-        let wanted = stages.map(|stage| stage.options.threads.map_or(*PROCESSORS, usize::from));
+        let programs = [&self.plan.vertex.program].into_iter().chain(self.plan.fragment);
+        let wanted = programs.map(|program| program.options().threads.map_or(*PROCESSORS, usize::from));
         wanted.chain([shaders.vertex].into_iter().chain(shaders.fragment).map(Bound::threads)).min().unwrap_or(1)
     }
 

@@ -24,8 +24,11 @@ impl<'m> Lowering<'m> {
                 let is_helper = self.is_helper();
                 self.define(vec![is_helper])?;
             }
-            // No two fragments of a draw have the same pixel.
-            (Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT, _) => {}
+            // The caller keeps the fragments of one pixel in separate batches, so the section needs no code.
+            (Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT, _) => {
+                self.needs.interface.has_interlock = true;
+                self.varyings.is_interlocked = op == Op::BeginInvocationInterlockEXT;
+            }
             _ if (Op::DPdx..=Op::FwidthCoarse).contains(&op) => {
                 let numbers = self.numbers(inst.id(3))?;
                 let results =

@@ -240,7 +240,16 @@ impl<'m> Lowering<'m> {
         self.code.site = SiteId(self.sites.len() as u32);
         let (inst, place) = (self.inst, self.inst.into());
         let extended = (self.module.ext_set_of(inst) == Some(ExtSet::Glsl)).then(|| Glsl(inst.word(4)));
-        self.sites.push(Site { place, op: inst.op(), extended, target, manner: None, is_indexing: false });
+        let is_interlocked = self.varyings.is_interlocked;
+        self.sites.push(Site {
+            place,
+            op: inst.op(),
+            extended,
+            target,
+            manner: None,
+            is_indexing: false,
+            is_interlocked,
+        });
     }
 
     /// The site that the next nodes come from.

@@ -41,6 +41,8 @@ pub(super) struct Varyings {
     declared: HashSet<Slot>,
     /// The copies of input variables that hold another part than the one that they declare.
     copies: HashMap<(Id, Part), Local>,
+    /// Whether what is being lowered is in the critical section of an interlock.
+    pub is_interlocked: bool,
 }
 
 /// The words that a scalar takes in a slot. One of 16 bits is widened, and a pointer has no width.

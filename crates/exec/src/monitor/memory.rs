@@ -204,7 +204,13 @@ impl Monitor<'_> {
                 && machine.site(race.other_site).manner.is_some_and(is_plain_write)
                 && are_equal()
         };
-        let (harmless, harmful): (Vec<&Race>, _) = races.iter().partition(|race| has_same_value(race));
+        let is_interlocked = |race: &Race| {
+            machine.site(step.site).is_interlocked
+                && machine.site(race.other_site).is_interlocked
+                && machine.stage.id(machine.batch, race.lane) == machine.stage.id(race.other_batch, race.other_lane)
+        };
+        let (harmless, harmful): (Vec<&Race>, _) =
+            races.iter().filter(|race| !is_interlocked(race)).partition(|race| has_same_value(race));
         for (rule, races, value) in
             [(&rules::DATA_RACE, harmful, ""), (&rules::SAME_VALUE_RACE, harmless, " with the same value")]
         {

@@ -5,6 +5,7 @@ use crate::machine::{Machine, Mask};
 use crate::memory_model::Class;
 use crate::site::SiteId;
 use crate::{Finding, Slot, rules};
+use spirvkit_core::grammar::Op;
 use spirvkit_core::{Diagnostic, Related, Rule, Severity};
 use std::collections::BTreeMap;
 
@@ -84,7 +85,9 @@ impl Monitor<'_> {
         diagnostic.related.extend(related);
         let target = site.target.as_ref();
         let slot = region.and_then(|region| machine.directory.slot(region)).or(target.and_then(|target| target.slot));
-        let is_protected = matches!(slot, Some(Slot::Descriptor { .. } | Slot::Input(_)))
+        let is_vertex_fetch = site.op == Op::Variable;
+        let is_protected = is_vertex_fetch
+            || matches!(slot, Some(Slot::Descriptor { .. }))
             || site.manner.is_some_and(|manner| manner.class == Class::Image);
         if rule == &rules::OUT_OF_BOUNDS && self.watch.is_robust && (is_protected || target.is_none()) {
             diagnostic.severity = Severity::Warning;

@@ -88,6 +88,8 @@ pub struct Interface {
     pub has_side_effects: bool,
     /// Whether it has `EarlyFragmentTests`.
     pub tests_early: bool,
+    /// Whether it has an interlock, so that the fragments of one pixel must run in order, each in a batch of its own.
+    pub has_interlock: bool,
     /// Whether it must run for each sample.
     pub is_per_sample: bool,
     /// Whether it can tell if helper invocations run. If not, they need not.

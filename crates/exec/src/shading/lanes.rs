@@ -108,6 +108,8 @@ pub(super) struct Batches<'a> {
     shape: Shape,
     /// Whether a report, a trace or an input can depend on which invocation a lane is.
     wants_invocations: bool,
+    /// Whether only the report of an endless loop can, so that one invocation is kept for each quad.
+    keeps_quads: bool,
     /// Whether a report can be about a race with an earlier batch.
     remembers: bool,
     active: Cell<Mask>,
@@ -120,14 +122,14 @@ pub(super) struct Batches<'a> {
 }
 
 impl<'a> Batches<'a> {
-    pub(super) fn new(program: &'a Program, shape: Shape) -> Self {
+    pub(super) fn new(program: &'a Program, shape: Shape, has_slices: bool) -> Self {
         let is_asked = |(input, _): &(Input, Register)| matches!(input, Input::Position(_) | Input::IsTraced);
+        let wants_each = program.options.checked || has_slices || program.code.inputs.iter().any(is_asked);
         Self {
             program,
             shape,
-            wants_invocations: program.options.checked
-                || program.code.has_loops()
-                || program.code.inputs.iter().any(is_asked),
+            wants_invocations: wants_each || program.code.has_loops(),
+            keeps_quads: !wants_each && program.stage == ExecutionModel::Fragment,
             remembers: program.options.checked && program.interface().has_side_effects,
             active: Cell::default(),
             invocations: RefCell::default(),
@@ -137,7 +139,7 @@ impl<'a> Batches<'a> {
         }
     }
 
-    pub(super) fn prepare(&self, active: &LaneSet, has_slices: bool, invocation: &dyn Fn(usize) -> Invocation) {
+    pub(super) fn prepare(&self, active: &LaneSet, invocation: &dyn Fn(usize) -> Invocation) {
         self.active.set(active.mask());
         self.finished.take();
         let mut invocations = self.invocations.borrow_mut();
@@ -146,9 +148,10 @@ impl<'a> Batches<'a> {
         } else {
             invocations.clear();
         }
-        if self.wants_invocations || has_slices {
+        if self.wants_invocations {
             let unit = if self.program.stage == ExecutionModel::Fragment { 4 } else { 1 };
-            invocations.extend((0..active.end().next_multiple_of(unit).min(MAX_LANES)).map(invocation));
+            let lanes = 0..active.end().next_multiple_of(unit).min(MAX_LANES);
+            invocations.extend(lanes.step_by(if self.keeps_quads { unit } else { 1 }).map(invocation));
         }
     }
 
@@ -168,7 +171,12 @@ impl<'a> Batches<'a> {
 
     fn invocation(&self, batch: u64, lane: usize) -> Invocation {
         let start = self.starts.borrow().get(batch as usize).copied().unwrap_or(0);
-        self.invocations.borrow().get(start + lane).copied().unwrap_or_default()
+        let kept = |index: usize| self.invocations.borrow().get(start + index).copied().unwrap_or_default();
+        if !self.keeps_quads {
+            return kept(lane);
+        }
+        let first @ Invocation { position: [x, y], .. } = kept(lane / 4);
+        Invocation { position: [x + lane as u32 % 2, y + lane as u32 / 2 % 2], is_helper: false, ..first }
     }
 }
 

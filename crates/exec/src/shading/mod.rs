@@ -129,8 +129,8 @@ impl Bound<'_> {
         let subgroup_size = program.options.subgroup_size as usize;
         let groups = lanes.div_ceil(subgroup_size).min(program.groups_in_batch());
         // Whole chunks keep the caller's loops simple.
-        let batches =
-            Batches::new(program, program.shape(groups.max(1).next_multiple_of(WIDTH.div_ceil(subgroup_size))));
+        let shape = program.shape(groups.max(1).next_multiple_of(WIDTH.div_ceil(subgroup_size)));
+        let batches = Batches::new(program, shape, !self.slices.is_empty());
         let regions = self.regions.iter().map(SharedRegion::region).collect();
         let surroundings = Surroundings { stage: &batches, regions, directory: self.directory, observer };
         let run = |worker: Worker<'_>| {
@@ -233,8 +233,8 @@ impl<'a> Shader<'a> {
 
     /// Runs the `active` lanes, and returns those that have reached the end and are no helpers.
     ///
-    /// `invocation` says which one a lane is. It is asked only if that matters, and then for every lane up to the end
-    /// of the quad of the last active one.
+    /// `invocation` says which one a lane is. It is asked only if that matters, and then in order, up to the end of
+    /// the quad of the last active lane.
     ///
     /// # Errors
     ///
@@ -244,7 +244,7 @@ impl<'a> Shader<'a> {
             self.undefined.clear();
             return Ok(*active);
         }
-        self.batches.prepare(active, !self.slices.is_empty(), invocation);
+        self.batches.prepare(active, invocation);
         self.worker.begin_batch(self.next_batch);
         self.next_batch += 1;
         self.mark_undefined_inputs();

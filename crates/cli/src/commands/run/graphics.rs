@@ -6,6 +6,7 @@ use super::slots::slot_and;
 use super::words::{ImageWords, picture_size, sampler};
 use crate::files;
 use anyhow::{Context, Result, bail, ensure};
+use spirvkit::device::limits::MAX_EXTENT;
 use spirvkit::exec::{Bindings, Image, Program, Sampler, Slot, TexelFormat};
 use spirvkit::grammar::ExecutionModel;
 use std::collections::BTreeMap;
@@ -14,6 +15,8 @@ use std::path::PathBuf;
 
 /// What `--output` shows.
 const COLOUR: Slot = Slot::Output(0);
+/// The input that goes from (0, 0) to (1, 1) across a picture, unless it is bound.
+const UV: Slot = Slot::Input(0);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Images, vertices and fragments")]
@@ -43,6 +46,8 @@ pub(super) struct Graphics<'a> {
     flags: &'a GraphicsFlags,
     images: BTreeMap<Slot, Image>,
     pub draw: Option<[u32; 2]>,
+    /// Whether that is a picture which the device can draw. A longer side makes it a plain grid of invocations.
+    pub is_rasterised: bool,
 }
 
 impl GraphicsFlags {
@@ -95,23 +100,28 @@ impl GraphicsFlags {
         if let Some((slot, _)) = dumped.iter().find(|(slot, path)| is_png(path) && !images.contains_key(slot)) {
             bail!("cannot dump {slot} as a PNG, since it is not an image");
         }
-        let uv = Slot::Input(0);
-        if self.size.is_some() && program.element_size(uv).is_some() && !buffers.contains_key(&uv) {
+        let is_rasterised = self.size.is_some() && width.max(height) <= MAX_EXTENT;
+        if self.size.is_some() && !is_rasterised && program.element_size(UV).is_some() && !buffers.contains_key(&UV) {
             let image = Image::new(TexelFormat::Rg32Float, [width, height, 1]);
-            let mut bytes = zeros(image.bytes(), uv)?;
+            let mut bytes = zeros(image.bytes(), UV)?;
             let centres = |count: u32| (0..count).map(move |index| (index as f32 + 0.5) / count as f32);
             let points = centres(height).flat_map(|v| centres(width).map(move |u| [u, v]));
             bytes.chunks_exact_mut(8).zip(points).for_each(|(out, it)| out.copy_from_slice(bytemuck::bytes_of(&it)));
-            images.insert(uv, image);
-            buffers.insert(uv, bytes.into());
+            images.insert(UV, image);
+            buffers.insert(UV, bytes.into());
         }
-        Ok(Graphics { flags: self, images, draw })
+        Ok(Graphics { flags: self, images, draw, is_rasterised })
     }
 }
 
 impl Graphics<'_> {
     pub(super) fn is_image(&self, slot: Slot) -> bool {
         self.images.contains_key(&slot)
+    }
+
+    /// Whether the rasteriser gives the input at `slot`, if that is not bound.
+    pub(super) fn interpolates(&self, slot: Slot) -> bool {
+        self.is_rasterised && slot == UV
     }
 
     pub(super) fn bind<'b>(&self, buffers: &'b mut Buffers) -> Bindings<'b> {

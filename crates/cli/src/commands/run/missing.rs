@@ -6,10 +6,10 @@ use spirvkit::Quoted;
 use spirvkit::exec::{Bindings, Error, Slot};
 use spirvkit::reflect::DescriptorKind as Kind;
 
-/// Fails if the shader uses slots that `bindings` lack.
-pub(super) fn require_all(shader: Shader<'_>, bindings: &Bindings<'_>) -> Result<()> {
+/// Fails if the shader uses slots that `bindings` lack, other than those for which `is_given` holds.
+pub(super) fn require_all(shader: Shader<'_>, bindings: &Bindings<'_>, is_given: impl Fn(Slot) -> bool) -> Result<()> {
     let advice = |(slot, name): (Slot, &str)| format!("{slot} ({name}), which takes {}", flags_for(shader, slot));
-    let missing: Vec<_> = shader.program.unbound(bindings).map(advice).collect();
+    let missing: Vec<_> = shader.program.unbound(bindings).filter(|(slot, _)| !is_given(*slot)).map(advice).collect();
     ensure!(missing.is_empty(), Error::Request(format!("nothing is bound to {}", missing.join("; nor to "))));
     Ok(())
 }

@@ -15,8 +15,13 @@ pub(super) fn is_png(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
 }
 
-pub(super) fn zeros(bytes: u64, slot: Slot) -> Result<Vec<u8>> {
+fn require_room(bytes: u64, slot: Slot) -> Result<()> {
     ensure!(bytes <= MAX_BYTES, "{slot} would take {bytes} bytes, and the limit is 1 GiB");
+    Ok(())
+}
+
+pub(super) fn zeros(bytes: u64, slot: Slot) -> Result<Vec<u8>> {
+    require_room(bytes, slot)?;
     let mut zeros = Vec::new();
     zeros.try_reserve_exact(bytes as usize).with_context(|| format!("{slot} takes {bytes} bytes"))?;
     zeros.resize(bytes as usize, 0);
@@ -28,19 +33,34 @@ pub(super) fn decode(png: &[u8], mut words: ImageWords, slot: Slot) -> Result<(I
     let mut decoder = png::Decoder::new(Cursor::new(png));
     decoder.set_transformations(png::Transformations::EXPAND | png::Transformations::ALPHA);
     let mut reader = decoder.read_info()?;
-    let mut pixels = zeros(reader.output_buffer_size().map_or(u64::MAX, |bytes| bytes as u64), slot)?;
-    let frame = reader.next_frame(&mut pixels)?;
-    let is_deep = frame.bit_depth == png::BitDepth::Sixteen;
+    let ((width, height), (colour_type, depth)) = (reader.info().size(), reader.output_color_type());
+    let is_deep = depth == png::BitDepth::Sixteen;
     if is_deep {
-        pixels.chunks_exact_mut(2).for_each(<[u8]>::reverse);
         words.format.get_or_insert(Rgba16Unorm);
     }
-    let mut image = words.image([frame.width, frame.height / words.layers.unwrap_or(1).max(1), 1]);
+    let mut image = words.image([width, height / words.layers.unwrap_or(1).max(1), 1]);
     image.levels = words.levels.unwrap_or(image.with_all_levels().levels);
-    let (count, mut texels) = (u64::from(frame.width) * u64::from(frame.height), zeros(image.bytes(), slot)?);
+    let pixel_bytes = reader.output_buffer_size().map_or(u64::MAX, |bytes| bytes as u64);
+    require_room(image.bytes().max(pixel_bytes), slot)?;
+    let count = u64::from(width) * u64::from(height);
     let fits = image.levels > 0 && image.level_bytes(0) == count * u64::from(image.format.bytes());
-    ensure!(fits, "its {}x{} pixels do not make a {image}", frame.width, frame.height);
-    if frame.color_type == png::ColorType::GrayscaleAlpha {
+    ensure!(fits, "its {width}x{height} pixels do not make a {image}");
+
+    // The buffer grows row by row, so a header that promises more than the file has costs nothing.
+    let mut pixels = Vec::new();
+    if reader.info().interlaced {
+        pixels = zeros(pixel_bytes, slot)?;
+        reader.next_frame(&mut pixels)?;
+    } else {
+        while let Some(row) = reader.next_row()? {
+            pixels.extend_from_slice(row.data());
+        }
+    }
+    ensure!(pixels.len() as u64 == pixel_bytes, "its first frame does not fill its {width}x{height} pixels");
+    if is_deep {
+        pixels.chunks_exact_mut(2).for_each(<[u8]>::reverse);
+    }
+    if colour_type == png::ColorType::GrayscaleAlpha {
         let pixels_of_grey = pixels.chunks_exact(if is_deep { 4 } else { 2 }).map(|it| it.split_at(it.len() / 2));
         pixels = pixels_of_grey.flat_map(|(grey, alpha)| [grey, grey, grey, alpha]).flatten().copied().collect();
     }
@@ -52,6 +72,7 @@ pub(super) fn decode(png: &[u8], mut words: ImageWords, slot: Slot) -> Result<(I
         Rgba8Srgb => Rgba8Srgb.convert(&Rgba16Unorm.convert(&pixels, Rgba8Unorm), image.format),
         _ => Rgba16Unorm.convert(&pixels, image.format),
     };
+    let mut texels = zeros(image.bytes(), slot)?;
     texels[..first.len()].copy_from_slice(&first);
     image.fill_levels(&mut texels);
     Ok((image, texels))
