@@ -5,6 +5,7 @@ use crate::script::{Language, Origin, Shader, Stage};
 use crate::{TestOptions, files, rules};
 use spirvkit_core::{Diagnostics, Module, Place};
 use spirvkit_device::ShaderModule;
+use spirvkit_opt::Optimizer;
 use spirvkit_report::{Finding, Report, Site, Source};
 use spirvkit_text::{AssembleOptions, assemble};
 use std::io;
@@ -43,8 +44,9 @@ impl Placed<'_> {
     }
 
     /// Makes findings about another file than the script say so.
-    fn located(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+    fn located(&self, mut findings: Vec<Finding>, is_optimised: bool) -> Vec<Finding> {
         let file = match (&self.shader.origin, self.shader.language) {
+            _ if is_optimised => Some(format!("the optimised SPIR-V of {}", self.shader.name)),
             (Origin::Script(_), Language::Assembly) => None,
             (Origin::File(name), Language::Assembly | Language::Binary) => Some(name.clone()),
             _ => Some(format!("the SPIR-V of {}", self.shader.name)),
@@ -59,7 +61,8 @@ impl Placed<'_> {
     /// Puts diagnostics about its `module` in terms of its source.
     pub(crate) fn findings(&self, module: &ShaderModule, diagnostics: &Diagnostics) -> Vec<Finding> {
         let (text, (file, _)) = (self.numbered_source(), self.file());
-        let assembly = (self.shader.language == Language::Assembly)
+        let is_optimised = !self.shader.steps.is_empty();
+        let assembly = (self.shader.language == Language::Assembly && !is_optimised)
             .then(|| Source::load(file, text.as_bytes(), self.shader.target));
         let binary = || Module::from_words(module.module().words()).map(|module| Source::new(file, module));
         let mut findings = match assembly.and_then(Result::ok).map_or_else(binary, Ok) {
@@ -67,7 +70,7 @@ impl Placed<'_> {
             Err(_) => Report::of_diagnostics(file, diagnostics).findings,
         };
         if self.shader.language != Language::Glsl {
-            return self.located(findings);
+            return self.located(findings, is_optimised);
         }
         for finding in &mut findings {
             finding.source = None;
@@ -102,15 +105,29 @@ impl Placed<'_> {
             Language::Assembly => {
                 let (text, target) = (self.numbered_source(), Some(self.shader.target));
                 let words = assemble(&text, &AssembleOptions { target, ..AssembleOptions::default() });
-                let report = |errors| self.located(Report::of_text(self.file().0, text.as_bytes(), &errors).findings);
+                let report =
+                    |errors| self.located(Report::of_text(self.file().0, text.as_bytes(), &errors).findings, false);
                 bytemuck::cast_slice(&words.map_err(report)?).to_vec()
             }
         };
         let malformed =
             |error| Problem::new(&rules::FILE, self.shader.span.clone(), format!("this is no module: {error}"));
-        let module = ShaderModule::parse(&bytes).map_err(malformed).map_err(own)?;
+        let mut module = ShaderModule::parse(&bytes).map_err(malformed).map_err(own)?;
+        if !self.shader.steps.is_empty() {
+            module = self.optimised(&module)?;
+        }
         module.name().set(&self.shader.name);
         Ok(module)
+    }
+
+    fn optimised(&self, module: &ShaderModule) -> Result<ShaderModule, Vec<Finding>> {
+        let optimizer = self.shader.steps.iter().cloned().fold(Optimizer::new(self.shader.target), Optimizer::then);
+        let failed = |error: &dyn std::fmt::Display| {
+            let message = format!("cannot optimise this shader: {error}");
+            vec![Problem::new(&rules::COMPILE, self.shader.span.clone(), message).finding(self.script)]
+        };
+        let words = optimizer.run(module.module()).map_err(|error| failed(&error))?;
+        Module::from_words(words).map(ShaderModule::from).map_err(|error| failed(&error))
     }
 
     /// The bytes of a shader that is one byte in hexadecimal after another.

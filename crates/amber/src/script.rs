@@ -34,6 +34,7 @@ pub(crate) enum Language {
     Binary,
 }
 
+#[derive(Clone)]
 pub(crate) struct Shader {
     pub name: String,
     /// Its declaration.
@@ -44,6 +45,8 @@ pub(crate) struct Shader {
     pub target: Target,
     pub source: Rc<[u8]>,
     pub origin: Origin,
+    /// What the optimiser does to it. A pipeline that asks for any step has its own copy of the shader.
+    pub steps: Vec<spirvkit_opt::Step>,
 }
 
 /// Where the source of a shader stands.

@@ -2,11 +2,12 @@
 
 use super::{Parser, fixed};
 use crate::layout::{Layout, Scalar};
-use crate::problem::{Problem, Result, Span, quoted};
-use crate::script::{Attached, Attachment, Buffer, FixedState, Pipeline, Stage, VertexData};
+use crate::problem::{Problem, Result, Span, quoted, suggestion};
+use crate::script::{Attached, Attachment, Buffer, FixedState, Pipeline, Shader, Stage, VertexData};
 use crate::tokens::Token;
 use spirvkit_core::specialization::SpecValue;
 use spirvkit_exec::TexelFormat;
+use spirvkit_opt::Step;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -38,7 +39,7 @@ impl Parser<'_> {
                 "VERTEX_DATA" => self.vertex_data(&word, &mut pipeline)?,
                 "INDEX_DATA" => pipeline.indices = Some(self.buffers.take(&mut self.tokens)?),
                 "SUBGROUP" => self.subgroup(&word, &mut pipeline)?,
-                "SHADER_OPTIMIZATION" => return Err(Problem::unsupported(word.span, "`SHADER_OPTIMIZATION`")),
+                "SHADER_OPTIMIZATION" => self.optimization(&word, &mut pipeline)?,
                 "COMPILE_OPTIONS" | "SET" => return Err(Problem::unsupported(word.span, "OpenCL kernels")),
                 _ => pipeline.fixed.parse(&word, &mut self.tokens)?,
             }
@@ -140,15 +141,40 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// Takes the name of a shader, and returns the stages of `pipeline` that it is attached to.
+    fn attached_stages(&mut self, keyword: &Token<'_>, pipeline: &Pipeline) -> Result<Vec<Stage>> {
+        let name = &self.script.shaders[self.shaders.take(&mut self.tokens)?].name;
+        let uses = pipeline.shaders.iter().filter(|(_, attached)| self.script.shaders[attached.shader].name == *name);
+        let stages: Vec<_> = uses.map(|(&stage, _)| stage).collect();
+        if stages.is_empty() {
+            let span = self.tokens.span_from(&keyword.span);
+            return Err(Problem::syntax(span, "this shader is not attached".to_owned()));
+        }
+        Ok(stages)
+    }
+
+    fn optimization(&mut self, keyword: &Token<'_>, pipeline: &mut Pipeline) -> Result<()> {
+        let (stages, mut steps) = (self.attached_stages(keyword, pipeline)?, Vec::new());
+        while !self.tokens.ends_block(keyword)? {
+            let flag = self.tokens.word("a flag of the optimiser")?;
+            let step = Step::all().iter().find(|step| step.flag() == flag.text).ok_or_else(|| {
+                let problem = Problem::unsupported(flag.span.clone(), format_args!("the pass {}", quoted(flag.text)));
+                problem.with_help(suggestion(flag.text, Step::all().iter().map(Step::flag)))
+            })?;
+            steps.push(step.clone());
+        }
+        for (_, attached) in pipeline.shaders.iter_mut().filter(|(stage, _)| stages.contains(stage)) {
+            let optimised = Shader { steps: steps.clone(), ..self.script.shaders[attached.shader].clone() };
+            self.reserve(&keyword.span, optimised.source.len() as u64)?;
+            attached.shader = self.script.shaders.len();
+            self.script.shaders.push(optimised);
+        }
+        Ok(())
+    }
+
     /// A subgroup is always as full as its workgroup allows and never varies, so only its size has an effect.
     fn subgroup(&mut self, keyword: &Token<'_>, pipeline: &mut Pipeline) -> Result<()> {
-        let (shader, mut size) = (self.shaders.take(&mut self.tokens)?, None);
-        if !pipeline.shaders.values().any(|attached| attached.shader == shader) {
-            return Err(Problem::syntax(
-                self.tokens.span_from(&keyword.span),
-                "this shader is not attached".to_owned(),
-            ));
-        }
+        let (stages, mut size) = (self.attached_stages(keyword, pipeline)?, None);
         while let Some(word) = self.tokens.in_block(keyword, &["FULLY_POPULATED", "VARYING_SIZE", "REQUIRED_SIZE"])? {
             match word.text {
                 "REQUIRED_SIZE" if self.tokens.accept("MIN") => size = Some(SUBGROUP_SIZES[0]),
@@ -165,8 +191,8 @@ impl Parser<'_> {
                 ));
             }
         }
-        let uses = pipeline.shaders.values_mut().filter(|attached| attached.shader == shader);
-        uses.for_each(|attached| attached.subgroup_size = size);
+        let uses = pipeline.shaders.iter_mut().filter(|(stage, _)| stages.contains(stage));
+        uses.for_each(|(_, attached)| attached.subgroup_size = size);
         Ok(())
     }
 

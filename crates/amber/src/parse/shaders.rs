@@ -98,7 +98,16 @@ impl Parser<'_> {
             self.tokens.verbatim(keyword).map(|body| (body.text.as_bytes().into(), Origin::Script(body.span.start)))?
         };
         self.shaders.declare(&name, self.script.shaders.len())?;
-        self.script.shaders.push(Shader { name: name.text.to_owned(), span, stage, language, target, source, origin });
+        self.script.shaders.push(Shader {
+            name: name.text.to_owned(),
+            span,
+            stage,
+            language,
+            target,
+            source,
+            origin,
+            steps: Vec::new(),
+        });
         Ok(())
     }
 

@@ -13,6 +13,7 @@ mod optimize;
 mod outputs;
 mod reflect;
 mod run;
+mod scripts;
 mod shell;
 mod text;
 mod validate;
