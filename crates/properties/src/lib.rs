@@ -6,6 +6,7 @@
 
 mod dispatch;
 mod mutation;
+mod optimising;
 pub mod programs;
 mod reading;
 mod revealing;
@@ -13,6 +14,7 @@ mod transforming;
 
 pub use dispatch::run_on_small_numbers;
 pub use mutation::mutate;
+pub use optimising::{legalisation, performance, size, structuriser};
 pub use reading::{assembler, reader, reflection, validator};
 pub use transforming::{executor, linker, passes};
 
@@ -35,6 +37,12 @@ pub enum Comparison {
     ValidAfterPasses,
     /// A shader changed some memory, and did so alike after the passes.
     SameAfterPasses,
+    /// A valid module stayed valid through a level of the optimiser.
+    ValidAfterLevel,
+    /// A shader computed something, and the same after a level of the optimiser.
+    SameAfterLevel,
+    /// A shader computed something, and the same after its merge instructions were removed and found anew.
+    SameAfterStructuring,
     /// Several valid modules linked, with all their entry points.
     Linked,
     /// A valid module that neither imports nor exports stayed valid through the linker.

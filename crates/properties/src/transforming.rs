@@ -39,7 +39,7 @@ pub fn passes(bytes: &[u8]) -> Vec<Comparison> {
 }
 
 /// Whether `input` already broke each rule in `errors`, behind a specialisation default or a decoration group.
-fn were_hidden_in(input: &Module<'_>, errors: &Diagnostics, target: Target) -> bool {
+pub(crate) fn were_hidden_in(input: &Module<'_>, errors: &Diagnostics, target: Target) -> bool {
     let hidden = revealed(input).validate(target).err().unwrap_or_default();
     let mut errors = errors.iter().filter(|error| error.severity == Severity::Error);
     errors.all(|error| hidden.iter().any(|found| found.rule == error.rule))

@@ -6,6 +6,7 @@ use spirvkit::graph::passes::{EntrySelector, rename_entry_point};
 use spirvkit::report::Source;
 use spirvkit::{Module, Target};
 use spirvkit_properties::{Comparison, assembler, executor, linker, mutate, passes, reader, reflection, validator};
+use spirvkit_properties::{legalisation, performance, size, structuriser};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -13,13 +14,16 @@ const STACK: usize = 256 << 10;
 const LONGEST_SEED: usize = 40_000;
 
 /// How many of a hundred mutants of compiled shaders must reach each comparison. Each is well below how many do.
-const LEAST_PERCENT: [(Comparison, u64); 9] = [
+const LEAST_PERCENT: [(Comparison, u64); 12] = [
     (Comparison::ByteOrder, 90),
     (Comparison::RoundTrip, 12),
     (Comparison::ErrorPlaces, 40),
     (Comparison::ReflectionText, 25),
     (Comparison::ValidAfterPasses, 10),
     (Comparison::SameAfterPasses, 5),
+    (Comparison::ValidAfterLevel, 10),
+    (Comparison::SameAfterLevel, 5),
+    (Comparison::SameAfterStructuring, 1),
     (Comparison::Linked, 12),
     (Comparison::ValidAfterLink, 10),
     (Comparison::SameWhenFast, 5),
@@ -70,10 +74,12 @@ fn try_mutants(folder: &Path, count: u64) -> BTreeMap<Comparison, u64> {
         random.fill(&mut mutant[8..12]);
         let pair = [&mutant[..], &with_other_entry_points(seed).unwrap_or_else(|| seed.clone())].concat();
         let text = damaged_text(&mutant, &mut random);
+        let level = random.choice([performance, size, legalisation]).unwrap();
         let thread =
             std::thread::Builder::new().name(format!("mutant {number} of {}", path.display())).stack_size(STACK);
         let every_property = move || {
-            let alone = [reader, validator, reflection, passes, executor, linker].map(|property| property(&mutant));
+            let properties = [reader, validator, reflection, passes, level, structuriser, executor, linker];
+            let alone = properties.map(|property| property(&mutant));
             reflection(&pair);
             // If the mutant cannot be read, the pair is the seed alone, which must not count.
             let together = linker(&pair).into_iter().filter(|&it| it == Comparison::Linked);
