@@ -12,6 +12,14 @@
 //! assert_eq!(block.extent().size, 64);
 //! ```
 
+#[doc(hidden)]
+pub mod blocks;
+mod natural;
+mod orders;
+
+pub use natural::NaturalLayout;
+pub use orders::WorstOrder;
+
 use crate::grammar::{Decoration, Op};
 use crate::{Decorated, Id, Module, Type};
 use std::fmt;

@@ -18,6 +18,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("spirvkit reads strings in place, which needs a little-endian host");
 
+mod access_paths;
 pub mod arithmetic;
 mod binary;
 mod calls;
@@ -25,6 +26,8 @@ mod common;
 mod constants;
 mod decorations;
 mod diagnostic;
+mod entry_variables;
+mod feedback;
 pub mod flow;
 mod functions;
 mod id;
@@ -34,6 +37,7 @@ mod interface;
 pub mod layout;
 mod module;
 mod names;
+pub mod needs;
 mod operands;
 mod pattern;
 mod prose;
@@ -47,12 +51,14 @@ mod target;
 mod thinning;
 mod types;
 
+pub use access_paths::{AccessPath, PathUse};
 #[doc(hidden)]
 pub use binary::bom_length;
 pub use binary::{Content, Header, MAX_MODULE_BYTES};
 pub use calls::{Call, Reach};
 pub use decorations::{Decorated, Decorations};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Quoted, Related, Severity, is_unprintable, printable};
+pub use feedback::FeedbackOutput;
 pub use functions::{Block, EntryPoint, Function};
 pub use id::{Id, IdMap};
 pub use image::Image;

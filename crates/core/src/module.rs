@@ -1,7 +1,9 @@
 use crate::calls::Call;
 use crate::decorations::Decorated;
 use crate::functions::{Block, EntryPoint, Function};
-use crate::grammar::{CapabilitySet, EntrySet, ExtSet, ExtensionSet, Op, OperandKind};
+use crate::grammar::{
+    AddressingModel, CapabilitySet, EntrySet, ExtSet, ExtensionSet, MemoryModel, Op, OperandKind, Table,
+};
 use crate::names::MemberName;
 use crate::reused::Reused;
 use crate::{Diagnostics, Header, Id, IdMap, Inst, Operands, Type, Value, binary, reader};
@@ -182,6 +184,18 @@ impl<'a> Module<'a> {
     #[inline]
     pub fn has_op(&self, op: Op) -> bool {
         Op::table().id_by_value(op.0).is_some_and(|id| self.entries.contains(id))
+    }
+
+    /// Whether the enumerant `value` of `table` appears anywhere in it.
+    #[inline]
+    pub fn mentions(&self, table: Table, value: u32) -> bool {
+        table.id_by_value(value).is_some_and(|entry| self.entries.contains(entry))
+    }
+
+    /// The operands of its `OpMemoryModel`, or zeros if it has none.
+    pub fn models(&self) -> (AddressingModel, MemoryModel) {
+        let inst = self.instructions().find(|inst| inst.op() == Op::MemoryModel).unwrap_or(Inst::MISSING);
+        (AddressingModel(inst.word(1)), MemoryModel(inst.word(2)))
     }
 
     /// How many instructions it has.

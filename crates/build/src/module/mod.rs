@@ -3,7 +3,6 @@
 //! Every instruction is encoded at the end of the function code. Most belong there. The rest are then moved to their
 //! section, or dropped if an equal one is there already.
 
-mod demands;
 mod filing;
 mod finish;
 mod flow;

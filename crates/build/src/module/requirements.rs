@@ -1,6 +1,6 @@
 //! Declares the capabilities and extensions that a module needs.
 
-use super::{Builder, demands};
+use super::Builder;
 use crate::{Capability, ExtSet, Instructions, Op};
 use spirvkit_core::grammar::{CapabilitySet, Entry, Extension, ExtensionSet, Table, Version};
 use spirvkit_core::{Inst, Module};
@@ -8,7 +8,7 @@ use spirvkit_core::{Inst, Module};
 impl Builder {
     pub(super) fn add_requirements(&mut self, module: &Module<'_>) {
         let used: Vec<&Entry> = module.entries_used().iter().map(|id| id.entry()).collect();
-        let capabilities = self.add_capabilities(module, &used);
+        let capabilities = self.add_capabilities(module);
         let version = module.header().version;
         // An extended instruction has no version of its own.
         let is_extended = |entry: &Entry| ExtSet::ALL.iter().any(|&set| entry.table() == Table::of_set(set));
@@ -30,11 +30,8 @@ impl Builder {
     }
 
     /// Returns every capability that the module then has.
-    fn add_capabilities(&mut self, module: &Module<'_>, used: &[&Entry]) -> CapabilitySet {
-        // What a capability lists is what it implies, not what it needs.
-        let listed = used.iter().filter(|entry| entry.table() != Capability::table()).map(|entry| entry.capabilities());
-        // The text's come first, since they are narrower than the grammar's for the same instruction.
-        let needs: Vec<&[Capability]> = demands::of(module).into_iter().chain(listed).collect();
+    fn add_capabilities(&mut self, module: &Module<'_>) -> CapabilitySet {
+        let needs = module.capability_needs();
         let mut declared = module.capabilities().clone();
         for options in fewest_options_first(&needs) {
             let rank = |&&capability: &&Capability| {

@@ -5,7 +5,7 @@
 //! here. Variables with the same alignment and the same size modulo that are interchangeable, and form a class.
 //! Dynamic programming then finds the most padding for each phase and each count of variables left in each class.
 
-use spirvkit_core::layout::{Extent, align_up};
+use super::{Extent, align_up};
 use std::cell::Cell;
 
 /// The largest alignment that a valid type has: that of a vector of four 64-bit numbers.
@@ -20,11 +20,38 @@ struct Class {
     count: usize,
 }
 
-/// The bytes up to the end of the last variable, in the order that needs the most.
+/// How many steps the searches for one module may take together.
+const MOST_STEPS: usize = 16_000_000;
+
+/// Finds the most workgroup memory that variables without an explicit layout can take, since a driver may place them in
+/// any order. One of these serves all the entry points of a module.
 ///
-/// The search takes its steps from `budget`. If that is too little, each variable gets the most padding that it could
-/// have, which no order exceeds.
-pub(super) fn largest_size(variables: &[Extent], budget: &Cell<usize>) -> u64 {
+/// ```
+/// # use spirvkit_core::layout::{Extent, Standard, WorstOrder};
+/// let variables = [Standard::Std430.vector(4, 4), Extent::scalar(4)];
+/// assert_eq!(WorstOrder::default().size(&variables), 32);
+/// ```
+#[derive(Debug)]
+pub struct WorstOrder {
+    steps_left: Cell<usize>,
+}
+
+impl Default for WorstOrder {
+    fn default() -> Self {
+        Self { steps_left: Cell::new(MOST_STEPS) }
+    }
+}
+
+impl WorstOrder {
+    /// The bytes up to the end of the last variable, in the order that needs the most.
+    ///
+    /// If the search has run out of steps, each variable gets the most padding that it could have, which no order exceeds.
+    pub fn size(&self, variables: &[Extent]) -> u64 {
+        largest_size(variables, &self.steps_left)
+    }
+}
+
+fn largest_size(variables: &[Extent], budget: &Cell<usize>) -> u64 {
     let sizes = variables.iter().fold(0u64, |sum, variable| sum.saturating_add(variable.size));
     let period = variables.iter().map(|variable| variable.alignment).max().unwrap_or(0).max(1);
     let is_regular = period <= LARGEST_ALIGNMENT && variables.iter().all(|it| it.alignment.is_power_of_two());
