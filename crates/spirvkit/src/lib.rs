@@ -6,6 +6,7 @@
 //! | [`text`] | The words of `spirv-as` and the text of `spirv-dis` | [`text::assemble`], [`text::disassemble`] |
 //! | [`report`] | Diagnostics with names, snippets and source lines | [`report::Source`] |
 //! | [`reflect`] | Entry points, descriptors, pipeline layouts and Rust structs | [`reflect::Reflection`] |
+//! | [`profile`] | What a Vulkan device has, and what a module needs of one | [`profile::Profile`] |
 //! | [`build`] | A typed method for every instruction | [`build::Builder`] |
 //! | [`opt`] | `-O`, `-Os`, legalisation of HLSL and passes by name | [`opt::Optimizer`] |
 //! | [`graph`] | Editing, clean-up passes, linking and pictures | [`graph::Graph`] |
@@ -15,7 +16,7 @@
 //! | `compare` | Whether two modules compute the same on seeded inputs | `compare::compare` |
 //!
 //! Those with a link are on by default. The feature `serde` makes results `Serialize`, and `json` adds the command's
-//! JSON and SARIF.
+//! JSON and SARIF and reads profiles.
 //!
 //! # A tour
 //!
@@ -82,6 +83,8 @@ pub use spirvkit_device as device;
 pub use spirvkit_exec as exec;
 #[cfg(feature = "opt")]
 pub use spirvkit_opt as opt;
+#[cfg(feature = "profile")]
+pub use spirvkit_profile as profile;
 #[cfg(feature = "reflect")]
 pub use spirvkit_reflect as reflect;
 #[cfg(feature = "report")]

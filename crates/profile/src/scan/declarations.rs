@@ -1,0 +1,129 @@
+//! What the header, the capabilities, the extensions, the stages and the execution modes need.
+
+use super::{Scan, at_least, feature, stage_bit};
+use crate::generated::tables::{enables_of_capability, enables_of_extension};
+use crate::{ApiVersion, DeviceExtension, Enable, Feature as F, Need, Property as P};
+use spirvkit_core::grammar::{
+    BuiltIn, Capability, ExecutionMode as M, ExecutionModel as Model, Extension, Op, Version,
+};
+use spirvkit_core::{EntryPoint, Inst, Quoted};
+
+pub(super) fn version(scan: &mut Scan) {
+    let version = scan.module.header().version;
+    let need = match version {
+        Version::V1_0 => return,
+        Version::V1_1 | Version::V1_2 | Version::V1_3 => Need::One(Enable::Version(ApiVersion::V1_1)),
+        Version::V1_4 => {
+            Need::AnyOf(&[Enable::Version(ApiVersion::V1_2), Enable::Extension(DeviceExtension::VK_KHR_spirv_1_4)])
+        }
+        Version::V1_5 => Need::One(Enable::Version(ApiVersion::V1_2)),
+        _ => Need::One(Enable::Version(ApiVersion::V1_3)),
+    };
+    scan.require(need, None, Inst::MISSING, format_args!("SPIR-V {version}"));
+}
+
+pub(super) fn scan(scan: &mut Scan) {
+    let module = scan.module;
+    for inst in module.requirements() {
+        if inst.op() == Op::Capability {
+            let capability = Capability(inst.word(1));
+            let (need, vuid) = listed(enables_of_capability(capability), 8740, 8739);
+            scan.require(need, vuid, inst, format_args!("the capability `{capability}`"));
+        } else {
+            let name = inst.string(1);
+            let (need, vuid) = listed(Extension::from_name(name).map_or(&[], enables_of_extension), 8742, 8741);
+            scan.require(need, vuid, inst, format_args!("the SPIR-V extension {}", Quoted(name)));
+        }
+    }
+    if module.has_op(Op::ExtInstWithForwardRefsKHR)
+        && let Some(inst) = module.instructions().find(|inst| inst.op() == Op::ExtInstWithForwardRefsKHR)
+    {
+        scan.require(feature(F::shaderRelaxedExtendedInstruction), 10773, inst, "`OpExtInstWithForwardRefsKHR`");
+    }
+    if scan.has(Capability::InterpolationFunction) {
+        let declaration =
+            module.requirements().find(|inst| inst.words_from(1) == [Capability::InterpolationFunction.0]);
+        let need = Need::AnyOf(&[Enable::FullVulkan, Enable::Feature(F::shaderSampleRateInterpolationFunctions)]);
+        scan.require(need, 6325, declaration.unwrap_or(Inst::MISSING), "the capability `InterpolationFunction`");
+    }
+    scan.for_each_distinct_entry(entry_point);
+}
+
+/// The need for one of `enables`, and its valid usage id. The registry lists none for what Vulkan does not have.
+fn listed(enables: &'static [Enable], vuid: u32, unlisted_vuid: u32) -> (Need, u32) {
+    if enables.is_empty() { (Need::Unregistered, unlisted_vuid) } else { (Need::AnyOf(enables), vuid) }
+}
+
+fn entry_point<'s>(scan: &mut Scan<'s>, entry: &'s EntryPoint) {
+    let (module, model) = (scan.module, entry.model);
+    let inst = module.inst(entry.inst);
+    let for_stage = match model {
+        Model::MeshEXT => Some((F::meshShader, 2091)),
+        Model::MeshNV => Some((F::meshShaderNV, 2091)),
+        Model::TaskEXT => Some((F::taskShader, 2092)),
+        Model::TaskNV => Some((F::taskShaderNV, 2092)),
+        _ => None,
+    };
+    if let Some((stage_feature, vuid)) = for_stage {
+        scan.require(feature(stage_feature), vuid, inst, format_args!("the `{model}` stage"));
+    }
+    if scan.has(Capability::TileShadingQCOM) {
+        let (tiles, vuid) =
+            if model == Model::Fragment { (F::tileShadingFragmentStage, 10699) } else { (F::tileShading, 10698) };
+        scan.require(feature(tiles), vuid, inst, format_args!("`TileShadingQCOM` in the `{model}` stage"));
+    }
+    for inst in module.modes(entry.function) {
+        switching_mode(scan, model, inst);
+        counting_mode(scan, model, inst);
+    }
+    super::floats::entry_point(scan, entry);
+}
+
+/// A mode that a device has or lacks.
+fn switching_mode(scan: &mut Scan, model: Model, inst: Inst) {
+    const EARLY_AND_LATE: Need = feature(F::shaderEarlyAndLateFragmentTests);
+    let mode = M(inst.word(2));
+    let (need, vuid) = match mode {
+        M::LocalSizeId => (feature(F::maintenance4), 6434),
+        M::Isolines => (Need::AnyOf(&[Enable::FullVulkan, Enable::Feature(F::tessellationIsolines)]), 6326),
+        M::PointMode => (Need::AnyOf(&[Enable::FullVulkan, Enable::Feature(F::tessellationPointMode)]), 6327),
+        M::EarlyAndLateFragmentTestsAMD => (EARLY_AND_LATE, 6767),
+        M::StencilRefUnchangedFrontAMD => (EARLY_AND_LATE, 6768),
+        M::StencilRefUnchangedBackAMD => (EARLY_AND_LATE, 6769),
+        M::StencilRefGreaterFrontAMD => (EARLY_AND_LATE, 6770),
+        M::StencilRefGreaterBackAMD => (EARLY_AND_LATE, 6771),
+        M::StencilRefLessFrontAMD => (EARLY_AND_LATE, 6772),
+        M::StencilRefLessBackAMD => (EARLY_AND_LATE, 6773),
+        M::DerivativeGroupQuadsKHR | M::DerivativeGroupLinearKHR if model != Model::GLCompute => {
+            (Need::One(Enable::Flags(P::meshAndTaskShaderDerivatives, 1)), 10153)
+        }
+        M::PostDepthCoverage if scan.module.mentions(BuiltIn::table(), BuiltIn::FullyCoveredEXT.0) => {
+            (Need::One(Enable::Flags(P::conservativeRasterizationPostDepthCoverage, 1)), 4235)
+        }
+        M::SubgroupUniformControlFlowKHR => {
+            scan.require(feature(F::shaderSubgroupUniformControlFlow), 6379, inst, format_args!("the mode `{mode}`"));
+            (Need::One(Enable::Flags(P::subgroupSupportedStages, stage_bit(model))), 6379)
+        }
+        _ => return,
+    };
+    scan.require(need, vuid, inst, format_args!("the mode `{mode}` in the `{model}` stage"));
+}
+
+/// A mode whose operands a device limits.
+fn counting_mode(scan: &mut Scan, model: Model, inst: Inst) {
+    let mode = M(inst.word(2));
+    let (limit, vuids): (P, &[u32]) = match (mode, model) {
+        (M::OutputVertices, Model::MeshEXT) => (P::maxMeshOutputVertices, &[7115]),
+        (M::OutputVertices, Model::MeshNV) => (P::maxMeshOutputVerticesNV, &[7113]),
+        (M::OutputVertices, Model::Geometry) => (P::maxGeometryOutputVertices, &[714]),
+        (M::OutputVertices, _) => (P::maxTessellationPatchSize, &[713]),
+        (M::OutputPrimitivesEXT, Model::MeshEXT) => (P::maxMeshOutputPrimitives, &[7116]),
+        (M::OutputPrimitivesEXT, _) => (P::maxMeshOutputPrimitivesNV, &[7114]),
+        (M::Invocations, _) => (P::maxGeometryShaderInvocations, &[715]),
+        (M::TileShadingRateQCOM, _) => (P::maxTileShadingRate, &[10702, 10703]),
+        _ => return,
+    };
+    for ((limit, &vuid), &value) in limit.components().zip(vuids).zip(inst.words_from(3)) {
+        scan.require(at_least(limit, value), vuid, inst, format_args!("the mode `{mode}` with {value}"));
+    }
+}
