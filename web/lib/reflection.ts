@@ -9,7 +9,38 @@ export interface Reflection {
   variables: Variable[];
   capabilities: string[];
   extensions: string[];
+  requirements: Requirements;
   types: Type[];
+}
+
+/** The least that a module needs of a Vulkan device. */
+export interface Requirements {
+  /** The oldest version that can run it, given the extensions among the requests, such as `1.1`. */
+  vulkan: string;
+  requests: DeviceRequest[];
+}
+
+export type RequestKind = "version" | "extension" | "feature" | "property" | "limit" | "shape" | "unknown";
+
+/** One thing to ask a device for. */
+export interface DeviceRequest {
+  kind: RequestKind;
+  name: string;
+  /** The Vulkan struct that reports a feature, a property or a limit. */
+  structure: string | null;
+  /** What a property or a limit must be, in words. */
+  value: string | null;
+  at_least: number | null;
+  at_most: number | null;
+  /** Whether every device of that version has it anyway. */
+  guaranteed: boolean;
+  /** What would do instead. */
+  alternatives: { kind: RequestKind; name: string }[];
+  reason: string;
+  /** The position of the module that needs it, which is 0 for a single one. */
+  module: number;
+  /** The position of the instruction that needs it. */
+  instruction: number | null;
 }
 
 export interface Typed {

@@ -86,8 +86,21 @@ export function tables(
   });
 
   const { capabilities, extensions, entry_points, bindings, push_constants, spec_constants, variables } = reflection;
+  const { requirements } = reflection;
   const all = [
     table("Entry points", entry_points.map(entryRow)),
+    table(
+      `Needs Vulkan ${requirements.vulkan}`,
+      requirements.requests
+        .filter((it) => !it.guaranteed)
+        .map((it) => ({
+          kind: it.kind,
+          name: it.name,
+          value: it.value,
+          or: it.alternatives.map((other) => other.name).join(", "),
+          reason: it.reason,
+        })),
+    ),
     ...entry_points.flatMap((entry) => [
       table(`Inputs of ${entry.name}`, entry.inputs.map(interfaceRow)),
       table(`Outputs of ${entry.name}`, entry.outputs.map(interfaceRow)),

@@ -139,6 +139,8 @@ test("a dropped binary is disassembled, reflected and saved unchanged", async ()
     "picture",
     "combined_image_sampler",
   ]);
+  const needs = page.getByRole("table", { name: "Needs Vulkan 1.1" });
+  assert.deepEqual(await needs.locator("td").allTextContents(), ["version", "1.1", "SPIR-V 1.3"]);
   await descriptor.getByRole("button").click();
   assert.match((await selectedLine()) ?? "", /^%picture = OpVariable/);
   await page.emulateMedia({ colorScheme: "dark" });

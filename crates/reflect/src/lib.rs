@@ -27,6 +27,7 @@ mod name;
 mod output;
 mod pipeline;
 mod reflection;
+mod requirements;
 mod resources;
 pub mod rules;
 mod types;
@@ -38,11 +39,12 @@ pub use format::Format;
 pub use interface::{InterfaceVariable, Interpolation, Slot, TransformFeedback};
 pub use modes::{DepthBound, InputPrimitive, Mode, ModeOperand, Modes, Origin, OutputPrimitive, Spacing, VertexOrder};
 pub use name::Name;
-pub use output::rust_modules;
+pub use output::{requirements_table, rust_modules};
 pub use pipeline::{
     Conflict, Conflicts, LayoutBinding, Pipeline, PushConstantRange, SetLayout, Stage, StageFlags, VertexAttribute,
 };
 pub use reflection::{Reflect, Reflection, SpecConstant};
+pub use requirements::requirements_of;
 pub use resources::{Binding, Block, DescriptorKind, PushConstants, Variable};
 pub use types::{Length, Member, ScalarType, Type, TypeKind};
 pub use usage::Access;

@@ -5,7 +5,7 @@ use crate::outcome::Outcome;
 use crate::{files, input};
 use anyhow::{Context, Result, ensure};
 use serde_json::to_writer_pretty;
-use spirvkit::reflect::{Conflict, Pipeline, Reflection, Stage, rust_modules};
+use spirvkit::reflect::{Conflict, Pipeline, Reflection, Stage, requirements_of, requirements_table, rust_modules};
 use spirvkit::report::Source;
 use spirvkit::specialization::{Assignment, SpecValues, Specialization};
 use spirvkit::{Quoted, Target, printable};
@@ -155,7 +155,7 @@ impl Reflect {
         match self.format {
             Format::Table => print(&self.output, |out| {
                 modules.iter().try_for_each(|(name, table)| writeln!(out, "# {}\n\n{table}", printable(name)))?;
-                write!(out, "# together\n\n{pipeline}")
+                write!(out, "# together\n\n{pipeline}\n{}", requirements_table(&requirements_of(reflections)))
             })?,
             Format::Json => print_json(&self.output, |out| to_writer_pretty(out, &pipeline.as_json_with(&modules)))?,
             Format::Rust => return self.write_rust(sources, reflections),

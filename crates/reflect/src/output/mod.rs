@@ -5,10 +5,12 @@ mod identifiers;
 #[cfg(feature = "json")]
 mod json;
 mod page;
+mod requirements;
 mod rust;
 mod table;
 mod type_name;
 
+pub use requirements::requirements_table;
 pub use rust::rust_modules;
 
 use crate::{Reflection, Type};

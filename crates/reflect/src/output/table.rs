@@ -38,6 +38,7 @@ impl Display for Reflection<'_> {
             (!extensions.is_empty(), "extensions", &Listed(extensions.iter())),
         ];
         page.facts("module", &facts)?;
+        super::requirements::write(page, &self.requirements())?;
         self.entry_points().iter().try_for_each(|entry| self.write_entry(page, entry))?;
         page.table("descriptors", "set binding name kind count type size attachment notes", |add| {
             self.bindings().iter().try_for_each(|binding| self.binding_row(add, binding))

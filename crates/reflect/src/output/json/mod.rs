@@ -2,6 +2,7 @@
 
 mod lazy;
 mod pipeline;
+mod requirements;
 mod types;
 
 use crate::{
@@ -51,6 +52,7 @@ impl<F: Fields + Copy> Serialize for Document<'_, F> {
             "variables": each(reflection.variables(), |it| variable(reflection, it)),
             "capabilities": each(reflection.capabilities(), Text),
             "extensions": each(reflection.extensions(), |extension| extension.to_str()),
+            "requirements": requirements::requirements(reflection.requirements()),
             "types": types::table(reflection),
             ..self.1,
         };

@@ -27,11 +27,14 @@ impl Pipeline<'_> {
         }
     }
 
-    /// All that the command writes for a pipeline: its `modules`, each with the name of its file, and itself.
+    /// All that the command writes for a pipeline: its `modules`, each with the name of its file, itself, and
+    /// the `requirements` of the modules together.
     pub fn as_json_with(&self, modules: &[(&str, &Reflection<'_>)]) -> impl Serialize {
+        let needs = crate::requirements_of(modules.iter().map(|&(_, reflection)| reflection));
         object! {
             "modules": each(modules, |&(file, reflection)| Document(reflection, object! {"file": file})),
             "pipeline": self.as_json(),
+            "requirements": super::requirements::requirements(needs),
         }
     }
 }
