@@ -9,6 +9,7 @@ use std::ptr::{null, null_mut};
 pub(crate) type Handle = *mut c_void;
 
 pub(crate) const UNIVERSAL_1_6: c_int = 24;
+const VULKAN_1_4: c_int = 26;
 const INDENT_AND_FRIENDLY_NAMES: u32 = 1 << 3 | 1 << 6;
 
 #[repr(C)]
@@ -16,6 +17,7 @@ struct Binary(*const u32, usize);
 
 pub struct Reference {
     context: Handle,
+    vulkan_context: Handle,
     /// Validator options without and with friendly names.
     options: [Handle; 2],
     parse: unsafe extern "C" fn(Handle, Handle, *const u32, usize, *const c_void, *const c_void, *mut Handle) -> c_int,
@@ -41,6 +43,7 @@ impl Reference {
             set_names(options[0], false);
             Ok(Self {
                 context: create_context(UNIVERSAL_1_6),
+                vulkan_context: create_context(VULKAN_1_4),
                 options,
                 parse: *library.get("spvBinaryParse")?,
                 validate: *library.get("spvValidateWithOptions")?,
@@ -60,6 +63,13 @@ impl Reference {
     pub fn validate(&self, words: &[u32], friendly_names: bool) -> bool {
         let options = self.options[usize::from(friendly_names)];
         unsafe { (self.validate)(self.context, options, &Binary(words.as_ptr(), words.len()), null_mut()) == 0 }
+    }
+
+    pub fn validate_for_vulkan(&self, words: &[u32]) -> bool {
+        let [_, with_names] = self.options;
+        unsafe {
+            (self.validate)(self.vulkan_context, with_names, &Binary(words.as_ptr(), words.len()), null_mut()) == 0
+        }
     }
 
     pub fn disassemble(&self, words: &[u32]) -> bool {

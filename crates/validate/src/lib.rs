@@ -13,21 +13,26 @@
 #[macro_use]
 mod fault;
 mod contents;
+mod device;
 mod engine;
 mod options;
 mod prelude;
 mod signature;
+mod specialized;
 mod topics;
-mod vuid;
+mod vuids;
 mod wording;
 
 pub use options::{DescriptorLayout, Limits, Options};
 pub use spirvkit_core::Rule;
-pub use vuid::vuid_name;
+pub use vuids::{Coverage, Vuid, vuid_name};
 
+use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{Diagnostics, Module};
+use spirvkit_profile::Profile;
 
-/// Checks a module against the rules of SPIR-V and of a target environment.
+/// Checks a module against the rules of SPIR-V and of a target environment. A [`Specialization`] of a module is checked
+/// with its values in place as well.
 ///
 /// ```
 /// # use spirvkit_core::{Module, Target};
@@ -44,16 +49,54 @@ pub trait Validate {
     ///
     /// Every diagnostic, errors first, if there is an error.
     fn validate(&self, options: impl Into<Options>) -> Result<Diagnostics, Diagnostics>;
+
+    /// As [`validate`](Self::validate), for each of `devices`: under its version of Vulkan and the layouts that its
+    /// features allow, and against its features and limits. `options` can allow more, and its target is not used unless
+    /// there are no devices.
+    ///
+    /// ```
+    /// # use spirvkit_core::Module;
+    /// # use spirvkit_profile::{ApiVersion, Profile};
+    /// # use spirvkit_validate::{Options, Validate};
+    /// // `OpCapability Float64`, and nothing else.
+    /// let module = Module::from_words(vec![0x0723_0203, 0x0001_0000, 0, 1, 0, 0x0002_0011, 10])?;
+    /// let errors = module.validate_for(&[Profile::new("phone", ApiVersion::V1_1)], Options::default()).unwrap_err();
+    /// let message = r#"the capability `Float64` needs the feature `shaderFloat64`, but "phone" lacks it"#;
+    /// assert!(errors.iter().any(|error| error.message == message));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Every diagnostic, errors first, if there is an error on any device.
+    fn validate_for(&self, devices: &[Profile], options: impl Into<Options>) -> Result<Diagnostics, Diagnostics>;
 }
 
 impl Validate for Module<'_> {
     fn validate(&self, options: impl Into<Options>) -> Result<Diagnostics, Diagnostics> {
-        let diagnostics = engine::run(self, &options.into());
-        if diagnostics.has_errors() { Err(diagnostics) } else { Ok(diagnostics) }
+        verdict(engine::run(self, &options.into()))
     }
+
+    fn validate_for(&self, devices: &[Profile], options: impl Into<Options>) -> Result<Diagnostics, Diagnostics> {
+        Specialization::defaults(self).validate_for(devices, options)
+    }
+}
+
+impl Validate for Specialization<'_> {
+    fn validate(&self, options: impl Into<Options>) -> Result<Diagnostics, Diagnostics> {
+        self.validate_for(&[], options)
+    }
+
+    fn validate_for(&self, devices: &[Profile], options: impl Into<Options>) -> Result<Diagnostics, Diagnostics> {
+        verdict(device::run(self, devices, &options.into()))
+    }
+}
+
+fn verdict(diagnostics: Diagnostics) -> Result<Diagnostics, Diagnostics> {
+    if diagnostics.has_errors() { Err(diagnostics) } else { Ok(diagnostics) }
 }
 
 /// Every rule that validation adds to those of reading a module.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    topics::ALL.iter().flat_map(|topic| topic.rules.iter().copied()).flatten().copied()
+    topics::ALL.iter().flat_map(|topic| topic.rules.iter().copied()).chain([device::RULES]).flatten().copied()
 }

@@ -6,7 +6,8 @@ pub(crate) use crate::fault::{Check, Fault, one_of};
 pub(crate) use crate::signature::{AS_RESULT, Need, Need::*};
 pub(crate) use spirvkit_core::grammar::*;
 pub(crate) use spirvkit_core::{
-    Contains, Decorated, Decorations, EntryPoint, Id, Inst, Place, Quoted, Rule, Scalar, Type, TypePattern, rules,
+    Contains, Decorated, Decorations, EntryPoint, Id, Inst, Place, Quoted, Rule, Scalar, Type, TypePattern, needs,
+    rules,
 };
 
 pub(crate) const BOOL: TypePattern = TypePattern::BOOL;

@@ -1,6 +1,6 @@
 use super::{Outcome, print};
-use anyhow::{Result, ensure};
-use spirvkit::validate::vuid_name;
+use anyhow::{Context, Result, ensure};
+use spirvkit::validate::{Coverage, Vuid, vuid_name};
 use spirvkit::{Level, Rule};
 
 #[derive(clap::Args)]
@@ -30,23 +30,65 @@ fn area(rule: &Rule) -> &'static str {
 }
 
 fn explanations(rules: &[&Rule], wanted: &str) -> Result<String> {
-    let number = wanted.rsplit('-').next().and_then(|digits| digits.parse().ok());
-    let matches =
-        |rule: &&&Rule| [rule.name, area(rule)].contains(&wanted) || number.is_some_and(|n| rule.vuids.contains(&n));
-    let found: Vec<String> = rules.iter().filter(matches).map(|rule| explanation(rule, number)).collect();
+    if let Some(number) = wanted.trim().rsplit('-').next().and_then(|digits| digits.parse().ok()) {
+        let vuid = Vuid::from_number(number)
+            .with_context(|| format!("{wanted} is not one of Vulkan's rules about shaders"))?;
+        return Ok(vuid_explanation(vuid));
+    }
+    let matching = rules.iter().filter(|rule| [rule.name, area(rule)].contains(&wanted));
+    let found: Vec<String> = matching.map(|rule| explanation(rule, rule.vuids)).collect();
     let nearest =
         || rules.iter().map(|rule| rule.name).min_by_key(|name| strsim::levenshtein(name, wanted)).unwrap_or_default();
-    ensure!(!found.is_empty() || number.is_none(), "no rule enforces {wanted}");
     ensure!(!found.is_empty(), "there is no rule `{wanted}`; the nearest is `{}`", nearest());
     Ok(found.join("\n"))
 }
 
-/// Lists only `vuid` of the rule's VUIDs, if that is what was asked about.
-fn explanation(rule: &Rule, vuid: Option<u32>) -> String {
-    let vuids = rule.vuids.iter().filter(|&&number| vuid.is_none_or(|asked| asked == number));
-    let vuids: String = vuids.filter_map(|&number| vuid_name(number)).map(|name| format!("\n{name}")).collect();
+/// Explains `rule`, and lists `vuids` after it.
+fn explanation(rule: &Rule, vuids: &[u32]) -> String {
+    let vuids: String = vuids.iter().filter_map(|&number| vuid_name(number)).map(|name| format!("\n{name}")).collect();
     let gap = if vuids.is_empty() { "" } else { "\n" };
     format!("{}\n\n{}{}\n\nFix: {}{gap}{vuids}\n", rule.name, rule.explanation(), level_note(rule), rule.fix)
+}
+
+fn vuid_explanation(vuid: Vuid) -> String {
+    let summary = vuid.summary().map_or(String::new(), |summary| format!("{summary}\n\n"));
+    let synonym = vuid
+        .synonym()
+        .map_or(String::new(), |other| format!(" It says the same as {}, which reports cite.", other.name));
+    let rules: String = vuid.rules().map(|rule| format!("\n{}", explanation(rule, &[]))).collect();
+    format!("{}\n\n{summary}{}{synonym}\n{rules}", vuid.name, coverage_note(vuid.coverage()))
+}
+
+fn coverage_note(coverage: Coverage) -> String {
+    match coverage {
+        Coverage::Module => "`spirvkit validate` checks this for Vulkan targets.",
+        Coverage::Device => "`spirvkit validate --device` checks this.",
+        Coverage::Pipeline => "Not checked: it needs the pipeline's state, which a module does not have.",
+        Coverage::RunTime(Some(rule)) => {
+            return format!("It depends on values at run time, and `spirvkit run` checks it as `{rule}`.");
+        }
+        Coverage::RunTime(None) => {
+            "Not checked: it depends on values at run time, and its rule for `spirvkit run` is not written."
+        }
+        Coverage::NotInSpirv => "No module can break it: SPIR-V does not have what it is about.",
+        _ => "Not checked: its rule is not written.",
+    }
+    .to_owned()
+}
+
+/// The table of the VUIDs that no rule of the validator has.
+fn unchecked_vuids() -> String {
+    let mut unchecked: Vec<Vuid> = Vuid::all().filter(|vuid| vuid.summary().is_some()).collect();
+    unchecked.sort_by_key(|vuid| (coverage_note(vuid.coverage()), vuid.summary(), vuid.number));
+    let mut table =
+        "\n## VUIDs that validation does not check\n\n| What it demands | Why not | VUIDs |\n|---|---|---|\n"
+            .to_owned();
+    for group in unchecked.chunk_by(|one, other| one.summary() == other.summary()) {
+        let numbers: Vec<String> = group.iter().map(|vuid| format!("{:05}", vuid.number)).collect();
+        let (summary, note) = (group[0].summary().unwrap_or_default(), coverage_note(group[0].coverage()));
+        table += &format!("| {summary} | {note} | {} |\n", numbers.join(" "));
+    }
+    table
 }
 
 fn level_note(rule: &Rule) -> &'static str {
@@ -79,5 +121,5 @@ fn reference_page(rules: &[&Rule]) -> String {
             page += &format!("| `{}` | {demand}{} | {fix} | {} |\n", rule.name, level_note(rule), vuids.join(" "));
         }
     }
-    page
+    page + &unchecked_vuids()
 }

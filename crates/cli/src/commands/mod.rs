@@ -2,6 +2,7 @@
 
 pub(crate) mod assemble;
 mod completions;
+mod device_flags;
 pub(crate) mod disassemble;
 mod explain;
 mod graph;

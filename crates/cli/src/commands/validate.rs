@@ -1,3 +1,4 @@
+use super::device_flags::{DeviceFlags, Validator};
 use super::validator_flags::ValidatorFlags;
 use crate::batch::Threads;
 use crate::json::Escaped;
@@ -6,7 +7,6 @@ use crate::{files, input};
 use anyhow::{Result, ensure};
 use spirvkit::Severity;
 use spirvkit::report::{Report, Unreadable, sarif_with_unreadable};
-use spirvkit::validate::{Options, Validate as _};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -24,6 +24,8 @@ pub(crate) struct Validate {
     #[arg(short, long)]
     quiet: bool,
     #[command(flatten)]
+    devices: DeviceFlags,
+    #[command(flatten)]
     flags: ValidatorFlags,
 }
 
@@ -40,6 +42,7 @@ enum Format {
 
 impl Validate {
     pub(crate) fn run(self) -> Result<Outcome> {
+        let validator = self.devices.validator(self.flags.options())?;
         let mut tally = Tally::default();
         let mut paths = Vec::new();
         for root in &self.paths {
@@ -47,10 +50,9 @@ impl Validate {
                 paths.extend(found.map_err(|error| tally.fail(root, &error)));
             }
         }
-        let options = self.flags.options();
         let mut for_sarif = Vec::new();
         let mut checked_paths = paths.iter();
-        let check = |buffer: &mut Vec<u8>, path: &PathBuf| check_file(buffer, path, options);
+        let check = |buffer: &mut Vec<u8>, path: &PathBuf| check_file(buffer, path, &validator);
         self.threads.map_in_order(&paths, !self.quiet, check, |results| {
             let reports = results.into_iter().zip(&mut checked_paths).filter_map(|(it, path)| tally.add(path, it));
             let reports: Vec<Report> = reports.collect();
@@ -64,19 +66,23 @@ impl Validate {
         if self.format == Format::Sarif {
             print_lines([sarif_with_unreadable(&for_sarif, &tally.unreadable)])?;
         } else if self.format == Format::Human && !self.quiet {
-            _ = writeln!(anstream::stderr(), "{}", tally.summary(&options));
+            _ = writeln!(anstream::stderr(), "{}", tally.summary(&validator.subject()));
         }
         ensure!(tally.unreadable.is_empty(), "{} could not be checked", counted(tally.unreadable.len(), "path"));
+        // A module that could not be read may have had the constant.
+        if tally.invalid == 0 {
+            validator.finish()?;
+        }
         Ok(if tally.invalid == 0 { Outcome::Success } else { Outcome::BadInput })
     }
 }
 
-fn check_file(buffer: &mut Vec<u8>, path: &Path, options: Options) -> Result<Report> {
+fn check_file(buffer: &mut Vec<u8>, path: &Path, validator: &Validator) -> Result<Report> {
     files::read_into(path, buffer)?;
-    Ok(input::load_lenient(path, buffer, options.target).map_or_else(
-        |report| report,
-        |source| source.report(&source.module().validate(options).unwrap_or_else(|errors| errors)),
-    ))
+    match input::load_lenient(path, buffer, validator.options.target) {
+        Ok(source) => Ok(source.report(&validator.validate(path, source.module())?)),
+        Err(report) => Ok(report),
+    }
 }
 
 fn print_lines(values: impl IntoIterator<Item = serde_json::Value>) -> Result<()> {
@@ -108,13 +114,13 @@ impl Tally {
         Some(report)
     }
 
-    fn summary(&self, options: &Options) -> String {
+    fn summary(&self, subject: &str) -> String {
         let Self { valid, invalid, warnings, .. } = *self;
         let warnings = if warnings > 0 { format!(", {}", counted(warnings, "warning")) } else { String::new() };
         format!(
             "checked {} for {}: {valid} valid, {invalid} invalid{warnings}",
             counted(valid + invalid, "module"),
-            options.target
+            subject
         )
     }
 }

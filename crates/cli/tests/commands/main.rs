@@ -1,5 +1,6 @@
 //! Runs the command as users do.
 
+mod devices;
 mod files;
 mod folders;
 mod graph;

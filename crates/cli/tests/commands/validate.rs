@@ -102,7 +102,7 @@ fn explain_takes_a_rule_or_a_vuid() {
     let folder = Folder::new();
     assert!(folder.run("explain id.zero").ends(0, &[]).text().starts_with("id.zero\n\nNo id is zero.\n\nFix: "));
     let by_name = folder.run("explain VUID-StandaloneSpirv-None-04633");
-    assert!(by_name.text().contains("\nVUID-StandaloneSpirv-None-04633\n"));
+    assert!(by_name.text().starts_with("VUID-StandaloneSpirv-None-04633\n"));
     assert_eq!(by_name.stdout, folder.run("explain 4633").stdout);
     folder.run("explain id.zreo").ends(2, &["`id.zero`"]);
 }

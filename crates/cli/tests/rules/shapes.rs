@@ -1,6 +1,8 @@
 //! Modules that are too large to keep as text. Each repeats one thing so often that a quadratic walk would stall.
 
 use libtest_mimic::Trial;
+use spirvkit::profile::{ApiVersion, Requirements};
+use spirvkit::specialization::Specialization;
 use spirvkit::text::{AssembleOptions, assemble};
 use spirvkit::validate::{Options, Validate};
 use spirvkit::{Module, Target};
@@ -29,7 +31,7 @@ const SHAPES: &[Shape] = &[
     ("a_fault_among_repeats", || semantics("OpDecorate %in Location 0"), Some(("decoration.repeated", 1))),
     ("repeated_modes", || modes(""), None),
     ("a_mode_twice_among_many", || modes("OpExecutionMode %main DenormPreserve 999"), Some(("mode.repeated", 1))),
-    ("shared_tensor_shape", tensors, None),
+    ("shared_tensor_shape", tensors, Some(("tensor.in-shader", 2))),
     ("deep_matrix_array", || matrices(16), None),
     ("deep_matrix_array_too_tight", || matrices(8), Some(("block.stride", 1))),
     ("shared_wide_block", || wide_block(30), None),
@@ -52,6 +54,8 @@ pub(crate) fn trials() -> impl Iterator<Item = Trial> {
             let rules = BTreeSet::from_iter(found.iter().map(|diagnostic| diagnostic.rule.name));
             assert_eq!(rules, broken.iter().map(|broken| broken.0).collect(), "{found}");
             assert_eq!(found.len() + found.omitted, broken.map_or(0, |broken| broken.1));
+            let needed = Requirements::of([&Specialization::defaults(&module)]);
+            assert_eq!(needed.api_version, ApiVersion::V1_3);
             Ok(())
         })
     })

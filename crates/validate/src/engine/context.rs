@@ -48,15 +48,15 @@ impl<'m> std::ops::Deref for Context<'m> {
 
 impl<'m> Context<'m> {
     pub(super) fn new(module: &'m Module<'m>, unthinned: &'m Module<'m>, options: &Options) -> Self {
-        let models = module.instructions().find(|inst| inst.op() == Op::MemoryModel).unwrap_or(Inst::MISSING);
+        let (addressing, memory_model) = module.models();
         let relax_logical_pointer = options.relax_logical_pointer || options.before_hlsl_legalization;
         Self {
             module,
             unthinned,
             options: Options { relax_logical_pointer, ..*options },
             version: module.header().version,
-            addressing: AddressingModel(models.word(1)),
-            memory_model: MemoryModel(models.word(2)),
+            addressing,
+            memory_model,
             function: None,
             block: None,
             state: State::default(),
@@ -100,12 +100,6 @@ impl<'m> Context<'m> {
     #[inline]
     pub(crate) fn is_opencl(&self) -> bool {
         self.options.target.is_opencl()
-    }
-
-    /// Whether the enumerant `value` of `table` appears anywhere in the module.
-    #[inline]
-    pub(crate) fn mentions(&self, table: Table, value: u32) -> bool {
-        table.id_by_value(value).is_some_and(|entry| self.entries_used().contains(entry))
     }
 
     /// Whether pointers, other than those into `PhysicalStorageBuffer`, are abstract.

@@ -59,15 +59,9 @@ fn read(cx: &Context, inst: Inst, pattern: TypePattern) -> Check {
 fn float_arithmetic(cx: &Context, inst: Inst) -> Check {
     read(cx, inst, or_half_vector(cx, inst, FLOAT))?;
     let (op, ty) = (inst.op(), cx.ty(inst.id(1)));
-    let (add, min_max) = match ty.width {
-        16 if ty.count == 1 => (Capability::AtomicFloat16AddEXT, Capability::AtomicFloat16MinMaxEXT),
-        32 => (Capability::AtomicFloat32AddEXT, Capability::AtomicFloat32MinMaxEXT),
-        64 => (Capability::AtomicFloat64AddEXT, Capability::AtomicFloat64MinMaxEXT),
-        _ => return Ok(()),
-    };
-    let needed = if op == Op::AtomicFAddEXT { add } else { min_max };
-    let is_met = cx.has(needed) || !cx.has(Capability::Shader);
-    ensure!(is_met, CAPABILITY, inst.at(1), "`{op}` on {ty} needs the capability `{needed}`");
+    let needed = needs::for_atomic(op, ty);
+    let is_met = needed.is_empty() || cx.has_any(needed) || !cx.has(Capability::Shader);
+    ensure!(is_met, CAPABILITY, inst.at(1), "`{op}` on {ty} needs the capability {}", one_of(needed));
     Ok(())
 }
 
@@ -96,10 +90,16 @@ fn pointee<'c>(cx: &'c Context, inst: Inst, word: usize, if_untyped: &'c Type) -
     let (op, pointer) = (inst.op(), cx.type_of(inst.id(word)));
     let Some(storage) = pointer.storage else { return Err(cx.wrong_type(&POINTER, inst, word, "a pointer")) };
     let pointee = if pointer.op == Op::TypePointer { cx.ty(pointer.element) } else { if_untyped };
-    let is_enabled = !pointee.is(INT.bits(64)) || cx.has(Capability::Int64Atomics);
-    ensure!(is_enabled, CAPABILITY, inst.at(word), "`{op}` on {pointee} needs the capability `Int64Atomics`");
+    if pointee.is(INT) {
+        let needed = needs::for_atomic(Op::AtomicIAdd, pointee);
+        let is_met = needed.is_empty() || cx.has_any(needed);
+        ensure!(is_met, CAPABILITY, inst.at(word), "`{op}` on {pointee} needs the capability {}", one_of(needed));
+    }
     if let Some((vuid, place)) = ban_on(cx, storage) {
         return Err(fault!(STORAGE, inst.at(word), vuid vuid, "`{op}` cannot work on `{storage}` memory{place}"));
+    }
+    if op != Op::AtomicLoad {
+        super::memory::report_write_to_uniform_buffer(cx, inst, word);
     }
     Ok(pointee)
 }

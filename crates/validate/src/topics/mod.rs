@@ -15,6 +15,7 @@ pub(crate) mod decorations;
 pub(crate) mod derivatives;
 pub(crate) mod extended;
 pub(crate) mod false_alarms;
+pub(crate) mod feedback;
 pub(crate) mod flow;
 pub(crate) mod functions;
 pub(crate) mod geometry;
@@ -33,6 +34,7 @@ pub(crate) mod rays;
 pub(crate) mod subgroups;
 pub(crate) mod tensors;
 pub(crate) mod types;
+pub(crate) mod vulkan_stages;
 
 use crate::prelude::*;
 
@@ -47,6 +49,7 @@ pub(crate) const ALL: &[Topic] = &[
     types::TOPIC,
     constants::TOPIC,
     memory::TOPIC,
+    memory::cooperative_vulkan::TOPIC,
     functions::TOPIC,
     images::TOPIC,
     conversions::TOPIC,
@@ -61,6 +64,7 @@ pub(crate) const ALL: &[Topic] = &[
     pipes::TOPIC,
     rays::TOPIC,
     rays::repacking::TOPIC,
+    rays::constants::TOPIC,
     geometry::TOPIC,
     mesh::TOPIC,
     tensors::TOPIC,
@@ -71,6 +75,8 @@ pub(crate) const ALL: &[Topic] = &[
     block_layout::TOPIC,
     interfaces::TOPIC,
     builtins::TOPIC,
+    feedback::TOPIC,
+    vulkan_stages::TOPIC,
     pointers::TOPIC,
     false_alarms::TOPIC,
 ];

@@ -11,10 +11,11 @@ rules! {
     APPLICATION = "decoration.group-application", fix "Name the group first, and then each target once.";
     /// A group's decorations come before it is applied. Later ones are not passed on.
     LATE = "decoration.group-order", fix "Move the decoration above the `OpDecorationGroup`.", level Strict;
-    /// A group applies a decoration only to what `OpDecorate` or `OpMemberDecorate` could, except that `Constant`
-    /// may be on a parameter, where OpenCL's conformance tests put it.
+    /// A group applies a decoration only to what `OpDecorate` or `OpMemberDecorate` could.
     TARGET = "decoration.group-target", fix "Take the id out of the group, or split the group.",
         vuids [4670, 6491, 6672, 6678, 6777], level Strict;
+    /// `Constant` is for variables. OpenCL's conformance tests put it on parameters through a group.
+    CONSTANT_PARAMETER = "decoration.constant-parameter", fix "Use `FuncParamAttr NoWrite`.", level Warning;
 }
 
 /// Checks a decoration against its target, if a group brought the two together.
@@ -23,9 +24,14 @@ pub(crate) fn suits_target(cx: &Context, decorated: &Decorated) -> Check {
     if !cx.is_from_group(decorated) || inst.op() != Op::Decorate || cx.op_of(inst.id(1)) != Op::DecorationGroup {
         return Ok(());
     }
+    ensure!(
+        (decorated.kind, cx.op_of(target)) != (Decoration::Constant, Op::FunctionParameter),
+        CONSTANT_PARAMETER,
+        inst,
+        "a group applies `Constant` to the parameter {target}, but it is for variables"
+    );
     let check = match decorated.member() {
         Some(_) => targets::suits_members(inst, 2),
-        None if (decorated.kind, cx.op_of(target)) == (Decoration::Constant, Op::FunctionParameter) => Ok(()),
         None => targets::suits(cx, inst, target),
     };
     check.map_err(|mut fault| {

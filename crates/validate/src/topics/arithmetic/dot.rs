@@ -19,11 +19,7 @@ rules! {
 pub(super) fn float(cx: &Context, inst: Inst) -> Check {
     cx.signature(&FLOAT_TYPE, inst, Is(FLOAT), 3, &[SameComponent(FLOAT.vector(), 1); 2])?;
     cx.need(&FLOAT_TYPE, inst, 4, SameCount(FLOAT.vector(), 3))?;
-    if cx.ty(inst.id(1)).is(TypePattern::BFLOAT) {
-        enabled(cx, inst, &[Capability::BFloat16DotProductKHR])
-    } else {
-        Ok(())
-    }
+    enabled(cx, inst)
 }
 
 pub(super) fn integer(cx: &Context, inst: Inst) -> Check {
@@ -37,11 +33,11 @@ pub(super) fn integer(cx: &Context, inst: Inst) -> Check {
     if accumulates {
         cx.need(&INTEGER_TYPE, inst, 5, AS_RESULT)?;
     }
-    let (width, capabilities): (_, &[_]) = if cx.type_at(inst, 3).is(INT32) {
+    let width = if cx.type_at(inst, 3).is(INT32) {
         cx.expect(&INTEGER_TYPE, inst, 4, INT32)?;
         let has_format = inst.get(5 + usize::from(accumulates)).is_some();
         ensure!(has_format, INTEGER_TYPE, inst, "`{}` of scalars needs a packed vector format", inst.op());
-        (8, &[Capability::DotProductInput4x8BitPacked])
+        8
     } else {
         let a = cx.expect(&INTEGER_TYPE, inst, 3, first.vector())?;
         let b = cx.expect(&INTEGER_TYPE, inst, 4, second.vector())?;
@@ -49,15 +45,12 @@ pub(super) fn integer(cx: &Context, inst: Inst) -> Check {
         if a.width != b.width || !awaits_specialisation {
             cx.need(&INTEGER_TYPE, inst, 4, SameSize(second.vector(), 3))?;
         }
-        match (a.count, a.width) {
-            (4, 8) => (8, &[Capability::DotProductInput4x8Bit, Capability::DotProductInputAll]),
-            _ => (a.width, &[Capability::DotProductInputAll]),
-        }
+        a.width
     };
     if result.width < width {
         return Err(cx.wrong_type(&INTEGER_TYPE, inst, 1, format_args!("at least {width} bits wide")));
     }
-    enabled(cx, inst, capabilities)
+    enabled(cx, inst)
 }
 
 pub(super) fn mixed_precision(cx: &Context, inst: Inst) -> Check {
@@ -67,21 +60,19 @@ pub(super) fn mixed_precision(cx: &Context, inst: Inst) -> Check {
     if [a, b].iter().all(|ty| ty.count != 0 && ty.count != count) {
         cx.expect(&MIXED_TYPE, inst, 3, vector.vector_of(count))?;
     }
-    let (result, capability) = match inst.op() {
-        Op::FDot2MixAcc16VALVE => (ComponentOf(3), Capability::DotProductFloat16AccFloat16VALVE),
-        _ => (Is(FLOAT32), Capability::DotProductFloat16AccFloat32VALVE),
-    };
+    let result = if inst.op() == Op::FDot2MixAcc16VALVE { ComponentOf(3) } else { Is(FLOAT32) };
     cx.row(&MIXED_TYPE, inst, &[result, Any, Any, AS_RESULT])?;
     if width == 8 {
         return Ok(());
     }
     cx.need(&MIXED_TYPE, inst, 4, SameComponent(vector, 3))?;
-    let is_bfloat = a.encoding == Some(FPEncoding::BFloat16KHR);
-    enabled(cx, inst, &[if is_bfloat { Capability::DotProductBFloat16AccVALVE } else { capability }])
+    enabled(cx, inst)
 }
 
-fn enabled(cx: &Context, inst: Inst, any_of: &[Capability]) -> Check {
+fn enabled(cx: &Context, inst: Inst) -> Check {
     let (op, input) = (inst.op(), cx.type_at(inst, 3));
-    ensure!(cx.has_any(any_of), CAPABILITY, inst.at(3), "`{op}` of {input} needs the capability {}", one_of(any_of));
+    let needed = needs::for_dot_product(op, input);
+    let is_met = needed.is_empty() || cx.has_any(needed);
+    ensure!(is_met, CAPABILITY, inst.at(3), "`{op}` of {input} needs the capability {}", one_of(needed));
     Ok(())
 }

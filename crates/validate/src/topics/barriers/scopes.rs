@@ -17,6 +17,9 @@ rules! {
     /// `QueueFamily` memory scope needs the Vulkan memory model, under which `Device` scope needs a capability of its
     /// own. Vulkan has no `CrossDevice` scope, and Vulkan 1.0 has `Subgroup` scope only with the subgroup extensions.
     MEMORY = "scope.memory", fix "Declare the capability, or choose another scope.", vuids [4638, 7951];
+    /// In every version of Vulkan, `Subgroup` memory scope needs `GroupNonUniform`, `SubgroupBallotKHR` or
+    /// `SubgroupVoteKHR`.
+    SUBGROUP = "scope.subgroup-capability", fix "Declare `GroupNonUniform`.", vuids [7951], level Strict;
     /// In Vulkan, `Workgroup` scope is for the compute, task, mesh and tessellation control stages, the last of which
     /// needs the Vulkan memory model to use it for memory. `ShaderCallKHR` scope is for ray tracing.
     STAGE = "scope.stage", fix "Use a scope that the stage has, such as `Subgroup`.",
@@ -97,6 +100,16 @@ pub(crate) fn memory_scope(cx: &Context, inst: Inst, word: usize) -> Check {
                 && !cx.has_any(&[Capability::SubgroupBallotKHR, Capability::SubgroupVoteKHR]) =>
         {
             return Err(needs("`SubgroupBallotKHR` or `SubgroupVoteKHR` in Vulkan 1.0").vuid(7951));
+        }
+        Scope::Subgroup
+            if !cx.has_any(&[
+                Capability::GroupNonUniform,
+                Capability::SubgroupBallotKHR,
+                Capability::SubgroupVoteKHR,
+            ]) =>
+        {
+            cx.report(fault!(SUBGROUP, inst.at(word), vuid 7951,
+                "`Subgroup` memory scope needs the capability `GroupNonUniform`"));
         }
         Scope::ShaderCallKHR => cx.limit_stages(&STAGE, Some(4640), inst, Stages::RAY, "`ShaderCallKHR` memory scope"),
         Scope::Workgroup => {

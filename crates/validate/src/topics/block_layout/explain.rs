@@ -1,15 +1,15 @@
 //! Follows a bad verdict down to the member at fault, and says what is wrong with it.
 
-use super::measure::{Layouts, Packing, Problem, distinct_elements};
-use super::{Memory, takes_scalar_layout};
 use crate::prelude::*;
 use Decoration as D;
-use spirvkit_core::layout::{MatrixLayout, Standard};
+use spirvkit_core::layout::MatrixLayout;
+use spirvkit_core::layout::blocks::{Allowed, Descriptors, Layouts, Memory, Packing, Problem, distinct_elements};
 
 rules! {
     /// In Vulkan, a buffer's types say where everything in it lies: each member has an `Offset`, each array an
     /// `ArrayStride`, and each member that is a matrix or an array of them a `MatrixStride` and a majorness.
-    UNDECORATED = "block.missing-layout", fix "Add the decoration; nested structs and arrays need theirs too.";
+    UNDECORATED = "block.missing-layout", fix "Add the decoration; nested structs and arrays need theirs too.",
+        vuids [11346];
     /// A member's offset is a multiple of its alignment. A scalar aligns to its size, and a vector to two or four
     /// scalars, or to one under the relaxed and scalar layouts. Arrays, matrices and structs align like their most
     /// aligned part, rounded up to 16 bytes under std140, which uniform buffers follow by default.
@@ -18,9 +18,11 @@ rules! {
     /// Members do not overlap. Except under the scalar layout, an array or a struct also owns the padding up to the
     /// next multiple of its alignment.
     OVERLAP = "block.overlap", fix "Move the member past the end of the one before it.";
-    /// Members do not overlap in two further ways: by lying in the padding after a row-major matrix, except under the
-    /// scalar layout, or inside a member that reaches past 4 GiB.
+    /// Except under the scalar layout, a member does not lie in the padding after a row-major matrix. DXC puts one
+    /// there when it is asked for that layout.
     HIDDEN_OVERLAP = "block.hidden-overlap", fix "Move the member past the end of the one before it.", level Warning;
+    /// A member does not lie inside one that reaches past 4 GiB, where the sums of `spirv-val` wrap around.
+    WRAPPED_OVERLAP = "block.wrapped-overlap", fix "Shorten the member before it.", level Strict;
     /// An `ArrayStride` or `MatrixStride` is a multiple of the alignment of its array or matrix, is not zero, and
     /// leaves room for a whole element, column or row.
     STRIDE = "block.stride", fix "Use the element's size, rounded up to the alignment.";
@@ -34,68 +36,89 @@ rules! {
         vuids [11480], level Strict;
 }
 
-#[inline]
-pub(super) fn check(layouts: &mut Layouts, memory: Memory, packing: Packing) -> Check {
-    let fails = layouts.measure(memory.data, packing).fails_at(0);
-    let cx = layouts.cx;
-    for (holder, index, problem) in layouts.missed.drain(..).filter(|_| !fails) {
-        let mut spot = Spot::root(cx.ty(holder));
-        spot.enter_member(cx, index, 0);
-        cx.report(in_context(spot.fault(cx, problem, &HIDDEN_OVERLAP), memory, packing));
-    }
-    if !fails {
-        return Ok(());
-    }
-    let fault = locate(layouts, memory).map(|fault| {
-        let fault = in_context(fault, memory, packing);
-        let mut looser = looser_packings(memory.storage, packing);
-        match looser.find(|(other, ..)| !layouts.measure(memory.data, *other).fails_at(0)) {
-            Some((_, flag, feature)) => fault.help(format_args!("`{flag}` allows this, on devices with `{feature}`")),
-            None => fault,
-        }
-    });
-    layouts.missed.clear();
-    fault.map_or(Ok(()), Err)
+/// Judges each piece of laid out memory, and reports each faulty type once.
+pub(super) struct Judge<'c> {
+    cx: &'c Context<'c>,
+    allowed: Allowed,
+    layouts: Layouts<'c>,
+    /// By type index, whether a fault in the type has been reported. It is empty until one has.
+    reported: Vec<bool>,
 }
 
-/// The packings that a flag would give this storage class, with the flag and its Vulkan feature, mildest first.
-fn looser_packings(
-    storage: StorageClass,
-    packing: Packing,
-) -> impl Iterator<Item = (Packing, &'static str, &'static str)> {
-    let relaxed = Packing { is_relaxed: true, ..packing };
-    let std430 = Packing { standard: Standard::Std430, ..packing };
-    let scalar = Packing { standard: Standard::Scalar, is_relaxed: false };
-    let is_workgroup = storage == StorageClass::Workgroup;
-    let options = [
-        (true, (relaxed, "--relax-block-layout", "VK_KHR_relaxed_block_layout")),
-        (true, (std430, "--uniform-buffer-standard-layout", "uniformBufferStandardLayout")),
-        (takes_scalar_layout(storage), (scalar, "--scalar-block-layout", "scalarBlockLayout")),
-        (is_workgroup, (scalar, "--workgroup-scalar-block-layout", "workgroupMemoryExplicitLayoutScalarBlockLayout")),
-    ];
-    let is_loosest = packing == scalar;
-    options.into_iter().filter(move |(applies, _)| *applies && !is_loosest).map(|(_, option)| option)
+impl<'c> Judge<'c> {
+    pub(super) fn new(cx: &'c Context<'c>, allowed: Allowed, descriptors: Descriptors) -> Self {
+        Self { cx, allowed, layouts: Layouts::new(cx.module, descriptors), reported: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn check(&mut self, memory: Memory) -> Check {
+        let cx = self.cx;
+        let packing = memory.packing(cx, self.allowed);
+        let fails = self.layouts.measure(memory.data, packing).fails_at(0);
+        for (holder, index, problem) in self.layouts.missed.drain(..).filter(|_| !fails) {
+            let mut spot = Spot::root(cx.ty(holder));
+            spot.enter_member(cx, index, 0);
+            let is_wrapped = matches!(problem, Problem::Overlap { padded_end, .. } if padded_end > u32::MAX.into());
+            let rule = if is_wrapped { &WRAPPED_OVERLAP } else { &HIDDEN_OVERLAP };
+            cx.report(in_context(spot.fault(cx, problem, rule), memory, packing));
+        }
+        if !fails {
+            return Ok(());
+        }
+        let fault = locate(self, memory).map(|fault| self.with_remedy(in_context(fault, memory, packing), memory));
+        self.layouts.missed.clear();
+        fault.map_or(Ok(()), Err)
+    }
+
+    /// Names the mildest optional layout that would allow `memory`, if there is one.
+    #[cold]
+    fn with_remedy(&mut self, fault: Fault, memory: Memory) -> Fault {
+        let allowed = self.allowed;
+        let remedies = [
+            (Allowed { relaxed: true, ..allowed }, "--relax-block-layout", "VK_KHR_relaxed_block_layout"),
+            (
+                Allowed { uniform_standard: true, ..allowed },
+                "--uniform-buffer-standard-layout",
+                "uniformBufferStandardLayout",
+            ),
+            (Allowed { scalar: true, ..allowed }, "--scalar-block-layout", "scalarBlockLayout"),
+            (
+                Allowed { workgroup_scalar: true, ..allowed },
+                "--workgroup-scalar-block-layout",
+                "workgroupMemoryExplicitLayoutScalarBlockLayout",
+            ),
+        ];
+        for (looser, flag, feature) in remedies {
+            if !self.layouts.measure(memory.data, memory.packing(self.cx, looser)).fails_at(0) {
+                return fault.help(format_args!("`{flag}` allows this, on devices with `{feature}`"));
+            }
+        }
+        fault
+    }
 }
 
 #[cold]
 fn in_context(mut fault: Fault, Memory { inst, storage, data, .. }: Memory, packing: Packing) -> Fault {
     let relaxed = if packing.is_relaxed { "relaxed " } else { "" };
+    if inst.op() == Op::BufferPointerEXT && fault.0.rule == &UNDECORATED {
+        fault = fault.vuid(11346);
+    }
     fault.0.message += &format!(" ({relaxed}{} layout)", packing.standard);
     fault.related(inst, format_args!("{} is put in `{storage}` memory here", data.id))
 }
 
 /// Descends to the first fault, unless it leads through a type in which one has been reported.
 #[cold]
-fn locate(layouts: &mut Layouts, memory: Memory) -> Option<Fault> {
-    let cx = layouts.cx;
-    layouts.reported.resize(cx.types().len(), false);
+fn locate(judge: &mut Judge, memory: Memory) -> Option<Fault> {
+    let (cx, layouts) = (judge.cx, &mut judge.layouts);
+    judge.reported.resize(cx.types().len(), false);
     let mut spot = Spot::root(cx.ty(memory.data.id));
     loop {
         let Spot { ty, matrix, start, .. } = spot;
         // An array of matrices may be wrong for each member in its own way, but a deep one is searched only once.
         let is_own_fault =
             ty.op == Op::TypeStruct || (ty.is_array() && (matrix.stride.is_none() || cx.ty(ty.element).is_array()));
-        if is_own_fault && std::mem::replace(&mut layouts.reported[cx.type_index(ty.id)?], true) {
+        if is_own_fault && std::mem::replace(&mut judge.reported[cx.type_index(ty.id)?], true) {
             return None;
         }
         if let Some((member, problem)) = layouts.judge(ty, matrix).problem {

@@ -5,7 +5,6 @@ use super::{Site, Sites};
 use crate::prelude::*;
 use crate::topics::modes;
 use std::collections::BTreeSet;
-use std::fmt::Display;
 
 rules! {
     /// In Vulkan each built-in has a fixed type. A variable of those that describe a vertex may be an array of it, in
@@ -20,9 +19,19 @@ rules! {
     /// In Vulkan the tessellation levels are decorated `Patch`.
     PATCH = "builtin.patch", fix "Add the `Patch` decoration.", vuids [10880];
     /// Vulkan does not have `VertexId`.
-    VERTEX_ID = "builtin.vertex-id", fix "Use `VertexIndex`, which includes the base vertex.";
+    VERTEX_ID = "builtin.vertex-id", fix "Use `VertexIndex`, which includes the base vertex.", vuids [4668];
+    /// In Vulkan, a module uses only the built-ins that Vulkan describes.
+    UNKNOWN = "builtin.not-in-vulkan", fix "Use the built-in that a Vulkan extension has for the purpose.",
+        vuids [4668], level Strict;
+    /// In Vulkan, the vendors' built-ins too have their fixed types, storage classes and stages.
+    VENDOR = "builtin.vendor", fix "Declare it as the message says, and use it only in the stages that have it.",
+        vuids *VENDOR_VUIDS.list(), level Strict;
 }
 
+/// The built-ins of shaders that no version or extension of Vulkan has ever described.
+const NOT_IN_VULKAN: [BuiltIn; 2] = [BuiltIn::SecondaryPositionNV, BuiltIn::SecondaryViewportMaskNV];
+
+static VENDOR_VUIDS: Vuids = Vuids::of_vendors(&[Column::Stage, Column::Storage, Column::Type, Column::NoInput]);
 static TYPE_VUIDS: Vuids = Vuids::of(&[Column::Type, Column::MeshType]);
 static STORAGE_VUIDS: Vuids = Vuids::of(&[Column::Storage]);
 
@@ -39,12 +48,22 @@ pub(super) fn declare<'m>(cx: &Context<'m>, on: &Decorated) -> Option<Site<'m>> 
         // The rules for annotations report any other target.
         _ => return None,
     };
-    if built_in == BuiltIn::VertexId {
-        let fault = fault!(VERTEX_ID, cx.inst(on.inst), "Vulkan does not have `{built_in}`");
+    if built_in == BuiltIn::VertexId || NOT_IN_VULKAN.contains(&built_in) {
+        let rule = if built_in == BuiltIn::VertexId { &VERTEX_ID } else { &UNKNOWN };
+        let fault = fault!(rule, cx.inst(on.inst), vuid 4668, "Vulkan does not have `{built_in}`");
         cx.report(fault.related(cx.def(target), "declared here"));
     }
-    let (row, checked) = (Row::of(built_in)?, [Stages::NONE; 3]);
-    let mut site = Site { row, target, member: on.member(), decoration: on.inst, ty, checked, is_reported: false };
+    let (row, is_vendors) = Row::of(built_in)?;
+    let mut site = Site {
+        row,
+        is_vendors,
+        target,
+        member: on.member(),
+        decoration: on.inst,
+        ty,
+        checked: [Stages::NONE; 3],
+        is_reported: false,
+    };
     site.judge(cx, |site| declaration(cx, site));
     Some(site)
 }
@@ -59,7 +78,7 @@ fn declaration(cx: &Context, site: &Site) -> Check {
         site.subject()
     );
     if !matches!(row.form, Form::PerVertex | Form::PerPrimitive) && !row.shape.admits(cx, site.ty) {
-        return Err(wrong_type(cx, site, Column::Type, row.shape));
+        return Err(site.wrong_type(cx, site.rule(&TYPE), Column::Type, row.shape));
     }
     match row.built_in {
         BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner => {
@@ -84,20 +103,10 @@ pub(super) fn workgroup_size(cx: &Context, id: Id) -> Check {
     modes::workgroup_size::check_constants(cx, inst, |mode| modes::is_used(cx, mode))
 }
 
-#[cold]
-pub(super) fn wrong_type(cx: &Context, site: &Site, column: Column, needed: impl Display) -> Fault {
-    let (subject, ty) = (site.subject(), site.ty);
-    let found = match ty.op {
-        Op::Nop => "has no typed pointer".to_owned(),
-        Op::TypeArray if ty.count > 0 => format!("is an array of {}, each {}", ty.count, cx.ty(ty.element)),
-        _ => format!("is {ty}"),
-    };
-    fault!(TYPE, cx.def(site.target), vuid site.row.vuid(column), "{site} must be {needed}, but {subject} {found}")
-}
-
 fn storage_class(site: &Site, storage: StorageClass, inst: Inst) -> Check {
     let allowed = site.row.storage;
-    ensure!(allowed.is_empty() || allowed.contains(&storage), STORAGE, inst, vuid site.row.vuid(Column::Storage),
+    ensure!(allowed.is_empty() || allowed.contains(&storage), site.rule(&STORAGE), inst,
+        vuid site.row.vuid(Column::Storage),
         "{site} must be in {}, but {} is in `{storage}`", one_of(allowed), site.subject());
     Ok(())
 }

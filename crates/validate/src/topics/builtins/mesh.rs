@@ -1,6 +1,6 @@
 //! The built-ins that a `MeshEXT` shader writes for each primitive.
 
-use super::declarations::wrong_type;
+use super::declarations::TYPE;
 use super::table::{Column, Form, Vuids};
 use super::{Site, Sites};
 use crate::prelude::*;
@@ -29,7 +29,7 @@ pub(super) fn per_primitive(cx: &Context, site: &Site) -> Check {
     };
     if !fits {
         let needed = format_args!("{scalar} in a `Block` or in an array of constant length");
-        return Err(wrong_type(cx, site, Column::MeshType, needed));
+        return Err(site.wrong_type(cx, &TYPE, Column::MeshType, needed));
     }
     ensure!(has(Decoration::PerPrimitiveEXT), PRIMITIVE, cx.def(site.target),
         vuid site.row.vuid(Column::MeshNeeds),

@@ -1,5 +1,6 @@
 //! What Vulkan demands of each built-in: its stages, storage classes and type, with their valid usage ids.
 
+use super::vendors;
 use crate::prelude::*;
 use BuiltIn as B;
 use Shape::*;
@@ -12,6 +13,7 @@ pub(super) enum Shape {
     One(TypePattern),
     Array(TypePattern),
     ArrayOf(u32, TypePattern),
+    ArrayOfArrays(TypePattern),
     /// Four columns of three 32-bit floats.
     Transform,
 }
@@ -23,6 +25,7 @@ impl Shape {
             One(pattern) => ty.is(pattern),
             Array(pattern) => ty.op == Op::TypeArray && cx.ty(ty.element).is(pattern),
             ArrayOf(length, pattern) => ty.count == length && Array(pattern).admits(cx, ty),
+            ArrayOfArrays(pattern) => ty.op == Op::TypeArray && Array(pattern).admits(cx, cx.ty(ty.element)),
             Transform => ty.op == Op::TypeMatrix && ty.count == 4 && cx.ty(ty.element).is(VEC3),
         }
     }
@@ -35,6 +38,7 @@ impl fmt::Display for Shape {
             One(pattern) => pattern.fmt(f),
             Array(pattern) => write!(f, "an array whose elements are each {pattern}"),
             ArrayOf(length, pattern) => write!(f, "an array of {length} elements, each {pattern}"),
+            ArrayOfArrays(pattern) => write!(f, "an array of arrays whose elements are each {pattern}"),
             Transform => write!(f, "a matrix of 4 columns, each {VEC3}"),
         }
     }
@@ -90,29 +94,32 @@ pub(super) struct Row {
 }
 
 /// A row with its ids for stage, storage class and type.
-const fn row(built_in: BuiltIn, stages: Stages, storage: &'static [StorageClass], shape: Shape, ids: [u32; 3]) -> Row {
+pub(super) const fn row(
+    built_in: BuiltIn,
+    stages: Stages,
+    storage: &'static [StorageClass],
+    shape: Shape,
+    ids: [u32; 3],
+) -> Row {
     let vuids = [ids[0], ids[1], ids[2], 0, 0, 0, 0, 0, 0];
     Row { built_in, stages, storage, shape, form: Form::Plain, no_input: Stages::NONE, no_output: Stages::NONE, vuids }
 }
 
 /// A row for an input whose three ids are consecutive.
-const fn input(built_in: BuiltIn, stages: Stages, shape: Shape, first: u32) -> Row {
+pub(super) const fn input(built_in: BuiltIn, stages: Stages, shape: Shape, first: u32) -> Row {
     row(built_in, stages, IN, shape, [first, first + 1, first + 2])
 }
 
 /// A row for an input of every stage, whose ids for storage class and type are consecutive.
-const fn anywhere(built_in: BuiltIn, shape: Shape, first: u32) -> Row {
+pub(super) const fn anywhere(built_in: BuiltIn, shape: Shape, first: u32) -> Row {
     row(built_in, Stages::ALL, IN, shape, [0, first, first + 1])
 }
 
-/// A row for a vendor's number of a core or warp.
-const fn hardware(built_in: BuiltIn) -> Row {
-    row(built_in, Stages::ALL, IN, One(INT32), [0; 3])
-}
-
 impl Row {
-    pub(super) fn of(built_in: BuiltIn) -> Option<&'static Self> {
-        ROWS.iter().find(|row| row.built_in == built_in)
+    /// The row of `built_in`, and whether it is one that `spirv-val` lacks.
+    pub(super) fn of(built_in: BuiltIn) -> Option<(&'static Self, bool)> {
+        let find = |rows: &'static [Self]| rows.iter().find(|row| row.built_in == built_in);
+        find(ROWS).map(|row| (row, false)).or_else(|| find(vendors::ROWS).map(|row| (row, true)))
     }
 
     pub(super) fn vuid(&self, column: Column) -> Option<u32> {
@@ -124,11 +131,11 @@ impl Row {
         self
     }
 
-    const fn form(self, form: Form) -> Self {
+    pub(super) const fn form(self, form: Form) -> Self {
         Self { form, ..self }
     }
 
-    const fn no_input(self, no_input: Stages, vuid: u32) -> Self {
+    pub(super) const fn no_input(self, no_input: Stages, vuid: u32) -> Self {
         Self { no_input, ..self }.with(Column::NoInput, vuid)
     }
 
@@ -147,64 +154,83 @@ impl Row {
     }
 }
 
-/// The valid usage ids of a rule.
-pub(super) struct Vuids([u32; ROWS.len()], usize);
+/// The valid usage ids of a rule, gathered from the rows when the crate is compiled.
+pub(super) struct Vuids {
+    numbers: [u32; 3 * (ROWS.len() + vendors::ROWS.len())],
+    count: usize,
+}
 
 impl Vuids {
-    /// Those that the table has in `columns`.
-    pub(super) const fn of(mut columns: &[Column]) -> Self {
-        let mut vuids = Self([0; _], 0);
-        while let [column, rest @ ..] = columns {
-            let mut rows = ROWS;
-            while let [row, later @ ..] = rows {
-                (vuids, rows) = (vuids.and(row.vuids[*column as usize]), later);
+    const NONE: Self = Self { numbers: [0; _], count: 0 };
+
+    /// Those in `columns` of the rows that `spirv-val` has too.
+    pub(super) const fn of(columns: &[Column]) -> Self {
+        Self::NONE.and_columns(ROWS, columns)
+    }
+
+    /// Those in `columns` of the rows that `spirv-val` lacks.
+    pub(super) const fn of_vendors(columns: &[Column]) -> Self {
+        Self::NONE.and_columns(vendors::ROWS, columns)
+    }
+
+    /// Those in `columns` of every row.
+    pub(super) const fn of_all(columns: &[Column]) -> Self {
+        Self::of(columns).and_columns(vendors::ROWS, columns)
+    }
+
+    const fn and_columns(mut self, all_rows: &[Row], mut columns: &[Column]) -> Self {
+        while let [column, later_columns @ ..] = columns {
+            let mut rows = all_rows;
+            while let [row, later_rows @ ..] = rows {
+                self = self.and(row.vuids[*column as usize]);
+                rows = later_rows;
             }
-            columns = rest;
+            columns = later_columns;
         }
-        vuids
+        self
     }
 
     const fn and(mut self, vuid: u32) -> Self {
         let mut known = 0;
-        while known < self.1 && self.0[known] != vuid {
+        while known < self.count && self.numbers[known] != vuid {
             known += 1;
         }
-        if vuid != 0 && known == self.1 {
-            self.0[known] = vuid;
-            self.1 += 1;
+        if vuid != 0 && known == self.count {
+            self.numbers[known] = vuid;
+            self.count += 1;
         }
         self
     }
 
     pub(super) const fn list(&self) -> &[u32] {
-        self.0.split_at(self.1).0
+        self.numbers.split_at(self.count).0
     }
 }
 
 const IN: &[StorageClass] = &[StorageClass::Input];
-const OUT: &[StorageClass] = &[StorageClass::Output];
-const IN_OUT: &[StorageClass] = &[StorageClass::Input, StorageClass::Output];
+pub(super) const OUT: &[StorageClass] = &[StorageClass::Output];
+pub(super) const IN_OUT: &[StorageClass] = &[StorageClass::Input, StorageClass::Output];
 
-const VEC2: TypePattern = FLOAT32.vector_of(2);
-const VEC3: TypePattern = FLOAT32.vector_of(3);
-const VEC4: TypePattern = FLOAT32.vector_of(4);
+pub(super) const VEC2: TypePattern = FLOAT32.vector_of(2);
+pub(super) const VEC3: TypePattern = FLOAT32.vector_of(3);
+pub(super) const VEC4: TypePattern = FLOAT32.vector_of(4);
 const IVEC2: TypePattern = INT32.vector_of(2);
 const IVEC3: TypePattern = INT32.vector_of(3);
 const IVEC4: TypePattern = INT32.vector_of(4);
 
-const VERTEX: Stages = Stages::VERTEX;
-const FRAGMENT: Stages = Stages::FRAGMENT;
+pub(super) const VERTEX: Stages = Stages::VERTEX;
+pub(super) const FRAGMENT: Stages = Stages::FRAGMENT;
 const WORKGROUP: Stages = Stages::WORKGROUP;
 const MESH_EXT: Stages = Stages::MESH_EXT;
 /// The stages that make vertices without being given any.
-const FIRST: Stages = VERTEX.or(Stages::MESH);
+pub(super) const FIRST: Stages = VERTEX.or(Stages::MESH);
 /// The stages that can come last before rasterisation.
-const LAST: Stages = FIRST.or(Stages::TESS_EVALUATION).or(Stages::GEOMETRY);
+pub(super) const LAST: Stages = FIRST.or(Stages::TESS_EVALUATION).or(Stages::GEOMETRY);
 const VERTICES: Stages = LAST.or(Stages::TESS_CONTROL);
-const HIT: Stages = Stages::HIT;
+pub(super) const HIT: Stages = Stages::HIT;
 /// The stages that run for an object that a ray meets.
 const OBJECT: Stages = HIT.or(Stages::INTERSECTION);
-const TRAVERSAL: Stages = OBJECT.or(Stages::MISS);
+pub(super) const TRAVERSAL: Stages = OBJECT.or(Stages::MISS);
 const TILE: Stages = FRAGMENT.or(Stages::COMPUTE);
 
 #[rustfmt::skip]
@@ -221,8 +247,9 @@ const ROWS: &[Row] = &[
     input(B::BaseInstance, VERTEX, One(INT32), 4181),
     input(B::BaseVertex, VERTEX, One(INT32), 4184),
     input(B::DrawIndex, FIRST.or(Stages::TASK), One(INT32), 4207),
-    row(B::PrimitiveId, VERTICES.without(VERTEX).or(FRAGMENT).or(OBJECT), IN_OUT, One(INT32), [4330, 0, 4337])
-        .no_output(Stages::TESSELLATION.or(FRAGMENT).or(OBJECT), 4334).per_primitive(10595, 10596, 7040),
+    row(B::PrimitiveId, VERTICES.without(VERTEX).or(FRAGMENT).or(OBJECT), IN_OUT, One(INT32), [4330, 4335, 4337])
+        .no_input(Stages::NONE, 4336).no_output(Stages::TESSELLATION.or(FRAGMENT).or(OBJECT), 4334)
+        .per_primitive(10595, 10596, 7040),
     row(B::Layer, LAST.or(FRAGMENT), IN_OUT, One(INT32), [4272, 0, 4276])
         .no_input(LAST, 4274).no_output(FRAGMENT, 4275).per_primitive(10592, 10593, 7039),
     row(B::ViewportIndex, LAST.or(FRAGMENT), IN_OUT, One(INT32), [4404, 0, 4408])
@@ -305,7 +332,14 @@ const ROWS: &[Row] = &[
     input(B::TileApronSizeQCOM, TILE, One(UINT32.vector_of(2)), 10632),
     row(B::SamplerHeapEXT, Stages::ALL, &[], Unchecked, [0; 3]).form(Form::Whole),
     row(B::ResourceHeapEXT, Stages::ALL, &[], Unchecked, [0; 3]).form(Form::Whole),
-    hardware(B::CoreIDARM), hardware(B::CoreCountARM), hardware(B::CoreMaxIDARM), hardware(B::WarpIDARM),
-    hardware(B::WarpMaxIDARM), hardware(B::WarpsPerSMNV), hardware(B::SMCountNV), hardware(B::WarpIDNV),
-    hardware(B::SMIDNV),
+    // Cores and warps.
+    anywhere(B::CoreCountARM, One(INT32), 7595),
+    anywhere(B::CoreMaxIDARM, One(INT32), 7597),
+    anywhere(B::CoreIDARM, One(INT32), 7599),
+    anywhere(B::WarpMaxIDARM, One(INT32), 7601),
+    anywhere(B::WarpIDARM, One(INT32), 7603),
+    anywhere(B::SMCountNV, One(INT32), 4363),
+    anywhere(B::SMIDNV, One(INT32), 4365),
+    anywhere(B::WarpsPerSMNV, One(INT32), 4418),
+    anywhere(B::WarpIDNV, One(INT32), 4420),
 ];

@@ -1,6 +1,6 @@
 //! What is demanded of a built-in in the stages that use it.
 
-use super::declarations::wrong_type;
+use super::declarations::TYPE;
 use super::table::{Column, Form, Vuids};
 use super::{Site, Sites, mesh};
 use crate::prelude::*;
@@ -139,13 +139,15 @@ fn check_use(cx: &Context, site: &Site, at: Use) -> Check {
         None => (Stages::NONE, Column::Stage, ""),
     };
     at.refuse(cx, wrong, |model| {
-        fault!(DIRECTION, inst, vuid row.vuid(column), "{site} cannot be an {direction} of the `{model}` stage")
+        fault!(site.rule(&DIRECTION), inst, vuid row.vuid(column),
+            "{site} cannot be an {direction} of the `{model}` stage")
     })?;
     if row.form == Form::PerPrimitive {
         per_primitive(cx, site, at)?;
     }
     at.refuse(cx, Stages::ALL.without(row.stages), |model| {
-        let fault = fault!(STAGE, inst, vuid row.vuid(Column::Stage), "{site} does not exist in the `{model}` stage");
+        let fault = fault!(site.rule(&STAGE), inst, vuid row.vuid(Column::Stage),
+            "{site} does not exist in the `{model}` stage");
         if row.stages.models().count() > 9 { fault } else { fault.help(format_args!("it is for {}", row.stages)) }
     })?;
     if row.form == Form::PerVertex {
@@ -178,9 +180,8 @@ fn per_primitive(cx: &Context, site: &Site, at: Use) -> Check {
 
 fn typed(cx: &Context, site: &Site, at: Use, may_be_arrayed: bool) -> Check {
     let shape = site.row.shape;
-    let is_arrayed = may_be_arrayed && site.member.is_none() && site.ty.op == Op::TypeArray;
-    if shape.admits(cx, site.ty) || (is_arrayed && shape.admits(cx, cx.ty(site.ty.element))) {
+    if shape.admits(cx, site.ty) || (may_be_arrayed && site.is_arrayed(cx)) {
         return Ok(());
     }
-    Err(wrong_type(cx, site, Column::Type, shape).related(cx.inst(at.inst), "used here"))
+    Err(site.wrong_type(cx, site.rule(&TYPE), Column::Type, shape).related(cx.inst(at.inst), "used here"))
 }

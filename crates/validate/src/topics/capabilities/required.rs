@@ -82,15 +82,10 @@ fn lack(cx: &Context, entry: &'static Entry) -> Option<Lack> {
 
 /// Whether an enumerant may be used without the capability that the grammar lists.
 fn is_exempt(cx: &Context, entry: &Entry) -> bool {
-    let (table, value) = (entry.table(), entry.value());
-    if table == BuiltIn::table() {
-        // Front ends declare all of `gl_PerVertex` whether or not the shader uses it.
-        matches!(BuiltIn(value), BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
-    } else if table == GroupOperation::table() {
-        value <= GroupOperation::ExclusiveScan.0 && cx.has_extension(Extension::SPV_AMD_shader_ballot)
-    } else {
-        false
-    }
+    let is_amd_scan = entry.table() == GroupOperation::table()
+        && entry.value() <= GroupOperation::ExclusiveScan.0
+        && cx.has_extension(Extension::SPV_AMD_shader_ballot);
+    is_amd_scan || needs::is_free_to_declare(entry)
 }
 
 fn opcode_lack(cx: &Context, entry: &'static Entry) -> Option<Lack> {

@@ -70,7 +70,7 @@ fn vector(cx: &Context, inst: Inst, result: &Type) -> Check {
 
 #[inline]
 fn has_count(inst: Inst, needed: u32, given: u64, unit: &str) -> Check {
-    ensure!(given == needed.into(), CONSTRUCT, inst, "{} takes {needed} {unit}, but is given {given}", inst.id(1));
+    ensure!(given == u64::from(needed), CONSTRUCT, inst, "{} takes {needed} {unit}, but is given {given}", inst.id(1));
     Ok(())
 }
 

@@ -3,13 +3,14 @@
 mod entry_points;
 mod linkage;
 mod meanings;
+mod members;
 mod repeats;
 mod resources;
 
 use crate::prelude::*;
 
 pub(super) const TOPIC: Topic = Topic {
-    rules: &[entry_points::RULES, linkage::RULES, meanings::RULES, repeats::RULES, resources::RULES],
+    rules: &[entry_points::RULES, linkage::RULES, meanings::RULES, members::RULES, repeats::RULES, resources::RULES],
     finish: Some(finish),
     ..Topic::EMPTY
 };
@@ -20,6 +21,9 @@ fn finish(cx: &Context) {
     repeats::check(cx);
     linkage::check(cx);
     meanings::check(cx);
+    if cx.is_vulkan() {
+        members::check(cx);
+    }
 }
 
 /// Whether neither the decoration nor its target has been reported.

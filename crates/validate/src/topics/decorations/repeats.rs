@@ -11,10 +11,12 @@ rules! {
     /// Some decorations exclude each other: `Block` and `BufferBlock`, `RowMajor` and `ColMajor`, `Restrict` and
     /// `Aliased` and their pointer forms, `Offset` and `OffsetIdEXT`, `FPFastMathMode` and `NoContraction`.
     CONFLICT = "decoration.conflict", fix "Keep the one that is meant.";
-    /// Decorations that come through a group or `OpDecorateId` do not exclude one another either, and repeat only with
-    /// the same parameters.
+    /// Decorations that come through a group or `OpDecorateId` do not exclude one another either, or repeat with
+    /// other parameters.
     INDIRECT = "decoration.indirect-repeat", fix "Remove one of the two, or take the id out of the group.",
         level Strict;
+    /// A group or `OpDecorateId` does not repeat a decoration even with the same parameters. Some tools emit that.
+    HARMLESS = "decoration.harmless-repeat", fix "Remove one of the two.", level Warning;
 }
 
 /// One number for the two decorations of a pair that exclude each other.
@@ -50,11 +52,16 @@ fn compare(cx: &Context, run: &[Decorated], is_strict: bool) -> Check {
         Op::Decorate | Op::MemberDecorate | Op::MemberDecorateIdEXT => is_strict || !cx.is_from_group(decorated),
         op => is_strict && op == Op::DecorateId && !matches!(decorated.kind, D::AliasScopeINTEL | D::NoAliasINTEL),
     };
+    let mut harmless = None;
     let is_fast_math = |decorated: &Decorated| family(decorated.kind) == D::FPFastMathMode.0;
     for decorated in run.iter().filter(|decorated| is_sound(cx, decorated) && counts(decorated)) {
         let kind = decorated.kind;
+        if matches!(kind, D::UserSemantic | D::FuncParamAttr) {
+            continue;
+        }
         let is_same = |first: &&Decorated| first.kind == kind && first.parameters(cx) == decorated.parameters(cx);
-        if matches!(kind, D::UserSemantic | D::FuncParamAttr) || (is_strict && earlier.iter().any(is_same)) {
+        if is_strict && earlier.iter().any(is_same) {
+            harmless = harmless.or(Some(decorated));
             continue;
         }
         // These pairs exclude each other only on members, and so not on a group.
@@ -73,7 +80,9 @@ fn compare(cx: &Context, run: &[Decorated], is_strict: bool) -> Check {
         }
         earlier.push(decorated);
     }
-    Ok(())
+    let Some(again) = harmless else { return Ok(()) };
+    let subject = subject(again.target, again.member());
+    Err(misapplied(cx, &HARMLESS, again, format_args!("{subject} has the same `{}` twice", again.kind)))
 }
 
 /// The other decoration of the pair that `decorated` is in, if a group has already applied it to the same id.

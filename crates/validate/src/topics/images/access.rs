@@ -6,6 +6,9 @@ use crate::prelude::*;
 use crate::topics::derivatives;
 
 rules! {
+    /// In Vulkan, a texel that is written has at least as many components as the format of its image.
+    SHORT_TEXEL = "image.short-texel",
+        fix "Widen the texel; further components are ignored.", vuids [7112], level Strict;
     /// In Vulkan, the component that a gather picks is a constant. `OpImageGatherQCOM` takes a mode from 0 to 3, and
     /// the capability for it.
     GATHER = "image.gather", fix "Branch on the value, and gather with a constant in each branch.", vuids [4664];
@@ -126,9 +129,6 @@ pub(super) fn read(cx: &Context, inst: Inst) -> Check {
     }
     image.has_texel(1, any_size)?;
     storage_access(&image)?;
-    if cx.is_vulkan() && image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData {
-        image.needs(Capability::StorageImageReadWithoutFormat, "reading an image of `Unknown` format")?;
-    }
     operands::check(&image, Accesses::READ, 5)
 }
 
@@ -136,29 +136,34 @@ pub(super) fn write(cx: &Context, inst: Inst) -> Check {
     let image = Subject::at(cx, inst, 1, Op::TypeImage)?;
     image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
     storage_access(&image)?;
-    image.has_texel(3, cx.expect(&TEXEL, inst, 3, NUMBER.or_vector())?)?;
-    if cx.is_vulkan() && image.format == ImageFormat::Unknown {
-        image.needs(Capability::StorageImageWriteWithoutFormat, "writing an image of `Unknown` format")?;
+    let texel = cx.expect(&TEXEL, inst, 3, NUMBER.or_vector())?;
+    image.has_texel(3, texel)?;
+    let (format, channels) = (image.format, channels(image.format));
+    if cx.is_vulkan() && (1..channels).contains(&texel.count) {
+        cx.report(fault!(SHORT_TEXEL, inst.at(3), vuid 7112,
+            "the format `{format}` has {channels} components, but the texel is {texel}"));
     }
     operands::check(&image, Accesses::WRITE, 4)
+}
+
+/// How many components a texel of `format` has, which its name spells out. It is zero for `Unknown`.
+fn channels(format: ImageFormat) -> u32 {
+    match format.entry().map_or("", Entry::name).as_bytes() {
+        _ if format == ImageFormat::R11fG11fB10f => 3,
+        [b'R', b'g', b'b', ..] => 4,
+        [b'R', b'g', ..] => 2,
+        [b'R', ..] => 1,
+        _ => 0,
+    }
 }
 
 /// Checks what reading and writing have in common.
 fn storage_access(image: &Subject) -> Check {
     image.must_be(image.sampled != Some(true), "a storage image")?;
-    if image.sampled.is_some() {
-        match image.dim {
-            Dim::Dim1D => image.needs(Capability::Image1D, "a `1D` storage image")?,
-            Dim::Rect => image.needs(Capability::ImageRect, "a `Rect` storage image")?,
-            Dim::Buffer => image.needs(Capability::ImageBuffer, "a `Buffer` storage image")?,
-            Dim::Cube if image.arrayed => image.needs(Capability::ImageCubeArray, "an arrayed `Cube` storage image")?,
-            _ => {}
-        }
-        if image.multisampled && image.arrayed {
-            image.needs(Capability::ImageMSArray, "an arrayed, multisampled storage image")?;
-        }
-    }
-    image.coordinate(NUMBER, image.texel_coordinate_size()).map(drop)
+    image.coordinate(NUMBER, image.texel_coordinate_size())?;
+    let all = needs::to_access_storage_image(image.inst.op(), image);
+    all.filter(|need| image.cx.is_vulkan() || !need.is_only_in_vulkan)
+        .try_for_each(|need| image.needs(need.any_of[0], need.subject))
 }
 
 pub(super) fn attachment(cx: &Context, inst: Inst) -> Check {

@@ -7,6 +7,8 @@ use crate::topics::barriers;
 use ImageOperands as Mask;
 
 rules! {
+    /// In Vulkan, only an image for sampling takes `Offset`, `ConstOffset` or `ConstOffsets`.
+    STORAGE_OFFSET = "image.storage-offset", fix "Add the offset to the coordinate.", vuids [4865], level Strict;
     /// Each image operand is for certain instructions and images: `Bias` for implicit levels of detail, `Lod` and
     /// `Grad` for explicit ones, `Sample` for multisampled images, and no offset for cubes. In Vulkan, `Offset` is for
     /// gathers unless `maintenance8` is enabled.
@@ -119,6 +121,12 @@ pub(super) fn check(image: &Subject, access: Accesses, mask_word: usize) -> Chec
         return Ok(());
     }
     combination(image, access, mask, place)?;
+    if cx.is_vulkan()
+        && image.sampled == Some(false)
+        && mask.intersects(Mask::Offset | Mask::ConstOffset | Mask::ConstOffsets)
+    {
+        cx.report(image.explain(fault!(STORAGE_OFFSET, place, vuid 4865, "a storage image takes no offset in Vulkan")));
+    }
     let mut word = mask_word + 1;
     for &(operand, accesses, images, parameter) in OPERANDS.iter().filter(|row| mask.contains(row.0)) {
         let is_widened = |&(capability, operands, further): &(_, Mask, Accesses)| {

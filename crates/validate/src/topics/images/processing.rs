@@ -5,7 +5,11 @@ use crate::prelude::*;
 rules! {
     /// The weights and the blocks of image processing are loaded straight from variables decorated
     /// `WeightTextureQCOM` or `BlockMatchTextureQCOM`. A window's sampler is decorated `BlockMatchSamplerQCOM`.
-    UNDECORATED = "image.processing-decoration", fix "Decorate the variable, and load from it without copies.";
+    UNDECORATED = "image.processing-decoration", fix "Decorate the variable, and load from it without copies.",
+        vuids [6981, 6984, 9221];
+    /// In Vulkan, the weights and the blocks of image processing are single-sampled `2D` images for sampling, and not
+    /// depth images. Only the weights have layers. glslang also allows `1D` weights.
+    SHAPE = "image.processing-shape", fix "Bind a `2D` view of the image.", vuids [6980, 6983, 9220], level Strict;
     /// A texture that is decorated for image processing is used by no other image instruction.
     RESERVED = "image.processing-texture", fix "Bind the image a second time, without the decoration.";
 }
@@ -38,13 +42,31 @@ fn is_decorated(cx: &Context, inst: Inst, word: usize, part: usize, decoration: 
     Err(fault.related(load, "it comes from here"))
 }
 
+fn has_shape(cx: &Context, inst: Inst, word: usize, has_layers: bool, vuid: u32) {
+    let Some(image) = cx.image(cx.type_of(inst.id(word)).element).filter(|_| cx.is_vulkan()) else { return };
+    if image.dim != Dim::Dim2D || image.arrayed != has_layers || image.multisampled || image.depth == Some(true) {
+        let layers = if has_layers { "with" } else { "without" };
+        let needed = format_args!("a single-sampled `2D` colour image {layers} layers");
+        cx.report(cx.wrong_type(&SHAPE, inst, word, needed).vuid(vuid));
+    }
+}
+
 pub(super) fn weighted(cx: &Context, inst: Inst) -> Check {
-    is_decorated(cx, inst, 5, TEXTURE, Decoration::WeightTextureQCOM)
+    const WEIGHTS: usize = 5;
+    is_decorated(cx, inst, WEIGHTS, TEXTURE, Decoration::WeightTextureQCOM).map_err(|fault| fault.vuid(6981))?;
+    has_shape(cx, inst, WEIGHTS, true, 6980);
+    Ok(())
 }
 
 pub(super) fn block_match(cx: &Context, inst: Inst) -> Check {
-    for word in [3, 5] {
-        is_decorated(cx, inst, word, TEXTURE, Decoration::BlockMatchTextureQCOM)?;
+    const TARGET: usize = 3;
+    const REFERENCE: usize = 5;
+    let is_plain = matches!(inst.op(), Op::ImageBlockMatchSSDQCOM | Op::ImageBlockMatchSADQCOM);
+    let (decoration_vuid, shape_vuid) = if is_plain { (6984, 6983) } else { (9221, 9220) };
+    for word in [TARGET, REFERENCE] {
+        is_decorated(cx, inst, word, TEXTURE, Decoration::BlockMatchTextureQCOM)
+            .map_err(|fault| fault.vuid(decoration_vuid))?;
+        has_shape(cx, inst, word, false, shape_vuid);
         if matches!(inst.op(), Op::ImageBlockMatchWindowSSDQCOM | Op::ImageBlockMatchWindowSADQCOM) {
             is_decorated(cx, inst, word, SAMPLER, Decoration::BlockMatchSamplerQCOM)?;
         }

@@ -1,6 +1,5 @@
 //! Which variables an entry point must list, and which it cannot.
 
-use super::indirect;
 use crate::prelude::*;
 use std::collections::BTreeSet;
 
@@ -22,7 +21,7 @@ fn is_stage_storage(storage: Option<StorageClass>) -> bool {
 }
 
 /// The variables that entry points list.
-pub(super) struct Listing<'c> {
+struct Listing<'c> {
     cx: &'c Context<'c>,
     /// Each id with the index of each entry point that lists it, sorted.
     listed: Vec<(Id, u32)>,
@@ -47,7 +46,7 @@ impl<'c> Listing<'c> {
     }
 
     #[inline]
-    pub(super) fn lacks(&self, entry: usize, variable: Id) -> bool {
+    fn lacks(&self, entry: usize, variable: Id) -> bool {
         self.listed.binary_search(&(variable, entry as u32)).is_err()
     }
 
@@ -58,7 +57,7 @@ impl<'c> Listing<'c> {
     }
 
     /// Reports the variables that functions name and entry points lack, and says whether there are none.
-    fn has_direct_uses(&self) -> bool {
+    fn lists_direct_uses(&self) -> bool {
         let (cx, entries) = (self.cx, self.cx.entry_points());
         let reached = cx.global_uses().iter().filter(|used| cx.stages_of(used.function as usize) != Stages::NONE);
         let uses = reached.filter(|used| self.applies_to(used.variable));
@@ -91,7 +90,7 @@ impl<'c> Listing<'c> {
 
 /// The fault that `entry` uses the variable `id`, in the way that `how` tells, and does not list it.
 #[cold]
-pub(super) fn unlisted(cx: &Context, entry: &EntryPoint, id: Id, how: &str) -> Fault {
+fn unlisted(cx: &Context, entry: &EntryPoint, id: Id, how: &str) -> Fault {
     let name = Quoted(entry.name(cx));
     fault!(UNLISTED, cx.def(id), "{id} is used by {name}{how}, but is not listed in its interface")
         .related(cx.inst(entry.inst), "the entry point is declared here")
@@ -102,9 +101,16 @@ pub(super) fn check_complete(cx: &Context) {
         return;
     }
     let listing = Listing::new(cx);
-    if listing.has_direct_uses() && cx.may_hide_variables() {
-        let doubtful = cx.global_variables().filter(|variable| listing.is_missing_anywhere(variable.id(2)));
-        indirect::check(cx, &listing, doubtful.collect());
+    if listing.lists_direct_uses() && cx.may_hide_variables() {
+        let mut is_reported = vec![false; cx.entry_points().len()];
+        cx.for_each_entry_variable(
+            |id| listing.is_missing_anywhere(id),
+            |entry, id| {
+                if listing.lacks(entry, id) && !std::mem::replace(&mut is_reported[entry], true) {
+                    cx.report(unlisted(cx, &cx.entry_points()[entry], id, " through a global instruction"));
+                }
+            },
+        );
     }
 }
 

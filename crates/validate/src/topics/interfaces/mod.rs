@@ -1,6 +1,5 @@
 //! The variables that entry points list: that none is left out, what they may hold, and their locations.
 
-mod indirect;
 mod listing;
 mod locations;
 mod overlap;

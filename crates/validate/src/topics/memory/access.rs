@@ -23,6 +23,13 @@ rules! {
     /// Like a store, a copy cannot write to `Input`, `UniformConstant`, `PushConstant` or `ShaderRecordBufferKHR`.
     READ_ONLY_TARGET = "memory.read-only-target", fix "Check the order of the operands: the target comes first.",
         level Strict;
+    /// In Vulkan, neither a copy nor an atomic writes to a uniform buffer. A copy also stores no image, sampler or
+    /// acceleration structure, and writes hit attributes only in the intersection stage.
+    READ_ONLY_BUFFER = "memory.read-only-buffer", fix "Use a `StorageBuffer`, or a `Function` variable.",
+        vuids [4703, 6924, 6925], level Strict;
+    /// In Vulkan, a `MeshEXT` shader does not copy from its outputs, since that reads them.
+    MESH_OUTPUT_COPY = "memory.mesh-output-copy", fix "Keep the value in a local variable as well.",
+        vuids [7107], level Strict;
     /// A `MeshEXT` shader never reads its outputs.
     MESH_OUTPUT = "memory.mesh-output", fix "Keep the value in a local variable as well.", vuids [7107];
     /// In Vulkan, images, samplers and acceleration structures cannot be stored.
@@ -106,17 +113,52 @@ fn writable(cx: &Context, inst: Inst, storage: StorageClass) -> Check {
     if storage == S::HitAttributeKHR {
         let writers = Stages::ALL.without(Stages::HIT);
         cx.limit_stages(&READ_ONLY, Some(4703), inst, writers, "a store to `HitAttributeKHR`");
-    } else if storage == S::Uniform && cx.is_vulkan() {
-        let root = Through::Chains.root(cx, id);
-        let block = cx.descriptor_type(cx.data_type(root));
-        if let Some(decorated) = cx.decorations(block.id).find(Decoration::Block).filter(|_| root.op() == Op::Variable)
-        {
-            let fault =
-                fault!(READ_ONLY, inst.at(1), vuid 6925, "{id} points into a uniform buffer, which is read-only");
-            return Err(fault.related(cx.inst(decorated.inst), "in `Uniform`, only a `BufferBlock` can be written"));
-        }
+    } else if storage == S::Uniform {
+        is_no_uniform_buffer(cx, &READ_ONLY, inst, 1)?;
     }
     Ok(())
+}
+
+/// Checks that the pointer at `word`, through which `inst` writes, is not into a uniform buffer of Vulkan.
+fn is_no_uniform_buffer(cx: &Context, rule: &'static Rule, inst: Inst, word: usize) -> Check {
+    let id = inst.id(word);
+    if !cx.is_vulkan() || cx.type_of(id).storage != Some(S::Uniform) {
+        return Ok(());
+    }
+    let root = Through::Chains.root(cx, id);
+    let block = cx.descriptor_type(cx.data_type(root));
+    let Some(decorated) = cx.decorations(block.id).find(Decoration::Block).filter(|_| root.op() == Op::Variable) else {
+        return Ok(());
+    };
+    let fault = fault!(rule, inst.at(word), vuid 6925, "{id} points into a uniform buffer, which is read-only");
+    Err(fault.related(cx.inst(decorated.inst), "in `Uniform`, only a `BufferBlock` can be written"))
+}
+
+/// Reports an atomic or a copy that writes to a uniform buffer through the pointer at `word`.
+pub(crate) fn report_write_to_uniform_buffer(cx: &Context, inst: Inst, word: usize) {
+    cx.passes(is_no_uniform_buffer(cx, &READ_ONLY_BUFFER, inst, word));
+}
+
+/// Holds a copy to Vulkan's rules for the load and the store that it stands for.
+fn copy_in_vulkan(cx: &Context, inst: Inst, target: &Type, source: &Type) {
+    report_write_to_uniform_buffer(cx, inst, 1);
+    if target.storage == Some(S::HitAttributeKHR) {
+        let writers = Stages::ALL.without(Stages::HIT);
+        cx.limit_stages(&READ_ONLY_BUFFER, Some(4703), inst, writers, "a copy to `HitAttributeKHR`");
+    }
+    if source.storage == Some(S::Output) {
+        let readers = Stages::ALL.without(Stages::MESH_EXT);
+        cx.limit_stages(&MESH_OUTPUT_COPY, Some(7107), inst, readers, "a copy from `Output`");
+    }
+    let data = cx.ty(target.element);
+    if data.contains(Contains::TEXTURE.or(Contains::OTHER))
+        && !cx.options.before_hlsl_legalization
+        && cx.holds(data.id, Part::Handle)
+    {
+        cx.report(
+            fault!(READ_ONLY_BUFFER, inst.at(1), vuid 6924, "Vulkan cannot store {data}, since handles are opaque"),
+        );
+    }
 }
 
 pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
@@ -141,6 +183,8 @@ pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
     narrow::whole_access(cx, inst, 1, cx.ty(target.element))?;
     if is_read_only(to) {
         cx.report(fault!(READ_ONLY_TARGET, inst.at(1), "{} points into `{to}`, which is read-only", inst.id(1)));
+    } else if cx.is_vulkan() {
+        copy_in_vulkan(cx, inst, target, source);
     }
     Ok(())
 }

@@ -160,7 +160,7 @@ fn decoder_problem(
     let signature = cx.def(cx.def(id).id(4));
     let [returned, pointer, block, position] = [2, 3, 4, 5].map(|word| cx.ty(signature.id(word)));
     let is_coordinate = |ty: &Type| {
-        ty.op == Op::TypeArray && (ty.count == 0 || dimensions.is_none_or(|count| count == ty.count.into()))
+        ty.op == Op::TypeArray && (ty.count == 0 || dimensions.is_none_or(|count| count == u64::from(ty.count)))
     };
     let is_chunk = returned.is(NUMBER.vector()) && matches!(returned.count, 0 | 2 | 4 | 8);
     if cx.op_of(id) != Op::Function {

@@ -4,16 +4,20 @@ mod access;
 mod chains;
 mod cooperative_matrices;
 mod cooperative_vectors;
+pub(super) mod cooperative_vulkan;
 mod heaps;
 mod narrow;
 mod operands;
 mod queries;
+mod resources;
+mod row_major;
 mod stages;
 mod tiles;
 mod trace;
 mod variables;
 mod vulkan;
 
+pub(super) use access::report_write_to_uniform_buffer;
 pub(super) use stages::storage_use;
 
 use crate::prelude::*;
@@ -23,7 +27,7 @@ pub(super) const TOPIC: Topic = Topic {
     rules: &[
         access::RULES, chains::RULES, cooperative_matrices::RULES, cooperative_vectors::RULES, heaps::RULES,
         narrow::RULES, operands::RULES, queries::RULES, stages::RULES, tiles::RULES, variables::RULES,
-        vulkan::RULES,
+        vulkan::RULES, resources::RULES, row_major::RULES,
     ],
     checks: &[
         (&[Op::TypePointer], |cx, inst| {
@@ -71,8 +75,16 @@ pub(super) const TOPIC: Topic = Topic {
         ),
         (&[Op::CooperativeVectorMatrixMulNV, Op::CooperativeVectorMatrixMulAddNV], cooperative_vectors::multiply),
     ],
+    finish: Some(finish),
     ..Topic::EMPTY
 };
+
+fn finish(cx: &Context) {
+    if cx.is_vulkan() {
+        resources::check(cx);
+        row_major::check(cx);
+    }
+}
 
 /// What the memory rules remember, so that none of them walks a chain of pointers, or reports a mistake, twice.
 #[derive(Default)]

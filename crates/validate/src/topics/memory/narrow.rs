@@ -22,19 +22,6 @@ rules! {
 /// What a type contains if it may hold a narrow scalar.
 pub(super) const SUSPECTS: Contains = NARROW_SCALARS.or(POINTERS);
 
-/// The capability that allows scalars of `bits`, which is 8 or 16, in `storage`.
-fn storage_capability(storage: StorageClass, bits: u32) -> Option<Capability> {
-    let (bytes, halves) = match storage {
-        S::StorageBuffer | S::PhysicalStorageBuffer => (C::StorageBuffer8BitAccess, C::StorageBuffer16BitAccess),
-        S::Uniform => (C::UniformAndStorageBuffer8BitAccess, C::UniformAndStorageBuffer16BitAccess),
-        S::PushConstant => (C::StoragePushConstant8, C::StoragePushConstant16),
-        S::Workgroup => (C::WorkgroupMemoryExplicitLayout8BitAccessKHR, C::WorkgroupMemoryExplicitLayout16BitAccessKHR),
-        S::Input | S::Output => return (bits == 16).then_some(C::StorageInputOutput16),
-        _ => return None,
-    };
-    Some(if bits == 8 { bytes } else { halves })
-}
-
 /// The storage class and type that `ty`, in `storage`, leads to through any pointers.
 fn behind_pointers<'c>(cx: &'c Context, storage: StorageClass, ty: &'c Type) -> (StorageClass, &'c Type) {
     if ty.op != Op::TypePointer {
@@ -48,15 +35,13 @@ fn behind_pointers<'c>(cx: &'c Context, storage: StorageClass, ty: &'c Type) -> 
 pub(super) fn variable(cx: &Context, &Variable { inst, id, storage, data }: &Variable) -> Check {
     let (storage, held) = behind_pointers(cx, storage, data);
     for (bits, general) in storage_only(cx, data) {
-        let is_buffer =
-            storage == S::Uniform && cx.decorations(cx.descriptor_type(held).id).has(Decoration::BufferBlock);
-        let specific = storage_capability(if is_buffer { S::StorageBuffer } else { storage }, bits);
+        let specific = needs::to_store_narrow(needs::storage_class_of_buffer(cx, storage, held), bits);
         ensure!(
-            specific.is_some_and(|capability| cx.has(capability)),
+            cx.has_any(specific),
             VARIABLE,
             inst,
             "{id} holds {bits}-bit data in `{storage}`, which needs the capability {}",
-            one_of(specific.into_iter().chain([general]))
+            one_of(specific.iter().chain([&general]))
         );
     }
     let is_shared = cx.has(C::Shader) && !matches!(storage, S::Function | S::Private);
@@ -80,7 +65,7 @@ pub(super) fn whole_access(cx: &Context, inst: Inst, word: usize, ty: &Type) -> 
 /// Checks the size of an `OpCopyMemorySized` against the smallest unit that both sides can be accessed in.
 pub(super) fn copy_size(cx: &Context, inst: Inst, target: StorageClass, source: StorageClass) -> Check {
     let Some(size) = cx.constant_u32(inst.id(3)).filter(|_| cx.has(C::Shader)) else { return Ok(()) };
-    let has = |storage, bits| storage_capability(storage, bits).is_some_and(|capability| cx.has(capability));
+    let has = |storage, bits| cx.has_any(needs::to_store_narrow(storage, bits));
     let unit_of = |storage| match storage {
         _ if cx.has(C::Int8) => 1,
         S::PhysicalStorageBuffer if !cx.has(C::Int16) => 4,

@@ -8,6 +8,9 @@ rules! {
     /// In Vulkan, a compute, task or mesh shader gets its workgroup size from `LocalSize`, `LocalSizeId`,
     /// `TileShadingRateQCOM` or a constant decorated `WorkgroupSize`.
     MISSING = "workgroup-size.missing", fix "Add a mode such as `LocalSize 64 1 1`.", vuids [10685];
+    /// In Vulkan, the `LocalSizeId` of one entry point does not give another its workgroup size.
+    MISSING_FOR_ENTRY = "workgroup-size.missing-for-entry", fix "Give each entry point a mode of its own.",
+        vuids [10685], level Strict;
     /// A workgroup has at least one invocation.
     EMPTY = "workgroup-size.empty", fix "Give the dimensions that are not used a size of 1.";
     /// `DerivativeGroupQuadsKHR` needs a workgroup whose width and height are even, and `DerivativeGroupLinearKHR`
@@ -26,9 +29,11 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
     let has = |mode| cx.mode(entry.function, mode).is_some();
     let sizes = cx.modes(entry.function).filter(|inst| matches!(M(inst.word(2)), M::LocalSize | M::LocalSizeId));
     let Some(inst) = sizes.last() else {
-        let is_needed = cx.is_vulkan() && Stages::WORKGROUP.has(entry.model);
-        ensure!(!is_needed || is_used(cx, M::LocalSizeId) || has(M::TileShadingRateQCOM), MISSING, cx.inst(entry.inst),
-            vuid 10685, "the `{}` entry point {} has no workgroup size", entry.model, Quoted(entry.name(cx)));
+        if cx.is_vulkan() && Stages::WORKGROUP.has(entry.model) && !has(M::TileShadingRateQCOM) {
+            let rule = if is_used(cx, M::LocalSizeId) { &MISSING_FOR_ENTRY } else { &MISSING };
+            cx.report(fault!(rule, cx.inst(entry.inst), vuid 10685,
+                "the `{}` entry point {} has no workgroup size", entry.model, Quoted(entry.name(cx))));
+        }
         return Ok(());
     };
     if M(inst.word(2)) == M::LocalSizeId {

@@ -1,5 +1,6 @@
 //! Ray tracing, ray queries and hit objects.
 
+pub(super) mod constants;
 mod operands;
 pub(super) mod repacking;
 

@@ -32,7 +32,7 @@ pub(super) fn tensor_type(cx: &Context, inst: Inst) -> Check {
 
 fn integer_for_each_dimension(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, rank: Option<u64>) -> Check {
     let array = cx.type_of(inst.id(word));
-    let is_as_long = array.count == 0 || rank.is_none_or(|rank| rank == array.count.into());
+    let is_as_long = array.count == 0 || rank.is_none_or(|rank| rank == u64::from(array.count));
     if array.op == Op::TypeArray && cx.ty(array.element).is(INT) && is_as_long {
         return Ok(());
     }

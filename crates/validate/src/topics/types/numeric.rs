@@ -22,27 +22,15 @@ rules! {
         fix "Use `Subgroup` scope, or give the workgroup's size first.", vuids [12243];
 }
 
-const DECLARE_INT8: &[Capability] = &[
-    Capability::Int8,
-    Capability::StorageBuffer8BitAccess,
-    Capability::UniformAndStorageBuffer8BitAccess,
-    Capability::StoragePushConstant8,
-    Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
-];
-const STORE_16_BITS: &[Capability] = &[
-    Capability::StorageBuffer16BitAccess,
-    Capability::StoragePushConstant16,
-    Capability::StorageInputOutput16,
-    Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
-];
-
-/// Checks that the module has one of `capabilities`, for the type that `inst` declares.
-fn enabled_by(cx: &Context, inst: Inst, capabilities: &[Capability]) -> Check {
-    if cx.has_any(capabilities) {
+/// Checks that the module has a capability for the type that `inst` declares, if it needs one.
+fn enabled(cx: &Context, inst: Inst) -> Check {
+    let ty = cx.ty(inst.id(1));
+    let needed = needs::to_declare_number(ty);
+    if needed.is_empty() || cx.has_any(needed) {
         return Ok(());
     }
-    let fault = fault!(CAPABILITY, inst, "{} needs the capability {}", cx.ty(inst.id(1)), one_of(capabilities));
-    Err(fault.help(format_args!("add `OpCapability {}`", capabilities[0])))
+    let fault = fault!(CAPABILITY, inst, "{ty} needs the capability {}", one_of(needed));
+    Err(fault.help(format_args!("add `OpCapability {}`", needed[0])))
 }
 
 fn note_width(cx: &Context, width: u32) {
@@ -60,11 +48,7 @@ pub(super) fn int(cx: &Context, inst: Inst) -> Check {
             let is_allowed = signedness == 0 || !cx.has(Capability::Kernel);
             ensure!(is_allowed, SIGNEDNESS, inst.at(3), "integers have signedness 0 with the `Kernel` capability");
         }
-        4 => enabled_by(cx, inst, &[Capability::Int4TypeINTEL, ANY_WIDTH])?,
-        8 => enabled_by(cx, inst, DECLARE_INT8)?,
-        16 if cx.has_any(STORE_16_BITS) => {}
-        16 => enabled_by(cx, inst, &[Capability::Int16])?,
-        64 => enabled_by(cx, inst, &[Capability::Int64])?,
+        4 | 8 | 16 | 64 => enabled(cx, inst)?,
         _ => ensure!(width > 0 && cx.has(ANY_WIDTH), WIDTH, inst.at(2), "an integer cannot have {width} bits"),
     }
     if signedness > 1 {
@@ -90,9 +74,8 @@ pub(super) fn float(cx: &Context, inst: Inst) -> Check {
     }
     match width {
         32 => Ok(()),
-        16 if cx.has_any(STORE_16_BITS) || cx.extensions().contains_any(HALF) => Ok(()),
-        16 => enabled_by(cx, inst, &[Capability::Float16, Capability::Float16Buffer]),
-        64 => enabled_by(cx, inst, &[Capability::Float64]),
+        16 if cx.extensions().contains_any(HALF) => Ok(()),
+        16 | 64 => enabled(cx, inst),
         4 | 6 | 8 => Err(fault!(WIDTH, inst.at(2), "a float of {width} bits needs an encoding")),
         _ => Err(fault!(WIDTH, inst.at(2), "a float cannot have {width} bits")),
     }
@@ -102,14 +85,10 @@ pub(super) fn vector(cx: &Context, inst: Inst) -> Check {
     let is_address = |ty: &Type| ty.op == Op::TypePointer && cx.has(Capability::MaskedGatherScatterINTEL);
     part(cx, inst, 2, |ty| ty.is(SCALAR) || is_address(ty), "a scalar")?;
     let count = inst.word(3);
-    let needed: &[_] = match count {
-        2..=4 => return Ok(()),
-        0 => return Err(fault!(COMPONENTS, inst.at(3), vuid 12295, "a vector cannot have 0 components")),
-        8 | 16 => &[Capability::Vector16, Capability::LongVectorEXT],
-        _ => &[Capability::LongVectorEXT],
-    };
+    ensure!(count != 0, COMPONENTS, inst.at(3), vuid 12295, "a vector cannot have 0 components");
+    let needed = needs::to_declare_number(cx.ty(inst.id(1)));
     ensure!(
-        cx.has_any(needed),
+        needed.is_empty() || cx.has_any(needed),
         COMPONENTS, inst.at(3), vuid 12295, "a {count}-component vector needs the capability {}", one_of(needed)
     );
     Ok(())
@@ -130,13 +109,8 @@ pub(super) fn matrix(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn cooperative_matrix(cx: &Context, inst: Inst) -> Check {
-    match part(cx, inst, 2, |ty| ty.is(NUMBER), "an integer or a float")?.encoding {
-        Some(FPEncoding::BFloat16KHR) => enabled_by(cx, inst, &[Capability::BFloat16CooperativeMatrixKHR])?,
-        Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT) => {
-            enabled_by(cx, inst, &[Capability::Float8CooperativeMatrixEXT])?;
-        }
-        _ => {}
-    }
+    part(cx, inst, 2, |ty| ty.is(NUMBER), "an integer or a float")?;
+    enabled(cx, inst)?;
     for word in 3..inst.word_count() {
         cx.expect(&SIZE, inst, word, INT)?;
         cx.constant(&SIZE, inst, word)?;

@@ -1,5 +1,9 @@
 //! The instructions and variables by which task and mesh shaders put out primitives.
 
+mod indexes;
+mod order;
+mod view_index;
+
 use super::modes::{distinct_entries, entries_of};
 use crate::engine::Phase;
 use crate::prelude::*;
@@ -12,7 +16,7 @@ rules! {
     COUNT_TYPE = "mesh.count-type", fix "Convert the count with `OpBitcast` or `OpUConvert`.";
     /// A mesh shader sets no more vertices than its `OutputVertices`, and no more primitives than its
     /// `OutputPrimitivesEXT`.
-    COUNT = "mesh.count", fix "Raise the execution mode's limit, or set fewer.";
+    COUNT = "mesh.count", fix "Raise the execution mode's limit, or set fewer.", vuids [7332, 7333];
     /// The payload of `OpEmitMeshTasksEXT` is a whole variable in `TaskPayloadWorkgroupEXT`.
     PAYLOAD = "mesh.payload", fix "Pass the payload's `OpVariable` itself.";
     /// A `PerPrimitiveEXT` variable is an output of a mesh shader or an input of a fragment shader.
@@ -22,11 +26,20 @@ rules! {
 }
 
 pub(super) const TOPIC: Topic = Topic {
-    rules: &[RULES],
+    rules: &[RULES, indexes::RULES, order::RULES, view_index::RULES],
     start: None,
     checks: &[(&[Op::EmitMeshTasksEXT], emit_tasks), (&[Op::SetMeshOutputsEXT], set_outputs)],
-    finish: Some(variables),
+    finish: Some(finish),
 };
+
+fn finish(cx: &Context) {
+    variables(cx);
+    if cx.is_vulkan() && cx.module_stages().intersects(Stages::MESH) {
+        order::check(cx);
+        indexes::check(cx);
+        view_index::check(cx);
+    }
+}
 
 /// The modes that limit the operands of `OpSetMeshOutputsEXT`, in their order.
 const LIMITS: [ExecutionMode; 2] = [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT];
@@ -60,7 +73,8 @@ fn set_outputs(cx: &Context, inst: Inst) -> Check {
             && count > limit.word(3)
         {
             let (operand, mode, most) = (cx.operand_name(inst, word), LIMITS[word - 1], limit.word(3));
-            let fault = fault!(COUNT, inst.at(word), "`{operand}` is {count}, but `{mode}` allows at most {most}");
+            let fault = fault!(COUNT, inst.at(word), vuid if word == 1 { 7332 } else { 7333 },
+                "`{operand}` is {count}, but `{mode}` allows at most {most}");
             let start = cx.inst(cx.functions()[function].insts.start);
             cx.report_in(
                 Phase::Stage,
