@@ -19,6 +19,9 @@ use spirvkit_core::grammar::{BuiltIn, ExecutionMode, ExecutionModel, ExtSet, Op}
 use spirvkit_core::{EntryPoint, Id, Inst, Scalar, Type};
 use spirvkit_reflect::{InterfaceVariable, Interpolation, Reflection};
 
+/// How many locations and built-ins a shader's inputs and outputs may take. Devices allow about 32 in each direction.
+const MAX_SLOTS: usize = 1024;
+
 /// Consecutive scalars of a variable that lie in one slot.
 #[derive(Clone, Copy)]
 struct Piece {
@@ -109,6 +112,10 @@ impl<'m> Lowering<'m> {
             let (first_scalar, scalars) = (first_scalar as usize, scalars as usize);
             let piece = Piece { slot, first_word: words.start, first_scalar, scalars, interpolation };
             self.varyings.pieces.entry(it.variable).or_default().push(piece);
+            if self.varyings.slots.len() > MAX_SLOTS {
+                let message = format!("the inputs and outputs take more than {MAX_SLOTS} locations");
+                return Err(self.refusal(&crate::rules::SIZE_LIMIT, message));
+            }
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 use crate::{Shader, assert_breaks};
-use spirvkit_exec::{Error, Options};
+use spirvkit_core::Module;
+use spirvkit_exec::{Error, Execute, Options};
 
 #[test]
 fn an_endless_loop_meets_the_limit_on_steps() {
@@ -140,4 +141,16 @@ fn an_access_counts_for_more_steps_in_more_invocations() {
     options.limits.steps = 2000;
     assert_eq!(Shader::new(1, body).run_with(&options, 1, vec![0]).unwrap(), [99]);
     assert_breaks(Shader::new(1024, body).run_with(&options, 1, vec![0; 1024]), "run.step-limit", &["2000 steps"]);
+}
+
+#[test]
+fn an_absurd_number_of_locations_is_refused() {
+    let text = "OpCapability Shader\nOpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main \"main\" %colours\nOpExecutionMode %main OriginUpperLeft
+        OpDecorate %colours Location 0
+        %void = OpTypeVoid\n%action = OpTypeFunction %void\n%uint = OpTypeInt 32 0\n%length = OpConstant %uint 65535
+        %Row = OpTypeArray %uint %length\n%to_row = OpTypePointer Output %Row\n%colours = OpVariable %to_row Output
+        %main = OpFunction %void None %action\n%entry = OpLabel\nOpReturn\nOpFunctionEnd";
+    let module = Module::from_words(spirvkit_text::assemble(text, &Default::default()).unwrap()).unwrap();
+    assert_breaks(module.prepare(&Options::fast()), "run.size-limit", &["1024 locations"]);
 }

@@ -114,7 +114,7 @@ impl Ir<'_> {
 
     /// The constant scalar or vector of type `ty` that has `bits` in each component.
     pub(crate) fn splat_constant(&mut self, ty: Value, bits: u64) -> Option<Value> {
-        let scalars = Scalars::from_elem(bits, self.ty(ty).count.clamp(1, 16) as usize);
+        let scalars = Scalars::from_elem(bits, self.ty(ty).count.max(1) as usize);
         self.numeric_constant(ty, &scalars)
     }
 
@@ -169,7 +169,7 @@ impl Ir<'_> {
             return Some(());
         }
         let rows = self.ty(info.element).count.max(1);
-        if self[value].class != Class::Constant || info.format.is_none() || info.count > 16 || rows > 4 {
+        if self[value].class != Class::Constant || info.format.is_none() || rows > 4 {
             return None;
         }
         if self.op(value) == Op::ConstantNull {

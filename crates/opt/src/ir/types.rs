@@ -26,6 +26,9 @@ flags! {
     }
 }
 
+/// The most components that a vector may have with the capability `Vector16`. Transforms leave longer ones alone.
+const MOST_COMPONENTS: u32 = 16;
+
 /// What transforms ask about a type.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct TypeInfo {
@@ -141,7 +144,13 @@ impl Ir<'_> {
         let literal = self.literals(ty).first().copied().unwrap_or(0);
         let info = match op {
             Op::TypeBool | Op::TypeInt | Op::TypeFloat => self.summarise_scalar(ty),
-            Op::TypeVector | Op::TypeMatrix => TypeInfo { op, count: literal, element: first, ..part },
+            Op::TypeVector | Op::TypeMatrix if literal <= MOST_COMPONENTS => {
+                TypeInfo { op, count: literal, element: first, ..part }
+            }
+            // A longer vector is opaque, like one whose length is a specialisation constant.
+            Op::TypeVector | Op::TypeMatrix => {
+                TypeInfo { op: Op::TypeVectorIdEXT, element: first, holds: part.holds | Holds::OTHER, ..bare }
+            }
             Op::TypeArray => {
                 let length = self.args(ty).last().and_then(|&length| self.index_value(length));
                 let holds = self.held_by(first);

@@ -6,6 +6,7 @@
 //!
 //! A mark is a set of components, so a vector or a struct keeps only the insertions that something looks at.
 
+use super::lanes::has_opaque_vector;
 use super::{Context, tidy};
 use crate::ir::{BlockId, Class, Flow, Function, Ir, Space, Table, Value};
 use hashbrown::HashSet;
@@ -226,6 +227,7 @@ fn for_each_demand(ir: &Ir<'_>, inst: Value, parts: Parts, mut visit: impl FnMut
     let is_vector = || ir.type_of(inst).is_vector();
     let when = |is_needed: bool| if is_needed { ALL } else { 0 };
     match (ir.op(inst), ir.args(inst), ir.literals(inst)) {
+        (_, args, _) if has_opaque_vector(ir, inst) => args.iter().for_each(|&arg| visit(arg, ALL)),
         (Op::CompositeExtract, &[composite], &[index, ..]) if has_parts(ir, composite) => visit(composite, part(index)),
         (Op::CompositeInsert, &[object, composite], &[index, ref deeper @ ..]) if has_parts(ir, inst) => {
             visit(object, when(parts & part(index) != 0));

@@ -7,9 +7,6 @@ use spirvkit_core::grammar::Op;
 /// How many instructions are looked through to find a lane.
 const MOST_STEPS: usize = 16;
 
-/// The most components that a vector may have, with the capability `Vector16`.
-const MOST_LANES: u32 = 16;
-
 /// One component of a vector. It is known as a scalar, as a component of a vector that is computed whole, or as both.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Lane {
@@ -57,6 +54,9 @@ pub(super) fn lane_of(ir: &mut Ir<'_>, mut vector: Value, mut index: u32) -> Lan
         if ir[vector].flags.has(Flags::FIXED) && ir[vector].class.is_computed() {
             break;
         }
+        if has_opaque_vector(ir, vector) {
+            break;
+        }
         match (ir.op(vector), ir.args(vector), ir.literals(vector)) {
             (Op::CompositeInsert, &[object, _], &[inserted]) if inserted == index => {
                 return Lane::of_scalar(ir, object);
@@ -95,10 +95,16 @@ pub(super) fn lane_of(ir: &mut Ir<'_>, mut vector: Value, mut index: u32) -> Lan
     Lane { scalar: Value::NONE, source: vector, index }
 }
 
+/// Whether an operand of `inst` is a vector of unknown length, which hides where the lanes after it start.
+pub(super) fn has_opaque_vector(ir: &Ir<'_>, inst: Value) -> bool {
+    matches!(ir.op(inst), Op::VectorShuffle | Op::CompositeConstruct)
+        && ir.args(inst).iter().any(|&arg| ir.type_of(arg).op == Op::TypeVectorIdEXT)
+}
+
 /// All the lanes of `vector`, if it is a vector of numbers that may be computed with.
 pub(super) fn lanes_of(ir: &mut Ir<'_>, vector: Value) -> Option<Lanes> {
     let info = *ir.type_of(vector);
-    if !info.is_vector() || info.format.is_none() || info.count > MOST_LANES {
+    if !info.is_vector() || info.format.is_none() {
         return None;
     }
     let lanes: Lanes = (0..info.count).map(|index| lane_of(ir, vector, index)).collect();
