@@ -27,10 +27,18 @@ use old_names::OldName;
 use outcome::{ExitStatuses, Outcome};
 use std::process::ExitCode;
 
+fn run() -> anyhow::Result<Outcome> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|subcommand| subcommand == "opt") {
+        arguments = commands::optimize::expand_configs(arguments.into_iter())?;
+    }
+    Arguments::parse_from(arguments).command.run()
+}
+
 fn main() -> ExitCode {
     let (ended, statuses) = match OldName::of_process() {
         Some(old_name) => (old_name.run(), old_name.statuses()),
-        None => (Arguments::parse().command.run(), ExitStatuses { bad_input: 1, bad_call: 2 }),
+        None => (run(), ExitStatuses { bad_input: 1, bad_call: 2 }),
     };
     ExitCode::from(match ended {
         Ok(Outcome::Success) => 0,

@@ -69,7 +69,11 @@ impl OldName {
         let parser = (self.declare)(clap::Command::new(self.name)).version("").args_override_self(true);
         let arguments = std::iter::once(&self.name).chain(self.implied).map(OsString::from);
         let given = std::env::args_os().skip(1);
-        let given = if self.skips_empty { without_empty(given) } else { given.collect() };
+        let given = match self.name {
+            dialect::SPIRV_OPT => optimize::expand_configs(given)?,
+            _ if self.skips_empty => without_empty(given),
+            _ => given.collect(),
+        };
         let arguments = arguments.chain(translate(&parser, given.into_iter()));
         match parser.try_get_matches_from(arguments).and_then(|matches| (self.read)(&matches)) {
             Ok(command) => command.run(),

@@ -22,9 +22,11 @@
 //! | `schedule` | The order in which the three levels use the transforms |
 //! | [`passes`] | Passes on the editable graph, which change declarations more than code |
 //! | `catalogue` | The flags, and what each runs |
+//! | `flags` | Reads flags and their values |
 
 mod catalogue;
 mod error;
+mod flags;
 mod ir;
 mod legalize;
 mod optimizer;
@@ -36,11 +38,12 @@ mod step;
 mod transform;
 
 pub use error::Error;
+pub use flags::{Dialect, FlagError, ValuedPass, read_config};
 pub use optimizer::{Culprit, Optimizer, Progress};
 pub use passes::Preserve;
 pub use rules::RULES;
 pub use schedule::Level;
-pub use step::Step;
+pub use step::{Sameness, Step};
 
 use optimizer::Observer;
 use spirvkit_core::Module;

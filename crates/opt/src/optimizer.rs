@@ -207,16 +207,14 @@ impl Optimizer {
             options.before_hlsl_legalization |= self.legalises();
             input.validate(options).map_err(Error::Input)?;
         }
-        let work: Vec<Work<'_>> =
-            self.steps.iter().flat_map(|step| step.actions.iter().map(move |action| (step, action))).collect();
+        let work = self.steps.iter().flat_map(|step| step.actions.iter().map(move |action| (step, action)));
+        let work: Vec<Work<'_>> = work.filter(|(_, action)| action.may_be_needed(input)).collect();
         let mut module = Cow::Borrowed(input);
         let mut unresolved = None;
-        let mut groups = work
-            .chunk_by(|a, b| matches!(a.1, Action::Code(_)) == matches!(b.1, Action::Code(_)) && !structures(b.0))
-            .peekable();
+        let mut groups = work.chunk_by(|a, b| a.1.is_on_code() == b.1.is_on_code() && !structures(b.0)).peekable();
         while let Some(group) = groups.next() {
             let step = group[0].0;
-            let words = if let Action::Code(_) = group[0].1 {
+            let words = if group[0].1.is_on_code() {
                 let is_input = matches!(module, Cow::Borrowed(_));
                 let outcome = self.run_on_code(&module, group, is_input, observer.as_deref_mut())?;
                 unresolved = unresolved.or(outcome.unresolved);
@@ -244,9 +242,9 @@ impl Optimizer {
         let mut graph = Graph::new(module).map_err(|error| failure(group[0].0, error))?;
         for &(step, action) in group {
             match action {
-                Action::Graph(pass) => pass(&mut graph, self.preserve),
-                Action::Closure(pass) => pass(&mut graph, self.preserve),
-                Action::Code(_) => Ok(()),
+                Action::Graph(pass) | Action::Repair { pass, .. } => pass(&mut graph, step.preserve(self.preserve)),
+                Action::Closure(pass) => pass(&mut graph, step.preserve(self.preserve)),
+                Action::Code(_) | Action::TunedCode(_) => Ok(()),
             }
             .map_err(|error| failure(step, error))?;
             if let Some(observer) = &mut observer {
@@ -294,8 +292,11 @@ impl Optimizer {
         runner.cx.scratch.is_legalising = self.validation.before_hlsl_legalization;
         for &(step, action) in group {
             runner.step = step.flag();
-            if let Action::Code(transforms) = action {
-                transforms(&mut runner);
+            runner.preserve = step.preserve(self.preserve);
+            match action {
+                Action::Code(transforms) => transforms(&mut runner),
+                Action::TunedCode(transforms) => transforms(&mut runner),
+                _ => {}
             }
             if let Some(refusal) = runner.refusal.take() {
                 return Err(Error::Input(refusal.into()));
@@ -316,6 +317,12 @@ impl Optimizer {
         let bound = words.get(3).copied().unwrap_or(0);
         if bound > self.validation.limits.id_bound && bound > input.header().bound {
             words = compacted(&words).unwrap_or(words);
+            let (needed, limit) = (words[3], self.validation.limits.id_bound);
+            if let Some(last) = self.steps.last().filter(|_| needed > limit) {
+                let why =
+                    format!("the result needs an id bound of {needed}, and the limit is {limit}; see --max-id-bound");
+                return Err(failure(last, spirvkit_graph::Error::Unsuitable(why)));
+            }
         }
         let is_known_valid = self.checks_input() && !self.legalises() && words == input.words();
         if unresolved.is_none() && (!self.validates_result || is_known_valid) {

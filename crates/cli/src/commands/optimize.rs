@@ -1,8 +1,9 @@
 mod inspection;
 mod passes;
 mod sizes;
-mod spec_defaults;
 mod unmatched;
+
+pub(crate) use passes::expand_configs;
 
 use super::validator_flags::ValidatorFlags;
 use crate::batch::{Batch, Extensions, Failure, Task, Threads};
@@ -58,9 +59,9 @@ impl Optimize {
         outcome
     }
 
-    fn optimizer(&self, input: &Module<'_>) -> Optimizer {
+    fn optimizer(&self) -> Optimizer {
         let mut optimizer = Optimizer::new(self.flags.options());
-        optimizer.steps = self.passes.0.iter().map(|(name, pass)| pass.step(name, input)).collect();
+        optimizer.steps = self.passes.0.clone();
         optimizer.preserve = Preserve {
             bindings: self.preserve_bindings,
             interface: self.preserve_interface,
@@ -73,7 +74,7 @@ impl Optimize {
 
     fn optimize(&self, task: &Task, bytes: &[u8], sizes: &Sizes) -> Result<(), Failure> {
         let source = input::load(&task.input, bytes, self.flags.options().target)?;
-        let optimizer = self.optimizer(source.module());
+        let optimizer = self.optimizer();
         let result = self.inspection.run(&optimizer, &source);
         if !matches!(result, Err(Error::Input(_))) {
             self.inspection.validate_each_transform(&optimizer, &source)?;
@@ -122,6 +123,7 @@ fn blame(optimizer: &Optimizer, input: &Module<'_>) -> String {
             "the input is not valid with these values of its specialisation constants"
         }
         "--remap-bindings" => "the new places do not suit the input",
+        "--upgrade-memory-model" => "the target or the input does not allow the Vulkan memory model",
         "--legalize-hlsl" => "the input has a fault that legalisation does not mend",
         _ => "either the input has a fault that validation misses, or this is a bug in spirvkit",
     };

@@ -83,7 +83,10 @@ fn a_wrong_call_is_refused_by_name() {
     folder.write("in.spvasm", SIZED);
     for (flags, word) in [
         ("-s", "-Os"),
-        ("--loop-fission", "--loop-fission"),
+        ("--loop-fission=4", "spirvkit does not have the pass --loop-fission of spirv-opt; it changes no result"),
+        ("--scalar-replacement=all", "\"all\" is not a number"),
+        ("-Oconfig=missing.txt", "-Oconfig=missing.txt: "),
+        ("--verify --split-combined-image-sampler", "--verify cannot"),
         ("--verify --remap-bindings 0=1", "--verify cannot"),
         ("--set-spec-const-default-value 0=1", "ID:VALUE"),
         ("--set-spec-const-default-value 0:x", "cannot be \"x\""),
@@ -92,4 +95,29 @@ fn a_wrong_call_is_refused_by_name() {
     ] {
         folder.run(&format!("opt {flags} in.spvasm -o out.spv")).ends(2, &[word]);
     }
+}
+
+#[test]
+fn a_file_of_flags_stands_for_them_however_it_is_saved() {
+    let folder = Folder::new();
+    folder.write("in.spvasm", SIZED);
+    let direct = "--set-spec-const-default-value 0:7 --freeze-spec-const --preserve-bindings -Os --compact-ids";
+    let expected = folder.run(&format!("opt {direct} in.spvasm -o -")).ends(0, &[]).stdout.clone();
+    for text in [
+        "--set-spec-const-default-value=0:7\n--freeze-spec-const --preserve-bindings\n-Os",
+        "\u{feff}# Release\r\n\t--set-spec-const-default-value \"0:7\"\r\n\r\n--freeze-spec-const # all\r\n-Os\r\n",
+    ] {
+        folder.write("flags.txt", text);
+        assert_eq!(folder.run("opt -Oconfig=flags.txt --compact-ids in.spvasm -o -").ends(0, &[]).stdout, expected);
+    }
+    folder.write("flags.txt", "-Oconfig=flags.txt");
+    folder.run("opt -Oconfig=flags.txt in.spvasm -o -").ends(2, &["cannot name another"]);
+}
+
+#[test]
+fn a_result_must_fit_the_id_bound() {
+    let (folder, module) = (Folder::new(), checked_in("examples/blur.frag.spv"));
+    let call = "opt --skip-validation --inline-entry-points-exhaustive -o out.spv --max-id-bound";
+    folder.pipe(&format!("{call}=20"), &module).ends(1, &["the limit is 20"]);
+    folder.pipe(&format!("{call}=2000"), &module).ends(0, &[]);
 }

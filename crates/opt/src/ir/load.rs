@@ -63,6 +63,7 @@ impl<'m> Ir<'m> {
             has_lost_blocks: false,
             unstructured: Vec::new(),
             dropped: Vec::new(),
+            declared: Vec::new(),
         };
         ir.nodes.resize(count, Node::default());
         ir.replacements.resize(count, Value::NONE);

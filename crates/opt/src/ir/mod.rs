@@ -93,6 +93,8 @@ pub(crate) struct Ir<'m> {
     pub unstructured: Vec<usize>,
     /// The strings and imports that are not to be written, in ascending order.
     pub dropped: Vec<Id>,
+    /// New constants that stay although nothing uses them, unless a step removes unused constants.
+    pub declared: Vec<Value>,
 }
 
 impl Index<Value> for Ir<'_> {

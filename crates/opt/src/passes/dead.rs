@@ -51,7 +51,7 @@ pub fn eliminate_dead_constants(graph: &mut Graph) -> Result<(), Error> {
 }
 
 fn run(graph: &mut Graph, preserve: Preserve, transforms: fn(&mut Runner<'_, '_>)) -> Result<(), Error> {
-    let steps = vec![Step { flag: "".into(), actions: vec![Action::Code(transforms)].into(), summary: "" }];
+    let steps = vec![Step::of(Action::Code(transforms))];
     let optimizer = Optimizer {
         steps,
         preserve,

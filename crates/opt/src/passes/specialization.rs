@@ -4,9 +4,10 @@ use super::keys;
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
 use spirvkit_core::grammar::{Decoration, ExecutionMode, Op};
-use spirvkit_core::specialization::{Constant, SpecValues, Specialization};
+use spirvkit_core::specialization::{Assignment, Constant, SpecValue, SpecValues, Specialization};
 use spirvkit_core::{Id, Module, Scalar, Section, Type};
 use spirvkit_graph::{Decorated, Error, Graph, Node, NodeKey};
+use std::collections::BTreeMap;
 
 /// How deep a folded composite may nest, and how many parts may be spelled out beyond one for each word of the
 /// declarations. A larger value stays an `OpSpecConstantOp`.
@@ -31,6 +32,23 @@ pub fn set_spec_defaults(graph: &mut Graph, values: &SpecValues) -> Result<(), E
         graph.set_words(graph.def(id).key(), op, &[&[ty.id.0, id.0], &literal[..]].concat())?;
     }
     Ok(())
+}
+
+/// As [`set_spec_defaults`], with each value as the words of a `VkSpecializationInfo`, by `SpecId`. Bits past a
+/// constant's width are ignored, and so is a value with too few words or too many.
+pub fn set_spec_default_words(graph: &mut Graph, words: &BTreeMap<u32, Vec<u32>>) -> Result<(), Error> {
+    let module = Module::from_words(graph.words_through(Section::Globals))?;
+    let assignment = |(id, constant)| {
+        let (ty, words) = (module.type_of(constant), words.get(&id)?);
+        let value = match (ty.op, &words[..], ty.width) {
+            (Op::TypeBool, _, _) => SpecValue::Bool(words.iter().any(|&word| word != 0)),
+            (_, &[word], 1..=32) => SpecValue::Bits((word & u32::MAX >> (32 - ty.width)).into()),
+            (_, &[low, high], 64) => SpecValue::Bits(u64::from(high) << 32 | u64::from(low)),
+            _ => return None,
+        };
+        Some(Assignment(id, value))
+    };
+    set_spec_defaults(graph, &module.spec_ids().filter_map(assignment).collect())
 }
 
 /// Makes each scalar specialisation constant a constant with its default value.

@@ -1,17 +1,29 @@
 //! Removes those of some candidates that nothing else needs.
 
-use super::keys;
 use super::strip::sets_with_instructions;
+use super::{Preserve, keys};
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
-use spirvkit_core::Id;
 use spirvkit_core::grammar::ext::shader_debug_info;
 use spirvkit_core::grammar::{BuiltIn, Decoration, ExtSet, LinkageType, Op};
+use spirvkit_core::{Id, Section};
 use spirvkit_graph::{Error, Graph, Node, NodeKey, Use};
 
 /// Removes the functions that no entry point or export reaches.
 pub(super) fn eliminate_dead_functions(graph: &mut Graph) -> Result<(), Error> {
     remove_unneeded(graph, keys(graph.functions().filter(|&function| !is_seen_outside(function))))
+}
+
+/// Removes the global variables that nothing uses, lists or exports.
+pub fn eliminate_dead_variables(graph: &mut Graph, preserve: Preserve) -> Result<(), Error> {
+    let has_binding = |node: Node<'_>| {
+        [Decoration::DescriptorSet, Decoration::Binding].iter().any(|&kind| node.decoration(kind).is_some())
+    };
+    let variables = graph.section(Section::Globals).filter(|node| node.op().is_variable());
+    remove_unneeded(
+        graph,
+        keys(variables.filter(|&node| !(is_seen_outside(node) || preserve.bindings && has_binding(node)))),
+    )
 }
 
 /// Whether a decoration gives `node` a meaning although nothing may use it.

@@ -86,6 +86,7 @@ impl Marker<'_> {
             }
         }
         ir.epilogue.iter().for_each(|&inst| self.mark(inst));
+        ir.declared.iter().filter(|_| matches!(sweep, Sweep::Nothing)).for_each(|&constant| self.mark(constant));
         let keeps_interface = !matches!(sweep, Sweep::All(preserve) if !preserve.interface);
         for inst in ir.preamble() {
             let is_need = match inst.op() {

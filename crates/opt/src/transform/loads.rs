@@ -5,16 +5,16 @@
 
 use super::Context;
 use crate::ir::{BlockId, Class, Holds, Ir, Literals, Space, Value, Values};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use spirvkit_core::grammar::Op;
 
 /// Which loads of aggregates are narrowed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Narrowing {
     /// Those from which one part is taken, so that the code does not grow.
     Single,
-    /// Those from which fewer parts are taken than the aggregate has.
-    Partial,
+    /// Those from which less than this share of the aggregate's parts is taken.
+    Below(f64),
 }
 
 /// The count of a load that is used in some other way than by extraction.
@@ -43,10 +43,13 @@ pub(crate) fn narrow_loads(cx: &mut Context<'_>, which: Narrowing) -> bool {
     if !has_candidates {
         return false;
     }
+    let mut taken = HashSet::new();
     function.for_each_instruction(|inst| {
         for &arg in ir.args(inst).iter().filter(|_| ir[inst].class != Class::Debug) {
             if let Some(count) = extractions.get(arg) {
-                extractions.set(arg, if ir.op(inst) == Op::CompositeExtract { count + 1 } else { USED_WHOLE });
+                let is_new = which == Narrowing::Single || taken.insert((arg, ir.literals(inst).first().copied()));
+                let count = if ir.op(inst) == Op::CompositeExtract { count + u32::from(is_new) } else { USED_WHOLE };
+                extractions.set(arg, count);
             }
         }
     });
@@ -54,7 +57,9 @@ pub(crate) fn narrow_loads(cx: &mut Context<'_>, which: Narrowing) -> bool {
         extractions.get(load).is_some_and(|count| match which {
             _ if ir.type_of(load).holds_resource() => true,
             Narrowing::Single => count == 1 && ir.is_chain(ir.first_arg(load)),
-            Narrowing::Partial => count < ir.type_of(load).count,
+            Narrowing::Below(share) => {
+                count < USED_WHOLE && (share > 1.0 || f64::from(count) < share * f64::from(ir.type_of(load).count))
+            }
         })
     };
     let mut has_changed = false;

@@ -27,7 +27,7 @@ struct Propagator<'a> {
     /// For each value that is a constant so far, one more than the position of its bits in `constants`. It is zero
     /// for one that varies.
     states: &'a mut Table<u32>,
-    constants: Vec<u64>,
+    constants: Vec<(Value, u64)>,
     leaves: Vec<Leaves>,
     /// Whether an assumption about a back edge may have been disproved in this sweep.
     has_changed: bool,
@@ -35,11 +35,20 @@ struct Propagator<'a> {
 
 /// Replaces the phis of loops that are always one constant.
 pub(crate) fn propagate_constants(cx: &mut Context<'_>) -> bool {
+    propagate(cx, false)
+}
+
+/// As `spirv-opt --ccp`, this also declares every constant that the analysis meets, those that it assumes for a loop's
+/// first trip included, and leaves it to a later pass to remove the unused ones.
+pub(crate) fn propagate_and_declare(cx: &mut Context<'_>) -> bool {
+    propagate(cx, true)
+}
+
+fn propagate(cx: &mut Context<'_>, declares_all: bool) -> bool {
     let Context { ir, function, flow, scratch } = cx;
     let headers = || flow.blocks().filter(|&block| flow.predecessors(block).last().is_some_and(|&last| last >= block));
-    if !flow.has_loops
-        || !headers().flat_map(|header| &function.blocks[header as usize].phis).any(|&phi| may_be_constant(ir, phi))
-    {
+    let phis = || headers().flat_map(|header| &function.blocks[header as usize].phis);
+    if !(declares_all || flow.has_loops && phis().any(|&phi| may_be_constant(ir, phi))) {
         return false;
     }
     let leaves = vec![Leaves::Never; flow.blocks().len()];
@@ -48,15 +57,19 @@ pub(crate) fn propagate_constants(cx: &mut Context<'_>) -> bool {
     if (0..MOST_SWEEPS).all(|_| propagator.sweep(function)) {
         return false;
     }
-    let phis = headers().flat_map(|header| &function.blocks[header as usize].phis);
-    let found: Vec<(Value, u64)> = phis.filter_map(|&phi| Some((phi, propagator.bits(phi)?))).collect();
+    let found: Vec<(Value, u64)> = phis().filter_map(|&phi| Some((phi, propagator.bits(phi)?))).collect();
+    let declared = if declares_all { propagator.constants } else { Vec::new() };
+    for &(value, bits) in &declared {
+        let constant = ir.scalar_constant(ir[value].ty, bits);
+        ir.declared.push(constant);
+    }
     for &(phi, bits) in &found {
         let constant = ir.scalar_constant(ir[phi].ty, bits);
         ir.replace(phi, constant);
     }
     headers().for_each(|header| function.blocks[header as usize].phis.retain(|&phi| !ir.is_replaced(phi)));
     ir.resolve_all(function);
-    !found.is_empty()
+    !found.is_empty() || !declared.is_empty()
 }
 
 /// A quick test, which rules out the usual counters and sums.
@@ -73,14 +86,14 @@ fn may_be_constant(ir: &Ir<'_>, phi: Value) -> bool {
 
 impl Propagator<'_> {
     fn bits(&self, value: Value) -> Option<u64> {
-        self.ir.scalar_bits(value).or_else(|| Some(self.constants[self.states.at(value).checked_sub(1)? as usize]))
+        self.ir.scalar_bits(value).or_else(|| Some(self.constants[self.states.at(value).checked_sub(1)? as usize].1))
     }
 
     /// Lowers the state of `value`: from unseen to a constant, or from there to varying.
     fn meet(&mut self, value: Value, bits: Option<u64>) {
         let state = match (self.states.get(value), bits) {
             (None, Some(bits)) => {
-                self.constants.push(bits);
+                self.constants.push((value, bits));
                 self.constants.len() as u32
             }
             (Some(0), _) => return,

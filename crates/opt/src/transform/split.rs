@@ -59,6 +59,20 @@ struct Splitter<'a, 'm> {
 
 /// Splits the local aggregates that are indexed by constants.
 pub(crate) fn split_aggregates(cx: &mut Context<'_>) -> bool {
+    split_to(cx, Extent::Profitable)
+}
+
+/// Which aggregates are split.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    /// Those that an access chain leads into. SSA construction takes the others whole.
+    Profitable,
+    /// Those that have at most this many parts, even if they are only loaded and stored whole.
+    UpTo(u32),
+}
+
+/// Splits those of the local aggregates that `extent` names and that are indexed by constants alone.
+pub(crate) fn split_to(cx: &mut Context<'_>, extent: Extent) -> bool {
     let Context { ir, function, scratch, .. } = cx;
     let targets = scratch.numbers.cleared();
     let mut splitter = Splitter { ir, targets, parts: Vec::new(), children: HashMap::new(), new_variables: Vec::new() };
@@ -68,7 +82,7 @@ pub(crate) fn split_aggregates(cx: &mut Context<'_>) -> bool {
     }
     function.for_each_instruction(|inst| splitter.record(inst));
     function.blocks.iter().flat_map(|block| &block.phis).for_each(|&phi| splitter.record(phi));
-    if !splitter.decide() {
+    if !splitter.decide(extent) {
         return false;
     }
     splitter.rewrite(function);
@@ -155,7 +169,7 @@ impl Splitter<'_, '_> {
     }
 
     /// Decides which parts are split, parents first, and returns whether any is.
-    fn decide(&mut self) -> bool {
+    fn decide(&mut self, extent: Extent) -> bool {
         for index in 0..self.parts.len() {
             let parent = self.parts[index].parent.map(|(parent, _)| self.parts[parent as usize]);
             let part = &mut self.parts[index];
@@ -164,7 +178,10 @@ impl Splitter<'_, '_> {
             let allowance = if info.holds_resource() { RESOURCE_ALLOWANCE } else { COST_ALLOWANCE };
             part.is_split = parent.is_none_or(|parent| parent.is_split)
                 && !part.is_pinned
-                && part.accesses > 0
+                && match extent {
+                    Extent::Profitable => part.accesses > 0,
+                    Extent::UpTo(most_parts) => info.count <= most_parts && (part.accesses > 0 || parent.is_none()),
+                }
                 && part.copies * u64::from(info.count) <= allowance + COST_PER_ACCESS * part.accesses
                 && (part.copies == 0 || info.count < u32::from(u16::MAX) / 2);
         }

@@ -7,7 +7,7 @@
 
 use crate::shader::{PRELUDE, assert_same_results, assert_snapshot, constant_named, defined_by, module};
 use spirvkit_core::{Module, Target};
-use spirvkit_opt::{Optimizer, Step};
+use spirvkit_opt::{Dialect, Optimizer};
 use spirvkit_text::{DisassembleOptions, disassemble};
 use std::path::Path;
 
@@ -24,9 +24,7 @@ fn settings(line: &str) -> Settings {
             (_, Ok(target)) => settings.optimizer.validation.target = target,
             ("illegal", _) => (settings.optimizer.validates_input, settings.compares) = (false, false),
             ("no-compare", _) => settings.compares = false,
-            _ => {
-                settings.optimizer.steps.push(Step::all().iter().find(|step| step.flag() == word).expect(word).clone())
-            }
+            _ => settings.optimizer.add_flag(word, Dialect::Spirvkit).unwrap(),
         }
     }
     settings
@@ -56,6 +54,7 @@ fn run_case(case: &str, settings: &Settings, context: &str) -> Vec<String> {
         Err(spirvkit_opt::Error::Input(errors)) if errors[0].rule.name.starts_with("opt.") => {
             return vec![format!("error[{}]: {}", errors[0].rule.name, errors[0].message)];
         }
+        Err(error @ spirvkit_opt::Error::Step { .. }) => return vec![format!("error: {error}")],
         Err(error) => panic!("{context}: {error}"),
     };
     if settings.compares {

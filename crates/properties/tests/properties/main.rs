@@ -1,6 +1,7 @@
 //! The properties on seeded mutants, and the executor on a folder of real modules.
 
 mod mutants;
+mod named_passes;
 mod preparing;
 
 use std::path::{Path, PathBuf};

@@ -1,12 +1,12 @@
 //! The flags that look into an optimisation: comparing runs, and validating, printing or timing each transform.
 
-use super::passes::{Pass, Passes};
+use super::passes::Passes;
 use super::report_on_result;
 use crate::batch::Failure;
 use crate::input::show_note;
 use anyhow::{Result, bail};
 use spirvkit::compare::{self, Baseline, Verdict};
-use spirvkit::opt::{Error, Optimizer, Progress};
+use spirvkit::opt::{Error, Optimizer, Progress, Sameness};
 use spirvkit::report::Source;
 use spirvkit::validate::Validate;
 use spirvkit::{Module, printable, text};
@@ -38,11 +38,14 @@ struct Timing {
 }
 
 impl Inspection {
-    /// A pass with a value changes the constants, entry points or bindings by which two runs are matched up.
+    /// Some passes change the results, or the constants, entry points or bindings by which two runs are matched up.
     pub(super) fn refuse_unverifiable(&self, passes: &Passes) -> Result<()> {
-        match passes.0.iter().find(|(_, pass)| self.verify && !matches!(pass, Pass::Plain(_))) {
-            Some((name, _)) => {
-                bail!("--verify cannot compare across --{name}, which is meant to change the module; run it first")
+        match passes.0.iter().find(|step| self.verify && step.sameness() == Sameness::None) {
+            Some(step) => {
+                bail!(
+                    "--verify cannot compare across {}, which is meant to change the module; run it first",
+                    step.flag()
+                )
             }
             None => Ok(()),
         }
@@ -95,10 +98,10 @@ impl Inspection {
         if !self.verify {
             return Ok(());
         }
-        let has_step = |flag| optimizer.steps.iter().any(|step| step.flag() == flag);
+        let has_step = |sameness| optimizer.steps.iter().any(|step| step.sameness() == sameness);
         let mut options = compare::Options::default();
-        options.vary_constants = !has_step("--freeze-spec-const");
-        options.messages = !has_step("--strip-nonsemantic");
+        options.vary_constants = !has_step(Sameness::WithDefaults);
+        options.messages = !has_step(Sameness::WithoutMessages);
         let baseline = Baseline::record(input.module(), &options);
         let verdict_on = |words: &[u32]| Module::from_words(words).ok().map(|module| baseline.compare(&module));
         let name = printable(input.name());

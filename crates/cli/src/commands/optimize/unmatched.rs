@@ -3,13 +3,14 @@
 //! The passes themselves ignore those, so that the stages of a pipeline can share one list. One that no input has is a
 //! typing mistake, and going on would leave the old value in place. The inputs are therefore looked at first.
 
-use super::passes::{Pass, Passes};
+use super::passes::Passes;
 use crate::batch::Batch;
 use crate::commands::spec_ids::SpecIds;
 use crate::dialect;
 use anyhow::{Result, ensure};
 use spirvkit::grammar::Decoration;
 use spirvkit::graph::passes::BindingMove;
+use spirvkit::opt::Step;
 use spirvkit::{Module, Target};
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
@@ -18,16 +19,11 @@ use std::ops::ControlFlow;
 type Place = (u32, u32);
 
 pub(super) fn refuse_unmatched(passes: &Passes, batch: &mut Batch, target: Target) -> Result<()> {
-    let mut wanted_ids = Vec::new();
-    let mut remappings: Vec<&[BindingMove]> = Vec::new();
-    for (_, pass) in &passes.0 {
-        match pass {
-            // `spirv-opt` ignores an id that its input lacks, and scripts rely on that.
-            Pass::SetSpecDefaults(defaults) if !dialect::is_old_name() => wanted_ids.extend(defaults.ids()),
-            Pass::RemapBindings(moves) => remappings.push(moves),
-            _ => {}
-        }
-    }
+    // `spirv-opt` ignores an id that its input lacks, and scripts rely on that.
+    let wanted_ids: Vec<u32> =
+        passes.0.iter().flat_map(Step::spec_ids).copied().filter(|_| !dialect::is_old_name()).collect();
+    let remappings: Vec<&[BindingMove]> =
+        passes.0.iter().map(Step::binding_moves).filter(|moves| !moves.is_empty()).collect();
     if wanted_ids.is_empty() && remappings.is_empty() {
         return Ok(());
     }
