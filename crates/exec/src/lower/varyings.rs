@@ -19,8 +19,8 @@ use spirvkit_core::grammar::{BuiltIn, ExecutionMode, ExecutionModel, ExtSet, Op}
 use spirvkit_core::{EntryPoint, Id, Inst, Scalar, Type};
 use spirvkit_reflect::{InterfaceVariable, Interpolation, Reflection};
 
-/// How many locations and built-ins a shader's inputs and outputs may take. Devices allow about 32 in each direction.
-const MAX_SLOTS: usize = 1024;
+/// How many words a shader's inputs and outputs may have in all. Devices allow about 128 in each direction.
+const MAX_WORDS: usize = 2048;
 
 /// Consecutive scalars of a variable that lie in one slot.
 #[derive(Clone, Copy)]
@@ -40,6 +40,8 @@ pub(super) struct Varyings {
     outputs: Vec<Id>,
     /// The words of each slot.
     slots: HashMap<Slot, u32>,
+    /// The words of all pieces together.
+    words: usize,
     /// The slots that have a resource, by which a slice can be bound to them.
     declared: HashSet<Slot>,
     /// The copies of input variables that hold another part than the one that they declare.
@@ -112,8 +114,9 @@ impl<'m> Lowering<'m> {
             let (first_scalar, scalars) = (first_scalar as usize, scalars as usize);
             let piece = Piece { slot, first_word: words.start, first_scalar, scalars, interpolation };
             self.varyings.pieces.entry(it.variable).or_default().push(piece);
-            if self.varyings.slots.len() > MAX_SLOTS {
-                let message = format!("the inputs and outputs take more than {MAX_SLOTS} locations");
+            self.varyings.words += words.len();
+            if self.varyings.words > MAX_WORDS {
+                let message = format!("the inputs and outputs have more than {MAX_WORDS} components");
                 return Err(self.refusal(&crate::rules::SIZE_LIMIT, message));
             }
         }

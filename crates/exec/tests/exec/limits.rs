@@ -144,7 +144,7 @@ fn an_access_counts_for_more_steps_in_more_invocations() {
 }
 
 #[test]
-fn an_absurd_number_of_locations_is_refused() {
+fn an_absurd_number_of_outputs_is_refused() {
     let text = "OpCapability Shader\nOpMemoryModel Logical GLSL450
         OpEntryPoint Fragment %main \"main\" %colours\nOpExecutionMode %main OriginUpperLeft
         OpDecorate %colours Location 0
@@ -152,5 +152,5 @@ fn an_absurd_number_of_locations_is_refused() {
         %Row = OpTypeArray %uint %length\n%to_row = OpTypePointer Output %Row\n%colours = OpVariable %to_row Output
         %main = OpFunction %void None %action\n%entry = OpLabel\nOpReturn\nOpFunctionEnd";
     let module = Module::from_words(spirvkit_text::assemble(text, &Default::default()).unwrap()).unwrap();
-    assert_breaks(module.prepare(&Options::fast()), "run.size-limit", &["1024 locations"]);
+    assert_breaks(module.prepare(&Options::fast()), "run.size-limit", &["2048 components"]);
 }
