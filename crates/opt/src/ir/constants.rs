@@ -62,8 +62,8 @@ impl Ir<'_> {
     /// Drops the globals that are marked as [removed](Flags::REMOVED).
     pub(crate) fn forget_removed_globals(&mut self) {
         let nodes = &self.nodes;
-        self.globals.retain(|global| !nodes[global.index()].flags.has(Flags::REMOVED));
-        self.pool.retain(|global| !nodes[global.index()].flags.has(Flags::REMOVED));
+        self.globals.retain(|global| !nodes[global.index()].flags.contains(Flags::REMOVED));
+        self.pool.retain(|global| !nodes[global.index()].flags.contains(Flags::REMOVED));
     }
 
     pub(crate) fn undef(&mut self, ty: Value) -> Value {

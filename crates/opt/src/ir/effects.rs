@@ -163,7 +163,7 @@ impl Ir<'_> {
             Op::UDiv | Op::UMod => last_constant().is_some_and(|divisor| divisor != 0),
             Op::SDiv | Op::SRem | Op::SMod => last_constant().is_some_and(|divisor| divisor != 0 && divisor >> (width().max(1) - 1) == 0),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => false,
-            op if as_glsl(op).is_some() || (Op::VectorShuffle..=Op::Transpose).contains(&op) => !self.type_of(inst).holds.has(Holds::HANDLE),
+            op if as_glsl(op).is_some() || (Op::VectorShuffle..=Op::Transpose).contains(&op) => !self.type_of(inst).holds.contains(Holds::HANDLE),
             op => (Op::ConvertFToU..=Op::BitCount).contains(&op) && self.type_of(inst).storage.is_none(),
         }
     }

@@ -169,7 +169,7 @@ impl<'m> Ir<'m> {
             | D::NonReadable | D::UserSemantic | D::UserTypeGOOGLE | D::Invariant => Flags::DECORATED,
             _ => Flags::DECORATED | Flags::FIXED,
         });
-        flags.fold(Flags::EMPTY, |all, flags| all | flags)
+        flags.fold(Flags::empty(), |all, flags| all | flags)
     }
 
     /// Puts `value` among the globals, in a function or in a block, or takes it as the location of what follows.
@@ -235,7 +235,7 @@ impl<'m> Ir<'m> {
             }
             class => matches!(class, Class::Constant | Class::Undef),
         };
-        if is_shared && !node.flags.has(Flags::DECORATED) {
+        if is_shared && !node.flags.contains(Flags::DECORATED) {
             let first = self.offer_to_pool(value);
             if node.class != Class::Type {
                 self.replace(value, first);

@@ -91,8 +91,8 @@ impl Ir<'_> {
         let storage = self.type_of(root).storage;
         let is_local = matches!(storage, Some(StorageClass::Function | StorageClass::Private));
         let holds = self.ty(self.pointee(root)).holds;
-        let is_volatile = holds.has(Holds::VOLATILE) || self.decorations(root).has(Decoration::Volatile);
-        let is_coherent = holds.has(Holds::COHERENT) || self.decorations(root).has(Decoration::Coherent);
+        let is_volatile = holds.contains(Holds::VOLATILE) || self.decorations(root).has(Decoration::Volatile);
+        let is_coherent = holds.contains(Holds::COHERENT) || self.decorations(root).has(Decoration::Coherent);
         match self[root].class {
             // The qualifiers of an image are about its texels, and not about its handle.
             _ if storage == Some(StorageClass::UniformConstant) => false,

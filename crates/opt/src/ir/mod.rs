@@ -38,7 +38,7 @@ pub(crate) use flow::{BlockId, Flow};
 pub(crate) use function::{Block, Function};
 pub(crate) use load::Unloadable;
 pub(crate) use memory::Space;
-pub(crate) use node::{Flags, Node, Value, as_glsl, glsl};
+pub(crate) use node::{Flags, Node, Value, When, as_glsl, glsl};
 pub(crate) use table::Table;
 pub(crate) use traits::{FastMath, Traits};
 pub(crate) use types::{Holds, TypeInfo};
@@ -229,7 +229,7 @@ impl<'m> Ir<'m> {
             return;
         }
         // Vulkan looks for `NonUniform` on the very operand of an access, so the replacement must have it too.
-        if self[old].flags.has(Flags::NON_UNIFORM) && self[new].class.is_computed() {
+        if self[old].flags.contains(Flags::NON_UNIFORM) && self[new].class.is_computed() {
             self[new].flags |= Flags::NON_UNIFORM;
         }
         self.replacements[old.index()] = new;

@@ -30,87 +30,36 @@ impl Value {
     }
 }
 
-/// Declares a set of one-bit flags.
-macro_rules! flags {
-    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $flag:ident = $bit:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        pub(crate) struct $name(u8);
-
-        impl $name {
-            pub(crate) const EMPTY: Self = Self(0);
-            $($(#[$about])* pub(crate) const $flag: Self = Self(1 << $bit);)*
-
-            /// Whether it has any of `flags`.
-            #[inline]
-            pub(crate) const fn has(self, flags: Self) -> bool {
-                self.0 & flags.0 != 0
-            }
-
-            /// Itself if `condition` holds, and else no flag.
-            #[inline]
-            pub(crate) const fn when(self, condition: bool) -> Self {
-                if condition { self } else { Self::EMPTY }
-            }
-        }
-
-        impl std::ops::BitOr for $name {
-            type Output = Self;
-
-            #[inline]
-            fn bitor(self, other: Self) -> Self {
-                Self(self.0 | other.0)
-            }
-        }
-
-        impl std::ops::BitAnd for $name {
-            type Output = Self;
-
-            #[inline]
-            fn bitand(self, other: Self) -> Self {
-                Self(self.0 & other.0)
-            }
-        }
-
-        impl std::ops::Sub for $name {
-            type Output = Self;
-
-            #[inline]
-            fn sub(self, other: Self) -> Self {
-                Self(self.0 & !other.0)
-            }
-        }
-
-        impl std::ops::BitOrAssign for $name {
-            #[inline]
-            fn bitor_assign(&mut self, other: Self) {
-                self.0 |= other.0;
-            }
-        }
-    };
+/// Builds a set of flags from conditions.
+pub(crate) trait When: bitflags::Flags {
+    /// These flags if `condition` holds, and else none.
+    fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::empty() }
+    }
 }
 
-pub(super) use flags;
+impl<F: bitflags::Flags> When for F {}
 
-flags! {
+bitflags::bitflags! {
     /// What is known of an instruction besides its operands.
-    Flags {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Flags: u8 {
         /// It is decorated `RelaxedPrecision`.
-        RELAXED = 0,
+        const RELAXED = 1 << 0;
         /// It is decorated `NoContraction`.
-        PRECISE = 1,
+        const PRECISE = 1 << 1;
         /// It is decorated `NonUniform`.
-        NON_UNIFORM = 2,
+        const NON_UNIFORM = 1 << 2;
         /// It has further decorations, which are those of its [`origin`](Node::origin).
-        DECORATED = 3,
+        const DECORATED = 1 << 3;
         /// One of those may change what it computes, as `FPRoundingMode` does, so it is not folded or rewritten.
-        FIXED = 4,
+        const FIXED = 1 << 4;
         /// It is not an instruction of the input, so it needs a new id.
-        NEW = 5,
+        const NEW = 1 << 5;
         /// It has a result, whether or not it has a type.
-        RESULT = 6,
+        const RESULT = 1 << 6;
         /// It is a global that has been removed from the module.
-        REMOVED = 7,
+        const REMOVED = 1 << 7;
     }
 }
 

@@ -1,19 +1,20 @@
 //! What a module's capabilities, modes and decorations allow a transform to assume.
 
-use super::node::flags;
+use super::When;
 use super::{Flags, Ir, Value};
 use spirvkit_core::Module;
 use spirvkit_core::grammar::{Capability, Decoration, ExecutionMode, ExtSet, FPFastMathMode, Op, Version};
 
-flags! {
+bitflags::bitflags! {
     /// The liberties that a float instruction grants.
-    FastMath {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct FastMath: u8 {
         /// Its operands and its result are neither NaN nor infinite.
-        FINITE = 0,
+        const FINITE = 1 << 0;
         /// The sign of a zero does not matter.
-        NO_SIGNED_ZERO = 1,
+        const NO_SIGNED_ZERO = 1 << 1;
         /// It may be regrouped with others that grant this too.
-        REASSOCIATE = 2,
+        const REASSOCIATE = 1 << 2;
     }
 }
 
@@ -108,22 +109,22 @@ impl Ir<'_> {
     /// The liberties that the module grants for `inst`, which has a float result.
     pub(crate) fn fast_math(&self, inst: Value) -> FastMath {
         let node = &self[inst];
-        if node.flags.has(Flags::PRECISE) {
-            return FastMath::EMPTY;
+        if node.flags.contains(Flags::PRECISE) {
+            return FastMath::empty();
         }
         if let Some(mode) = self.decorations(inst).value(Decoration::FPFastMathMode) {
             return FastMath::of(FPFastMathMode(mode));
         }
         let scalar = self[self.ty(node.ty).component].origin;
         let default = self.traits.fast_math_defaults.iter().find(|(ty, _)| *ty == scalar);
-        default.map_or(FastMath::EMPTY, |&(_, granted)| granted)
+        default.map_or(FastMath::empty(), |&(_, granted)| granted)
     }
 
     /// The decorations of the input that apply to `value`, if it has any that its flags do not show.
     #[inline]
     pub(crate) fn decorations(&self, value: Value) -> spirvkit_core::Decorations<'_> {
         let node = &self[value];
-        if node.flags.has(Flags::DECORATED) { self.module.decorations(node.origin) } else { Default::default() }
+        if node.flags.contains(Flags::DECORATED) { self.module.decorations(node.origin) } else { Default::default() }
     }
 
     /// Whether `a` and `b` compute alike as far as decorations go. `NonUniform` does not count.

@@ -1,28 +1,29 @@
 //! A summary of each type, and the types that transforms ask for.
 
-use super::node::flags;
+use super::When;
 use super::{Ir, Value};
 use spirvkit_core::arithmetic::Format;
 use spirvkit_core::grammar::{Capability, Decoration, Op, StorageClass};
 use spirvkit_core::{Contains, Scalar};
 
-flags! {
+bitflags::bitflags! {
     /// What a type is or holds at any depth, not looking through pointers.
-    Holds {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Holds: u8 {
         /// An image, a sampler or an acceleration structure.
-        HANDLE = 0,
+        const HANDLE = 1 << 0;
         /// A pointer that has no address.
-        LOGICAL_POINTER = 1,
+        const LOGICAL_POINTER = 1 << 1;
         /// A pointer into `PhysicalStorageBuffer`.
-        PHYSICAL_POINTER = 2,
+        const PHYSICAL_POINTER = 1 << 2;
         /// A narrow number that the module may only load, store and convert.
-        STORAGE_ONLY = 3,
+        const STORAGE_ONLY = 1 << 3;
         /// Something else that is not numbers of a known count: a run-time array, a cooperative matrix, a ray query.
-        OTHER = 4,
+        const OTHER = 1 << 4;
         /// A member that is decorated `Volatile`.
-        VOLATILE = 5,
+        const VOLATILE = 1 << 5;
         /// A member that is decorated `Coherent`.
-        COHERENT = 6,
+        const COHERENT = 1 << 6;
     }
 }
 
@@ -66,12 +67,12 @@ impl TypeInfo {
 
     /// Whether its values are only numbers and Booleans, on which every instruction may work.
     pub(crate) fn is_plain(&self) -> bool {
-        self.holds - (Holds::VOLATILE | Holds::COHERENT) == Holds::EMPTY
+        self.holds - (Holds::VOLATILE | Holds::COHERENT) == Holds::empty()
     }
 
     /// Whether it is or holds what HLSL front ends keep in variables, and Vulkan does not allow there.
     pub(crate) fn holds_resource(&self) -> bool {
-        self.holds.has(Holds::HANDLE | Holds::LOGICAL_POINTER)
+        self.holds.intersects(Holds::HANDLE | Holds::LOGICAL_POINTER)
     }
 }
 
@@ -115,7 +116,7 @@ impl Ir<'_> {
         let info = self.ty(ty);
         let is_variable_pointer = self.traits.has_variable_pointers
             && matches!(info.storage, Some(StorageClass::StorageBuffer | StorageClass::Workgroup));
-        is_variable_pointer || !info.holds_resource() && !info.holds.has(Holds::STORAGE_ONLY)
+        is_variable_pointer || !info.holds_resource() && !info.holds.contains(Holds::STORAGE_ONLY)
     }
 
     pub(crate) fn pointer_type(&mut self, storage: StorageClass, pointee: Value) -> Value {

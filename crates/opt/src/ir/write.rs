@@ -72,7 +72,7 @@ impl Ir<'_> {
 impl Writer<'_> {
     fn id(&mut self, value: Value) -> u32 {
         let node = &self.ir[value];
-        if !node.flags.has(Flags::NEW) {
+        if !node.flags.contains(Flags::NEW) {
             return node.origin.0;
         }
         if self.new_ids[value.index()] == 0 {
@@ -128,7 +128,7 @@ impl Writer<'_> {
     }
 
     fn define(&mut self, value: Value, how: Written) -> Option<u32> {
-        let result = self.ir[value].flags.has(Flags::RESULT).then(|| self.id(value));
+        let result = self.ir[value].flags.contains(Flags::RESULT).then(|| self.id(value));
         self.written[value.index()] = how;
         self.instruction(value, result);
         result
@@ -142,7 +142,7 @@ impl Writer<'_> {
     fn local(&mut self, value: Value) {
         let ir = self.ir;
         let Some(id) = self.define(value, Written::Local) else { return };
-        for (_, decoration) in FLAGGED.iter().filter(|(flag, _)| ir[value].flags.has(*flag)) {
+        for (_, decoration) in FLAGGED.iter().filter(|(flag, _)| ir[value].flags.contains(*flag)) {
             self.annotations.extend([3 << 16 | Op::Decorate.0, id, decoration.0]);
         }
         for decorated in ir.decorations(value).into_iter().filter(|it| FLAGGED.iter().all(|(_, kind)| *kind != it.kind))

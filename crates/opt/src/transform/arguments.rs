@@ -77,8 +77,10 @@ fn fates(ir: &Ir<'_>, function: &Function, may_alias: bool) -> Vec<Fate> {
                 || ir.is_chain(inst) && ir.has_constant_indices(inst);
             let pointee = ir.ty(ir.pointee(parameter));
             let is_small = pointee.op != Op::Nop && pointee.is_plain() && pointee.count <= MOST_PARTS;
-            let by_value =
-                is_read && is_local_pointer(ir, parameter) && is_small && !ir[parameter].flags.has(Flags::DECORATED);
+            let by_value = is_read
+                && is_local_pointer(ir, parameter)
+                && is_small
+                && !ir[parameter].flags.contains(Flags::DECORATED);
             writes_parameter |= !is_read && is_local_pointer(ir, parameter);
             fates[position] = fates[position].max(if by_value { Fate::ByValue } else { Fate::Kept });
         }
@@ -102,13 +104,13 @@ fn change_signature(ir: &mut Ir<'_>, function: &mut Function, fates: &[Fate]) {
                 stores.push(ir.derive(parameter, Op::Store, Value::NONE, &[parameter, value], &[]));
             }
             ir.rewrite(parameter, Op::Variable, &[], &[StorageClass::Function.0]);
-            ir[parameter].flags = ir[parameter].flags - Flags::DECORATED;
+            ir[parameter].flags.remove(Flags::DECORATED);
             function.variables.push(parameter);
         } else {
             ir[parameter].flags |= Flags::REMOVED;
         }
     }
-    let names_removed = |inst: Value| ir.args(inst).iter().any(|&arg| ir[arg].flags.has(Flags::REMOVED));
+    let names_removed = |inst: Value| ir.args(inst).iter().any(|&arg| ir[arg].flags.contains(Flags::REMOVED));
     function.blocks.iter_mut().for_each(|block| block.body.retain(|&inst| !names_removed(inst)));
     function.blocks[0].body.splice(..0, stores);
     let types: Values =

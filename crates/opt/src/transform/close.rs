@@ -57,7 +57,8 @@ impl Closer<'_, '_> {
     fn uses_unclosable(&self, position: BlockId, block: &Block) -> bool {
         let is_unclosable = |&arg: &Value| {
             self.exit_before(arg, position).is_some()
-                && (self.ir.type_of(arg).holds.has(Holds::STORAGE_ONLY) || self.ir[arg].flags.has(Flags::FIXED))
+                && (self.ir.type_of(arg).holds.contains(Holds::STORAGE_ONLY)
+                    || self.ir[arg].flags.contains(Flags::FIXED))
         };
         block.code(self.ir).chain([block.terminator]).any(|inst| self.ir.args(inst).iter().any(is_unclosable))
     }
@@ -109,7 +110,7 @@ impl Closer<'_, '_> {
 
     fn new_exit_phi(&mut self, value: Value, exit: BlockId) -> Value {
         let phi = self.ir.derive(value, Op::Phi, self.ir[value].ty, &[], &[]);
-        self.ir[phi].flags = self.ir[phi].flags - Flags::PRECISE;
+        self.ir[phi].flags.remove(Flags::PRECISE);
         let pair = |&source: &BlockId| {
             let brings_value = source < exit && self.flow.is_reachable(source);
             [if brings_value { value } else { phi }, self.labels[source as usize]]

@@ -44,7 +44,7 @@ pub(crate) fn propagate_copies(cx: &mut Context<'_>) -> bool {
         let (store, block) = store.unzip();
         let is_there = |&&(holder, since): &&(Value, Option<BlockId>)| {
             ir[holder].ty == ir[variable].ty
-                && ir[holder].flags.has(Flags::RELAXED) == ir[variable].flags.has(Flags::RELAXED)
+                && ir[holder].flags.contains(Flags::RELAXED) == ir[variable].flags.contains(Flags::RELAXED)
                 && since.is_none_or(|since| block.is_some_and(|block| since != block && flow.dominates(since, block)))
         };
         if let Some(&(holder, _)) = holders.get(&contents).filter(is_there) {
@@ -84,8 +84,9 @@ fn find_uses(ir: &Ir<'_>, function: &Function, flow: &Flow, owners: &mut Table<u
     let mut all = vec![Uses::default(); function.variables.len()];
     for (index, &variable) in function.variables.iter().enumerate() {
         owners.set(variable, index as u32);
-        all[index].is_spoilt =
-            ir.op(variable) != Op::Variable || ir[variable].flags.has(Flags::FIXED) || ir.is_synchronised(variable);
+        all[index].is_spoilt = ir.op(variable) != Op::Variable
+            || ir[variable].flags.contains(Flags::FIXED)
+            || ir.is_synchronised(variable);
     }
     for (position, block) in flow.blocks().zip(&function.blocks) {
         for inst in block.code(ir).chain([block.terminator]) {

@@ -115,7 +115,7 @@ impl Marker<'_> {
         if std::mem::replace(&mut self.last_location, node.location) != node.location {
             ir.position(node.location).instructions().into_iter().for_each(|it| self.mark_stated(it));
         }
-        if node.flags.has(Flags::DECORATED) || node.class == Class::Type {
+        if node.flags.contains(Flags::DECORATED) || node.class == Class::Type {
             for decorated in ir.module.decorations_with_members(node.origin) {
                 let decoration = ir.module.inst(decorated.inst);
                 if matches!(decoration.op(), Op::DecorateId | Op::MemberDecorateIdEXT) {
@@ -172,7 +172,7 @@ impl AlwaysRunning {
 
 fn is_root(ir: &Ir<'_>, global: Value, sweep: Sweep, always_running: &AlwaysRunning) -> bool {
     let (op, node) = (ir.op(global), &ir[global]);
-    if op == Op::TypeForwardPointer || node.flags.has(Flags::NEW) {
+    if op == Op::TypeForwardPointer || node.flags.contains(Flags::NEW) {
         return false;
     }
     let has = |kind| ir.decorations(global).has(kind);
@@ -235,7 +235,7 @@ pub(crate) fn unread_variables(ir: &Ir<'_>) -> HashSet<Value> {
         ir[global].class == Class::Variable
             && (storage == Some(StorageClass::Private)
                 || storage == Some(StorageClass::Workgroup) && !ir.traits.workgroups_alias)
-            && !ir[global].flags.has(Flags::FIXED)
+            && !ir[global].flags.contains(Flags::FIXED)
     };
     let mut unread: HashSet<Value> = ir.globals.iter().copied().filter(is_hidden).collect();
     if unread.is_empty() {

@@ -6,7 +6,7 @@
 use super::calls::{CallGraph, for_each_named_function};
 use super::returns::merge_returns;
 use super::{Context, MOST_DEPTH, tidy};
-use crate::ir::{Block, Flags, Flow, Function, Ir, Table, Value, Values};
+use crate::ir::{Block, Flags, Flow, Function, Ir, Table, Value, Values, When};
 use spirvkit_core::grammar::Op;
 
 /// The calls of a module, and which of them are to be inlined.

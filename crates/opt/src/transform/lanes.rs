@@ -51,7 +51,7 @@ impl Lane {
 /// Where component `index` of `vector` comes from.
 pub(super) fn lane_of(ir: &mut Ir<'_>, mut vector: Value, mut index: u32) -> Lane {
     for _ in 0..MOST_STEPS {
-        if ir[vector].flags.has(Flags::FIXED) && ir[vector].class.is_computed() {
+        if ir[vector].flags.contains(Flags::FIXED) && ir[vector].class.is_computed() {
             break;
         }
         if has_opaque_vector(ir, vector) {

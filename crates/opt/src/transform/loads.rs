@@ -27,7 +27,7 @@ fn is_plain_read(ir: &Ir<'_>, inst: Value) -> bool {
         && ir.literals(inst).is_empty()
         && ir.space(pointer) == Space::ReadOnly
         && !ir.has_effect(inst)
-        && !ir.type_of(inst).holds.has(Holds::STORAGE_ONLY)
+        && !ir.type_of(inst).holds.contains(Holds::STORAGE_ONLY)
         && ir.pointee(pointer) == ir[inst].ty
 }
 

@@ -87,7 +87,7 @@ impl Converter<'_, '_> {
     /// Makes a texel pointer take the value of a local image, so that the variable can be promoted. The simplifier
     /// turns that value back into the pointer that it came from.
     fn load_local_image(&mut self, pointer: Value) -> bool {
-        let is_local = self.ir.space(pointer) == Space::Local && !self.ir[pointer].flags.has(Flags::FIXED);
+        let is_local = self.ir.space(pointer) == Space::Local && !self.ir[pointer].flags.contains(Flags::FIXED);
         if is_local {
             self.ir.args_mut(self.source)[0] = self.emit(Op::Load, self.ir.pointee(pointer), &[pointer], &[]);
         }

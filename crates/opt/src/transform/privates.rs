@@ -61,7 +61,9 @@ pub(crate) fn localise_privates(cx: &mut Context<'_>, privates: &Privates) -> bo
         }
     });
     used.retain(|&variable| {
-        is_passed_on.at(variable) == 0 && !privates.shared.contains(&variable) && !ir[variable].flags.has(Flags::FIXED)
+        is_passed_on.at(variable) == 0
+            && !privates.shared.contains(&variable)
+            && !ir[variable].flags.contains(Flags::FIXED)
     });
     if used.is_empty() {
         return false;

@@ -8,7 +8,7 @@
 //! An access to a part, by constant indices, becomes an `OpCompositeExtract` or an `OpCompositeInsert`.
 
 use super::Context;
-use crate::ir::{BlockId, Class, Flags, Flow, Function, Holds, Ir, Literals, Table, Value, Values};
+use crate::ir::{BlockId, Class, Flags, Flow, Function, Holds, Ir, Literals, Table, Value, Values, When};
 use smallvec::SmallVec;
 use spirvkit_core::grammar::Op;
 
@@ -65,9 +65,9 @@ fn find_candidates(ir: &Ir<'_>, function: &Function, flow: &Flow, owners: &mut T
     for &variable in &function.variables {
         owners.set(variable, candidates.len() as u32);
         let is_promotable = ir.op(variable) == Op::Variable
-            && !ir[variable].flags.has(Flags::FIXED)
+            && !ir[variable].flags.contains(Flags::FIXED)
             && !ir.is_synchronised(variable)
-            && !ir.ty(ir.pointee(variable)).holds.has(Holds::STORAGE_ONLY);
+            && !ir.ty(ir.pointee(variable)).holds.contains(Holds::STORAGE_ONLY);
         candidates.push(Candidate { variable, is_promotable, value: ir.first_arg(variable), ..Candidate::default() });
     }
     for (position, block) in flow.blocks().zip(&function.blocks) {

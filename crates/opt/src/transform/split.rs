@@ -105,8 +105,8 @@ impl Splitter<'_, '_> {
         let initialiser = ir.first_arg(variable);
         let can_split = ir.op(variable) == Op::Variable
             && ir.ty(ty).is_aggregate()
-            && !ir.ty(ty).holds.has(Holds::STORAGE_ONLY)
-            && !ir[variable].flags.has(Flags::FIXED)
+            && !ir.ty(ty).holds.contains(Holds::STORAGE_ONLY)
+            && !ir[variable].flags.contains(Flags::FIXED)
             && !ir.is_synchronised(variable)
             && (initialiser == Value::NONE || matches!(ir[initialiser].class, Class::Constant | Class::Undef));
         if can_split {

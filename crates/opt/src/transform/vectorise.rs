@@ -69,7 +69,7 @@ impl Packer<'_, '_> {
         for &outer in &block.body {
             let inner = self.ir.first_arg(outer);
             let is_extraction =
-                |inst| self.ir.op(inst) == Op::CompositeExtract && !self.ir[inst].flags.has(Flags::FIXED);
+                |inst| self.ir.op(inst) == Op::CompositeExtract && !self.ir[inst].flags.contains(Flags::FIXED);
             if is_extraction(outer)
                 && is_extraction(inner)
                 && self.uses.at(inner) == 1
@@ -156,7 +156,7 @@ impl Packer<'_, '_> {
                 && (standing.first_use > last || !users.is_empty() && self.has_one_user(members, users, lane))
         };
         let can_pack = ir[first].class == Class::Pure
-            && !ir[first].flags.has(Flags::FIXED)
+            && !ir[first].flags.contains(Flags::FIXED)
             && ir.is_componentwise(first)
             && types(first).all(|ty| ir.ty(ty).is_scalar() && ir.ty(ty).format.is_some())
             && members.iter().enumerate().all(is_alike)
@@ -266,7 +266,7 @@ fn emit(ir: &mut Ir<'_>, pack: &Pack, body: &mut Vec<Value>) {
     body.push(vector);
     for (index, &member) in (0..).zip(&pack.members) {
         ir.rewrite(member, Op::CompositeExtract, &[vector], &[index]);
-        ir[member].flags = ir[member].flags - (Flags::PRECISE | Flags::DECORATED);
+        ir[member].flags.remove(Flags::PRECISE | Flags::DECORATED);
         body.push(member);
     }
 }

@@ -112,22 +112,22 @@ impl Matcher<'_> {
     /// Whether the root may take over the work of `inner`.
     fn can_absorb(&self, inner: Value) -> bool {
         let ir = self.ir;
-        let loses_precision = ir[self.root].flags.has(Flags::RELAXED) && !ir[inner].flags.has(Flags::RELAXED);
-        let loses_decorations = ir[inner].flags.has(Flags::DECORATED)
+        let loses_precision = ir[self.root].flags.contains(Flags::RELAXED) && !ir[inner].flags.contains(Flags::RELAXED);
+        let loses_decorations = ir[inner].flags.contains(Flags::DECORATED)
             && !matches!(ir.type_of(inner).format, Some(Format::Int(_)))
             && !ir.has_same_decorations(inner, self.root);
-        !ir[inner].flags.has(Flags::FIXED)
+        !ir[inner].flags.contains(Flags::FIXED)
             && !loses_precision
             && !loses_decorations
             && self.allows(inner)
-            && (!ir[inner].flags.has(Flags::PRECISE) || ir[self.root].flags.has(Flags::PRECISE))
+            && (!ir[inner].flags.contains(Flags::PRECISE) || ir[self.root].flags.contains(Flags::PRECISE))
     }
 
     /// Whether the guard allows `part` to be a part of the pattern.
     fn allows(&self, part: Value) -> bool {
         match self.guard {
-            Guard::NotPrecise => !self.ir[part].flags.has(Flags::PRECISE),
-            Guard::Grants(liberties) => liberties.iter().all(|&liberty| self.ir.fast_math(part).has(liberty)),
+            Guard::NotPrecise => !self.ir[part].flags.contains(Flags::PRECISE),
+            Guard::Grants(liberties) => liberties.iter().all(|&liberty| self.ir.fast_math(part).contains(liberty)),
             _ => true,
         }
     }
@@ -183,7 +183,7 @@ impl Simplifier<'_, '_> {
         let args: Values = patterns.iter().map(|pattern| self.build(inst, pattern, &holes)).collect::<Option<_>>()?;
         if matches!(format, Some(Format::Int(_))) {
             // A promise not to wrap was about the old operands.
-            self.ir[inst].flags = self.ir[inst].flags - Flags::DECORATED;
+            self.ir[inst].flags.remove(Flags::DECORATED);
         }
         self.change(inst, op, &args, &[])
     }
@@ -212,7 +212,7 @@ impl Simplifier<'_, '_> {
         if !matches!(to.format, Some(Format::Int(_))) || from.format != to.format || from.count != to.count {
             return None;
         }
-        self.ir[inst].flags = self.ir[inst].flags - Flags::DECORATED;
+        self.ir[inst].flags.remove(Flags::DECORATED);
         self.change(inst, Op::Bitcast, &[value], &[])
     }
 }

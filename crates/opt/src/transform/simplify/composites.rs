@@ -13,7 +13,7 @@ const MOST_PARTS: u32 = 16;
 
 /// Whether instructions on composites may be made for values of type `ty`.
 fn is_open(ir: &Ir<'_>, ty: Value) -> bool {
-    ir.ty(ty).count > 0 && !ir.ty(ty).holds.has(Holds::STORAGE_ONLY)
+    ir.ty(ty).count > 0 && !ir.ty(ty).holds.contains(Holds::STORAGE_ONLY)
 }
 
 impl Simplifier<'_, '_> {
@@ -40,7 +40,7 @@ impl Simplifier<'_, '_> {
     fn step_back(&mut self, composite: &mut Value, path: &mut Literals, ty: Value) -> bool {
         let ir = &mut *self.ir;
         if !is_open(ir, ir[*composite].ty)
-            || ir[*composite].flags.has(Flags::FIXED) && ir[*composite].class.is_computed()
+            || ir[*composite].flags.contains(Flags::FIXED) && ir[*composite].class.is_computed()
         {
             return false;
         }

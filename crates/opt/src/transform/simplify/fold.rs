@@ -38,7 +38,7 @@ pub(crate) fn fold_scalar(ir: &Ir<'_>, inst: Value, mut bits_of: impl FnMut(Valu
 /// Whether `inst` computes a scalar from scalars alone.
 pub(crate) fn is_scalar_operation(ir: &Ir<'_>, inst: Value) -> bool {
     ir[inst].class == Class::Pure
-        && !ir[inst].flags.has(Flags::FIXED)
+        && !ir[inst].flags.contains(Flags::FIXED)
         && !ir.args(inst).is_empty()
         && ir.args(inst).iter().chain([&inst]).all(|&value| ir.type_of(value).is_scalar())
 }

@@ -137,7 +137,7 @@ impl Simplifier<'_, '_> {
         let (stored_base, stored_indices) = ir.base_and_indices(target);
         let (base, indices) = ir.base_and_indices(ir.first_arg(load));
         let deeper = indices.strip_prefix(stored_indices).filter(|_| base == stored_base)?;
-        if ir[object].flags.has(Flags::FIXED) || ir.type_of(object).holds.has(Holds::STORAGE_ONLY) {
+        if ir[object].flags.contains(Flags::FIXED) || ir.type_of(object).holds.contains(Holds::STORAGE_ONLY) {
             return None;
         }
         let path: Literals = deeper.iter().map(|&index| ir.index_value(index)).collect::<Option<_>>()?;

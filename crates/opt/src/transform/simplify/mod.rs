@@ -252,7 +252,7 @@ impl Simplifier<'_, '_> {
     fn rewrite(&mut self, inst: Value) -> Option<Rewrite> {
         let node = &self.ir[inst];
         if !matches!(node.class, Class::Pure | Class::Convergent)
-            || node.flags.has(Flags::FIXED)
+            || node.flags.contains(Flags::FIXED)
             || self.nesting > MOST_REWRITES
         {
             return None;

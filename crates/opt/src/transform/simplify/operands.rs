@@ -49,7 +49,7 @@ impl Simplifier<'_, '_> {
             _ => return self.skip_casts(chain),
         };
         let args: Values = ir.args(base).iter().chain(indices).copied().collect();
-        if ir[base].flags.has(Flags::DECORATED) || args.len() > MOST_INDICES {
+        if ir[base].flags.contains(Flags::DECORATED) || args.len() > MOST_INDICES {
             return None;
         }
         let non_uniformity = ir[base].flags & Flags::NON_UNIFORM;
@@ -60,18 +60,22 @@ impl Simplifier<'_, '_> {
     /// Whether `value` is an `OpBitcast` that only changes the signedness of integers.
     fn changes_sign_only(&self, value: Value) -> bool {
         let ir = &*self.ir;
-        if ir.op(value) != Op::Bitcast || ir[value].flags.has(Flags::RELAXED | Flags::NON_UNIFORM | Flags::DECORATED) {
+        if ir.op(value) != Op::Bitcast
+            || ir[value].flags.intersects(Flags::RELAXED | Flags::NON_UNIFORM | Flags::DECORATED)
+        {
             return false;
         }
         let source = ir.first_arg(value);
         let (from, to) = (ir.type_of(source), ir.type_of(value));
-        matches!(to.format, Some(Format::Int(_))) && from.format == to.format && !ir[source].flags.has(Flags::RELAXED)
+        matches!(to.format, Some(Format::Int(_)))
+            && from.format == to.format
+            && !ir[source].flags.contains(Flags::RELAXED)
     }
 
     /// Makes `inst`, which ignores signedness, use integers in place of their casts.
     fn skip_casts(&mut self, inst: Value) -> Option<Rewrite> {
         let position = self.ir.args(inst).iter().position(|&arg| self.changes_sign_only(arg))?;
-        if self.ir[inst].flags.has(Flags::RELAXED) {
+        if self.ir[inst].flags.contains(Flags::RELAXED) {
             return None;
         }
         self.ir.args_mut(inst)[position] = self.ir.first_arg(self.ir.args(inst)[position]);
@@ -118,7 +122,7 @@ impl Simplifier<'_, '_> {
             return Some(Rewrite::Is(source));
         }
         let is_number = |value| ir.type_of(value).format.is_some();
-        let is_ordinary = !ir[source].flags.has(Flags::RELAXED | Flags::DECORATED);
+        let is_ordinary = !ir[source].flags.intersects(Flags::RELAXED | Flags::DECORATED);
         let inner = ir.first_arg(source);
         if ir.op(source) == Op::Bitcast && is_ordinary && is_number(cast) && is_number(source) && is_number(inner) {
             return self.change(cast, Op::Bitcast, &[inner], &[]);

@@ -94,7 +94,7 @@ impl Demoter<'_, '_> {
                     .unwrap_or_else(|| new_variable(self.ir, &mut self.additions, self.ir[arg].ty));
                 self.variables.set(arg, variable);
                 let load = self.ir.derive(arg, Op::Load, self.ir[arg].ty, &[variable], &[]);
-                self.ir[load].flags = self.ir[load].flags - Flags::PRECISE;
+                self.ir[load].flags.remove(Flags::PRECISE);
                 load
             };
             body.push(stand_in);
