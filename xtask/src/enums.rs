@@ -28,7 +28,7 @@ pub(crate) fn core(grammar: &Grammar) -> Result<String> {
 pub(crate) fn extended(grammar: &Grammar) -> Result<String> {
     let mut out = String::new();
     for set in &grammar.sets {
-        writeln!(out, "/// The `{}` instruction set.\npub mod {} {{", set.import.trim_end_matches('.'), set.module)?;
+        writeln!(out, "/// The `{}` instruction set.\npub mod {} {{", set.name(), set.module)?;
         writeln!(out, "use crate::entry::Table;\n")?;
         let table = format!("Table::of_set(crate::ExtSet::{})", set.variant);
         values(&mut out, "value_enum", "An instruction of this set.", "Op", &table, &set.instructions)?;

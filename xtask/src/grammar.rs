@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-/// What an extended set's grammar file does not say: its stem, our type and module names, and its import name.
-/// An import name that ends in a dot is followed by any version.
+/// What an extended set's grammar file does not say. The columns are the file's stem, the set's variant of `ExtSet`,
+/// its module and its import name. An import name that ends in a dot is followed by any version.
 const SETS: &[(&str, &str, &str, &str)] = &[
     ("glsl.std.450", "Glsl", "glsl", "GLSL.std.450"),
     ("opencl.std.100", "OpenCl", "opencl", "OpenCL.std"),
@@ -65,6 +65,13 @@ pub(crate) struct Set {
     pub kinds: Vec<Kind>,
 }
 
+impl Set {
+    /// Its import name, without the dot that a version follows.
+    pub(crate) fn name(&self) -> &'static str {
+        self.import.trim_end_matches('.')
+    }
+}
+
 /// An instruction or an enumerant.
 #[derive(Deserialize, Default)]
 #[serde(default, rename_all = "camelCase")]
@@ -94,7 +101,13 @@ pub(crate) struct Operand {
     pub quantifier: Quantifier,
 }
 
-/// How often an operand appears. The variants are named as those of the grammar crate's.
+impl Operand {
+    pub(crate) fn is_result_or_its_type(&self) -> bool {
+        matches!(self.kind.as_str(), "IdResult" | "IdResultType")
+    }
+}
+
+/// How often an operand appears. The generated tables spell these variants as they are spelled here.
 #[derive(Deserialize, Debug, Default, Clone, Copy, PartialEq)]
 pub(crate) enum Quantifier {
     #[default]
@@ -115,6 +128,13 @@ pub(crate) struct Kind {
     pub category: Category,
     #[serde(default)]
     pub enumerants: Vec<Entry>,
+}
+
+impl Kind {
+    /// Whether any of its enumerants has parameters.
+    pub(crate) fn has_parameters(&self) -> bool {
+        self.enumerants.iter().any(|enumerant| !enumerant.operands.is_empty())
+    }
 }
 
 #[derive(Deserialize, Debug, Clone, Copy, PartialEq)]
@@ -187,9 +207,8 @@ impl Grammar {
         for enumerant in self.all_kinds().flat_map(|kind| &kind.enumerants) {
             for parameter in &enumerant.operands {
                 let kind = self.kind(&parameter.kind)?;
-                let flat =
-                    kind.category != Category::Composite && kind.enumerants.iter().all(|e| e.operands.is_empty());
-                ensure!(flat, "a parameter of {} has parameters of its own, which is not supported", enumerant.name);
+                let is_flat = kind.category != Category::Composite && !kind.has_parameters();
+                ensure!(is_flat, "a parameter of {} has parameters of its own, which is not supported", enumerant.name);
             }
         }
         Ok(())
@@ -227,7 +246,7 @@ fn refuse_unknown_sets(folder: &Path) -> Result<()> {
     for file in fs::read_dir(folder)? {
         let name = file?.file_name().to_string_lossy().into_owned();
         let stem = name.strip_prefix("extinst.").and_then(|rest| rest.strip_suffix(".grammar.json"));
-        if stem.is_some_and(|stem| !SUPERSEDED.contains(&stem) && SETS.iter().all(|set| set.0 != stem)) {
+        if stem.is_some_and(|stem| !SUPERSEDED.contains(&stem) && SETS.iter().all(|&(known, ..)| known != stem)) {
             bail!("{name} does not state its import name: add a row to SETS in {}", file!());
         }
     }

@@ -4,6 +4,7 @@ mod builder;
 mod enums;
 mod grammar;
 mod install_c;
+mod positions;
 mod tables;
 mod view;
 mod vulkan;
@@ -42,6 +43,7 @@ const OUTPUTS: &[Output] = &[
     ("crates/build/tests/builder/read_back/generated.rs", builder::read_back::calls),
     ("crates/grammar/src/generated/enums.rs", enums::core),
     ("crates/grammar/src/generated/ext.rs", enums::extended),
+    ("crates/grammar/src/generated/positions.rs", positions::positions),
     ("crates/grammar/src/generated/tables.rs", tables::tables),
     ("crates/graph/src/generated/view.rs", view::view),
 ];

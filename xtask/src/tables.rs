@@ -17,6 +17,7 @@ struct Pool {
 }
 
 impl Pool {
+    /// The expression for the span of `line`, which holds `length` items. The line is added if it is new.
     fn span(&mut self, line: String, length: usize) -> String {
         if length == 0 {
             return "s(0, 0)".to_owned();
@@ -89,7 +90,8 @@ pub(crate) fn tables(grammar: &Grammar) -> Result<String> {
         .collect();
 
     let mut pools = Pools::default();
-    let (mut rows, mut starts) = (String::new(), vec![0]);
+    let mut rows = String::new();
+    let mut starts = vec![0];
     for (table, entries) in tables.iter().enumerate() {
         for entry in *entries {
             writeln!(rows, "    {}, // {}", pools.row(table, entry)?, entry.name)?;

@@ -1,8 +1,7 @@
-//! Writes the graph's typed view of each instruction, and which instructions only compute a value.
+//! Writes the graph's typed view of each instruction.
 
-use crate::builder::operands::has_parameters;
 use crate::builder::signature::{self, Parameter};
-use crate::grammar::{Entry, Grammar, Quantifier};
+use crate::grammar::{Entry, Grammar, Kind, Quantifier};
 use anyhow::Result;
 use std::fmt::Write;
 
@@ -18,7 +17,7 @@ pub(crate) fn view(grammar: &Grammar) -> Result<String> {
     let mut out = format!("{HEAD}\nenum_fields! {{\n    Op\n");
     kinds().try_for_each(|kind| writeln!(out, "    {}", kind.variant))?;
     out += "    ;\n";
-    kinds().filter(|kind| has_parameters(kind)).try_for_each(|kind| writeln!(out, "    {}", kind.variant))?;
+    kinds().filter(|kind| kind.has_parameters()).try_for_each(|kind| writeln!(out, "    {}", kind.variant))?;
     out += "}\n\nviews! {\n";
     for entry in &grammar.instructions {
         let fields = fields(grammar, entry)?.join(", ");
@@ -39,7 +38,7 @@ fn fields(grammar: &Grammar, entry: &Entry) -> Result<Vec<String>> {
             "(ValueId, LabelId)" => "(Def<'g, ValueId>, Def<'g, LabelId>)".to_owned(),
             "(TypeId, u32)" => "(Def<'g, TypeId>, u32)".to_owned(),
             id if id.ends_with("Id") => format!("Def<'g, {id}>"),
-            kind if grammar.kind(kind).is_ok_and(has_parameters) => format!("With<'g, {kind}>"),
+            kind if grammar.kind(kind).is_ok_and(Kind::has_parameters) => format!("With<'g, {kind}>"),
             _ => item,
         };
         fields.push(match quantifier {

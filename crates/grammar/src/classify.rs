@@ -70,6 +70,22 @@ impl Op {
         )
     }
 
+    /// Whether it applies a decoration group to its targets.
+    #[inline]
+    pub const fn applies_group(self) -> bool {
+        matches!(self, Self::GroupDecorate | Self::GroupMemberDecorate)
+    }
+
+    /// Whether it carries on the operands of the instruction before it.
+    #[inline]
+    pub const fn is_continuation(self) -> bool {
+        matches!(
+            self,
+            Self::SourceContinued | Self::TypeStructContinuedINTEL | Self::ConstantCompositeContinuedINTEL
+            | Self::SpecConstantCompositeContinuedINTEL
+        )
+    }
+
     /// Whether it is one of the core debug instructions.
     #[inline]
     pub const fn is_debug(self) -> bool {
@@ -118,6 +134,12 @@ impl Op {
         )
     }
 
+    /// Whether it declares its block to be the header of a selection or a loop.
+    #[inline]
+    pub const fn is_merge(self) -> bool {
+        matches!(self, Self::SelectionMerge | Self::LoopMerge)
+    }
+
     /// Whether it ends a block by going to another.
     #[inline]
     pub const fn is_branch(self) -> bool {
@@ -163,6 +185,11 @@ impl ExtSet {
         })
     }
 
+    /// What messages call it: its import name, without the dot that a version follows.
+    pub fn name(self) -> &'static str {
+        self.import_name().trim_end_matches('.')
+    }
+
     /// Whether its instructions can be removed without changing what a module does.
     #[inline]
     pub fn is_non_semantic(self) -> bool {
@@ -188,6 +215,11 @@ impl ext::shader_debug_info::Op {
             | Self::DebugNoLine | Self::DebugFunctionDefinition
         )
     }
+}
+
+impl ext::glsl::Op {
+    /// The instructions that store through a pointer operand. The others that take a pointer take one to an input.
+    pub const STORING: [Self; 2] = [Self::Modf, Self::Frexp];
 }
 
 impl crate::Decoration {

@@ -1,3 +1,5 @@
+//! Walks the operands that the grammar gives an instruction, including those that earlier operands call for.
+
 use crate::entry::span;
 use crate::operand::operand;
 use crate::{Entry, ExtSet, OperandKind, OperandSpec, Quantifier, Table};
@@ -26,6 +28,7 @@ const ONE_LITERAL: &[OperandSpec] = &[unnamed(OperandKind::LiteralInteger, Quant
 /// ```
 #[derive(Clone, Debug)]
 pub struct OperandCursor {
+    /// The instruction's own operands that are still to come.
     operands: &'static [OperandSpec],
     /// The parameters that come before the rest of `operands`.
     parameters: &'static [OperandSpec],
@@ -70,9 +73,13 @@ impl OperandCursor {
     /// Expects the operands of the instruction that an `OpSpecConstantOp` names, after its result.
     #[inline]
     pub fn enter_spec_constant_op(&mut self, instruction: &Entry) {
-        self.operands = instruction.operands().get(2..).unwrap_or_default();
+        self.operands = match instruction.operands() {
+            [_result_type, _result, operands @ ..] => operands,
+            _ => &[],
+        };
     }
 
+    /// The first operand of `list`. It is removed from the list unless it repeats.
     #[inline]
     fn take(list: &mut &'static [OperandSpec]) -> Option<OperandSpec> {
         let (first, rest) = list.split_first()?;

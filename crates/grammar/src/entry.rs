@@ -4,7 +4,7 @@ use crate::generated::tables::{ALIASES, CAPABILITIES, ENTRIES, EXTENSIONS, GENER
 use crate::{Capability, ExtSet, Extension, OperandKind, OperandSpec, Version, lookup};
 use std::fmt;
 
-/// A part of one of the generated pools.
+/// A part of one of the generated pools. Unlike a slice, it needs no relocation when a program starts.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
     start: u32,
@@ -200,10 +200,15 @@ impl Table {
         Self(Self::FIRST_KIND + kind as u8)
     }
 
+    /// The position of its first entry in [`Entry::all`].
+    const fn start(self) -> u16 {
+        TABLE_STARTS[self.0 as usize]
+    }
+
     /// Its entries, in the order of their values.
     pub const fn entries(self) -> &'static [Entry] {
-        let (start, end) = (TABLE_STARTS[self.0 as usize], TABLE_STARTS[self.0 as usize + 1]);
-        span(start as u32, end - start).of(&ENTRIES)
+        let next_table = Self(self.0 + 1);
+        span(self.start() as u32, next_table.start() - self.start()).of(&ENTRIES)
     }
 
     /// The position of the entry with this value.

@@ -26,12 +26,14 @@ mod lookup;
 mod operand;
 mod sets;
 mod version;
+pub mod word;
 
 #[rustfmt::skip]
 mod generated {
     pub(crate) mod enums;
     /// The extended instruction sets, a module each.
     pub mod ext;
+    pub(crate) mod positions;
     pub(crate) mod tables;
 }
 

@@ -1,12 +1,19 @@
-//! Open-addressed hash tables over every entry, filled at compile time.
+//! Finds an entry by its value or its name, in tables that are filled at compile time.
+//!
+//! A small value indexes an array. Larger values and all names go through hash tables with linear probing and
+//! Fibonacci hashing. Each slot holds the position of an entry in `ENTRIES`.
 
 use crate::entry::{Entry, EntryId, Span, Table};
 use crate::generated::tables::{ENTRIES, ENTRY_COUNT, TABLE_STARTS};
 
 /// Sparse enough that most look-ups touch one slot.
 const SLOTS: usize = (ENTRY_COUNT * 3).next_power_of_two();
+/// The values below this are in [`BY_SMALL_VALUE`], and the others in [`BY_VALUE`].
 const SMALL: usize = 96;
+/// A free slot. It is past the last entry, so the bounds check on `ENTRIES` also ends a search.
 const EMPTY: u16 = u16::MAX;
+const _: () = assert!(ENTRY_COUNT <= EMPTY as usize);
+/// 2⁶⁴ divided by the golden ratio.
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 static BY_VALUE: [u16; SLOTS] = {

@@ -1,3 +1,5 @@
+//! How the grammar describes an operand.
+
 use crate::OperandKind;
 use crate::entry::Span;
 

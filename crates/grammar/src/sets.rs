@@ -92,12 +92,15 @@ impl EntrySet {
     #[inline]
     pub fn conditional(&self) -> Self {
         static CONDITIONAL: EntrySet = {
-            let (mut set, mut index) = (EntrySet([0; ENTRY_COUNT.div_ceil(64)]), 0);
+            let mut set = EntrySet([0; ENTRY_COUNT.div_ceil(64)]);
+            let mut index = 0;
             while index < ENTRY_COUNT {
                 let entry = &Entry::all()[index];
-                let is_original =
+                let is_in_every_version =
                     matches!(entry.first_version(), Some(Version::V1_0)) && entry.last_version().is_none();
-                set.0[index / 64] |= (!(is_original && entry.capabilities().is_empty()) as u64) << (index % 64);
+                if !is_in_every_version || !entry.capabilities().is_empty() {
+                    set.0[index / 64] |= 1 << (index % 64);
+                }
                 index += 1;
             }
             set
@@ -116,6 +119,7 @@ impl CapabilitySet {
     }
 }
 
+/// The index of each set bit of `words`, in ascending order.
 #[inline]
 fn set_bits(words: &[u64]) -> impl Iterator<Item = usize> {
     let (mut next, mut bits) = (0, 0u64);

@@ -1,3 +1,5 @@
+//! Versions of SPIR-V.
+
 use std::fmt;
 
 /// A version of SPIR-V.

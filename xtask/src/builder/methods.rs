@@ -49,7 +49,9 @@ pub(crate) fn core(grammar: &Grammar) -> Result<String> {
     let mut out = String::from(CORE_HEAD);
     for entry in grammar.instructions.iter().filter(|entry| !HANDWRITTEN.contains(&entry.name.as_str())) {
         let parameters = signature::parameters(grammar, None, entry)?;
-        let (opcode, operands, is_typed) = (entry.value, signature::encoded(&parameters), signature::is_typed(entry));
+        let opcode = entry.value;
+        let operands = signature::encoded(&parameters);
+        let is_typed = signature::is_typed(entry);
         let body = match signature::result(entry) {
             Some(result) if is_typed => {
                 format!("-> {result} {{ typed::<{opcode}, _>(self, result_type, {operands}) }}")
@@ -59,8 +61,8 @@ pub(crate) fn core(grammar: &Grammar) -> Result<String> {
         };
         writeln!(out, "{}\n    {body}", head(entry, "fn", is_typed, &parameters))?;
     }
-    for Set { variant, module, import, .. } in &grammar.sets {
-        writeln!(out, "    /// The instructions of `{}`.", import.trim_end_matches('.'))?;
+    for set @ Set { variant, module, .. } in &grammar.sets {
+        writeln!(out, "    /// The instructions of `{}`.", set.name())?;
         writeln!(out, "    fn {module}(&mut self) -> ext::{variant}<'_, Self> {{ ext::{variant}(self) }}")?;
     }
     Ok(out + "}\n\nimpl<E: Emit> Instructions for E {}\n")
@@ -68,12 +70,8 @@ pub(crate) fn core(grammar: &Grammar) -> Result<String> {
 
 pub(crate) fn extended(grammar: &Grammar) -> Result<String> {
     let mut out = String::from(SETS_HEAD);
-    for set @ Set { variant, module, import, .. } in &grammar.sets {
-        writeln!(
-            out,
-            "\n/// The instructions of `{}`, from [`Instructions::{module}`].",
-            import.trim_end_matches('.')
-        )?;
+    for set @ Set { variant, module, .. } in &grammar.sets {
+        writeln!(out, "\n/// The instructions of `{}`, from [`Instructions::{module}`].", set.name())?;
         writeln!(out, "{SEE_EXAMPLE}\n#[derive(Debug)]\npub struct {variant}<'a, E>(pub(crate) &'a mut E);\n")?;
         writeln!(out, "impl<E: Emit> {variant}<'_, E> {{")?;
         for entry in &set.instructions {

@@ -21,13 +21,10 @@ pub(super) fn kinds_of(set: &Set) -> impl Iterator<Item = &Kind> {
     set.kinds.iter().filter(move |kind| operands().any(|operand| operand.kind == kind.variant))
 }
 
-pub(crate) fn has_parameters(kind: &Kind) -> bool {
-    kind.enumerants.iter().any(|enumerant| !enumerant.operands.is_empty())
-}
-
+/// Declares the builder's type for the operands of `kind`.
 pub(super) fn declare(out: &mut String, grammar: &Grammar, set: Option<&Set>, kind: &Kind) -> Result<()> {
     let Kind { name, variant, .. } = kind;
-    match (has_parameters(kind), kind.category) {
+    match (kind.has_parameters(), kind.category) {
         (true, Category::BitEnum) => mask(out, grammar, kind),
         (true, _) => choice(out, grammar, set, kind),
         (false, _) => {
@@ -37,6 +34,7 @@ pub(super) fn declare(out: &mut String, grammar: &Grammar, set: Option<&Set>, ki
     }
 }
 
+/// Declares a struct with a setter for each bit. Each parameter of each bit gets a slot in its `Flags`.
 fn mask(out: &mut String, grammar: &Grammar, kind: &Kind) -> Result<()> {
     let name = &kind.variant;
     let slots: usize = kind.enumerants.iter().map(|bit| bit.operands.len()).sum();
@@ -64,6 +62,7 @@ fn mask(out: &mut String, grammar: &Grammar, kind: &Kind) -> Result<()> {
     Ok(writeln!(out, "    #[inline] fn encode(self, out: &mut Encoder<'_>) {{ self.0.encode(out) }}\n}}\n")?)
 }
 
+/// Declares an enum whose variants hold their parameters, with its encoder.
 fn choice(out: &mut String, grammar: &Grammar, set: Option<&Set>, kind: &Kind) -> Result<()> {
     let (mut variants, mut arms) = (String::new(), String::new());
     let (mut with_ids, mut with_strings) = (Vec::new(), Vec::new());

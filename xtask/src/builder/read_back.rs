@@ -62,11 +62,15 @@ fn argument(parameter: &Parameter) -> String {
 /// Makes `kind` a `Sample`, and adds a call for each enumerant that it has a setter or a variant for.
 fn sample(out: &mut String, calls: &mut Vec<String>, grammar: &Grammar, set: Option<&Set>, kind: &Kind) -> Result<()> {
     let ty = &kind.variant;
-    if !operands::has_parameters(kind) {
+    if !kind.has_parameters() {
         return Ok(writeln!(out, "sample_enums!({ty});")?);
     }
     let is_mask = kind.category == Category::BitEnum;
-    let (mut values, mut draws, mut setters) = (Vec::new(), String::new(), String::new());
+    // An expression for each enumerant alone.
+    let mut values = Vec::new();
+    // For a mask, the statements that draw the parameters of all its bits, and the calls that set those bits.
+    let mut draws = String::new();
+    let mut setters = String::new();
     for (at, enumerant) in kind.enumerants.iter().enumerate().filter(|(_, each)| !is_mask || each.value != 0) {
         let (name, setter) = (&enumerant.name, names::snake(&enumerant.name));
         let parameters = signature::parameters(grammar, set, enumerant)?;

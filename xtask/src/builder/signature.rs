@@ -69,7 +69,7 @@ impl Parameter {
 /// The parameters of `entry`, without its result and result type.
 pub(crate) fn parameters(grammar: &Grammar, set: Option<&Set>, entry: &Entry) -> Result<Vec<Parameter>> {
     let mut parameters: Vec<Parameter> = Vec::new();
-    for operand in entry.operands.iter().filter(|operand| !operand.kind.starts_with("IdResult")) {
+    for operand in entry.operands.iter().filter(|operand| !operand.is_result_or_its_type()) {
         let mut name = name(grammar, entry, operand)?;
         if parameters.iter().any(|earlier| earlier.name == name) {
             name = format!("{name}_{}", parameters.len() + 1);
@@ -82,6 +82,7 @@ pub(crate) fn parameters(grammar: &Grammar, set: Option<&Set>, entry: &Entry) ->
     Ok(parameters)
 }
 
+/// The parameter's name. An operand that the grammar leaves unnamed is called after its kind.
 fn name(grammar: &Grammar, entry: &Entry, operand: &Operand) -> Result<String> {
     Ok(match (operand.name.as_str(), operand.kind.as_str()) {
         _ if entry.name == "OpPhi" => "incoming".to_owned(),
@@ -93,6 +94,7 @@ fn name(grammar: &Grammar, entry: &Entry, operand: &Operand) -> Result<String> {
     })
 }
 
+/// The Rust type of one occurrence of `operand`.
 fn item(set: Option<&Set>, entry: &Entry, operand: &Operand) -> String {
     match operand.kind.as_str() {
         "IdRef" => id_type(set, &entry.name, &operand.name),
@@ -108,6 +110,7 @@ fn item(set: Option<&Set>, entry: &Entry, operand: &Operand) -> String {
     .to_owned()
 }
 
+/// The type of the id operand that the instruction or enumerant `owner` calls `operand`.
 fn id_type(set: Option<&Set>, owner: &str, operand: &str) -> &'static str {
     if let Some(set) = set {
         let describes = set.import.starts_with("NonSemantic.") || set.import.contains("DebugInfo");
@@ -118,7 +121,7 @@ fn id_type(set: Option<&Set>, owner: &str, operand: &str) -> &'static str {
             _ => "ValueId",
         };
     }
-    if let Some((.., ty)) = EXCEPTIONS.iter().find(|exception| (exception.0, exception.1) == (owner, operand)) {
+    if let Some((.., ty)) = EXCEPTIONS.iter().find(|&&(of, name, _)| of == owner && name == operand) {
         return ty;
     }
     match operand {
