@@ -27,6 +27,7 @@ pub enum Content {
     Unknown,
 }
 
+/// The bytes that start each format that is given by mistake, and what to call it.
 const FOREIGN: &[(&[u8], &str)] = &[
     (b"DXBC", "a DXIL or DXBC container (give DXC the flag -spirv)"),
     (b"BC\xc0\xde", "LLVM bitcode, as in DXIL and SPIR 1.2"),
@@ -48,8 +49,10 @@ impl Content {
         if let Some((_, what)) = FOREIGN.iter().find(|(signature, _)| bytes.starts_with(signature)) {
             return Self::Foreign(what);
         }
-        let start = &bytes[..bytes.len().min(4096)];
-        if start.is_empty() || start.iter().take(Header::WORDS * 4).any(|&byte| byte < b'\t') {
+        const BYTES_EXAMINED: usize = 4096;
+        let start = &bytes[..bytes.len().min(BYTES_EXAMINED)];
+        // A damaged header still has zero bytes, and text has no control character below the tab.
+        if start.is_empty() || start.iter().take(Header::BYTES).any(|&byte| byte < b'\t') {
             return Self::Unknown;
         }
         let mut lines = start[bom_length(start)..].split(|&byte| byte == b'\n');
@@ -86,6 +89,7 @@ pub struct Header {
 impl Header {
     /// Its length in words.
     pub const WORDS: usize = 5;
+    const BYTES: usize = Self::WORDS * 4;
 
     /// Its encoding.
     pub const fn words(&self) -> [u32; Self::WORDS] {
@@ -98,14 +102,14 @@ impl Header {
         if words[0] != MAGIC {
             words.to_mut().iter_mut().for_each(|word| *word = word.swap_bytes());
         }
-        let version =
-            Version::from_word(words[1]).filter(|version| (Version::V1_0..=Version::LATEST).contains(version));
-        let version = version.ok_or_else(|| {
-            let found = Version::from_word(words[1]).map_or_else(|| format!("{:#010x}", words[1]), |v| v.to_string());
+        let [_magic, version_word, generator, bound, schema] = std::array::from_fn(|index| words[index]);
+        let stated = Version::from_word(version_word);
+        let Some(version) = stated.filter(|version| (Version::V1_0..=Version::LATEST).contains(version)) else {
+            let found = stated.map_or_else(|| format!("{version_word:#010x}"), |version| version.to_string());
             let message = format!("the header gives version {found}, but SPIR-V runs from 1.0 to {}", Version::LATEST);
-            Diagnostic::new(&rules::VERSION, None, message)
-        })?;
-        Ok(Self { version, generator: words[2], bound: words[3], schema: words[4] })
+            return Err(Box::new(Diagnostic::new(&rules::VERSION, None, message)));
+        };
+        Ok(Self { version, generator, bound, schema })
     }
 }
 
@@ -116,13 +120,14 @@ pub(crate) fn words_of(bytes: &[u8]) -> Result<Cow<'_, [u32]>, Box<Diagnostic>> 
     Ok(bytemuck::try_cast_slice(bytes).map_or_else(copy, Cow::Borrowed))
 }
 
+/// Checks that `bytes` start with the magic number, and are as many as a module can have.
 fn check_bytes(bytes: &[u8]) -> Result<(), Box<Diagnostic>> {
     let size = bytes.len();
     let (rule, message) = match Content::of(bytes) {
         Content::Binary if size > MAX_MODULE_BYTES => {
             (&rules::SIZE, format!("the module has {size} bytes, and the limit is {MAX_MODULE_BYTES}"))
         }
-        Content::Binary if size < Header::WORDS * 4 => {
+        Content::Binary if size < Header::BYTES => {
             (&rules::SIZE, format!("the module is truncated: it has {size} bytes, and the header alone needs 20"))
         }
         Content::Binary if !size.is_multiple_of(4) => {

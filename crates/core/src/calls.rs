@@ -27,15 +27,24 @@ pub struct Call {
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Reach {
+    /// By function, how a breadth-first search first came to it.
     routes: Vec<Option<Route>>,
     order: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Route {
+    /// The tag of the root that it starts at.
     tag: u32,
-    /// The caller and the position of its call, unless this is a root.
-    from: Option<(u32, u32)>,
+    /// Its last step. A root has none.
+    last_call: Option<CallSite>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct CallSite {
+    caller: u32,
+    /// The position of the `OpFunctionCall`.
+    inst: u32,
 }
 
 impl Reach {
@@ -52,8 +61,8 @@ impl Reach {
 
     /// The positions of the calls that lead to `function`, from the innermost out to the root's.
     pub fn calls_to(&self, function: usize) -> impl Iterator<Item = u32> {
-        let step = |function: usize| self.routes.get(function).copied().flatten()?.from;
-        std::iter::successors(step(function), move |&(caller, _)| step(caller as usize)).map(|(_, call)| call)
+        let call_to = |function: usize| self.routes.get(function).copied().flatten()?.last_call;
+        std::iter::successors(call_to(function), move |call| call_to(call.caller as usize)).map(|call| call.inst)
     }
 }
 
@@ -75,13 +84,17 @@ impl Module<'_> {
             }
         };
         for (tag, id) in roots {
-            visit(&mut reach, id, Route { tag: tag as u32, from: None });
+            visit(&mut reach, id, Route { tag: tag as u32, last_call: None });
         }
         let mut next = 0;
         while let Some(&caller) = reach.order.get(next) {
             let tag = reach.root(caller).unwrap_or_default() as u32;
             for call in self.calls(&self.functions[caller]) {
-                visit(&mut reach, call.callee, Route { tag, from: Some((caller as u32, call.inst)) });
+                visit(
+                    &mut reach,
+                    call.callee,
+                    Route { tag, last_call: Some(CallSite { caller: caller as u32, inst: call.inst }) },
+                );
             }
             next += 1;
         }
@@ -90,37 +103,51 @@ impl Module<'_> {
 
     /// Calls `visit` with each set of functions that call one another in a cycle, or with a lone function, callees
     /// before their callers. A summary of each function can thus be built from those of its callees in one pass.
+    ///
+    /// This is Tarjan's algorithm for strongly connected components, with an explicit stack because calls can nest
+    /// deeper than the machine's stack.
     pub fn for_each_call_group(&self, mut visit: impl FnMut(&[usize])) {
-        // Tarjan's algorithm, with explicit stacks because calls nest deeper than ours does.
         const UNSEEN: usize = 0;
         const DONE: usize = usize::MAX;
-        let mut lowest = vec![UNSEEN; self.functions.len()];
-        let (mut open, mut path) = (Vec::new(), Vec::new());
+        // The functions that have been entered and are in no group yet. A function's rank is its position here plus 1.
+        let mut ungrouped = Vec::new();
+        // Tarjan's low link: the least rank of an ungrouped function that each function is known to reach.
+        let mut low_link = vec![UNSEEN; self.functions.len()];
+        let mut path: Vec<Frame<'_>> = Vec::new();
         for root in 0..self.functions.len() {
-            let mut entering = (lowest[root] == UNSEEN).then_some(root);
+            let mut entering = (low_link[root] == UNSEEN).then_some(root);
             loop {
                 if let Some(function) = entering.take() {
-                    open.push(function);
-                    lowest[function] = open.len();
-                    path.push((function, open.len(), self.calls(&self.functions[function]).iter()));
+                    ungrouped.push(function);
+                    let rank = ungrouped.len();
+                    low_link[function] = rank;
+                    path.push(Frame { function, rank, calls_left: self.calls(&self.functions[function]).iter() });
                 }
-                let Some((function, depth, calls)) = path.last_mut() else { break };
-                let (function, depth) = (*function, *depth);
-                match calls.next().map(|call| self.function_index(call.callee)) {
-                    Some(Some(callee)) if lowest[callee] == UNSEEN => entering = Some(callee),
-                    Some(Some(callee)) => lowest[function] = lowest[function].min(lowest[callee]),
-                    Some(None) => {}
-                    None => {
-                        path.pop();
-                        if lowest[function] == depth {
-                            visit(&open[depth - 1..]);
-                            open.drain(depth - 1..).for_each(|member| lowest[member] = DONE);
-                        } else if let Some(&(caller, ..)) = path.last() {
-                            lowest[caller] = lowest[caller].min(lowest[function]);
-                        }
+                let Some(&mut Frame { function, rank, ref mut calls_left }) = path.last_mut() else { break };
+                if let Some(call) = calls_left.next() {
+                    match self.function_index(call.callee) {
+                        Some(callee) if low_link[callee] == UNSEEN => entering = Some(callee),
+                        Some(callee) => low_link[function] = low_link[function].min(low_link[callee]),
+                        None => {}
                     }
+                    continue;
+                }
+                path.pop();
+                if low_link[function] == rank {
+                    visit(&ungrouped[rank - 1..]);
+                    ungrouped.drain(rank - 1..).for_each(|member| low_link[member] = DONE);
+                } else if let Some(caller) = path.last() {
+                    low_link[caller.function] = low_link[caller.function].min(low_link[function]);
                 }
             }
         }
+        debug_assert!(ungrouped.is_empty());
     }
+}
+
+/// A function on the path of the search in [`Module::for_each_call_group`].
+struct Frame<'m> {
+    function: usize,
+    rank: usize,
+    calls_left: std::slice::Iter<'m, Call>,
 }

@@ -1,16 +1,22 @@
 //! The values of constants that need no specialisation.
 
-use crate::grammar::Op;
-use crate::{Id, Module, Scalar};
+use crate::grammar::{Op, word};
+use crate::{Id, Inst, Module, Scalar};
+
+/// The low 64 bits of the literal of an `OpConstant` or `OpSpecConstant`. `OpConstantNull` has none, which reads as zero.
+#[inline]
+pub(crate) fn literal_bits(constant: Inst<'_>) -> u64 {
+    let low = constant.word(word::Constant::VALUE);
+    let high = constant.word(word::Constant::VALUE + 1);
+    u64::from(high) << 32 | u64::from(low)
+}
 
 impl Module<'_> {
     /// The low 64 bits of `id`, if it is an `OpConstant` or `OpConstantNull` of a scalar integer type.
     #[inline]
     pub fn constant_u64(&self, id: Id) -> Option<u64> {
         let inst = self.definition(id).filter(|_| self.type_of(id).op == Op::TypeInt)?;
-        // `OpConstantNull` has no word 3 or 4, which then read as zero.
-        matches!(inst.op(), Op::Constant | Op::ConstantNull)
-            .then(|| u64::from(inst.word(4)) << 32 | u64::from(inst.word(3)))
+        matches!(inst.op(), Op::Constant | Op::ConstantNull).then(|| literal_bits(inst))
     }
 
     /// As [`constant_u64`](Self::constant_u64), but sign-extended if the type is signed.

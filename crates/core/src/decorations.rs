@@ -1,6 +1,9 @@
 //! The decorations of each id and member, with groups resolved.
+//!
+//! They are kept in one list, sorted by target, member and position. Each id knows where its run starts, and each item
+//! knows how many are left in its run, so finding an id's decorations needs no search.
 
-use crate::grammar::{Decoration, Op};
+use crate::grammar::{Decoration, Op, word};
 use crate::reader::rules;
 use crate::{Id, Inst, Module};
 
@@ -18,7 +21,7 @@ pub struct Decorated {
     pub kind: Decoration,
     /// The first word of its parameters, or zero if it has none.
     pub value: u32,
-    /// The position of the instruction that states it. For one that came through a group, that decorates the group.
+    /// The position of the instruction that states it. If it came through a group, that instruction is on the group.
     pub inst: u32,
     /// One more than the member's index, so that the id's own decorations sort first.
     slot: u32,
@@ -39,13 +42,24 @@ impl Decorated {
         inst.words_from(kind_word(inst.op()) + 1)
     }
 
-    fn key(&self) -> (u64, u32) {
+    fn sort_key(&self) -> (u64, u32) {
         (u64::from(self.target.0) << 32 | u64::from(self.slot), self.inst)
     }
 }
 
+fn decorates_member(op: Op) -> bool {
+    matches!(op, Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
+}
+
+/// The word in which `op` names its decoration. The parameters follow.
 fn kind_word(op: Op) -> usize {
-    if matches!(op, Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT) { 3 } else { 2 }
+    if decorates_member(op) { word::MemberDecorate::DECORATION } else { word::Decorate::DECORATION }
+}
+
+/// The `Decorated::slot` of a decoration on `member`, or on the id itself.
+#[inline]
+fn slot_of(member: Option<u32>) -> u32 {
+    member.map_or(0, |member| member.saturating_add(1))
 }
 
 /// Some of a module's decorations, in the order of their targets, members and instructions.
@@ -124,24 +138,25 @@ impl Module<'_> {
     /// The decorations of one member of the struct `id`.
     #[inline]
     pub fn member_decorations(&self, id: Id, member: u32) -> Decorations<'_> {
-        let (all, slot) = (self.decorations_with_members(id).0, member.saturating_add(1));
+        let all = self.decorations_with_members(id).0;
+        let slot = slot_of(Some(member));
         let rest = &all[all.partition_point(|decorated| decorated.slot < slot)..];
         Decorations(&rest[..rest.iter().take_while(|decorated| decorated.slot == slot).count()])
     }
 
     #[inline(always)]
     pub(crate) fn add_decoration(&mut self, op: Op, inst: Inst<'_>) {
-        let word = kind_word(op);
-        let is_textual = matches!(inst.op(), Op::DecorateString | Op::MemberDecorateString);
-        if is_textual && !Decoration(inst.word(word)).takes_only_strings() {
+        let kind = Decoration(inst.word(kind_word(op)));
+        // These opcodes cannot apply any other decoration, so the instruction has no effect.
+        if matches!(op, Op::DecorateString | Op::MemberDecorateString) && !kind.takes_only_strings() {
             return;
         }
         self.decorations.push(Decorated {
-            target: inst.id(1),
-            kind: Decoration(inst.word(word)),
-            value: inst.word(word + 1),
+            target: inst.id(word::Decorate::TARGET),
+            kind,
+            value: inst.word(kind_word(op) + 1),
             inst: inst.index(),
-            slot: if word == 3 { inst.word(2).saturating_add(1) } else { 0 },
+            slot: slot_of(decorates_member(op).then(|| inst.word(word::MemberDecorate::MEMBER))),
             remaining: 0,
         });
     }
@@ -155,17 +170,19 @@ impl Module<'_> {
         let mut applied = Vec::new();
         for &position in group_uses {
             let inst = self.inst(position);
-            let group = self.decorations(inst.id(1)).as_slice();
+            let group = self.decorations(inst.id(word::GroupDecorate::DECORATION_GROUP)).as_slice();
             // A group passes on only what it has been given so far.
             let group = &group[..group.partition_point(|decorated| decorated.inst < position)];
-            let targets = inst.words_from(2).chunks(if inst.op() == Op::GroupDecorate { 1 } else { 2 });
+            // `OpGroupMemberDecorate` has a member after each id.
+            let words_per_target = if inst.op() == Op::GroupDecorate { 1 } else { 2 };
+            let targets = inst.words_from(word::GroupDecorate::TARGETS).chunks(words_per_target);
             if applied.len() + group.len().saturating_mul(targets.len()) > GROUP_ALLOWANCE + self.words.len() {
                 let message = format!("decoration groups expand to more than {GROUP_ALLOWANCE} decorations");
                 self.add_fault(&rules::GROUP_EXPANSION, inst.into(), message);
                 break;
             }
             for target in targets {
-                let slot = target.get(1).map_or(0, |member| member.saturating_add(1));
+                let slot = slot_of(target.get(1).copied());
                 applied.extend(group.iter().map(|decorated| Decorated { target: Id(target[0]), slot, ..*decorated }));
             }
         }
@@ -173,8 +190,9 @@ impl Module<'_> {
         self.sort_decorations();
     }
 
+    /// Sorts the list, and then walks it backwards to count each target's run and to note where that starts.
     fn sort_decorations(&mut self) {
-        self.decorations.sort_unstable_by_key(Decorated::key);
+        self.decorations.sort_unstable_by_key(Decorated::sort_key);
         let (mut target, mut remaining) = (Id::NONE, 0);
         for (index, decorated) in self.decorations.iter_mut().enumerate().rev() {
             remaining = if decorated.target == target { remaining + 1 } else { 1 };

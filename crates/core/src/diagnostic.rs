@@ -78,7 +78,7 @@ pub struct Diagnostic {
     pub place: Option<Place>,
     /// The other places that explain it.
     pub related: Vec<Related>,
-    /// Advice for this occurrence, where there is better than the rule's own.
+    /// Advice for this occurrence. Without it, the rule's [`fix`](Rule::fix) applies.
     pub help: Option<String>,
 }
 

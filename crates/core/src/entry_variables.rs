@@ -6,7 +6,7 @@
 //! pass over the condensed edges then carries a bit for each of 64 entry points at a time.
 
 use crate::flow::{DepthFirst, Edges, Graph};
-use crate::grammar::Op;
+use crate::grammar::{Op, word};
 use crate::{EntryPoint, Id, Inst, Module};
 
 impl Module<'_> {
@@ -23,7 +23,8 @@ impl Module<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn for_each_entry_variable(&self, is_wanted: impl Fn(Id) -> bool, mut visit: impl FnMut(usize, Id)) {
-        let mut variables: Vec<Inst> = self.global_variables().filter(|variable| is_wanted(variable.id(2))).collect();
+        let mut variables: Vec<Inst> =
+            self.global_variables().filter(|variable| is_wanted(variable.id(word::RESULT))).collect();
         if variables.is_empty() {
             return;
         }
@@ -53,7 +54,7 @@ impl Module<'_> {
             for variable in &variables {
                 let mut bits = reached_by[component(variable.index())];
                 while bits != 0 {
-                    visit(first_entry + bits.trailing_zeros() as usize, variable.id(2));
+                    visit(first_entry + bits.trailing_zeros() as usize, variable.id(word::RESULT));
                     bits &= bits - 1;
                 }
             }

@@ -1,6 +1,6 @@
 //! Entry points, functions and blocks.
 
-use crate::grammar::{ExecutionMode, ExecutionModel, Op};
+use crate::grammar::{ExecutionMode, ExecutionModel, Op, word};
 use crate::module::SlotKind;
 use crate::{Id, Inst, Module};
 use std::ops::Range;
@@ -24,22 +24,26 @@ pub struct EntryPoint {
 
 impl EntryPoint {
     pub(crate) fn of(inst: Inst<'_>) -> Self {
-        let first = if inst.op() == Op::EntryPoint { 1 } else { 2 };
+        // The conditional form has the same operands after its condition.
+        let shift = usize::from(inst.op() == Op::ConditionalEntryPointINTEL);
+        let name_word = word::EntryPoint::NAME + shift;
         Self {
             inst: inst.index(),
-            model: ExecutionModel(inst.word(first)),
-            function: inst.id(first + 1),
-            name_word: first + 2,
-            interface_word: first + 3 + inst.string(first + 2).len() / 4,
+            model: ExecutionModel(inst.word(word::EntryPoint::EXECUTION_MODEL + shift)),
+            function: inst.id(word::EntryPoint::ENTRY_POINT + shift),
+            name_word,
+            interface_word: name_word + inst.string(name_word).len() / 4 + 1,
         }
     }
 
     /// Its name, which need not be UTF-8.
     pub fn name<'m>(&self, module: &'m Module<'_>) -> &'m [u8] {
         // Its terminator is in the last word before the interface, which saves a search of a long name.
-        let (inst, last) = (module.inst(self.inst), self.interface_word.saturating_sub(1));
+        let inst = module.inst(self.inst);
+        let last_word = self.interface_word.saturating_sub(1);
+        let length = last_word.saturating_sub(self.name_word) * 4 + inst.string(last_word).len();
         let bytes: &[u8] = bytemuck::cast_slice(inst.words_from(self.name_word));
-        bytes.get(..last.saturating_sub(self.name_word) * 4 + inst.string(last).len()).unwrap_or(bytes)
+        bytes.get(..length).unwrap_or(bytes)
     }
 
     /// The variables that it lists.
@@ -51,7 +55,7 @@ impl EntryPoint {
 /// A function, with or without a body.
 ///
 /// ```
-/// # use spirvkit_core::grammar::{ExecutionModel, Op};
+/// # use spirvkit_core::grammar::{ExecutionModel, Op, word};
 /// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
 /// # let module = spirvkit_core::Module::parse(&bytes)?;
 /// let entry = &module.entry_points()[0];
@@ -102,7 +106,7 @@ impl Module<'_> {
         &self.entry_points
     }
 
-    /// The `OpExecutionMode` and `OpExecutionModeId` instructions for `function`, in order. The mode is word 2.
+    /// The `OpExecutionMode` and `OpExecutionModeId` instructions for `function`, in order.
     pub fn modes(&self, function: Id) -> impl Iterator<Item = Inst<'_>> + Clone {
         let first = self.modes.partition_point(|&(target, _)| target < function);
         self.modes[first..].iter().take_while(move |(target, _)| *target == function).map(|&(_, inst)| self.inst(inst))
@@ -110,7 +114,7 @@ impl Module<'_> {
 
     /// The first instruction that gives `function` this mode.
     pub fn mode(&self, function: Id, mode: ExecutionMode) -> Option<Inst<'_>> {
-        self.modes(function).find(|inst| inst.word(2) == mode.0)
+        self.modes(function).find(|inst| inst.word(word::ExecutionMode::MODE) == mode.0)
     }
 
     /// Its functions in order.

@@ -1,3 +1,5 @@
+//! Result ids, and tables by id.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::{Index, IndexMut};

@@ -1,6 +1,6 @@
 //! The operands of an image type, by name.
 
-use crate::grammar::{AccessQualifier, Dim, ImageFormat, Op};
+use crate::grammar::{AccessQualifier, Dim, ImageFormat, Op, word};
 use crate::{Id, Module};
 
 /// What an `OpTypeImage` says.
@@ -68,15 +68,17 @@ impl Module<'_> {
     pub fn image(&self, id: Id) -> Option<Image> {
         let id = if self.op_of(id) == Op::TypeSampledImage { self.ty(id).element } else { id };
         let inst = self.definition(id).filter(|inst| inst.op() == Op::TypeImage)?;
+        use word::TypeImage::*;
         Some(Image {
-            sampled_type: inst.id(2),
-            dim: Dim(inst.word(3)),
-            depth: (inst.word(4) < 2).then(|| inst.word(4) == 1),
-            arrayed: inst.word(5) != 0,
-            multisampled: inst.word(6) != 0,
-            sampled: (inst.word(7) != 0).then(|| inst.word(7) == 1),
-            format: ImageFormat(inst.word(8)),
-            access: inst.get(9).map(AccessQualifier),
+            sampled_type: inst.id(SAMPLED_TYPE),
+            dim: Dim(inst.word(DIM)),
+            // 2 stands for "not known" in `Depth`, and 0 in `Sampled`.
+            depth: (inst.word(DEPTH) < 2).then(|| inst.word(DEPTH) == 1),
+            arrayed: inst.word(ARRAYED) != 0,
+            multisampled: inst.word(MS) != 0,
+            sampled: (inst.word(SAMPLED) != 0).then(|| inst.word(SAMPLED) == 1),
+            format: ImageFormat(inst.word(IMAGE_FORMAT)),
+            access: inst.get(ACCESS_QUALIFIER).map(AccessQualifier),
         })
     }
 }

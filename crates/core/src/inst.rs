@@ -1,4 +1,6 @@
-use crate::grammar::Op;
+//! One instruction, read in place.
+
+use crate::grammar::{Op, word};
 use crate::reader::Plan;
 use crate::{Id, Place};
 use std::borrow::Cow;
@@ -7,28 +9,29 @@ use std::fmt;
 /// One instruction of a module.
 ///
 /// Operands are addressed by word, as in the specification's tables: word 0 holds the opcode, so the result type is
-/// word 1 and the result word 2. A word past the end reads as zero, which is no id.
+/// word 1 and the result word 2. [`grammar::word`](word) has a name for each index. A word past the end reads as zero,
+/// which is no id.
 ///
 /// ```
-/// # use spirvkit_core::grammar::Op;
+/// # use spirvkit_core::grammar::{Op, word};
 /// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
 /// # let module = spirvkit_core::Module::parse(&bytes)?;
 /// let import = module.instructions().find(|inst| inst.op() == Op::ExtInstImport).unwrap();
-/// assert_eq!(import.result(), Some(import.id(1)));
-/// assert_eq!(import.string(2), b"GLSL.std.450");
+/// assert_eq!(import.result(), Some(import.id(word::RESULT_WITHOUT_TYPE)));
+/// assert_eq!(import.string(word::ExtInstImport::NAME), b"GLSL.std.450");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct Inst<'a> {
     // Exactly two scalars, so that it is passed in registers. Copying a larger one through memory stalls every call.
     module_words: &'a Cow<'a, [u32]>,
-    /// Its position among the instructions, above the index of its first word.
+    /// The upper half is its position among the instructions, and the lower half the index of its first word.
     position: u64,
 }
 
 impl<'a> Inst<'a> {
     /// An `OpNop` that is in no module, to stand in for a missing definition.
-    pub const MISSING: Self = Self::new(&Cow::Borrowed(&[1 << 16]), u32::MAX, 0);
+    pub const MISSING: Self = Self::new(&Cow::Borrowed(&[word::first(Op::Nop, 1)]), u32::MAX, 0);
 
     #[inline]
     pub(crate) const fn new(module_words: &'a Cow<'a, [u32]>, index: u32, start: u32) -> Self {
@@ -38,14 +41,14 @@ impl<'a> Inst<'a> {
     /// Its opcode.
     #[inline]
     pub fn op(self) -> Op {
-        Op(self.rest().first().unwrap_or(&0) & 0xffff)
+        word::opcode(*self.rest().first().unwrap_or(&0))
     }
 
     /// All of its words.
     #[inline]
     pub fn words(self) -> &'a [u32] {
         let rest = self.rest();
-        rest.first().and_then(|first| rest.get(..(first >> 16) as usize)).unwrap_or_default()
+        rest.first().and_then(|&first| rest.get(..word::count(first))).unwrap_or_default()
     }
 
     /// The module's words from this instruction on.
@@ -114,14 +117,20 @@ impl<'a> Inst<'a> {
     /// Its result type, if its opcode has one.
     #[inline]
     pub fn result_type(self) -> Option<Id> {
-        (Plan::of(self.op()).result == 2).then(|| self.id(1))
+        (self.result_word() == Some(word::RESULT)).then(|| self.id(word::RESULT_TYPE))
     }
 
     /// The id that it defines, if its opcode has one.
     #[inline]
     pub fn result(self) -> Option<Id> {
+        self.result_word().map(|word| self.id(word))
+    }
+
+    /// The word that holds its result, if its opcode has one.
+    #[inline]
+    pub fn result_word(self) -> Option<usize> {
         let word = Plan::of(self.op()).result;
-        (word != 0).then(|| self.id(word.into()))
+        (word != 0).then_some(word.into())
     }
 
     /// The place of the operand that starts at word `index`.
@@ -145,13 +154,15 @@ impl From<Inst<'_>> for Place {
 }
 
 /// The length in bytes of the string at the start of `words`, if it has a terminator.
-#[inline(always)]
+#[inline]
 pub(crate) fn string_length(words: &[u32]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 0xff;
+    const LOW_BITS: u128 = u128::from_le_bytes([0x01; 16]);
+    const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]);
     let (chunks, tail) = bytemuck::cast_slice(words).as_chunks();
     // Most strings are short names, which one wide test finds with no loop to mispredict.
     for (index, chunk) in chunks.iter().map(|chunk| u128::from_le_bytes(*chunk)).enumerate() {
-        let zero_bytes = chunk.wrapping_sub(ONES) & !chunk & ONES << 7;
+        // Mycroft's test: the lowest bit that this sets is in the first zero byte.
+        let zero_bytes = chunk.wrapping_sub(LOW_BITS) & !chunk & HIGH_BITS;
         if zero_bytes != 0 {
             return Some(index * 16 + zero_bytes.trailing_zeros() as usize / 8);
         }

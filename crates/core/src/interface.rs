@@ -1,4 +1,4 @@
-//! What an entry point shares with other stages: the locations that its variables take, and the variables it uses.
+//! The locations and components that an entry point's inputs and outputs take.
 
 use crate::grammar::{Decoration, ExecutionModel, Op, StorageClass};
 use crate::{Id, Module, Type};
@@ -33,6 +33,7 @@ pub struct Footprint {
 #[derive(Debug)]
 pub struct Footprints<'m> {
     module: &'m Module<'m>,
+    /// The footprint of every type, by its position. Only structs and arrays of aggregates need it.
     nested: OnceCell<Vec<Footprint>>,
 }
 
@@ -71,6 +72,7 @@ impl<'m> Footprints<'m> {
         table
     }
 
+    /// The footprint of `ty`, where `part` gives that of an element or a member.
     fn compose(&self, ty: &Type, part: impl Fn(Id) -> Footprint) -> Footprint {
         let components = |ty: &Type| ty.count.saturating_mul(if ty.width == 64 { 2 } else { 1 });
         let locations = |ty: &Type| if ty.width == 64 && ty.count > 2 { 2u32 } else { 1 };
@@ -110,50 +112,5 @@ impl Module<'_> {
     pub fn interface_type(&self, model: ExecutionModel, variable: Id) -> &Type {
         let pointee = self.ty(self.type_of(variable).element);
         if pointee.is_array() && self.is_per_vertex(model, variable) { self.ty(pointee.element) } else { pointee }
-    }
-
-    /// Carries `uses`, each a key such as an id and the index of a function that uses it, up the call graph. `visit`
-    /// gets the index of an entry point and keys that its call tree uses, in ascending order, at most 64 to a call.
-    ///
-    /// It makes one pass over the call graph for each 64 distinct keys, however many entry points there are.
-    pub fn for_each_entry_use<K: Copy + Ord>(
-        &self,
-        mut uses: Vec<(K, usize)>,
-        mut visit: impl FnMut(usize, &mut dyn Iterator<Item = K>),
-    ) {
-        if let [entry] = self.entry_points() {
-            // Nearly every module has one entry point, and most have one function.
-            let reach = (!self.calls.is_empty()).then(|| self.reach([(0, entry.function)]));
-            let own = self.function_index(entry.function);
-            uses.retain(|&(_, user)| reach.as_ref().map_or(own == Some(user), |reach| reach.root(user).is_some()));
-            uses.sort_unstable();
-            uses.dedup_by_key(|used| used.0);
-            return uses.chunks(u64::BITS as usize).for_each(|batch| visit(0, &mut batch.iter().map(|used| used.0)));
-        }
-        // Pairs of a function and one whose uses it takes on, each after those that complete the second.
-        let mut flows = Vec::new();
-        self.for_each_call_group(|group| {
-            let calls = group.iter().flat_map(|&function| self.calls(&self.functions()[function]));
-            flows.extend(calls.filter_map(|call| Some((group[0], self.function_index(call.callee)?))));
-            flows.extend(group[1..].iter().map(|&member| (member, group[0])));
-        });
-        uses.retain(|&(_, function)| function < self.functions().len());
-        uses.sort_unstable();
-        let by_id: Vec<_> = uses.chunk_by(|a, b| a.0 == b.0).collect();
-        let mut used = vec![0u64; self.functions().len()];
-        for batch in by_id.chunks(u64::BITS as usize) {
-            used.fill(0);
-            for (bit, uses) in batch.iter().enumerate() {
-                uses.iter().for_each(|&(_, function)| used[function] |= 1 << bit);
-            }
-            flows.iter().for_each(|&(caller, callee)| used[caller] |= used[callee]);
-            for (index, entry) in self.entry_points().iter().enumerate() {
-                let bits = self.function_index(entry.function).map_or(0, |function| used[function]);
-                if bits != 0 {
-                    let set = batch.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 != 0);
-                    visit(index, &mut set.map(|(_, uses)| uses[0].0));
-                }
-            }
-        }
     }
 }

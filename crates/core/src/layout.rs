@@ -20,9 +20,12 @@ mod orders;
 pub use natural::NaturalLayout;
 pub use orders::WorstOrder;
 
-use crate::grammar::{Decoration, Op};
+use crate::grammar::{Decoration, Op, word};
 use crate::{Decorated, Id, Module, Type};
 use std::fmt;
+
+/// What std140 rounds the alignment of an aggregate up to.
+const VEC4_BYTES: u32 = 16;
 
 /// A set of rules for aligning the members of a block.
 ///
@@ -101,7 +104,7 @@ impl Standard {
     /// The alignment of an array, matrix or struct whose most aligned part has `alignment`.
     #[inline]
     pub fn aggregate_alignment(self, alignment: u32) -> u32 {
-        if self == Self::Std140 { alignment.saturating_add(15) & !15 } else { alignment }
+        if self == Self::Std140 { alignment.saturating_add(VEC4_BYTES - 1) & !(VEC4_BYTES - 1) } else { alignment }
     }
 
     /// The least `ArrayStride` for an array of `element`, or `MatrixStride` for a matrix of such vectors.
@@ -254,7 +257,8 @@ impl<'m> DeclaredSizes<'m> {
     pub fn new(module: &'m Module<'m>) -> Self {
         let bindless = Some(Op::SamplerImageAddressingModeNV).filter(|&op| module.has_op(op));
         let mode = bindless.and_then(|op| module.instructions().find(|inst| inst.op() == op));
-        let handle_size = mode.map_or(0, |inst| u64::from(inst.word(1) / 8));
+        let handle_size =
+            mode.map_or(0, |inst| u64::from(inst.word(word::SamplerImageAddressingModeNV::BIT_WIDTH) / 8));
         Self { module, by_type: Vec::with_capacity(module.types().len()), handle_size }
     }
 
@@ -304,7 +308,7 @@ impl<'m> DeclaredSizes<'m> {
             Op::TypeInt | Op::TypeFloat => (ty.width / 8).into(),
             Op::TypeVector | Op::TypeMatrix => element().saturating_mul(ty.count.into()),
             Op::TypeArray | Op::TypeVectorIdEXT => {
-                let length = self.module.definition(ty.id).map_or(Id::NONE, |inst| inst.id(3));
+                let length = self.module.definition(ty.id).map_or(Id::NONE, |inst| inst.id(word::TypeArray::LENGTH));
                 let stride = bytes(self.module.array_stride(ty.id), length_of).unwrap_or_else(element);
                 stride.saturating_mul(self.module.constant_u64(length).unwrap_or_else(|| length_of(length)))
             }
@@ -332,7 +336,8 @@ impl Module<'_> {
     /// One member of the struct `id`, if it has that many.
     #[inline]
     pub fn member_layout(&self, id: Id, index: u32) -> Option<MemberLayout> {
-        let ty = self.definition(id).filter(|inst| inst.op() == Op::TypeStruct)?.words_from(2).get(index as usize)?;
+        let structure = self.definition(id).filter(|inst| inst.op() == Op::TypeStruct)?;
+        let ty = structure.words_from(word::TypeStruct::MEMBER_TYPES).get(index as usize)?;
         Some(self.read_member(index, Id(*ty), &mut self.member_decorations(id, index).as_slice()))
     }
 

@@ -5,13 +5,13 @@
 //! specification, and every accessor copes with that.
 //!
 //! ```
-//! use spirvkit_core::{Module, grammar::Op};
+//! use spirvkit_core::{Module, grammar::{Op, word}};
 //!
 //! let words = [0x0723_0203, 0x0001_0000, 0, 2, 0, 0x0004_0015, 1, 32, 0];
 //! let module = Module::from_words(&words[..])?;
 //! let int = module.instructions().next().unwrap();
 //! assert_eq!(int.op(), Op::TypeInt);
-//! assert_eq!(module.ty(int.id(1)).width, 32);
+//! assert_eq!(module.ty(int.id(word::RESULT_WITHOUT_TYPE)).width, 32);
 //! # Ok::<(), spirvkit_core::Diagnostics>(())
 //! ```
 
@@ -26,6 +26,7 @@ mod common;
 mod constants;
 mod decorations;
 mod diagnostic;
+mod entry_uses;
 mod entry_variables;
 mod feedback;
 pub mod flow;
@@ -68,7 +69,7 @@ pub use module::Module;
 pub use operands::{Operand, Operands, Value};
 pub use pattern::TypePattern;
 #[doc(hidden)]
-pub use prose::either;
+pub use prose::{either, short_list};
 pub use reader::rules as binary_rules;
 pub use rule::{Level, Rule};
 pub use sections::{Placement, Section};

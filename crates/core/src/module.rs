@@ -1,8 +1,10 @@
+//! A module: its words, the tables of its index, and the questions about instructions and ids that they answer.
+
 use crate::calls::Call;
 use crate::decorations::Decorated;
 use crate::functions::{Block, EntryPoint, Function};
 use crate::grammar::{
-    AddressingModel, CapabilitySet, EntrySet, ExtSet, ExtensionSet, MemoryModel, Op, OperandKind, Table,
+    AddressingModel, CapabilitySet, EntrySet, ExtSet, ExtensionSet, MemoryModel, Op, OperandKind, Table, word,
 };
 use crate::names::MemberName;
 use crate::reused::Reused;
@@ -58,17 +60,21 @@ pub struct Module<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Record {
     pub start: u32,
-    /// A bit for each of the first 32 words that uses an id. Bit 0 says that the instruction could not be decoded.
+    /// A bit for each of the first 32 words that uses an id, or else [`UNDECODED`].
     pub uses: u32,
 }
+
+/// `Record::uses` of an instruction that could not be decoded. Word 0 holds no id, so its bit is free for this.
+pub(crate) const UNDECODED: u32 = 1;
 
 /// What is kept for each id. All zero means that nothing defines it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Definition {
+    /// The position of the instruction that defines it.
     pub inst: u32,
     /// A value's type, as an index into `types`.
     pub value_type: u32,
-    /// By `kind`, an index into `types`, `sets`, `functions` or `blocks`.
+    /// An index into the table that `kind` names.
     pub slot: u32,
     /// One more than the index of its first decoration.
     pub decorations: u32,
@@ -78,6 +84,7 @@ pub(crate) struct Definition {
     pub kind: SlotKind,
 }
 
+/// Which table has more about an id. A label, and any id that is defined in a block, has that block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(u16)] // Leaves `Definition` without padding, so that a table of them is cleared in one go.
 pub(crate) enum SlotKind {
@@ -134,7 +141,7 @@ impl<'a> Module<'a> {
     /// Whether `inst` fits the grammar. Only a lenient read leaves any that does not.
     #[inline]
     pub fn is_decoded(&self, inst: Inst<'_>) -> bool {
-        self.records.get(inst.index() as usize).is_some_and(|record| record.uses & 1 == 0)
+        self.records.get(inst.index() as usize).is_some_and(|record| record.uses & UNDECODED == 0)
     }
 
     /// Its header.
@@ -195,7 +202,8 @@ impl<'a> Module<'a> {
     /// The operands of its `OpMemoryModel`, or zeros if it has none.
     pub fn models(&self) -> (AddressingModel, MemoryModel) {
         let inst = self.instructions().find(|inst| inst.op() == Op::MemoryModel).unwrap_or(Inst::MISSING);
-        (AddressingModel(inst.word(1)), MemoryModel(inst.word(2)))
+        let addressing = AddressingModel(inst.word(word::MemoryModel::ADDRESSING_MODEL));
+        (addressing, MemoryModel(inst.word(word::MemoryModel::MEMORY_MODEL)))
     }
 
     /// How many instructions it has.
@@ -243,10 +251,12 @@ impl<'a> Module<'a> {
     ) -> impl Iterator<Item = Inst<'m>> {
         let words = self.words();
         let passes = move |start: usize| match words.get(start..start + 4).and_then(<[u32]>::first_chunk) {
-            Some(head) => test(Op(head[0] & 0xffff), head),
-            None => test(Op(words[start] & 0xffff), &padded(&words[start..])),
+            Some(head) => test(word::opcode(head[0]), head),
+            None => test(word::opcode(words[start]), &padded(&words[start..])),
         };
-        let (mut batch, mut passed) = (range.start..range.start, 0u64);
+        let mut batch = range.start..range.start;
+        // A bit for each instruction of the batch that passed and has not been yielded yet.
+        let mut passed = 0u64;
         std::iter::from_fn(move || {
             while passed == 0 {
                 batch = batch.end..range.end.min(batch.end.saturating_add(u64::BITS));
@@ -271,7 +281,7 @@ impl<'a> Module<'a> {
     /// A bit for each of the first 32 words of `inst` that [`for_each_use`](Self::for_each_use) visits.
     #[inline]
     pub fn use_mask(&self, inst: Inst<'_>) -> u32 {
-        self.records.get(inst.index() as usize).map_or(0, |record| record.uses & !1)
+        self.records.get(inst.index() as usize).map_or(0, |record| record.uses & !UNDECODED)
     }
 
     /// Calls `visit` with the word index and value of each id that `inst` uses: all but its result.
@@ -288,10 +298,13 @@ impl<'a> Module<'a> {
         }
     }
 
+    /// Visits the uses that are past the words which `Record::uses` covers.
     #[cold]
     fn for_each_late_use(&self, inst: Inst<'_>, visit: &mut dyn FnMut(usize, Id)) {
         for operand in self.operands(inst).filter(|operand| operand.word >= u32::BITS as usize) {
-            if let (Value::Id(id), false) = (operand.value, operand.spec.kind == OperandKind::IdResult) {
+            if let Value::Id(id) = operand.value
+                && operand.spec.kind != OperandKind::IdResult
+            {
                 visit(operand.word, id);
             }
         }
@@ -321,10 +334,10 @@ impl<'a> Module<'a> {
         self.definitions[id].slot_if(SlotKind::Set).map(|slot| self.sets[slot])
     }
 
-    /// The set of `inst`, if it is an extended instruction. Its number in the set is word 4.
+    /// The set of `inst`, if it is an extended instruction.
     #[inline]
     pub fn ext_set_of(&self, inst: Inst<'_>) -> Option<ExtSet> {
-        if inst.op().is_extended() { self.ext_set(inst.id(3)) } else { None }
+        if inst.op().is_extended() { self.ext_set(inst.id(word::ExtInst::SET)) } else { None }
     }
 }
 

@@ -1,28 +1,39 @@
 //! The names that `OpName` and `OpMemberName` give. Those of members are indexed on first use.
 
-use crate::grammar::Op;
+use crate::grammar::{Op, word};
 use crate::{Id, Inst, Module};
 
-/// A struct, its member, and the position of the instruction.
-pub(crate) type MemberName = (Id, u32, u32);
+/// An `OpMemberName`. They sort by struct, then member, then position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct MemberName {
+    structure: Id,
+    member: u32,
+    inst: u32,
+}
+
+impl MemberName {
+    fn of(inst: Inst<'_>) -> Self {
+        let structure = inst.id(word::MemberName::TYPE);
+        Self { structure, member: inst.word(word::MemberName::MEMBER), inst: inst.index() }
+    }
+}
 
 impl Module<'_> {
     /// The first name that `OpName` gives `id`. It need not be UTF-8.
     #[inline]
     pub fn name(&self, id: Id) -> Option<&[u8]> {
-        self.definitions[id].name.checked_sub(1).map(|inst| self.inst(inst).string(2))
+        self.definitions[id].name.checked_sub(1).map(|inst| self.inst(inst).string(word::Name::NAME))
     }
 
     /// The first name that `OpMemberName` gives a member of the struct `id`.
     pub fn member_name(&self, id: Id, member: u32) -> Option<&[u8]> {
         let names = self.member_names.get_or_init(|| {
-            let mut names: Vec<_> =
-                self.member_namings().map(|inst| (inst.id(1), inst.word(2), inst.index())).collect();
+            let mut names: Vec<_> = self.member_namings().map(MemberName::of).collect();
             names.sort_unstable();
             names
         });
-        let found = names.get(names.partition_point(|name| (name.0, name.1) < (id, member)))?;
-        ((found.0, found.1) == (id, member)).then(|| self.inst(found.2).string(3))
+        let found = names.get(names.partition_point(|name| (name.structure, name.member) < (id, member)))?;
+        (found.structure == id && found.member == member).then(|| self.inst(found.inst).string(word::MemberName::NAME))
     }
 
     /// Its `OpMemberName` instructions, in order.
@@ -39,7 +50,7 @@ impl Module<'_> {
 
     #[inline]
     pub(crate) fn add_name(&mut self, inst: Inst<'_>) {
-        let name = &mut self.definitions[inst.id(1)].name;
+        let name = &mut self.definitions[inst.id(word::Name::TARGET)].name;
         if *name == 0 {
             *name = inst.index() + 1;
         }

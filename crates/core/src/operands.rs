@@ -1,6 +1,6 @@
 //! Splits an instruction into operands, as the grammar and the module's types dictate.
 
-use crate::grammar::{Category, EntryId, ExtSet, Op, OperandCursor, OperandKind, OperandSpec, Quantifier, Table};
+use crate::grammar::{Category, EntryId, ExtSet, Op, OperandCursor, OperandKind, OperandSpec, Quantifier, Table, word};
 use crate::inst::string_length;
 use crate::{Id, Inst, Module, Type};
 
@@ -80,7 +80,7 @@ pub struct Operands<'a> {
 impl<'a> Iterator for Operands<'a> {
     type Item = Operand<'a>;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Operand<'a>> {
         self.decode().unwrap_or_else(|_| {
             self.word = usize::MAX;
@@ -152,18 +152,22 @@ impl<'a> Operands<'a> {
         Ok(Some(Operand { spec, word, words: &rest[..length], value }))
     }
 
+    /// The type of a literal whose width depends on it: that of a switch's selector, or of a constant.
     #[inline]
     fn number_type(&self) -> Result<&'a Type, Malformed> {
-        let (module, first) = (self.module, self.inst.id(1));
-        let (ty, floats) =
-            if self.inst.op() == Op::Switch { (module.type_of(first), false) } else { (module.ty(first), true) };
-        let numeric = ty.op == Op::TypeInt || (floats && ty.op == Op::TypeFloat);
-        if numeric && ty.width > 0 { Ok(ty) } else { Err(Malformed::NoNumericType) }
+        let is_switch = self.inst.op() == Op::Switch;
+        let ty = match is_switch {
+            true => self.module.type_of(self.inst.id(word::Switch::SELECTOR)),
+            false => self.module.ty(self.inst.id(word::RESULT_TYPE)),
+        };
+        let is_allowed = ty.op == Op::TypeInt || (ty.op == Op::TypeFloat && !is_switch);
+        if is_allowed && ty.width > 0 { Ok(ty) } else { Err(Malformed::NoNumericType) }
     }
 
+    /// Decodes the `number` of an extended instruction, and expects that instruction's operands next.
     #[inline]
     fn extended(&mut self, number: u32) -> Result<Value<'a>, Malformed> {
-        let set = self.module.ext_set(self.inst.id(3)).ok_or(Malformed::NotASet)?;
+        let set = self.module.ext_set(self.inst.id(word::ExtInst::SET)).ok_or(Malformed::NotASet)?;
         let id = Table::of_set(set).id_by_value(number);
         self.cursor.enter_extended(set, id.map(EntryId::entry));
         match id {

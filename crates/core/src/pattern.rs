@@ -1,4 +1,8 @@
-//! Sets of types such as "a scalar or vector of 32-bit floats", tested with one instruction.
+//! Sets of types such as "a scalar or vector of 32-bit floats", tested with one mask operation.
+//!
+//! A word has four fields of a byte each: shape, scalar, width and component count. A type's *class* has exactly one bit
+//! in each field, and a pattern has every bit that it allows. A type matches if its class has no bit that the pattern
+//! lacks.
 
 use crate::grammar::{FPEncoding, Op};
 use crate::prose::{article, either};
@@ -14,8 +18,6 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypePattern(u32);
 
-// A type's class has exactly one bit in each of four bytes: shape, scalar, width and count.
-// A pattern has every bit that it allows.
 const SHAPES: u32 = 0xff;
 const WIDTHS: u32 = 0xff << 16;
 const COUNTS: u32 = 0xff << 24;
@@ -39,20 +41,27 @@ const FLOATS: u32 = IEEE | BFLOAT | OTHER_FLOAT;
 const NAMED_WIDTHS: [u32; 4] = [8, 16, 32, 64];
 const NAMED_COUNTS: [u32; 6] = [1, 2, 3, 4, 8, 16];
 
+/// The bit of a field that stands for every size without a bit of its own.
+const UNNAMED_SIZE: u32 = 7;
+
+/// The bit for `width` in the field [`WIDTHS`]. The bits are in the order of [`NAMED_WIDTHS`].
 const fn width_bit(width: u32) -> u32 {
-    1 << match width {
-        8 | 16 | 32 | 64 => 13 + width.ilog2(),
-        _ => 23,
-    }
+    let position = match width {
+        8 | 16 | 32 | 64 => (width / 8).ilog2(),
+        _ => UNNAMED_SIZE,
+    };
+    1 << (WIDTHS.trailing_zeros() + position)
 }
 
+/// The bit for `count` in the field [`COUNTS`]. The bits are in the order of [`NAMED_COUNTS`].
 const fn count_bit(count: u32) -> u32 {
-    1 << match count {
-        1..=4 => 23 + count,
-        8 => 28,
-        16 => 29,
-        _ => 31,
-    }
+    let position = match count {
+        1..=4 => count - 1,
+        8 => 4,
+        16 => 5,
+        _ => UNNAMED_SIZE,
+    };
+    1 << (COUNTS.trailing_zeros() + position)
 }
 
 impl TypePattern {
@@ -136,7 +145,7 @@ impl TypePattern {
         class.0 & !self.0 == 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn class_of(ty: &Type) -> Self {
         let shape = match ty.op {
             Op::TypeBool | Op::TypeInt | Op::TypeFloat => SCALAR,
@@ -171,12 +180,14 @@ impl TypePattern {
     /// The names of the groups of bits that it allows, each bit named once.
     fn names(self, groups: &[(u32, &str)]) -> String {
         let mut left = self.0;
-        let allowed = groups.iter().filter(|(bits, _)| {
-            let whole = left & bits == *bits;
-            left &= if whole { !bits } else { u32::MAX };
-            whole
-        });
-        either(&allowed.map(|(_, name)| (*name).to_owned()).collect::<Vec<_>>())
+        let mut names = Vec::new();
+        for &(bits, name) in groups {
+            if left & bits == bits {
+                left &= !bits;
+                names.push(name.to_owned());
+            }
+        }
+        either(&names)
     }
 }
 

@@ -1,3 +1,5 @@
+//! Rules, and the macro that declares each with its explanation.
+
 /// Something that a module or a text must satisfy, with its documentation.
 ///
 /// ```

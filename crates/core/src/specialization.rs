@@ -1,5 +1,8 @@
 //! The value of every constant, once the specialisation constants have theirs.
 //!
+//! Each `OpSpecConstantOp` is evaluated once, in the order of the module. Other constants are read from their
+//! instructions when they are asked for.
+//!
 //! ```
 //! use spirvkit_core::specialization::{SpecValues, Specialization};
 //! use spirvkit_core::{Id, Module};
@@ -21,7 +24,8 @@ mod values;
 
 pub use values::{Assignment, SpecError, SpecValue, SpecValues};
 
-use crate::grammar::{BuiltIn, Decoration, EntryId, ExecutionMode, Op};
+use crate::constants::literal_bits;
+use crate::grammar::{BuiltIn, Decoration, ExecutionMode, Op, word};
 use crate::{Decorations, EntryPoint, Id, IdMap, Inst, Module, Scalar};
 use std::collections::BTreeMap;
 
@@ -80,7 +84,8 @@ enum Parts {
     Patched { base: u32, root: u32 },
 }
 
-/// One part that `OpCompositeInsert` replaced, as a node of a persistent tree that branches on the bits of `index`.
+/// One part that `OpCompositeInsert` replaced. The patches of a composite form a digital search tree, which branches on
+/// the bits of `index` from the lowest up. The tree is persistent, so an insertion copies one path and not the composite.
 #[derive(Clone, Copy, Debug)]
 struct Patch {
     index: u32,
@@ -94,6 +99,7 @@ struct Patch {
 #[derive(Clone, Debug)]
 pub struct Specialization<'m> {
     module: &'m Module<'m>,
+    /// The values that the host gave, and those of each `OpSpecConstantOp`.
     evaluated: IdMap<Constant>,
     parts: Vec<Constant>,
     patches: Vec<Patch>,
@@ -122,9 +128,8 @@ impl<'m> Specialization<'m> {
         if !given.is_empty() || module.has_op(Op::SpecConstantOp) {
             this.evaluated = module.id_map();
             given.iter().for_each(|(&id, &bits)| this.evaluated[id] = Constant::Scalar(bits));
-            let end = module.functions().first().map_or(module.instruction_count(), |function| function.insts.start);
-            for inst in module.instructions_where(0..end, |op, _| op == Op::SpecConstantOp) {
-                this.evaluated[inst.id(2)] = this.fold(inst);
+            for inst in module.instructions_where(0..module.code().start, |op, _| op == Op::SpecConstantOp) {
+                this.evaluated[inst.id(word::RESULT)] = this.fold(inst);
             }
         }
         this
@@ -147,14 +152,13 @@ impl<'m> Specialization<'m> {
 
     /// What the instruction that defines `id` states, which for a specialisation constant is its default.
     pub fn declared_value(&self, id: Id) -> Constant {
-        let (inst, ty) = (self.module.definition(id).unwrap_or(Inst::MISSING), self.module.type_of(id));
+        let inst = self.module.definition(id).unwrap_or(Inst::MISSING);
+        let ty = self.module.type_of(id);
         let is_scalar = matches!(ty.op, Op::TypeBool | Op::TypeInt | Op::TypeFloat) && ty.width <= 64;
         match inst.op() {
             Op::ConstantTrue | Op::SpecConstantTrue => Constant::Scalar(1),
             Op::ConstantFalse | Op::SpecConstantFalse => Constant::Scalar(0),
-            Op::Constant | Op::SpecConstant if is_scalar => {
-                Constant::Scalar(truncate(u64::from(inst.word(4)) << 32 | u64::from(inst.word(3)), ty.width))
-            }
+            Op::Constant | Op::SpecConstant if is_scalar => Constant::Scalar(truncate(literal_bits(inst), ty.width)),
             Op::ConstantNull if is_scalar => Constant::Scalar(0),
             Op::ConstantNull => Constant::Null,
             Op::ConstantComposite
@@ -190,7 +194,7 @@ impl<'m> Specialization<'m> {
         }
     }
 
-    /// The patches from `root` down along the bits of `index`, among which is that for `index` if there is one.
+    /// The path from `root` that the bits of `index` choose. If there is a patch for `index`, it is on this path.
     fn path(&self, mut root: Option<u32>, mut index: u32) -> impl Iterator<Item = Patch> {
         std::iter::from_fn(move || {
             let patch = self.patches[root? as usize];
@@ -199,17 +203,19 @@ impl<'m> Specialization<'m> {
         })
     }
 
+    /// The id of part `index` of the composite constant at `position`.
     fn constituent(&self, position: u32, index: u32) -> Option<Id> {
         let inst = self.module.inst(position);
         if matches!(inst.op(), Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT) {
-            return Some(inst.id(3));
+            return Some(inst.id(word::ConstantCompositeReplicateEXT::VALUE));
         }
         let continues = |inst: &Inst| {
             matches!(inst.op(), Op::ConstantCompositeContinuedINTEL | Op::SpecConstantCompositeContinuedINTEL)
         };
         let continued =
             self.module.instructions_in(position + 1..self.module.instruction_count()).take_while(continues);
-        let mut constituents = inst.words_from(3).iter().chain(continued.flat_map(|inst| inst.words_from(1)));
+        let later = continued.flat_map(|inst| inst.words_from(word::ConstantCompositeContinuedINTEL::CONSTITUENTS));
+        let mut constituents = inst.words_from(word::ConstantComposite::CONSTITUENTS).iter().chain(later);
         constituents.nth(index as usize).map(|&word| Id(word))
     }
 
@@ -230,7 +236,7 @@ impl<'m> Specialization<'m> {
     pub fn length(&self, id: Id) -> Option<u64> {
         let ty = self.module.ty(id);
         match ty.op {
-            Op::TypeArray | Op::TypeVectorIdEXT => self.size(self.module.definition(id)?.id(3)),
+            Op::TypeArray | Op::TypeVectorIdEXT => self.size(self.module.definition(id)?.id(word::TypeArray::LENGTH)),
             Op::TypeVector | Op::TypeMatrix | Op::TypeStruct => Some(ty.count.into()),
             _ => None,
         }
@@ -245,10 +251,10 @@ impl<'m> Specialization<'m> {
         let size = if let Some(id) = self.workgroup_size {
             [0, 1, 2].map(|axis| self.part(self.value(id), axis).bits())
         } else if let Some(mode) = self.module.mode(entry.function, ExecutionMode::LocalSizeId) {
-            [3, 4, 5].map(|word| self.size(mode.id(word)))
+            [0, 1, 2].map(|axis| self.size(mode.id(word::ExecutionModeId::PARAMETERS + axis)))
         } else {
             let mode = self.module.mode(entry.function, ExecutionMode::LocalSize)?;
-            [3, 4, 5].map(|word| Some(mode.word(word).into()))
+            [0, 1, 2].map(|axis| Some(mode.word(word::ExecutionMode::PARAMETERS + axis).into()))
         };
         let [x, y, z] = size.map(|extent| u32::try_from(extent?).ok());
         Some([x?, y?, z?])
@@ -263,7 +269,7 @@ impl<'m> Specialization<'m> {
 impl Module<'_> {
     /// Each specialisation constant that a host can set, after its `SpecId`. Several may have the same.
     pub fn spec_ids(&self) -> impl Iterator<Item = (u32, Id)> + Clone {
-        let has_any = is_used(self, Decoration::table().id_by_value(Decoration::SpecId.0));
+        let has_any = self.mentions(Decoration::table(), Decoration::SpecId.0);
         let decorations = if has_any { self.all_decorations() } else { Decorations::default() };
         let ids = decorations.into_iter().filter(|decorated| decorated.kind == Decoration::SpecId);
         ids.filter(|decorated| self.op_of(decorated.target).is_spec_constant())
@@ -271,12 +277,9 @@ impl Module<'_> {
     }
 }
 
-fn is_used(module: &Module<'_>, enumerant: Option<EntryId>) -> bool {
-    enumerant.is_some_and(|enumerant| module.entries_used().contains(enumerant))
-}
-
+/// The last constant that is decorated as the `WorkgroupSize` built-in.
 fn workgroup_size_constant(module: &Module<'_>) -> Option<Id> {
-    if !is_used(module, BuiltIn::table().id_by_value(BuiltIn::WorkgroupSize.0)) {
+    if !module.mentions(BuiltIn::table(), BuiltIn::WorkgroupSize.0) {
         return None;
     }
     let built_ins = module.all_decorations().into_iter().filter(|decorated| decorated.kind == Decoration::BuiltIn);

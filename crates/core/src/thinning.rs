@@ -1,6 +1,7 @@
 //! Bounds the time that it takes to look up a decoration or a mode, however often a module repeats them.
 
-use crate::{Decorated, Module};
+use crate::grammar::word;
+use crate::{Decorated, Id, Module};
 use std::collections::BTreeMap;
 
 /// A list that is longer than this is thinned.
@@ -21,21 +22,24 @@ impl Module<'_> {
     #[inline]
     pub fn thinned(&self) -> Option<Self> {
         let owner = |decorated: &Decorated| (decorated.target, decorated.member());
-        if !has_long_run(&self.decorations, owner) && !has_long_run(&self.modes, |mode| mode.0) {
+        let function = |&(function, _): &(Id, u32)| function;
+        if !has_long_run(&self.decorations, owner) && !has_long_run(&self.modes, function) {
             return None;
         }
         let mut thinned = self.clone();
         *thinned.decorations = thin(&self.decorations, owner, |decorated| decorated.kind.0);
-        *thinned.modes = thin(&self.modes, |mode| mode.0, |mode| self.inst(mode.1).word(2));
+        *thinned.modes = thin(&self.modes, function, |&(_, inst)| self.inst(inst).word(word::ExecutionMode::MODE));
         thinned.finish_decorations(&[]);
         Some(thinned)
     }
 }
 
+/// Whether any owner has more than [`LONGEST`] of the items, which are sorted by owner.
 fn has_long_run<T, Owner: PartialEq>(sorted: &[T], owner: impl Fn(&T) -> Owner) -> bool {
     sorted.iter().zip(sorted.get(LONGEST..).unwrap_or_default()).any(|(first, later)| owner(first) == owner(later))
 }
 
+/// The items, with each long run of one owner cut to the first and the last of each kind.
 fn thin<T: Copy, Owner: PartialEq>(sorted: &[T], owner: impl Fn(&T) -> Owner, kind: impl Fn(&T) -> u32) -> Vec<T> {
     let mut kept = Vec::new();
     for run in sorted.chunk_by(|one, other| owner(one) == owner(other)) {
@@ -47,7 +51,8 @@ fn thin<T: Copy, Owner: PartialEq>(sorted: &[T], owner: impl Fn(&T) -> Owner, ki
         for (index, item) in run.iter().enumerate() {
             ends.entry(kind(item)).or_insert([index; 2])[1] = index;
         }
-        kept.extend(run.iter().enumerate().filter(|(index, item)| ends[&kind(item)].contains(index)).map(|it| *it.1));
+        let is_an_end = |&(index, item): &(usize, &T)| ends[&kind(item)].contains(&index);
+        kept.extend(run.iter().enumerate().filter(is_an_end).map(|(_, item)| *item));
     }
     kept
 }

@@ -1,6 +1,6 @@
 //! A small summary of each type, computed once where it is declared.
 
-use crate::grammar::{FPEncoding, Op, StorageClass};
+use crate::grammar::{FPEncoding, Op, StorageClass, word};
 use crate::module::SlotKind;
 use crate::prose::article;
 use crate::{Id, Inst, Module, TypePattern};
@@ -31,6 +31,7 @@ pub enum Scalar {
 pub struct Contains(u32);
 
 impl Contains {
+    const NOTHING: Self = Self(0);
     /// A Boolean.
     pub const BOOL: Self = Self(1);
     /// An 8-bit integer.
@@ -118,7 +119,7 @@ impl Type {
         count: 0,
         element: Id::NONE,
         storage: None,
-        contains: Contains(0),
+        contains: Contains::NOTHING,
         class: TypePattern::CLASS_OF_NONE,
     };
 
@@ -236,62 +237,74 @@ impl Module<'_> {
     /// The member types of the struct `id`; none if it is not a struct.
     #[inline]
     pub fn members(&self, id: Id) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone {
-        self.definition(id).filter(|inst| inst.op() == Op::TypeStruct).unwrap_or(Inst::MISSING).ids_from(2)
+        let structure = self.definition(id).filter(|inst| inst.op() == Op::TypeStruct);
+        structure.unwrap_or(Inst::MISSING).ids_from(word::TypeStruct::MEMBER_TYPES)
     }
 
+    /// The summary of the type that `inst`, whose opcode is `op`, declares. It builds on those of its parts.
     #[inline(always)]
     pub(crate) fn summarise(&self, op: Op, inst: Inst<'_>) -> Type {
-        let id = inst.id(1);
+        let id = inst.id(word::RESULT_WITHOUT_TYPE);
         let bare = Type { id, op, ..Type::NONE };
-        let scalar = |scalar, contains| Type { scalar, component: id, width: inst.word(2), count: 1, contains, ..bare };
-        let by_width = |width, flag| if inst.word(2) == width { flag } else { Contains(0) };
-        let length = || self.constant_u64(inst.id(3)).map_or(0, |length| length.try_into().unwrap_or(u32::MAX));
-        // A part that is not declared yet can only be a forward pointer.
-        let inside = |part: Id| {
-            Some(self.ty(part)).filter(|ty| ty.op != Op::Nop).map_or(Contains::PHYSICAL_POINTER, |ty| ty.contains)
-        };
-        let holder =
-            |count, flag: Contains| Type { count, element: inst.id(2), contains: flag.or(inside(inst.id(2))), ..bare };
+        // Every type that is made from one other names it first, as an array does. Floats give a width as integers do.
+        let element = inst.id(word::TypeArray::ELEMENT_TYPE);
+        let width = inst.word(word::TypeInt::WIDTH);
+
+        let scalar = |scalar, contains| Type { scalar, component: id, width, count: 1, contains, ..bare };
+        let if_width = |wanted, flag| if width == wanted { flag } else { Contains::NOTHING };
+        let holder = |count, flag: Contains| Type { count, element, contains: flag.or(self.contents(element)), ..bare };
         let numeric = |count, flag| {
-            let Type { scalar, component, width, encoding, .. } = *self.ty(inst.id(2));
-            let component = if scalar == Scalar::None { inst.id(2) } else { component };
+            let Type { scalar, component, width, encoding, .. } = *self.ty(element);
+            let component = if scalar == Scalar::None { element } else { component };
             Type { scalar, component, width, encoding, ..holder(count, flag) }
         };
+        let length_at =
+            |word| self.constant_u64(inst.id(word)).map_or(0, |length| length.try_into().unwrap_or(u32::MAX));
+
         let mut ty = match op {
             Op::TypeBool => scalar(Scalar::Bool, Contains::BOOL),
             Op::TypeInt => {
-                let sign = if inst.word(3) == 0 { Scalar::Unsigned } else { Scalar::Signed };
-                scalar(sign, by_width(8, Contains::INT8).or(by_width(16, Contains::INT16)))
+                let sign = if inst.word(word::TypeInt::SIGNEDNESS) == 0 { Scalar::Unsigned } else { Scalar::Signed };
+                scalar(sign, if_width(8, Contains::INT8).or(if_width(16, Contains::INT16)))
             }
             Op::TypeFloat => {
-                let encoding = inst.get(3).map(FPEncoding);
-                let encoded = encoding.map_or(Contains(0), |_| Contains::ENCODED_FLOAT);
-                Type { encoding, ..scalar(Scalar::Float, encoded.or(by_width(16, Contains::FLOAT16))) }
+                let encoding = inst.get(word::TypeFloat::FLOATING_POINT_ENCODING).map(FPEncoding);
+                let encoded = encoding.map_or(Contains::NOTHING, |_| Contains::ENCODED_FLOAT);
+                Type { encoding, ..scalar(Scalar::Float, encoded.or(if_width(16, Contains::FLOAT16))) }
             }
-            Op::TypeVector => numeric(inst.word(3), Contains(0)),
-            Op::TypeVectorIdEXT => numeric(length(), Contains::LONG_VECTOR),
-            Op::TypeMatrix => numeric(inst.word(3), Contains::MATRIX),
+            Op::TypeVector => numeric(inst.word(word::TypeVector::COMPONENT_COUNT), Contains::NOTHING),
+            Op::TypeVectorIdEXT => numeric(length_at(word::TypeVectorIdEXT::COMPONENT_COUNT), Contains::LONG_VECTOR),
+            Op::TypeMatrix => numeric(inst.word(word::TypeMatrix::COLUMN_COUNT), Contains::MATRIX),
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => numeric(0, Contains::COOPERATIVE_MATRIX),
-            Op::TypeArray => holder(length(), Contains::ARRAY),
+            Op::TypeArray => holder(length_at(word::TypeArray::LENGTH), Contains::ARRAY),
             Op::TypeRuntimeArray => holder(0, Contains::ARRAY.or(Contains::RUNTIME_ARRAY)),
             Op::TypeNodePayloadArrayAMDX => holder(0, Contains::OTHER),
             Op::TypeStruct => {
-                let contains = inst.ids_from(2).fold(Contains::STRUCT, |flags, member| flags.or(inside(member)));
-                Type { count: inst.ids_from(2).len() as u32, contains, ..bare }
+                let members = inst.ids_from(word::TypeStruct::MEMBER_TYPES);
+                let count = members.len() as u32;
+                let contains = members.fold(Contains::STRUCT, |flags, member| flags.or(self.contents(member)));
+                Type { count, contains, ..bare }
             }
             Op::TypePointer | Op::TypeUntypedPointerKHR => {
-                let storage = StorageClass(inst.word(2));
-                let physical = storage == StorageClass::PhysicalStorageBuffer;
-                let contains = if physical { Contains::PHYSICAL_POINTER } else { Contains::OTHER_POINTER };
-                Type { storage: Some(storage), element: inst.id(3), contains, ..bare }
+                let storage = StorageClass(inst.word(word::TypePointer::STORAGE_CLASS));
+                let is_physical = storage == StorageClass::PhysicalStorageBuffer;
+                let contains = if is_physical { Contains::PHYSICAL_POINTER } else { Contains::OTHER_POINTER };
+                Type { storage: Some(storage), element: inst.id(word::TypePointer::TYPE), contains, ..bare }
             }
             Op::TypeImage | Op::TypeSampledImage | Op::TypeSampler => {
-                Type { element: inst.id(2), contains: Contains::TEXTURE, ..bare }
+                Type { element, contains: Contains::TEXTURE, ..bare }
             }
-            Op::TypeFunction | Op::TypeTensorARM => Type { element: inst.id(2), contains: Contains::OTHER, ..bare },
+            Op::TypeFunction | Op::TypeTensorARM => Type { element, contains: Contains::OTHER, ..bare },
             _ => Type { contains: Contains::OTHER, ..bare },
         };
         ty.class = TypePattern::class_of(&ty);
         ty
+    }
+
+    /// What the type `part` brings to one that holds it. A part that is not declared yet can only be a forward pointer.
+    #[inline]
+    fn contents(&self, part: Id) -> Contains {
+        let ty = self.ty(part);
+        if ty.op == Op::Nop { Contains::PHYSICAL_POINTER } else { ty.contains }
     }
 }

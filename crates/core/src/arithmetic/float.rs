@@ -98,7 +98,12 @@ impl Half {
     const LEAST_NORMAL: u32 = (127 - 14) << 23;
     /// What moves an exponent from a half's bias to an `f32`'s.
     const REBIAS: u32 = (127 - 15) << 23;
+    const SIGN: u32 = 0x8000;
+    /// The bits of infinity, which are also the mask of the exponent.
     const INFINITY: u32 = 0x7c00;
+    const QUIET_NAN: u32 = Self::INFINITY | 0x200;
+    /// The bits of the least normal half, as a half.
+    const FIRST_NORMAL: u32 = 0x400;
     /// How many more bits of fraction an `f32` has.
     const EXTRA: u32 = 13;
 
@@ -106,7 +111,7 @@ impl Half {
     #[inline(always)]
     pub(super) fn quantize(value: f32) -> f32 {
         let bits = Self::encode(value);
-        Self::decode(if bits & Self::INFINITY == 0 { bits & 0x8000 } else { bits })
+        Self::decode(if bits & Self::INFINITY == 0 { bits & Self::SIGN } else { bits })
     }
 }
 
@@ -116,26 +121,35 @@ impl Float for Half {
 
     #[inline(always)]
     fn decode(bits: u32) -> f32 {
-        let (sign, magnitude) = ((bits & 0x8000) << 16, bits & 0x7fff);
+        let sign = (bits & Self::SIGN) << 16;
+        let magnitude = bits & (Self::SIGN - 1);
+        // A subnormal half counts units of 2⁻²⁴.
         let subnormal = (magnitude as i32 as f32 / (1 << 24) as f32).to_bits();
+        // Moving the highest exponent twice makes it the highest of an `f32`, so infinities and NaNs stay what they are.
         let rebias = if magnitude >= Self::INFINITY { 2 * Self::REBIAS } else { Self::REBIAS };
-        f32::from_bits(sign | if magnitude < 0x400 { subnormal } else { (magnitude << Self::EXTRA) + rebias })
+        f32::from_bits(
+            sign | if magnitude < Self::FIRST_NORMAL { subnormal } else { (magnitude << Self::EXTRA) + rebias },
+        )
     }
 
     #[inline(always)]
     fn encode(value: f32) -> u32 {
-        let (sign, magnitude) = (value.to_bits() >> 16 & 0x8000, value.abs().to_bits());
+        let sign = value.to_bits() >> 16 & Self::SIGN;
+        let magnitude = value.abs().to_bits();
         // The last place of 0.5 is that of a subnormal half, so the addition does the rounding.
         let subnormal = (value.abs() + 0.5).to_bits().wrapping_sub(0.5f32.to_bits());
-        let rounded = magnitude.wrapping_sub(Self::REBIAS).wrapping_add(0xfff + (magnitude >> Self::EXTRA & 1));
+        // Adding just under half a unit, and one more if the last bit that is kept is odd, rounds ties to even.
+        let increment = (1 << (Self::EXTRA - 1)) - 1 + (magnitude >> Self::EXTRA & 1);
+        let rounded = magnitude.wrapping_sub(Self::REBIAS).wrapping_add(increment);
         let normal = (rounded >> Self::EXTRA).min(Self::INFINITY);
         let number = if magnitude < Self::LEAST_NORMAL { subnormal } else { normal };
-        sign | if value.is_nan() { Self::INFINITY | 0x200 } else { number }
+        sign | if value.is_nan() { Self::QUIET_NAN } else { number }
     }
 
     #[inline(always)]
     fn from_f64(value: f64) -> u32 {
-        // Rounding to odd first keeps what decides a tie.
+        // Rounding twice to nearest could go wrong at a tie. So the step to an `f32` rounds to odd: if any of the bits
+        // that it loses is set, it sets the last bit that it keeps.
         const LOST: u64 = (1 << 29) - 1;
         let bits = value.to_bits();
         Self::encode(f64::from_bits((bits | ((bits & LOST) + LOST)) & !LOST) as f32)

@@ -2,6 +2,8 @@
 //!
 //! A value is its bits, zero-extended; a Boolean is 0 or 1. [`evaluate`] computes one result. [`define`] hands the same
 //! definition to a [`Visitor`] as a function without branches, which a loop over many values can inline and vectorise.
+//! That is why so much here is inlined by force: one call that is left in such a loop keeps it from vectorising.
+//!
 //! `GLSL.std.450` and the products of matrices are formulas on such functions, for any [`Calculator`]:
 //! [`evaluate_glsl`] and [`evaluate_product`] compute them on constants.
 //!

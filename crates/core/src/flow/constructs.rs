@@ -1,4 +1,8 @@
 //! The nesting of structured control flow.
+//!
+//! Blocks are visited in reverse postorder, so each comes after its immediate dominator. A block is in the same
+//! construct as that dominator, except that a merge block leaves the construct, a continue target starts one beside the
+//! loop, and a header starts one of its own.
 
 use super::{Dominators, Graph, Merge, NONE, refill};
 
@@ -32,6 +36,7 @@ pub struct Construct {
     /// Whether it is a continue construct, or inside one at any depth.
     pub is_continuing: bool,
     continue_target: u32,
+    /// This and the next two are positions in `Constructs::list`, or `NONE`.
     parent: u32,
     nearest_loop: u32,
     nearest_breakable: u32,
@@ -68,6 +73,7 @@ impl PartialEq for Construct {
 #[derive(Clone, Debug, Default)]
 pub struct Constructs {
     list: Vec<Construct>,
+    /// By block, a position in `list`, or `NONE`.
     innermost: Vec<u32>,
 }
 
@@ -100,9 +106,12 @@ impl Constructs {
         }
     }
 
+    /// Adds a construct inside `parent`, and returns its position.
     fn open(&mut self, kind: ConstructKind, header: u32, declared: Merge, parent: u32) -> u32 {
-        let (own, outer) = (self.list.len() as u32, self.get(parent));
-        let (outer_loop, outer_breakable) = outer.map_or((NONE, NONE), |it| (it.nearest_loop, it.nearest_breakable));
+        let own = self.list.len() as u32;
+        let outer = self.get(parent);
+        let outer_loop = outer.map_or(NONE, |outer| outer.nearest_loop);
+        let outer_breakable = outer.map_or(NONE, |outer| outer.nearest_breakable);
         self.list.push(Construct {
             kind,
             header,

@@ -1,4 +1,12 @@
 //! The dominator tree, by Lengauer and Tarjan's algorithm with path compression.
+//!
+//! A depth-first search numbers the reachable blocks, which are then called vertices. The semidominator of a vertex is
+//! the earliest vertex with a path to it that passes only through later vertices. Semidominators are found from the
+//! last vertex to the first, and each immediate dominator follows from the least semidominator on a path in the search
+//! tree. See "A Fast Algorithm for Finding Dominators in a Flowgraph" (1979).
+//!
+//! The dominator tree is then numbered in preorder. The blocks that one block dominates get consecutive numbers, so
+//! asking about dominance is one range test.
 
 use super::{DepthFirst, Edges, Graph, MOST_KEPT, NONE, refill};
 
@@ -14,8 +22,9 @@ pub struct Dominators {
 
 #[derive(Clone, Copy, Debug)]
 struct TreeNode {
+    /// Its immediate dominator.
     parent: u32,
-    /// Its place in a walk of the tree, in which the `size` blocks that it dominates are consecutive.
+    /// Its number in a preorder walk of the tree. The blocks that it dominates have the `size` numbers from here on.
     first: u32,
     size: u32,
 }
@@ -24,19 +33,21 @@ struct TreeNode {
 #[derive(Clone, Debug, Default)]
 struct Forest {
     vertices: Vec<Vertex>,
+    /// Working memory for path compression.
     path: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Vertex {
     block: u32,
+    /// At first its parent in the search tree. Path compression moves it higher.
     ancestor: u32,
     semidominator: u32,
     /// The vertex with the least semidominator between this one and `ancestor`.
     least: u32,
-    /// Until it is known, the next vertex in the same bucket.
+    /// Its immediate dominator. While it waits in a bucket, this is the next vertex in that bucket.
     dominator: u32,
-    /// The first vertex that waits on this one, as its semidominator.
+    /// The first of the vertices whose semidominator this is, and whose dominators are not known yet.
     bucket: u32,
 }
 
@@ -57,21 +68,7 @@ impl Dominators {
         });
         forest.find_dominators(|block| graph.predecessors(block, edges).iter().map(|&from| tree[from as usize].first));
 
-        let vertices = &mut forest.vertices;
-        for vertex in vertices.iter().skip(1).rev() {
-            let parent = vertices[vertex.dominator as usize].block;
-            tree[vertex.block as usize].parent = parent;
-            tree[parent as usize].size += tree[vertex.block as usize].size;
-        }
-        // Each `bucket` becomes the first place that is still free below its vertex.
-        vertices.iter_mut().take(1).for_each(|entry| entry.bucket = 1);
-        for own in 1..vertices.len() {
-            let Vertex { block, dominator, .. } = vertices[own];
-            let (node, free) = (&mut tree[block as usize], &mut vertices[dominator as usize].bucket);
-            node.first = *free;
-            *free += node.size;
-            vertices[own].bucket = node.first + 1;
-        }
+        number_in_preorder(tree, &mut forest.vertices);
         if tree.len() > MOST_KEPT {
             *forest = Forest::default();
         }
@@ -97,11 +94,37 @@ impl Dominators {
     }
 }
 
+/// Fills in `tree` from the immediate dominators of `vertices`. A vertex comes after its dominator, so sizes are summed
+/// backwards and numbers are given out forwards, with no walk of the tree.
+fn number_in_preorder(tree: &mut [TreeNode], vertices: &mut [Vertex]) {
+    for vertex in vertices.iter().skip(1).rev() {
+        let parent = vertices[vertex.dominator as usize].block;
+        tree[vertex.block as usize].parent = parent;
+        tree[parent as usize].size += tree[vertex.block as usize].size;
+    }
+    // The buckets have served their purpose. Each now holds the first number that is still free below its vertex.
+    if let Some(entry) = vertices.first_mut() {
+        entry.bucket = 1;
+    }
+    for own in 1..vertices.len() {
+        let Vertex { block, dominator, .. } = vertices[own];
+        debug_assert!((dominator as usize) < own);
+        let node = &mut tree[block as usize];
+        let next_free = &mut vertices[dominator as usize].bucket;
+        node.first = *next_free;
+        *next_free += node.size;
+        vertices[own].bucket = node.first + 1;
+    }
+}
+
 impl Forest {
+    /// Sets the `dominator` of every vertex.
+    ///
     /// `sources` gives the positions of a block's predecessors, and `NONE` for those that are unreachable.
     fn find_dominators<Sources: Iterator<Item = u32>>(&mut self, sources: impl Fn(u32) -> Sources) {
         for own in (0..self.vertices.len() as u32).rev() {
             let Vertex { block, ancestor: parent, bucket: mut waiting, .. } = self.vertices[own as usize];
+            // Each vertex in the bucket is dominated by this one, or else has the same dominator as `least`.
             while waiting != NONE {
                 let least = self.least_below(own, waiting);
                 let dominator = if self.vertices[least as usize].semidominator < own { least } else { own };
@@ -117,11 +140,13 @@ impl Forest {
                 });
             }
             self.vertices[own as usize].semidominator = semidominator;
+            // A parent that is the semidominator is also the dominator. Any other vertex waits in a bucket.
             self.vertices[own as usize].dominator = match semidominator == parent {
                 true => parent,
                 false => std::mem::replace(&mut self.vertices[semidominator as usize].bucket, own),
             };
         }
+        // A vertex that was given `least` above now takes the dominator of that.
         for own in 1..self.vertices.len() {
             let Vertex { dominator, semidominator, .. } = self.vertices[own];
             if dominator != semidominator {
@@ -130,7 +155,8 @@ impl Forest {
         }
     }
 
-    /// Of `start` and its ancestors that come after `limit`, the one with the least semidominator.
+    /// Of `start` and its ancestors that come after `limit`, the one with the least semidominator. This is the paper's
+    /// EVAL, and it compresses the path that it walks.
     #[inline]
     fn least_below(&mut self, limit: u32, start: u32) -> u32 {
         let Self { vertices, path } = self;

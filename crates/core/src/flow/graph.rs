@@ -1,7 +1,7 @@
 //! Blocks and the edges between them.
 
 use super::{NONE, refill};
-use crate::grammar::Op;
+use crate::grammar::{Op, word};
 use crate::{Function, Inst, Module};
 use std::iter::StepBy;
 use std::ops::Range;
@@ -38,6 +38,21 @@ pub enum Merge {
 }
 
 impl Merge {
+    /// What the instruction `op` declares if it stands before `terminator`. `block_at` gives the block that one of its
+    /// words names.
+    #[inline]
+    pub fn declared_by(op: Op, terminator: Op, block_at: impl Fn(usize) -> u32) -> Option<Self> {
+        Some(match op {
+            Op::LoopMerge => Self::Loop {
+                merge: block_at(word::LoopMerge::MERGE_BLOCK),
+                continue_target: block_at(word::LoopMerge::CONTINUE_TARGET),
+            },
+            Op::SelectionMerge if terminator == Op::Switch => Self::Switch(block_at(word::SelectionMerge::MERGE_BLOCK)),
+            Op::SelectionMerge => Self::Selection(block_at(word::SelectionMerge::MERGE_BLOCK)),
+            _ => return None,
+        })
+    }
+
     /// The merge block.
     #[inline]
     pub fn block(self) -> u32 {
@@ -52,9 +67,27 @@ impl Merge {
     }
 }
 
-/// Two adjacent runs of neighbours for each block: by declared edges, and by branches.
+/// The words that name the blocks to which an instruction branches. A switch's default comes first.
+///
+/// `selector_width` is asked only about a switch, whose literals are as wide as its selector.
+#[inline]
+pub fn target_words(op: Op, word_count: usize, selector_width: impl FnOnce() -> u32) -> StepBy<Range<usize>> {
+    use word::{Branch, BranchConditional, Switch};
+    let (words, step) = match op {
+        Op::Branch => (Branch::TARGET_LABEL..Branch::TARGET_LABEL + 1, 1),
+        Op::BranchConditional => (BranchConditional::TRUE_LABEL..BranchConditional::FALSE_LABEL + 1, 1),
+        Op::Switch => (Switch::DEFAULT..word_count, selector_width().div_ceil(32) as usize + 1),
+        _ => (0..0, 1),
+    };
+    words.step_by(step)
+}
+
+/// The neighbours of every block, in compressed sparse row form.
+///
+/// Block `b` has two adjacent runs: run `2b` for its declared edges, and run `2b + 1` for its branches.
 #[derive(Clone, Debug, Default)]
 struct Neighbours {
+    /// Run `r` is `blocks[bounds[r]..bounds[r + 1]]`.
     bounds: Vec<u32>,
     blocks: Vec<u32>,
 }
@@ -62,19 +95,22 @@ struct Neighbours {
 impl Neighbours {
     #[inline]
     fn of(&self, block: u32, edges: Edges) -> &[u32] {
-        let start = block as usize * 2 + usize::from(edges == Edges::Branches);
-        let end = block as usize * 2 + 2 - usize::from(edges == Edges::Declared);
-        &self.blocks[self.bounds[start] as usize..self.bounds[end] as usize]
+        let first_run = block as usize * 2 + usize::from(edges == Edges::Branches);
+        let end_run = block as usize * 2 + 2 - usize::from(edges == Edges::Declared);
+        &self.blocks[self.bounds[first_run] as usize..self.bounds[end_run] as usize]
     }
 
+    /// Becomes `forward` with every edge reversed, by a counting sort.
     fn invert(&mut self, forward: &Self) {
         let runs =
             || forward.bounds.windows(2).map(|run| &forward.blocks[run[0] as usize..run[1] as usize]).enumerate();
+        let reversed_run = |run: usize, target: u32| target as usize * 2 + run % 2;
         refill(&mut self.bounds, forward.bounds.len(), 0);
         refill(&mut self.blocks, forward.blocks.len(), 0);
         for (run, targets) in runs() {
-            targets.iter().for_each(|&target| self.bounds[target as usize * 2 + run % 2] += 1);
+            targets.iter().for_each(|&target| self.bounds[reversed_run(run, target)] += 1);
         }
+        // The counts become the ends of the runs, and filling each run backwards turns its end into its start.
         let mut total = 0;
         for bound in &mut self.bounds {
             total += *bound;
@@ -82,7 +118,7 @@ impl Neighbours {
         }
         for (run, targets) in runs().rev() {
             for &target in targets {
-                let bound = &mut self.bounds[target as usize * 2 + run % 2];
+                let bound = &mut self.bounds[reversed_run(run, target)];
                 *bound -= 1;
                 self.blocks[*bound as usize] = run as u32 / 2;
             }
@@ -106,14 +142,10 @@ impl Graph {
         let blocks = &module.blocks()[function.blocks.start as usize..function.blocks.end as usize];
         let target = |inst: Inst<'_>, word| module.block_labelled(function, inst.id(word)).unwrap_or(NONE);
         self.set(blocks.iter().map(|block| {
-            let (before, last) = (module.inst(block.insts.end.wrapping_sub(2)), block.terminator(module));
-            let merge = match before.op() {
-                Op::LoopMerge => Some(Merge::Loop { merge: target(before, 1), continue_target: target(before, 2) }),
-                Op::SelectionMerge if last.op() == Op::Switch => Some(Merge::Switch(target(before, 1))),
-                Op::SelectionMerge => Some(Merge::Selection(target(before, 1))),
-                _ => None,
-            };
-            (merge, module.target_words(last).map(move |word| target(last, word)))
+            let terminator = block.terminator(module);
+            let before = module.inst(block.insts.end.wrapping_sub(2));
+            let merge = Merge::declared_by(before.op(), terminator.op(), |word| target(before, word));
+            (merge, module.target_words(terminator).map(move |word| target(terminator, word)))
         }))
     }
 
@@ -125,9 +157,11 @@ impl Graph {
         blocks: impl IntoIterator<Item = (Option<Merge>, Targets), IntoIter: ExactSizeIterator>,
     ) -> bool {
         let blocks = blocks.into_iter();
-        let (count, mut is_whole) = (blocks.len(), true);
+        let count = blocks.len();
+        let mut is_whole = true;
         let Neighbours { bounds, blocks: targets } = &mut self.successors;
-        // Until it is filled, this holds the last block that branched to each, so that repeats can be dropped.
+        // For each block, the last block that branched to it, so that repeated edges can be dropped. This borrows the
+        // memory of the predecessors, which are filled in last.
         let last_source = &mut self.predecessors.bounds;
         refill(last_source, count * 2 + 1, NONE);
         refill(bounds, count * 2 + 1, 0);
@@ -201,11 +235,6 @@ impl Module<'_> {
     /// The words of `inst` that name the blocks it branches to. A switch's default comes first.
     #[inline]
     pub fn target_words(&self, inst: Inst<'_>) -> StepBy<Range<usize>> {
-        match inst.op() {
-            Op::Branch => (1..2).step_by(1),
-            Op::BranchConditional => (2..4).step_by(1),
-            Op::Switch => (2..inst.word_count()).step_by(self.type_of(inst.id(1)).width.div_ceil(32) as usize + 1),
-            _ => (0..0).step_by(1),
-        }
+        target_words(inst.op(), inst.word_count(), || self.type_of(inst.id(word::Switch::SELECTOR)).width)
     }
 }

@@ -29,7 +29,7 @@ mod search;
 
 pub use constructs::{Construct, ConstructKind, Constructs};
 pub use dominators::Dominators;
-pub use graph::{Edges, Graph, Merge};
+pub use graph::{Edges, Graph, Merge, target_words};
 pub use search::DepthFirst;
 
 /// No block, or no construct.

@@ -1,4 +1,4 @@
-//! Depth-first order.
+//! Depth-first search with an explicit stack, which gives reachability, reverse postorder and back edges.
 
 use super::{Edges, Graph, MOST_KEPT, NONE, refill};
 
@@ -17,7 +17,7 @@ const OPEN: u32 = NONE - 1;
 #[derive(Clone, Debug, Default)]
 pub struct DepthFirst {
     post_order: Vec<u32>,
-    /// Each block's position in `post_order`.
+    /// Each block's position in `post_order`. It is `NONE` before the block is found, and then [`OPEN`] until it is left.
     finished: Vec<u32>,
     /// Each open block, and how many of its edges have been followed.
     path: Vec<(u32, u32)>,

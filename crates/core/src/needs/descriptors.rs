@@ -1,7 +1,7 @@
 //! The capabilities that Vulkan demands for choosing from an array of descriptors by an index that is not a constant.
 
 use super::{AnyOf, storage_class_of_buffer};
-use crate::grammar::{Capability as C, Decoration, Dim, Op, StorageClass};
+use crate::grammar::{Capability as C, Decoration, Dim, Op, StorageClass, word};
 use crate::{Inst, Module, Type};
 
 /// An access chain that chooses a descriptor by a value that is not a constant.
@@ -46,10 +46,12 @@ fn to_index(module: &Module<'_>, pointer: &Type) -> AnyOf {
 
 /// The dynamic indexes into arrays of descriptors, in order. A specialisation constant counts as a constant.
 pub fn dynamic_indexes<'m>(module: &'m Module<'m>) -> impl Iterator<Item = DynamicIndex<'m>> {
-    let has_arrays = module.global_variables().any(|variable| !to_index(module, module.ty(variable.id(1))).is_empty());
+    let has_arrays = module
+        .global_variables()
+        .any(|variable| !to_index(module, module.ty(variable.id(word::RESULT_TYPE))).is_empty());
     let chains: &[Op] = if has_arrays { &[Op::AccessChain, Op::InBoundsAccessChain] } else { &[] };
     module.code_with(chains).filter_map(|chain| {
-        let (base, first_index) = (chain.id(3), chain.id(4));
+        let (base, first_index) = (chain.id(word::AccessChain::BASE), chain.id(word::AccessChain::INDEXES));
         if chain.word_count() <= 4 || module.op_of(first_index).is_constant() {
             return None;
         }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::grammar::{
     AddressingModel, BuiltIn, Capability as C, CapabilitySet, Decoration, ExecutionModel, GroupOperation, MemoryModel,
-    Op, OperandKind, Scope, StorageClass,
+    Op, OperandKind, Scope, StorageClass, word,
 };
 use crate::{Contains, Inst, Module, Type, Value};
 
@@ -33,7 +33,11 @@ struct Needs<'m> {
     list: Vec<AnyOf>,
 }
 
-impl Needs<'_> {
+impl<'m> Needs<'m> {
+    fn result_type(&self, inst: Inst<'_>) -> &'m Type {
+        self.module.ty(inst.id(word::RESULT_TYPE))
+    }
+
     fn add(&mut self, any_of: AnyOf) {
         if !any_of.is_empty() && !self.list.contains(&any_of) {
             self.list.push(any_of);
@@ -69,36 +73,40 @@ impl Needs<'_> {
         let type_at = |word| module.type_of(inst.id(word));
         match op {
             Op::TypeImage => {
-                let image = module.image(inst.id(1));
+                let image = module.image(inst.id(word::RESULT_WITHOUT_TYPE));
                 image.iter().flat_map(|image| to_declare_image(module, image)).for_each(|need| self.add(need.any_of));
             }
-            _ if op.is_type() => self.add(to_declare_number(module.ty(inst.id(1)))),
+            _ if op.is_type() => self.add(to_declare_number(module.ty(inst.id(word::RESULT_WITHOUT_TYPE)))),
             Op::Variable => self.variable(inst),
             Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite => {
-                let image = module.image(type_at(if op == Op::ImageWrite { 1 } else { 3 }).id);
+                let image_word = if op == Op::ImageWrite { word::ImageWrite::IMAGE } else { word::ImageRead::IMAGE };
+                let image = module.image(type_at(image_word).id);
                 let for_shaders = image.iter().filter(|image| image.sampled.is_some());
                 for_shaders.flat_map(|image| to_access_storage_image(op, image)).for_each(|need| self.add(need.any_of));
             }
-            Op::AtomicStore => self.add(for_atomic(op, type_at(4))),
-            _ if op.is_atomic() => self.add(for_atomic(op, module.ty(inst.id(1)))),
+            Op::AtomicStore => self.add(for_atomic(op, type_at(word::AtomicStore::VALUE))),
+            _ if op.is_atomic() => self.add(for_atomic(op, self.result_type(inst))),
             _ if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformLogicalXor).contains(&op) => {
-                let is_plain = GroupOperation(inst.word(4)) <= GroupOperation::ExclusiveScan;
+                let is_plain =
+                    GroupOperation(inst.word(word::GroupNonUniformIAdd::OPERATION)) <= GroupOperation::ExclusiveScan;
                 self.add_if(is_plain, &[C::GroupNonUniformArithmetic]);
             }
-            _ => self.add(for_dot_product(op, type_at(3))),
+            _ => self.add(for_dot_product(op, type_at(word::SDot::VECTOR_1))),
         }
     }
 
     fn variable(&mut self, inst: Inst<'_>) {
         let module = self.module;
-        let (class, data) = (StorageClass(inst.word(3)), module.ty(module.ty(inst.id(1)).element));
+        let class = StorageClass(inst.word(word::Variable::STORAGE_CLASS));
+        let data = module.ty(self.result_type(inst).element);
         let is_resource =
             matches!(class, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer);
         self.add_if(is_resource && data.op == Op::TypeRuntimeArray, &[C::RuntimeDescriptorArray]);
         let is_block = module.decorations(data.id).has(Decoration::Block);
         self.add_if(class == StorageClass::Workgroup && is_block, &[C::WorkgroupMemoryExplicitLayoutKHR]);
         if class == StorageClass::Output {
-            let any_of: AnyOf = match module.decorations(inst.id(2)).value(Decoration::BuiltIn).map(BuiltIn) {
+            let any_of: AnyOf = match module.decorations(inst.id(word::RESULT)).value(Decoration::BuiltIn).map(BuiltIn)
+            {
                 Some(BuiltIn::Layer) => &[C::ShaderLayer, C::ShaderViewportIndexLayerEXT],
                 Some(BuiltIn::ViewportIndex) => &[C::ShaderViewportIndex, C::ShaderViewportIndexLayerEXT],
                 _ => return,
@@ -113,9 +121,11 @@ impl Needs<'_> {
     fn narrow_values(&mut self, inst: Inst<'_>) {
         let (module, op) = (self.module, inst.op());
         match op {
-            Op::Variable => self.stored(module.ty(inst.id(1))),
-            Op::TypePointer if StorageClass(inst.word(2)) == StorageClass::PhysicalStorageBuffer => {
-                self.stored(module.ty(inst.id(1)));
+            Op::Variable => self.stored(self.result_type(inst)),
+            Op::TypePointer
+                if StorageClass(inst.word(word::TypePointer::STORAGE_CLASS)) == StorageClass::PhysicalStorageBuffer =>
+            {
+                self.stored(module.ty(inst.id(word::RESULT_WITHOUT_TYPE)));
             }
             _ => {}
         }
@@ -159,12 +169,12 @@ impl Needs<'_> {
     fn variable_pointers(&mut self, inst: Inst<'_>) {
         let module = self.module;
         let pointer = match inst.op() {
-            Op::Select | Op::Phi | Op::PtrAccessChain | Op::ConstantNull | Op::FunctionCall => module.ty(inst.id(1)),
-            Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => module.type_of(inst.id(3)),
-            Op::Variable => module.ty(module.ty(inst.id(1)).element),
+            Op::Select | Op::Phi | Op::PtrAccessChain | Op::ConstantNull | Op::FunctionCall => self.result_type(inst),
+            Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => module.type_of(inst.id(word::PtrEqual::OPERAND_1)),
+            Op::Variable => module.ty(self.result_type(inst).element),
             // A pointer into workgroup memory can be passed without a capability.
-            Op::FunctionParameter if module.ty(inst.id(1)).storage == Some(StorageClass::StorageBuffer) => {
-                module.ty(inst.id(1))
+            Op::FunctionParameter if self.result_type(inst).storage == Some(StorageClass::StorageBuffer) => {
+                self.result_type(inst)
             }
             _ => return,
         };

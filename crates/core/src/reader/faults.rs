@@ -1,7 +1,7 @@
-//! Words the reasons why an instruction cannot be read.
+//! The messages that say why an instruction cannot be read.
 
 use super::rules;
-use crate::grammar::{Op, OperandKind};
+use crate::grammar::{Category, Op, OperandKind, word};
 use crate::operands::Malformed;
 use crate::{Diagnostic, Id, Inst, Module, Place, Quoted, Related, Rule};
 
@@ -21,7 +21,9 @@ impl Module<'_> {
 
     #[cold]
     pub(super) fn bad_word_count(&mut self, inst: Inst<'_>) {
-        let (op, count, left) = (inst.op(), inst.rest()[0] >> 16, inst.rest().len());
+        let op = inst.op();
+        let count = word::count(inst.rest()[0]);
+        let left = inst.rest().len();
         let message = match count {
             0 if inst.rest().iter().all(|&word| word == 0) => {
                 format!("a word count is zero: the module ends with {} bytes of padding", left * 4)
@@ -29,7 +31,7 @@ impl Module<'_> {
             0 => "an instruction has a word count of zero".to_owned(),
             _ => format!(
                 "the module is truncated: `{op}` has a word count of {count}, which runs past the end by {}",
-                count as usize - left
+                count - left
             ),
         };
         self.add_fault(&rules::WORD_COUNT, inst.into(), message);
@@ -45,8 +47,9 @@ impl Module<'_> {
 
     #[cold]
     pub(super) fn unknown_import(&mut self, inst: Inst<'_>) {
-        let message = format!("{} is not a known extended instruction set", Quoted(inst.string(2)));
-        self.add_fault(&rules::IMPORT, inst.at(2), message);
+        let message =
+            format!("{} is not a known extended instruction set", Quoted(inst.string(word::ExtInstImport::NAME)));
+        self.add_fault(&rules::IMPORT, inst.at(word::ExtInstImport::NAME), message);
     }
 
     /// Reports `problem`, unless it only follows from a definition that is already reported.
@@ -59,9 +62,7 @@ impl Module<'_> {
         let (rule, message) = match problem {
             Malformed::UnknownOpcode => (&rules::UNKNOWN, format!("opcode {op} is unknown")),
             Malformed::UnknownEnumerant(kind) => (&rules::UNKNOWN, unknown_enumerant(kind, value)),
-            Malformed::UnknownExtended(set) => {
-                (&rules::UNKNOWN, format!("{} has no instruction {value}", set.import_name().trim_end_matches('.')))
-            }
+            Malformed::UnknownExtended(set) => (&rules::UNKNOWN, format!("{} has no instruction {value}", set.name())),
             Malformed::UnknownSpecConstantOp => {
                 (&rules::OPERANDS, format!("`OpSpecConstantOp` cannot evaluate `{}`", Op(value)))
             }
@@ -76,16 +77,25 @@ impl Module<'_> {
             Malformed::ZeroId(spec) => {
                 (&rules::ZERO_ID, format!("`{}` of `{op}` is 0, which is not an id", spec.name()))
             }
-            Malformed::NotASet if is_reported(inst.id(3)) => return,
             Malformed::NotASet => {
-                word = 3;
-                (&rules::IMPORT, format!("`Set` must be an earlier `OpExtInstImport`, but {} is not", inst.id(3)))
+                word = word::ExtInst::SET;
+                let set = inst.id(word);
+                if is_reported(set) {
+                    return;
+                }
+                (&rules::IMPORT, format!("`Set` must be an earlier `OpExtInstImport`, but {set} is not"))
             }
-            Malformed::NoNumericType if is_reported(inst.id(1)) => return,
             Malformed::NoNumericType => {
-                word = 1;
-                let needed = if op == Op::Switch { "scalar integer value" } else { "integer or float type" };
-                (&rules::LITERAL_TYPE, format!("`{op}` needs an earlier {needed}, but {} is not one", inst.id(1)))
+                let needed;
+                (word, needed) = match op {
+                    Op::Switch => (word::Switch::SELECTOR, "scalar integer value"),
+                    _ => (word::RESULT_TYPE, "integer or float type"),
+                };
+                let found = inst.id(word);
+                if is_reported(found) {
+                    return;
+                }
+                (&rules::LITERAL_TYPE, format!("`{op}` needs an earlier {needed}, but {found} is not one"))
             }
         };
         self.add_fault(rule, inst.at(word), message);
@@ -94,7 +104,7 @@ impl Module<'_> {
 
 fn unknown_enumerant(kind: OperandKind, value: u32) -> String {
     match kind.category() {
-        crate::grammar::Category::BitEnum => format!("the `{}` mask {value:#x} has an unknown bit", kind.name()),
+        Category::BitEnum => format!("the `{}` mask {value:#x} has an unknown bit", kind.name()),
         _ => format!("{value} is not a known `{}`", kind.name()),
     }
 }

@@ -1,4 +1,11 @@
 //! The one pass that checks every operand and builds a module's index.
+//!
+//! An instruction takes the first of three paths that covers it:
+//!
+//! 1. A computation, such as `OpFAdd`, is checked by two masks of its [`Plan`], and only its result is recorded.
+//! 2. Any other instruction goes to [`Reader::read`], where its plan also checks an enumerant, a string or a number. The
+//!    common opcodes each have a copy of that function, in which the plan is a constant.
+//! 3. What no plan covers, and everything that is malformed, is decoded operand by operand in [`Reader::decode`].
 
 mod faults;
 mod plan;
@@ -8,15 +15,12 @@ pub(crate) use plan::Plan;
 
 use crate::calls::Call;
 use crate::functions::{Block, EntryPoint, Function};
-use crate::grammar::{Capability, EntrySet, ExtSet, Extension, Op, OperandKind};
-use crate::module::{Record, SlotKind};
+use crate::grammar::{Capability, EntrySet, ExtSet, Extension, Op, OperandKind, word};
+use crate::module::{Record, SlotKind, UNDECODED};
 use crate::operands::Malformed;
 use crate::reused::reused;
 use crate::{Decorated, Diagnostics, Header, Id, IdMap, Inst, Module, Type, Value};
 use std::borrow::Cow;
-
-/// `Record::uses` of an instruction that could not be decoded.
-const UNDECODED: u32 = 1;
 
 /// Unless `is_lenient`, an instruction that cannot be decoded is an error.
 pub(crate) fn read(mut words: Cow<'_, [u32]>, is_lenient: bool) -> Result<Module<'_>, Diagnostics> {
@@ -43,10 +47,10 @@ pub(crate) fn read(mut words: Cow<'_, [u32]>, is_lenient: bool) -> Result<Module
 
 struct Reader<'w> {
     module: Module<'w>,
-    /// What a result is filed under: the open block, if there is one.
+    /// The `Definition::kind` and `slot` that a result gets: those of the open block, if there is one.
     scope: (SlotKind, u32),
     in_function: bool,
-    /// Kept apart, so that it can grow while the module is being asked about an instruction.
+    /// `Module::entries`, kept apart so that it can grow while the decoder borrows the module.
     entries: EntrySet,
     /// The instructions that apply decoration groups.
     group_uses: Vec<u32>,
@@ -83,7 +87,7 @@ impl<'w> Reader<'w> {
     fn new(words: &'w [u32], header: Header) -> Self {
         // An instruction that defines an id has at least two words; the slack is for modules with gaps in their ids.
         let dense_ids = (header.bound as usize).min(words.len() / 2 + 4096);
-        // Enough for a typical module, so that most are read without growing anything.
+        // Room for a typical module that has one item for each `words_each` words, so that few vectors have to grow.
         let typical = |words_each: usize| (words.len() / words_each).min(1024) + 4;
         let mut types = reused!(Type, typical(16).min(128));
         types.push(Type::NONE);
@@ -121,18 +125,18 @@ impl<'w> Reader<'w> {
     #[allow(clippy::ptr_arg, reason = "an `Inst` holds this thin reference")]
     fn read_instructions(&mut self, words: &'w Cow<'w, [u32]>) {
         let mut start = Header::WORDS;
-        while let Some(rest @ [first, ..]) = words.get(start..) {
-            let (index, count) = (self.module.records.len() as u32, (first >> 16) as usize);
-            let inst = Inst::new(words, index, start as u32);
+        while let Some(rest @ &[first, ..]) = words.get(start..) {
+            let count = word::count(first);
+            let inst = Inst::new(words, self.module.records.len() as u32, start as u32);
             let Some(own) = rest.get(..count).filter(|own| !own.is_empty()) else {
                 return self.module.bad_word_count(inst);
             };
-            let op = Op(first & 0xffff);
+            let op = word::opcode(first);
             // Computations come in long runs, in which a jump on the opcode would mostly be mispredicted.
             if let Some((entry, uses)) = Plan::computation(op, rest, count) {
                 self.module.records.push(Record { start: start as u32, uses });
                 self.entries.insert(entry);
-                self.define(inst, own, 2);
+                self.define(inst, own, word::RESULT);
             } else {
                 crate::specialize_for_opcode!(op, |op| self.read(op, inst, own, rest));
             }
@@ -188,23 +192,27 @@ impl<'w> Reader<'w> {
         let Some(id) = own.get(word).map(|&id| Id(id)).filter(|&id| id != Id::NONE) else { return false };
         let definitions = &mut self.module.definitions;
         // Without a result type this looks up the result itself, which is not a type yet.
-        let value_type = definitions[Id(own[1])].slot_if(SlotKind::Type).unwrap_or(0) as u32;
+        let value_type = definitions[Id(own[word::RESULT_TYPE])].slot_if(SlotKind::Type).unwrap_or(0) as u32;
         let definition = &mut definitions[id];
         if definition.op != 0 {
             let first = definition.inst;
             self.module.duplicate_id(inst, word, self.module.inst(first).into());
             return false;
         }
-        (definition.inst, definition.op, definition.value_type) = (inst.index(), own[0] as u16, value_type);
+        definition.inst = inst.index();
+        definition.op = word::opcode(own[0]).0 as u16;
+        definition.value_type = value_type;
         (definition.kind, definition.slot) = self.scope;
         true
     }
 
+    /// Notes that the table which `kind` names has more about `id` at `slot`.
     fn file_under(&mut self, id: Id, kind: SlotKind, slot: usize) {
         let definition = &mut self.module.definitions[id];
         (definition.kind, definition.slot) = (kind, slot as u32);
     }
 
+    /// Adds a decoded instruction to the table that its opcode belongs in.
     #[inline(always)]
     fn index(&mut self, op: Op, inst: Inst<'w>) {
         let (module, index) = (&mut self.module, inst.index());
@@ -212,16 +220,22 @@ impl<'w> Reader<'w> {
             module.requirements_end = index + 1;
         }
         match op {
-            Op::Capability => module.capabilities.declare(Capability(inst.word(1))),
-            Op::ConditionalCapabilityINTEL => module.capabilities.declare(Capability(inst.word(2))),
-            op @ (Op::Extension | Op::ConditionalExtensionINTEL) => {
-                if let Some(extension) = Extension::from_name(inst.string(if op == Op::Extension { 1 } else { 2 })) {
+            Op::Capability => module.capabilities.declare(Capability(inst.word(word::Capability::CAPABILITY))),
+            Op::ConditionalCapabilityINTEL => {
+                module.capabilities.declare(Capability(inst.word(word::ConditionalCapabilityINTEL::CAPABILITY)));
+            }
+            Op::Extension | Op::ConditionalExtensionINTEL => {
+                let name =
+                    if op == Op::Extension { word::Extension::NAME } else { word::ConditionalExtensionINTEL::NAME };
+                if let Some(extension) = Extension::from_name(inst.string(name)) {
                     module.extensions.insert(extension);
                 }
             }
             Op::ExtInstImport => self.import(inst),
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => module.entry_points.push(EntryPoint::of(inst)),
-            Op::ExecutionMode | Op::ExecutionModeId => module.modes.push((inst.id(1), index)),
+            Op::ExecutionMode | Op::ExecutionModeId => {
+                module.modes.push((inst.id(word::ExecutionMode::ENTRY_POINT), index))
+            }
             Op::Name => module.add_name(inst),
             Op::MemberName => module.add_member_name(index),
             Op::Variable | Op::UntypedVariableKHR if module.functions.is_empty() => module.variables.push(index),
@@ -231,7 +245,9 @@ impl<'w> Reader<'w> {
                 self.close_block(index);
                 self.close_function(index + 1);
             }
-            Op::FunctionCall if self.in_function => module.calls.push(Call { inst: index, callee: inst.id(3) }),
+            Op::FunctionCall if self.in_function => {
+                module.calls.push(Call { inst: index, callee: inst.id(word::FunctionCall::FUNCTION) })
+            }
             Op::Label if self.in_function => self.open_block(inst),
             op if op.is_decoration() => module.add_decoration(op, inst),
             op if op.is_terminator() => self.close_block(index + 1),
@@ -244,15 +260,15 @@ impl<'w> Reader<'w> {
     fn add_type(&mut self, op: Op, inst: Inst<'w>) {
         let (ty, slot) = (self.module.summarise(op, inst), self.module.types.len());
         self.module.types.push(ty);
-        self.file_under(inst.id(1), SlotKind::Type, slot);
+        self.file_under(inst.id(word::RESULT_WITHOUT_TYPE), SlotKind::Type, slot);
     }
 
     fn import(&mut self, inst: Inst<'w>) {
-        let Some(set) = ExtSet::from_import_name(inst.string(2)) else {
+        let Some(set) = ExtSet::from_import_name(inst.string(word::ExtInstImport::NAME)) else {
             self.module.records[inst.index() as usize].uses = UNDECODED;
             return self.module.unknown_import(inst);
         };
-        self.file_under(inst.id(1), SlotKind::Set, self.module.sets.len());
+        self.file_under(inst.id(word::RESULT_WITHOUT_TYPE), SlotKind::Set, self.module.sets.len());
         self.module.sets.push(set);
     }
 
@@ -260,10 +276,10 @@ impl<'w> Reader<'w> {
         let index = inst.index();
         self.close_block(index);
         self.close_function(index);
-        self.file_under(inst.id(2), SlotKind::Function, self.module.functions.len());
+        self.file_under(inst.id(word::RESULT), SlotKind::Function, self.module.functions.len());
         let (blocks, calls) = (self.module.blocks.len() as u32, self.module.calls.len() as u32);
         self.module.functions.push(Function {
-            id: inst.id(2),
+            id: inst.id(word::RESULT),
             insts: index..index,
             blocks: blocks..blocks,
             calls: calls..calls,
@@ -284,7 +300,7 @@ impl<'w> Reader<'w> {
     fn open_block(&mut self, label: Inst<'w>) {
         self.close_block(label.index());
         let slot = self.module.blocks.len();
-        self.file_under(label.id(1), SlotKind::Block, slot);
+        self.file_under(label.id(word::RESULT_WITHOUT_TYPE), SlotKind::Block, slot);
         self.module.blocks.push(Block { insts: label.index()..label.index() });
         self.scope = (SlotKind::Block, slot as u32);
     }

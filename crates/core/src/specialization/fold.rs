@@ -2,38 +2,51 @@
 
 use super::{Composite, Constant, Parts, Patch, Specialization};
 use crate::arithmetic::{self, Format};
-use crate::grammar::Op;
-use crate::{Inst, Type};
+use crate::grammar::{Op, word};
+use crate::{Id, Inst, Type};
 
 /// How many vector components may be computed, beyond one for each word of the module. Later vectors are unknown.
 const COMPONENT_ALLOWANCE: usize = 1_000_000;
 
+/// The selector of an `OpVectorShuffle` that leaves its component undefined.
+const UNDEFINED_COMPONENT: u32 = u32::MAX;
+
 impl Specialization<'_> {
+    /// The value of the `OpSpecConstantOp` `inst`.
     pub(super) fn fold(&mut self, inst: Inst<'_>) -> Constant {
-        let [first, second] = [4, 5].map(|word| self.value(inst.id(word)));
-        match Op(inst.word(3)) {
-            Op::CompositeExtract => inst.words_from(5).iter().fold(first, |value, &index| self.part(value, index)),
-            Op::CompositeInsert => self.insert(first, second, inst.words_from(6)),
-            Op::VectorShuffle => {
-                let Some(split) = self.length(self.module.type_of(inst.id(4)).id) else { return Constant::Unknown };
-                let selectors = inst.words_from(6);
-                self.vector(selectors.len() as u64, |this, position| match selectors[position as usize] {
-                    u32::MAX => Constant::Undefined,
-                    index if u64::from(index) < split => this.part(first, index),
-                    index => this.part(second, index - split as u32),
-                })
+        let op = Op(inst.word(word::SpecConstantOp::OPCODE));
+        match (op, inst.words_from(word::SpecConstantOp::OPERANDS)) {
+            (Op::CompositeExtract, &[composite, ref indices @ ..]) => {
+                indices.iter().fold(self.value(Id(composite)), |value, &index| self.part(value, index))
             }
-            Op::Select if self.module.type_of(inst.id(4)).op == Op::TypeBool => {
-                select(first, second, self.value(inst.id(6)))
+            (Op::CompositeInsert, &[object, composite, ref indices @ ..]) => {
+                self.insert(self.value(Id(object)), self.value(Id(composite)), indices)
             }
-            op => self.componentwise(op, inst),
+            (Op::VectorShuffle, &[first, second, ref selectors @ ..]) => self.shuffle(Id(first), Id(second), selectors),
+            (Op::Select, &[condition, yes, no]) if self.module.type_of(Id(condition)).op == Op::TypeBool => {
+                select(self.value(Id(condition)), self.value(Id(yes)), self.value(Id(no)))
+            }
+            _ => self.componentwise(op, inst),
         }
     }
 
+    fn shuffle(&mut self, first: Id, second: Id, selectors: &[u32]) -> Constant {
+        let Some(first_length) = self.length(self.module.type_of(first).id) else { return Constant::Unknown };
+        let [first, second] = [first, second].map(|vector| self.value(vector));
+        self.vector(selectors.len() as u64, |this, position| match selectors[position as usize] {
+            UNDEFINED_COMPONENT => Constant::Undefined,
+            index if u64::from(index) < first_length => this.part(first, index),
+            index => this.part(second, index - first_length as u32),
+        })
+    }
+
+    /// Applies `op` to scalars, or to each set of matching components of vectors.
     fn componentwise(&mut self, op: Op, inst: Inst<'_>) -> Constant {
-        let (result, operand) = (self.module.ty(inst.id(1)), self.module.type_of(inst.id(4)));
-        let values = [4, 5, 6].map(|word| self.value(inst.id(word)));
-        let arity = inst.words_from(4).len().min(values.len());
+        use word::SpecConstantOp::OPERANDS;
+        let result = self.module.ty(inst.id(word::RESULT_TYPE));
+        let operand = self.module.type_of(inst.id(OPERANDS));
+        let values = [0, 1, 2].map(|index| self.value(inst.id(OPERANDS + index)));
+        let arity = inst.words_from(OPERANDS).len().min(values.len());
         if op == Op::Bitcast && result.width != operand.width {
             return self.regroup(values[0], operand, result);
         }
@@ -58,7 +71,9 @@ impl Specialization<'_> {
         let component = |this: &Self, index: u32| {
             let start = u64::from(index) * u64::from(to.width);
             let bits = (0..to.width).step_by(8).try_fold(0, |bits, shift| {
-                let (bit, width) = (start + u64::from(shift), u64::from(from.width));
+                // The result is gathered a byte at a time. `bit` counts from the start of the whole value.
+                let bit = start + u64::from(shift);
+                let width = u64::from(from.width);
                 let source = if from.component == from.id { value } else { this.part(value, (bit / width) as u32) };
                 Ok(bits | (known(source)? >> (bit % width) & 0xff) << shift)
             });
@@ -70,6 +85,7 @@ impl Specialization<'_> {
         self.length(to.id).map_or(Constant::Unknown, |count| self.vector(count, component))
     }
 
+    /// A new vector of `count` components, each of which `component` computes from its index.
     fn vector(&mut self, count: u64, component: impl Fn(&Self, u32) -> Constant) -> Constant {
         let start = self.parts.len();
         if count > (COMPONENT_ALLOWANCE + self.module.words().len()).saturating_sub(start) as u64 {
@@ -81,6 +97,7 @@ impl Specialization<'_> {
         Constant::Composite(Composite(Parts::Computed { start: start as u32, count: count as u32 }))
     }
 
+    /// `composite` with `object` at the path `indices`. Each composite along the path is patched, innermost first.
     fn insert(&mut self, object: Constant, composite: Constant, indices: &[u32]) -> Constant {
         let descend = |value: &mut Constant, &index| Some(std::mem::replace(value, self.part(*value, index)));
         let holders: Vec<Constant> = indices.iter().scan(composite, descend).collect();
@@ -96,12 +113,16 @@ impl Specialization<'_> {
                 (self.parts.len() as u32 - 1, None)
             }
         };
-        let (root, mut branches, mut children) = (self.patches.len() as u32, index, [None; 2]);
+        let root = self.patches.len() as u32;
+        // The bits of `index` that have not chosen a branch yet.
+        let mut branches = index;
+        let mut children = [None; 2];
         for mut patch in self.path(old_root, index).collect::<Vec<_>>() {
             if patch.index == index {
                 children = patch.children;
                 break;
             }
+            // The copy leads to the patch that is pushed next.
             patch.children[branches as usize & 1] = Some(self.patches.len() as u32 + 1);
             self.patches.push(patch);
             branches >>= 1;
@@ -116,13 +137,14 @@ fn known(value: Constant) -> Result<u64, Constant> {
     value.bits().ok_or(if value == Constant::Undefined { value } else { Constant::Unknown })
 }
 
+/// The bits of the scalar result of `op`, or else the constant that stands for having none.
 fn compute(op: Op, operand: &Type, result: &Type, values: &[Constant]) -> Result<u64, Constant> {
     let mut bits = [0; 3];
     for (bits, &value) in bits.iter_mut().zip(values) {
         *bits = known(value)?;
     }
     let (operand, result) = Format::of(operand).zip(Format::of(result)).ok_or(Constant::Unknown)?;
-    // Only a kernel may have the operations in which it differs from a shader.
+    // Kernels and shaders differ only in float operations, and only a kernel may specialise those.
     arithmetic::evaluate_in_kernel(op, operand, result, &bits[..values.len()]).map_err(|error| match error {
         arithmetic::Error::Undefined(_) => Constant::Undefined,
         arithmetic::Error::Unsupported => Constant::Unknown,

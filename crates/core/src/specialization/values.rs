@@ -3,7 +3,7 @@
 use super::truncate;
 use crate::arithmetic::Format;
 use crate::grammar::{Capability, Op};
-use crate::{Id, Module, Quoted, Scalar, Type};
+use crate::{Id, Module, Quoted, Scalar, Type, short_list};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
@@ -68,8 +68,12 @@ impl SpecValue {
             (&Self::Bool(value), Some(Format::Bool)) => Some(value.into()),
             (&Self::Int(value @ (0 | 1)), Some(Format::Bool)) => Some(value as u64),
             (&Self::Int(value), Some(Format::Int(width))) => {
-                let (half, is_signed) = (1i128 << (width - 1), ty.scalar == Scalar::Signed);
-                let range = if is_signed || signless { -half } else { 0 }..if is_signed { half } else { 2 * half };
+                let half = 1i128 << (width - 1);
+                let range = match (ty.scalar, signless) {
+                    (Scalar::Signed, _) => -half..half,
+                    (_, true) => -half..2 * half,
+                    (_, false) => 0..2 * half,
+                };
                 range.contains(&value).then(|| truncate(value as u64, width))
             }
             (&Self::Int(value), Some(Format::Float(_))) => Self::Double(value as f64).to_bits(ty, signless),
@@ -85,7 +89,7 @@ impl SpecValue {
         if let Some(digits) = text.strip_prefix("0x").or(text.strip_prefix("0X")) {
             return u64::from_str_radix(digits, 16).ok().map(Self::Bits);
         }
-        // Parsing turns a number that is too large into infinity.
+        // Parsing turns a number that is too large into infinity, which is meant only if the text has no digit.
         let is_meant = |is_finite| is_finite || !text.contains(|character: char| character.is_ascii_digit());
         match format? {
             Format::Float(32) => text.parse().ok().filter(|value: &f32| is_meant(value.is_finite())).map(Self::Float),
@@ -221,14 +225,10 @@ pub enum SpecError {
 
 impl fmt::Display for SpecError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const MOST_SHOWN: usize = 20;
         match self {
             Self::Syntax(text) => write!(f, "{} is not of the form ID=VALUE, as in 0=64", Quoted(text.as_bytes())),
             Self::UnknownId { id, known } => {
-                let shown: Vec<String> = known.iter().take(MOST_SHOWN).map(u32::to_string).collect();
-                let more = if known.len() > MOST_SHOWN { " and more" } else { "" };
-                let others = if known.is_empty() { "none".to_owned() } else { shown.join(", ") };
-                write!(f, "no specialisation constant has the id {id}; there are: {others}{more}")
+                write!(f, "no specialisation constant has the id {id}; there are: {}", short_list(known))
             }
             Self::Misfit { id, value, ty } => {
                 write!(f, "specialisation constant {id} is {ty}, which cannot be {value}")?;

@@ -5,7 +5,7 @@
 
 use super::Descriptors;
 use super::matrix_arrays::Dimensions;
-use crate::grammar::{AddressingModel, Capability, Op};
+use crate::grammar::{AddressingModel, Capability, Op, word};
 use crate::layout::{self, Distance, Extent, Major, MatrixLayout, MemberLayout, Standard};
 use crate::{Contains, Id, Inst, Module, Type};
 use std::cell::OnceCell;
@@ -224,7 +224,7 @@ impl<'c> Layouts<'c> {
 
     /// The length of an array or a long vector, if it is known.
     pub fn length(&self, ty: &Type) -> Option<u32> {
-        self.value(self.module.definition(ty.id)?.id(3))
+        self.value(self.module.definition(ty.id)?.id(word::TypeArray::LENGTH))
     }
 
     fn value(&self, id: Id) -> Option<u32> {
@@ -232,7 +232,7 @@ impl<'c> Layouts<'c> {
         if module.op_of(id) != Op::ConstantSizeOfEXT {
             return module.constant_u64(id).map(|value| value as u32);
         }
-        let measured = module.definition(id).unwrap_or(Inst::MISSING).id(3);
+        let measured = module.definition(id).unwrap_or(Inst::MISSING).id(word::ConstantSizeOfEXT::TYPE);
         self.descriptor(module.op_of(measured)).map(|extent| extent.size as u32).filter(|&size| size > 0)
     }
 
@@ -263,7 +263,9 @@ impl<'c> Layouts<'c> {
 
     fn handle_bits(&self) -> u32 {
         let mode = || self.module.instructions().find(|inst| inst.op() == Op::SamplerImageAddressingModeNV);
-        *self.handle_bits.get_or_init(|| mode().map_or(0, |mode| mode.word(1)))
+        *self
+            .handle_bits
+            .get_or_init(|| mode().map_or(0, |mode| mode.word(word::SamplerImageAddressingModeNV::BIT_WIDTH)))
     }
 
     #[inline]

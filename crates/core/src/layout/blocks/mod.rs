@@ -7,7 +7,7 @@ mod measure;
 pub use measure::{Layouts, Packing, Problem, Shape, Verdict, distinct_elements};
 
 use super::{Extent, Standard};
-use crate::grammar::{Capability, Decoration, Op, StorageClass as S};
+use crate::grammar::{Capability, Decoration, Op, StorageClass as S, word};
 use crate::{Id, Inst, Module, Type};
 
 /// The room that a device gives each kind of descriptor in a heap, where that is known.
@@ -113,11 +113,14 @@ impl<'m> Memory<'m> {
 #[inline]
 fn untyped_access<'m>(module: &'m Module<'m>, inst: Inst, result: &'m Type) -> Option<(&'m Type, &'m Type)> {
     let (pointer, data) = match inst.op() {
-        Op::UntypedVariableKHR => (result, module.ty(inst.id(4))),
-        Op::Load => (module.type_of(inst.id(3)), result),
-        Op::Store => (module.type_of(inst.id(1)), module.type_of(inst.id(2))),
-        Op::UntypedArrayLengthKHR => (module.type_of(inst.id(4)), module.ty(inst.id(3))),
-        op if op.is_untyped_access_chain() => (result, module.ty(inst.id(3))),
+        Op::UntypedVariableKHR => (result, module.ty(inst.id(word::UntypedVariableKHR::DATA_TYPE))),
+        Op::Load => (module.type_of(inst.id(word::Load::POINTER)), result),
+        Op::Store => (module.type_of(inst.id(word::Store::POINTER)), module.type_of(inst.id(word::Store::OBJECT))),
+        Op::UntypedArrayLengthKHR => {
+            use word::UntypedArrayLengthKHR::{POINTER, STRUCTURE};
+            (module.type_of(inst.id(POINTER)), module.ty(inst.id(STRUCTURE)))
+        }
+        op if op.is_untyped_access_chain() => (result, module.ty(inst.id(word::UntypedAccessChainKHR::BASE_TYPE))),
         _ => return None,
     };
     (pointer.op == Op::TypeUntypedPointerKHR).then_some((pointer, data))
