@@ -7,6 +7,7 @@ pub(crate) trait Append {
     /// Appends the first `length` of `bytes`.
     fn put_prefix<const N: usize>(&mut self, bytes: &[u8; N], length: usize);
 
+    /// Appends `value` in decimal.
     fn put_decimal(&mut self, value: u64);
 
     #[inline]
@@ -23,33 +24,44 @@ pub(crate) trait Append {
 }
 
 impl Append for Vec<u8> {
-    #[inline(always)]
+    #[inline]
     fn put_prefix<const N: usize>(&mut self, bytes: &[u8; N], length: usize) {
         let end = self.len() + length;
         self.extend_from_slice(bytes);
         self.truncate(end);
     }
 
-    #[inline(always)]
+    #[inline]
     fn put_decimal(&mut self, value: u64) {
         if value >= 100_000_000 {
             return put_long_decimal(self, value);
         }
-        // Splits the value into halves, then quarters, then digits, each step on all of its lanes at once.
-        let fours = (value / 10_000) | (value % 10_000) << 32;
-        let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
-        let pairs = hundreds | (fours - hundreds * 100) << 16;
-        let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
-        let digits = tens | (pairs - tens * 10) << 8;
-        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-        let text = (digits | u64::from_le_bytes([b'0'; 8])) >> (zeros * 8);
-        self.put_prefix(&text.to_le_bytes(), 8 - zeros as usize);
+        let digits = eight_digits(value);
+        // The last digit stays even if it is zero.
+        let leading_zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        let text = (digits | u64::from_le_bytes([b'0'; 8])) >> (leading_zeros * 8);
+        self.put_prefix(&text.to_le_bytes(), 8 - leading_zeros as usize);
     }
 
-    #[inline(always)]
+    #[inline]
     fn put(&mut self, text: &str) {
         self.extend_from_slice(text.as_bytes());
     }
+}
+
+/// The eight decimal digits of `value`, one in each byte, with the most significant in the lowest.
+///
+/// This is SIMD within a register. The value is split into two lanes of four digits, then four lanes of two, then eight
+/// of one. Each step divides all its lanes at once, by multiplying with a reciprocal and shifting.
+#[inline]
+fn eight_digits(value: u64) -> u64 {
+    debug_assert!(value < 100_000_000);
+    let fours = (value / 10_000) | (value % 10_000) << 32;
+    // 10,486 / 2²⁰ is a hundredth, and 103 / 2¹⁰ a tenth, closely enough for these ranges.
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let pairs = hundreds | (fours - hundreds * 100) << 16;
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | (pairs - tens * 10) << 8
 }
 
 #[inline(never)]

@@ -21,7 +21,7 @@ pub struct TextError {
     pub line: usize,
     /// The character of that line at which it starts, counted from 1.
     pub column: usize,
-    /// Advice for this occurrence, where there is better than the rule's own.
+    /// Advice for this occurrence. Without it, the rule's [`fix`](Rule::fix) applies.
     pub help: Option<String>,
 }
 

@@ -46,8 +46,10 @@ pub(crate) fn is_hex(text: &[u8]) -> bool {
 fn read(text: &[u8]) -> Result<Vec<u32>, TextErrors> {
     let all = Tokens::new(text);
     let is_bare = all.clone().next().is_some_and(|first| starts_number(text[first.start]));
-    let Some(mut rest) = (!is_bare).then(|| all.clone().next_array()).flatten() else { return read_numbers(text, all) };
-    let (first, mut is_closed) = (rest.clone().next().unwrap_or_default(), false);
+    let array = if is_bare { None } else { all.clone().next_array() };
+    let Some(mut rest) = array else { return read_numbers(text, all) };
+    let first = rest.clone().next().unwrap_or_default();
+    let mut is_closed = false;
     let elements = rest.by_ref().take_while(|token| {
         is_closed = text[token.start] == b'}';
         !is_closed
@@ -63,7 +65,7 @@ fn read(text: &[u8]) -> Result<Vec<u32>, TextErrors> {
     }
 }
 
-/// The first of `tokens` sets the form for the rest.
+/// Reads words, bytes or bare pairs of digits. The first of `tokens` sets the form for the rest.
 fn read_numbers(text: &[u8], tokens: impl Iterator<Item = Range<usize>>) -> Result<Vec<u32>, TextErrors> {
     let error = |span: Range<usize>, needed: &str| {
         let message = format!("expected {needed}, but found {}", Shown(&text[span.clone()]));

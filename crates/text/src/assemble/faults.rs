@@ -1,12 +1,16 @@
-//! Words the assembler's errors, and finds the next instruction after one.
+//! The assembler's error messages, and its recovery after one.
+//!
+//! It recovers by skipping to the next token that starts an instruction. The result of the instruction that failed is
+//! *poisoned*: later instructions that fail only because they depend on it are not reported.
 
-use super::lexer::{Lexer, Token};
+use super::advice::{hint, names, nearest, nearest_opcode};
+use super::lexer::Token;
 use super::{Assembler, Failed};
 use crate::error::Shown;
 use crate::number::{BadNumber, NumberType};
-use crate::{Format, TextError, rules};
+use crate::{TextError, rules};
 use spirvkit_core::grammar::{Entry, ExtSet, Op, OperandKind, OperandSpec, Table};
-use spirvkit_core::{Content, Header, Id, Rule};
+use spirvkit_core::{Header, Id, Rule};
 use std::ops::Range;
 
 const MOST_ERRORS: usize = 100;
@@ -17,6 +21,7 @@ impl<'t> Assembler<'t> {
         self.advise(rule, span, message, None)
     }
 
+    /// Reports an error with advice of its own.
     #[cold]
     fn advise(&mut self, rule: &'static Rule, span: Range<usize>, message: String, help: Option<String>) -> Failed {
         self.errors.truncated = self.errors.len() == MOST_ERRORS;
@@ -145,7 +150,8 @@ impl<'t> Assembler<'t> {
         self.advise(&rules::ID, token.span(), message, hint(token).or_else(|| self.line_start_hint(token)))
     }
 
-    /// A misspelt opcode after an instruction that could go on is taken for one of its operands.
+    /// Suggests an opcode for a wrong operand that starts its line. After an instruction that can take more operands,
+    /// a misspelt opcode is read as one of those.
     fn line_start_hint(&self, token: Token<'t>) -> Option<String> {
         let before = self.text[..token.start].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
         if before == Some(&b'\n') { nearest_opcode(token) } else { None }
@@ -168,14 +174,16 @@ impl<'t> Assembler<'t> {
             let message = format!("this set has no grammar, so {} must be an instruction's number", Shown(token.bytes));
             return self.report(&rules::NAME, token.span(), message);
         }
-        self.unknown_name(token, Table::of_set(set), set.import_name().trim_end_matches('.'))
+        self.unknown_name(token, Table::of_set(set), set.name())
     }
 
     #[cold]
     pub(super) fn unknown_operation(&mut self, token: Token<'t>) -> Failed {
         let operations = Op::table().entries().iter().filter(|entry| Op(entry.value()).is_spec_constant_operation());
-        let help =
-            nearest(token.bytes.strip_prefix(b"Op").unwrap_or(token.bytes), operations.map(|entry| &entry.name()[2..]));
+        let help = nearest(
+            token.bytes.strip_prefix(b"Op").unwrap_or(token.bytes),
+            operations.map(|entry| &entry.name()["Op".len()..]),
+        );
         let message = format!("`OpSpecConstantOp` has no operation {}", Shown(token.bytes));
         self.advise(&rules::NAME, token.span(), message, help)
     }
@@ -207,97 +215,14 @@ impl<'t> Assembler<'t> {
     #[cold]
     pub(super) fn bad_string(&mut self, token: Token<'t>) -> Failed {
         let line = token.bytes.split(|byte| matches!(byte, b'\r' | b'\n')).next().unwrap_or_default();
-        let message =
-            if token.bytes.starts_with(b"\"") && (line.len() < token.bytes.len() || token.end() == self.text.len()) {
-                // A lost quote turns every later string inside out, so nothing after it can be trusted.
-                self.lexer.by_ref().for_each(drop);
-                "this string has no closing quote".to_owned()
-            } else {
-                format!("`{}` needs a string in double quotes here, but found {}", self.op, Shown(line))
-            };
+        let runs_on = line.len() < token.bytes.len() || token.end() == self.text.len();
+        let message = if token.bytes.starts_with(b"\"") && runs_on {
+            // A lost quote turns every later string inside out, so nothing after it can be trusted.
+            self.lexer.by_ref().for_each(drop);
+            "this string has no closing quote".to_owned()
+        } else {
+            format!("`{}` needs a string in double quotes here, but found {}", self.op, Shown(line))
+        };
         self.advise(&rules::STRING, token.start..token.start + line.len(), message, hint(token))
     }
-}
-
-/// Advice for the habits that other languages bring.
-fn hint(token: Token<'_>) -> Option<String> {
-    let advice = match token.bytes {
-        [b'/', b'/' | b'*', ..] | [b'#', ..] => "comments start with `;`",
-        [b','] => "operands are separated by blanks alone",
-        [b'%', .., b'='] | [b'=', _, ..] => "put blanks around `=`",
-        [b'%', rest @ ..] if rest.contains(&b'=') => "put blanks around `=`",
-        [b'|', ..] | [.., b'|'] => "join the bits of a mask with `|` and no blanks",
-        bytes if bytes.contains(&0x1b) => "the text has colour codes: disassemble without `--color`",
-        [b'%', name @ ..] if !name.is_ascii() => "an id's name is ASCII, and `OpName` can give it any other",
-        bytes if !bytes.is_ascii() && !bytes.starts_with(b"\"") => {
-            "outside strings, blanks and quotes too must be ASCII"
-        }
-        _ => return None,
-    };
-    Some(advice.to_owned())
-}
-
-fn names(table: Table) -> impl Iterator<Item = &'static str> {
-    table.entries().iter().flat_map(|entry| std::iter::once(entry.name()).chain(entry.aliases()))
-}
-
-fn nearest_opcode(token: Token<'_>) -> Option<String> {
-    let has_prefix = token.bytes.get(..2).is_some_and(|prefix| prefix.eq_ignore_ascii_case(b"Op"));
-    nearest(&[if has_prefix { b"".as_slice() } else { b"Op" }, token.bytes].concat(), names(Op::table()))
-}
-
-/// Suggests the candidate that is fewest edits from `found`, whatever the case, if any is close.
-fn nearest(found: &[u8], candidates: impl Iterator<Item = &'static str>) -> Option<String> {
-    let found = String::from_utf8_lossy(found).to_ascii_lowercase();
-    let most_edits = (found.len() / 3).max(1);
-    let distances = candidates
-        .filter(|name| name.len().abs_diff(found.len()) <= most_edits)
-        .map(|name| (strsim::osa_distance(&found, &name.to_ascii_lowercase()), name));
-    let (_, name) = distances.filter(|(edits, _)| *edits <= most_edits).min_by_key(|(edits, _)| *edits)?;
-    Some(format!("did you mean `{name}`?"))
-}
-
-/// The one error for a text that failed because it is something else, where `tokens` are its tokens.
-pub(super) fn not_assembly(text: &[u8], mut tokens: Lexer<'_>) -> Option<TextError> {
-    let is_plausible =
-        |token: Token<'_>| matches!(token.bytes, [b'%' | b'!', ..] | [b'O', b'p', ..] | [b'o', b'p', b'A'..=b'Z', ..]);
-    let first = tokens.advance();
-    // How many more lines start as an instruction does than otherwise.
-    let mut balance = if is_plausible(first) { return None } else { -1i64 };
-    while !tokens.at_end() {
-        let counts = tokens.at_line_start();
-        balance += i64::from(counts) * if is_plausible(tokens.advance()) { 1 } else { -1 };
-    }
-    let message = match Content::of(text) {
-        Content::Binary => "this is a SPIR-V binary, not assembly".to_owned(),
-        Content::Foreign(what) => format!("this is not SPIR-V assembly but {what}"),
-        Content::Unknown if text.is_empty() => "the input is empty".to_owned(),
-        Content::Unknown => "this is binary data or UTF-16, not SPIR-V assembly".to_owned(),
-        Content::Text if first.bytes.is_empty() => "a zero byte comes before the first instruction".to_owned(),
-        Content::Text if balance >= 0 => return None,
-        Content::Text if Format::of(text) == Format::Hex => "this is a hex stream, not SPIR-V assembly".to_owned(),
-        Content::Text => {
-            format!("this is not SPIR-V assembly: it starts with {}, not with an instruction", Shown(first.bytes))
-        }
-    };
-    let line = first.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    Some(TextError::new(text, &rules::NOT_ASSEMBLY, first.start..first.start + line.len(), message))
-}
-
-/// The error for a text whose lines end in a carriage return alone, so that a comment at `end` hides the rest of them.
-pub(super) fn hidden_lines(text: &[u8], end: usize) -> Option<TextError> {
-    let comment = end + memchr::memchr(b';', &text[end..])?;
-    let line_end = comment + memchr::memchr(b'\r', text[comment..].trim_ascii_end())?;
-    let message = || "this comment runs on past a carriage return: save the text with LF or CRLF line ends".to_owned();
-    (!text.contains(&b'\n')).then(|| TextError::new(text, &rules::SYNTAX, comment..line_end, message()))
-}
-
-/// The error for a `whole` text that goes on after a zero byte, where `before` is the part before that byte.
-pub(super) fn text_after_zero(whole: &[u8], before: &[u8]) -> Option<TextError> {
-    let zero = before.len();
-    whole[zero..].iter().find(|&&byte| byte != 0 && !byte.is_ascii_whitespace())?;
-    let is_text = matches!(Content::of(whole), Content::Text) || Lexer::new(before).any(Token::is_opcode);
-    let in_text = || TextError::new(whole, &rules::SYNTAX, zero..zero + 1, "the text has a zero byte here".to_owned());
-    let other_format = (!is_text).then(|| not_assembly(whole, Lexer::new(before))).flatten();
-    Some(other_format.unwrap_or_else(in_text))
 }

@@ -1,4 +1,8 @@
 //! Gives each `%name` its number.
+//!
+//! Most of the tokens in a text are ids, so this look-up decides the assembler's speed. A name that is a small number,
+//! such as `%42`, indexes an array. Any other goes through a hash table whose keys are positions in the text, so no name
+//! is copied. Names are hashed and compared by their *head*, a block of fixed size, which needs no loop over their bytes.
 
 use super::lexer::{Lexer, Token};
 use crate::is_name_byte;
@@ -7,18 +11,21 @@ use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
 use spirvkit_core::Id;
 use std::hash::{BuildHasher, Hasher};
 
-/// How much of a name hashes with no branch on its length.
+/// How many bytes of a name its head holds.
 const HEAD: usize = 32;
 
-/// A name, as its first mention in the text. Large modules have so many that their size decides the speed.
+/// An entry of the hash table. Large modules have so many that their size decides the speed.
 #[derive(Clone, Copy)]
 struct Named {
+    /// Where in the text the name is first mentioned.
     start: u32,
     hash: u32,
     id: Id,
 }
 
 impl Named {
+    /// Whether `mention` is of this name.
+    ///
     /// Comparing the heads as blocks saves a call, and a branch on the length that would often be mispredicted.
     #[inline]
     fn is(&self, mention: &Mention<'_>, text: &[u8]) -> bool {
@@ -67,17 +74,26 @@ impl<'t> Ids<'t> {
         if preserve_numbers {
             preserved.extend(Lexer::new(text).filter_map(|token| parse_unsigned(token.bytes.strip_prefix(b"%")?, 32)));
         }
-        let named = HashTable::with_capacity(text.len() / 96);
-        Self { text, numbered: vec![0; text.len() / 24 + 256], named, hasher: Default::default(), preserved, next: 1 }
+        // Real texts have well over this many bytes for each name of either sort.
+        const BYTES_PER_NAME: usize = 96;
+        const BYTES_PER_NUMBER: usize = 24;
+        Self {
+            text,
+            numbered: vec![0; text.len() / BYTES_PER_NUMBER + 256],
+            named: HashTable::with_capacity(text.len() / BYTES_PER_NAME),
+            hasher: DefaultHashBuilder::default(),
+            preserved,
+            next: 1,
+        }
     }
 
     /// The id that `token` names, if it is a well-formed name.
     #[inline(always)]
     pub(super) fn of(&mut self, token: Token<'t>) -> Option<Id> {
-        let (name, start) = (token.bytes.strip_prefix(b"%")?, token.start + 1);
-        let Some(number) =
-            small_number(window(self.text, start), name.len()).filter(|&number| number < self.numbered.len())
-        else {
+        let name = token.bytes.strip_prefix(b"%")?;
+        let start = token.start + 1;
+        let number = small_number(window(self.text, start), name.len());
+        let Some(number) = number.filter(|&number| number < self.numbered.len()) else {
             return self.of_name(name, start);
         };
         if self.numbered[number] == 0 {
@@ -139,7 +155,7 @@ impl<'t> Ids<'t> {
 }
 
 /// The bytes of `text` from `start`, with zeros past its end.
-#[inline(always)]
+#[inline]
 fn window<const N: usize>(text: &[u8], start: usize) -> [u8; N] {
     #[cold]
     fn padded<const N: usize>(last_bytes: &[u8]) -> [u8; N] {
@@ -148,9 +164,10 @@ fn window<const N: usize>(text: &[u8], start: usize) -> [u8; N] {
     text[start..].first_chunk().copied().unwrap_or_else(|| padded(&text[start..]))
 }
 
-/// That of the name of `length` bytes that `block` starts with.
+/// The head of the name of `length` bytes that `block` starts with.
 #[inline]
 fn head(block: &[u8; HEAD], length: usize) -> Head {
+    // A window into this has ones for the bytes of the name, and then zeros.
     static MASKS: [[u8; HEAD]; 2] = [[0xff; HEAD], [0; HEAD]];
     let bytes: Head = bytemuck::cast(*block);
     let mask: Head = bytemuck::cast(window::<HEAD>(MASKS.as_flattened(), HEAD.saturating_sub(length)));
@@ -167,7 +184,7 @@ fn hash(seed: &DefaultHashBuilder, head: Head, name: &[u8]) -> u32 {
     hasher.finish() as u32
 }
 
-/// The table reads both ends of a hash.
+/// Makes 64 bits of a hash. `hashbrown` takes the bucket from the lowest bits, and its tag from the highest.
 #[inline]
 fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
@@ -175,16 +192,22 @@ fn spread(hash: u32) -> u64 {
 
 /// The value of the first `length` of `bytes`, if they are digits. The first must not be zero, so that each value has
 /// one spelling.
-#[inline(always)]
+///
+/// All eight bytes are checked and summed at once, as SIMD within a register.
+#[inline]
 fn small_number(bytes: [u8; 8], length: usize) -> Option<usize> {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     if !matches!(bytes[0], b'1'..=b'9') || !(1..=8).contains(&length) {
         return None;
     }
+    // The shift drops the bytes after the name, and brings in leading zeros.
     let digits = (u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'0'))) << (64 - 8 * length);
-    if (digits.wrapping_add(ONES * (0x80 - 10)) | digits) & ONES << 7 != 0 {
+    // A byte of ten or more has its top bit set already, or gets it from the addition.
+    let non_digits = (digits.wrapping_add(ONES * (0x80 - 10)) | digits) & (ONES * 0x80);
+    if non_digits != 0 {
         return None;
     }
+    // Each multiplication joins neighbouring lanes: digits into pairs, pairs into fours, and fours into the value.
     let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
     let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
     Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as usize)

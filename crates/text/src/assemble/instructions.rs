@@ -6,9 +6,9 @@ use crate::error::Shown;
 use crate::number::{NumberType, parse_unsigned};
 use crate::rules;
 use spirvkit_core::Id;
-use spirvkit_core::grammar::{Category, Entry, FPEncoding, Op, OperandCursor, OperandKind, OperandSpec, Quantifier};
-
-const MOST_WORDS: usize = u16::MAX as usize;
+use spirvkit_core::grammar::{
+    Category, Entry, FPEncoding, Op, OperandCursor, OperandKind, OperandSpec, Quantifier, word,
+};
 
 impl<'t> Assembler<'t> {
     /// Encodes the next instruction, or reports and skips it.
@@ -48,21 +48,24 @@ impl<'t> Assembler<'t> {
         if !entry.is_possible_in(self.version) {
             return Err(self.unavailable(opcode, entry));
         }
+        // The result is the first operand, or follows the result type.
         let result_position = entry.operands().iter().take(2).position(|spec| spec.kind == OperandKind::IdResult);
-        if result_position.is_some() != result.is_some() {
+        let result_word = result_position.map(|position| position + 1);
+        if result_word.is_some() != result.is_some() {
             return Err(self.wrong_result(opcode, result));
         }
+        // The first word is filled in once the count is known.
         self.words.push(0);
         self.attribute(opcode);
         self.operands(entry, opcode, result)?;
         let count = self.word_count();
-        if count > MOST_WORDS {
-            let message = format!("`{}` has {count} words, and the limit is {MOST_WORDS}", self.op);
+        if count > word::MAX_COUNT {
+            let message = format!("`{}` has {count} words, and the limit is {}", self.op, word::MAX_COUNT);
             return Err(self.report(&rules::SIZE, opcode.span(), message));
         }
-        self.words[self.first_word] = (count as u32) << 16 | self.op.0;
-        match (result, result_position) {
-            (Some(_), Some(1)) => self.define_value(),
+        self.words[self.first_word] = word::first(self.op, count);
+        match (result, result_word) {
+            (Some(_), Some(word::RESULT)) => self.define_value(),
             (Some(result), _) if self.op.is_type() => self.define_type(result)?,
             _ => {}
         }
@@ -96,7 +99,7 @@ impl<'t> Assembler<'t> {
     }
 
     /// Encodes the ids that `specs` start with, which are all the operands of most instructions. Returns the rest.
-    #[inline(always)]
+    #[inline]
     fn leading_ids(
         &mut self,
         mut specs: &'static [OperandSpec],
@@ -158,7 +161,7 @@ impl<'t> Assembler<'t> {
         self.punctuation(b",", "after the opcode")?;
         let count = self.half_word("a word count", 1)?;
         self.punctuation(b")", "after the word count")?;
-        self.words.push(count << 16 | self.op.0);
+        self.words.push(word::first(self.op, count as usize));
         self.attribute(name);
         for given in 0..count - 1 {
             if self.lexer.at_boundary() {
@@ -170,6 +173,7 @@ impl<'t> Assembler<'t> {
         Ok(())
     }
 
+    /// Takes a number that fills half of a first word, and is at least `least`.
     fn half_word(&mut self, what: &str, least: u32) -> Step<u32> {
         let Some(value) = parse_unsigned(self.lexer.peek().bytes, 16).filter(|value| *value >= least) else {
             return Err(self.expected(&rules::NUMBER, &format!("{what} from {least} to {}", u16::MAX)));
@@ -190,19 +194,23 @@ impl<'t> Assembler<'t> {
     /// Remembers the type of a result for `OpSwitch`. Defining it twice is for the validator to report.
     #[inline]
     fn define_value(&mut self) {
-        let (ty, id) = (self.word(1), Id(self.word(2)));
+        let ty = self.word(word::RESULT_TYPE);
+        let id = Id(self.word(word::RESULT));
         let known = &mut self.value_types[id];
         *known = if *known == 0 { ty } else { *known };
     }
 
+    /// Remembers a type, and how to read its literals if it has any.
     fn define_type(&mut self, result: Token<'t>) -> Step {
-        let (id, width) = (Id(self.word(1)), self.word(2));
-        let number = match (self.op, self.word_count()) {
-            (Op::TypeInt, 4) => Some(NumberType::Integer { width, signed: self.word(3) != 0 }),
-            (Op::TypeFloat, 3) => Some(NumberType::float(width, None)),
-            (Op::TypeFloat, 4) => Some(self.encoded_float(result, width, FPEncoding(self.word(3)))?),
-            (Op::TypeInt | Op::TypeFloat, count) => {
-                return Err(self.bad_type(result, format!("`{}` cannot have {count} words", self.op)));
+        let id = Id(self.word(word::RESULT_WITHOUT_TYPE));
+        let number = match (self.op, &self.words[self.first_word..]) {
+            (Op::TypeInt, &[_, _, width, signedness]) => Some(NumberType::Integer { width, signed: signedness != 0 }),
+            (Op::TypeFloat, &[_, _, width]) => Some(NumberType::float(width, None)),
+            (Op::TypeFloat, &[_, _, width, encoding]) => {
+                Some(self.encoded_float(result, width, FPEncoding(encoding))?)
+            }
+            (Op::TypeInt | Op::TypeFloat, words) => {
+                return Err(self.bad_type(result, format!("`{}` cannot have {} words", self.op, words.len())));
             }
             _ => None,
         };

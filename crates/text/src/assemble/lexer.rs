@@ -1,8 +1,10 @@
 //! Splits assembly into tokens.
 //!
-//! It works ahead of the assembler in blocks of 64 bytes. Where a block has only words, blanks and simple strings, a
-//! bit mask gives the edges of all of its tokens at once, as in simdjson. Comments, punctuation, escapes and long strings
-//! are read a token at a time.
+//! It works ahead of the assembler, and fills a queue of *edges*: the positions at which tokens start and end, in turn.
+//!
+//! The text is read in blocks of 64 bytes, as in the first stage of simdjson. Where a block has only words, blanks and
+//! simple strings, one bit mask says which bytes are inside tokens, and each change from one bit to the next is an edge.
+//! Comments, punctuation, escapes and long strings are read a token at a time.
 
 use std::ops::Range;
 
@@ -10,8 +12,14 @@ const BLOCK: usize = 64;
 /// How many edges are found ahead.
 const QUEUE: usize = 512;
 
-/// A run of bytes up to a blank, a comment, a comma or a parenthesis; or one of the last two. Quotes and backslashes
-/// hide those. It is empty only at the end of the text.
+/// How many edges a token has.
+const TOKEN: usize = 2;
+/// How many edges [`list_bits`] writes at a time, and how many it needs room for.
+const ROUND: usize = 22;
+const ROOM: usize = BLOCK.next_multiple_of(ROUND);
+
+/// A comma, a parenthesis, or a run of bytes up to one of those, a blank or a comment. Inside quotes or after a
+/// backslash, no byte ends a run. A token is empty only at the end of the text.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'t> {
     pub(super) bytes: &'t [u8],
@@ -39,7 +47,7 @@ pub(super) struct Lexer<'t> {
     text: &'t [u8],
     /// The start and the end of each token, up to `tail`. The last end may be still to come.
     edges: [u32; QUEUE],
-    /// Where the next token is in `edges`. The one before it and the one after it are always there too.
+    /// Where the next token starts in `edges`. The tokens before and after it are always in the queue too.
     head: usize,
     tail: usize,
     /// Where in the text the search for edges goes on.
@@ -49,31 +57,34 @@ pub(super) struct Lexer<'t> {
 impl<'t> Lexer<'t> {
     /// Starts after the byte order mark, if there is one.
     pub(super) fn new(text: &'t [u8]) -> Self {
-        let mut lexer = Self { text, edges: [0; QUEUE], head: 2, tail: 2, scanned: spirvkit_core::bom_length(text) };
+        let mut lexer =
+            Self { text, edges: [0; QUEUE], head: TOKEN, tail: TOKEN, scanned: spirvkit_core::bom_length(text) };
         lexer.refill();
         lexer
     }
 
-    #[inline(always)]
+    #[inline]
     fn edge(&self, index: usize) -> usize {
+        // The remainder changes nothing, and saves a bounds check.
+        debug_assert!(index < QUEUE);
         self.edges[index % QUEUE] as usize
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn peek(&self) -> Token<'t> {
         let start = self.edge(self.head);
         Token { bytes: &self.text[start..self.edge(self.head + 1)], start }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn step(&mut self) {
-        self.head += 2;
-        if self.head + 4 > self.tail {
+        self.head += TOKEN;
+        if self.head + 2 * TOKEN > self.tail {
             self.refill();
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn advance(&mut self) -> Token<'t> {
         let token = self.peek();
         self.step();
@@ -91,14 +102,14 @@ impl<'t> Lexer<'t> {
         self.edge(self.head) == self.text.len()
     }
 
-    /// Whether the next token is a result, if it starts with `%`.
-    #[inline(always)]
+    /// Whether the token after the next starts with `=`, which makes an id a result.
+    #[inline]
     pub(super) fn precedes_equals(&self) -> bool {
-        self.text.get(self.edge(self.head + 2)) == Some(&b'=')
+        self.text.get(self.edge(self.head + TOKEN)) == Some(&b'=')
     }
 
     /// Whether the next token cannot be an operand: it is an opcode or a result, or the text ends.
-    #[inline(always)]
+    #[inline]
     pub(super) fn at_boundary(&self) -> bool {
         let token = self.peek();
         match token.bytes {
@@ -113,34 +124,43 @@ impl<'t> Lexer<'t> {
         self.text[self.taken_end()..self.edge(self.head)].contains(&b'\n')
     }
 
+    /// Moves the edges that are still needed to the front of the queue, and fills the rest.
     #[inline(never)]
     fn refill(&mut self) {
-        let kept = self.head - 2..self.tail;
-        let (text, mut tail, mut position) = (self.text, kept.len(), self.scanned);
+        let text = self.text;
+        let kept = self.head - TOKEN..self.tail;
+        let mut tail = kept.len();
+        let mut position = self.scanned;
         self.edges.copy_within(kept, 0);
-        while let Some(room) = self.edges[tail..].first_chunk_mut::<{ BLOCK + 2 }>() {
+        while let Some(room) = self.edges[tail..].first_chunk_mut::<ROOM>() {
             if let Some(block) = text[position..].first_chunk() {
-                let (solid, plain) = classify(block);
-                let changes = (solid ^ ((solid << 1) | (tail as u64 % 2))) & u64::MAX.unbounded_shr(64 - plain);
+                let Classified { in_token, plain_bytes } = classify(block);
+                // An odd number of edges means that the last block ended inside a token.
+                let previous_in_token = in_token << 1 | (tail % TOKEN) as u64;
+                let changes = (in_token ^ previous_in_token) & low_bits(plain_bytes);
                 tail += list_bits(changes, position as u32, room);
-                position += plain as usize;
-                if plain as usize >= BLOCK / 4 {
+                position += plain_bytes as usize;
+                if plain_bytes as usize >= BLOCK / 4 {
                     continue;
                 }
             }
-            if tail % 2 == 1 {
+            // Blocks make little progress here, so read one token bytewise. One that is half read starts again.
+            if !tail.is_multiple_of(TOKEN) {
                 tail -= 1;
                 position = self.edges[tail] as usize;
             }
             let start = skip_blanks(text, position);
             position = token_end(text, start);
-            self.edges[tail..tail + 2].copy_from_slice(&[start as u32, position as u32]);
-            tail += 2;
-            if start == text.len() && tail >= 6 {
+            self.edges[tail..tail + TOKEN].copy_from_slice(&[start as u32, position as u32]);
+            tail += TOKEN;
+            // Empty tokens at the end make up the three that must be in the queue.
+            if start == text.len() && tail >= 3 * TOKEN {
                 break;
             }
         }
-        (self.head, self.tail, self.scanned) = (2, tail, position);
+        self.head = TOKEN;
+        self.tail = tail;
+        self.scanned = position;
     }
 }
 
@@ -152,21 +172,34 @@ impl<'t> Iterator for Lexer<'t> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn is_blank(byte: u8) -> bool {
     (byte == b' ') | (byte == b'\n') | (byte == b'\r') | (byte == b'\t')
 }
 
-#[inline(always)]
+#[inline]
 fn is_punctuation(byte: u8) -> bool {
     (byte == b',') | (byte == b'(') | (byte == b')')
 }
 
-/// A bit for each byte that is part of a token, and how many bytes come before the first that needs more thought.
-///
-/// That byte is outside any string, or is the opening quote of one that does not end before it.
-#[inline(always)]
-fn classify(block: &[u8; BLOCK]) -> (u64, u32) {
+/// A mask of the lowest `count` bits.
+#[inline]
+fn low_bits(count: u32) -> u64 {
+    u64::MAX.unbounded_shr(u64::BITS - count)
+}
+
+/// What the masks say about a block.
+struct Classified {
+    /// A bit for each byte that is part of a token.
+    in_token: u64,
+    /// How many bytes that holds for. The next is punctuation, a `;`, a backslash, or the opening quote of a string that
+    /// does not end among these bytes.
+    plain_bytes: u32,
+}
+
+#[inline]
+fn classify(block: &[u8; BLOCK]) -> Classified {
+    // The bits of a byte's class.
     const SOLID: u8 = 0;
     const QUOTE: u8 = 1;
     const SPECIAL: u8 = 2;
@@ -178,28 +211,28 @@ fn classify(block: &[u8; BLOCK]) -> (u64, u32) {
     }
     let lanes: [u64; BLOCK / 8] = bytemuck::cast(classes);
     let ones = u64::from_le_bytes([1; 8]);
-    // The product gathers the lowest bit of each byte in the highest byte.
+    // A mask of the bytes whose class has `bit`. The product gathers the lowest bit of each byte in the highest byte.
     let gather = |bit: u8| {
         lanes.iter().rfold(0, |mask, lane| mask << 8 | (lane >> bit & ones).wrapping_mul(0x0102_0408_1020_4080) >> 56)
     };
     let present = lanes.iter().fold(0, |all, lane| all | lane);
     let plain = if present & ones << SPECIAL != 0 { gather(SPECIAL).trailing_zeros() } else { BLOCK as u32 };
     if present & ones << QUOTE == 0 {
-        return (gather(SOLID), plain);
+        return Classified { in_token: gather(SOLID), plain_bytes: plain };
     }
-    let quotes = gather(QUOTE) & u64::MAX.unbounded_shr(64 - plain);
+    let quotes = gather(QUOTE) & low_bits(plain);
     // A prefix sum modulo two sets the bits from each opening quote up to its closing one.
     let in_string = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |sums, shift| sums ^ sums << shift);
     let is_open = in_string >> 63 != 0;
-    (gather(SOLID) | in_string, if is_open { quotes.ilog2() } else { plain })
+    Classified { in_token: gather(SOLID) | in_string, plain_bytes: if is_open { quotes.ilog2() } else { plain } }
 }
 
 /// Writes `base` plus the index of each set bit, and returns how many there are.
-#[inline(always)]
-fn list_bits(mut bits: u64, base: u32, into: &mut [u32; BLOCK + 2]) -> usize {
+#[inline]
+fn list_bits(mut bits: u64, base: u32, into: &mut [u32; ROOM]) -> usize {
     let count = bits.count_ones() as usize;
     // Most blocks need one round, and writing too many costs less than a mispredicted end.
-    for round in into.as_chunks_mut::<22>().0 {
+    for round in into.as_chunks_mut::<ROUND>().0 {
         for slot in round {
             *slot = base + bits.trailing_zeros();
             bits &= bits.wrapping_sub(1);

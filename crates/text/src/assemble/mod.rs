@@ -1,5 +1,6 @@
 //! The assembler: one pass from tokens to words.
 
+mod advice;
 mod faults;
 mod ids;
 mod instructions;
@@ -7,6 +8,7 @@ mod lexer;
 mod operands;
 mod source_map;
 mod tokens;
+mod whole_text;
 
 pub use source_map::SourceMap;
 pub use tokens::{TokenKind, tokenize};
@@ -20,12 +22,11 @@ use spirvkit_core::bom_length;
 use spirvkit_core::grammar::{ExtSet, Op, Version};
 use spirvkit_core::{Header, Id, IdMap, MAX_MODULE_BYTES, Target};
 
-/// How to assemble.
+/// How to assemble. Later versions may add fields, so end a struct literal with `..Default::default()`.
 ///
 /// ```
-/// # use spirvkit_core::Target;
 /// # use spirvkit_text::{AssembleOptions, assemble};
-/// let options = AssembleOptions { target: Some(Target::VULKAN_1_1), preserve_numeric_ids: true };
+/// let options = AssembleOptions { preserve_numeric_ids: true, ..Default::default() };
 /// assert_eq!(assemble("%7 = OpTypeBool", &options)?[5..], [0x0002_0014, 7]);
 /// # Ok::<(), spirvkit_text::TextErrors>(())
 /// ```
@@ -76,7 +77,7 @@ pub fn as_c_string(text: &[u8]) -> &[u8] {
     memchr::memchr(0, text).map_or(text, |zero| &text[..=zero])
 }
 
-/// The instruction cannot be encoded, and the reason has been dealt with.
+/// The instruction cannot be encoded. The reason has been reported, unless it follows from an earlier error.
 struct Failed;
 
 type Step<T = ()> = Result<T, Failed>;
@@ -92,6 +93,7 @@ struct Assembler<'t> {
     ids: Ids<'t>,
     /// Each declared type, and how to read its literals if it has any.
     types: HashMap<Id, Option<NumberType>>,
+    /// The type of each value, which gives the width of a switch's literals.
     value_types: IdMap<u32>,
     imports: HashMap<Id, ExtSet>,
     /// The results of instructions that failed. What depends on them fails without a further error.
@@ -107,18 +109,19 @@ fn run<'t>(whole: &'t [u8], options: &AssembleOptions, map: Option<&'t mut Sourc
     }
     // Zero bytes at the end are the terminator of a C string, or padding. Anywhere else they are a mistake.
     let text = &whole[..memchr::memchr(0, whole).unwrap_or(whole.len())];
-    if let Some(error) = faults::text_after_zero(whole, text) {
+    if let Some(error) = whole_text::text_after_zero(whole, text) {
         return Err(error.into());
     }
     let mut assembler = Assembler::new(text, options, map);
+    // A text of only comments is an empty module, but an empty file or one that starts with zero bytes is not.
     let is_cut_short = whole.is_empty() || (assembler.lexer.at_end() && text.len() < whole.len());
     while !assembler.lexer.at_end() && !assembler.errors.truncated {
         assembler.instruction();
     }
     if !assembler.errors.is_empty() || is_cut_short {
-        return Err(faults::not_assembly(whole, Lexer::new(text)).map_or(assembler.errors, TextErrors::from));
+        return Err(whole_text::not_assembly(whole, Lexer::new(text)).map_or(assembler.errors, TextErrors::from));
     }
-    if let Some(error) = faults::hidden_lines(text, assembler.lexer.taken_end()) {
+    if let Some(error) = whole_text::hidden_lines(text, assembler.lexer.taken_end()) {
         return Err(error.into());
     }
     Ok(assembler.finish())

@@ -6,10 +6,10 @@ use crate::error::Shown;
 use crate::number::{NumberType, parse_unsigned};
 use crate::rules;
 use spirvkit_core::Id;
-use spirvkit_core::grammar::{Category, ExtSet, Op, OperandCursor, OperandKind, OperandSpec, Table};
+use spirvkit_core::grammar::{Category, ExtSet, Op, OperandCursor, OperandKind, OperandSpec, Table, word};
 
 impl<'t> Assembler<'t> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn operand(&mut self, token: Token<'t>, spec: OperandSpec, cursor: &mut OperandCursor) -> Step {
         match (spec.kind.category(), spec.kind) {
             (Category::Id, _) => self.id(token, Some(spec)),
@@ -52,11 +52,12 @@ impl<'t> Assembler<'t> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn id(&mut self, token: Token<'t>, spec: Option<OperandSpec>) -> Step {
         let id = self.ids.of(token).ok_or_else(|| self.bad_id(token, spec))?;
         self.words.push(id.0);
-        if self.op.is_extended() && self.word_count() == 4 { self.check_set(token, id) } else { Ok(()) }
+        let is_set = self.op.is_extended() && self.word_count() == word::ExtInst::SET + 1;
+        if is_set { self.check_set(token, id) } else { Ok(()) }
     }
 
     #[inline(never)]
@@ -77,7 +78,9 @@ impl<'t> Assembler<'t> {
     }
 
     fn mask(&mut self, token: Token<'t>, kind: OperandKind, cursor: &mut OperandCursor) -> Step {
-        let (table, mut mask, mut start) = (Table::of_kind(kind), 0, token.start);
+        let table = Table::of_kind(kind);
+        let mut mask = 0;
+        let mut start = token.start;
         for bytes in token.bytes.split(|&byte| byte == b'|') {
             let part = if bytes.is_empty() { token } else { Token { bytes, start } };
             mask |= table.by_name(bytes).ok_or_else(|| self.unknown_name(part, table, kind.name()))?.value();
@@ -89,7 +92,7 @@ impl<'t> Assembler<'t> {
     }
 
     fn extended_instruction(&mut self, token: Token<'t>, cursor: &mut OperandCursor) -> Step {
-        let set = self.imports[&Id(self.word(3))];
+        let set = self.imports[&Id(self.word(word::ExtInst::SET))];
         let entry = Table::of_set(set).by_name(token.bytes);
         let decimal = || {
             let digits = str::from_utf8(token.bytes).ok().filter(|digits| !digits.starts_with('+'))?;
@@ -111,9 +114,11 @@ impl<'t> Assembler<'t> {
         Ok(())
     }
 
+    /// Encodes the literal of a constant or of a switch's case, whose width comes from a type.
     fn typed_number(&mut self, token: Token<'t>) -> Step {
-        let (first, is_switch) = (Id(self.word(1)), self.op == Op::Switch);
-        let type_id = if is_switch { Id(self.value_types[first]) } else { first };
+        let is_switch = self.op == Op::Switch;
+        let source = Id(self.word(if is_switch { word::Switch::SELECTOR } else { word::RESULT_TYPE }));
+        let type_id = if is_switch { Id(self.value_types[source]) } else { source };
         match self.types.get(&type_id).copied().flatten() {
             Some(ty) if !is_switch || matches!(ty, NumberType::Integer { .. }) => self.number(token, ty),
             _ => {
@@ -123,7 +128,7 @@ impl<'t> Assembler<'t> {
                     "its result type must be an earlier integer or float type"
                 };
                 let message = format!("`{}` cannot encode {}: {needed}", self.op, Shown(token.bytes));
-                Err(self.report_unless_poisoned(&[first, type_id], &rules::LITERAL_TYPE, token.span(), message))
+                Err(self.report_unless_poisoned(&[source, type_id], &rules::LITERAL_TYPE, token.span(), message))
             }
         }
     }
@@ -147,7 +152,7 @@ impl<'t> Assembler<'t> {
         if self.op == Op::ExtInstImport {
             let set = ExtSet::from_import_name(&bytemuck::cast_slice(&self.words[start..])[..length]);
             let set = set.ok_or_else(|| self.unknown_import(token))?;
-            if self.imports.try_insert(Id(self.word(1)), set).is_err() {
+            if self.imports.try_insert(Id(self.word(word::RESULT_WITHOUT_TYPE)), set).is_err() {
                 let message = "this import's result already names another import".to_owned();
                 return Err(self.report(&rules::IMPORT, token.span(), message));
             }
@@ -158,7 +163,9 @@ impl<'t> Assembler<'t> {
 
 /// Copies `quoted` without its escaping backslashes, and returns the length.
 fn unescape(mut quoted: &[u8], into: &mut [u8]) -> usize {
-    let (mut length, mut escaped) = (0, 0);
+    let mut length = 0;
+    // After a backslash this is 1, so that the byte which it escapes is not taken for another.
+    let mut escaped = 0;
     while !quoted.is_empty() {
         let run = memchr::memchr(b'\\', &quoted[escaped..]).map_or(quoted.len(), |offset| escaped + offset);
         into[length..length + run].copy_from_slice(&quoted[..run]);

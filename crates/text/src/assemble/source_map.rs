@@ -63,6 +63,8 @@ impl SourceMap {
     }
 }
 
+/// The index in `SourceMap::tokens` of the first word of the instruction at `place`.
+///
 /// Places are found by offset, since `!` can split a text's instruction into several, or join them.
 fn first_word(place: Place) -> Option<usize> {
     (place.offset as usize / 4).checked_sub(Header::WORDS)

@@ -1,11 +1,16 @@
 //! The order and depth at which a function's blocks read best.
+//!
+//! One depth-first search gives both. It follows a header's merge block first and its branches last, so that in reverse
+//! postorder each construct comes before its merge block. A block's depth is set by the first edge that names it. This
+//! does not use the shared control-flow graph, since the text must match `spirv-dis` on invalid functions too.
 
 use hashbrown::HashMap;
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Id, Module, Value};
 use std::ops::Range;
 
-/// Past the specification's limit on nesting blocks go no deeper, or the text would grow as the square of the module.
+/// The deepest level, which is just past the specification's limit on nesting. Without a limit the text could grow as
+/// the square of the module.
 const DEEPEST: usize = 3 * 1024;
 
 /// A label and the instructions up to the next one, whether or not they form a valid block.
@@ -21,10 +26,12 @@ pub(super) fn arrange(module: &Module<'_>, blocks: &mut [Block]) -> Vec<usize> {
         Enter(usize),
         Leave(usize),
     }
-    let labels = blocks.iter().map(|block| module.inst(block.insts.start).id(1));
+    let labels = blocks.iter().map(|block| module.inst(block.insts.start).id(word::RESULT_WITHOUT_TYPE));
     let indices: HashMap<Id, usize> = labels.zip(0..).collect();
-    let (mut order, mut entered) = (Vec::with_capacity(blocks.len()), vec![false; blocks.len()]);
-    let (mut stack, mut edges) = (vec![Visit::Enter(0)], Vec::new());
+    let mut order = Vec::with_capacity(blocks.len());
+    let mut entered = vec![false; blocks.len()];
+    let mut stack = vec![Visit::Enter(0)];
+    let mut edges = Vec::new();
     while let Some(visit) = stack.pop() {
         match visit {
             Visit::Leave(index) => order.push(index),
@@ -52,15 +59,20 @@ pub(super) fn arrange(module: &Module<'_>, blocks: &mut [Block]) -> Vec<usize> {
 fn list_edges(module: &Module<'_>, insts: &Range<u32>, edges: &mut Vec<(Id, usize)>) {
     let mut from_end = module.instructions_in(insts.start + 1..insts.end).rev();
     let (branch, merge) = (from_end.next(), from_end.next());
-    let merge = merge.filter(|merge| matches!(merge.op(), Op::LoopMerge | Op::SelectionMerge));
+    let merge = merge.filter(|merge| merge.op().is_merge());
     edges.clear();
     if let Some(branch) = branch.filter(|branch| branch.op().is_branch()) {
         let is_plain = branch.op() == Op::Branch;
         let deeper = if is_plain && merge.is_none() { 0 } else { 2 };
-        let labels = module.operands(branch).skip(usize::from(!is_plain));
-        edges
-            .extend(labels.filter_map(|label| if let Value::Id(id) = label.value { Some((id, deeper)) } else { None }));
+        // Any other branch starts with its condition or selector.
+        for operand in module.operands(branch).skip(usize::from(!is_plain)) {
+            if let Value::Id(label) = operand.value {
+                edges.push((label, deeper));
+            }
+        }
     }
-    edges.extend(merge.filter(|merge| merge.op() == Op::LoopMerge).map(|merge| (merge.id(2), 1)));
-    edges.extend(merge.map(|merge| (merge.id(1), 0)));
+    edges.extend(
+        merge.filter(|merge| merge.op() == Op::LoopMerge).map(|merge| (merge.id(word::LoopMerge::CONTINUE_TARGET), 1)),
+    );
+    edges.extend(merge.map(|merge| (merge.id(word::SelectionMerge::MERGE_BLOCK), 0)));
 }

@@ -3,7 +3,7 @@
 use super::printer::{GREY, OPCODE_COLUMN, Printer, RESET};
 use crate::append::Append;
 use hashbrown::HashMap;
-use spirvkit_core::grammar::{Op, generator_name};
+use spirvkit_core::grammar::{Op, generator_name, word};
 use spirvkit_core::{Header, Id, Inst};
 
 /// Comments start no further left than this, at a multiple of four.
@@ -11,13 +11,16 @@ const FIRST_COLUMN: usize = 50;
 /// A line pushes the comments of the following ones no further right than this.
 const LAST_SHARED_COLUMN: usize = 256;
 
-/// What says that an opcode belongs to a section, and its title.
-type Section = (fn(Op) -> bool, &'static str);
+/// A part of the module that gets a title before its first instruction.
+struct TitledSection {
+    title: &'static str,
+    holds: fn(Op) -> bool,
+}
 
-const SECTIONS: [Section; 3] = [
-    (Op::is_decoration, "Annotations"),
-    (Op::is_debug, "Debug Information"),
-    (Op::is_type, "Types, variables and constants"),
+const SECTIONS: [TitledSection; 3] = [
+    TitledSection { title: "Annotations", holds: Op::is_decoration },
+    TitledSection { title: "Debug Information", holds: Op::is_debug },
+    TitledSection { title: "Types, variables and constants", holds: Op::is_type },
 ];
 
 pub(super) fn header(header: &Header, out: &mut Vec<u8>) {
@@ -44,7 +47,9 @@ pub(super) struct Comments {
     /// Where the last line's comment starts, or zero if it has none.
     pub(super) column: usize,
     has_title: [bool; SECTIONS.len()],
+    /// The text of the decorations of each id that has not been defined yet.
     decorations: HashMap<Id, Vec<u8>>,
+    /// The comment of the line in hand.
     comment: Vec<u8>,
 }
 
@@ -63,11 +68,11 @@ impl Comments {
         };
         if inst.op() == Op::Function {
             open(if spacious { "\n\n" } else { "\n" }, "Function ", out);
-            printer.name(inst.id(2), out);
+            printer.name(inst.id(word::RESULT), out);
             out.push(b'\n');
         }
-        for ((belongs, title), has_title) in SECTIONS.iter().zip(&mut self.has_title) {
-            if !*has_title && belongs(inst.op()) {
+        for (TitledSection { title, holds }, has_title) in SECTIONS.iter().zip(&mut self.has_title) {
+            if !*has_title && holds(inst.op()) {
                 *has_title = true;
                 open("\n", title, out);
                 out.push(b'\n');
@@ -81,8 +86,8 @@ impl Comments {
         if self.offsets {
             printer.paint(GREY, &mut self.comment);
             self.comment.put("0x");
-            self.comment
-                .extend((0..8).rev().map(|digit| b"0123456789abcdef"[(inst.offset() >> (4 * digit)) as usize % 16]));
+            let hex_digit = |place: u32| b"0123456789abcdef"[(inst.offset() >> (4 * place)) as usize % 16];
+            self.comment.extend((0..8).rev().map(hex_digit));
             printer.paint(RESET, &mut self.comment);
         }
         if self.notes {
@@ -100,9 +105,10 @@ impl Comments {
         out.extend_from_slice(&self.comment);
     }
 
+    /// Notes a decoration for its target's line, or adds to the comment what has been noted for `inst`.
     fn note(&mut self, printer: &Printer<'_>, inst: Inst<'_>) {
         if inst.op() == Op::Decorate {
-            let list = self.decorations.entry(inst.id(1)).or_default();
+            let list = self.decorations.entry(inst.id(word::Decorate::TARGET)).or_default();
             separate(list);
             for operand in printer.module.operands(inst).skip(1) {
                 printer.operand(&operand, list);
@@ -112,7 +118,7 @@ impl Comments {
         } else if inst.op() == Op::Name {
             separate(&mut self.comment);
             self.comment.put("id %");
-            self.comment.put_decimal(inst.word(1).into());
+            self.comment.put_decimal(inst.word(word::Name::TARGET).into());
         } else if let Some(list) = inst.result().and_then(|id| self.decorations.remove(&id)) {
             separate(&mut self.comment);
             self.comment.extend_from_slice(&list);

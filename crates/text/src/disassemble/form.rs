@@ -2,20 +2,22 @@
 
 use spirvkit_core::grammar::{Category, Entry, Op, OperandKind, OperandSpec, Quantifier, Table};
 
-/// An instruction as ids, then integers, then the rest.
+/// The shape of an instruction: a run of ids, then a run of integers, then the rest.
 #[derive(Clone, Copy)]
 pub(super) struct Form {
+    /// The opcode's name, padded so that one fixed copy prints it.
     pub(super) name: [u8; 32],
     pub(super) name_length: u8,
     /// The word that holds the result, or zero.
     pub(super) result: u8,
     /// The first word that is not an id.
     pub(super) ids_end: u16,
-    /// The first word after that which is not an integer.
+    /// The first word that is in neither run. A run that repeats to the end of the instruction ends at `u16::MAX`.
     pub(super) plain_end: u16,
     pub(super) rest: Rest,
 }
 
+/// What follows the ids and the integers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rest {
     String,
@@ -39,7 +41,7 @@ static FORMS: [Option<Form>; Op::DENSE_LIMIT] = {
 };
 
 impl Form {
-    #[inline(always)]
+    #[inline]
     pub(super) fn of(op: Op) -> Option<&'static Self> {
         FORMS.get(op.0 as usize)?.as_ref()
     }
@@ -48,7 +50,10 @@ impl Form {
         let mut name = [0; 32];
         let Some((used, _)) = name.split_at_mut_checked(entry.name().len()) else { return None };
         used.copy_from_slice(entry.name().as_bytes());
-        let (mut operands, mut result, mut ids_end, mut end) = (entry.operands(), 0, 1, 1);
+        let mut operands = entry.operands();
+        let mut result = 0;
+        let mut ids_end = 1;
+        let mut end = 1;
         while let [spec, rest @ ..] = operands {
             let is_id =
                 matches!(spec.kind, OperandKind::PairIdRefIdRef) || matches!(spec.kind.category(), Category::Id);
@@ -60,7 +65,10 @@ impl Form {
                 result = end as u8;
             }
             end = if matches!(spec.quantifier, Quantifier::Repeated) { u16::MAX } else { end + 1 };
-            (ids_end, operands) = (if continues_ids { end } else { ids_end }, rest);
+            if continues_ids {
+                ids_end = end;
+            }
+            operands = rest;
         }
         let rest = match operands {
             [OperandSpec { kind: OperandKind::LiteralString, .. }] => Rest::String,

@@ -3,6 +3,7 @@
 mod blocks;
 mod comments;
 mod form;
+mod namer;
 mod names;
 mod printer;
 mod short_string;
@@ -15,12 +16,14 @@ use crate::append::Append;
 use blocks::Block;
 use comments::Comments;
 use printer::{OPCODE_COLUMN, Printer};
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Inst, Module};
 use std::convert::Infallible;
 use std::io;
 
 /// How to disassemble. The default is the style of `spirv-dis` writing to a file.
+///
+/// Later versions may add fields, so end a struct literal with `..Default::default()`.
 ///
 /// ```
 /// # use spirvkit_text::{DisassembleOptions, assemble, disassemble};
@@ -50,7 +53,7 @@ pub struct DisassembleOptions {
     /// Whether to spell out the control characters in strings, other than tabs and line ends, so that a terminal does
     /// not act on them. Such a string does not assemble to the same bytes.
     pub escape_controls: bool,
-    /// Whether to give the text of `spirv-dis` even for a constant that it loses, such as one of over 64 bits.
+    /// Whether to print every constant as `spirv-dis` does, even where that loses its value, as it does over 64 bits.
     /// Otherwise such a constant is printed as raw words, which assemble again.
     pub like_spirv_dis: bool,
 }
@@ -158,6 +161,7 @@ impl<E> Disassembler<'_, E> {
         let module = self.printer.module;
         for (position, arranged) in blocks::arrange(module, blocks).into_iter().enumerate() {
             let block = &blocks[if self.options.reorder_blocks { arranged } else { position }];
+            // How many spaces the label and the other instructions are indented by.
             let (mut label, mut body) = (0, 0);
             if self.options.nested_indent {
                 self.out.push(b'\n');
@@ -172,7 +176,7 @@ impl<E> Disassembler<'_, E> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn line(&mut self, inst: Inst<'_>, nesting: usize) -> Result<(), E> {
         if self.printer.module.is_decoded(inst) {
             let start = self.out.len();
@@ -196,7 +200,7 @@ impl<E> Disassembler<'_, E> {
     #[cold]
     fn unknown(&mut self, inst: Inst<'_>) {
         self.out.put_spaces(if self.options.indent { OPCODE_COLUMN } else { 0 });
-        self.out.put(&unknown_opcode(inst.word(0)));
+        self.out.put(&unknown_opcode(inst.words()[0]));
         for &word in inst.words_from(1) {
             self.out.push(b' ');
             self.out.put_decimal(word.into());
@@ -207,5 +211,5 @@ impl<E> Disassembler<'_, E> {
 }
 
 fn unknown_opcode(first_word: u32) -> String {
-    format!("OpUnknown({}, {})", first_word & 0xffff, first_word >> 16)
+    format!("OpUnknown({}, {})", word::opcode(first_word).0, word::count(first_word))
 }

@@ -1,11 +1,14 @@
 //! Prints results, opcodes and operands.
+//!
+//! Most instructions print straight from their words by their [`Form`]. The others, and all of them in colour, go
+//! through the operand decoder.
 
 use super::form::{Form, Rest};
 use super::names::{Names, decimal_length};
 use super::short_string::ShortString;
 use crate::append::Append;
 use crate::number::NumberType;
-use spirvkit_core::grammar::{Category, Entry, ExtSet, OperandKind, OperandSpec, Table};
+use spirvkit_core::grammar::{Category, Entry, ExtSet, OperandKind, OperandSpec, Table, word};
 use spirvkit_core::{Id, Inst, Module, Operand, Type, Value, is_unprintable};
 
 /// The column at which opcodes line up.
@@ -50,8 +53,8 @@ impl Printer<'_> {
         }
         self.margin(if result == 0 { None } else { Some(Id(*words.get(result)?)) }, nesting, out);
         out.put_prefix(&form.name, form.name_length.into());
-        if result == 2 {
-            self.id_operand(Id(words[1]), out);
+        if result == word::RESULT {
+            self.id_operand(Id(words[word::RESULT_TYPE]), out);
         }
         let (ids, integers) = plain.split_at(plain.len().min(form.ids_end.into()));
         for &id in ids.get(result + 1..).unwrap_or_default() {
@@ -63,7 +66,7 @@ impl Printer<'_> {
             match form.rest {
                 Rest::String => self.last_string(inst, plain_end, out),
                 Rest::Named(table) => self.named_rest(table, inst, plain_end, out)?,
-                _ => self.number(self.module.ty(Id(words[1])), rest, out),
+                _ => self.number(self.module.ty(Id(words[word::RESULT_TYPE])), rest, out),
             }
         }
         Some(())
@@ -71,9 +74,11 @@ impl Printer<'_> {
 
     #[inline(always)]
     fn last_string(&self, inst: Inst<'_>, word: usize, out: &mut Vec<u8>) {
-        // The bytes after the string are tested too, which now and then only costs a detour.
+        // The bytes after the string are tested too. At worst that sends a plain string the slow way.
+        let needs_escapes =
+            |bytes: &[u8]| bytes.iter().fold(self.escape_controls, |any, &byte| any | (byte == b'"') | (byte == b'\\'));
         if let Some(short) = ShortString::at(self.module, inst, word)
-            && !short.bytes.iter().fold(self.escape_controls, |any, &byte| any | (byte == b'"') | (byte == b'\\'))
+            && !needs_escapes(short.bytes)
         {
             out.push(b'"');
             out.put_prefix(short.bytes, short.length);
@@ -88,9 +93,10 @@ impl Printer<'_> {
     fn named_rest(&self, table: Table, inst: Inst<'_>, word: usize, out: &mut Vec<u8>) -> Option<()> {
         let (entry, after) = (table.by_value(inst.word(word))?, inst.words_from(word + 1));
         out.put(entry.name());
+        let ids_after = || self.module.use_mask(inst).unbounded_shr(word as u32).count_ones() as usize;
         match (entry.operands(), after) {
             ([OperandSpec { kind: OperandKind::LiteralInteger, .. }], [_]) => print_integers(after, out),
-            _ if self.module.use_mask(inst).unbounded_shr(word as u32).count_ones() as usize == after.len() => {
+            _ if ids_after() == after.len() => {
                 after.iter().for_each(|&id| self.id_operand(Id(id), out));
             }
             _ => return None,
@@ -128,7 +134,7 @@ impl Printer<'_> {
         self.name(id, out);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn name(&self, id: Id, out: &mut Vec<u8>) {
         match self.names {
             Some(names) => names.print(id, out),
@@ -136,7 +142,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn paint(&self, color: &str, out: &mut Vec<u8>) {
         if self.color {
             out.put(color);
@@ -153,7 +159,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn operand(&self, operand: &Operand<'_>, out: &mut Vec<u8>) {
         match operand.value {
             Value::Id(id) => {
@@ -176,7 +182,7 @@ impl Printer<'_> {
         self.paint(RESET, out);
     }
 
-    #[inline(always)]
+    #[inline]
     fn literal(&self, out: &mut Vec<u8>, print: impl FnOnce(&mut Vec<u8>)) {
         self.paint(RED, out);
         print(out);
@@ -204,7 +210,7 @@ impl Printer<'_> {
         out.push(b'"');
         self.paint(GREEN, out);
         let (start, mut copied) = (out.len(), 0);
-        // Asking which vector instructions the processor has would take longer than they save on most modules.
+        // This is the portable search. Detecting the processor's vector instructions would take longer than they save.
         for special in memchr::arch::all::memchr::Two::new(b'"', b'\\').iter(bytes) {
             out.extend_from_slice(&bytes[copied..special]);
             out.push(b'\\');
@@ -239,7 +245,7 @@ fn print_mask(operand: &Operand<'_>, mask: u32, out: &mut Vec<u8>) {
     out.pop();
 }
 
-/// Keeps tabs and the ends of lines, which lay out embedded source.
+/// Spells out the control characters in `raw`, except for tabs and line ends, which lay out embedded source.
 fn escape_controls(raw: &[u8], out: &mut Vec<u8>) {
     for character in String::from_utf8_lossy(raw).replace("\r\n", "\n").chars() {
         if is_unprintable(character) && !matches!(character, '\n' | '\t') {

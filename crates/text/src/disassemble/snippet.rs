@@ -47,6 +47,7 @@ impl Snippet {
         Self::of_words(module, names, place, word - NEAR_WORDS..word + NEAR_WORDS)
     }
 
+    /// Prints the instruction at `place`, with the operands that are within the words `shown`.
     fn of_words(module: &Module<'_>, names: Option<&Names>, place: Place, shown: Range<usize>) -> Self {
         let mut snippet = Self::default();
         let start = place.offset as usize / 4;
@@ -86,10 +87,8 @@ impl Snippet {
             self.add_operand(printer, &result);
             self.text += " =";
         }
-        self.add(
-            0..1,
-            &inst.op().entry().map_or_else(|| unknown_opcode(inst.word(0)), |entry| entry.name().to_owned()),
-        );
+        let opcode = inst.op().entry().map_or_else(|| unknown_opcode(inst.words()[0]), |entry| entry.name().to_owned());
+        self.add(0..1, &opcode);
         self.text += if shown.start > 1 { " ..." } else { "" };
         let mut decoded = 1;
         for operand in operands.take_while(|operand| operand.word < shown.end) {

@@ -35,7 +35,7 @@ impl NumberType {
         format.map_or(Self::UnknownFloat { width }, Self::Float)
     }
 
-    /// That of an integer or float type in a module.
+    /// The number type that the integer or float type `ty` is.
     #[inline]
     pub(crate) fn of(ty: &Type) -> Self {
         match ty.scalar {
@@ -78,7 +78,7 @@ pub(crate) struct FloatFormat {
 enum Family {
     /// A sign, an exponent and a fraction, where the highest exponent stands for infinity and NaN.
     Ieee,
-    /// The same fields with no infinity. It holds the greatest value.
+    /// The same fields with no infinity, and this greatest value.
     Finite(f32),
     /// An exponent alone.
     PowerOfTwo,

@@ -112,19 +112,25 @@ impl FloatFormat {
         Ok(if negative { magnitude | self.sign_bit() } else { magnitude })
     }
 
+    /// Encodes `value` in one of the two formats that do not round.
     fn exactly(&self, value: f64) -> Result<u64, BadNumber> {
-        let (in_range, is_exact, bits) = if let Family::PowerOfTwo = self.family {
+        let (is_exact, bits);
+        if let Family::PowerOfTwo = self.family {
             let Normalised { exponent, fraction } = Normalised::of(value);
-            (value > 0.0 && exponent.abs() <= POWER_OF_TWO_BIAS, fraction == 0, (exponent + POWER_OF_TWO_BIAS) as u8)
+            if value <= 0.0 || exponent.abs() > POWER_OF_TWO_BIAS {
+                return Err(BadNumber::OutOfRange);
+            }
+            is_exact = fraction == 0;
+            bits = (exponent + POWER_OF_TWO_BIAS) as u8;
         } else {
             let count = value * FIXED_SCALE;
-            (count.abs() <= i8::MAX.into(), f64::from(count as i8) == count, count as i8 as u8)
-        };
-        match (in_range, is_exact) {
-            (false, _) => Err(BadNumber::OutOfRange),
-            (true, false) => Err(BadNumber::Inexact),
-            (true, true) => Ok(bits.into()),
+            if !(-127.0..=127.0).contains(&count) {
+                return Err(BadNumber::OutOfRange);
+            }
+            is_exact = f64::from(count as i8) == count;
+            bits = count as i8 as u8;
         }
+        if is_exact { Ok(bits.into()) } else { Err(BadNumber::Inexact) }
     }
 
     /// Rounds to the nearest double or single. Narrower formats then round that single towards zero.
@@ -151,12 +157,16 @@ impl FloatFormat {
         }
     }
 
+    /// The exponent and fraction fields of a number, rounded towards zero.
     fn truncate(&self, Normalised { exponent, fraction }: Normalised) -> u64 {
-        let (biased, dropped) = (exponent + self.bias(), 64 - self.fraction_bits);
+        let biased = exponent + self.bias();
+        let dropped = 64 - self.fraction_bits;
         if biased > 0 {
             return (biased as u64) << self.fraction_bits | fraction >> dropped;
         }
-        ((1 << 63 | fraction >> 1) >> dropped) >> biased.unsigned_abs().min(63)
+        // A subnormal number stores its leading one.
+        let significand = 1 << 63 | fraction >> 1;
+        (significand >> dropped) >> biased.unsigned_abs().min(63)
     }
 }
 
@@ -176,7 +186,10 @@ fn parse_hex_float(text: &[u8]) -> Result<Option<Normalised>, BadNumber> {
         return Err(BadNumber::Malformed);
     }
     let power = digits_in::<10>(power).map_or(FAR, |power| power.min(FAR)) as i64;
-    let (mut mantissa, mut exponent, mut after_point) = (0u64, if negative { -power } else { power }, false);
+    // The number so far is `mantissa` times two to the power of `exponent`. Digits past 64 bits are dropped.
+    let mut mantissa = 0u64;
+    let mut exponent = if negative { -power } else { power };
+    let mut after_point = false;
     for &digit in digits {
         if digit == b'.' && !after_point {
             after_point = true;

@@ -3,6 +3,10 @@
 use super::{DOUBLE, FIXED_SCALE, Family, FloatFormat, NumberType, POWER_OF_TWO_BIAS, SINGLE};
 use crate::append::Append;
 
+/// How many significant digits tell every two singles apart, and every two doubles.
+const SINGLE_DIGITS: u32 = 9;
+const DOUBLE_DIGITS: u32 = 17;
+
 impl NumberType {
     /// Prints the literal in `words` so that it assembles to them again: as a number if one does, or else as raw words.
     #[inline]
@@ -54,8 +58,8 @@ impl FloatFormat {
         match self.family {
             Family::PowerOfTwo => put_hex_float(0, i64::from(bits as u8) - POWER_OF_TWO_BIAS, out),
             Family::Fixed => DOUBLE.print_fields((f64::from(bits as i8) / FIXED_SCALE).to_bits(), None, out),
-            _ if self.width == DOUBLE.width => self.print_fields(bits, Some(17), out),
-            _ => self.print_fields(bits, (self.width == SINGLE.width).then_some(9), out),
+            _ if self.width == DOUBLE.width => self.print_fields(bits, Some(DOUBLE_DIGITS), out),
+            _ => self.print_fields(bits, (self.width == SINGLE.width).then_some(SINGLE_DIGITS), out),
         }
     }
 
@@ -69,11 +73,11 @@ impl FloatFormat {
         match (biased, fraction, precision) {
             (0, 0, Some(_)) => out.push(b'0'),
             (0, 0, None) => out.put("0x0p+0"),
-            (0, ..) => put_hex_float(
-                fraction << fraction.leading_zeros() << 1,
-                exponent - i64::from(fraction.leading_zeros()),
-                out,
-            ),
+            (0, ..) => {
+                // A subnormal number is printed as if it were normalised.
+                let zeros = fraction.leading_zeros();
+                put_hex_float(fraction << zeros << 1, exponent - i64::from(zeros), out);
+            }
             (_, _, Some(precision)) if biased < self.highest_exponent() => {
                 let double = ((exponent + DOUBLE.bias()) as u64) << DOUBLE.fraction_bits
                     | fraction >> (64 - DOUBLE.fraction_bits);
@@ -121,20 +125,27 @@ fn put_general(value: f64, precision: u32, out: &mut Vec<u8>) {
 
 /// The first `precision` digits of `value`, rounded to even, and the power of ten of the first one. It works where
 /// the scaled value fits in 128 bits, which covers the magnitudes that shaders use.
+///
+/// The value is a mantissa times a power of two. Scaling by 10ⁿ is then an exact multiplication by 5ⁿ and a shift, and the
+/// bits that are shifted out decide the rounding.
 fn round_in_integers(value: f64, precision: u32) -> Option<(u64, i32)> {
     let binary_exponent = (value.to_bits() >> DOUBLE.fraction_bits) as i32 - DOUBLE.bias() as i32;
     let one = 1 << DOUBLE.fraction_bits;
-    let (mantissa, limit) = (value.to_bits() % one + one, 10u64.pow(precision));
-    // The fraction is the logarithm of two, so this is the decimal exponent or one less.
+    let mantissa = value.to_bits() % one + one;
+    let limit = 10u64.pow(precision);
+    // 78,913 / 2¹⁸ is the decimal logarithm of two, so this is the decimal exponent or one less.
     let estimate = (binary_exponent * 78_913) >> 18;
     for exponent in [estimate, estimate + 1] {
         let scale = u32::try_from(precision as i32 - 1 - exponent).ok()?;
         let scaled = u128::from(mantissa) * u128::from(5u64.checked_pow(scale)?);
         let shift = u32::try_from(DOUBLE.fraction_bits as i32 - binary_exponent - scale as i32).ok();
         let shift = shift.filter(|shift| (1..128).contains(shift))?;
-        let (digits, rest) = ((scaled >> shift) as u64, scaled << (128 - shift));
+        let digits = (scaled >> shift) as u64;
+        let rest = scaled << (128 - shift);
         if digits < limit {
-            let rounded = digits + u64::from(rest | u128::from(digits % 2) > 1 << 127);
+            const HALF: u128 = 1 << 127;
+            let rounds_up = rest > HALF || (rest == HALF && digits % 2 == 1);
+            let rounded = digits + u64::from(rounds_up);
             return Some(if rounded == limit { (limit / 10, exponent + 1) } else { (rounded, exponent) });
         }
     }
