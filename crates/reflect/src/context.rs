@@ -8,15 +8,21 @@ use std::cell::Cell;
 
 pub(crate) type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
-/// How much the entry points may list between them, beyond one item for each word of the module. Their lists can grow
-/// with the product of two counts, or with the value of a constant. Walks that they repeat count as items too.
-/// An item can take 2 KB in a tree of JSON.
+/// How many items the entry points may list between them, beyond one for each word of the module.
+///
+/// Without a limit, a small module could ask for gigabytes: the lists grow with the product of two counts, or with the
+/// value of a constant, and an item can take 2 KB in a tree of JSON. Work that is repeated for each entry point counts
+/// as items too.
 const ALLOWANCE: usize = 200_000;
+/// How many decorations, and how many bytes of names, cost as much as one item.
+const DECORATIONS_PER_ITEM: usize = 16;
+const NAME_BYTES_PER_ITEM: usize = 256;
 
 pub(crate) struct Context<'a, 'm> {
     pub module: &'m Module<'m>,
     pub constants: &'a Specialization<'m>,
     pub types: &'a Types<'m>,
+    /// How many more items may be listed.
     budget: Cell<usize>,
 }
 
@@ -44,13 +50,13 @@ impl<'a, 'm> Context<'a, 'm> {
     /// Counts a walk over `decorations`, since any number of entry points can lead to the same.
     #[inline]
     pub(crate) fn spend_on(&self, decorations: Decorations<'_>, cause: Id) -> Result<()> {
-        self.spend(1 + decorations.as_slice().len() / 16, cause)
+        self.spend(1 + decorations.as_slice().len() / DECORATIONS_PER_ITEM, cause)
     }
 
     /// Counts `bytes` of names, which are measured and written out each time that they are listed.
     #[inline]
     pub(crate) fn spend_on_names(&self, bytes: usize, cause: Id) -> Result<()> {
-        self.spend(bytes / 256, cause)
+        self.spend(bytes / NAME_BYTES_PER_ITEM, cause)
     }
 
     /// An error at the definition of `id`.
@@ -66,7 +72,7 @@ pub(crate) fn fault(rule: &'static Rule, place: impl Into<Option<Place>>, messag
 }
 
 /// Gives `list` its first room in one step, which costs far less than letting a push grow it.
-#[inline(always)]
+#[inline]
 pub(crate) fn reserve_first<T>(list: &mut Vec<T>) {
     if list.capacity() == 0 {
         *list = Vec::with_capacity(5);

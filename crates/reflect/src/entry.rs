@@ -3,9 +3,10 @@
 use crate::context::{Context, Result, fault, reserve_first};
 use crate::global::Global;
 use crate::resources::Resources;
+use crate::usage::GlobalAccess;
 use crate::workgroup::WorkgroupMemory;
 use crate::{Access, InterfaceVariable, Modes, Name, Slot, interface, rules, usage};
-use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, word};
 use spirvkit_core::{self as core, Id, Inst, Place, Quoted};
 
 /// An entry point.
@@ -134,15 +135,17 @@ pub(crate) fn read_all<'m>(cx: &Context<'_, 'm>, resources: &Resources<'m>) -> R
         return Ok(entries);
     }
     if entries.len() > 1 {
-        // Each 64 uses are carried through the whole call graph, which takes a small part of an item's time for each.
+        // Each 64 distinct uses take one pass over the call graph, and a global can be used in eight ways.
+        const STEPS_PER_ITEM: usize = 256;
         let passes = uses.len().min(8 * resources.ids().count()) / 64;
-        cx.spend(passes.saturating_mul(entries.len() + cx.module.functions().len()) / 256, entries[0].function)?;
+        let steps = passes.saturating_mul(entries.len() + cx.module.functions().len());
+        cx.spend(steps / STEPS_PER_ITEM, entries[0].function)?;
     }
     let mut spent = Ok(());
     cx.module.for_each_entry_use(uses, |index, used| {
         if spent.is_ok() {
             let entry = &mut entries[index];
-            let count = used.map(|(global, access)| add_use(entry, resources, global as usize, access)).count();
+            let count = used.map(|used| add_use(entry, resources, used)).count();
             spent = cx.spend(count, entry.function);
         }
     });
@@ -159,14 +162,13 @@ pub(crate) fn read_all<'m>(cx: &Context<'_, 'm>, resources: &Resources<'m>) -> R
 }
 
 fn read<'m>(cx: &Context<'_, 'm>, index: usize, entry: &core::EntryPoint) -> Result<EntryPoint<'m>> {
-    let (module, function) = (cx.module, entry.function);
-    let (inst, name) = (module.inst(entry.inst), entry.name(module));
-    let broken = |word, message| fault(&rules::ENTRY_POINT, inst.at(word), message);
+    let module = cx.module;
+    let function = entry.function;
+    let name = entry.name(module);
+    let broken = |word, message| fault(&rules::ENTRY_POINT, module.inst(entry.inst).at(word), message);
     if module.function_index(function).is_none() {
-        return Err(broken(
-            entry.name_word - 1,
-            format!("{} starts in {function}, which is not a function", Quoted(name)),
-        ));
+        let function_word = entry.name_word - 1;
+        return Err(broken(function_word, format!("{} starts in {function}, which is not a function", Quoted(name))));
     }
     let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
     for (position, id) in entry.interface(module).enumerate() {
@@ -192,7 +194,9 @@ fn read<'m>(cx: &Context<'_, 'm>, index: usize, entry: &core::EntryPoint) -> Res
             return Err(fault(&rules::SIZE, Place::from(inst), message));
         }
         if matches!(inst.op(), Op::SpecConstantComposite | Op::ExecutionModeId) {
-            for (spec_id, dimension) in workgroup_size_spec_ids.iter_mut().zip(inst.ids_from(3)) {
+            const _: () = assert!(word::SpecConstantComposite::CONSTITUENTS == word::ExecutionModeId::PARAMETERS);
+            let dimensions = inst.ids_from(word::ExecutionModeId::PARAMETERS);
+            for (spec_id, dimension) in workgroup_size_spec_ids.iter_mut().zip(dimensions) {
                 let decorations = module.decorations(dimension);
                 cx.spend_on(decorations, function)?;
                 *spec_id = decorations.value(Decoration::SpecId);
@@ -228,8 +232,9 @@ fn workgroup_size_source<'m>(cx: &Context<'_, 'm>, entry: &core::EntryPoint) -> 
     }
 }
 
-/// Files a use of the global at `position` in `Resources::ids`. Those of one global come one after another.
-fn add_use(entry: &mut EntryPoint<'_>, resources: &Resources<'_>, position: usize, access: Access) {
+/// Adds a use to the list of its kind. The uses of one global come one after another, and are merged.
+fn add_use(entry: &mut EntryPoint<'_>, resources: &Resources<'_>, GlobalAccess { global, access }: GlobalAccess) {
+    let position = global as usize;
     let (bindings, push_constants) = (resources.bindings.len(), resources.push_constants.len());
     let (list, index) = match position.checked_sub(bindings) {
         None => (&mut entry.bindings, position),

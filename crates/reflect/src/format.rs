@@ -1,3 +1,5 @@
+//! The formats of vertex attributes.
+
 use crate::ScalarType;
 use spirvkit_core::Scalar;
 use std::fmt;
@@ -38,6 +40,7 @@ impl Format {
 
     /// Its value as a `VkFormat`.
     pub fn as_raw(self) -> i32 {
+        // The `UINT` format for each number of components. Vulkan numbers `SINT` and `SFLOAT` right after it.
         let unsigned = match self.width {
             8 => [13, 20, 27, 41],
             16 => [74, 81, 88, 95],

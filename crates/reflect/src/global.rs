@@ -2,7 +2,7 @@
 
 use crate::context::{Context, Result, fault};
 use crate::{Type, rules};
-use spirvkit_core::grammar::{Op, StorageClass};
+use spirvkit_core::grammar::{Op, StorageClass, word};
 use spirvkit_core::{Id, Inst};
 
 #[derive(Clone, Copy)]
@@ -10,30 +10,45 @@ pub(crate) struct Global<'m> {
     pub id: Id,
     pub storage: StorageClass,
     inst: Inst<'m>,
-    /// The word that names its pointer type if it is typed, or else its data type, with that word's value.
-    ty: Option<(usize, Id)>,
+    declared: Declared,
+}
+
+/// How a variable says what it holds.
+#[derive(Clone, Copy)]
+enum Declared {
+    /// It holds what this pointer type points to.
+    Pointer(Id),
+    /// It is untyped, and has this data type.
+    Data(Id),
+    /// It is untyped, and does not say.
+    Nothing,
 }
 
 impl<'m> Global<'m> {
     /// The variable that `inst` declares, if it declares one.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn of(inst: Inst<'m>) -> Option<Self> {
         let &[first, pointer, id, storage, ref rest @ ..] = inst.words() else { return None };
-        let ty = match Op(first & 0xffff) {
-            Op::Variable => Some((1, Id(pointer))),
-            Op::UntypedVariableKHR => rest.first().map(|&ty| (4, Id(ty))),
+        let declared = match word::opcode(first) {
+            Op::Variable => Declared::Pointer(Id(pointer)),
+            Op::UntypedVariableKHR => rest.first().map_or(Declared::Nothing, |&ty| Declared::Data(Id(ty))),
             _ => return None,
         };
-        Some(Self { id: Id(id), storage: StorageClass(storage), inst, ty })
+        Some(Self { id: Id(id), storage: StorageClass(storage), inst, declared })
     }
 
     /// What it holds, unless it is untyped and does not say.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn data_type<'a>(self, cx: &Context<'a, 'm>) -> Result<Option<&'a Type<'m>>> {
-        let Some((word, named)) = self.ty else { return Ok(None) };
-        let pointee = || Some(cx.module.ty(named)).filter(|ty| ty.is_pointer()).map_or(Id::NONE, |ty| ty.element);
-        let found = cx.types.find(if word == 1 { pointee() } else { named });
+        let (data, word) = match self.declared {
+            Declared::Pointer(pointer) => {
+                let pointer = cx.module.ty(pointer);
+                (if pointer.is_pointer() { pointer.element } else { Id::NONE }, word::RESULT_TYPE)
+            }
+            Declared::Data(data) => (data, word::UntypedVariableKHR::DATA_TYPE),
+            Declared::Nothing => return Ok(None),
+        };
         let message = || format!("the variable {} is not a pointer to a type", self.id);
-        found.map(Some).ok_or_else(|| fault(&rules::TYPE, self.inst.at(word), message()))
+        cx.types.find(data).map(Some).ok_or_else(|| fault(&rules::TYPE, self.inst.at(word), message()))
     }
 }

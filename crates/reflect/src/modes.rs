@@ -2,7 +2,7 @@
 
 use crate::context::{Context, Result, reserve_first};
 use spirvkit_core::Id;
-use spirvkit_core::grammar::{ExecutionMode, Op};
+use spirvkit_core::grammar::{ExecutionMode, Op, word};
 use std::fmt;
 
 /// The execution modes of an entry point, with a typed answer for those that a pipeline depends on.
@@ -126,12 +126,13 @@ impl Modes {
         for inst in cx.module.modes(function) {
             cx.spend(1, function)?;
             let has_literals = inst.op() == Op::ExecutionMode;
-            let operands = inst.words_from(3).iter().map(|&word| match has_literals {
+            let operands = inst.words_from(word::ExecutionMode::PARAMETERS).iter().map(|&word| match has_literals {
                 true => ModeOperand::Value(word.into()),
                 false => cx.constants.bits(Id(word)).map_or(ModeOperand::Id(Id(word)), ModeOperand::Value),
             });
             reserve_first(&mut modes);
-            modes.push(Mode { mode: ExecutionMode(inst.word(2)), operands: operands.collect() });
+            modes
+                .push(Mode { mode: ExecutionMode(inst.word(word::ExecutionMode::MODE)), operands: operands.collect() });
         }
         Ok(Self(modes))
     }

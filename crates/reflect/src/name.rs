@@ -1,3 +1,5 @@
+//! Names that come from a module.
+
 use spirvkit_core::{Id, Module, printable};
 use std::borrow::Cow;
 use std::fmt;

@@ -1,9 +1,11 @@
+//! The reflection of a whole module.
+
 use crate::context::{self, Context};
 use crate::global::Global;
 use crate::resources::Resources;
 use crate::types::Types;
 use crate::{Binding, EntryPoint, Name, PushConstants, Type, Variable, entry};
-use spirvkit_core::grammar::{Capability, Op};
+use spirvkit_core::grammar::{Capability, Op, word};
 use spirvkit_core::specialization::{SpecValue, Specialization};
 use spirvkit_core::{Diagnostics, Id, Module};
 
@@ -93,7 +95,7 @@ impl<'m> Reflection<'m> {
         Self::read(constants).map_err(|fault| (*fault).into())
     }
 
-    #[inline(always)]
+    #[inline]
     fn read(constants: &Specialization<'m>) -> context::Result<Self> {
         let types = Types::read(constants)?;
         let cx = Context::new(constants, &types);
@@ -105,8 +107,8 @@ impl<'m> Reflection<'m> {
         let (mut capabilities, mut extensions) = (Vec::with_capacity(8), Vec::new());
         for inst in cx.module.requirements() {
             match inst.op() {
-                Op::Capability => capabilities.push(Capability(inst.word(1))),
-                _ => extensions.push(Name(inst.string(1))),
+                Op::Capability => capabilities.push(Capability(inst.word(word::Capability::CAPABILITY))),
+                _ => extensions.push(Name(inst.string(word::Extension::NAME))),
             }
         }
         Ok(Self { entry_points, resources, spec_constants, capabilities, extensions, types })

@@ -194,9 +194,12 @@ impl<'m> Resources<'m> {
         if matches!(storage, StorageClass::Input | StorageClass::Output | StorageClass::Private) {
             return Ok(());
         }
-        let (ty, name, decorations) = (global.data_type(cx)?, cx.name(variable), cx.module.decorations(variable));
-        let (whole, ty) = (ty.unwrap_or(Types::NOT_A_TYPE), ty.map(|ty| ty.id));
-        let (innermost, decorations) = (cx.types.innermost(whole), Stated::of(decorations));
+        let data = global.data_type(cx)?;
+        let ty = data.map(|data| data.id);
+        let whole = data.unwrap_or(Types::NOT_A_TYPE);
+        let innermost = cx.types.innermost(whole);
+        let name = cx.name(variable);
+        let decorations = Stated::of(cx.module.decorations(variable));
         let Stated { set, binding, builtin, location, input_attachment_index, .. } = decorations;
         let block = || ty.map(|_| block(cx, variable, innermost)).transpose();
         if storage == StorageClass::PushConstant {
@@ -233,6 +236,7 @@ impl<'m> Resources<'m> {
         Ok(())
     }
 
+    /// Sorts the bindings, and marks those that share a set and a binding.
     pub(crate) fn finish(&mut self) {
         self.bindings.sort_by_key(|binding| (binding.set, binding.binding));
         for group in self.bindings.chunk_by_mut(|a, b| (a.set, a.binding) == (b.set, b.binding)) {

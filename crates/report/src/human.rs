@@ -12,7 +12,7 @@ impl Report {
         let file = printable(&self.file);
         let mut text = String::new();
         for finding in &self.findings {
-            // The renderer replaces the C0 controls and some others in a snippet, and its colours need the escape.
+            // The renderer has replaced the C0 controls, apart from the escapes of its own colours. This does the rest.
             let is_left_over = |character: char| character > '~' && is_unprintable(character);
             let rendered = renderer.render(&finding.groups(&file)).replace(is_left_over, "\u{fffd}");
             // The heading ends with an empty margin, and the first snippet starts with one.
@@ -43,7 +43,8 @@ impl fmt::Debug for Report {
 impl std::error::Error for Report {}
 
 impl Finding {
-    /// A group for each line shown, since only the first snippet of a group goes without a heading.
+    /// The finding in the renderer's terms. Each line that is shown gets a group of its own, since the renderer puts a
+    /// heading above every snippet of a group but the first.
     fn groups<'a>(&'a self, file: &str) -> Vec<Group<'a>> {
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let primary = self.site.iter().map(|site| (site, AnnotationKind::Primary.span(site.span.clone())));
@@ -56,6 +57,7 @@ impl Finding {
                 None => lines.push((site, vec![annotation])),
             }
         }
+        // The group that is still open, and so gets the notes if no other follows.
         let mut last =
             level.clone().primary_title(&self.message).id(self.rule.name).element(Origin::path(self.origin(file)));
         let mut groups = Vec::new();
@@ -91,6 +93,7 @@ impl Site {
         }
     }
 
+    /// A key that is equal for sites on the same line of the same input.
     fn line(&self) -> (Option<&str>, usize, &str) {
         (self.file.as_deref(), self.number(), &self.excerpt)
     }
@@ -101,6 +104,7 @@ impl Site {
     }
 }
 
+/// Adds the line of the shader's source to `group`: as a snippet if the module has its text, and else as a note.
 fn with_source<'a>(group: Group<'a>, source: &'a SourceLocation, label: &'a str) -> Group<'a> {
     let file = if source.file.is_empty() { "source".into() } else { printable(&source.file) };
     let Some(text) = source.text.as_deref().map(str::trim_end).filter(|text| !text.is_empty()) else {

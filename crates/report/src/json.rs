@@ -1,3 +1,5 @@
+//! A report as JSON.
+
 use crate::{Finding, Report, Site};
 use serde_json::{Value, json};
 use spirvkit_core::SourceLocation;
@@ -32,6 +34,7 @@ fn line(source: &Option<SourceLocation>) -> Option<Value> {
     source.as_ref().map(|at| json!({"file": at.file, "line": at.line, "column": at.column, "text": at.text}))
 }
 
+/// `object` with the fields that say where `site` is.
 fn located(mut object: Value, site: Option<&Site>) -> Value {
     let (place, position) = (site.and_then(|site| site.place), site.and_then(|site| site.position));
     object["instruction"] = json!(place.map(|place| place.instruction));

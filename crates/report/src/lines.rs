@@ -10,6 +10,7 @@ const CONTEXT: usize = 200;
 #[derive(Debug)]
 pub(crate) struct Lines<'a> {
     text: &'a [u8],
+    /// Where each line starts.
     starts: Vec<usize>,
 }
 
@@ -19,7 +20,7 @@ impl<'a> Lines<'a> {
         Self { text, starts: [bom_length(text)].into_iter().chain(later).collect() }
     }
 
-    /// The first line of `span`.
+    /// The site of `span`, whose excerpt is the line on which it starts.
     pub(crate) fn site(&self, place: Option<Place>, span: Range<usize>) -> Site {
         let line = self.starts.partition_point(|&start| start <= span.start).max(1);
         let line_start = self.starts[line - 1];

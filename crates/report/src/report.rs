@@ -1,3 +1,5 @@
+//! Findings as data.
+
 use crate::lines::Lines;
 use spirvkit_core::{Place, Rule, Severity, SourceLocation};
 use spirvkit_text::TextErrors;

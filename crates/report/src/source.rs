@@ -1,3 +1,5 @@
+//! Loads an input, and puts diagnostics in its terms.
+
 use crate::lines::Lines;
 use crate::{Finding, Report, Site};
 use spirvkit_core::{Diagnostic, Diagnostics, Id, Module, Place, Related, Target};
@@ -24,6 +26,7 @@ pub struct Source<'a> {
     view: OnceLock<View<'a>>,
 }
 
+/// What turns places and ids into text: the disassembler's names, or the map back to the assembly.
 #[derive(Debug)]
 enum View<'a> {
     Binary(Names),
@@ -96,7 +99,8 @@ impl<'a> Source<'a> {
     }
 
     fn finding(&self, diagnostic: &Diagnostic) -> Finding {
-        let (module, plain) = (&self.module, Finding::from(diagnostic));
+        let module = &self.module;
+        let plain = Finding::from(diagnostic);
         let position = diagnostic.place.map(|place| place.instruction);
         let function = position.and_then(|position| module.function_containing(position));
         let related =
@@ -145,10 +149,13 @@ impl<'a> Source<'a> {
             View::Text(map, _) => map.name(id),
             View::Binary(names) => names.get(id),
         };
-        let (mut named, mut rest, mut is_quoted) = (String::new(), message, false);
+        let mut named = String::new();
+        let mut rest = message;
+        let mut is_quoted = false;
         while let Some(index) = rest.find(['%', '"', '\\']) {
             named += &rest[..=index];
             let (mark, after) = (rest.as_bytes()[index], &rest[index + 1..]);
+            // What belongs to the mark: an id's digits, or the character that a backslash escapes.
             let length = match mark {
                 b'%' if !is_quoted => after.bytes().take_while(u8::is_ascii_digit).count(),
                 b'\\' => usize::from(after.starts_with(['"', '\\'])),

@@ -5,8 +5,29 @@ use spirvkit_core::{Id, Scalar};
 use std::fmt;
 use std::rc::Rc;
 
-/// The generic wrappers for an array's elements: the name, and what follows `C` in its `repr`.
-pub(super) const WRAPPERS: [(&str, &str); 2] = [("Padded", ""), ("Unaligned", ", packed")];
+/// A generic struct that pads an array's element to its stride.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Wrapper {
+    Padded,
+    /// For a stride that is not a multiple of the element's alignment.
+    Unaligned,
+}
+
+impl Wrapper {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Padded => "Padded",
+            Self::Unaligned => "Unaligned",
+        }
+    }
+
+    pub(super) fn repr(self) -> &'static str {
+        match self {
+            Self::Padded => "C",
+            Self::Unaligned => "C, packed",
+        }
+    }
+}
 
 /// A Rust type, with no padding that its fields do not show. It displays as in source.
 #[derive(Clone)]
@@ -25,8 +46,8 @@ pub(super) enum Shape {
         length: u64,
         used: u64,
     },
-    /// This and then padding, in the wrapper at that position of [`WRAPPERS`].
-    Padded(Box<Host>, usize),
+    /// A value and then padding.
+    Padded(Box<Host>, Wrapper),
     Array(Box<Host>, u64),
     Struct(Id, Rc<str>),
 }
@@ -79,7 +100,7 @@ impl fmt::Display for Host {
         match &self.shape {
             Shape::Number(number) => number.fmt(f),
             Shape::Vector { number, length, .. } => write!(f, "[{number}; {length}]"),
-            Shape::Padded(value, wrapper) => write!(f, "{}<{value}, {}>", WRAPPERS[*wrapper].0, self.size - value.size),
+            Shape::Padded(value, wrapper) => write!(f, "{}<{value}, {}>", wrapper.name(), self.size - value.size),
             Shape::Array(element, length) => write!(f, "[{element}; {length}]"),
             Shape::Struct(_, name) => f.write_str(name),
         }

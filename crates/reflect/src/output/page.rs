@@ -50,7 +50,7 @@ impl<'a, 'f> Page<'a, 'f> {
         rows(&mut |cells| self.row(&widths, cells))
     }
 
-    /// A table without a heading, with a row for each fact that is marked.
+    /// A table without a heading. Each fact is whether to show it, its name and its value.
     pub(super) fn facts(&mut self, title: impl Display, facts: &[(bool, &str, &dyn Display)]) -> fmt::Result {
         self.table(title, "", |add| facts.iter().filter(|it| it.0).try_for_each(|(_, fact, value)| add(&[fact, value])))
     }
@@ -94,7 +94,7 @@ impl<I: Iterator<Item: Display> + Clone> Display for Listed<I> {
     }
 }
 
-/// Lists those of `words` that are marked.
+/// Lists the words that come with `true`.
 pub(super) fn flags<const N: usize>(words: [(bool, &'static str); N]) -> impl Display {
     Listed(words.into_iter().filter_map(|(is_set, word)| is_set.then_some(word)))
 }

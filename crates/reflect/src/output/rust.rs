@@ -1,12 +1,16 @@
 //! The blocks of a module as Rust structs with the same bytes.
+//!
+//! Each member becomes a Rust type of exactly its declared size, and the gaps between members become fields of bytes.
+//! HLSL may put a member into the padding at the end of the one before it. That earlier member is then split, one level
+//! at a time, until the two no longer overlap.
 
-use super::host::{Host, Number, Shape, WRAPPERS};
+use super::host::{Host, Number, Shape, Wrapper};
 use super::identifiers::Scope;
 use crate::context::{self, fault};
 use crate::{Length, Member, Reflection, ScalarType, Type, TypeKind, rules};
-use spirvkit_core::grammar::StorageClass;
-use spirvkit_core::{Diagnostics, Id, Scalar};
-use std::collections::BTreeMap;
+use spirvkit_core::grammar::{StorageClass, word};
+use spirvkit_core::{Diagnostic, Diagnostics, Id, Scalar};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How deep a member's arrays may nest.
 const MOST_DIMENSIONS: usize = 32;
@@ -30,11 +34,11 @@ impl Reflection<'_> {
         let roots = blocks.flatten().map(|block| block.ty).chain(records.filter_map(|record| record.ty));
         let mut writer = Writer {
             reflection: self,
-            names: Scope::reserving(&["Self", WRAPPERS[0].0, WRAPPERS[1].0]),
+            names: Scope::reserving(&["Self", Wrapper::Padded.name(), Wrapper::Unaligned.name()]),
             structs: BTreeMap::new(),
             dimensions_left: DIMENSION_ALLOWANCE + self.module().words().len(),
             parts_left: MOST_PARTS,
-            needs_wrapper: [false; 2],
+            wrappers: BTreeSet::new(),
             text: "// Written by `spirvkit reflect --format rust`.\n".to_owned(),
         };
         for ty in self.types.reached_from(roots).filter(|ty| matches!(ty.kind, TypeKind::Struct(_))) {
@@ -67,21 +71,28 @@ struct Field {
 struct Writer<'a, 'm> {
     reflection: &'a Reflection<'m>,
     names: Scope,
+    /// The type and the fields of each struct that has been written.
     structs: BTreeMap<Id, (Host, Vec<Field>)>,
     dimensions_left: usize,
     parts_left: usize,
-    needs_wrapper: [bool; 2],
+    /// The wrappers that the structs so far use.
+    wrappers: BTreeSet<Wrapper>,
     text: String,
 }
 
 impl Writer<'_, '_> {
-    fn write_struct(&mut self, ty: &Type<'_>) -> context::Result<()> {
-        let (module, id) = (self.reflection.module(), ty.id);
-        let refuse = |index: usize, reason: &str| {
-            let place = module.definition(id).map(|inst| inst.at(index + 2));
-            fault(&rules::RUST_LAYOUT, place, format!("member {index} of {id} {reason}"))
-        };
-        let (mut scope, mut members) = (Scope::default(), Vec::new());
+    /// The error for a member of the struct `id`. `reason` completes "member N of the struct ...".
+    fn refusal(reflection: &Reflection<'_>, id: Id, index: usize, reason: &str) -> Box<Diagnostic> {
+        let place = reflection.module().definition(id).map(|inst| inst.at(word::TypeStruct::MEMBER_TYPES + index));
+        fault(&rules::RUST_LAYOUT, place, format!("member {index} of {id} {reason}"))
+    }
+
+    /// The fields for the members of the struct `ty`, in the order of their offsets, and split so that none overlap.
+    fn fields(&mut self, ty: &Type<'_>) -> context::Result<Vec<Field>> {
+        let reflection = self.reflection;
+        let refuse = |index: usize, reason: &str| Self::refusal(reflection, ty.id, index, reason);
+        let mut scope = Scope::default();
+        let mut members = Vec::new();
         for (index, member) in ty.members().iter().enumerate() {
             let offset = member.offset.ok_or_else(|| refuse(index, "has no offset"))?.into();
             let host = self.member(member).map_err(|reason| refuse(index, reason))?;
@@ -100,9 +111,16 @@ impl Writer<'_, '_> {
             }
             fields.push(member);
         }
+        Ok(fields)
+    }
 
+    fn write_struct(&mut self, ty: &Type<'_>) -> context::Result<()> {
+        let id = ty.id;
+        let fields = self.fields(ty)?;
         let name = self.names.camel_case(ty.name.as_bytes(), &format!("Struct{}", id.0));
-        let (mut body, mut checks, mut end) = (String::new(), String::new(), 0);
+        let mut body = String::new();
+        let mut checks = String::new();
+        let mut end = 0;
         for Field { index, offset, name: field, doc, host } in &fields {
             if *offset > end {
                 body += &format!("    pub _pad{end}: [u8; {}],\n", offset - end);
@@ -110,12 +128,13 @@ impl Writer<'_, '_> {
             body += &format!("{doc}    pub {field}: {host},\n");
             checks += &format!("    assert!(::core::mem::offset_of!({name}, {field}) == {offset});\n");
             end = offset.saturating_add(host.size);
-            u32::try_from(end).map_err(|_| refuse(*index, "ends past 4 GiB"))?;
+            u32::try_from(end).map_err(|_| Self::refusal(self.reflection, id, *index, "ends past 4 GiB"))?;
         }
         // Where Rust would move a field or pad the end, the struct is packed just enough that it does not.
         let natural = fields.iter().map(|field| field.host.alignment).max().unwrap_or(1);
         let misplaced = fields.iter().filter(|field| field.offset % field.host.alignment != 0);
-        let alignment = 1 << misplaced.fold(natural | end, |bits, field| bits | field.offset).trailing_zeros();
+        let must_divide = misplaced.fold(natural | end, |bits, field| bits | field.offset);
+        let alignment = 1 << must_divide.trailing_zeros();
         let packing = if alignment < natural { format!(", packed({alignment})") } else { String::new() };
         self.text += &format!(
             "\n/// The struct `{id}`, of {end} bytes.\n#[repr(C{packing})]\n{DERIVE}\n\
@@ -150,7 +169,7 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// Says what a field's Rust type does not.
+    /// The doc comment of a field, with the facts that its Rust type does not show.
     fn field_doc(&self, member: &Member<'_>) -> String {
         let ty = self.reflection.ty(member.ty);
         let what = match self.reflection.ty(ty.innermost).kind {
@@ -165,9 +184,11 @@ impl Writer<'_, '_> {
         [what, order, length].into_iter().flatten().map(|line| format!("    /// {line}\n")).collect()
     }
 
-    /// The type of a field, or how to end "member N of the struct ...".
+    /// The Rust type of a member, or the reason why it has none.
     fn member(&mut self, member: &Member<'_>) -> Result<Host, &'static str> {
-        let (mut ty, mut dimensions) = (self.reflection.ty(member.ty), Vec::new());
+        let mut ty = self.reflection.ty(member.ty);
+        // The length and the stride of each array level, outermost first.
+        let mut dimensions = Vec::new();
         while let TypeKind::Array { element, length, stride } = ty.kind {
             if dimensions.len() == MOST_DIMENSIONS {
                 return Err("has too many dimensions");
@@ -203,20 +224,24 @@ impl Writer<'_, '_> {
         Ok(host)
     }
 
+    /// `element`, padded to `stride` bytes, unless it is larger than that.
     fn strided(&mut self, element: Host, stride: u64) -> Option<Host> {
         if stride.checked_sub(element.size)? == 0 {
             return Some(element);
         }
-        let is_unaligned = !stride.is_multiple_of(element.alignment);
-        self.needs_wrapper[usize::from(is_unaligned)] = true;
-        let alignment = if is_unaligned { 1 } else { element.alignment };
-        Some(Host { size: stride, alignment, shape: Shape::Padded(Box::new(element), is_unaligned.into()) })
+        let (wrapper, alignment) = match stride.is_multiple_of(element.alignment) {
+            true => (Wrapper::Padded, element.alignment),
+            false => (Wrapper::Unaligned, 1),
+        };
+        self.wrappers.insert(wrapper);
+        Some(Host { size: stride, alignment, shape: Shape::Padded(Box::new(element), wrapper) })
     }
 
     fn finish(mut self) -> String {
-        for ((name, packing), _) in WRAPPERS.into_iter().zip(self.needs_wrapper).filter(|(_, is_needed)| *is_needed) {
+        for wrapper in self.wrappers {
+            let (name, repr) = (wrapper.name(), wrapper.repr());
             self.text += &format!(
-                "\n/// An element of an array, and the bytes up to the next.\n#[repr(C{packing})]\n{DERIVE}\n\
+                "\n/// An element of an array, and the bytes up to the next.\n#[repr({repr})]\n{DERIVE}\n\
                  pub struct {name}<T, const N: usize> {{\n    pub value: T,\n    pub _pad: [u8; N],\n}}\n"
             );
         }

@@ -42,7 +42,7 @@ struct View {
 
 impl View {
     fn side(self) -> Side {
-        (self.stage, Some(self.variable))
+        Side::variable(self.stage, self.variable)
     }
 }
 
@@ -163,6 +163,9 @@ impl<'a, 'm> Declaration<'a, 'm> {
     }
 }
 
+/// The first of our fields that has moved in theirs, or that overlaps one with another layout, and that other field.
+///
+/// Both lists are in the order of their offsets, so one sweep over the two finds the overlaps.
 fn first_difference<'a, 'm>(
     ours: &Declaration<'a, 'm>,
     theirs: &Declaration<'a, 'm>,

@@ -1,3 +1,5 @@
+//! Sets of stages, as Vulkan numbers them.
+
 use spirvkit_core::grammar::ExecutionModel;
 use std::fmt;
 use std::ops::BitOr;

@@ -1,6 +1,6 @@
 //! Merges the descriptors, push constants and attributes of the stages.
 
-use super::{Merger, StageFlags, called};
+use super::{Merger, Side, StageFlags, called};
 use crate::{Access, DescriptorKind, Format, Name, Range, rules};
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::layout::align_up;
@@ -104,13 +104,16 @@ impl<'m> Merger<'_, 'm> {
         for (index, stage) in self.stages.iter().enumerate() {
             for (&position, &access) in &self.needs[index].bindings {
                 let variable = &stage.reflection.bindings()[position];
-                let (side, name, kind) = ((index, Some(variable.variable)), variable.label(), variable.kind);
+                let side = Side::variable(index, variable.variable);
+                let name = variable.label();
+                let kind = variable.kind;
                 let Some((set, binding)) = variable.set.zip(variable.binding) else {
                     let message = format!("{stage} uses {}, which lacks a set or a binding", called(name));
                     self.report(&rules::UNBOUND, side, message, None);
                     continue;
                 };
-                let (count, block_size) = (variable.count, variable.block.map(|block| block.size));
+                let count = variable.count;
+                let block_size = variable.block.map(|block| block.size);
                 let stages = stage.flags();
                 let own = LayoutBinding { binding, name, kind, count, stages, access, block_size };
                 let (all, first_stage, first) = merged.entry((set, binding)).or_insert((own, index, variable));
@@ -118,7 +121,7 @@ impl<'m> Merger<'_, 'm> {
                     let ours = format!("`{kind}` for {} in {stage}", called(name));
                     let theirs = format!("`{}` for {} in {}", first.kind, called(all.name), self.stages[*first_stage]);
                     let message = format!("set {set}, binding {binding} is {ours}, but {theirs}");
-                    let related = ((*first_stage, Some(first.variable)), format!("`{}` here", first.kind));
+                    let related = (Side::variable(*first_stage, first.variable), format!("`{}` here", first.kind));
                     self.report(&rules::BINDING, side, message, Some(related));
                     continue;
                 };
@@ -139,6 +142,7 @@ impl<'m> Merger<'_, 'm> {
         sets
     }
 
+    /// One range for each stage, as Vulkan demands. Stages with equal ranges share theirs.
     pub(super) fn push_constants(&self) -> Vec<PushConstantRange> {
         let mut by_stage: BTreeMap<StageFlags, Range> = BTreeMap::new();
         for (stage, needs) in self.stages.iter().zip(self.needs) {

@@ -5,7 +5,7 @@
 //! with as many members, and each of its members is matched as a variable is.
 
 use super::shapes::{contrasted, describe};
-use super::{Merger, Stage, called};
+use super::{Merger, Side, Stage, called};
 use crate::{InterfaceVariable, Slot, TypeKind, rules};
 use spirvkit_core::Id;
 use std::collections::BTreeMap;
@@ -34,7 +34,7 @@ impl<'a, 'm> Outputs<'a, 'm> {
     }
 }
 
-/// The members with locations of each block among `elements`.
+/// For each block among `elements`, how many of its members have locations.
 fn member_counts<'a, 'm: 'a>(elements: impl Iterator<Item = &'a InterfaceVariable<'m>>) -> BTreeMap<Id, usize> {
     let mut counts = BTreeMap::new();
     for member in elements.filter(|element| element.member.is_some() && !element.slots.is_empty()) {
@@ -77,10 +77,10 @@ impl<'m> Merger<'_, 'm> {
             let (name, location) = (called(input.name), first.location);
             let message = format!("{to} takes {name} at location {location}{taken}, but {from} gives {given}");
             let other = match nearest {
-                Some((variable, label)) => ((producer, Some(variable)), label),
-                None => ((producer, None), "the stage before it".to_owned()),
+                Some((variable, label)) => (Side::variable(producer, variable), label),
+                None => (Side::entry_point(producer), "the stage before it".to_owned()),
             };
-            self.report(&rules::INTERFACE, (consumer, Some(input.variable)), message, Some(other));
+            self.report(&rules::INTERFACE, Side::variable(consumer, input.variable), message, Some(other));
         }
     }
 
@@ -132,7 +132,7 @@ impl<'m> Merger<'_, 'm> {
     }
 }
 
-/// This must be the same on both sides, although the interpolation need not.
+/// Whether a slot is for each patch or primitive, as a message words it. Unlike interpolation, this must match.
 fn rate(slot: &Slot) -> &'static str {
     match slot.interpolation {
         rate if rate.patch => "per-patch ",

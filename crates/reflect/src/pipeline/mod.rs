@@ -163,6 +163,7 @@ impl<'m> Pipeline<'m> {
     }
 }
 
+/// The state of [`Pipeline::new`]. Each module beside this one adds its part of the work.
 struct Merger<'a, 'm> {
     stages: &'a [Stage<'a, 'm>],
     needs: &'a [needs::Needs],
@@ -171,23 +172,40 @@ struct Merger<'a, 'm> {
     warnings: Vec<Conflict>,
 }
 
-/// A stage's position, and one of its variables unless the entry point itself is meant.
-type Side = (usize, Option<Id>);
+/// Where one side of a conflict is.
+#[derive(Clone, Copy)]
+struct Side {
+    /// The stage's position.
+    stage: usize,
+    /// One of its variables, unless the entry point itself is meant.
+    variable: Option<Id>,
+}
+
+impl Side {
+    fn entry_point(stage: usize) -> Self {
+        Self { stage, variable: None }
+    }
+
+    fn variable(stage: usize, variable: Id) -> Self {
+        Self { stage, variable: Some(variable) }
+    }
+}
 
 impl Merger<'_, '_> {
+    /// Adds a conflict or a warning at `side`. `other` is what it conflicts with, and the label for that.
     fn report(&mut self, rule: &'static Rule, side: Side, message: String, other: Option<(Side, String)>) {
         let list = if rule.level == Level::Warning { &mut self.warnings } else { &mut self.conflicts };
         if list.len() == MOST_CONFLICTS {
             return;
         }
-        let place = |(stage, variable): Side| {
+        let place = |Side { stage, variable }| {
             let (module, entry) = (self.stages[stage].reflection.module(), self.stages[stage].entry);
             let definition = variable.and_then(|id| module.definition(id));
             Place::from(definition.unwrap_or(module.inst(module.entry_points()[entry.index].inst)))
         };
-        let other = other.map(|(side, message)| (side.0, Related { place: place(side), message }));
+        let other = other.map(|(side, message)| (side.stage, Related { place: place(side), message }));
         let diagnostic = Diagnostic::new(rule, Some(place(side)), message);
-        list.push(Conflict { stage: side.0, diagnostic, other });
+        list.push(Conflict { stage: side.stage, diagnostic, other });
     }
 }
 

@@ -1,6 +1,6 @@
 //! Puts the graphics stages in the order in which they run.
 
-use super::{Merger, StageFlags};
+use super::{Merger, Side, StageFlags};
 use crate::rules;
 
 const FROM_VERTICES: [StageFlags; 4] =
@@ -14,7 +14,12 @@ impl Merger<'_, '_> {
         let mut chosen: Vec<(StageFlags, usize)> = Vec::new();
         for (index, stage) in self.stages.iter().enumerate() {
             let Some(flag) = StageFlags::of(stage.entry.stage) else {
-                self.report(&rules::STAGES, (index, None), format!("{stage} cannot be in a Vulkan pipeline"), None);
+                self.report(
+                    &rules::STAGES,
+                    Side::entry_point(index),
+                    format!("{stage} cannot be in a Vulkan pipeline"),
+                    None,
+                );
                 continue;
             };
             match chosen.iter().find(|&&(earlier, _)| are_rivals(flag, earlier)) {
@@ -33,15 +38,21 @@ impl Merger<'_, '_> {
 
     fn report_rivals(&mut self, index: usize, rival: usize) {
         let message = format!("{} cannot be in one pipeline with {}", self.stages[index], self.stages[rival]);
-        self.report(&rules::STAGES, (index, None), message, Some(((rival, None), "the other stage".to_owned())));
+        self.report(
+            &rules::STAGES,
+            Side::entry_point(index),
+            message,
+            Some((Side::entry_point(rival), "the other stage".to_owned())),
+        );
     }
 
     fn report_unpaired(&mut self, index: usize, missing: &str) {
         let message = format!("{} needs a `{missing}` stage in its pipeline", self.stages[index]);
-        self.report(&rules::STAGES, (index, None), message, None);
+        self.report(&rules::STAGES, Side::entry_point(index), message, None);
     }
 }
 
+/// Whether two graphics stages cannot be in one pipeline.
 fn are_rivals(a: StageFlags, b: StageFlags) -> bool {
     let start_differently = |a, b| FROM_VERTICES.contains(&a) && FROM_MESHES.contains(&b);
     a == b || start_differently(a, b) || start_differently(b, a)

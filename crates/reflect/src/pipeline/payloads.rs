@@ -1,7 +1,7 @@
 //! Compares the payloads that task, ray tracing and callable shaders hand to one another.
 
 use super::shapes::{Shape, contrasted, describe};
-use super::{Merger, Stage, StageFlags, called};
+use super::{Merger, Side, Stage, StageFlags, called};
 use crate::workgroup::WorkgroupMemory;
 use crate::{Name, rules};
 use spirvkit_core::Id;
@@ -30,14 +30,16 @@ impl<'m> Merger<'_, 'm> {
         let position = |flag| self.stages.iter().position(|stage| stage.flags() == flag);
         let task = position(StageFlags::TASK);
         let Some(received) = position(StageFlags::MESH).and_then(|mesh| self.task_payload(mesh)) else { return };
-        let (mesh, name, side) = (self.stages[received.stage], called(received.name), received.side());
+        let mesh = self.stages[received.stage];
+        let name = called(received.name);
+        let side = received.side();
         let Some(task) = task else {
             let message = format!("{mesh} uses the payload {name}, but there is no task stage to send it");
             return self.report(&rules::PAYLOAD, side, message, None);
         };
         let Some(sent) = self.task_payload(task) else {
             let message = format!("{mesh} uses the payload {name}, but {} sends none", self.stages[task]);
-            let other = ((task, None), "the stage before it".to_owned());
+            let other = (Side::entry_point(task), "the stage before it".to_owned());
             return self.report(&rules::TASK_PAYLOAD, side, message, Some(other));
         };
         match self.size_of(received).zip(self.size_of(sent)) {
@@ -51,6 +53,8 @@ impl<'m> Merger<'_, 'm> {
         }
     }
 
+    /// Warns about each receiver whose payload no stage sends.
+    ///
     /// Only the shader binding table says which shader calls which, so each receiver is content with any sender.
     pub(super) fn match_ray_payloads(&mut self) {
         // Without the stage that starts the calls, the sender may simply not have been given.
@@ -89,6 +93,8 @@ impl<'m> Merger<'_, 'm> {
             .filter_map(move |it| Some(Payload { stage: index, variable: it.variable, name: it.name, ty: it.ty? }))
     }
 
+    /// The payload that a task stage sends or a mesh stage receives.
+    ///
     /// `SPV_NV_mesh_shader` has no storage class for it, and passes it as an input or output that is `PerTaskNV`.
     fn task_payload(&self, index: usize) -> Option<Payload<'m>> {
         let Stage { reflection, entry } = self.stages[index];
@@ -119,7 +125,7 @@ impl<'m> Merger<'_, 'm> {
 }
 
 impl Payload<'_> {
-    fn side(self) -> super::Side {
-        (self.stage, Some(self.variable))
+    fn side(self) -> Side {
+        Side::variable(self.stage, self.variable)
     }
 }

@@ -71,7 +71,7 @@ impl Shapes {
         Self { layouts, numbers: HashMap::from([(Structure::Opaque, Self::OPAQUE)]), modules: HashMap::new() }
     }
 
-    /// That of the type `ty` in the module of `stage`.
+    /// The shape of the type `ty` in the module of `stage`.
     pub(super) fn of(&mut self, stage: Stage<'_, '_>, ty: Id) -> Shape {
         let Self { layouts, numbers, modules } = self;
         let reflection = stage.reflection;
@@ -88,7 +88,7 @@ impl Shapes {
     }
 }
 
-/// Only a pointer can be held before it is declared.
+/// The shape of `ty` among those computed so far. Only a pointer can be held before it is declared.
 fn known(reflection: &Reflection<'_>, shapes: &[Shape], ty: Id) -> Shape {
     reflection.module().type_index(ty).and_then(|index| shapes.get(index)).copied().unwrap_or(Shapes::OPAQUE)
 }

@@ -207,8 +207,16 @@ pub struct Member<'m> {
 
 impl<'m> Type<'m> {
     const fn opaque(size: u64) -> Self {
-        let (id, kind, elements) = (Id::NONE, TypeKind::Other(Op::Nop), Length::Fixed(1));
-        Self { id, name: Name(&[]), kind, size: Some(size), scalars: 1, innermost: id, elements, traits: Traits::NONE }
+        Self {
+            id: Id::NONE,
+            name: Name(&[]),
+            kind: TypeKind::Other(Op::Nop),
+            size: Some(size),
+            scalars: 1,
+            innermost: Id::NONE,
+            elements: Length::Fixed(1),
+            traits: Traits::NONE,
+        }
     }
 
     /// Its members; none if it is not a struct.
@@ -228,7 +236,7 @@ impl<'m> Type<'m> {
     }
 }
 
-/// What each variable of a struct asks of it, and so is worked out once.
+/// Facts about a struct that each of its variables needs, worked out once.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Traits {
     /// Where its lowest member starts.

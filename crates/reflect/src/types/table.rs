@@ -3,7 +3,7 @@
 use super::{Length, Member, ScalarType, Traits, Type, TypeKind};
 use crate::context::{Result, fault};
 use crate::{Name, rules};
-use spirvkit_core::grammar::{Decoration, Op};
+use spirvkit_core::grammar::{Decoration, Op, word};
 use spirvkit_core::layout::{DeclaredSizes, Distance, Extent, MemberLayout};
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{self as core, Id, Inst, Module, Scalar};
@@ -43,7 +43,7 @@ impl<'m> Types<'m> {
         let mut table = Self { module, types };
         for inst in module.member_namings() {
             if let &[_, ty, member, ..] = inst.words() {
-                table.name_member(Id(ty), member, Name::debug(inst.string(3)));
+                table.name_member(Id(ty), member, Name::debug(inst.string(word::MemberName::NAME)));
             }
         }
         Ok(table)
@@ -94,9 +94,11 @@ struct Reader<'a, 'm> {
 }
 
 impl<'m> Reader<'_, 'm> {
-    /// `out` starts as an opaque type. The common types are measured in an arm each, so that one jump on the opcode
-    /// serves for that too.
-    #[inline(always)]
+    /// Fills in `out`, which starts as an opaque type.
+    ///
+    /// Each common type is measured in its own arm. `DeclaredSizes::add` is inlined there, so its own match on the opcode
+    /// folds away.
+    #[inline]
     fn describe(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>, out: &mut Type<'m>) -> Result<()> {
         let scalar = ScalarType::of(ty);
         (out.id, out.innermost) = (ty.id, ty.id);
@@ -126,7 +128,8 @@ impl<'m> Reader<'_, 'm> {
     fn other(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>, out: &mut Type<'m>) -> Result<()> {
         let (module, scalar) = (self.module, ScalarType::of(ty));
         let image = |kind: fn(_) -> _| module.image(ty.id).map_or(TypeKind::Other(ty.op), kind);
-        (out.size, out.kind) = (Some(sizes.add(ty, |id| self.length(id), |_, _| {})), TypeKind::Other(ty.op));
+        out.size = Some(sizes.add(ty, |id| self.length(id), |_, _| {}));
+        out.kind = TypeKind::Other(ty.op);
         match (ty.op, ty.storage) {
             (_, Some(storage)) => out.kind = TypeKind::Pointer { storage, pointee: None },
             (Op::TypeBool, _) => out.kind = TypeKind::Scalar(scalar),
@@ -170,12 +173,13 @@ impl<'m> Reader<'_, 'm> {
         Err(fault(&rules::TYPE, module.definition(whole.id).map(|inst| inst.at(word)), message))
     }
 
-    /// What a length, stride or offset counts as in a size, which is dropped if it has no value.
+    /// The value of a length, stride or offset. One without a value counts as zero, and the caller then drops the size.
     fn length(&self, id: Id) -> u64 {
         self.constants.size(id).unwrap_or(0)
     }
 
-    /// The value of a stride or an offset, and whether it is missing or has one.
+    /// The value of a stride or an offset, and whether a size can be computed with it. A missing one is no obstacle, but
+    /// a constant without a value is.
     #[inline]
     fn distance(&self, distance: Distance) -> (Option<u32>, bool) {
         let Distance::Deferred(id) = distance else { return (distance.bytes(), true) };
@@ -184,7 +188,7 @@ impl<'m> Reader<'_, 'm> {
     }
 
     fn array(&self, ty: &core::Type, out: &mut Type<'m>) -> Result<()> {
-        let element = self.part(ty, 2, ty.element)?;
+        let element = self.part(ty, word::TypeArray::ELEMENT_TYPE, ty.element)?;
         let length = match ty.op {
             Op::TypeRuntimeArray => Length::Runtime,
             _ => self.constants.length(ty.id).map_or(Length::Unknown, Length::Fixed),
@@ -199,13 +203,16 @@ impl<'m> Reader<'_, 'm> {
     }
 
     fn structure(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>, out: &mut Type<'m>) -> Result<()> {
-        let (mut members, mut scalars) = (Vec::with_capacity(ty.count as usize), 0u64);
-        let (mut lowest_offset, mut is_sized, mut fault) = (u64::MAX, true, None);
+        let mut members = Vec::with_capacity(ty.count as usize);
+        let mut scalars = 0u64;
+        let mut lowest_offset = u64::MAX;
+        let mut is_sized = true;
+        let mut fault = None;
         let add_member = |layout: MemberLayout, size| {
             if fault.is_some() {
                 return;
             }
-            let part = match self.part(ty, layout.index as usize + 2, layout.ty) {
+            let part = match self.part(ty, word::TypeStruct::MEMBER_TYPES + layout.index as usize, layout.ty) {
                 Ok(part) => part,
                 Err(error) => return fault = Some(error),
             };
@@ -228,8 +235,10 @@ impl<'m> Reader<'_, 'm> {
         let size = sizes.add(ty, |id| self.length(id), add_member);
         fault.map_or(Ok(()), Err)?;
         out.traits = Traits { lowest_offset: lowest_offset.try_into().unwrap_or(0), ..self.decorate(ty, &mut members) };
-        (out.name, out.kind) = (Name::of(self.module, ty.id), TypeKind::Struct(members));
-        (out.size, out.scalars) = (is_sized.then_some(size), scalars);
+        out.name = Name::of(self.module, ty.id);
+        out.kind = TypeKind::Struct(members);
+        out.size = is_sized.then_some(size);
+        out.scalars = scalars;
         Ok(())
     }
 
@@ -255,7 +264,8 @@ impl<'m> Reader<'_, 'm> {
 
     fn tensor(&self, ty: &core::Type) -> TypeKind<'m> {
         let inst = self.module.definition(ty.id).unwrap_or(Inst::MISSING);
-        let (rank, shape) = (self.constants.size(inst.id(3)), self.constants.value(inst.id(4)));
+        let rank = self.constants.size(inst.id(word::TypeTensorARM::RANK));
+        let shape = self.constants.value(inst.id(word::TypeTensorARM::SHAPE));
         let shape = rank
             .filter(|&rank| rank <= HIGHEST_RANK)
             .and_then(|rank| (0..rank as u32).map(|axis| self.constants.part(shape, axis).bits()).collect());

@@ -2,7 +2,7 @@
 
 use super::role::Role;
 use super::steps::{Tag, Tags};
-use super::{Access, Bits, FunctionUse, NAMED, NONE};
+use super::{Access, Bits, FunctionUse, GlobalAccess, NAMED, NONE};
 use spirvkit_core::{Id, Module};
 
 /// A node stands for a value, and for the parts and copies that are made of it.
@@ -23,9 +23,9 @@ struct Node {
     last_edge: u32,
     /// What is done through it, anywhere.
     access: Bits,
-    /// What is done to it directly: by the open function if it is a global, and else by any.
+    /// What is done to it directly. For a global, this counts only the open function.
     direct: Bits,
-    /// The global that the open function touched before it.
+    /// The next in the list of globals that the open function has touched, which starts at `Graph::last_touched`.
     touched_before: NodeId,
 }
 
@@ -38,11 +38,11 @@ impl Node {
 #[derive(Clone, Copy)]
 struct Edge {
     to: NodeId,
-    /// As `Node::last_edge`, for the edge from the same node before it.
+    /// One more than the index of the previous edge from the same node, or zero.
     previous: u32,
 }
 
-/// A function hands a global on, and so answers for what is done `through` the value that receives it.
+/// A function hands a global to a parameter, a phi or a cell. Whatever is done `through` that counts as the function's.
 #[derive(Clone, Copy)]
 struct Handover {
     global: u32,
@@ -52,7 +52,7 @@ struct Handover {
 
 pub(super) struct Graph {
     pub tags: Tags,
-    /// The index of the function that names the globals that are touched or linked to.
+    /// The index of the *open* function, which is blamed for the globals that are touched or linked to.
     pub function: usize,
     nodes: Vec<Node>,
     edges: Vec<Edge>,
@@ -100,7 +100,7 @@ impl Graph {
         self.touch_alone(id, access);
     }
 
-    /// As [`touch`](Self::touch), but nothing is done to what `id` leads to. It gives the node's new tag.
+    /// As [`touch`](Self::touch), but the access does not pass along the node's edges. Returns the node's new tag.
     #[inline]
     pub(super) fn touch_alone(&mut self, id: NodeId, access: Bits) -> Tag {
         let node = &mut self.nodes[id.0 as usize];
@@ -108,7 +108,7 @@ impl Graph {
             node.touched_before = std::mem::replace(&mut self.last_touched, id);
         }
         node.direct |= access | NAMED;
-        // Any other load or store may move a carrier, which has to be followed each time.
+        // Repeating an access to plain data adds nothing. Any other load or store may move a carrier, so it is not skipped.
         let tag = Tag::new(id, if node.role == Role::Data { node.direct } else { NAMED });
         self.tags[node.value] = tag;
         tag
@@ -121,13 +121,15 @@ impl Graph {
         // Only a global that is a cell leads any further.
         if global.is_none() || role == Role::Cell {
             let node = &mut self.nodes[from.0 as usize];
-            let (previous, access) = (std::mem::replace(&mut node.last_edge, self.edges.len() as u32 + 1), node.access);
+            let previous = std::mem::replace(&mut node.last_edge, self.edges.len() as u32 + 1);
+            let access = node.access;
             self.edges.push(Edge { to, previous });
             self.raise(to, access);
         }
     }
 
-    #[inline(always)]
+    /// Adds `access` to a node, and puts the node on the worklist if that is new and it has edges to pass it along.
+    #[inline]
     fn raise(&mut self, id: NodeId, access: Bits) {
         let node = &mut self.nodes[id.0 as usize];
         if node.last_edge != 0 && access & !node.access != 0 {
@@ -141,7 +143,7 @@ impl Graph {
         while self.last_touched != NodeId::NONE {
             let node = &mut self.nodes[self.last_touched.0 as usize];
             let access = Access::of(std::mem::take(&mut node.direct));
-            self.uses.extend(node.global.map(|global| ((global, access), self.function)));
+            self.uses.extend(node.global.map(|global| (GlobalAccess { global, access }, self.function)));
             self.tags[node.value] = Tag::new(self.last_touched, NONE);
             self.last_touched = node.touched_before;
         }
@@ -158,7 +160,8 @@ impl Graph {
             }
         }
         for &Handover { global, function, through } in &self.handovers {
-            self.uses.push(((global, Access::of(self.nodes[through.0 as usize].access)), function));
+            let access = Access::of(self.nodes[through.0 as usize].access);
+            self.uses.push((GlobalAccess { global, access }, function));
         }
         std::mem::take(&mut self.uses)
     }

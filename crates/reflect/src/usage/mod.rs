@@ -1,9 +1,21 @@
 //! What each function does to the contents of each global variable.
 //!
-//! A pointer or handle that is a part or a copy of another shares its node. Any other, such as a parameter or a phi,
-//! has a node with edges to those that it may come from. Each node gathers what is done through it and passes that
-//! along its edges, until it arrives where a function names a global. So the cost is linear, and a helper that is
-//! given a different buffer by each caller blames each caller for its own buffer only.
+//! This is a flow-insensitive data-flow analysis on a graph of where values come from. It follows only *carriers*: values
+//! that can lead to a global, such as pointers, image handles and composites that hold those. A *cell* is a variable in
+//! which the shader can store a carrier.
+//!
+//! A carrier that is a part or a copy of another shares its node. Any other, such as a parameter or a phi, has a node with
+//! edges to those that it may come from. Each node gathers what is done through it, and a worklist passes that along the
+//! edges until it arrives where a function names a global. So the cost is linear, and a helper that is given a different
+//! buffer by each caller blames each caller for its own buffer only.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `role` | Says from its type whether a value is a carrier or a cell |
+//! | `steps` | Skips the instructions that cannot add anything, which are nearly all |
+//! | `tracer` | Turns each remaining instruction into nodes, edges and accesses |
+//! | `effects` | Says what the less common instructions do |
+//! | `graph` | Holds the nodes, and propagates the accesses |
 
 mod effects;
 mod graph;
@@ -60,8 +72,16 @@ impl BitOrAssign for Access {
     }
 }
 
-/// A position in `Resources::ids` with what is done to that global, and the index of the function that does it.
-pub(crate) type FunctionUse = ((u32, Access), usize);
+/// What is done to one global.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct GlobalAccess {
+    /// The global's position in `Resources::ids`.
+    pub global: u32,
+    pub access: Access,
+}
+
+/// An access, and the index of the function that makes it.
+pub(crate) type FunctionUse = (GlobalAccess, usize);
 
 pub(crate) fn function_uses(cx: &Context<'_, '_>, resources: &Resources<'_>) -> Result<Vec<FunctionUse>> {
     if resources.ids().next().is_none() {
@@ -79,7 +99,8 @@ fn add_callbacks(cx: &Context<'_, '_>, uses: &mut Vec<FunctionUse>, mut callback
     callbacks.sort_unstable();
     callbacks.dedup();
     for (callee, caller) in callbacks {
-        cx.spend((direct + cx.module.functions().len()) / 16, callee)?;
+        const STEPS_PER_ITEM: usize = 16;
+        cx.spend((direct + cx.module.functions().len()) / STEPS_PER_ITEM, callee)?;
         let reach = cx.module.reach([(0, callee)]);
         let reached = uses[..direct].iter().filter(|&&(_, function)| reach.root(function).is_some());
         let inherited: Vec<FunctionUse> = reached.map(|&(used, _)| (used, caller)).collect();

@@ -10,7 +10,7 @@ pub(super) enum Role {
     Plain,
     /// They point to shared memory that holds only plain values.
     Data,
-    /// They are handles such as images, hold carriers (values that are not plain), or point to shared memory that does.
+    /// They are handles such as images, or composites that hold carriers, or pointers to shared memory that holds some.
     Holder,
     /// They point to where handles are kept: loading one does not read what it stands for.
     Descriptor,
@@ -22,7 +22,7 @@ impl Role {
     #[inline]
     pub(super) fn of(module: &Module<'_>, ty: &Type) -> Self {
         const CARRIED: Contains = Contains::TEXTURE.or(Contains::OTHER_POINTER).or(Contains::OTHER);
-        /// A table, since a branch on the storage class cannot be predicted.
+        /// [`Role::of_pointers`] for the core storage classes. A branch on the storage class could not be predicted.
         static COMMON: [[Role; 2]; 16] = {
             let (mut roles, mut storage) = ([[Role::Plain; 2]; 16], 0);
             while storage < roles.len() {
@@ -41,7 +41,7 @@ impl Role {
         }
     }
 
-    /// That of a pointer to something that cannot hold carriers, and to something that can.
+    /// The roles of pointers into `storage`: first to a type that cannot hold carriers, and then to one that can.
     const fn of_pointers(storage: StorageClass) -> [Self; 2] {
         use StorageClass as S;
         match storage {

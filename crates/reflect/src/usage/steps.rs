@@ -1,14 +1,19 @@
 //! Skips, without a branch on their opcodes, the instructions that cannot add to what is known.
+//!
+//! Each id has a [`Tag`], whose flags say which things would be *news* if they were done to it. Each opcode has a
+//! [`Step`], which names one operand and the flags to test in its tag. For a load, that is the pointer and `READ`. The
+//! first load from a buffer is news and clears the flag, so later loads from it cost one test each. An access chain or a
+//! copy is skipped too, and hands its operand's tag to its result.
 
 use super::graph::NodeId;
 use super::{Bits, NAMED, NONE, READ, WRITE};
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Id, IdMap, Inst, MAX_MODULE_BYTES, Module};
 use std::ops::{Index, IndexMut, Range};
 
 /// The id has a node, or is a type whose values can.
 const FOLLOWED: Bits = 1 << 4;
-/// The id is an extended set none of whose instructions in the module uses a global. It takes the place of `ATOMIC`.
+/// The id is an extended set none of whose instructions in the module uses a global. Tags have no `ATOMIC`, so this reuses its bit.
 const IDLE: Bits = super::ATOMIC;
 const FLAG_BITS: u32 = 5;
 
@@ -21,11 +26,11 @@ const _: () = assert!(MAX_MODULE_BYTES / 12 < 1 << (u32::BITS - FLAG_BITS));
 pub(super) struct Tag(u32);
 
 impl Tag {
-    /// That of a type whose values are not plain.
+    /// The tag of a type whose values are carriers.
     pub(super) const CARRIER_TYPE: Self = Self(FOLLOWED as u32);
     pub(super) const IDLE_SET: Self = Self(IDLE as u32);
 
-    /// That of a value to which `known` has been done.
+    /// The tag of a value to which `known` has been done.
     pub(super) fn new(node: NodeId, known: Bits) -> Self {
         Self(node.0 << FLAG_BITS | u32::from(FOLLOWED | (NAMED | READ | WRITE) & !known))
     }
@@ -37,7 +42,7 @@ impl Tag {
 
 /// The [`Tag`] of each id.
 pub(super) struct Tags {
-    /// Apart from the rest, so that [`skip`](Self::skip) can hold it in registers.
+    /// The small ids, in a plain vector so that [`skip`](Self::skip) can keep its address and length in registers.
     dense: Vec<Tag>,
     sparse: IdMap<Tag>,
 }
@@ -72,11 +77,15 @@ impl Tags {
             let Some(head) = words.get(start..start + 4).and_then(<[u32]>::first_chunk::<4>) else {
                 return !Step::of(inst.op()).is_inert();
             };
-            let step = Step::of(Op(head[0] & 0xffff));
+            let step = Step::of(word::opcode(head[0]));
             let Some(&tag) = tags.get(head[step.source as usize] as usize) else { return !step.is_inert() };
-            // An instruction that passes nothing on writes to id 0.
-            tag.0 as Bits & step.flags != step.expected
-                || tags.get_mut((head[2] & step.result_mask) as usize).map(|result| *result = tag).is_none()
+            if tag.0 as Bits & step.flags != step.expected {
+                return true;
+            }
+            // An instruction that passes nothing on writes to id 0, which saves a branch.
+            let Some(result) = tags.get_mut((head[word::RESULT] & step.result_mask) as usize) else { return true };
+            *result = tag;
+            false
         });
         self[Id::NONE] = Tag::default();
         found
@@ -94,6 +103,7 @@ struct Step {
     result_mask: u32,
 }
 
+/// The words that can be a source. As an enum, it indexes the first four words without a bounds check.
 #[derive(Clone, Copy)]
 enum Word {
     First = 1,
@@ -101,9 +111,9 @@ enum Word {
 }
 
 impl Step {
-    #[inline(always)]
+    #[inline]
     fn of(op: Op) -> &'static Self {
-        /// The last stands for all that are higher.
+        /// By opcode. The last entry stands for all higher opcodes.
         static STEPS: [Step; Op::DENSE_LIMIT + 1] = {
             let (mut steps, mut opcode) = ([Step::ALWAYS; Op::DENSE_LIMIT + 1], 0);
             while opcode < Op::DENSE_LIMIT {
@@ -115,8 +125,10 @@ impl Step {
         &STEPS[(op.0 as usize).min(Op::DENSE_LIMIT)]
     }
 
+    /// The step of an opcode that is always news.
     const ALWAYS: Self = Self { source: Word::First, flags: NONE, expected: !NONE, result_mask: 0 };
 
+    /// Whether it is never news, whatever its operands are.
     fn is_inert(&self) -> bool {
         self.flags | self.expected == NONE
     }
@@ -131,7 +143,7 @@ impl Step {
             Op::Store => (Word::First, WRITE),
             _ if passes_on(op) => (Word::Third, NAMED),
             Op::ExtInst => (Word::Third, IDLE),
-            // For all but the first, word 1 is the result type.
+            // These matter only if they return or make a carrier. Word 1 is the returned value, or the result type.
             Op::ReturnValue | Op::Variable | Op::FunctionParameter | Op::CompositeConstruct | Op::CompositeInsert
             | Op::Select | Op::Phi => (Word::First, FOLLOWED),
             // These never take a pointer, a handle or a function.
@@ -148,7 +160,7 @@ impl Step {
     }
 }
 
-/// Whether the result of `op` is its operand at word 3, or a part of that.
+/// Whether the result of `op` is its first operand, or a part of that.
 pub(super) const fn passes_on(op: Op) -> bool {
     op.is_typed_access_chain() || matches!(op, Op::CompositeExtract | Op::CopyObject | Op::Bitcast)
 }

@@ -5,7 +5,7 @@ use super::graph::{Graph, NodeId};
 use super::role::Role;
 use super::steps::{Tag, passes_on};
 use super::{Bits, FunctionUse, NAMED, NONE, READ, WRITE};
-use spirvkit_core::grammar::{Capability, Op, StorageClass};
+use spirvkit_core::grammar::{Capability, Op, StorageClass, word};
 use spirvkit_core::{Function, Id, Inst, Module};
 
 /// A carrier that a call passes.
@@ -20,7 +20,7 @@ struct Argument {
 pub(super) struct Tracer<'m> {
     module: &'m Module<'m>,
     graph: Graph,
-    /// Those of the open function. They wait for its end, since their operands may follow them.
+    /// The phis of the open function. They wait for its end, since their operands may follow them.
     phis: Vec<Inst<'m>>,
     arguments: Vec<Argument>,
     /// Each function that an instruction other than a call names, and the index of the function that it stands in.
@@ -53,25 +53,33 @@ impl<'m> Tracer<'m> {
     /// A kernel's constant can be the address of a part of a global.
     fn add_constant_addresses(&mut self) {
         let module = self.module;
-        let end = module.functions().first().map_or(0, |function| function.insts.start);
-        for inst in module.instructions_where(0..end, |op, _| op == Op::SpecConstantOp) {
-            let base = inst.id(if Op(inst.word(3)).is_untyped_access_chain() { 5 } else { 4 });
-            if self.is_carrier(inst.id(2)) && self.is_carrier(base) {
-                self.graph.tags[inst.id(2)] = self.graph.tags[base];
+        for inst in module.instructions_where(0..module.code().start, |op, _| op == Op::SpecConstantOp) {
+            // An untyped access chain has its base type before its base.
+            let is_untyped = Op(inst.word(word::SpecConstantOp::OPCODE)).is_untyped_access_chain();
+            let base = inst.id(word::SpecConstantOp::OPERANDS + usize::from(is_untyped));
+            let result = inst.id(word::RESULT);
+            if self.is_carrier(result) && self.is_carrier(base) {
+                self.graph.tags[result] = self.graph.tags[base];
             }
         }
     }
 
-    /// One that starts out holding a global counts as that global.
+    /// Adds the `Private` variables that are cells. A cell that is initialised with a global counts as that global.
     fn add_private_cells(&mut self) {
-        for inst in self.module.global_variables().filter(|inst| StorageClass(inst.word(3)) == StorageClass::Private) {
-            let (variable, initializer) = (inst.id(2), inst.id(if inst.op() == Op::Variable { 4 } else { 5 }));
-            if self.role(variable) == Role::Cell {
+        for inst in self.module.global_variables() {
+            let variable = inst.id(word::RESULT);
+            let is_private = StorageClass(inst.word(word::Variable::STORAGE_CLASS)) == StorageClass::Private;
+            if is_private && self.role(variable) == Role::Cell {
+                let initializer = inst.id(match inst.op() {
+                    Op::Variable => word::Variable::INITIALIZER,
+                    _ => word::UntypedVariableKHR::INITIALIZER,
+                });
                 self.graph.add(variable, Role::Cell, self.graph.global(self.graph.tags[initializer].node()));
             }
         }
     }
 
+    /// What each function does to each of `globals`, which go by their positions.
     pub(super) fn trace(&mut self, globals: impl Iterator<Item = Id>) -> Vec<FunctionUse> {
         self.declare(globals);
         for (index, function) in self.module.functions().iter().enumerate() {
@@ -96,43 +104,46 @@ impl<'m> Tracer<'m> {
 
     #[inline(never)]
     fn visit(&mut self, function: &Function, inst: Inst<'m>) {
+        let result = || inst.id(word::RESULT);
         match inst.op() {
             op if passes_on(op) => {
-                let source = self.graph.tags[inst.id(3)].node();
+                let source = self.graph.tags[inst.id(word::AccessChain::BASE)].node();
                 if source != NodeId::NONE {
-                    self.graph.tags[inst.id(2)] = self.graph.touch_alone(source, NONE);
+                    self.graph.tags[result()] = self.graph.touch_alone(source, NONE);
                 }
             }
             Op::Load => {
-                let (result, is_carrier) = (inst.id(2), self.is_carrier(inst.id(2)));
-                match self.load(inst.id(3), is_carrier) {
-                    Some(source) => self.graph.tags[result] = Tag::new(source, NAMED),
-                    None if is_carrier => _ = self.node(result),
+                let is_carrier = self.is_carrier(result());
+                match self.load(inst.id(word::Load::POINTER), is_carrier) {
+                    Some(source) => self.graph.tags[result()] = Tag::new(source, NAMED),
+                    None if is_carrier => _ = self.node(result()),
                     None => {}
                 }
             }
             Op::Store => {
-                let value = self.is_carrier(inst.id(2)).then(|| self.node(inst.id(2)));
-                self.store(inst.id(1), value);
+                let object = inst.id(word::Store::OBJECT);
+                let carrier = self.is_carrier(object).then(|| self.node(object));
+                self.store(inst.id(word::Store::POINTER), carrier);
             }
             Op::CopyMemory | Op::CopyMemorySized => {
-                let value = self.load(inst.id(2), self.role(inst.id(1)) == Role::Cell);
-                self.store(inst.id(1), value);
+                let target = inst.id(word::CopyMemory::TARGET);
+                let carrier = self.load(inst.id(word::CopyMemory::SOURCE), self.role(target) == Role::Cell);
+                self.store(target, carrier);
             }
             Op::FunctionCall => self.call(inst),
-            Op::ReturnValue => self.derive(function.id, inst.id(1)),
-            Op::Phi | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter if !self.is_carrier(inst.id(2)) => {
-            }
+            // The function's own id stands for what it returns.
+            Op::ReturnValue => self.derive(function.id, inst.id(word::ReturnValue::VALUE)),
+            Op::Phi | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter if !self.is_carrier(result()) => {}
             Op::Phi => {
-                self.node(inst.id(2));
+                self.node(result());
                 self.phis.push(inst);
             }
             Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter => {
-                self.node(inst.id(2));
+                self.node(result());
                 self.other(inst);
             }
             op if op.is_extended() && self.module.ext_set_of(inst).is_some_and(|set| is_idle(self.module, set)) => {
-                self.graph.tags[inst.id(3)] = Tag::IDLE_SET;
+                self.graph.tags[inst.id(word::ExtInst::SET)] = Tag::IDLE_SET;
             }
             _ => self.other(inst),
         }
@@ -162,7 +173,7 @@ impl<'m> Tracer<'m> {
         node
     }
 
-    /// Loads through `pointer`. If what is loaded `is_carrier` and is followed, it gives the node that stands for it.
+    /// Records a load through `pointer`. If it loads a carrier from a cell or a descriptor, returns the carrier's node.
     #[inline]
     fn load(&mut self, pointer: Id, is_carrier: bool) -> Option<NodeId> {
         match self.role(pointer) {
@@ -191,7 +202,7 @@ impl<'m> Tracer<'m> {
         }
     }
 
-    /// An access to a cell is not one to what it holds. It is reported only of a cell in workgroup memory.
+    /// Records an access to a cell itself, and not to what its carrier leads to. Only workgroup memory reports those.
     fn touch_cell(&mut self, pointer: Id, access: Bits) -> NodeId {
         let cell = self.touch(pointer, NONE);
         if self.module.type_of(pointer).storage == Some(StorageClass::Workgroup) {
@@ -201,10 +212,12 @@ impl<'m> Tracer<'m> {
     }
 
     fn call(&mut self, inst: Inst<'m>) {
-        let (module, caller) = (self.module, self.graph.function);
-        self.derive(inst.id(2), inst.id(3));
-        let callee = module.function_index(inst.id(3)).filter(|&index| !module.functions()[index].blocks.is_empty());
-        for (position, value) in inst.ids_from(4).enumerate() {
+        let module = self.module;
+        let caller = self.graph.function;
+        let function = inst.id(word::FunctionCall::FUNCTION);
+        self.derive(inst.id(word::RESULT), function);
+        let callee = module.function_index(function).filter(|&index| !module.functions()[index].blocks.is_empty());
+        for (position, value) in inst.ids_from(word::FunctionCall::ARGUMENTS).enumerate() {
             match callee {
                 _ if !self.is_carrier(value) => {}
                 Some(callee) => self.arguments.push(Argument { callee, position, value, caller }),
@@ -214,7 +227,8 @@ impl<'m> Tracer<'m> {
         }
     }
 
-    /// Derives parameters from arguments. Any number of lines can lie between parameters, so they are found only once.
+    /// Derives parameters from arguments. Calls are grouped by callee, since any number of `OpLine` can lie between
+    /// parameters, and finding them for each call could take quadratic time.
     fn pass_arguments(&mut self) {
         let (module, mut arguments) = (self.module, std::mem::take(&mut self.arguments));
         arguments.sort_by_key(|argument| argument.callee);
@@ -223,12 +237,13 @@ impl<'m> Tracer<'m> {
             for argument in passed {
                 self.graph.function = argument.caller;
                 if let Some(parameter) = parameters.get(argument.position) {
-                    self.derive(parameter.id(2), argument.value);
+                    self.derive(parameter.id(word::RESULT), argument.value);
                 }
             }
         }
     }
 
+    /// Follows an instruction that has no rule of its own in [`visit`](Self::visit).
     fn other(&mut self, inst: Inst<'m>) {
         let module = self.module;
         module.for_each_use(inst, |word, operand| {
@@ -244,7 +259,7 @@ impl<'m> Tracer<'m> {
         });
     }
 
-    /// `result` may be `source`, or hold it.
+    /// Records that `result` may be `source`, or hold it.
     fn derive(&mut self, result: Id, source: Id) {
         if self.is_carrier(source) {
             let (from, to) = (self.node(result), self.node(source));

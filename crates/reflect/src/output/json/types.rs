@@ -15,11 +15,18 @@ const MEMBER_ALLOWANCE: usize = 100_000;
 const LARGEST_EXPANSION: usize = 10_000;
 const DEEPEST_EXPANSION: usize = 32;
 
+/// What a struct becomes when the members of its members are written out too.
+#[derive(Clone, Copy, Default)]
+struct Expansion {
+    count: usize,
+    depth: usize,
+}
+
 /// Writes out the blocks of one document, within the limits.
 pub(super) struct Blocks<'a> {
     reflection: &'a Reflection<'a>,
-    /// For each type, how many members it expands to and how deep they nest.
-    expansions: Vec<(usize, usize)>,
+    /// By the position of a type.
+    expansions: Vec<Expansion>,
     members_left: Cell<usize>,
 }
 
@@ -28,16 +35,17 @@ impl<'a> Blocks<'a> {
         let members_left = Cell::new(MEMBER_ALLOWANCE + reflection.module().words().len());
         let mut blocks = Self { reflection, expansions: Vec::new(), members_left };
         for ty in reflection.types() {
-            let parts = ty.members().iter().map(|member| blocks.expansion(member.ty));
-            let expansion = parts.fold((0usize, 0), |(count, depth), (inside, below)| {
-                (count.saturating_add(inside).saturating_add(1), depth.max(below + 1))
-            });
+            let mut expansion = Expansion::default();
+            for inner in ty.members().iter().map(|member| blocks.expansion(member.ty)) {
+                expansion.count = expansion.count.saturating_add(inner.count).saturating_add(1);
+                expansion.depth = expansion.depth.max(inner.depth + 1);
+            }
             blocks.expansions.push(expansion);
         }
         blocks
     }
 
-    fn expansion(&self, ty: Id) -> (usize, usize) {
+    fn expansion(&self, ty: Id) -> Expansion {
         let index = self.reflection.module().type_index(self.reflection.ty(ty).innermost);
         index.and_then(|index| self.expansions.get(index)).copied().unwrap_or_default()
     }
@@ -50,7 +58,7 @@ impl<'a> Blocks<'a> {
     pub(super) fn show(&self, block: Block<'_>) -> impl Serialize {
         let (reflection, members) = (self.reflection, self.reflection.ty(block.ty).members());
         let show = move |it: &'a Member<'a>| {
-            let (count, depth) = self.expansion(it.ty);
+            let Expansion { count, depth } = self.expansion(it.ty);
             let fits = count <= LARGEST_EXPANSION && depth <= DEEPEST_EXPANSION && self.take(count);
             object! {..member(reflection, it), "members": fits.then_some(Nested(reflection, it.ty))}
         };
