@@ -72,11 +72,16 @@ pub struct Modified<'a, E> {
     pub(crate) change: Change,
 }
 
+/// What a [`Modified`] does to the instructions that pass through it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Change {
+    /// Gives the result this id, which is of this kind.
     Id(AnyId, IdKind),
+    /// Says whether an equal declaration may stand in for it.
     Shared(bool),
+    /// Wraps it in an `OpSpecConstantOp`.
     Specialized,
+    /// Exempts it from any other change.
     Supporting,
 }
 
@@ -165,7 +170,7 @@ pub(crate) fn extended(out: &mut impl Emit, set: ExtSet, number: u32, ty: TypeId
 }
 
 /// After a failure the caller goes on with an id that nothing defines.
-#[inline(always)]
+#[inline]
 pub(crate) fn or_placeholder<R: ResultId>(id: Option<AnyId>) -> R {
     id.unwrap_or(AnyId::LAST).cast()
 }

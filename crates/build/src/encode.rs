@@ -10,7 +10,7 @@ use spirvkit_core::Scalar;
 pub struct Encoder<'a> {
     words: &'a mut Vec<u32>,
     highest_id: u32,
-    /// Where the first optional operand was left out, which must be the end.
+    /// Where an optional operand was first left out. The instruction must end there.
     end: Option<usize>,
     has_nul: bool,
 }
@@ -41,7 +41,7 @@ impl<'a> Encoder<'a> {
         (value, parameters).encode(self);
     }
 
-    /// The highest id among the operands.
+    /// The highest id among the operands, or why they cannot be encoded.
     #[inline]
     pub(crate) fn finish(self) -> Result<u32, Problem> {
         match self.end {
@@ -58,7 +58,7 @@ impl Operands for () {
 }
 
 impl<A: Operands, B: Operands> Operands for (A, B) {
-    #[inline(always)]
+    #[inline]
     fn encode(self, out: &mut Encoder<'_>) {
         self.0.encode(out);
         self.1.encode(out);
@@ -76,7 +76,7 @@ impl<T: Operands> Operands for Option<T> {
 }
 
 impl<const N: usize> Operands for [AnyId; N] {
-    #[inline(always)]
+    #[inline]
     fn encode(self, out: &mut Encoder<'_>) {
         out.ids(self.map(AnyId::get));
     }

@@ -34,7 +34,7 @@ pub enum Problem {
     Nul,
     /// An operand is given after an optional one that is left out.
     Gap,
-    /// A constant's literal has more or fewer words than its type or is out of its range, or that is not a number type.
+    /// A constant's literal does not fit this type: it has the wrong width or is out of range, or the type is no number.
     LiteralWidth(TypeId),
     /// A float constant of this type is given a signed integer, whose bits are another number.
     IntegerForFloat(TypeId),
@@ -118,7 +118,7 @@ impl fmt::Display for Problem {
             Self::NoMemoryModel => f.write_str("the module has no memory model: call `memory_model`"),
             Self::SecondMemoryModel => f.write_str("the module already has another memory model"),
             Self::NotImported(set) => {
-                write!(f, "`{}` has no id: import it, or call `use_import`", set.import_name().trim_end_matches('.'))
+                write!(f, "`{}` has no id: import it, or call `use_import`", set.name())
             }
             Self::Unreadable => f.write_str("its operands do not fit the grammar or their types"),
             Self::TooLarge => f.write_str("the module is over 1 GiB, a block is over 4 GiB, or the ids have run out"),

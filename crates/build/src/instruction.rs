@@ -1,10 +1,8 @@
 //! One instruction on its way from a method to an [`Emit`](crate::Emit), and what its opcode says about it.
 
 use crate::{AnyId, Encoder, Error, IdKind, Op, Operands, Problem, TypeId};
+use spirvkit_core::grammar::word;
 use spirvkit_core::{Placement, Section};
-
-/// The most words that an instruction can have.
-pub(crate) const MAX_WORDS: usize = u16::MAX as usize;
 
 /// An instruction whose result has no id yet, and whose operands are not yet encoded.
 ///
@@ -21,6 +19,7 @@ pub struct Instruction<O> {
 pub(crate) struct Head {
     pub op: Op,
     pub placement: Placement,
+    /// Whether an equal declaration can stand in for it.
     pub is_shared: bool,
     pub result: Option<IdKind>,
     /// Zero if there is no result.
@@ -33,6 +32,7 @@ pub(crate) struct Head {
 }
 
 impl Head {
+    /// What follows from the opcode. Each generated method computes this at compile time.
     pub(crate) const fn of(op: Op, result: Option<IdKind>, is_typed: bool) -> Self {
         let is_type = matches!(result, Some(IdKind::Type));
         let placement = match op {
@@ -54,7 +54,11 @@ impl Head {
             _ if is_type || op.is_decoration() => true,
             _ => matches!(placement, Placement::In(section) if section as u8 <= Section::Modes as u8),
         };
-        let result_word = if result.is_some() { 1 + is_typed as u8 } else { 0 };
+        let result_word = match result {
+            None => 0,
+            Some(_) if is_typed => word::RESULT as u8,
+            Some(_) => word::RESULT_WITHOUT_TYPE as u8,
+        };
         Self {
             op,
             placement,
@@ -109,6 +113,7 @@ impl<O: Operands> Instruction<O> {
     #[inline(always)]
     pub fn encode(self, result: AnyId, words: &mut Vec<u32>) -> Result<u32, Error> {
         let (op, start) = (self.head.op, words.len());
+        // The first word is filled in once the count is known.
         match self.result_type {
             Some(ty) => words.extend_from_slice(&[0, ty.get(), result.get()]),
             None if self.head.result.is_some() => words.extend_from_slice(&[0, result.get()]),
@@ -117,8 +122,8 @@ impl<O: Operands> Instruction<O> {
         let mut encoder = Encoder::new(words);
         self.operands.encode(&mut encoder);
         let problem = match (encoder.finish(), words.len() - start) {
-            (Ok(highest_id), count @ ..=MAX_WORDS) => {
-                words[start] = (count as u32) << 16 | op.0;
+            (Ok(highest_id), count @ ..=word::MAX_COUNT) => {
+                words[start] = word::first(op, count);
                 return Ok(highest_id.max(self.result_type.map_or(0, TypeId::get)));
             }
             (outcome, _) => outcome.err().unwrap_or(Problem::TooLong),

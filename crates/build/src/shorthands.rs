@@ -2,9 +2,9 @@
 
 use crate::emit::{Change, number, plain, supporting};
 use crate::encode::{Carrier, Each};
-use crate::instruction::MAX_WORDS;
 use crate::*;
 use spirvkit_core::Scalar;
+use spirvkit_core::grammar::word;
 
 /// The instructions that choose their own opcode or take a number of any width, ways to choose a result's id, and
 /// short forms of common types and constants. Everything that implements [`Emit`] has them.
@@ -98,7 +98,8 @@ pub trait Shorthands: Emit {
 
     /// Writes a `DebugSource` of `NonSemantic.Shader.DebugInfo`, and as many `DebugSourceContinued` as the text needs.
     fn debug_source_text(&mut self, file: StringId, text: &str) -> ValueId {
-        let (void, mut pieces) = (supporting(self).type_void(), pieces(text));
+        let void = supporting(self).type_void();
+        let mut pieces = pieces(text);
         let first = pieces.next().map(|piece| supporting(self).string(piece).into());
         let source = self.shader_debug_info().debug_source(void, file, first);
         for piece in pieces {
@@ -175,7 +176,7 @@ impl<E: Emit> Shorthands for E {}
 
 /// Splits `text` between characters into one or more pieces that each fit in an `OpSource`.
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
-    const MAX_BYTES: usize = (MAX_WORDS - 4) * 4 - 1;
+    const MAX_BYTES: usize = (word::MAX_COUNT - word::Source::SOURCE) * 4 - 1;
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest?;

@@ -1,3 +1,5 @@
+//! A union-find forest over ids, with path compression.
+
 use hashbrown::HashMap;
 use spirvkit_core::Id;
 

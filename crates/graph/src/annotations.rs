@@ -2,7 +2,7 @@
 
 use crate::{Error, Graph, Node, NodeKey, Parameters, Use};
 use spirvkit_core::Section;
-use spirvkit_core::grammar::{Decoration, LinkageType, Op};
+use spirvkit_core::grammar::{Decoration, LinkageType, Op, word};
 use std::collections::BTreeSet;
 
 /// How many words the decorations that groups apply may take once they are written out, beyond the module's own size.
@@ -19,24 +19,22 @@ pub struct Decorated<'g> {
     pub member: Option<u32>,
     /// Its parameters.
     pub parameters: Parameters<'g>,
-    /// The instruction that states it. For one that comes through a group, that decorates the group.
+    /// The instruction that states it. If it comes through a group, that instruction is on the group.
     pub node: Node<'g>,
 }
 
 impl<'g> Decorated<'g> {
     /// The decoration that `node` states, if it states one.
     pub fn stated_by(node: Node<'g>) -> Option<Self> {
-        let (member, word) = match node.op() {
-            Op::Decorate | Op::DecorateId | Op::DecorateString => (None, 2),
-            Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString => (Some(node.word(2)), 3),
+        let (member, kind_word) = match node.op() {
+            Op::Decorate | Op::DecorateId | Op::DecorateString => (None, word::Decorate::DECORATION),
+            Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString => {
+                (Some(node.word(word::MemberDecorate::MEMBER)), word::MemberDecorate::DECORATION)
+            }
             _ => return None,
         };
-        Some(Self {
-            kind: Decoration(node.word(word.into())),
-            member,
-            parameters: Parameters::of(node, word + 1),
-            node,
-        })
+        let parameters = Parameters::of(node, kind_word + 1);
+        Some(Self { kind: Decoration(node.word(kind_word)), member, parameters, node })
     }
 
     /// The first word of its parameters, or zero if it has none.
@@ -45,14 +43,15 @@ impl<'g> Decorated<'g> {
     }
 }
 
-pub(crate) fn applies_group(op: Op) -> bool {
-    matches!(op, Op::GroupDecorate | Op::GroupMemberDecorate)
+/// The `OpDecorationGroup` that `application` applies.
+pub(crate) fn group_of(application: Node<'_>) -> Node<'_> {
+    application.input(word::GroupDecorate::DECORATION_GROUP)
 }
 
-/// The decorations that `annotation` gives its target through a group.
+/// The decorations that one target gets from a group. There are none unless the user applies a group.
 fn through_group(Use { user, word }: Use<'_>) -> impl Iterator<Item = Decorated<'_>> + Clone {
     let member = (user.op() == Op::GroupMemberDecorate).then(|| user.word(word + 1));
-    let stated = applies_group(user.op()).then(|| user.input(1).annotations()).into_iter().flatten();
+    let stated = user.op().applies_group().then(|| group_of(user).annotations()).into_iter().flatten();
     stated.filter_map(move |stated| Some(Decorated { member, ..Decorated::stated_by(stated.user)? }))
 }
 
@@ -87,13 +86,14 @@ impl<'g> Node<'g> {
 
     /// The first name that `OpName` gives it. It need not be UTF-8.
     pub fn name(self) -> Option<&'g [u8]> {
-        self.annotations().find(|found| found.user.op() == Op::Name).map(|found| found.user.string(2))
+        self.annotations().find(|found| found.user.op() == Op::Name).map(|found| found.user.string(word::Name::NAME))
     }
 
     /// The first name that `OpMemberName` gives one of its members.
     pub fn member_name(self, member: u32) -> Option<&'g [u8]> {
         let mut users = self.annotations().map(|found| found.user);
-        users.find(|user| user.op() == Op::MemberName && user.word(2) == member).map(|user| user.string(3))
+        let naming = users.find(|user| user.op() == Op::MemberName && user.word(word::MemberName::MEMBER) == member)?;
+        Some(naming.string(word::MemberName::NAME))
     }
 }
 
@@ -101,8 +101,8 @@ impl Graph {
     /// Fails if groups multiply out to so much that reading every node's decorations would not take linear time.
     pub(crate) fn check_groups(&self) -> Result<(), Error> {
         let mut left = GROUP_ALLOWANCE + self.words.len();
-        for application in self.nodes().filter(|node| applies_group(node.op())) {
-            for found in application.input(1).annotations() {
+        for application in self.nodes().filter(|node| node.op().applies_group()) {
+            for found in group_of(application).annotations() {
                 let words = found.user.words().len() * (application.inputs().len() - 1).max(1);
                 left = left.checked_sub(words).ok_or(Error::GroupsTooLarge)?;
             }
@@ -134,6 +134,7 @@ impl Graph {
     /// If the module or an instruction would grow too large.
     pub fn ungroup(&mut self, key: NodeKey) -> Result<(), Error> {
         let node = self.node(key);
+        // The opcode and the operands of the instruction that would state `decorated` directly.
         let direct = |decorated: Decorated<'_>| {
             let op = match (decorated.member, decorated.node.op()) {
                 (None, op) => op,
@@ -155,22 +156,36 @@ impl Graph {
 
     /// Takes a node out of every instruction that applies a group, and removes those that are left with no target.
     pub(crate) fn leave_groups(&mut self, key: NodeKey) {
-        let applications = self.node(key).annotations().filter(|found| applies_group(found.user.op()));
+        let applications = self.node(key).annotations().filter(|found| found.user.op().applies_group());
         let mut places: Vec<(NodeKey, usize)> = applications.map(|found| (found.user.key, found.word)).collect();
         // The last target takes the place of the one that goes, so the later ones must go first.
         places.sort_unstable();
-        for (user, word) in places.into_iter().rev() {
-            let (node, record) = (self.node(user), *self.record(user));
-            let (step, start) = (if node.op() == Op::GroupDecorate { 1 } else { 2 }, record.start as usize);
-            let (last_word, last_edge) = (node.words().len() - step, record.edges().end - 1);
-            self.redirect(record.first_edge + 1 + ((word - 2) / step) as u32, node.input(last_word).id());
-            self.words.copy_within(start + last_word..start + last_word + step, start + word);
-            self.unlink(last_edge);
-            self.words[start] -= (step as u32) << 16;
-            self.record_mut(user).edge_count -= 1;
-            if last_word == 2 {
-                self.erase(user);
-            }
+        for (application, word) in places.into_iter().rev() {
+            self.remove_target(application, word);
+        }
+    }
+
+    /// Removes the target at `word` of an instruction that applies a group, by moving its last target there.
+    fn remove_target(&mut self, application: NodeKey, word: usize) {
+        use word::GroupDecorate::TARGETS;
+        let node = self.node(application);
+        let record = *node.record();
+        let start = record.start as usize;
+        // `OpGroupMemberDecorate` has a member after each id.
+        let words_per_target = if node.op() == Op::GroupDecorate { 1 } else { 2 };
+        let last_word = node.words().len() - words_per_target;
+        let shortened = word::first(node.op(), last_word);
+        // The first edge is that to the group.
+        let edge = record.first_edge + 1 + ((word - TARGETS) / words_per_target) as u32;
+        debug_assert_eq!(self.position_of(edge), start + word);
+
+        self.redirect(edge, node.input(last_word).id());
+        self.words.copy_within(start + last_word..start + last_word + words_per_target, start + word);
+        self.unlink(record.edges().end - 1);
+        self.words[start] = shortened;
+        self.record_mut(application).edge_count -= 1;
+        if last_word == TARGETS {
+            self.erase(application);
         }
     }
 }

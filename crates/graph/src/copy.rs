@@ -1,8 +1,8 @@
 //! Copying nodes from one graph into another.
 
-use crate::annotations::applies_group;
+use crate::annotations::group_of;
 use crate::edit::is_shareable;
-use crate::{Error, Graph, Node, NodeKey, NodeMap};
+use crate::{Error, Graph, Node, NodeKey, NodeMap, Use};
 use spirvkit_build::{AnyId, Emit};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Id, IdMap, Section};
@@ -42,7 +42,8 @@ impl<'s> Copier<'s> {
     /// Makes later copies use the target's `theirs` for the source's function or global `ours`, which is not copied.
     pub fn bind(&mut self, ours: impl Into<Id>, theirs: impl Into<Id>) {
         let ours = ours.into();
-        (self.ids[ours], self.done[self.source.def(ours).key()]) = (theirs.into(), true);
+        self.ids[ours] = theirs.into();
+        self.done[self.source.def(ours).key()] = true;
     }
 
     /// The target's id for the source's `id`, if that is copied or bound.
@@ -61,9 +62,29 @@ impl<'s> Copier<'s> {
     /// If the module would grow too large.
     pub fn copy(&mut self, target: &mut Graph, roots: impl IntoIterator<Item = NodeKey>) -> Result<(), Error> {
         let source = self.source;
+        let (wanted, group_targets) = self.needed_by(roots);
+        target.start_sharing();
+        let copy = |node: Node<'s>| (node, self.copy_subtree(target, node));
+        let mut copies: Vec<_> = source.outermost().filter(|node| wanted[node.key()]).map(copy).collect();
+        for Use { user: application, word } in group_targets {
+            let mut operands = vec![self.ids[group_of(application).id()].0, self.ids[Id(application.word(word))].0];
+            if application.op() == Op::GroupMemberDecorate {
+                operands.push(application.word(word + 1));
+            }
+            target.at_end_of(Section::Annotations).raw(application.op(), &operands)?;
+        }
+        copies.retain(|(original, _)| may_be_reused(*original));
+        copies.into_iter().try_for_each(|(original, key)| self.reuse_or_offer(target, original, key))
+    }
+
+    /// The outermost nodes that `roots` need and that are not copied yet, which now count as done. With them come the
+    /// places where a group is applied to one of them: those are not copied whole, since they have other targets too.
+    fn needed_by(&mut self, roots: impl IntoIterator<Item = NodeKey>) -> (NodeMap<bool>, Vec<Use<'s>>) {
+        let source = self.source;
         let requirements = source.section(Section::Capabilities).chain(source.section(Section::Extensions));
         let mut pending: Vec<Node<'s>> = roots.into_iter().map(|key| source.node(key)).chain(requirements).collect();
-        let (mut wanted, mut grouped) = (source.node_map::<bool>(), Vec::new());
+        let mut wanted = source.node_map::<bool>();
+        let mut group_targets = Vec::new();
         while let Some(outermost) = pending.pop().and_then(|node| node.ancestors().last()) {
             if std::mem::replace(&mut self.done[outermost.key()], true) {
                 continue;
@@ -72,24 +93,16 @@ impl<'s> Copier<'s> {
             for node in outermost.subtree() {
                 pending.extend(node.inputs().map(|input| input.def()));
                 for found in node.annotations() {
-                    // The other targets of a group must not come along.
-                    let is_group = applies_group(found.user.op());
-                    pending.push(if is_group { found.user.input(1) } else { found.user });
-                    grouped.extend(is_group.then_some(found));
+                    if found.user.op().applies_group() {
+                        pending.push(group_of(found.user));
+                        group_targets.push(found);
+                    } else {
+                        pending.push(found.user);
+                    }
                 }
             }
         }
-        target.start_sharing();
-        let copy = |node: Node<'s>| (node, self.copy_subtree(target, node));
-        let mut copies: Vec<_> = source.outermost().filter(|node| wanted[node.key()]).map(copy).collect();
-        for found in grouped {
-            let [group, decorated] = [1, found.word].map(|word| self.ids[Id(found.user.word(word))].0);
-            let operands = [group, decorated, found.user.word(found.word + 1)];
-            let count = if found.user.op() == Op::GroupDecorate { 2 } else { 3 };
-            target.at_end_of(Section::Annotations).raw(found.user.op(), &operands[..count])?;
-        }
-        copies.retain(|(original, _)| may_be_reused(*original));
-        copies.into_iter().try_for_each(|(original, key)| self.reuse_or_offer(target, original, key))
+        (wanted, group_targets)
     }
 
     /// Copies every node that is not copied or bound yet to the end of its section, as it is: nothing is reused.
@@ -112,17 +125,18 @@ impl<'s> Copier<'s> {
         };
         let top = target.add_copy(outermost, &mut map);
         target.attach(top, NodeKey::of_section(outermost.section().unwrap_or_default()), NodeKey::NONE);
-        // The original and the copy of the last node, and of each that holds it.
+        // The path down to the last node that was copied, as pairs of an original and its copy.
         let mut path = Vec::new();
         for node in outermost.subtree().skip(1) {
             while path.pop_if(|(original, _)| Some(*original) != node.parent()).is_some() {}
             let key = target.add_copy(node, &mut map);
-            target.attach(key, path.last().map_or(top, |holder| holder.1), NodeKey::NONE);
+            target.attach(key, path.last().map_or(top, |&(_, copy)| copy), NodeKey::NONE);
             path.push((node, key));
         }
         top
     }
 
+    /// Replaces the copy `key` with an equal declaration of the target, or else lets it stand in for later ones.
     fn reuse_or_offer(&mut self, target: &mut Graph, original: Node<'s>, key: NodeKey) -> Result<(), Error> {
         let (record, id) = (*target.record(key), target.node(key).id());
         match target.find_shared(record.start as usize, record.result_word.into()).filter(|&found| found != key) {

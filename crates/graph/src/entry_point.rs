@@ -1,7 +1,7 @@
 //! Entry points, and how a user names one.
 
 use crate::{Error, Graph, Node};
-use spirvkit_core::grammar::{ExecutionModel, Op};
+use spirvkit_core::grammar::{ExecutionModel, Op, word};
 use spirvkit_core::{Quoted, Section};
 use std::fmt;
 
@@ -20,9 +20,9 @@ impl<'g> EntryNode<'g> {
     /// The entry point that `node` declares, if it declares one.
     pub fn of(node: Node<'g>) -> Option<Self> {
         let name_word = match node.op() {
-            Op::GraphEntryPointARM => 2,
-            Op::EntryPoint => 3,
-            Op::ConditionalEntryPointINTEL => 4,
+            Op::GraphEntryPointARM => word::GraphEntryPointARM::NAME,
+            Op::EntryPoint => word::EntryPoint::NAME,
+            Op::ConditionalEntryPointINTEL => word::ConditionalEntryPointINTEL::NAME,
             _ => return None,
         };
         Some(Self { node, name_word })
@@ -33,9 +33,14 @@ impl<'g> EntryNode<'g> {
         graph.section(Section::EntryPoints).filter_map(Self::of)
     }
 
+    /// Each form has its function or graph just before its name.
+    fn function_word(self) -> usize {
+        self.name_word - 1
+    }
+
     /// Its condition and its execution model, where it has them.
     pub fn selectors(self) -> &'g [u32] {
-        &self.node.words()[1..self.name_word - 1]
+        &self.node.words()[1..self.function_word()]
     }
 
     /// Its stage, unless it is a graph's.
@@ -45,7 +50,7 @@ impl<'g> EntryNode<'g> {
 
     /// Its function, or its graph.
     pub fn function(self) -> Node<'g> {
-        self.node.input(self.name_word - 1)
+        self.node.input(self.function_word())
     }
 
     /// The name by which the host asks for it.

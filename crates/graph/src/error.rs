@@ -1,8 +1,10 @@
+//! The errors of loading, editing and writing a graph.
+
 use crate::EntrySelector;
 use crate::annotations::GROUP_ALLOWANCE;
 use spirvkit_core::grammar::Op;
 use spirvkit_core::specialization::SpecError;
-use spirvkit_core::{Diagnostics, Id};
+use spirvkit_core::{Diagnostics, Id, short_list};
 use std::fmt;
 
 /// Why a graph cannot be loaded, edited or written.
@@ -40,7 +42,7 @@ pub enum Error {
     },
     /// The node has been removed.
     Removed,
-    /// The instruction has no operand of the right sort at this word.
+    /// The instruction does not use an id at this word.
     NoSuchOperand {
         /// The instruction.
         op: Op,
@@ -93,16 +95,12 @@ impl fmt::Display for Error {
             Self::GroupsTooLarge => write!(f, "decoration groups expand to more than {GROUP_ALLOWANCE} words"),
             Self::StillUsed { id, user } => write!(f, "{id} cannot be removed, since an `{user}` still uses it"),
             Self::Removed => f.write_str("the node has been removed"),
-            Self::NoSuchOperand { op, word } => write!(f, "word {word} of this `{op}` is not that sort of operand"),
+            Self::NoSuchOperand { op, word } => write!(f, "word {word} of this `{op}` does not use an id"),
             Self::IntoItself => f.write_str("a node cannot be moved into itself"),
             Self::Build(error) => error.fmt(f),
             Self::Value(error) => error.fmt(f),
             Self::EntryPoint { wanted, present } => {
-                const MOST_SHOWN: usize = 20;
-                let shown: Vec<String> = present.iter().take(MOST_SHOWN).map(ToString::to_string).collect();
-                let more = if present.len() > MOST_SHOWN { " and more" } else { "" };
-                let list = if present.is_empty() { "none".to_owned() } else { shown.join(", ") };
-                write!(f, "{wanted} does not pick exactly one entry point; the module has {list}{more}")
+                write!(f, "{wanted} does not pick exactly one entry point; the module has {}", short_list(present))
             }
             Self::Unsuitable(why) => f.write_str(why),
             Self::NameTaken(entry) => write!(f, "the module already has the entry point {entry}"),

@@ -1,6 +1,5 @@
 //! Functions and blocks, and the control flow between them.
 
-use crate::operands::words_of_number;
 use crate::{Node, NodeKey};
 use spirvkit_core::flow::{self, Constructs, Dominators, Edges, Merge};
 use spirvkit_core::grammar::Op;
@@ -36,7 +35,7 @@ impl<'g> Node<'g> {
     /// The `OpSelectionMerge` or `OpLoopMerge` of a label's block.
     #[inline]
     pub fn merge(self) -> Option<Self> {
-        self.terminator()?.previous().filter(|node| matches!(node.op(), Op::SelectionMerge | Op::LoopMerge))
+        self.terminator()?.previous().filter(|node| node.op().is_merge())
     }
 
     /// The `OpPhi` instructions of a label's block.
@@ -48,12 +47,7 @@ impl<'g> Node<'g> {
     /// The labels that a label's block branches to, in the order of the operands, repeats included.
     pub fn successors(self) -> impl Iterator<Item = Self> + Clone {
         let branch = self.terminator().unwrap_or(self);
-        let words = match branch.op() {
-            Op::Branch => (1..2).step_by(1),
-            Op::BranchConditional => (2..4).step_by(1),
-            Op::Switch => (2..branch.words().len()).step_by(words_of_number(branch.input(1).input(1)) + 1),
-            _ => (0..0).step_by(1),
-        };
+        let words = flow::target_words(branch.op(), branch.words().len(), || branch.selector_width());
         words.map(move |word| branch.input(word))
     }
 
@@ -81,7 +75,7 @@ impl<'g> Node<'g> {
 #[derive(Clone, Debug)]
 pub struct Flow {
     blocks: Vec<NodeKey>,
-    /// Sorted.
+    /// Each label with its block's number, sorted by the label.
     numbers: Vec<(NodeKey, u32)>,
     edges: flow::Graph,
     dominators: OnceCell<Dominators>,
@@ -94,16 +88,12 @@ impl Flow {
         let blocks: Vec<NodeKey> = function.blocks().map(Node::key).collect();
         let mut numbers: Vec<(NodeKey, u32)> = blocks.iter().copied().zip(0..).collect();
         numbers.sort_unstable();
-        let (mut edges, number) = (flow::Graph::default(), |label: Node<'_>| find(&numbers, label.key).unwrap_or(!0));
+        let number = |label: Node<'_>| find(&numbers, label.key).unwrap_or(u32::MAX);
+        let mut edges = flow::Graph::default();
         edges.set(blocks.iter().map(|&key| {
             let block = function.graph.node(key);
-            let merge = block.merge().map(|declaration| {
-                let merge = number(declaration.input(1));
-                match (declaration.op(), declaration.next().map(Node::op)) {
-                    (Op::LoopMerge, _) => Merge::Loop { merge, continue_target: number(declaration.input(2)) },
-                    (_, Some(Op::Switch)) => Merge::Switch(merge),
-                    _ => Merge::Selection(merge),
-                }
+            let merge = block.merge().zip(block.terminator()).and_then(|(merge, terminator)| {
+                Merge::declared_by(merge.op(), terminator.op(), |word| number(merge.input(word)))
             });
             (merge, block.successors().map(number))
         }));
@@ -151,7 +141,8 @@ impl Flow {
 
     fn structure(&self) -> &(Dominators, Constructs) {
         self.structure.get_or_init(|| {
-            let (dominators, mut constructs) = (self.dominators_along(Edges::Structured), Constructs::default());
+            let dominators = self.dominators_along(Edges::Structured);
+            let mut constructs = Constructs::default();
             constructs.compute(&self.edges, &dominators);
             (dominators, constructs)
         })

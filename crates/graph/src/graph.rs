@@ -4,7 +4,7 @@ use crate::edit::Sharing;
 use crate::list::NONE;
 use crate::store::{Edge, Record, Slot, annotates, is_target};
 use crate::{Error, Node, NodeKey};
-use spirvkit_core::grammar::{Capability, Op, Version};
+use spirvkit_core::grammar::{Capability, Op, Version, word};
 use spirvkit_core::{Header, Id, IdMap, Inst, Module, Placement, Section};
 use std::ops::{Index, IndexMut};
 
@@ -38,7 +38,7 @@ pub struct Graph {
     pub(crate) header: Header,
     /// An `OpNop`, and then the words of every node that there has been.
     pub(crate) words: Vec<u32>,
-    /// A placeholder, a root for each section, which leads to the next, and then the instructions.
+    /// A placeholder, then a root for each section, and then the instructions. The roots are siblings in order.
     pub(crate) nodes: Vec<Record>,
     pub(crate) edges: Vec<Edge>,
     pub(crate) slots: IdMap<Slot>,
@@ -49,20 +49,10 @@ pub struct Graph {
     pub(crate) error: Option<Error>,
 }
 
-/// Whether `op` carries on the operands of the instruction before it.
-pub(crate) fn is_continuation(op: Op) -> bool {
-    matches!(
-        op,
-        Op::SourceContinued
-            | Op::TypeStructContinuedINTEL
-            | Op::ConstantCompositeContinuedINTEL
-            | Op::SpecConstantCompositeContinuedINTEL
-    )
-}
-
 /// The section of an instruction that is outside any function.
 fn section_of(module: &Module<'_>, inst: Inst<'_>) -> Section {
-    let has_body = || module.function_index(inst.id(2)).is_some_and(|at| !module.functions()[at].blocks.is_empty());
+    let has_body =
+        || module.function_index(inst.id(word::RESULT)).is_some_and(|at| !module.functions()[at].blocks.is_empty());
     match (inst.op(), Placement::of(inst.op())) {
         (_, Placement::In(section)) => section,
         (Op::MemoryModel, _) => Section::MemoryModel,
@@ -79,7 +69,7 @@ impl Graph {
         (1..Section::ALL.len()).for_each(|root| nodes[root].siblings.next = root as u32 + 1);
         Self {
             header: Header { version, generator: 0, bound: 1, schema: 0 },
-            words: vec![1 << 16],
+            words: vec![word::first(Op::Nop, 1)],
             nodes,
             edges: vec![Edge::default()],
             slots: IdMap::default(),
@@ -99,21 +89,27 @@ impl Graph {
         if !module.faults().is_empty() {
             return Err(module.faults().clone().into());
         }
-        let (body, count) = (&module.words()[Header::WORDS..], module.instruction_count() as usize);
+        let body = &module.words()[Header::WORDS..];
+        let count = module.instruction_count() as usize;
         let mut graph = Self { header: *module.header(), slots: module.id_map(), ..Self::empty(Version::V1_0) };
         // With a little room to spare, the first edits do not move everything.
         graph.words.reserve(body.len() + body.len() / 16);
         graph.words.extend_from_slice(body);
         graph.nodes.reserve(count + count / 16);
-        // Most instructions have a result or a literal. Long strings must not count.
-        graph.edges.reserve((body.len() - count).saturating_sub(count * 3 / 4).min(count * 3));
+        // Most operand words are edges, but about three instructions in four have one that is a result or a literal. The
+        // upper bound keeps long strings from counting.
+        let operand_words = body.len() - count;
+        graph.edges.reserve(operand_words.saturating_sub(count * 3 / 4).min(count * 3));
 
-        let (mut section, mut start) = (Section::Capabilities, 1);
-        let (mut outermost, mut function, mut block) = (None, None, None);
+        let mut start = graph.words.len() - body.len();
+        let mut section = Section::Capabilities;
+        // The nodes that are open, and so may hold the next one.
+        let mut outermost = None;
+        let mut function = None;
+        let mut block = None;
         for inst in module.instructions() {
             let op = inst.op();
-            let result_word = u8::from(inst.result().is_some()) + u8::from(inst.result_type().is_some());
-            let key = graph.add_node(start, result_word);
+            let key = graph.add_node(start, inst.result_word().unwrap_or(0) as u8);
             start += inst.word_count();
             let (edges, annotates) = (&mut graph.edges, annotates(op));
             module.for_each_use(inst, |word, _| edges.push(Edge::new(key, word, annotates && is_target(op, word))));
@@ -121,11 +117,12 @@ impl Graph {
             let holder = match op {
                 Op::Function | Op::GraphARM => None,
                 Op::Label | Op::FunctionEnd => function,
-                _ => block.or(function).or(outermost.filter(|_| is_continuation(op))),
+                _ => block.or(function).or(outermost.filter(|_| op.is_continuation())),
             };
             // A section never goes back, so that even a module in the wrong order is written as it was read.
             let parent = holder.unwrap_or_else(|| {
-                (section, outermost) = (section.max(section_of(module, inst)), Some(key));
+                section = section.max(section_of(module, inst));
+                outermost = Some(key);
                 NodeKey::of_section(section)
             });
             graph.attach(key, parent, NodeKey::NONE);
@@ -169,12 +166,13 @@ impl Graph {
                 None if start == run.end => {}
                 None => words.extend_from_slice(&self.words[std::mem::replace(&mut run, start..start)]),
             }
-            run.end += (self.words[start] >> 16) as usize;
+            run.end += word::count(self.words[start]);
         }
         words.extend_from_slice(&self.words[run]);
         words
     }
 
+    /// Fails if an id is still used and has no definition.
     fn check_references(&self) -> Result<(), Error> {
         let mut undefined = self.forward_references.iter().filter(|&&id| self.slots[id].node == NONE);
         let first_user = |&id: &Id| {

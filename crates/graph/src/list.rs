@@ -19,6 +19,7 @@ pub(crate) trait Linked {
 #[inline]
 #[must_use]
 pub(crate) fn insert(items: &mut [impl Linked], first: u32, item: u32, before: u32) -> u32 {
+    // The item that will follow gets `item` as its `previous`. At the end of the list, the first item plays that part.
     let previous = match (first, before) {
         (NONE, _) => item,
         (follower, NONE) | (_, follower) => std::mem::replace(&mut items[follower as usize].links().previous, item),
@@ -31,7 +32,7 @@ pub(crate) fn insert(items: &mut [impl Linked], first: u32, item: u32, before: u
     first
 }
 
-/// Makes `item` the new first item. In an empty list it writes to the placeholder.
+/// Makes `item` the new first item. If the list is empty, this writes to the placeholder instead of branching.
 #[inline]
 pub(crate) fn push_front(items: &mut [impl Linked], first: u32, item: u32) {
     let last = std::mem::replace(&mut items[first as usize].links().previous, item);

@@ -4,7 +4,7 @@ use crate::Graph;
 use crate::list::{self, NONE};
 use crate::store::Record;
 use spirvkit_build::{AnyId, ResultId};
-use spirvkit_core::grammar::{ExtSet, Op, StorageClass};
+use spirvkit_core::grammar::{ExtSet, Op, StorageClass, word};
 use spirvkit_core::{Id, Section};
 use std::fmt;
 
@@ -32,7 +32,7 @@ impl NodeKey {
 /// One instruction of a [`Graph`].
 ///
 /// [`view`](Self::view) gives its operands by name. They can also be addressed by word, as in the specification's
-/// tables: word 0 holds the opcode, and a word past the end reads as zero.
+/// tables: word 0 holds the opcode, [`word`] has a name for each index, and a word past the end reads as zero.
 ///
 /// ```
 /// # use spirvkit_core::grammar::{Decoration, Op};
@@ -77,7 +77,7 @@ impl Graph {
         Use { user: self.node(NodeKey(edge.user)), word: edge.word.into() }
     }
 
-    /// The nodes from `first` on in the order of the module, as far as they are inside `top`.
+    /// A preorder walk from `first`, which ends when it would leave `top`. It climbs by parents, and so needs no stack.
     #[inline]
     pub(crate) fn walk(&self, first: NodeKey, top: NodeKey) -> impl Iterator<Item = Node<'_>> + Clone {
         let following = move |mut node: u32| {
@@ -102,6 +102,18 @@ impl<'g> Node<'g> {
         self.graph.record(self.key)
     }
 
+    /// The word that holds its result, or zero if it has none.
+    #[inline]
+    pub(crate) fn result_word(self) -> usize {
+        self.record().result_word.into()
+    }
+
+    /// The width in bits of the selector of an `OpSwitch`, which is also that of its literals.
+    pub(crate) fn selector_width(self) -> u32 {
+        self.input(word::Switch::SELECTOR).input(word::RESULT_TYPE).word(word::TypeInt::WIDTH).max(1)
+    }
+
+    /// The node at `index`, unless that is the placeholder or the root of a section.
     #[inline]
     fn other(self, index: u32) -> Option<Self> {
         (index as usize > Section::ALL.len()).then_some(Self { key: NodeKey(index), ..self })
@@ -128,14 +140,14 @@ impl<'g> Node<'g> {
     /// Its opcode.
     #[inline]
     pub fn op(self) -> Op {
-        Op(self.graph.words[self.record().start as usize] & 0xffff)
+        word::opcode(self.graph.words[self.record().start as usize])
     }
 
     /// All of its words.
     #[inline]
     pub fn words(self) -> &'g [u32] {
         let rest = &self.graph.words[self.record().start as usize..];
-        &rest[..(rest[0] >> 16) as usize]
+        &rest[..word::count(rest[0])]
     }
 
     /// The word at `index`, or zero.
@@ -174,7 +186,7 @@ impl<'g> Node<'g> {
     /// Its result type, if its opcode has one.
     #[inline]
     pub fn result_type(self) -> Option<Self> {
-        (self.record().result_word == 2).then(|| self.input(1))
+        (self.result_word() == word::RESULT).then(|| self.input(word::RESULT_TYPE))
     }
 
     /// The node that defines the id at word `index`, as [`Graph::def`] finds it.
@@ -209,13 +221,13 @@ impl<'g> Node<'g> {
 
     /// Its set and its number there, if it is an extended instruction.
     pub fn extended(self) -> Option<(ExtSet, u32)> {
-        let import = self.op().is_extended().then(|| self.input(3))?;
-        Some((import.imported_set()?, self.word(4)))
+        let import = self.op().is_extended().then(|| self.input(word::ExtInst::SET))?;
+        Some((import.imported_set()?, self.word(word::ExtInst::INSTRUCTION)))
     }
 
     /// The set that an `OpExtInstImport` names.
     pub fn imported_set(self) -> Option<ExtSet> {
-        ExtSet::from_import_name(self.string(2))
+        ExtSet::from_import_name(self.string(word::ExtInstImport::NAME))
     }
 
     /// Whether it declares a pointer type, typed or not.
@@ -225,15 +237,17 @@ impl<'g> Node<'g> {
 
     /// The storage class of a variable.
     pub fn storage_class(self) -> StorageClass {
-        StorageClass(self.word(3))
+        StorageClass(self.word(word::Variable::STORAGE_CLASS))
     }
 
     /// The low 64 bits of its value, if it is a scalar constant that cannot be specialised. `true` is 1.
     pub fn constant_bits(self) -> Option<u64> {
-        let is_scalar = || matches!(self.input(1).op(), Op::TypeBool | Op::TypeInt | Op::TypeFloat);
+        let is_scalar = || matches!(self.input(word::RESULT_TYPE).op(), Op::TypeBool | Op::TypeInt | Op::TypeFloat);
         match self.op() {
             Op::ConstantTrue => Some(1),
-            Op::Constant | Op::ConstantFalse | Op::ConstantNull if is_scalar() => Some(join(self.words_from(3))),
+            Op::Constant | Op::ConstantFalse | Op::ConstantNull if is_scalar() => {
+                Some(join(self.words_from(word::Constant::VALUE)))
+            }
             _ => None,
         }
     }

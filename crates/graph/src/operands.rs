@@ -2,7 +2,7 @@
 
 use crate::{Graph, Node};
 use spirvkit_core::Id;
-use spirvkit_core::grammar::{Category, Op, OperandCursor, OperandKind, OperandSpec, Quantifier, Table};
+use spirvkit_core::grammar::{Category, Op, OperandCursor, OperandKind, OperandSpec, Quantifier, Table, word};
 
 /// One operand of a node. An enumerant's parameters are operands of their own.
 ///
@@ -28,7 +28,7 @@ pub(crate) struct Operands<'g> {
 
 impl<'g> Operands<'g> {
     pub(crate) fn new(graph: &'g Graph, words: &'g [u32]) -> Option<Self> {
-        Some(Self { graph, words, cursor: OperandCursor::new(Op(words[0] & 0xffff).entry()?.operands()), word: 1 })
+        Some(Self { graph, words, cursor: OperandCursor::new(word::opcode(words[0]).entry()?.operands()), word: 1 })
     }
 
     /// Whether the operands so far are all the words, and no more are required.
@@ -38,7 +38,8 @@ impl<'g> Operands<'g> {
 
     /// How many words the operand at the start of `rest` takes. The cursor is told what depends on its value.
     fn enter(&mut self, kind: OperandKind, rest: &[u32]) -> Option<usize> {
-        let (first, input) = (rest[0], |word: usize| self.graph.def(Id(self.words[word])));
+        let first = rest[0];
+        let input = |word: usize| self.graph.def(Id(self.words[word]));
         match (kind.category(), kind) {
             (Category::Id, _) if first == 0 => return None,
             (Category::ValueEnum, _) => self.cursor.enter_enumerant(Table::of_kind(kind).by_value(first)?),
@@ -47,11 +48,15 @@ impl<'g> Operands<'g> {
                 return Some(rest.iter().position(|word| word.to_le_bytes().contains(&0))? + 1);
             }
             (_, OperandKind::LiteralContextDependentNumber) => {
-                let ty = if Op(self.words[0] & 0xffff) == Op::Switch { input(1).result_type()? } else { input(1) };
-                return matches!(ty.op(), Op::TypeInt | Op::TypeFloat).then(|| words_of_number(ty));
+                let ty = match word::opcode(self.words[0]) {
+                    Op::Switch => input(word::Switch::SELECTOR).result_type()?,
+                    _ => input(word::RESULT_TYPE),
+                };
+                let is_number = matches!(ty.op(), Op::TypeInt | Op::TypeFloat);
+                return is_number.then(|| ty.word(word::TypeInt::WIDTH).div_ceil(32).max(1) as usize);
             }
             (_, OperandKind::LiteralExtInstInteger) => {
-                let set = input(3).imported_set()?;
+                let set = input(word::ExtInst::SET).imported_set()?;
                 self.cursor.enter_extended(set, Table::of_set(set).by_value(first));
             }
             (_, OperandKind::LiteralSpecConstantOpInteger) => self.cursor.enter_spec_constant_op(Op(first).entry()?),
@@ -61,16 +66,12 @@ impl<'g> Operands<'g> {
     }
 }
 
-/// How many words a literal of the scalar type `ty` takes.
-pub(crate) fn words_of_number(ty: Node<'_>) -> usize {
-    ty.word(2).div_ceil(32).max(1) as usize
-}
-
 impl<'g> Iterator for Operands<'g> {
     type Item = Operand<'g>;
 
     fn next(&mut self) -> Option<Operand<'g>> {
-        let (word, rest) = (self.word, self.words.get(self.word..).filter(|rest| !rest.is_empty())?);
+        let word = self.word;
+        let rest = self.words.get(word..).filter(|rest| !rest.is_empty())?;
         let spec = self.cursor.next()?;
         let words = rest.get(..self.enter(spec.kind, rest)?)?;
         self.word += words.len();

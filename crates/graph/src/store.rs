@@ -1,10 +1,9 @@
 //! The flat tables behind a graph, and the steps that keep them consistent. Nothing here checks its arguments.
 
-use crate::annotations::applies_group;
 use crate::list::{self, Linked, Links, NONE};
 use crate::{Graph, NodeKey};
 use spirvkit_core::Id;
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use std::ops::Range;
 
 /// What is kept for each node. The default is a removed node, which reads as an `OpNop`.
@@ -31,6 +30,7 @@ pub(crate) struct Edge {
     pub word: u16,
     /// Whether the user only describes the id, and so does not keep it alive.
     pub is_annotation: bool,
+    /// Its neighbours in the list of uses, or of annotations, of the same id.
     pub same_id: Links,
 }
 
@@ -38,6 +38,7 @@ pub(crate) struct Edge {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Slot {
     pub node: u32,
+    /// The first edge of its list of uses.
     pub uses: u32,
     /// A list of its own, so that finding a type's decorations does not walk its many users.
     pub annotations: u32,
@@ -84,10 +85,10 @@ pub(crate) fn annotates(op: Op) -> bool {
     op.is_decoration() || matches!(op, Op::Name | Op::MemberName | Op::TypeForwardPointer)
 }
 
-/// Whether `word` of such an instruction is a target.
+/// Whether `word` is a target of an instruction that [`annotates`].
 #[inline]
 pub(crate) fn is_target(op: Op, word: usize) -> bool {
-    if applies_group(op) { word > 1 } else { word == 1 }
+    if op.applies_group() { word >= word::GroupDecorate::TARGETS } else { word == word::Decorate::TARGET }
 }
 
 impl Graph {
@@ -129,7 +130,8 @@ impl Graph {
         }
     }
 
-    /// Links every edge of a graph that has none linked. Going backwards, there is no branch to mispredict.
+    /// Links every edge of a graph that has none linked. Going backwards puts each at the front of its list, which needs
+    /// no branch and leaves the lists in the order of the module.
     pub(crate) fn link_all(&mut self) {
         for edge in (1..self.edges.len() as u32).rev() {
             let id = Id(self.words[self.position_of(edge)]);
@@ -149,6 +151,7 @@ impl Graph {
         self.nodes[edge.user as usize].start as usize + usize::from(edge.word)
     }
 
+    /// Adds `edge` to the end of the uses or the annotations of `id`.
     fn link(&mut self, edge: u32, id: Id) {
         let slot = &mut self.slots[id];
         if (slot.node, slot.uses, slot.annotations) == (NONE, NONE, NONE) {

@@ -2,9 +2,8 @@
 
 use crate::Node;
 use crate::node::join;
-use crate::operands::words_of_number;
 use spirvkit_build::{AnyId, LabelId, ResultId};
-use spirvkit_core::grammar::{Category, OperandKind, Table};
+use spirvkit_core::grammar::{Category, OperandKind, Table, word};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -57,9 +56,9 @@ pub struct Parameters<'g> {
 
 impl<'g> Parameters<'g> {
     /// The operands of `node` from `word` on.
-    pub(crate) fn of(node: Node<'g>, word: u16) -> Self {
-        let end = node.words().len() as u16;
-        Self { node, start: word.min(end), end }
+    pub(crate) fn of(node: Node<'g>, word: usize) -> Self {
+        let end = node.words().len();
+        Self { node, start: word.min(end) as u16, end: end as u16 }
     }
 
     /// Their words.
@@ -91,7 +90,8 @@ impl<'g> Parameters<'g> {
 
     /// Reads an enumerant or a mask of `kind`, and its parameters. Only a mask can have operands after those.
     pub(crate) fn take_with<T: Field<'g>>(&mut self, kind: OperandKind) -> With<'g, T> {
-        let (mask, value) = (self.clone().take_word(), T::read(self));
+        let mask = self.clone().take_word();
+        let value = T::read(self);
         let bits = Table::of_kind(kind).entries().iter().filter(|bit| bit.value() & mask != 0);
         let is_mask = kind.category() == Category::BitEnum;
         let count = if is_mask { bits.map(|bit| bit.operands().len()).sum() } else { usize::MAX };
@@ -154,7 +154,7 @@ fields! {
     impl [T] for List<'g, T>: |rest| List { rest: rest.take(usize::MAX), item: PhantomData };
     impl [T: ResultId, U: Field<'g>] for (Def<'g, T>, U): |rest| (Field::read(rest), U::read(rest));
     impl for (u64, Def<'g, LabelId>): |rest| {
-        let literal = rest.take(words_of_number(rest.node.input(1).input(1)));
+        let literal = rest.take(rest.node.selector_width().div_ceil(32) as usize);
         (join(literal.words()), Field::read(rest))
     };
 }
@@ -214,6 +214,7 @@ macro_rules! views {
     };
 }
 
+/// Where a field is read from: the result type stands apart, and every other field follows the one before.
 macro_rules! source {
     (result_type, $ty:ident, $rest:ident) => {
         &mut $ty
@@ -226,6 +227,6 @@ macro_rules! source {
 impl<'g> Node<'g> {
     /// Where its result type would be, and the operands after its result.
     pub(crate) fn fields(self) -> (Parameters<'g>, Parameters<'g>) {
-        (Parameters::of(self, 1), Parameters::of(self, u16::from(self.record().result_word) + 1))
+        (Parameters::of(self, word::RESULT_TYPE), Parameters::of(self, self.result_word() + 1))
     }
 }

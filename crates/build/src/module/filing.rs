@@ -4,14 +4,17 @@ use super::{Builder, Frame, Record};
 use crate::instruction::Head;
 use crate::{AnyId, LabelId, Op, Problem, StorageClass};
 use spirvkit_core::grammar::ext::shader_debug_info;
+use spirvkit_core::grammar::word;
 use spirvkit_core::{Placement, Section};
 
+/// The result of the instruction that was filed, if it has one.
 type Filed = Result<Option<AnyId>, Problem>;
 
 impl Builder {
     /// Files the instruction that runs from `start` to the end of the code.
     ///
-    /// The head goes by reference from here on: copying it whole would wait on the narrow stores that just made it.
+    /// The head goes by reference from here on. Its fields have just been stored one by one, and loading it whole to copy
+    /// it would stall the processor's store forwarding.
     #[inline(always)]
     pub(super) fn file(&mut self, head: &Head, start: usize) -> Option<AnyId> {
         let filed = match head.placement {
@@ -26,7 +29,7 @@ impl Builder {
         filed.map_err(|problem| self.refuse(head.op, start, problem)).ok()?
     }
 
-    /// Marks the result as defined.
+    /// Marks the result, if there is one, as defined.
     #[inline]
     pub(super) fn define(&mut self, head: &Head) -> Filed {
         let Some(id) = head.chosen_id else { return Ok(head.result.map(|_| self.take_id())) };
@@ -79,7 +82,7 @@ impl Builder {
 
     fn file_variable(&mut self, head: &Head, start: usize) -> Filed {
         match self.frame {
-            _ if StorageClass(self.code[start + 3]) != StorageClass::Function => {
+            _ if StorageClass(self.code[start + word::Variable::STORAGE_CLASS]) != StorageClass::Function => {
                 self.file_under(Section::Globals, head, start)
             }
             Frame::Signature { .. } | Frame::Body { .. } => {
@@ -91,13 +94,15 @@ impl Builder {
     }
 
     fn file_extended(&mut self, head: &Head, start: usize) -> Filed {
-        let (set, number) = (self.imports.set_of(self.code[start + 3]), self.code[start + 4]);
+        let set = self.imports.set_of(self.code[start + word::ExtInst::SET]);
+        let number = self.code[start + word::ExtInst::INSTRUCTION];
         match (set, self.frame) {
             (Some(set), _) if set.is_debug_info() && !shader_debug_info::Op(number).is_local() => {
                 self.file_under(Section::Globals, head, start)
             }
             (Some(set), Frame::Signature { .. } | Frame::Body { .. }) if set.is_debug_info() => self.define(head),
-            // It may refer to anything so far, so it comes after all of that.
+            // A non-semantic instruction outside a function may refer to anything so far, so it goes in the last section
+            // that is not empty.
             (Some(set), Frame::None) if set.is_non_semantic() && !set.is_debug_info() => {
                 let is_empty = |section: Section| self.sections[section as usize].is_empty();
                 if !is_empty(Section::Graphs) {
@@ -148,8 +153,9 @@ impl Builder {
         self.check_closed()?;
         let id = self.define(head)?;
         self.frame = id.map_or(Frame::None, |id| Frame::Signature { id, start });
-        // A line that no global has followed is the function's.
-        let (globals, line) = (&mut self.sections[Section::Globals as usize], std::mem::take(&mut self.global_line));
+        // An `OpLine` that ends the globals was meant for this function, and moves to just before it.
+        let globals = &mut self.sections[Section::Globals as usize];
+        let line = std::mem::take(&mut self.global_line);
         if !line.is_empty() && line.end == globals.len() {
             move_tail(globals, line.start, &mut self.code);
             self.code[start..].rotate_right(line.len());
@@ -178,6 +184,7 @@ impl Builder {
     }
 }
 
+/// Moves the words of `from` from `start` on to the end of `to`.
 #[inline]
 pub(super) fn move_tail(from: &mut Vec<u32>, start: usize, to: &mut Vec<u32>) {
     to.extend_from_slice(&from[start..]);

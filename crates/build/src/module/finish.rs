@@ -52,6 +52,7 @@ impl Builder {
         self.join(words)
     }
 
+    /// Replaces `words` with the header and the sections as they are now.
     fn join(&self, words: &mut Vec<u32>) -> Result<(), Error> {
         let parts = self.sections.iter().chain([&self.code]);
         let length = Header::WORDS + parts.map(Vec::len).sum::<usize>() + self.gaps.word_count();
@@ -69,14 +70,19 @@ impl Builder {
         Ok(())
     }
 
-    /// Names the first id that is only reserved, and the last instruction that uses it: code rather than a name.
+    /// The error for the first id that is reserved and never defined. It blames the last instruction that uses the id,
+    /// which is more likely to be code than a name or a decoration.
     #[cold]
     fn undefined_id(&self, words: &[u32]) -> Error {
         let id = self.records.iter().position(|record| *record == Record::Reserved).unwrap_or_default() as u32;
         let user = |module: Module<'_>| {
             let mut user = None;
             for inst in module.instructions() {
-                module.for_each_use(inst, |_, used| user = if used == Id(id) { Some(inst.op()) } else { user });
+                module.for_each_use(inst, |_, used| {
+                    if used == Id(id) {
+                        user = Some(inst.op());
+                    }
+                });
             }
             user
         };

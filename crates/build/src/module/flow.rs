@@ -89,7 +89,7 @@ impl Builder {
         let values = parameters.map(|ty| self.function_parameter(ty));
         self.label();
         body(self, values);
-        let is_void = self.type_words(return_type.get()).first().is_some_and(|&w| super::opcode(w) == Op::TypeVoid);
+        let is_void = self.type_op(return_type.get()) == Op::TypeVoid;
         if is_void && self.block.is_some() {
             self.return_void();
         }
@@ -166,8 +166,11 @@ impl Builder {
         range: std::ops::Range<ValueId>,
         body: impl FnOnce(&mut Self, ValueId, Loop),
     ) {
-        let (ty, boolean, one) = (self.type_of::<L>(), self.type_bool(), self.constant_of(L::from(true)));
-        let (entry, header) = (self.block, self.begin_next_block());
+        let ty = self.type_of::<L>();
+        let boolean = self.type_bool();
+        let one = self.constant_of(L::from(true));
+        let entry = self.block;
+        let header = self.begin_next_block();
         let phi = self.open_phi(ty);
         let counter = phi.id();
         let merge = self.loop_from(
@@ -203,7 +206,8 @@ impl Builder {
     /// `fill` ended with a terminator.
     fn arm<T>(&mut self, label: LabelId, next: LabelId, fill: impl FnOnce(&mut Self) -> T) -> Option<(T, LabelId)> {
         self.begin_block(label);
-        let (value, last) = (fill(self), self.block?);
+        let value = fill(self);
+        let last = self.block?;
         self.branch(next);
         Some((value, last))
     }

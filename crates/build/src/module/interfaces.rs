@@ -1,9 +1,8 @@
 //! Completes each entry point's list of variables.
 
 use super::Builder;
-use crate::instruction::MAX_WORDS;
 use crate::{Error, Problem, StorageClass};
-use spirvkit_core::grammar::Version;
+use spirvkit_core::grammar::{Version, word};
 use spirvkit_core::{Id, Module, Section};
 
 impl Builder {
@@ -25,10 +24,10 @@ impl Builder {
             missing.sort_unstable();
             let inst = module.inst(entry.inst);
             let word_count = inst.word_count() + missing.len();
-            if word_count > MAX_WORDS {
+            if word_count > word::MAX_COUNT {
                 return Err(Problem::TooLong.at(inst.op()));
             }
-            section.push((word_count as u32) << 16 | inst.op().0);
+            section.push(word::first(inst.op(), word_count));
             section.extend_from_slice(inst.words_from(1));
             section.extend(missing.iter().map(|variable| variable.0));
         }

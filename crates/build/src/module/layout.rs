@@ -1,9 +1,10 @@
 //! Arrays and structs with the strides and offsets of std140, std430 or the scalar layout.
 
-use super::{Builder, Record, opcode};
+use super::{Builder, Record};
 use crate::emit::or_placeholder;
 use crate::*;
 use hashbrown::HashMap;
+use spirvkit_core::grammar::word;
 use spirvkit_core::layout::Extent;
 use std::ops::Range;
 
@@ -70,6 +71,12 @@ struct Part {
     matrix: Option<(Major, u32)>,
 }
 
+impl Part {
+    fn plain(extent: Extent) -> Self {
+        Self { extent, matrix: None }
+    }
+}
+
 impl Layouts {
     pub(super) fn clear(&mut self) {
         self.types.clear();
@@ -117,11 +124,12 @@ impl Builder {
     }
 
     fn place_members(&mut self, layout: Layout, ty: TypeId) -> Result<(), Problem> {
-        let (mut structure, first) = (layout.standard.structure(), self.layouts.offsets.len());
+        let mut structure = layout.standard.structure();
+        let first = self.layouts.offsets.len();
         for index in 0.. {
-            let member = self.type_words(ty.get()).get(2 + index as usize).copied().and_then(TypeId::new);
-            let Some(member) = member else { break };
-            let part = self.part(layout, member)?;
+            let member = self.type_words(ty.get()).get(word::TypeStruct::MEMBER_TYPES + index as usize);
+            let Some(member) = member.copied().and_then(TypeId::new) else { break };
+            let part = self.part(layout, member).ok_or(Problem::NoLayout(member))?;
             let offset = narrow(structure.place(part.extent))?;
             self.layouts.offsets.push(offset);
             self.member_decorate(ty, index, Decoration::Offset(offset));
@@ -131,7 +139,8 @@ impl Builder {
                 self.member_decorate(ty, index, Decoration::MatrixStride(stride));
             }
         }
-        let (part, offsets) = (Part { extent: structure.extent(), matrix: None }, first..self.layouts.offsets.len());
+        let part = Part::plain(structure.extent());
+        let offsets = first..self.layouts.offsets.len();
         self.layouts.types.insert(ty, Aggregate { standard: layout.standard, part, stride: None, offsets });
         Ok(())
     }
@@ -145,7 +154,8 @@ impl Builder {
     }
 
     fn new_strided(&mut self, layout: Layout, element: TypeId, length: Option<u32>) -> Result<TypeId, Problem> {
-        let (standard, Part { extent, matrix }) = (layout.standard, self.part(layout, element)?);
+        let standard = layout.standard;
+        let Part { extent, matrix } = self.part(layout, element).ok_or(Problem::NoLayout(element))?;
         let stride = narrow(standard.stride(extent))?;
         let ty = match length.map(|length| self.constant_of(length)) {
             Some(length) => self.distinct().type_array(element, length),
@@ -158,34 +168,44 @@ impl Builder {
         Ok(ty)
     }
 
-    fn part(&self, Layout { standard, major }: Layout, ty: TypeId) -> Result<Part, Problem> {
-        let operands = |id: u32, ops: &[Op]| match self.type_words(id) {
-            [first, _, operands @ ..] if ops.contains(&opcode(*first)) => Some(operands),
-            _ => None,
-        };
-        let width = |id| Some(operands(id, &[Op::TypeInt, Op::TypeFloat])?[0]);
-        let scalar = |id| width(id).filter(|&bits| bits >= 8 && bits.is_power_of_two()).map(|bits| bits / 8);
-        let vector = |id| operands(id, &[Op::TypeVector]).and_then(|words| Some((scalar(words[0])?, words[1])));
-        let plain = |extent| Part { extent, matrix: None };
-        let matrix = |words: &[u32]| {
-            let (bytes, rows) = vector(words[0])?;
-            let (count, length) = major.vectors(words[1], rows);
-            let vector = standard.vector(bytes, length);
-            let stride = narrow(standard.stride(vector)).ok()?;
-            Some(Part { extent: standard.array(vector, count.into()), matrix: Some((major, stride)) })
-        };
+    /// The room that `ty` takes as an element or a member, if it can be one in this layout.
+    fn part(&self, Layout { standard, major }: Layout, ty: TypeId) -> Option<Part> {
+        if let Some(aggregate) = self.layouts.types.get(&ty) {
+            return (aggregate.standard == standard).then_some(aggregate.part);
+        }
         let id = ty.get();
-        // Only a physical pointer can be used before it is defined.
-        let is_pointer = self.record(id) == Record::Reserved
-            || operands(id, &[Op::TypePointer, Op::TypeUntypedPointerKHR])
-                .is_some_and(|words| StorageClass(words[0]) == StorageClass::PhysicalStorageBuffer);
-        let aggregate = self.layouts.types.get(&ty).filter(|aggregate| aggregate.standard == standard);
-        (aggregate.map(|aggregate| aggregate.part))
-            .or_else(|| is_pointer.then(|| plain(Extent::POINTER)))
-            .or_else(|| scalar(id).map(|bytes| plain(Extent::scalar(bytes))))
-            .or_else(|| vector(id).map(|(bytes, count)| plain(standard.vector(bytes, count))))
-            .or_else(|| operands(id, &[Op::TypeMatrix]).and_then(matrix))
-            .ok_or(Problem::NoLayout(ty))
+        let words = self.type_words(id);
+        match self.type_op(id) {
+            // Only a physical pointer can be used before it is defined.
+            _ if self.record(id) == Record::Reserved => Some(Part::plain(Extent::POINTER)),
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                let storage = StorageClass(words[word::TypePointer::STORAGE_CLASS]);
+                (storage == StorageClass::PhysicalStorageBuffer).then_some(Part::plain(Extent::POINTER))
+            }
+            Op::TypeVector => self.vector_shape(id).map(|(bytes, count)| Part::plain(standard.vector(bytes, count))),
+            Op::TypeMatrix => {
+                let (bytes, rows) = self.vector_shape(words[word::TypeMatrix::COLUMN_TYPE])?;
+                let (count, length) = major.vectors(words[word::TypeMatrix::COLUMN_COUNT], rows);
+                let vector = standard.vector(bytes, length);
+                let stride = narrow(standard.stride(vector)).ok()?;
+                Some(Part { extent: standard.array(vector, count.into()), matrix: Some((major, stride)) })
+            }
+            _ => self.scalar_bytes(id).map(|bytes| Part::plain(Extent::scalar(bytes))),
+        }
+    }
+
+    /// The size of the type `id`, if it is a number that can be laid out.
+    fn scalar_bytes(&self, id: u32) -> Option<u32> {
+        let is_number = matches!(self.type_op(id), Op::TypeInt | Op::TypeFloat);
+        let bits = is_number.then(|| self.type_words(id)[word::TypeInt::WIDTH])?;
+        (bits >= 8 && bits.is_power_of_two()).then_some(bits / 8)
+    }
+
+    /// The size of each component and how many there are, if the type `id` is a vector that can be laid out.
+    fn vector_shape(&self, id: u32) -> Option<(u32, u32)> {
+        use word::TypeVector::{COMPONENT_COUNT, COMPONENT_TYPE};
+        let words = (self.type_op(id) == Op::TypeVector).then(|| self.type_words(id))?;
+        Some((self.scalar_bytes(words[COMPONENT_TYPE])?, words[COMPONENT_COUNT]))
     }
 }
 

@@ -20,6 +20,7 @@ use crate::imports::Imports;
 use crate::{
     AnyId, Emit, Error, ExtSet, Instruction, Instructions, LabelId, Op, Operands, Problem, SetId, Target, ext,
 };
+use spirvkit_core::grammar::word;
 use spirvkit_core::{Placement, Section};
 use std::ops::Range;
 
@@ -95,20 +96,20 @@ enum Frame {
 enum Record {
     #[default]
     None,
+    /// It has been handed out, and is not defined yet.
     Reserved,
     /// A type, with its position among the globals.
-    Type {
-        start: u32,
-        holders: Holders,
-    },
+    Type { start: u32, holders: Holders },
 }
 
 /// How many calls have been given a type. It matters for arrays and structs, which decorations change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Holders {
-    /// One, and no later call will be.
+    /// One call has it, and no later call will be given it.
     Exclusive,
+    /// One call has it, so it can still be decorated.
     One,
+    /// Several calls have it, so a decoration for one would change it for all.
     Many,
 }
 
@@ -250,6 +251,7 @@ impl Builder {
     fn set_record(&mut self, id: AnyId, record: Record) {
         let index = id.get() as usize;
         if index >= self.records.len() {
+            // The slack saves doing this for each new id.
             self.records.resize(index + 32, Record::None);
         }
         self.records[index] = record;
@@ -260,14 +262,14 @@ impl Builder {
     fn type_words(&self, id: u32) -> &[u32] {
         let Record::Type { start, .. } = self.record(id) else { return &[] };
         let rest = &self.sections[Section::Globals as usize][start as usize..];
-        &rest[..(rest[0] >> 16) as usize]
+        &rest[..word::count(rest[0])]
     }
-}
 
-/// The opcode in an instruction's first word.
-#[inline]
-fn opcode(first_word: u32) -> Op {
-    Op(first_word & 0xffff)
+    /// The opcode that declares the type `id`, or `OpNop` if there is none.
+    #[inline]
+    fn type_op(&self, id: u32) -> Op {
+        self.type_words(id).first().map_or(Op::Nop, |&first| word::opcode(first))
+    }
 }
 
 impl Emit for Builder {

@@ -1,10 +1,17 @@
-//! Declares each type, constant, capability and decoration once: write it, hash it, and roll back if it is there.
+//! Declares each type, constant, capability and decoration once, by hash-consing.
+//!
+//! A declaration is encoded first, and then looked up by its words apart from its result. If an equal one exists, the new
+//! words are dropped and the earlier id is returned. The table holds positions in the sections, so it copies no words.
+//!
+//! Decorations change what an array or a struct is, so each of those counts its [`Holders`]. Decorating one takes it out
+//! of sharing, and is an error if it has been shared already.
 
-use super::{Builder, Holders, Record, opcode};
-use crate::instruction::{Head, MAX_WORDS};
+use super::{Builder, Holders, Record};
+use crate::instruction::Head;
 use crate::{AnyId, IdKind, Op, Problem, TypeId};
 use hashbrown::{DefaultHashBuilder, HashTable};
 use spirvkit_core::Section;
+use spirvkit_core::grammar::word;
 use std::hash::{BuildHasher, Hasher};
 
 /// The instructions that can stand in for later ones.
@@ -32,9 +39,10 @@ impl Shared {
     fn hash(&self, words: &[u32], result: usize) -> u32 {
         let word = |at: usize| u128::from(words.get(at).copied().unwrap_or(0));
         let mut hasher = self.hasher.build_hasher();
-        // Most declarations fit in these four words, which take one multiplication. At most one word, the result type,
-        // stands between the first and the result.
-        hasher.write_u128(word(0) | word(result / 2) << 32 | word(result + 1) << 64 | word(result + 2) << 96);
+        // The result type is word 1 if the result is word 2. Otherwise this takes word 0 again, which does no harm.
+        let result_type = word(result / 2);
+        // Most declarations fit in these four words, which take one multiplication.
+        hasher.write_u128(word(0) | result_type << 32 | word(result + 1) << 64 | word(result + 2) << 96);
         if let Some(rest @ [_, ..]) = words.get(result + 3..) {
             hasher.write(bytemuck::cast_slice(rest));
         }
@@ -46,7 +54,7 @@ impl Shared {
     }
 }
 
-/// The table looks at both ends of a hash.
+/// Makes 64 bits of a hash. `hashbrown` takes the bucket from the lowest bits, and its tag from the highest.
 #[inline]
 fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
@@ -71,11 +79,13 @@ impl Builder {
             self.check_not_float(start)?;
         }
         // An instruction of the greatest length may be continued, so that its own words do not identify it.
-        if !head.is_shared || self.code.len() - start == MAX_WORDS {
+        if !head.is_shared || self.code.len() - start == word::MAX_COUNT {
             return self.add(head, start, section, Holders::Exclusive);
         }
-        let (words, stored) = (&self.code[start..], &self.sections[section as usize]);
-        let (result, position) = (usize::from(head.result_word), stored.len() as u32);
+        let words = &self.code[start..];
+        let stored = &self.sections[section as usize];
+        let result = usize::from(head.result_word);
+        let position = stored.len() as u32;
         let hash = self.shared.hash(words, result);
         let is_equal = |entry: &Entry| {
             entry.hash == hash && entry.section == section && same(words, &stored[entry.start as usize..], result)
@@ -126,20 +136,24 @@ impl Builder {
     /// Refuses the constant at `start` if it is a float whose signed literal would be taken for its bits.
     fn check_not_float(&self, start: usize) -> Result<(), Problem> {
         let &[_, ty, _, ref literal @ ..] = &self.code[start..] else { return Ok(()) };
-        let is_float = self.type_words(ty).first().is_some_and(|&first| opcode(first) == Op::TypeFloat);
+        let is_float = self.type_op(ty) == Op::TypeFloat;
         match TypeId::new(ty) {
             Some(ty) if is_float && literal.iter().any(|&word| word != 0) => Err(Problem::IntegerForFloat(ty)),
             _ => Ok(()),
         }
     }
 
+    /// Refuses the constant at `start` unless its literal has the width of its type, and is within its range.
     fn check_literal(&self, start: usize) -> Result<(), Problem> {
-        let (ty, literal) = (self.code[start + 1], &self.code[start + 3..]);
-        let fits = match (self.type_words(ty), literal) {
-            (&[first, _, width @ 1..32, 1], &[bits]) if opcode(first) == Op::TypeInt => {
+        const SIGNED: u32 = 1;
+        let ty = self.code[start + word::RESULT_TYPE];
+        let literal = &self.code[start + word::Constant::VALUE..];
+        let fits = match (self.type_op(ty), self.type_words(ty), literal) {
+            // A narrow signed integer fills its word with its sign, and any other number with zeros.
+            (Op::TypeInt, &[_, _, width @ 1..32, SIGNED], &[bits]) => {
                 matches!(bits.cast_signed() >> (width - 1), 0 | -1)
             }
-            (&[first, _, width, ..], _) if matches!(opcode(first), Op::TypeInt | Op::TypeFloat) => {
+            (Op::TypeInt | Op::TypeFloat, &[_, _, width, ..], _) => {
                 width.div_ceil(32) as usize == literal.len() && literal[0].unbounded_shr(width) == 0
             }
             _ => false,
@@ -149,13 +163,16 @@ impl Builder {
 
     /// Keeps later calls from being given an array or struct that the decoration at `start` changes.
     fn claim_targets(&mut self, op: Op, start: usize) -> Result<(), Problem> {
+        let group_targets = start + word::GroupDecorate::TARGETS..self.code.len();
+        let only_target = start + word::Decorate::TARGET;
         let targets = match op {
-            Op::GroupDecorate => (start + 2..self.code.len()).step_by(1),
-            Op::GroupMemberDecorate => (start + 2..self.code.len()).step_by(2),
-            _ => (start + 1..start + 2).step_by(1),
+            Op::GroupDecorate => group_targets.step_by(1),
+            // A member follows each struct.
+            Op::GroupMemberDecorate => group_targets.step_by(2),
+            _ => (only_target..only_target + 1).step_by(1),
         };
         for word in targets {
-            let is_changed = |ty: &TypeId| self.type_words(ty.get()).first().is_some_and(|&w| is_aggregate(opcode(w)));
+            let is_changed = |ty: &TypeId| is_aggregate(self.type_op(ty.get()));
             let Some(ty) = TypeId::new(self.code[word]).filter(is_changed) else { continue };
             match &mut self.records[ty.get() as usize] {
                 Record::Type { holders: Holders::Many, .. } => return Err(Problem::SharedType(ty)),

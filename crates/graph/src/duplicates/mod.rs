@@ -1,10 +1,14 @@
-//! Merges equal declarations, by partition refinement where pointers form cycles.
+//! Merges equal declarations, by value numbering.
+//!
+//! Each declaration gets a *signature*: its words and decorations, with each id replaced by the first declaration that is
+//! equal to it. Equal signatures are one class. One pass in order is enough unless forward pointers form cycles. Those
+//! need optimistic partition refinement: all forward pointers start in one class, which each further pass may split.
 
 mod struct_names;
 
 use crate::{Error, Graph, Node, NodeKey};
 use hashbrown::{HashMap, HashSet};
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Id, IdMap, Section};
 use struct_names::name_classes;
 
@@ -35,33 +39,47 @@ pub(crate) fn remove_duplicates_matching(graph: &mut Graph, counterparts: &[(Nod
     let repeats = declarations.iter().filter(|node| firsts[node.id()] != node.id());
     let repeats: Vec<(NodeKey, Id)> = repeats.map(|node| (node.key(), node.id())).collect();
 
-    // The pointer that stays may need the forward declaration of one that goes.
-    let (mut declared, mut unwanted, mut forward) = (graph.id_map::<bool>(), Vec::new(), Vec::new());
-    for node in graph.section(Section::Globals) {
-        match (node.op(), firsts[Id(node.word(1))]) {
-            (Op::TypeForwardPointer, Id::NONE) => {}
-            (Op::TypeForwardPointer, first) if std::mem::replace(&mut declared[first], true) => {
-                unwanted.push(node.key())
-            }
-            (Op::TypeForwardPointer, first) => forward.push((node.key(), first)),
-            _ => declared[node.id()] = true,
-        }
-    }
-    forward.into_iter().try_for_each(|(key, first)| graph.set_input(key, 1, first))?;
+    let unwanted = redirect_forward_pointers(graph, &firsts)?;
     repeats.iter().for_each(|&(_, id)| graph.replace_uses(id, firsts[id]));
     graph.remove_all(repeats.into_iter().map(|(key, _)| key).chain(unwanted))?;
 
     // `OpCopyLogical` must change the type, and its two types may have become one.
-    let is_plain_copy = |node: &Node<'_>| node.op() == Op::CopyLogical && node.word(1) == node.input(3).word(1);
+    let is_plain_copy = |node: &Node<'_>| {
+        node.op() == Op::CopyLogical && node.result_type() == node.input(word::CopyLogical::OPERAND).result_type()
+    };
     let copies: Vec<NodeKey> = graph.nodes().filter(is_plain_copy).map(Node::key).collect();
     copies.into_iter().try_for_each(|key| graph.set_op(key, Op::CopyObject))?;
 
     let sections = [Section::Capabilities, Section::Extensions, Section::Names, Section::Annotations];
-    let (mut seen, nodes) = (HashSet::new(), sections.into_iter().flat_map(|section| graph.section(section)));
+    let nodes = sections.into_iter().flat_map(|section| graph.section(section));
+    let mut seen = HashSet::new();
     let repeats: Vec<NodeKey> = nodes.filter(move |node| !seen.insert(node.words())).map(Node::key).collect();
     graph.remove_all(repeats)
 }
 
+/// Makes each `OpTypeForwardPointer` declare the pointer that stays, which may need the declaration of one that goes.
+/// Returns those that are not needed, since that pointer is declared before them.
+fn redirect_forward_pointers(graph: &mut Graph, firsts: &IdMap<Id>) -> Result<Vec<NodeKey>, Error> {
+    use word::TypeForwardPointer::POINTER_TYPE;
+    let mut is_declared = graph.id_map::<bool>();
+    let mut unwanted = Vec::new();
+    let mut redirected = Vec::new();
+    for node in graph.section(Section::Globals) {
+        if node.op() != Op::TypeForwardPointer {
+            is_declared[node.id()] = true;
+            continue;
+        }
+        match firsts[Id(node.word(POINTER_TYPE))] {
+            Id::NONE => {}
+            first if std::mem::replace(&mut is_declared[first], true) => unwanted.push(node.key()),
+            first => redirected.push((node.key(), first)),
+        }
+    }
+    redirected.into_iter().try_for_each(|(key, first)| graph.set_input(key, POINTER_TYPE, first))?;
+    Ok(unwanted)
+}
+
+/// Whether two instructions with this opcode mean the same if their words and decorations are equal.
 fn is_identified_by_words(op: Op) -> bool {
     let is_other_type = || op.entry().is_some_and(|entry| entry.name().starts_with("OpType"));
     match op {
@@ -77,7 +95,7 @@ fn is_identified_by_words(op: Op) -> bool {
 /// declarations on that guess, and the classes of the pointers are the next guess, until it holds.
 fn first_equals(graph: &Graph, declarations: &[Node<'_>], names: &HashMap<Id, u32>) -> IdMap<Id> {
     let forward = graph.section(Section::Globals).filter(|node| node.op() == Op::TypeForwardPointer);
-    let pointers: Vec<Id> = forward.map(|node| Id(node.word(1))).collect();
+    let pointers: Vec<Id> = forward.map(|node| Id(node.word(word::TypeForwardPointer::POINTER_TYPE))).collect();
     let mut guess = graph.id_map::<Id>();
     pointers.iter().for_each(|&pointer| guess[pointer] = pointers[0]);
     for _ in 0..MOST_ROUNDS {
@@ -91,6 +109,7 @@ fn first_equals(graph: &Graph, declarations: &[Node<'_>], names: &HashMap<Id, u3
     classify(graph, declarations, names, &guess)
 }
 
+/// For each of `declarations`, the first with the same signature, taking the classes of forward pointers from `guess`.
 fn classify(graph: &Graph, declarations: &[Node<'_>], names: &HashMap<Id, u32>, guess: &IdMap<Id>) -> IdMap<Id> {
     let mut firsts = graph.id_map::<Id>();
     let mut classes = HashMap::<Vec<u32>, Id>::with_capacity(declarations.len());
@@ -108,12 +127,13 @@ fn classify(graph: &Graph, declarations: &[Node<'_>], names: &HashMap<Id, u32>, 
         signature.clear();
         node.subtree().for_each(|part| append(&mut signature, part, 0));
         // The names' class takes the place of the result.
-        signature[1 + usize::from(node.result_type().is_some())] = names.get(&node.id()).copied().unwrap_or(0);
+        signature[node.result_word()] = names.get(&node.id()).copied().unwrap_or(0);
         // The opcode and the target are left out, since they differ where a decoration comes through a group.
         let decorations = node.decorations().map(|decorated| {
             let count = decorated.parameters.words().len();
             let mut words = vec![count as u32, decorated.member.unwrap_or(u32::MAX)];
-            append(&mut words, decorated.node, decorated.node.words().len() - count - 1);
+            let kind_word = decorated.node.words().len() - count - 1;
+            append(&mut words, decorated.node, kind_word);
             words
         });
         let mut decorations: Vec<Vec<u32>> = decorations.collect();

@@ -3,7 +3,7 @@
 use crate::aliases::Aliases;
 use crate::{Graph, Node, NodeKey};
 use hashbrown::HashMap;
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Id, Section};
 
 /// A number for each struct, which is equal where their names and their members' are.
@@ -26,13 +26,14 @@ pub(super) fn name_classes(graph: &Graph, counterparts: &[(NodeKey, NodeKey)]) -
 /// Its own name and its members', in an order that can be compared.
 fn names(node: Node<'_>) -> Vec<(Op, &[u32])> {
     let namings = node.annotations().map(|found| found.user).filter(|user| user.op().is_debug());
-    let mut names = Vec::from_iter(namings.map(|naming| (naming.op(), naming.words_from(2))));
+    let mut names = Vec::from_iter(namings.map(|naming| (naming.op(), naming.words_from(word::Name::TARGET + 1))));
     names.sort_unstable_by_key(|&(op, words)| (op.0, words));
     names.dedup();
     names
 }
 
-/// Walks the types of each pair side by side, and makes each of the first's stand for the second's.
+/// Unifies the types of each pair of nodes: it walks them side by side, and makes each type on one side an alias of the
+/// type in the same place on the other.
 fn pair_up_types(graph: &Graph, counterparts: &[(NodeKey, NodeKey)]) -> Aliases {
     let (mut aliases, mut pending) = (Aliases::default(), counterparts.to_vec());
     while let Some((one, other)) = pending.pop() {

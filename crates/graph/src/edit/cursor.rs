@@ -1,10 +1,9 @@
 //! Adding instructions with the builder's methods.
 
-use crate::graph::is_continuation;
 use crate::{Error, Graph, Node, NodeKey};
 use spirvkit_build::{self as build, AnyId, Emit, Instruction, Operands, Problem, SetId};
 use spirvkit_core::grammar::ext::shader_debug_info;
-use spirvkit_core::grammar::{ExtSet, Op, StorageClass};
+use spirvkit_core::grammar::{ExtSet, Op, StorageClass, word};
 use spirvkit_core::{Id, Placement, Section};
 
 /// A place between two nodes, with every method of the builder. Code goes there, in the order of the calls.
@@ -84,7 +83,9 @@ impl Graph {
 
     /// Encodes `instruction` at the end of the words, with the result `id`, and says where it starts.
     fn encode(&mut self, instruction: Instruction<impl Operands>, id: Option<AnyId>) -> Option<usize> {
-        let (start, id) = (self.words.len(), id.or(AnyId::new(self.header.bound.max(1)))?);
+        let start = self.words.len();
+        // An instruction without a result ignores the id that it is given.
+        let id = id.or(AnyId::new(self.header.bound.max(1)))?;
         let encoded = instruction.encode(id, &mut self.words);
         self.keep_error(encoded.map_err(Error::from)).map(|_| start)
     }
@@ -147,15 +148,16 @@ impl Cursor<'_> {
     /// The section that the instruction at `start` is declared in, unless it is code.
     fn section_for(&self, start: usize, placement: Placement) -> Option<Section> {
         let words = &self.graph.words[start..];
-        let (op, is_outermost) = (Op(words[0] & 0xffff), self.parent.as_section().is_some());
+        let op = word::opcode(words[0]);
+        let is_outermost = self.parent.as_section().is_some();
         let is_global = match placement {
             Placement::In(Section::Graphs) if !is_outermost => false,
             Placement::In(section) => return Some(section),
-            Placement::GlobalOrBlock => StorageClass(words[3]) != StorageClass::Function,
+            Placement::GlobalOrBlock => StorageClass(words[word::Variable::STORAGE_CLASS]) != StorageClass::Function,
             _ if op == Op::Function => return Some(Section::Definitions),
-            _ if op.is_extended() => self.graph.def(Id(words[3])).imported_set().is_some_and(|set| {
+            _ if op.is_extended() => self.graph.def(Id(words[word::ExtInst::SET])).imported_set().is_some_and(|set| {
                 if set.is_debug_info() {
-                    !shader_debug_info::Op(words[4]).is_local()
+                    !shader_debug_info::Op(words[word::ExtInst::INSTRUCTION]).is_local()
                 } else {
                     set.is_non_semantic() && is_outermost
                 }
@@ -196,9 +198,11 @@ impl Cursor<'_> {
     }
 
     /// Makes a node of the instruction at `start`, or finds one that stands in for it.
+    ///
+    /// `shared` is given if an equal declaration may stand in. It is the word of the result, or zero if there is none.
     fn file(&mut self, start: usize, placement: Placement, shared: Option<usize>) -> Result<NodeKey, Error> {
         self.check_place()?;
-        let op = Op(self.graph.words[start] & 0xffff);
+        let op = word::opcode(self.graph.words[start]);
         let section = self.section_for(start, placement);
         let (mut parent, mut before) = match section.map(NodeKey::of_section) {
             Some(root) if root == self.parent && op != Op::Function => (root, self.before),
@@ -208,7 +212,7 @@ impl Cursor<'_> {
         if section.is_some() {
             self.graph.start_sharing();
         }
-        if is_continuation(op) {
+        if op.is_continuation() {
             let continued = self.graph.node(before).previous().or_else(|| self.graph.node(parent).last_child());
             (parent, before) = continued.map_or((parent, before), |node| (node.key, NodeKey::NONE));
         } else if let Some(found) = shared.and_then(|result_word| self.graph.find_shared(start, result_word)) {
@@ -228,6 +232,7 @@ impl Cursor<'_> {
     fn follow(&mut self, key: NodeKey) -> Result<(), Error> {
         let (node, old) = (self.graph.node(key), self.parent);
         match node.op() {
+            // A label in the middle of a block splits it, and takes over the rest.
             Op::Label if self.graph.node(old).op() == Op::Label && self.before != NodeKey::NONE => {
                 let rest = std::iter::successors(Some(self.graph.node(self.before)), |node| node.next());
                 let rest: Vec<NodeKey> = rest.map(Node::key).collect();
@@ -303,16 +308,19 @@ impl Emit for FirstImport<'_> {
 
 impl Emit for Cursor<'_> {
     fn emit(&mut self, instruction: Instruction<impl Operands>) -> Option<AnyId> {
-        let (placement, result_word, chosen) =
-            (instruction.placement(), instruction.result_word(), instruction.chosen_id());
+        let placement = instruction.placement();
+        let result_word = instruction.result_word();
+        let chosen = instruction.chosen_id();
         let shared = (instruction.is_shared() && chosen.is_none()).then_some(result_word.unwrap_or(0));
-        let (bound, known) = (self.graph.header.bound, self.graph.nodes.len());
+        let old_bound = self.graph.header.bound;
+        let old_node_count = self.graph.nodes.len();
         let id = result_word.map(|_| chosen.unwrap_or_else(|| self.new_id()));
         let start = self.graph.encode(instruction, id)?;
         let filed = self.file(start, placement, shared);
         let key = self.graph.keep_error(filed)?;
-        if (key.0 as usize) < known {
-            self.graph.header.bound = bound;
+        // If an earlier node stands in for it, the new id is given back.
+        if (key.0 as usize) < old_node_count {
+            self.graph.header.bound = old_bound;
         }
         self.graph.node(key).result()
     }

@@ -6,13 +6,12 @@ mod sharing;
 pub use cursor::{Cursor, Replacement};
 pub(crate) use sharing::{Sharing, is_shareable};
 
-use crate::annotations::applies_group;
 use crate::list::NONE;
 use crate::operands::Operands;
 use crate::store::{Record, Slot};
 use crate::{Error, Graph, Node, NodeKey, Use};
 use spirvkit_build::{AnyId, Problem};
-use spirvkit_core::grammar::{Category, Op, OperandKind};
+use spirvkit_core::grammar::{Category, Op, OperandKind, word};
 use spirvkit_core::{Id, IdMap, MAX_MODULE_BYTES};
 
 /// The most words that a graph holds, counting those of nodes that were replaced or removed.
@@ -71,18 +70,26 @@ impl Graph {
         self.set_words(key, op, &operands)
     }
 
+    /// Appends an instruction to the words, and says where it starts.
     fn push_words(&mut self, op: Op, operands: &[u32]) -> Result<usize, Error> {
-        let count = u16::try_from(operands.len() + 1).map_err(|_| Problem::TooLong.at(op))?;
-        let (start, opcode) = (self.words.len(), u16::try_from(op.0).map_err(|_| Problem::Unreadable.at(op))?);
-        self.words.push(u32::from(count) << 16 | u32::from(opcode));
+        let count = operands.len() + 1;
+        if count > word::MAX_COUNT {
+            return Err(Problem::TooLong.at(op).into());
+        }
+        if u16::try_from(op.0).is_err() {
+            return Err(Problem::Unreadable.at(op).into());
+        }
+        let start = self.words.len();
+        self.words.push(word::first(op, count));
         self.words.extend_from_slice(operands);
         Ok(start)
     }
 
     /// Checks the instruction that runs from `start` to the end of the words, and is to be the node `key` if any.
     fn shape_at(&self, start: usize, key: NodeKey) -> Result<Shape, Error> {
-        let (words, mut shape) = (&self.words[start..], Shape { result_word: 0, inputs: Vec::new() });
-        let op = Op(words[0] & 0xffff);
+        let words = &self.words[start..];
+        let op = word::opcode(words[0]);
+        let mut shape = Shape { result_word: 0, inputs: Vec::new() };
         let mut operands = Operands::new(self, words).ok_or(Problem::Unreadable.at(op))?;
         for operand in operands.by_ref().filter(|operand| operand.spec.kind.category() == Category::Id) {
             match operand.spec.kind {
@@ -91,7 +98,8 @@ impl Graph {
             }
         }
         let result = AnyId::new(words[usize::from(shape.result_word)]).filter(|_| shape.result_word != 0);
-        let problem = match result.filter(|&id| ![NodeKey::NONE, key].contains(&self.def(id).key)) {
+        let is_defined_elsewhere = |&id: &AnyId| ![NodeKey::NONE, key].contains(&self.def(id).key);
+        let problem = match result.filter(is_defined_elsewhere) {
             _ if !operands.ends_properly() => Problem::Unreadable,
             _ if self.words.len() > MAX_WORDS => Problem::TooLarge,
             Some(taken) => Problem::NotReserved(taken),
@@ -123,7 +131,8 @@ impl Graph {
 
     /// Makes the instruction that runs from `start` to the end of the words that of the node `key`.
     fn rewrite(&mut self, key: NodeKey, start: usize) -> Result<(), Error> {
-        let (old, shape) = (self.existing(key)?, self.shape_at(start, key)?);
+        let old = self.existing(key)?;
+        let shape = self.shape_at(start, key)?;
         let id = old.id();
         if shape.result_word == 0 || Id(self.words[start + usize::from(shape.result_word)]) != id {
             if let Some(found) = old.uses().chain(old.annotations()).next() {
@@ -132,8 +141,13 @@ impl Graph {
             self.slots[id].node = NONE;
         }
         self.record(key).edges().for_each(|edge| self.unlink(edge));
-        let (start, first_edge, result_word) = (start as u32, self.edges.len() as u32, shape.result_word);
-        *self.record_mut(key) = Record { start, first_edge, edge_count: 0, result_word, ..*self.record(key) };
+        *self.record_mut(key) = Record {
+            start: start as u32,
+            first_edge: self.edges.len() as u32,
+            edge_count: 0,
+            result_word: shape.result_word,
+            ..*self.record(key)
+        };
         self.define(key);
         self.add_edges(key, shape.inputs);
         self.offer_for_sharing(key);
@@ -155,8 +169,11 @@ impl Graph {
 
     /// As [`remove`](Self::remove), for several nodes that may use one another.
     pub fn remove_all(&mut self, keys: impl IntoIterator<Item = NodeKey>) -> Result<(), Error> {
-        let (mut doomed, mut next) = (Vec::new(), 0);
-        let (mut found, mut has_groups): (Vec<NodeKey>, _) = (keys.into_iter().collect(), false);
+        // A breadth-first search marks the nodes, their children and their annotations as doomed.
+        let mut doomed = Vec::new();
+        let mut next = 0;
+        let mut found: Vec<NodeKey> = keys.into_iter().collect();
+        let mut has_groups = false;
         loop {
             for key in found.drain(..) {
                 if self.node(key).exists() && !std::mem::replace(&mut self.record_mut(key).is_doomed, true) {
@@ -167,7 +184,7 @@ impl Graph {
             next += 1;
             found.extend(node.children().map(Node::key));
             for Use { user, .. } in node.annotations() {
-                if applies_group(user.op()) { has_groups = true } else { found.push(user.key) }
+                if user.op().applies_group() { has_groups = true } else { found.push(user.key) }
             }
         }
         let survivor = |&key: &NodeKey| {
@@ -202,7 +219,8 @@ impl Graph {
     /// Numbers the ids from 1 in the order in which they first appear, and lowers the bound to match. Keys stay the
     /// same, and ids that are held outside the graph, reserved ones included, lose their meaning.
     pub fn compact_ids(&mut self) {
-        let (mut numbers, mut bound) = (self.id_map::<u32>(), 1);
+        let mut numbers = self.id_map::<u32>();
+        let mut bound = 1;
         let mut slots = IdMap::<Slot>::with_dense_ids(self.nodes.len().min(self.header.bound as usize));
         // The words are taken out, so that they can change while the nodes are walked.
         let mut words = std::mem::take(&mut self.words);
@@ -211,18 +229,21 @@ impl Graph {
                 let word = &mut words[record.start as usize + usize::from(word)];
                 let number = &mut numbers[Id(*word)];
                 if *number == 0 {
-                    (*number, slots[Id(bound)]) = (bound, self.slots[Id(*word)]);
+                    *number = bound;
+                    slots[Id(bound)] = self.slots[Id(*word)];
                     bound += 1;
                 }
                 *word = *number;
             };
-            // The result type is both word 1 and the first edge.
+            // The result type and the result come first. The type is also the first edge, which is then skipped.
             (1..u16::from(record.result_word) + 1).for_each(&mut renumber);
-            let others = record.edges().skip(usize::from(record.result_word == 2));
+            let others = record.edges().skip(usize::from(usize::from(record.result_word) == word::RESULT));
             others.for_each(|edge| renumber(self.edges[edge as usize].word));
         }
         self.words = words;
         self.forward_references.iter_mut().for_each(|id| *id = Id(numbers[*id]));
-        (self.slots, self.header.bound, self.sharing) = (slots, bound, None);
+        self.slots = slots;
+        self.header.bound = bound;
+        self.sharing = None;
     }
 }

@@ -1,12 +1,16 @@
-//! Finds the declaration that can stand in for a new one.
+//! Finds the declaration that can stand in for a new one, by hash-consing.
+//!
+//! Unlike the builder's table, this one must survive edits. It is built when it is first needed. A node that is added or
+//! changed is only *offered*, and is hashed at the next search. An entry is compared with its node's present words, so
+//! one that has gone stale does no harm.
 
 use crate::{Graph, Node, NodeKey};
 use hashbrown::{DefaultHashBuilder, HashTable};
 use spirvkit_core::Section;
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use std::hash::BuildHasher;
 
-/// A declaration with more names than this is not reused if it may repeat, so that no search walks a long list.
+/// How many of a declaration's annotations are searched for a decoration. With more, it counts as decorated.
 const MOST_NAMES: usize = 64;
 
 /// Declarations by the hash that they had when they were entered. Edits leave stale entries, which never match.
@@ -25,14 +29,18 @@ fn content(words: &[u32], result_word: usize) -> Content<'_> {
     (&words[..result_word.max(1)], &words[result_word + 1..])
 }
 
-/// Whether the words of `node` are all there is to it.
+/// Whether `node` can stand in for any declaration with the same words. It cannot if it is continued or decorated, unless
+/// it is a type that a module may declare only once.
 pub(crate) fn is_shareable(node: Node<'_>) -> bool {
     let may_repeat = match node.op() {
         Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX => true,
         Op::TypePointer | Op::TypeUntypedPointerKHR => true,
         op => !op.is_type(),
     };
-    let is_plain = || node.annotations().zip(0..).all(|(it, at)| at < MOST_NAMES && !it.user.op().is_decoration());
+    let is_plain = || {
+        let mut annotations = node.annotations().enumerate();
+        annotations.all(|(position, found)| position < MOST_NAMES && !found.user.op().is_decoration())
+    };
     node.exists() && node.last_child().is_none() && (!may_repeat || is_plain())
 }
 
@@ -41,7 +49,7 @@ impl Sharing {
     fn find(&mut self, graph: &Graph, wanted: Content<'_>) -> (Option<NodeKey>, u64) {
         let hash = self.hasher.hash_one(wanted);
         let is_equal = |&(entered, key): &(u64, NodeKey)| {
-            entered == hash && content(graph.node(key).words(), graph.record(key).result_word.into()) == wanted
+            entered == hash && content(graph.node(key).words(), graph.node(key).result_word()) == wanted
         };
         while let Ok(entry) = self.entries.find_entry(hash, is_equal) {
             match entry.get().1 {
@@ -55,7 +63,7 @@ impl Sharing {
     fn enter_offered(&mut self, graph: &Graph) {
         for node in std::mem::take(&mut self.offered).into_iter().map(|key| graph.node(key)) {
             if is_shareable(node)
-                && let (None, hash) = self.find(graph, content(node.words(), node.record().result_word.into()))
+                && let (None, hash) = self.find(graph, content(node.words(), node.result_word()))
             {
                 self.entries.insert_unique(hash, (hash, node.key), |entry| entry.0);
             }
@@ -88,7 +96,7 @@ impl Graph {
         self.start_sharing();
         let mut sharing = self.sharing.take()?;
         sharing.enter_offered(self);
-        let words = &self.words[start..][..(self.words[start] >> 16) as usize];
+        let words = &self.words[start..][..word::count(self.words[start])];
         let found = sharing.find(self, content(words, result_word)).0;
         self.sharing = Some(sharing);
         found

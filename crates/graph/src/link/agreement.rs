@@ -5,7 +5,7 @@ use super::{Conflict, Input, Options, rules};
 use crate::entry_point::EntryNode;
 use crate::{Error, Graph, Node, NodeKey};
 use hashbrown::HashMap;
-use spirvkit_core::grammar::{AddressingModel, MemoryModel, Op, Version};
+use spirvkit_core::grammar::{AddressingModel, MemoryModel, Op, Version, word};
 use spirvkit_core::{Quoted, Section};
 
 /// The conflicts in the inputs' headers, for a result of version `highest`.
@@ -13,7 +13,8 @@ pub(super) fn versions(inputs: &[Input<'_>], highest: Version, options: &Options
     let mut conflicts = Vec::new();
     let newest = inputs.iter().position(|input| input.module.header().version == highest).unwrap_or_default();
     for (position, input) in inputs.iter().enumerate() {
-        let (header, name, newest_name) = (input.module.header(), input.quoted(), inputs[newest].quoted());
+        let header = input.module.header();
+        let (name, newest_name) = (input.quoted(), inputs[newest].quoted());
         if header.schema != 0 {
             let message = format!("the header of {name} has schema {}, and only 0 is defined", header.schema);
             conflicts.push(Conflict::new(&rules::INPUT, position, None, message));
@@ -38,16 +39,38 @@ pub(super) fn versions(inputs: &[Input<'_>], highest: Version, options: &Options
     conflicts
 }
 
-/// An operand that must be the same in every input: its opcode and word, what it is, and the name of a value.
-type Setting = (Op, usize, &'static str, fn(u32) -> String);
+/// An operand that must be the same in every input.
+struct Setting {
+    op: Op,
+    word: usize,
+    /// What a message calls it.
+    what: &'static str,
+    /// How a message shows a value of it.
+    name: fn(u32) -> String,
+}
 
 const SETTINGS: [Setting; 3] = [
-    (Op::MemoryModel, 1, "addressing model", |word| AddressingModel(word).to_string()),
-    (Op::MemoryModel, 2, "memory model", |word| MemoryModel(word).to_string()),
-    (Op::SamplerImageAddressingModeNV, 1, "sampler addressing mode", |bits| bits.to_string()),
+    Setting {
+        op: Op::MemoryModel,
+        word: word::MemoryModel::ADDRESSING_MODEL,
+        what: "addressing model",
+        name: |value| AddressingModel(value).to_string(),
+    },
+    Setting {
+        op: Op::MemoryModel,
+        word: word::MemoryModel::MEMORY_MODEL,
+        what: "memory model",
+        name: |value| MemoryModel(value).to_string(),
+    },
+    Setting {
+        op: Op::SamplerImageAddressingModeNV,
+        word: word::SamplerImageAddressingModeNV::BIT_WIDTH,
+        what: "sampler addressing mode",
+        name: |bits| bits.to_string(),
+    },
 ];
 
-/// Keeps the first memory model and sampler addressing mode.
+/// Keeps the first memory model and sampler addressing mode, and reports those that differ from them.
 pub(super) fn merge_models(graph: &mut Graph, origins: &Origins<'_>, found: &mut Vec<Conflict>) -> Result<(), Error> {
     let mut counts = vec![0; origins.inputs.len()];
     graph.section(Section::MemoryModel).filter(|node| node.op() == Op::MemoryModel).for_each(|node| {
@@ -58,7 +81,7 @@ pub(super) fn merge_models(graph: &mut Graph, origins: &Origins<'_>, found: &mut
         found.push(Conflict::new(&rules::INPUT, position, None, message));
     }
     let mut repeats: Vec<NodeKey> = Vec::new();
-    for (op, word, what, name) in SETTINGS {
+    for Setting { op, word, what, name } in SETTINGS {
         let nodes = graph.section(Section::MemoryModel).chain(graph.section(Section::AddressingMode));
         let mut nodes = nodes.filter(|node| node.op() == op);
         let Some(first) = nodes.next() else { continue };
@@ -78,7 +101,8 @@ pub(super) fn entry_points(graph: &Graph, origins: &Origins<'_>, found: &mut Vec
     for entry in EntryNode::all(graph).chain(graph.section(Section::Graphs).filter_map(EntryNode::of)) {
         let first = *firsts.entry((entry.selectors(), entry.name())).or_insert(entry.node);
         if first != entry.node {
-            let (here, there, word) = (origins.of(entry.node), origins.of(first), entry.name_word);
+            let (here, there) = (origins.of(entry.node), origins.of(first));
+            let word = entry.name_word;
             let stage = entry.model().map_or("graph".into(), |model| format!("`{model}`"));
             let message = format!("{there} and {here} both have the {stage} entry point {}", Quoted(entry.name()));
             let conflict = here.conflict(&rules::ENTRY_POINT, word, message).about(entry.name());

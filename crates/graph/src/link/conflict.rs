@@ -90,6 +90,7 @@ impl Input<'_> {
 /// Finds the instruction that a node is a copy of. Copies get their keys in the order of the inputs' instructions.
 pub(super) struct Origins<'a> {
     pub inputs: &'a [Input<'a>],
+    /// The key of each input's first node.
     pub first_keys: Vec<NodeKey>,
     pub outlines: Vec<Outline>,
 }

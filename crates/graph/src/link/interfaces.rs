@@ -1,4 +1,10 @@
 //! Makes each entry point list the variables that it uses through other inputs' functions.
+//!
+//! This is reachability in the graph of functions and globals. It cannot use `Module::for_each_entry_variable`, since the
+//! linked module does not exist yet. A search from each entry point would take quadratic time where thousands of them
+//! share a deep library, so each node first gets a *summary*, in postorder: a list of the variables that it reaches. A
+//! short summary is copied into those of its users, and a long one is referred to by its node. The searches then follow
+//! summaries instead of calls.
 
 use super::LinkError;
 use super::order::post_order;
@@ -16,8 +22,10 @@ const LONGEST_COPIED: usize = 32;
 /// Adds the missing variables to each interface, and drops repeats. A listed variable stays although nothing uses it,
 /// since the next stage may expect it.
 pub(super) fn complete(graph: &mut Graph, input_words: usize) -> Result<(), LinkError> {
-    let (mut reach, mut listed_by, mut changed) =
-        (Reach::new(graph, input_words)?, graph.node_map::<NodeKey>(), Vec::new());
+    let mut reach = Reach::new(graph, input_words)?;
+    // For each variable, the last entry point that listed it.
+    let mut listed_by = graph.node_map::<NodeKey>();
+    let mut changed = Vec::new();
     for entry in EntryNode::all(graph) {
         let key = entry.node.key();
         let used = reach.variables(entry.function().key())?.into_iter().map(|used| graph.node(used));
@@ -43,7 +51,7 @@ fn leads(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 /// Finds the variables that entry points reach, without following the same calls again for each.
 struct Reach<'g> {
     graph: &'g Graph,
-    /// For each node that is reached, variables that it uses, and nodes whose summaries have the rest.
+    /// For each node that an entry point reaches: variables that it uses, and nodes whose summaries have the rest.
     summaries: NodeMap<Box<[NodeKey]>>,
     is_seen: NodeMap<bool>,
     variables_left: usize,
@@ -53,7 +61,8 @@ impl<'g> Reach<'g> {
     fn new(graph: &'g Graph, input_words: usize) -> Result<Self, LinkError> {
         let functions = || EntryNode::all(graph).map(EntryNode::function);
         let order = post_order(graph, functions(), leads);
-        let (mut summaries, mut is_short) = (graph.node_map::<Box<[NodeKey]>>(), graph.node_map::<bool>());
+        let mut summaries = graph.node_map::<Box<[NodeKey]>>();
+        let mut is_short = graph.node_map::<bool>();
         for &key in &order {
             let mut summary = Vec::from_iter(can_be_listed(graph.node(key)).then_some(key));
             for used in leads(graph.node(key)).map(Node::key) {
@@ -61,9 +70,11 @@ impl<'g> Reach<'g> {
             }
             summary.sort_unstable();
             summary.dedup();
-            (is_short[key], summaries[key]) = (summary.len() <= LONGEST_COPIED, summary.into());
+            is_short[key] = summary.len() <= LONGEST_COPIED;
+            summaries[key] = summary.into();
         }
-        // Each entry point has one long summary written out for the others, which costs no more than its own search.
+        // Each entry point picks one long summary to be expanded to plain variables. That costs no more than its own
+        // search, and shortens the searches of the others that share it.
         let mut is_chosen = graph.node_map::<bool>();
         for function in functions() {
             if let Some(&long) = summaries[function.key()].iter().find(|&&key| !is_short[key] && !is_chosen[key]) {
@@ -78,12 +89,14 @@ impl<'g> Reach<'g> {
         Ok(Self { variables_left, ..reach })
     }
 
+    /// The variables that `root` reaches, by a breadth-first search over the summaries.
     fn variables(&mut self, root: NodeKey) -> Result<Vec<NodeKey>, LinkError> {
-        let (mut reached, mut next) = (vec![root], 0);
+        let mut reached = vec![root];
+        let mut next = 0;
         self.is_seen[root] = true;
         while let Some(&user) = reached.get(next) {
-            reached
-                .extend(self.summaries[user].iter().filter(|&&used| !std::mem::replace(&mut self.is_seen[used], true)));
+            let is_new = |used: &&NodeKey| !std::mem::replace(&mut self.is_seen[**used], true);
+            reached.extend(self.summaries[user].iter().filter(is_new));
             next += 1;
         }
         reached.iter().for_each(|&key| self.is_seen[key] = false);

@@ -1,5 +1,9 @@
 //! Joins modules into one: imports meet exports, and what the modules have in common is declared once.
 //!
+//! The inputs are copied into one graph, section by section. Equal types and constants are merged first, so that an
+//! import matches its definition exactly when their types are the same node. Once nothing conflicts, each import is
+//! replaced, variables that stand for the same resource are merged, and the entry points' interfaces are completed.
+//!
 //! ```
 //! use spirvkit_graph::link::{Input, Options, link};
 //! # let module = |text: &str| {
@@ -156,14 +160,15 @@ fn concatenate<'a>(
     if unreadable.is_empty() { Ok(origins) } else { Err(LinkError::Conflicts(unreadable)) }
 }
 
-/// Gives the `empty` graph the nodes of `source`, without the memory that a copy would take.
+/// Makes `source` the start of the linked graph, which is still `empty`. That saves the memory of a copy.
 fn adopt(empty: &mut Graph, mut source: Graph) {
     source.compact_ids();
     source.header = Header { bound: source.header.bound, ..empty.header };
     *empty = source;
 }
 
-/// An `OpLine` before an input's first function or definition ends the section above, where other inputs follow it.
+/// Moves each `OpLine` that stood just before a function back to it. One before the first function of a section was
+/// loaded as the end of the section above, where other inputs' instructions now follow it.
 fn keep_lines_with_functions(graph: &mut Graph) -> Result<(), Error> {
     let with_line = |function: Node<'_>| {
         let line = graph.node(NodeKey(function.key().0 - 1));
@@ -177,7 +182,7 @@ fn keep_lines_with_functions(graph: &mut Graph) -> Result<(), Error> {
 /// Makes the users of each first node use the second, and removes the first.
 fn substitute(graph: &mut Graph, pairs: &[(NodeKey, NodeKey)]) -> Result<(), Error> {
     pairs.iter().for_each(|&(gone, kept)| graph.replace_uses(graph.node(gone).id(), graph.node(kept).id()));
-    graph.remove_all(pairs.iter().map(|pair| pair.0))
+    graph.remove_all(pairs.iter().map(|&(gone, _)| gone))
 }
 
 fn global_variables(graph: &Graph) -> impl Iterator<Item = Node<'_>> {

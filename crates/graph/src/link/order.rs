@@ -9,8 +9,11 @@ pub(super) fn post_order<'g, I: Iterator<Item = Node<'g>>>(
     roots: impl IntoIterator<Item = Node<'g>>,
     dependencies: impl Fn(Node<'g>) -> I,
 ) -> Vec<NodeKey> {
-    let (mut is_seen, mut order) = (graph.node_map::<bool>(), Vec::new());
-    let (mut roots, mut path) = (roots.into_iter(), Vec::<(NodeKey, I)>::new());
+    let mut is_seen = graph.node_map::<bool>();
+    let mut order = Vec::new();
+    let mut roots = roots.into_iter();
+    // A depth-first search: each open node, with the dependencies that it has left.
+    let mut path = Vec::<(NodeKey, I)>::new();
     loop {
         match path.last_mut().map_or_else(|| roots.next(), |(_, rest)| rest.next()) {
             Some(node) if std::mem::replace(&mut is_seen[node.key()], true) => {}

@@ -14,14 +14,12 @@
 
 use crate::Graph;
 use crate::store::{annotates, is_target};
-use spirvkit_core::grammar::{Decoration, Op};
+use spirvkit_core::grammar::{Decoration, Op, word};
 use spirvkit_core::{Function, Id, IdMap, Inst, Module};
 use std::ops::Range;
 
-/// The words of an `OpCompositeConstruct` before its constituents.
-pub(super) const LIST_START: usize = 3;
-/// The word of an `OpFunctionCall` that names the function.
-const CALLEE: usize = 3;
+/// The word at which a stub's list of ids starts.
+pub(super) const LIST_START: usize = word::CompositeConstruct::CONSTITUENTS;
 
 /// How an input relates to its outline. The default is that of an input which is linked whole.
 #[derive(Default)]
@@ -85,7 +83,9 @@ fn plain_body(module: &Module<'_>, function: &Function, may_cast: bool) -> Optio
         // Its two types may become one.
         Op::CopyLogical => false,
         // Its arguments may need casts.
-        Op::FunctionCall if may_cast => !module.decorations(inst.id(CALLEE)).has(Decoration::LinkageAttributes),
+        Op::FunctionCall if may_cast => {
+            !module.decorations(inst.id(word::FunctionCall::FUNCTION)).has(Decoration::LinkageAttributes)
+        }
         // These would end the function in a graph.
         Op::Function | Op::FunctionEnd | Op::GraphARM | Op::GraphEndARM => false,
         // A misplaced name or decoration still counts in a graph.
@@ -103,7 +103,7 @@ fn is_defined_in(module: &Module<'_>, id: Id, insts: &Range<u32>) -> bool {
 enum Mention {
     #[default]
     None,
-    /// They only name or decorate it, for which a label can stand in.
+    /// They only name or decorate it, so a label in the stub can stand in for its definition.
     Annotated,
     Used,
 }
@@ -161,19 +161,20 @@ impl Maker<'_> {
                 result => spare = spare.or(result),
             }
             module.for_each_use(inst, |_, id| {
-                if !is_defined_in(module, id, &body) && std::mem::replace(&mut last_user[id], body.start) != body.start
-                {
+                let is_foreign = !is_defined_in(module, id, &body);
+                if is_foreign && std::mem::replace(&mut last_user[id], body.start) != body.start {
                     list.push(id);
                 }
             });
         }
-        let (spare, word_count) = (spare?, u16::try_from(LIST_START + list.len()).ok()?);
+        let spare = spare?;
+        let word_count = Some(LIST_START + list.len()).filter(|&count| count <= word::MAX_COUNT)?;
         let returned_type = module.inst(function.insts.start).result_type()?;
         for &(label, position) in &labels {
-            self.words.extend([2 << 16 | Op::Label.0, label.0]);
+            self.words.extend([word::first(Op::Label, 2), label.0]);
             self.outline.positions.push(position);
         }
-        self.words.extend([u32::from(word_count) << 16 | Op::CompositeConstruct.0, returned_type.0, spare.0]);
+        self.words.extend([word::first(Op::CompositeConstruct, word_count), returned_type.0, spare.0]);
         self.words.extend(list.iter().map(|id| id.0));
         self.outline.positions.push(body.start);
         let stub_ids = labels.into_iter().map(|(label, _)| label).chain(list).collect();

@@ -1,19 +1,19 @@
 //! Matches imports with definitions, and makes each symbol one node.
 
 use super::conflict::{Origin, Origins};
-use super::variables::{DecorationSet, decoration_set};
+use super::variables::{DecorationKey, decoration_set};
 use super::{Conflict, Options, order, rules, substitute, with_firsts};
 use crate::{Decorated, Error, Graph, Node, NodeKey};
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
-use spirvkit_core::grammar::{Capability, Decoration, Extension, LinkageType, Op};
-use spirvkit_core::{Quoted, Section};
+use spirvkit_core::grammar::{Capability, Decoration, Extension, LinkageType, Op, word};
+use spirvkit_core::{Id, Quoted, Section};
 
-/// The words of a `LinkageAttributes` decoration and of an `OpFunction` that hold the name and the function's type.
-const NAME: usize = 3;
-const FUNCTION_TYPE: usize = 4;
-/// The word of an `OpTypeFunction` that holds the type that it returns. The parameters' types follow.
-const RETURN_TYPE: usize = 2;
+use word::Function::FUNCTION_TYPE;
+use word::TypeFunction::{PARAMETER_TYPES, RETURN_TYPE};
+
+/// The word of a `LinkageAttributes` decoration that holds the symbol's name.
+const NAME: usize = word::Decorate::PARAMETERS;
 
 /// One input's declaration or definition of a name.
 struct Symbol<'g> {
@@ -23,8 +23,8 @@ struct Symbol<'g> {
     origin: Origin<'g>,
     /// The instruction that gives it its name.
     naming: Origin<'g>,
-    /// All but its linkage.
-    decorations: DecorationSet<'g>,
+    /// Its decorations, apart from its linkage.
+    decorations: Vec<DecorationKey<'g>>,
 }
 
 impl Symbol<'_> {
@@ -55,13 +55,13 @@ pub(super) fn namesakes(graph: &Graph) -> Vec<(NodeKey, NodeKey)> {
     )
 }
 
-/// The symbols, in the order of the inputs. A built-in comes from the environment, so it is none.
+/// The symbols, in the order of the inputs. A built-in is not a symbol, since the environment defines it.
 fn symbols<'g>(graph: &'g Graph, origins: &Origins<'g>) -> Vec<Symbol<'g>> {
     let symbol = |node: Node<'g>| {
         let (name, linkage) = node.linkage().filter(|_| node.decoration(Decoration::BuiltIn).is_none())?;
         let naming = origins.of(node.decoration(Decoration::LinkageAttributes)?.node);
         let mut decorations = decoration_set(node);
-        decorations.retain(|&(_, kind, _)| Decoration(kind) != Decoration::LinkageAttributes);
+        decorations.retain(|key| key.kind != Decoration::LinkageAttributes);
         Some(Symbol { name, linkage, node, origin: origins.of(node), naming, decorations })
     };
     let mut symbols = Vec::from_iter(graph.outermost().filter(|&node| can_be_linked(node)).filter_map(symbol));
@@ -77,11 +77,12 @@ pub(super) fn find_matches(
     found: &mut Vec<Conflict>,
 ) -> Vec<(NodeKey, NodeKey)> {
     for (decoration, _) in linkage_decorations(graph) {
-        let (target, here) = (decoration.input(1), origins.of(decoration));
+        let target = decoration.input(word::Decorate::TARGET);
+        let here = origins.of(decoration);
         if !can_be_linked(target) && target.op() != Op::DecorationGroup {
             let name = decoration.string(NAME);
             let message = format!("{} in {here} is neither a function nor a global variable", Quoted(name));
-            found.push(here.conflict(&rules::INPUT, 1, message).about(name));
+            found.push(here.conflict(&rules::INPUT, word::Decorate::TARGET, message).about(name));
         }
     }
     let symbols = symbols(graph, origins);
@@ -103,11 +104,8 @@ pub(super) fn find_matches(
             _ if symbol.node == kept.node => continue,
             (LinkageType::Export | LinkageType::LinkOnceODR, LinkageType::Export) => {
                 let message = format!("{} defines {name}, which {} also exports", symbol.origin, kept.origin);
-                Some(symbol.naming.conflict(&rules::DUPLICATE, NAME, message).against(
-                    kept.naming,
-                    NAME,
-                    "exported here",
-                ))
+                let conflict = symbol.naming.conflict(&rules::DUPLICATE, NAME, message);
+                Some(conflict.against(kept.naming, NAME, "exported here"))
             }
             _ => type_conflict(symbol, kept, options).or_else(|| decoration_conflict(symbol, kept, origins)),
         };
@@ -121,8 +119,10 @@ pub(super) fn find_matches(
     matches
 }
 
+/// Whether both types are pointers into the same storage class.
 fn can_be_cast(one: Node<'_>, other: Node<'_>) -> bool {
-    one.is_pointer_type() && other.is_pointer_type() && one.word(2) == other.word(2)
+    use word::TypePointer::STORAGE_CLASS;
+    one.is_pointer_type() && other.is_pointer_type() && one.word(STORAGE_CLASS) == other.word(STORAGE_CLASS)
 }
 
 fn type_conflict(symbol: &Symbol<'_>, kept: &Symbol<'_>, options: &Options) -> Option<Conflict> {
@@ -134,10 +134,13 @@ fn type_conflict(symbol: &Symbol<'_>, kept: &Symbol<'_>, options: &Options) -> O
     };
     let type_at = |origin: Origin<'_>, word: usize| origin.module.ty(origin.inst.id(word)).to_string();
     if ours.op() != theirs.op() {
-        return Some(conflict(symbol.origin, kept.origin, 2, &|it| format!("it is an `{}`", it.inst.op())));
+        return Some(conflict(symbol.origin, kept.origin, word::RESULT, &|it| format!("it is an `{}`", it.inst.op())));
     }
     if ours.op() != Op::Function {
-        let words: &[usize] = if ours.op() == Op::UntypedVariableKHR { &[1, 4] } else { &[1] };
+        let words: &[usize] = match ours.op() {
+            Op::UntypedVariableKHR => &[word::RESULT_TYPE, word::UntypedVariableKHR::DATA_TYPE],
+            _ => &[word::RESULT_TYPE],
+        };
         let word = *words.iter().find(|&&word| ours.word(word) != theirs.word(word))?;
         return Some(conflict(symbol.origin, kept.origin, word, &|it| format!("it is {}", type_at(it, word))));
     }
@@ -147,11 +150,11 @@ fn type_conflict(symbol: &Symbol<'_>, kept: &Symbol<'_>, options: &Options) -> O
     }
     let (here, there) = (symbol.origin.definition(FUNCTION_TYPE), kept.origin.definition(FUNCTION_TYPE));
     if ours.words().len() != theirs.words().len() {
-        let count = |origin: Origin<'_>| match origin.inst.words_from(RETURN_TYPE + 1).len() {
+        let count = |origin: Origin<'_>| match origin.inst.words_from(PARAMETER_TYPES).len() {
             1 => "it has 1 parameter".to_owned(),
             count => format!("it has {count} parameters"),
         };
-        return Some(conflict(here, there, 1, &count));
+        return Some(conflict(here, there, word::RESULT_WITHOUT_TYPE, &count));
     }
     let is_castable = |word| can_be_cast(ours.input(word), theirs.input(word));
     let mut differences = (RETURN_TYPE..ours.words().len()).filter(|&word| ours.word(word) != theirs.word(word));
@@ -167,17 +170,22 @@ fn decoration_conflict(import: &Symbol<'_>, kept: &Symbol<'_>, origins: &Origins
         return None;
     }
     [(import, kept), (kept, import)].into_iter().find_map(|(with, without)| {
-        let extra = with.node.decorations().find(|it| {
-            let wanted = (it.member, it.kind.0, it.parameters.words());
-            it.kind != Decoration::LinkageAttributes && without.decorations.binary_search(&wanted).is_err()
-        })?;
-        let (here, there, name, kind) = (origins.of(extra.node), without.origin, Quoted(with.name), extra.kind);
-        let (other, word, how, label) = match without.node.decoration(kind) {
-            Some(other) => (origins.of(other.node), 2, "another", "the other one"),
-            None => (without.naming, NAME, "no", "declared without it"),
+        let is_extra = |decorated: &Decorated<'_>| {
+            decorated.kind != Decoration::LinkageAttributes
+                && without.decorations.binary_search(&DecorationKey::of(*decorated)).is_err()
         };
+        let extra = with.node.decorations().find(is_extra)?;
+        let (here, there) = (origins.of(extra.node), without.origin);
+        let name = Quoted(with.name);
+        let kind = extra.kind;
+        let counterpart = without.node.decoration(kind);
+        let how = if counterpart.is_some() { "another" } else { "no" };
         let message = format!("{name} is decorated `{kind}` in {here}, but has {how} `{kind}` in {there}");
-        Some(here.conflict(&rules::DECORATIONS, 2, message).against(other, word, label))
+        let conflict = here.conflict(&rules::DECORATIONS, word::Decorate::DECORATION, message);
+        Some(match counterpart {
+            Some(other) => conflict.against(origins.of(other.node), word::Decorate::DECORATION, "the other one"),
+            None => conflict.against(without.naming, NAME, "declared without it"),
+        })
     })
 }
 
@@ -188,7 +196,9 @@ pub(super) fn join(graph: &mut Graph, matches: &[(NodeKey, NodeKey)]) -> Result<
         if kept.op() != Op::Function {
             variables.push(kept.key());
         } else if gone.word(FUNCTION_TYPE) != kept.word(FUNCTION_TYPE) {
-            let as_callee = gone.uses().filter(|found| found.user.op() == Op::FunctionCall && found.word == 3);
+            let as_callee = gone
+                .uses()
+                .filter(|found| found.user.op() == Op::FunctionCall && found.word == word::FunctionCall::FUNCTION);
             calls.extend(as_callee.map(|found| found.user.key()));
         }
     }
@@ -204,23 +214,29 @@ pub(super) fn join(graph: &mut Graph, matches: &[(NodeKey, NodeKey)]) -> Result<
 /// Casts the arguments and the result of a call where its function has other types.
 fn cast_pointers(graph: &mut Graph, call: NodeKey) -> Result<(), Error> {
     let node = graph.node(call);
-    let (mut operands, signature) = (node.words_from(1).to_vec(), node.input(3).input(FUNCTION_TYPE));
-    let (returned, wanted) = (signature.word(RETURN_TYPE), signature.words_from(RETURN_TYPE + 1).to_vec());
-    let given: Vec<u32> = node.inputs().skip(2).map(|argument| argument.def().word(1)).collect();
-    for ((argument, wanted), given) in operands[3..].iter_mut().zip(wanted).zip(given) {
-        if given != wanted {
+    let result_type = node.word(word::RESULT_TYPE);
+    let result = node.word(word::RESULT);
+    let function = node.input(word::FunctionCall::FUNCTION);
+    let signature = function.input(FUNCTION_TYPE);
+    let function = function.id().0;
+    let return_type = signature.word(RETURN_TYPE);
+    let parameter_types = signature.words_from(PARAMETER_TYPES).to_vec();
+    let mut arguments = node.words_from(word::FunctionCall::ARGUMENTS).to_vec();
+    for (argument, parameter_type) in arguments.iter_mut().zip(parameter_types) {
+        if graph.def(Id(*argument)).word(word::RESULT_TYPE) != parameter_type {
             let cast = graph.new_id().get();
-            graph.before(call).raw(Op::Bitcast, &[wanted, cast, *argument])?;
+            graph.before(call).raw(Op::Bitcast, &[parameter_type, cast, *argument])?;
             *argument = cast;
         }
     }
-    if operands[0] == returned {
-        return graph.set_words(call, Op::FunctionCall, &operands);
+    let call_giving = |result: u32| [&[return_type, result, function], &arguments[..]].concat();
+    if result_type == return_type {
+        return graph.set_words(call, Op::FunctionCall, &call_giving(result));
     }
-    let cast = [operands[0], operands[1], graph.new_id().get()];
-    (operands[0], operands[1]) = (returned, cast[2]);
-    graph.before(call).raw(Op::FunctionCall, &operands)?;
-    graph.set_words(call, Op::Bitcast, &cast)
+    // The node keeps its result and becomes the cast, so that its users and decorations stay with it.
+    let returned = graph.new_id().get();
+    graph.before(call).raw(Op::FunctionCall, &call_giving(returned))?;
+    graph.set_words(call, Op::Bitcast, &[result_type, result, returned])
 }
 
 /// Removes the linkage that `options` do not keep, and the capabilities and extensions that only it needs.
@@ -237,9 +253,13 @@ pub(super) fn remove_linkage(graph: &mut Graph, options: &Options) -> Result<(),
     let requirements = requirements.filter(|node| match node.op() {
         _ if options.create_library => false,
         Op::Capability => {
-            is_final && matches!(Capability(node.word(1)), Capability::Linkage | Capability::WeakLinkageAMD)
+            is_final
+                && matches!(
+                    Capability(node.word(word::Capability::CAPABILITY)),
+                    Capability::Linkage | Capability::WeakLinkageAMD
+                )
         }
-        Op::Extension => match Extension::from_name(node.string(1)) {
+        Op::Extension => match Extension::from_name(node.string(word::Extension::NAME)) {
             Some(Extension::SPV_KHR_linkonce_odr) => true,
             extension => extension == Some(Extension::SPV_AMD_weak_linkage) && is_final,
         },

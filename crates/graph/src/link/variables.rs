@@ -5,18 +5,31 @@ use super::{Input, global_variables, substitute, with_firsts};
 use crate::decorated_types::DecoratedTypes;
 use crate::{Decorated, Error, Graph, Node, NodeKey};
 use hashbrown::HashMap;
-use spirvkit_core::grammar::{Capability, Decoration, StorageClass};
+use spirvkit_core::grammar::{Capability, Decoration, StorageClass, word};
 
-/// A node's decorations, each with its member and its parameters, in an order that can be compared.
-pub(super) type DecorationSet<'g> = Vec<(Option<u32>, u32, &'g [u32])>;
+/// What a decoration says, whichever instruction says it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct DecorationKey<'g> {
+    member: Option<u32>,
+    pub kind: Decoration,
+    parameters: &'g [u32],
+}
 
-pub(super) fn decoration_set(node: Node<'_>) -> DecorationSet<'_> {
-    let mut set = Vec::from_iter(node.decorations().map(|it| (it.member, it.kind.0, it.parameters.words())));
+impl<'g> DecorationKey<'g> {
+    pub(super) fn of(decorated: Decorated<'g>) -> Self {
+        Self { member: decorated.member, kind: decorated.kind, parameters: decorated.parameters.words() }
+    }
+}
+
+/// A node's decorations, sorted and without repeats, so that two sets can be compared.
+pub(super) fn decoration_set(node: Node<'_>) -> Vec<DecorationKey<'_>> {
+    let mut set = Vec::from_iter(node.decorations().map(DecorationKey::of));
     set.sort_unstable();
     set.dedup();
     set
 }
 
+/// Whose memory a variable stands for.
 #[derive(Clone, Copy, PartialEq)]
 enum Owner {
     /// It is the same memory in every stage.
@@ -25,11 +38,12 @@ enum Owner {
     Stage,
 }
 
+/// Whether `decorated` gives an input or output its place in the interface.
 fn places_varying(decorated: &Decorated<'_>) -> bool {
     matches!(decorated.kind, Decoration::BuiltIn | Decoration::Location | Decoration::Block)
 }
 
-/// The global variables that are not their module's own, each with whose memory it is.
+/// The global variables that stand for memory outside their module, each with its owner.
 fn with_owners(graph: &Graph) -> impl Iterator<Item = (Node<'_>, Owner)> {
     use StorageClass as S;
     let mut blocks = DecoratedTypes::new(places_varying);
@@ -58,7 +72,8 @@ pub(super) fn in_same_places(graph: &Graph, origins: &Origins<'_>) -> Vec<(NodeK
     let shared = with_owners(graph).filter(|&(_, owner)| owner == Owner::Pipeline || has_library);
     let mut pairs = with_firsts(shared.map(|(variable, _)| {
         let kinds = [Decoration::DescriptorSet, Decoration::Binding, Decoration::Location, Decoration::BuiltIn];
-        ((variable.word(3), kinds.map(|kind| variable.decoration(kind).map(|it| it.value()))), variable)
+        let values = kinds.map(|kind| variable.decoration(kind).map(|it| it.value()));
+        ((variable.storage_class(), values), variable)
     }));
     let input = |key| origins.of(graph.node(key)).input;
     pairs.retain(|&(variable, first)| input(variable) != input(first));
@@ -74,7 +89,8 @@ pub(super) fn merge_identical(graph: &mut Graph, origins: &Origins<'_>) -> Resul
         let is_due =
             |(node, _): &(Node<'_>, Owner)| node.decoration(Decoration::CounterBuffer).is_some() == names_another;
         for (node, owner) in with_owners(graph).filter(is_due) {
-            let class = (node.op(), node.word(1), node.words_from(3), decoration_set(node));
+            let after_result = node.words_from(word::RESULT + 1);
+            let class = (node.op(), node.word(word::RESULT_TYPE), after_result, decoration_set(node));
             let group = *classes.entry(class).or_insert(groups.len());
             if group == groups.len() {
                 groups.push((owner, Vec::new()));

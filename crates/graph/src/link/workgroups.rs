@@ -6,7 +6,7 @@ use super::{Conflict, rules};
 use crate::entry_point::EntryNode;
 use crate::{Decorated, Error, Graph, Node, NodeKey};
 use hashbrown::HashSet;
-use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, Version};
+use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, Version, word};
 use spirvkit_core::{Quoted, Section};
 
 /// What one input says about workgroups.
@@ -24,6 +24,7 @@ fn has_workgroups(entry: &EntryNode<'_>) -> bool {
     entry.model().is_some_and(ExecutionModel::has_workgroups)
 }
 
+/// The three components of a size. A replicated constant has one operand for all of them.
 fn components(size: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
     size.inputs().skip(1).map(|input| input.def()).cycle().take(3)
 }
@@ -32,7 +33,7 @@ fn components(size: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
 fn are_same(one: Option<Node<'_>>, other: Option<Node<'_>>) -> bool {
     let value = |part: Node<'_>| {
         let spec_id = part.decoration(Decoration::SpecId).map(|decorated| decorated.value());
-        (part.op(), part.word(3), spec_id)
+        (part.op(), part.word(word::Constant::VALUE), spec_id)
     };
     let is_plain = |part: Node<'_>| matches!(part.op(), Op::Constant | Op::SpecConstant);
     one == other
@@ -56,7 +57,10 @@ fn as_mode(size: Node<'_>, version: Version) -> Option<(Op, Vec<u32>)> {
 
 fn sets_size(mode: &Node<'_>) -> bool {
     mode.section() == Some(Section::Modes)
-        && matches!(ExecutionMode(mode.word(2)), ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
+        && matches!(
+            ExecutionMode(mode.word(word::ExecutionMode::MODE)),
+            ExecutionMode::LocalSize | ExecutionMode::LocalSizeId
+        )
 }
 
 /// Turns the constants into execution modes of their own inputs' entry points, unless all of those have one size.
@@ -65,10 +69,11 @@ pub(super) fn separate_sizes(graph: &mut Graph, origins: &Origins<'_>, found: &m
     for entry in EntryNode::all(graph).filter(has_workgroups) {
         inputs[origins.of(entry.node).input].entries.push(entry);
     }
-    let (mut demoted, mut old_modes, mut new_modes) = (Vec::new(), Vec::<NodeKey>::new(), Vec::new());
+    // The constants that lose their `WorkgroupSize` decoration.
+    let mut demoted = Vec::new();
     for node in graph.section(Section::Globals) {
         if node.op().is_constant() && node.decorations().any(|decorated| is_size(&decorated)) {
-            // Of an input's constants the last one counts, and none if it has nothing to size.
+            // Only an input's last such constant counts, and not even that if the input has no entry point to size.
             let input = &mut inputs[origins.of(node).input];
             let idle = if input.entries.is_empty() { Some(node) } else { input.size.replace(node) };
             demoted.extend(idle.map(Node::key));
@@ -78,13 +83,16 @@ pub(super) fn separate_sizes(graph: &mut Graph, origins: &Origins<'_>, found: &m
     let different = inputs.iter().find(|input| !are_same(input.size, inputs[0].size));
 
     let mut resized = HashSet::new();
+    let mut old_modes: Vec<NodeKey> = Vec::new();
+    let mut new_modes = Vec::new();
     for (input, size) in inputs.iter().filter_map(|input| Some((input, input.size?))) {
         let Some(different) = different else { continue };
         let Some((op, mode)) = as_mode(size, graph.header().version) else {
             let other = if are_same(input.size, inputs[0].size) { different } else { &inputs[0] }.entries[0];
-            let (here, there, name) = (origins.of(size), origins.of(other.node), Quoted(other.name()));
+            let (here, there) = (origins.of(size), origins.of(other.node));
+            let name = Quoted(other.name());
             let message = format!("the specialisable `WorkgroupSize` of {here} would also apply to {name} of {there}");
-            let conflict = here.conflict(&rules::WORKGROUP_SIZE, 2, message).about(other.name());
+            let conflict = here.conflict(&rules::WORKGROUP_SIZE, word::RESULT, message).about(other.name());
             found.push(conflict.against(there, other.name_word, "this has another size"));
             continue;
         };

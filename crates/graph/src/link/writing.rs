@@ -1,9 +1,9 @@
 //! Writes a graph of linked outlines, with each stub replaced by the body that it stands for.
 
 use super::conflict::Origins;
-use super::outline::LIST_START;
+use super::outline::{Body, LIST_START};
 use crate::{Graph, Node};
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Header, Id, IdMap, Inst, Module};
 
 /// The words of the linked module. Its ids are numbered as they first appear.
@@ -14,24 +14,13 @@ pub(super) fn write(graph: &Graph, origins: &Origins<'_>) -> Vec<u32> {
     let mut input_ids: Vec<Option<IdMap<BodyId>>> = origins.inputs.iter().map(|_| None).collect();
     for outermost in graph.outermost() {
         let origin = (outermost.op() == Op::Function).then(|| origins.of(outermost));
-        let Some((origin, body)) = origin.and_then(|it| Some((it, origins.outlines[it.input].body_of(it.inst)?)))
-        else {
-            outermost.subtree().for_each(|node| writer.node(node));
-            continue;
-        };
-        let nodes: Vec<Node<'_>> = outermost.subtree().collect();
-        let stub_start = (body.insts.start - body.function) as usize;
-        let (head, stub, end) = (&nodes[..stub_start], &nodes[stub_start..nodes.len() - 1], nodes[nodes.len() - 1]);
-        head.iter().for_each(|&node| writer.node(node));
-        let ids = input_ids[origin.input].get_or_insert_with(|| origin.module.id_map());
-        let linked_ids =
-            stub.iter().flat_map(|node| node.words_from(if node.op() == Op::Label { 1 } else { LIST_START }));
-        body.stub_ids.iter().zip(linked_ids).for_each(|(&id, &linked)| ids[id] = BodyId::InGraph(Id(linked)));
-        origin
-            .module
-            .instructions_in(body.insts.clone())
-            .for_each(|inst| writer.body_instruction(origin.module, inst, ids));
-        writer.node(end);
+        match origin.and_then(|origin| Some((origin, origins.outlines[origin.input].body_of(origin.inst)?))) {
+            Some((origin, body)) => {
+                let ids = input_ids[origin.input].get_or_insert_with(|| origin.module.id_map());
+                writer.function(outermost, origin.module, body, ids);
+            }
+            None => outermost.subtree().for_each(|node| writer.node(node)),
+        }
     }
     let mut header = *graph.header();
     header.bound = writer.bound;
@@ -47,6 +36,7 @@ enum BodyId {
     Unnumbered,
     /// Something of the body's own, with this number in the result.
     Numbered(u32),
+    /// This id of the linked graph.
     InGraph(Id),
 }
 
@@ -58,10 +48,29 @@ struct Writer {
 }
 
 impl Writer {
+    /// Writes `function` with the `body` from its input `module` in place of its stub.
+    fn function(&mut self, function: Node<'_>, module: &Module<'_>, body: &Body, ids: &mut IdMap<BodyId>) {
+        let nodes: Vec<Node<'_>> = function.subtree().collect();
+        let (signature, rest) = nodes.split_at((body.insts.start - body.function) as usize);
+        let [stub @ .., end] = rest else { unreachable!("an outlined function has its `OpFunctionEnd`") };
+        signature.iter().for_each(|&node| self.node(node));
+        let linked_ids = stub.iter().flat_map(|node| match node.op() {
+            Op::Label => node.words_from(word::RESULT_WITHOUT_TYPE),
+            _ => node.words_from(LIST_START),
+        });
+        for (&id, &linked) in body.stub_ids.iter().zip(linked_ids) {
+            ids[id] = BodyId::InGraph(Id(linked));
+        }
+        for inst in module.instructions_in(body.insts.clone()) {
+            self.body_instruction(module, inst, ids);
+        }
+        self.node(*end);
+    }
+
     fn node(&mut self, node: Node<'_>) {
         let start = self.words.len();
         self.words.extend_from_slice(node.words());
-        let result_word = usize::from(node.id() != Id::NONE) + usize::from(node.result_type().is_some());
+        let result_word = node.result_word();
         let operands = node.inputs().map(|input| input.word).filter(|&word| word > result_word);
         for word in (1..=result_word).chain(operands) {
             self.words[start + word] = self.number(Id(node.word(word)));
@@ -83,7 +92,7 @@ impl Writer {
                 }
             };
         };
-        let result_word = usize::from(inst.result().is_some()) + usize::from(inst.result_type().is_some());
+        let result_word = inst.result_word().unwrap_or(0);
         (1..=result_word).for_each(&mut renumber);
         module.for_each_use(inst, |word, _| {
             if word > result_word {

@@ -1,6 +1,6 @@
 //! Writes a picture as Graphviz DOT, as Mermaid or as a tree.
 
-use super::{Arrow, Item, Picture, Shape, Stroke};
+use super::{Arrow, Item, Nested, Picture, Shape, Stroke};
 
 /// Deeper levels are not indented further, so that the text grows no faster than the picture.
 const MOST_LEVELS: usize = 40;
@@ -70,8 +70,9 @@ impl Picture {
     /// Writes the line that `declare` gives for each item, and `close` after each group.
     fn write_items(&self, out: &mut String, close: &str, declare: impl Fn(usize, &Item) -> String) {
         let mut write = |depth: usize, line: &str| *out += &format!("{}{line}\n", "  ".repeat(depth.min(MOST_LEVELS)));
+        // The depth of the innermost group that is not closed yet.
         let mut open = 0;
-        for (index, depth, _) in self.nested(|item| item.group) {
+        for Nested { index, depth, .. } in self.nested(|item| item.group) {
             let item = &self.items[index];
             (depth..=open).rev().for_each(|level| write(level, close));
             open = if item.shape == Shape::Group { depth } else { depth - 1 };
@@ -94,7 +95,7 @@ impl Picture {
             out += &format!("{}─ {level}{text}\n", if is_last { '└' } else { '├' });
             ended.push(is_last);
         };
-        for (index, depth, is_last) in self.nested(|item| item.holder) {
+        for Nested { index, depth, is_last } in self.nested(|item| item.holder) {
             let Item { title, lines, .. } = &self.items[index];
             write(depth, is_last, title);
             lines.iter().enumerate().for_each(|(at, line)| write(depth + 1, at + 1 == lines.len(), line));
@@ -128,7 +129,8 @@ fn for_mermaid(text: &str) -> String {
         }
         // Even as entities, these start a formula, an icon or an inner marker, unless a word joiner follows.
         if matches!(character, '$' | ':' | '\u{fb02}' | '¶') {
-            out += "#8288;";
+            const WORD_JOINER: &str = "#8288;";
+            out += WORD_JOINER;
         }
     }
     out

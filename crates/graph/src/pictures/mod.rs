@@ -94,15 +94,27 @@ impl Picture {
         self
     }
 
-    /// Every item but the whole, each before those below it, with its depth and whether it is its parent's last.
-    fn nested(&self, parent: fn(&Item) -> usize) -> Vec<(usize, usize, bool)> {
+    /// Every item but the whole picture, in preorder of the tree that `parent` gives.
+    fn nested(&self, parent: fn(&Item) -> usize) -> Vec<Nested> {
         let mut children = vec![Vec::new(); self.items.len()];
         self.items.iter().enumerate().skip(1).for_each(|(index, item)| children[parent(item)].push(index));
-        let (mut order, mut pending) = (Vec::new(), vec![(Self::WHOLE, 0, true)]);
-        while let Some(entry @ (index, depth, _)) = pending.pop() {
-            order.extend((index != Self::WHOLE).then_some(entry));
-            pending.extend(children[index].iter().rev().enumerate().map(|(at, &child)| (child, depth + 1, at == 0)));
+        let mut order = Vec::new();
+        let mut pending = vec![Nested { index: Self::WHOLE, depth: 0, is_last: true }];
+        while let Some(visited) = pending.pop() {
+            order.extend((visited.index != Self::WHOLE).then_some(visited));
+            for (from_end, &index) in children[visited.index].iter().rev().enumerate() {
+                pending.push(Nested { index, depth: visited.depth + 1, is_last: from_end == 0 });
+            }
         }
         order
     }
+}
+
+/// Where an item is in a tree.
+#[derive(Clone, Copy)]
+struct Nested {
+    index: usize,
+    depth: usize,
+    /// Whether it is its parent's last child.
+    is_last: bool,
 }

@@ -3,7 +3,7 @@
 use super::{Picture, Shape, Stroke};
 use hashbrown::{HashMap, HashSet};
 use spirvkit_core::flow::{self, ConstructKind, Constructs, Dominators, Edges};
-use spirvkit_core::grammar::{ExtSet, Op};
+use spirvkit_core::grammar::{ExtSet, Op, word};
 use spirvkit_core::{Function, Id, Inst, Module, Quoted};
 use spirvkit_text::{Names, Snippet};
 
@@ -45,6 +45,7 @@ impl<'m> Describer<'m> {
                 (Op::BranchConditional, 0) => "true",
                 (Op::BranchConditional, _) => "false",
                 (Op::Switch, 0) => "default",
+                // The pieces are the opcode, the selector and the default, and then a literal and a label for each case.
                 (Op::Switch, _) => pieces.get(2 * position + 1).unwrap_or(&""),
                 _ => "",
             };
@@ -63,20 +64,24 @@ impl Picture {
     pub fn control_flow(module: &Module<'_>, function: &Function) -> Self {
         let describer = Describer::new(module);
         let mut picture = Self::titled(format!("control flow of {}", describer.name(function.id)));
-        let (mut edges, mut dominators, mut constructs) =
-            (flow::Graph::default(), Dominators::default(), Constructs::default());
+        let mut edges = flow::Graph::default();
         edges.load(module, function);
+        let mut dominators = Dominators::default();
         dominators.compute(&edges, Edges::Structured);
+        let mut constructs = Constructs::default();
         constructs.compute(&edges, &dominators);
         let blocks = &module.blocks()[function.blocks.start as usize..function.blocks.end as usize];
-        let label = |block: u32| blocks[block as usize].label(module).id(1);
+        let label = |block: u32| blocks[block as usize].label(module).id(word::RESULT_WITHOUT_TYPE);
 
-        let (mut groups, mut boxes) = (HashMap::new(), Vec::new());
+        // The item of each construct, and of each block.
+        let mut groups = HashMap::new();
+        let mut boxes = Vec::new();
         for block in edges.blocks() {
             let outwards = std::iter::successors(constructs.innermost(block), |inner| constructs.parent(inner));
             let key = |construct: &flow::Construct| (construct.header, construct.kind == ConstructKind::Continue);
             let mut group =
                 constructs.around(block).and_then(|it| groups.get(&key(it)).copied()).unwrap_or(Self::WHOLE);
+            // A block can start several constructs, such as a continue construct and a selection. The outermost comes first.
             for opened in outwards.take_while(|it| it.entry() == block).collect::<Vec<_>>().into_iter().rev() {
                 let merge = describer.name(label(opened.merge));
                 let title = match opened.kind {
@@ -114,11 +119,11 @@ impl Picture {
     pub fn data_flow(module: &Module<'_>, function: &Function) -> Self {
         let describer = Describer::new(module);
         let mut picture = Self::titled(format!("data flow of {}", describer.name(function.id)));
-        let is_frame = |op| matches!(op, Op::Function | Op::FunctionEnd | Op::SelectionMerge | Op::LoopMerge);
+        let is_frame = |op: Op| op.is_merge() || matches!(op, Op::Function | Op::FunctionEnd);
         let has_no_data = |inst: Inst<'_>| is_frame(inst.op()) || matches!(inst.op(), Op::Branch | Op::Return);
         let code = module.instructions_in(function.insts.clone());
 
-        let (mut boxes, mut users) = (module.id_map::<Option<usize>>(), Vec::new());
+        let mut boxes = module.id_map::<Option<usize>>();
         for inst in code.clone().filter(|&inst| !describer.is_debug(inst)) {
             module.for_each_use(inst, |_, id| {
                 let global =
@@ -128,7 +133,10 @@ impl Picture {
                 }
             });
         }
-        let (mut label, mut group) = (None, Self::WHOLE);
+        // A block gets its group at its first box, so that one without any is left out.
+        let mut label = None;
+        let mut group = Self::WHOLE;
+        let mut users = Vec::new();
         for inst in code.filter(|&inst| !describer.is_debug(inst) && !has_no_data(inst)) {
             if inst.op() == Op::Label {
                 label = inst.result();
@@ -160,11 +168,13 @@ impl Picture {
 
     /// Every function, with the entry points that start in it and an arrow to each function that it calls.
     pub fn calls(module: &Module<'_>) -> Self {
-        let (describer, mut picture) = (Describer::new(module), Self::titled("calls".to_owned()));
+        let describer = Describer::new(module);
+        let mut picture = Self::titled("calls".to_owned());
         let mut callees = HashSet::new();
         callees.extend(module.functions().iter().flat_map(|caller| module.calls(caller)).map(|call| call.callee));
+        // The stack of a depth-first search: the box of a caller, if there is one, and the function that it calls. Entry
+        // points are on top, then the other functions that nothing calls, and then those that only a cycle may reach.
         let mut pending: Vec<(Option<usize>, Id)> = Vec::new();
-        // It is a stack: entry points come first, then other roots, then what only a cycle reaches.
         for is_called in [true, false] {
             let functions = module.functions().iter().rev().filter(|it| callees.contains(&it.id) == is_called);
             pending.extend(functions.map(|function| (None, function.id)));

@@ -3,7 +3,7 @@
 //! Graphviz makes better use of the plane, but can take minutes over a thousand blocks. This takes linear time. Arrows
 //! that share an end are bundled, and each bundle takes the innermost lane of the gutter that is free along its length.
 
-use super::{Picture, Shape, Stroke};
+use super::{Nested, Picture, Shape, Stroke};
 use std::collections::BTreeMap;
 
 /// Lengths are in pixels, for a monospaced font of this size.
@@ -58,7 +58,7 @@ impl Picture {
         let mut frames = vec![Frame::default(); self.items.len()];
         let mut column = String::new();
         let (mut width, mut height) = (0, PADDING);
-        for (index, depth, _) in self.nested(|item| item.group) {
+        for Nested { index, depth, .. } in self.nested(|item| item.group) {
             let item = &self.items[index];
             if item.shape == Shape::Echo {
                 continue;
@@ -117,6 +117,7 @@ impl Picture {
         let mut bundles: Vec<Vec<Route>> = bundles.into_values().collect();
         // In the order in which they end, a bundle comes before those that enclose it.
         bundles.sort_by_cached_key(|routes| heights(routes).into_iter().max());
+        // Greedy colouring of intervals: how far down each lane is taken.
         let mut lane_ends: Vec<usize> = Vec::new();
         for routes in &bundles {
             let heights = heights(routes);
