@@ -24,7 +24,7 @@ pub(crate) trait Append {
 }
 
 impl Append for Vec<u8> {
-    #[inline]
+    #[inline(always)]
     fn put_prefix<const N: usize>(&mut self, bytes: &[u8; N], length: usize) {
         let end = self.len() + length;
         self.extend_from_slice(bytes);

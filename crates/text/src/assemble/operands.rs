@@ -52,7 +52,7 @@ impl<'t> Assembler<'t> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn id(&mut self, token: Token<'t>, spec: Option<OperandSpec>) -> Step {
         let id = self.ids.of(token).ok_or_else(|| self.bad_id(token, spec))?;
         self.words.push(id.0);

@@ -176,7 +176,7 @@ impl<E> Disassembler<'_, E> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn line(&mut self, inst: Inst<'_>, nesting: usize) -> Result<(), E> {
         if self.printer.module.is_decoded(inst) {
             let start = self.out.len();

@@ -68,7 +68,7 @@ impl Names {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn print(&self, id: Id, out: &mut Vec<u8>) {
         let (start, length) = self.spans[id].start_and_length();
         match self.arena[start..].first_chunk::<SHORT>() {

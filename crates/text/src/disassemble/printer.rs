@@ -142,7 +142,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn paint(&self, color: &str, out: &mut Vec<u8>) {
         if self.color {
             out.put(color);

@@ -12,7 +12,7 @@ pub(super) struct ShortString<'m> {
 
 impl<'m> ShortString<'m> {
     /// The string at `word` of `inst`, if it is short and the module does not end within a block.
-    #[inline]
+    #[inline(always)]
     pub(super) fn at(module: &'m Module<'_>, inst: Inst<'_>, word: usize) -> Option<Self> {
         let rest = module.words().get(inst.offset() as usize / 4 + word..)?;
         let (bytes, length) = (bytemuck::cast_slice(rest).first_chunk()?, inst.string(word).len());
