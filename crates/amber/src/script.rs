@@ -156,6 +156,18 @@ pub(crate) struct Pipeline {
 }
 
 /// The fixed-function state of a pipeline, as far as its lines have set it.
+impl Pipeline {
+    /// Its targets, and the buffers that its shaders can reach.
+    pub(crate) fn reachable_buffers(&self) -> impl Iterator<Item = usize> {
+        let bound = self.bindings.values().flat_map(|binding| binding.elements.iter()).filter_map(|it| match *it {
+            Bound::Buffer { buffer, .. } | Bound::TexelBuffer(buffer) | Bound::Image { buffer, .. } => Some(buffer),
+            Bound::Sampler(_) => None,
+        });
+        let colours = self.colours.values().map(|attachment| attachment.buffer);
+        bound.chain(colours).chain(self.default_target).chain(self.depth_stencil).chain(self.resolves.iter().copied())
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct FixedState {
     pub size: [u32; 2],

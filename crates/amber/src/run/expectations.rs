@@ -124,6 +124,11 @@ impl Runner<'_> {
             return Ok(());
         }
         let declared = &self.script.buffers[buffer];
+        if self.blank.contains(&buffer) {
+            let message = format!("nothing has drawn to {} or cleared it", quoted(&declared.name));
+            let help = Some("put a `CLEAR` or a `RUN` before this line".to_owned());
+            return Err(Problem::new(&rules::COMMAND, span.clone(), message).with_help(help));
+        }
         let judged = match *expectation {
             _ if declared.samples > 1 => {
                 Err(format!("{} has several samples, so resolve it first", quoted(&declared.name)))

@@ -106,6 +106,8 @@ struct Runner<'a> {
     storage: Vec<Storage>,
     modules: Vec<Option<ShaderModule>>,
     pipelines: Vec<Prepared>,
+    /// The targets that have no data of their own, and that no command has had a chance to write.
+    blank: BTreeSet<usize>,
     findings: &'a mut Findings,
 }
 
@@ -123,8 +125,9 @@ pub(crate) fn run(path: &Path, bytes: &[u8], options: &TestOptions) -> TestRun {
         let storage = script.buffers.iter().map(Storage::new).collect::<Result<_>>()?;
         let (device, modules) = (Device::with_observer(log.clone()), vec![None; script.shaders.len()]);
         let (script, text, name, findings) = (&script, &text, &name, &mut findings);
+        let blank = (0..script.buffers.len()).filter(|&index| script.buffers[index].starts_blank()).collect();
         let mut runner =
-            Runner { script, text, name, options, device, storage, modules, pipelines: Vec::new(), findings };
+            Runner { script, text, name, options, device, storage, modules, pipelines: Vec::new(), blank, findings };
         let ended = runner.run();
         let targets =
             script.buffers.iter().zip(&runner.storage).filter(|(buffer, _)| buffer.is_target && options.keeps_pictures);
@@ -245,6 +248,14 @@ impl<'a> Runner<'a> {
     }
 
     fn carry_out(&mut self, Command { span, action }: &Command) -> Result<(), Stop> {
+        match *action {
+            _ if self.blank.is_empty() => {}
+            Action::Dispatch { pipeline, .. } | Action::Draw { pipeline, .. } | Action::Clear { pipeline } => {
+                self.script.pipelines[pipeline].reachable_buffers().for_each(|buffer| _ = self.blank.remove(&buffer));
+            }
+            Action::Copy { to, .. } => _ = self.blank.remove(&to),
+            Action::SetClear { .. } | Action::Expect { .. } => {}
+        }
         match *action {
             Action::Dispatch { pipeline, groups } => {
                 let outcome = self.with_resources(pipeline, |prepared, resources| {

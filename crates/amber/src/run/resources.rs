@@ -21,6 +21,11 @@ pub(super) struct Storage {
 }
 
 impl script::Buffer {
+    /// Whether it is a target that the script gives no data.
+    pub(super) fn starts_blank(&self) -> bool {
+        self.is_target && matches!(&self.contents, Contents::Bytes(bytes) if bytes.is_empty())
+    }
+
     fn image(&self) -> Result<Image, DeviceError> {
         let name = quoted(&self.name);
         let format =

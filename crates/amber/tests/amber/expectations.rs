@@ -59,3 +59,14 @@ fn a_wrong_picture_comes_with_expected_got_and_difference() {
     assert_eq!(mismatch.difference.pixels[0], mismatch.difference.pixels[6]);
     assert_ne!(mismatch.difference.pixels[0], mismatch.difference.pixels[3]);
 }
+
+#[test]
+fn a_target_that_nothing_has_written_meets_no_expectation() {
+    let expectation = "EXPECT picture IDX 0 0 SIZE 1 1 EQ_RGBA 0 0 0 0";
+    assert_breaks(&run(&format!("{RED}{expectation}")), "amber.command", &["nothing has drawn to `picture`"]);
+    assert_passes(&format!("{RED}CLEAR drawing\n{expectation}"));
+    assert_passes(&format!(
+        "{}{expectation}",
+        RED.replace("FORMAT B8G8R8A8_UNORM", "FORMAT B8G8R8A8_UNORM SIZE 8 FILL 0")
+    ));
+}

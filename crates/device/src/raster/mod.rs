@@ -15,13 +15,15 @@
 //! | `packet` | Holds those triangles, sorted by band |
 //! | `coverage` | Finds the samples of a triangle, in *blocks* of eight by two pixels, which are one vector of quads |
 //! | `interpolate` | Gives the fragment shader its inputs |
-//! | `fragments` | Gathers blocks into batches, runs the shader, and merges what it gives |
+//! | `fragments` | Gathers blocks into batches, and runs the shader |
+//! | `batch` | Tests and merges what the shader gives |
 //! | `depth`, `blend`, `surface` | Depth and stencil tests, blending, and the memory of targets |
 //!
 //! A function gets the processor's vector instructions only if it is inlined into a `dispatch!`, hence the many
 //! `#[inline(always)]`. The larger ones are not inlined in a debug build, where their frames would add up on the stack.
 
 mod assembly;
+mod batch;
 mod blend;
 mod clip;
 mod coverage;
