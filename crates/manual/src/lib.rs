@@ -4,6 +4,9 @@
 #[doc = include_str!("../../../docs/builder.md")]
 mod builder {}
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/device.md")]
+mod device {}
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/frontend.md")]
 mod frontend {}
 #[cfg(doctest)]
@@ -30,6 +33,9 @@ mod run {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 mod rust {}
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/test.md")]
+mod test {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/validate.md")]
 mod validate {}

@@ -67,6 +67,6 @@ fn a_target_that_nothing_has_written_meets_no_expectation() {
     assert_passes(&format!("{RED}CLEAR drawing\n{expectation}"));
     assert_passes(&format!(
         "{}{expectation}",
-        RED.replace("FORMAT B8G8R8A8_UNORM", "FORMAT B8G8R8A8_UNORM SIZE 8 FILL 0")
+        RED.replace("FORMAT B8G8R8A8_UNORM", "DATA_TYPE B8G8R8A8_UNORM SIZE 8 FILL 0")
     ));
 }
