@@ -11,7 +11,12 @@ use spirvkit_exec::{AddressMode, CompareOp, Image, Sampler, Slot, TexelFormat};
 
 impl Maker<'_> {
     /// Binds an image that suits the type `declared`.
-    pub(crate) fn add_image(&mut self, slot: Slot, name: String, declared: spirvkit_core::Image) -> Result<(), String> {
+    pub(crate) fn add_image(
+        &mut self,
+        slot: Slot,
+        name: String,
+        declared: spirvkit_core::ImageType,
+    ) -> Result<(), String> {
         let component = self.reflection.module().ty(declared.sampled_type);
         let (plain, width) = match (component.scalar, component.width) {
             (Scalar::Float, _) => (TexelFormat::Rgba32Float, 32),
@@ -34,7 +39,7 @@ impl Maker<'_> {
     }
 
     /// An image with a texel for each invocation, or several.
-    fn extent_of(&self, declared: spirvkit_core::Image, format: TexelFormat) -> Image {
+    fn extent_of(&self, declared: spirvkit_core::ImageType, format: TexelFormat) -> Image {
         let is_sampled = declared.sampled == Some(true);
         let room = if self.recipe.is_roomy { 4 } else { 1 };
         let least = if declared.dim == Dim::Dim3D { 4 } else { 8 };

@@ -1,6 +1,6 @@
 //! What went wrong and where, as data. Rendering it with snippets is the job of the crates above.
 
-use crate::{Level, Rule};
+use crate::{Rule, RuleLevel};
 use std::fmt::{self, Write};
 
 /// Whether a diagnostic makes its input unusable.
@@ -85,7 +85,7 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// A breach of `rule`, with the severity that the rule has by default.
     pub fn new(rule: &'static Rule, place: Option<Place>, message: String) -> Self {
-        let severity = if rule.level == Level::Warning { Severity::Warning } else { Severity::Error };
+        let severity = if rule.level == RuleLevel::Warning { Severity::Warning } else { Severity::Error };
         Self { severity, rule, vuid: None, message, place, related: Vec::new(), help: None }
     }
 }

@@ -3,7 +3,7 @@
 //! This is a bit-vector data-flow problem. The keys are taken 64 at a time, and each function has a word with a bit for
 //! each key. One pass over the call graph, callees first, gives each function the bits of all that it calls.
 
-use crate::{EntryPoint, Module};
+use crate::{EntryInst, Module};
 
 const BATCH: usize = u64::BITS as usize;
 
@@ -55,7 +55,7 @@ impl Module<'_> {
     }
 
     /// Drops the uses by functions that `entry` does not reach.
-    fn keep_uses_of<K>(&self, entry: &EntryPoint, uses: &mut Vec<(K, usize)>) {
+    fn keep_uses_of<K>(&self, entry: &EntryInst, uses: &mut Vec<(K, usize)>) {
         if self.calls.is_empty() {
             let only_function = self.function_index(entry.function);
             uses.retain(|&(_, user)| Some(user) == only_function);

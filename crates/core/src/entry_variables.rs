@@ -5,9 +5,9 @@
 //! That graph can have cycles, so Kosaraju's algorithm first condenses it to its strongly connected components. One
 //! pass over the condensed edges then carries a bit for each of 64 entry points at a time.
 
-use crate::flow::{DepthFirst, Edges, Graph};
+use crate::flow::{ControlFlowGraph, DepthFirst, Edges};
 use crate::grammar::{Op, word};
-use crate::{EntryPoint, Id, Inst, Module};
+use crate::{EntryInst, Id, Inst, Module};
 
 impl Module<'_> {
     /// Calls `visit` with the index of each entry point and each global variable that it reaches, of those for which
@@ -29,9 +29,9 @@ impl Module<'_> {
             return;
         }
         // The nodes are the positions of instructions, and a function's node is its `OpFunction`.
-        let mut graph = Graph::default();
+        let mut graph = ControlFlowGraph::default();
         graph.set(self.instructions().map(|inst| (None, self.globals_used_by(inst))));
-        let root = |entry: &EntryPoint| Some(self.functions()[self.function_index(entry.function)?].insts.start);
+        let root = |entry: &EntryInst| Some(self.functions()[self.function_index(entry.function)?].insts.start);
         let mut search = DepthFirst::default();
         search.compute(&graph, Edges::Branches, self.entry_points().iter().filter_map(root));
         variables.retain(|variable| search.reaches(variable.index()));
@@ -94,7 +94,7 @@ struct Condensed {
 
 impl Condensed {
     /// The second half of Kosaraju's algorithm, of which `search` is the first.
-    fn of(graph: &Graph, search: &DepthFirst) -> Self {
+    fn of(graph: &ControlFlowGraph, search: &DepthFirst) -> Self {
         const UNSEEN: u32 = u32::MAX;
         let mut condensed = Self { component_of: vec![UNSEEN; graph.blocks().len()], edges: Vec::new(), count: 0 };
         let mut pending = Vec::new();

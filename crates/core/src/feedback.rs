@@ -1,7 +1,7 @@
 //! The outputs that have transform feedback decorations, with what members inherit from their variable resolved.
 
 use crate::grammar::{Capability, Decoration, ExecutionModel, Op, StorageClass};
-use crate::{Decorations, EntryPoint, Id, Module};
+use crate::{Decorations, EntryInst, Id, Module};
 
 /// How many members are listed over all entry points, beyond one for each word of the module.
 const ALLOWANCE: usize = 500_000;
@@ -58,7 +58,7 @@ impl Module<'_> {
 
     fn add_feedback_outputs(
         &self,
-        entry: &EntryPoint,
+        entry: &EntryInst,
         variable: Id,
         budget: &mut usize,
         outputs: &mut Vec<FeedbackOutput>,
@@ -95,7 +95,7 @@ impl Module<'_> {
     }
 }
 
-fn can_capture(entry: &EntryPoint) -> bool {
+fn can_capture(entry: &EntryInst) -> bool {
     use ExecutionModel as Model;
     matches!(entry.model, Model::Vertex | Model::TessellationControl | Model::TessellationEvaluation | Model::Geometry)
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 ///
 /// See the [example of `Function`](crate::Function).
 #[derive(Clone, Copy, Debug)]
-pub struct EntryPoint {
+pub struct EntryInst {
     /// The position of its instruction.
     pub inst: u32,
     /// Its stage.
@@ -22,7 +22,7 @@ pub struct EntryPoint {
     pub interface_word: usize,
 }
 
-impl EntryPoint {
+impl EntryInst {
     pub(crate) fn of(inst: Inst<'_>) -> Self {
         // The conditional form has the same operands after its condition.
         let shift = usize::from(inst.op() == Op::ConditionalEntryPointINTEL);
@@ -80,12 +80,12 @@ pub struct Function {
 ///
 /// See the [example of `Function`](crate::Function).
 #[derive(Clone, Debug)]
-pub struct Block {
+pub struct BasicBlock {
     /// The positions of its instructions, from `OpLabel` to the terminator.
     pub insts: Range<u32>,
 }
 
-impl Block {
+impl BasicBlock {
     /// Its `OpLabel`.
     #[inline]
     pub fn label<'m>(&self, module: &'m Module<'_>) -> Inst<'m> {
@@ -102,7 +102,7 @@ impl Block {
 impl Module<'_> {
     /// Its entry points in order.
     #[inline]
-    pub fn entry_points(&self) -> &[EntryPoint] {
+    pub fn entry_points(&self) -> &[EntryInst] {
         &self.entry_points
     }
 
@@ -143,7 +143,7 @@ impl Module<'_> {
 
     /// The blocks of all its functions, in order.
     #[inline]
-    pub fn blocks(&self) -> &[Block] {
+    pub fn blocks(&self) -> &[BasicBlock] {
         &self.blocks
     }
 

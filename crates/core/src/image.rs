@@ -16,7 +16,7 @@ use crate::{Id, Module};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
-pub struct Image {
+pub struct ImageType {
     /// The type of each component of a texel, which may be void.
     pub sampled_type: Id,
     /// Its dimensionality.
@@ -35,7 +35,7 @@ pub struct Image {
     pub access: Option<AccessQualifier>,
 }
 
-impl Image {
+impl ImageType {
     /// How many components address a point in one layer: a cube takes a direction, and so three. Gradients and
     /// offsets have as many.
     pub fn plane_size(&self) -> u32 {
@@ -65,11 +65,11 @@ impl Image {
 impl Module<'_> {
     /// The image that the type `id` describes, if it is an image or a sampled image.
     #[inline]
-    pub fn image(&self, id: Id) -> Option<Image> {
+    pub fn image(&self, id: Id) -> Option<ImageType> {
         let id = if self.op_of(id) == Op::TypeSampledImage { self.ty(id).element } else { id };
         let inst = self.definition(id).filter(|inst| inst.op() == Op::TypeImage)?;
         use word::TypeImage::*;
-        Some(Image {
+        Some(ImageType {
             sampled_type: inst.id(SAMPLED_TYPE),
             dim: Dim(inst.word(DIM)),
             // 2 stands for "not known" in `Depth`, and 0 in `Sampled`.

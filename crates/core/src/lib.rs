@@ -60,20 +60,25 @@ pub use calls::{Call, Reach};
 pub use decorations::{Decorated, Decorations};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Quoted, Related, Severity, is_unprintable, printable};
 pub use feedback::FeedbackOutput;
-pub use functions::{Block, EntryPoint, Function};
+pub use functions::{BasicBlock, EntryInst, Function};
 pub use id::{Id, IdMap};
-pub use image::Image;
+pub use image::ImageType;
 pub use inst::Inst;
 pub use interface::{Footprint, Footprints};
 pub use module::Module;
-pub use operands::{Operand, Operands, Value};
+pub use operands::{Operand, OperandIter, Value};
 pub use pattern::TypePattern;
 #[doc(hidden)]
 pub use prose::{either, short_list};
 pub use reader::rules as binary_rules;
-pub use rule::{Level, Rule};
+pub use rule::{Rule, RuleLevel};
 pub use sections::{Placement, Section};
 pub use source::SourceLocation;
 pub use spirvkit_grammar as grammar;
 pub use target::{Client, Target, UnknownTarget};
 pub use types::{Contains, Scalar, Type};
+#[doc(hidden)]
+pub use {
+    functions::BasicBlock as Block, functions::EntryInst as EntryPoint, image::ImageType as Image,
+    rule::RuleLevel as Level,
+};

@@ -2,13 +2,13 @@
 
 use crate::calls::Call;
 use crate::decorations::Decorated;
-use crate::functions::{Block, EntryPoint, Function};
+use crate::functions::{BasicBlock, EntryInst, Function};
 use crate::grammar::{
     AddressingModel, CapabilitySet, EntrySet, ExtSet, ExtensionSet, MemoryModel, Op, OperandKind, Table, word,
 };
 use crate::names::MemberName;
 use crate::reused::Reused;
-use crate::{Diagnostics, Header, Id, IdMap, Inst, Operands, Type, Value, binary, reader};
+use crate::{Diagnostics, Header, Id, IdMap, Inst, OperandIter, Type, Value, binary, reader};
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -37,11 +37,11 @@ pub struct Module<'a> {
     pub(crate) sets: Reused<ExtSet>,
     /// Sorted by target, member and position.
     pub(crate) decorations: Reused<Decorated>,
-    pub(crate) entry_points: Reused<EntryPoint>,
+    pub(crate) entry_points: Reused<EntryInst>,
     /// Each execution mode's function and instruction, sorted.
     pub(crate) modes: Reused<(Id, u32)>,
     pub(crate) functions: Reused<Function>,
-    pub(crate) blocks: Reused<Block>,
+    pub(crate) blocks: Reused<BasicBlock>,
     pub(crate) calls: Reused<Call>,
     pub(crate) capabilities: CapabilitySet,
     pub(crate) extensions: ExtensionSet,
@@ -274,8 +274,8 @@ impl<'a> Module<'a> {
 
     /// The operands of `inst`, decoded.
     #[inline]
-    pub fn operands<'m>(&'m self, inst: Inst<'m>) -> Operands<'m> {
-        Operands::new(self, inst)
+    pub fn operands<'m>(&'m self, inst: Inst<'m>) -> OperandIter<'m> {
+        OperandIter::new(self, inst)
     }
 
     /// A bit for each of the first 32 words of `inst` that [`for_each_use`](Self::for_each_use) visits.

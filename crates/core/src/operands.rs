@@ -6,7 +6,7 @@ use crate::{Id, Inst, Module, Type};
 
 /// One operand of an instruction. An enumerant's parameters are operands of their own.
 ///
-/// See the [example of `Operands`](crate::Operands).
+/// See the [example of `OperandIter`](crate::OperandIter).
 #[derive(Clone, Copy, Debug)]
 pub struct Operand<'a> {
     /// Its kind and name.
@@ -21,7 +21,7 @@ pub struct Operand<'a> {
 
 /// What an operand holds.
 ///
-/// See the [example of `Operands`](crate::Operands).
+/// See the [example of `OperandIter`](crate::OperandIter).
 #[derive(Clone, Copy, Debug)]
 pub enum Value<'a> {
     /// An id: the result, the result type or any other.
@@ -69,7 +69,7 @@ pub(crate) enum Malformed {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Operands<'a> {
+pub struct OperandIter<'a> {
     module: &'a Module<'a>,
     inst: Inst<'a>,
     cursor: OperandCursor,
@@ -77,7 +77,7 @@ pub struct Operands<'a> {
     pub(crate) word: usize,
 }
 
-impl<'a> Iterator for Operands<'a> {
+impl<'a> Iterator for OperandIter<'a> {
     type Item = Operand<'a>;
 
     #[inline]
@@ -89,7 +89,7 @@ impl<'a> Iterator for Operands<'a> {
     }
 }
 
-impl<'a> Operands<'a> {
+impl<'a> OperandIter<'a> {
     #[inline]
     pub(crate) fn new(module: &'a Module<'a>, inst: Inst<'a>) -> Self {
         let cursor = OperandCursor::new(inst.op().entry().map_or(&[], |entry| entry.operands()));

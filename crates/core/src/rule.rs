@@ -3,9 +3,9 @@
 /// Something that a module or a text must satisfy, with its documentation.
 ///
 /// ```
-/// # use spirvkit_core::{Level, Module};
+/// # use spirvkit_core::{RuleLevel, Module};
 /// let rule = Module::parse(b"#version 450 core\n\n\n").unwrap_err()[0].rule;
-/// assert_eq!((rule.name, rule.level), ("binary.magic", Level::Error));
+/// assert_eq!((rule.name, rule.level), ("binary.magic", RuleLevel::Error));
 /// println!("{} {}", rule.explanation(), rule.fix);
 /// ```
 #[derive(Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub struct Rule {
     /// The numbers of the Vulkan valid usage ids that it enforces.
     pub vuids: &'static [u32],
     /// What a breach means for the verdict.
-    pub level: Level,
+    pub level: RuleLevel,
     #[doc(hidden)]
     pub doc_comment: &'static str,
 }
@@ -41,7 +41,7 @@ impl serde::Serialize for Rule {
 ///
 /// See the [example of `Rule`](crate::Rule).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
+pub enum RuleLevel {
     /// An error.
     Error,
     /// An error by the specification that `spirv-val` misses. It is a warning where its verdicts are asked for.
@@ -54,8 +54,8 @@ pub enum Level {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! rules {
-    (@level) => { $crate::Level::Error };
-    (@level $level:ident) => { $crate::Level::$level };
+    (@level) => { $crate::RuleLevel::Error };
+    (@level $level:ident) => { $crate::RuleLevel::$level };
     (@vuids) => { &[] };
     (@vuids $vuids:expr) => { &$vuids };
     ($(

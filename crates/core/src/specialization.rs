@@ -26,7 +26,7 @@ pub use values::{Assignment, SpecError, SpecValue, SpecValues};
 
 use crate::constants::literal_bits;
 use crate::grammar::{BuiltIn, Decoration, ExecutionMode, Op, word};
-use crate::{Decorations, EntryPoint, Id, IdMap, Inst, Module, Scalar};
+use crate::{Decorations, EntryInst, Id, IdMap, Inst, Module, Scalar};
 use std::collections::BTreeMap;
 
 /// The value of a constant. A composite is a handle, so that a huge one costs no more than its instruction.
@@ -244,7 +244,7 @@ impl<'m> Specialization<'m> {
 
     /// The size of the workgroups of `entry`, from the `WorkgroupSize` built-in or else from its modes. There is none
     /// if its stage has no workgroups, it leaves the size to the host, or the size cannot be evaluated.
-    pub fn workgroup_size(&self, entry: &EntryPoint) -> Option<[u32; 3]> {
+    pub fn workgroup_size(&self, entry: &EntryInst) -> Option<[u32; 3]> {
         if !entry.model.has_workgroups() {
             return None;
         }

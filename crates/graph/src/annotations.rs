@@ -12,7 +12,7 @@ pub(crate) const GROUP_ALLOWANCE: usize = 4_000_000;
 ///
 /// See the [example of `Node`](crate::Node).
 #[derive(Clone, Copy, Debug)]
-pub struct Decorated<'g> {
+pub struct NodeDecoration<'g> {
     /// Which decoration it is.
     pub kind: Decoration,
     /// The member that it is on, if it is on one.
@@ -23,7 +23,7 @@ pub struct Decorated<'g> {
     pub node: Node<'g>,
 }
 
-impl<'g> Decorated<'g> {
+impl<'g> NodeDecoration<'g> {
     /// The decoration that `node` states, if it states one.
     pub fn stated_by(node: Node<'g>) -> Option<Self> {
         let (member, kind_word) = match node.op() {
@@ -49,10 +49,10 @@ pub(crate) fn group_of(application: Node<'_>) -> Node<'_> {
 }
 
 /// The decorations that one target gets from a group. There are none unless the user applies a group.
-fn through_group(Use { user, word }: Use<'_>) -> impl Iterator<Item = Decorated<'_>> + Clone {
+fn through_group(Use { user, word }: Use<'_>) -> impl Iterator<Item = NodeDecoration<'_>> + Clone {
     let member = (user.op() == Op::GroupMemberDecorate).then(|| user.word(word + 1));
     let stated = user.op().applies_group().then(|| group_of(user).annotations()).into_iter().flatten();
-    stated.filter_map(move |stated| Some(Decorated { member, ..Decorated::stated_by(stated.user)? }))
+    stated.filter_map(move |stated| Some(NodeDecoration { member, ..NodeDecoration::stated_by(stated.user)? }))
 }
 
 impl<'g> Node<'g> {
@@ -64,17 +64,18 @@ impl<'g> Node<'g> {
     }
 
     /// Its decorations and those of its members, whether direct or from a group.
-    pub fn decorations(self) -> impl Iterator<Item = Decorated<'g>> + Clone {
-        self.annotations().flat_map(|found| Decorated::stated_by(found.user).into_iter().chain(through_group(found)))
+    pub fn decorations(self) -> impl Iterator<Item = NodeDecoration<'g>> + Clone {
+        self.annotations()
+            .flat_map(|found| NodeDecoration::stated_by(found.user).into_iter().chain(through_group(found)))
     }
 
     /// The first decoration of this kind on the node itself.
-    pub fn decoration(self, kind: Decoration) -> Option<Decorated<'g>> {
+    pub fn decoration(self, kind: Decoration) -> Option<NodeDecoration<'g>> {
         self.decorations().find(|decorated| (decorated.kind, decorated.member) == (kind, None))
     }
 
     /// The first decoration of this kind on one of its members.
-    pub fn member_decoration(self, member: u32, kind: Decoration) -> Option<Decorated<'g>> {
+    pub fn member_decoration(self, member: u32, kind: Decoration) -> Option<NodeDecoration<'g>> {
         self.decorations().find(|decorated| (decorated.kind, decorated.member) == (kind, Some(member)))
     }
 
@@ -116,7 +117,7 @@ impl Graph {
     /// # Errors
     ///
     /// As [`ungroup`](Self::ungroup).
-    pub fn undecorate(&mut self, key: NodeKey, unwanted: impl Fn(&Decorated<'_>) -> bool) -> Result<(), Error> {
+    pub fn undecorate(&mut self, key: NodeKey, unwanted: impl Fn(&NodeDecoration<'_>) -> bool) -> Result<(), Error> {
         if self.node(key).annotations().flat_map(through_group).any(|decorated| unwanted(&decorated)) {
             self.ungroup(key)?;
         }
@@ -135,7 +136,7 @@ impl Graph {
     pub fn ungroup(&mut self, key: NodeKey) -> Result<(), Error> {
         let node = self.node(key);
         // The opcode and the operands of the instruction that would state `decorated` directly.
-        let direct = |decorated: Decorated<'_>| {
+        let direct = |decorated: NodeDecoration<'_>| {
             let op = match (decorated.member, decorated.node.op()) {
                 (None, op) => op,
                 (Some(_), Op::DecorateId) => Op::MemberDecorateIdEXT,
@@ -145,9 +146,10 @@ impl Graph {
             let place = [node.id().0].into_iter().chain(decorated.member).chain([decorated.kind.0]);
             (op, place.chain(decorated.parameters.words().iter().copied()).collect::<Vec<u32>>())
         };
-        let stated = node.annotations().filter_map(|found| Decorated::stated_by(found.user));
+        let stated = node.annotations().filter_map(|found| NodeDecoration::stated_by(found.user));
         let mut present: BTreeSet<_> = stated.map(direct).collect();
-        let is_allowed = |decorated: &Decorated<'_>| decorated.kind != Decoration::Constant || node.op().is_variable();
+        let is_allowed =
+            |decorated: &NodeDecoration<'_>| decorated.kind != Decoration::Constant || node.op().is_variable();
         let grouped = node.annotations().flat_map(through_group).filter(is_allowed).map(direct);
         let decorations: Vec<_> = grouped.filter(|decoration| present.insert(decoration.clone())).collect();
         self.leave_groups(key);

@@ -1,18 +1,18 @@
 //! Finds the variables whose types have some decoration.
 
-use crate::{Decorated, Node};
+use crate::{Node, NodeDecoration};
 use hashbrown::HashMap;
 use spirvkit_core::Id;
 use spirvkit_core::grammar::{Op, word};
 
 /// Asks one question of the decorations on what variables hold, once for each type however many variables have it.
 pub(crate) struct DecoratedTypes {
-    picks: fn(&Decorated<'_>) -> bool,
+    picks: fn(&NodeDecoration<'_>) -> bool,
     known: HashMap<Id, bool>,
 }
 
 impl DecoratedTypes {
-    pub(crate) fn new(picks: fn(&Decorated<'_>) -> bool) -> Self {
+    pub(crate) fn new(picks: fn(&NodeDecoration<'_>) -> bool) -> Self {
         Self { picks, known: HashMap::new() }
     }
 

@@ -77,7 +77,7 @@ pub struct Flow {
     blocks: Vec<NodeKey>,
     /// Each label with its block's number, sorted by the label.
     numbers: Vec<(NodeKey, u32)>,
-    edges: flow::Graph,
+    edges: flow::ControlFlowGraph,
     dominators: OnceCell<Dominators>,
     structure: OnceCell<(Dominators, Constructs)>,
 }
@@ -89,7 +89,7 @@ impl Flow {
         let mut numbers: Vec<(NodeKey, u32)> = blocks.iter().copied().zip(0..).collect();
         numbers.sort_unstable();
         let number = |label: Node<'_>| find(&numbers, label.key).unwrap_or(u32::MAX);
-        let mut edges = flow::Graph::default();
+        let mut edges = flow::ControlFlowGraph::default();
         edges.set(blocks.iter().map(|&key| {
             let block = function.graph.node(key);
             let merge = block.merge().zip(block.terminator()).and_then(|(merge, terminator)| {
@@ -114,7 +114,7 @@ impl Flow {
 
     /// The blocks, and the edges between them.
     #[inline]
-    pub fn edges(&self) -> &flow::Graph {
+    pub fn edges(&self) -> &flow::ControlFlowGraph {
         &self.edges
     }
 

@@ -53,7 +53,7 @@ mod generated {
     pub(crate) mod view;
 }
 
-pub use annotations::Decorated;
+pub use annotations::NodeDecoration;
 pub use copy::Copier;
 pub use edit::{Cursor, Replacement};
 pub use entry_point::{EntryNode, EntrySelector};
@@ -62,5 +62,5 @@ pub use flow::Flow;
 pub use generated::view::View;
 pub use graph::{Graph, NodeMap};
 pub use node::{Node, NodeKey, Use};
-pub use operands::Operand;
+pub use operands::NodeOperand;
 pub use view::{Def, List, Parameters, With};

@@ -8,7 +8,7 @@ use spirvkit_core::grammar::{Category, Op, OperandCursor, OperandKind, OperandSp
 ///
 /// See the [example of `Node`](crate::Node).
 #[derive(Clone, Copy, Debug)]
-pub struct Operand<'g> {
+pub struct NodeOperand<'g> {
     /// Its kind and name.
     pub spec: OperandSpec,
     /// The index of its first word in the instruction.
@@ -67,21 +67,21 @@ impl<'g> Operands<'g> {
 }
 
 impl<'g> Iterator for Operands<'g> {
-    type Item = Operand<'g>;
+    type Item = NodeOperand<'g>;
 
-    fn next(&mut self) -> Option<Operand<'g>> {
+    fn next(&mut self) -> Option<NodeOperand<'g>> {
         let word = self.word;
         let rest = self.words.get(word..).filter(|rest| !rest.is_empty())?;
         let spec = self.cursor.next()?;
         let words = rest.get(..self.enter(spec.kind, rest)?)?;
         self.word += words.len();
-        Some(Operand { spec, word, words })
+        Some(NodeOperand { spec, word, words })
     }
 }
 
 impl<'g> Node<'g> {
     /// Its operands with their kinds and names, result included, for code that treats every opcode alike.
-    pub fn operands(self) -> impl Iterator<Item = Operand<'g>> + Clone {
+    pub fn operands(self) -> impl Iterator<Item = NodeOperand<'g>> + Clone {
         Operands::new(self.graph, self.words()).into_iter().flatten()
     }
 }

@@ -5,7 +5,7 @@ use crate::global::Global;
 use crate::resources::Resources;
 use crate::usage::GlobalAccess;
 use crate::workgroup::WorkgroupMemory;
-use crate::{Access, InterfaceVariable, Modes, Name, Slot, interface, rules, usage};
+use crate::{Access, InterfaceSlot, InterfaceVariable, Modes, Name, interface, rules, usage};
 use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, word};
 use spirvkit_core::{self as core, Id, Inst, Place, Quoted};
 
@@ -49,13 +49,13 @@ pub struct EntryPoint<'m> {
     /// Its outputs, in the order of its interface.
     pub outputs: Vec<InterfaceVariable<'m>>,
     /// Those of [`Reflection::bindings`](crate::Reflection::bindings) that its call tree uses.
-    pub bindings: Vec<Use>,
+    pub bindings: Vec<VariableUse>,
     /// Those of [`Reflection::push_constants`](crate::Reflection::push_constants) that its call tree uses.
-    pub push_constant_blocks: Vec<Use>,
+    pub push_constant_blocks: Vec<VariableUse>,
     /// The bytes of push constants that those blocks cover.
     pub push_constants: Option<Range>,
     /// Those of [`Reflection::variables`](crate::Reflection::variables) that its call tree uses.
-    pub variables: Vec<Use>,
+    pub variables: Vec<VariableUse>,
     /// Its position among the module's.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) index: usize,
@@ -67,7 +67,7 @@ pub struct EntryPoint<'m> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
-pub struct Use {
+pub struct VariableUse {
     /// Its position in the reflection's list of its kind.
     pub index: usize,
     /// What the entry point does to its contents.
@@ -101,12 +101,12 @@ impl Range {
 
 impl<'m> EntryPoint<'m> {
     /// The slots of all its inputs.
-    pub fn input_slots(&self) -> impl Iterator<Item = (&InterfaceVariable<'m>, &Slot)> {
+    pub fn input_slots(&self) -> impl Iterator<Item = (&InterfaceVariable<'m>, &InterfaceSlot)> {
         slots(&self.inputs)
     }
 
     /// The slots of all its outputs.
-    pub fn output_slots(&self) -> impl Iterator<Item = (&InterfaceVariable<'m>, &Slot)> {
+    pub fn output_slots(&self) -> impl Iterator<Item = (&InterfaceVariable<'m>, &InterfaceSlot)> {
         slots(&self.outputs)
     }
 
@@ -121,7 +121,9 @@ impl<'m> EntryPoint<'m> {
     }
 }
 
-fn slots<'a, 'm>(list: &'a [InterfaceVariable<'m>]) -> impl Iterator<Item = (&'a InterfaceVariable<'m>, &'a Slot)> {
+fn slots<'a, 'm>(
+    list: &'a [InterfaceVariable<'m>],
+) -> impl Iterator<Item = (&'a InterfaceVariable<'m>, &'a InterfaceSlot)> {
     list.iter().flat_map(|variable| variable.slots.iter().map(move |slot| (variable, slot)))
 }
 
@@ -161,7 +163,7 @@ pub(crate) fn read_all<'m>(cx: &Context<'_, 'm>, resources: &Resources<'m>) -> R
     Ok(entries)
 }
 
-fn read<'m>(cx: &Context<'_, 'm>, index: usize, entry: &core::EntryPoint) -> Result<EntryPoint<'m>> {
+fn read<'m>(cx: &Context<'_, 'm>, index: usize, entry: &core::EntryInst) -> Result<EntryPoint<'m>> {
     let module = cx.module;
     let function = entry.function;
     let name = entry.name(module);
@@ -222,7 +224,7 @@ fn read<'m>(cx: &Context<'_, 'm>, index: usize, entry: &core::EntryPoint) -> Res
 }
 
 /// The `WorkgroupSize` built-in or the `LocalSizeId` mode, if the entry point takes its workgroup size from constants.
-fn workgroup_size_source<'m>(cx: &Context<'_, 'm>, entry: &core::EntryPoint) -> Option<Inst<'m>> {
+fn workgroup_size_source<'m>(cx: &Context<'_, 'm>, entry: &core::EntryInst) -> Option<Inst<'m>> {
     if !entry.model.has_workgroups() {
         return None;
     }
@@ -244,6 +246,6 @@ fn add_use(entry: &mut EntryPoint<'_>, resources: &Resources<'_>, GlobalAccess {
     reserve_first(list);
     match list.last_mut().filter(|last| last.index == index) {
         Some(last) => last.access |= access,
-        None => list.push(Use { index, access }),
+        None => list.push(VariableUse { index, access }),
     }
 }

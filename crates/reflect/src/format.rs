@@ -7,17 +7,17 @@ use std::fmt;
 /// The `VkFormat` that holds a vertex input without conversion. It displays as in `R32G32_SFLOAT`.
 ///
 /// ```
-/// # use spirvkit_reflect::{Format, Reflect};
+/// # use spirvkit_reflect::{VertexFormat, Reflect};
 /// # let bytes = std::fs::read("shaders/blur.frag.spv")?;
 /// # let module = spirvkit_core::Module::parse(&bytes)?;
 /// let reflection = module.reflect()?;
 /// let (_, colour) = reflection.entry_points()[0].output_slots().next().unwrap();
-/// let format = Format::new(colour.scalar, colour.count).unwrap();
+/// let format = VertexFormat::new(colour.scalar, colour.count).unwrap();
 /// assert_eq!((format.as_raw(), format.size()), (109, 16)); // VK_FORMAT_R32G32B32A32_SFLOAT
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Format {
+pub struct VertexFormat {
     components: u32,
     width: u32,
     /// The position of its suffix in `SUFFIXES`.
@@ -26,7 +26,7 @@ pub struct Format {
 
 const SUFFIXES: [&str; 3] = ["UINT", "SINT", "SFLOAT"];
 
-impl Format {
+impl VertexFormat {
     /// The format of this many components, if Vulkan has one.
     pub fn new(scalar: ScalarType, components: u32) -> Option<Self> {
         let suffix = match (scalar.kind, scalar.width, scalar.encoding) {
@@ -56,21 +56,21 @@ impl Format {
     }
 }
 
-impl fmt::Display for Format {
+impl fmt::Display for VertexFormat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         "RGBA".chars().take(self.components as usize).try_for_each(|channel| write!(f, "{channel}{}", self.width))?;
         write!(f, "_{}", SUFFIXES[self.suffix as usize])
     }
 }
 
-impl fmt::Debug for Format {
+impl fmt::Debug for VertexFormat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
 
 #[cfg(feature = "serde")]
-impl serde::Serialize for Format {
+impl serde::Serialize for VertexFormat {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }

@@ -1,7 +1,7 @@
 //! The instruction that declares a variable, read once.
 
 use crate::context::{Context, Result, fault};
-use crate::{Type, rules};
+use crate::{TypeInfo, rules};
 use spirvkit_core::grammar::{Op, StorageClass, word};
 use spirvkit_core::{Id, Inst};
 
@@ -39,7 +39,7 @@ impl<'m> Global<'m> {
 
     /// What it holds, unless it is untyped and does not say.
     #[inline]
-    pub(crate) fn data_type<'a>(self, cx: &Context<'a, 'm>) -> Result<Option<&'a Type<'m>>> {
+    pub(crate) fn data_type<'a>(self, cx: &Context<'a, 'm>) -> Result<Option<&'a TypeInfo<'m>>> {
         let (data, word) = match self.declared {
             Declared::Pointer(pointer) => {
                 let pointer = cx.module.ty(pointer);

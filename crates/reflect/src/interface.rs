@@ -4,7 +4,7 @@ mod locations;
 
 pub(crate) use locations::describe;
 
-use crate::{Format, Length, Name, ScalarType};
+use crate::{Length, Name, ScalarType, VertexFormat};
 use spirvkit_core::Id;
 use spirvkit_core::grammar::BuiltIn;
 
@@ -56,7 +56,7 @@ pub struct InterfaceVariable<'m> {
     /// Where transform feedback captures it.
     pub transform_feedback: Option<TransformFeedback>,
     /// The locations that it takes, in the order of its scalars, through every element of an array of blocks.
-    pub slots: Vec<Slot>,
+    pub slots: Vec<InterfaceSlot>,
 }
 
 /// Consecutive scalars within one location.
@@ -65,7 +65,7 @@ pub struct InterfaceVariable<'m> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
-pub struct Slot {
+pub struct InterfaceSlot {
     /// The location.
     pub location: u32,
     /// The first of its four 32-bit components that the scalars take.
@@ -80,10 +80,10 @@ pub struct Slot {
     pub interpolation: Interpolation,
     /// For a vertex input, the format that fills the location up to the end of these scalars. A 64-bit vector that
     /// takes two locations has its whole format on the first, and none on the second.
-    pub format: Option<Format>,
+    pub format: Option<VertexFormat>,
 }
 
-impl Slot {
+impl InterfaceSlot {
     /// The 32-bit components of its location that it takes.
     pub fn components(&self) -> std::ops::Range<u32> {
         self.component..self.component + self.count * components_per_scalar(self.scalar)

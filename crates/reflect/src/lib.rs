@@ -34,17 +34,17 @@ mod types;
 mod usage;
 mod workgroup;
 
-pub use entry::{EntryPoint, Range, Use};
-pub use format::Format;
-pub use interface::{InterfaceVariable, Interpolation, Slot, TransformFeedback};
+pub use entry::{EntryPoint, Range, VariableUse};
+pub use format::VertexFormat;
+pub use interface::{InterfaceSlot, InterfaceVariable, Interpolation, TransformFeedback};
 pub use modes::{DepthBound, InputPrimitive, Mode, ModeOperand, Modes, Origin, OutputPrimitive, Spacing, VertexOrder};
 pub use name::Name;
 pub use output::{requirements_table, rust_modules};
 pub use pipeline::{
-    Conflict, Conflicts, LayoutBinding, Pipeline, PushConstantRange, SetLayout, Stage, StageFlags, VertexAttribute,
+    Conflicts, LayoutBinding, Pipeline, PushConstantRange, SetLayout, Stage, StageConflict, StageFlags, VertexAttribute,
 };
 pub use reflection::{Reflect, Reflection, SpecConstant};
 pub use requirements::requirements_of;
 pub use resources::{Binding, Block, DescriptorKind, PushConstants, Variable};
-pub use types::{Length, Member, ScalarType, Type, TypeKind};
+pub use types::{Length, Member, ScalarType, TypeInfo, TypeKind};
 pub use usage::Access;

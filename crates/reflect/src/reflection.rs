@@ -4,7 +4,7 @@ use crate::context::{self, Context};
 use crate::global::Global;
 use crate::resources::Resources;
 use crate::types::Types;
-use crate::{Binding, EntryPoint, Name, PushConstants, Type, Variable, entry};
+use crate::{Binding, EntryPoint, Name, PushConstants, TypeInfo, Variable, entry};
 use spirvkit_core::grammar::{Capability, Op, word};
 use spirvkit_core::specialization::{SpecValue, Specialization};
 use spirvkit_core::{Diagnostics, Id, Module};
@@ -160,12 +160,12 @@ impl<'m> Reflection<'m> {
     }
 
     /// The type `id`. For an id that is not a type, its kind is `Other(Op::Nop)`.
-    pub fn ty(&self, id: Id) -> &Type<'m> {
+    pub fn ty(&self, id: Id) -> &TypeInfo<'m> {
         self.types.get(id)
     }
 
     /// All of its types, each after its parts, except that a pointer may come after what holds it.
-    pub fn types(&self) -> &[Type<'m>] {
+    pub fn types(&self) -> &[TypeInfo<'m>] {
         &self.types.types
     }
 }

@@ -3,9 +3,9 @@
 use crate::context::{Context, Result, reserve_first};
 use crate::global::Global;
 use crate::types::Types;
-use crate::{Length, Name, Range, Type, TypeKind, rules};
+use crate::{Length, Name, Range, TypeInfo, TypeKind, rules};
 use spirvkit_core::grammar::{BuiltIn, Decoration, Dim, StorageClass};
-use spirvkit_core::{Decorations, Id, Image};
+use spirvkit_core::{Decorations, Id, ImageType};
 use std::fmt;
 
 /// A variable that is bound through a descriptor set.
@@ -32,7 +32,7 @@ pub struct Binding<'m> {
     /// Its contents, if it is a typed buffer.
     pub block: Option<Block<'m>>,
     /// Its properties, if it is an image or a texel buffer.
-    pub image: Option<Image>,
+    pub image: Option<ImageType>,
     /// Its `InputAttachmentIndex`.
     pub input_attachment_index: Option<u32>,
     /// Whether it, or every member of its block, is declared `NonWritable`.
@@ -289,13 +289,13 @@ impl Stated {
     }
 }
 
-fn block<'m>(cx: &Context<'_, 'm>, variable: Id, ty: &Type<'m>) -> Result<Block<'m>> {
+fn block<'m>(cx: &Context<'_, 'm>, variable: Id, ty: &TypeInfo<'m>) -> Result<Block<'m>> {
     let message = || format!("the size of {variable} depends on a constant that is negative or has no value");
     let size = ty.size.ok_or_else(|| cx.fault(&rules::SIZE, variable, message()))?;
     Ok(Block { ty: ty.id, name: ty.name, size })
 }
 
-fn descriptor_count(cx: &Context<'_, '_>, variable: Id, ty: &Type<'_>) -> Result<Option<u32>> {
+fn descriptor_count(cx: &Context<'_, '_>, variable: Id, ty: &TypeInfo<'_>) -> Result<Option<u32>> {
     let message = match ty.elements {
         Length::Runtime => return Ok(None),
         Length::Fixed(count) => match count.try_into() {
@@ -307,7 +307,11 @@ fn descriptor_count(cx: &Context<'_, '_>, variable: Id, ty: &Type<'_>) -> Result
     Err(cx.fault(&rules::SIZE, variable, message))
 }
 
-fn descriptor_kind(storage: StorageClass, ty: &Type<'_>, image_kind: Option<DescriptorKind>) -> Option<DescriptorKind> {
+fn descriptor_kind(
+    storage: StorageClass,
+    ty: &TypeInfo<'_>,
+    image_kind: Option<DescriptorKind>,
+) -> Option<DescriptorKind> {
     use DescriptorKind as K;
     Some(match (storage, &ty.kind) {
         (StorageClass::StorageBuffer, _) => K::StorageBuffer,

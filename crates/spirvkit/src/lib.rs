@@ -65,7 +65,7 @@
 //!
 //! What the jobs share is here at the root, for tools of your own: [`Inst`], [`Type`] and [`Decorations`] read a
 //! module, [`flow`] has dominators and constructs, [`layout`] the block layouts, and [`grammar`] every opcode and
-//! enumerant.
+//! enumerant, with [a name for each operand's word](grammar::word).
 
 #[cfg(feature = "build")]
 pub mod build;
@@ -76,7 +76,6 @@ pub mod graph;
 pub use spirvkit_amber as amber;
 #[cfg(feature = "compare")]
 pub use spirvkit_compare as compare;
-pub use spirvkit_core::*;
 #[cfg(feature = "device")]
 pub use spirvkit_device as device;
 #[cfg(feature = "exec")]
@@ -93,6 +92,20 @@ pub use spirvkit_report as report;
 pub use spirvkit_text as text;
 #[cfg(feature = "validate")]
 pub use spirvkit_validate as validate;
+
+// A module and its parts.
+pub use spirvkit_core::{
+    BasicBlock, Call, Contains, Decorated, Decorations, EntryInst, Function, Header, Id, IdMap, ImageType, Inst,
+    MAX_MODULE_BYTES, Module, Operand, OperandIter, Placement, Reach, Scalar, Section, Type, TypePattern, Value,
+};
+// What it is meant for.
+pub use spirvkit_core::{Client, Target, UnknownTarget};
+// What is wrong with it.
+pub use spirvkit_core::{Diagnostic, Diagnostics, Place, Related, Rule, RuleLevel, Severity, SourceLocation};
+pub use spirvkit_core::{flow, grammar, layout, specialization};
+// These are for the command and the other front ends of this project. They can change in any release.
+#[doc(hidden)]
+pub use spirvkit_core::{Content, Quoted, binary_rules, bom_length, is_unprintable, printable};
 
 /// The release of SPIRV-Tools whose verdicts, text and interfaces this version matches.
 pub const SPIRV_TOOLS_VERSION: &str = "2026.4";

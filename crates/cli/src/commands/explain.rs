@@ -1,7 +1,7 @@
 use super::{Outcome, print};
 use anyhow::{Context, Result, ensure};
 use spirvkit::validate::{Coverage, Vuid, vuid_name};
-use spirvkit::{Level, Rule};
+use spirvkit::{Rule, RuleLevel};
 
 #[derive(clap::Args)]
 pub(crate) struct Explain {
@@ -93,9 +93,9 @@ fn unchecked_vuids() -> String {
 
 fn level_note(rule: &Rule) -> &'static str {
     match rule.level {
-        Level::Error => "",
-        Level::Strict => " `spirv-val` misses this, so it is a warning under `--like-spirv-val`.",
-        Level::Warning => " This is always a warning.",
+        RuleLevel::Error => "",
+        RuleLevel::Strict => " `spirv-val` misses this, so it is a warning under `--like-spirv-val`.",
+        RuleLevel::Warning => " This is always a warning.",
     }
 }
 
@@ -109,8 +109,8 @@ fn reference_page(rules: &[&Rule]) -> String {
          ## Beyond spirv-val\n\n\
          These are errors by default, and warnings under `--like-spirv-val`:\n\n{}\n\
          These are always warnings:\n\n{}",
-        named(Level::Strict),
-        named(Level::Warning),
+        named(RuleLevel::Strict),
+        named(RuleLevel::Warning),
     );
     for rules in rules.chunk_by(|a, b| area(a) == area(b)) {
         page +=

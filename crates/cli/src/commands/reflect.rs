@@ -5,7 +5,9 @@ use crate::outcome::Outcome;
 use crate::{files, input};
 use anyhow::{Context, Result, ensure};
 use serde_json::to_writer_pretty;
-use spirvkit::reflect::{Conflict, Pipeline, Reflection, Stage, requirements_of, requirements_table, rust_modules};
+use spirvkit::reflect::{
+    Pipeline, Reflection, Stage, StageConflict, requirements_of, requirements_table, rust_modules,
+};
 use spirvkit::report::Source;
 use spirvkit::specialization::{Assignment, SpecValues, Specialization};
 use spirvkit::{Quoted, Target, printable};
@@ -192,7 +194,7 @@ fn print(path: &Path, produce: impl FnOnce(&mut Out) -> io::Result<()>) -> Resul
 }
 
 /// `owners` has the source of each stage.
-fn show_conflicts(conflicts: &[Conflict], owners: &[&Source]) -> Outcome {
+fn show_conflicts(conflicts: &[StageConflict], owners: &[&Source]) -> Outcome {
     let sides = conflicts.iter().map(|conflict| {
         let other = conflict.other.as_ref().map(|(stage, related)| (owners[*stage], related));
         (owners[conflict.stage], &conflict.diagnostic, other)

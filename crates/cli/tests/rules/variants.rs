@@ -11,7 +11,7 @@
 
 use libtest_mimic::{Failed, Trial};
 use serde_json::Value;
-use spirvkit::Level;
+use spirvkit::RuleLevel;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
@@ -69,7 +69,8 @@ fn check(folder: &Path, mut text: String, variant: &Variant) -> Result<(), Faile
         let messages: Vec<&str> = diagnostics.iter().filter_map(|diagnostic| diagnostic["message"].as_str()).collect();
         return Err(format!("expected {:?}, found {found:?}: {messages:?}", variant.breaches).into());
     }
-    let is_error = |(name, _): &Breach| spirvkit::rules().any(|rule| rule.name == name && rule.level == Level::Error);
+    let is_error =
+        |(name, _): &Breach| spirvkit::rules().any(|rule| rule.name == name && rule.level == RuleLevel::Error);
     if !found.iter().any(is_error) && validate(folder, &text, &["--like-spirv-val"])?["valid"] != true {
         return Err("it is invalid under --like-spirv-val".into());
     }

@@ -4,7 +4,7 @@
 //! construct as that dominator, except that a merge block leaves the construct, a continue target starts one beside the
 //! loop, and a header starts one of its own.
 
-use super::{Dominators, Graph, Merge, NONE, refill};
+use super::{ControlFlowGraph, Dominators, Merge, NONE, refill};
 
 /// What sort of region a [`Construct`] is.
 ///
@@ -79,7 +79,7 @@ pub struct Constructs {
 
 impl Constructs {
     /// Finds the constructs of `graph`, given its dominators along [`Edges::Structured`](super::Edges::Structured).
-    pub fn compute(&mut self, graph: &Graph, dominators: &Dominators) {
+    pub fn compute(&mut self, graph: &ControlFlowGraph, dominators: &Dominators) {
         self.list.clear();
         refill(&mut self.innermost, graph.blocks().len(), NONE);
         for block in dominators.order().reverse_post_order() {

@@ -8,7 +8,7 @@
 //! The dominator tree is then numbered in preorder. The blocks that one block dominates get consecutive numbers, so
 //! asking about dominance is one range test.
 
-use super::{DepthFirst, Edges, Graph, MOST_KEPT, NONE, refill};
+use super::{ControlFlowGraph, DepthFirst, Edges, MOST_KEPT, NONE, refill};
 
 /// Which blocks lie on every path from the entry to each block.
 ///
@@ -53,7 +53,7 @@ struct Vertex {
 
 impl Dominators {
     /// Finds the dominators of `graph` along `edges`.
-    pub fn compute(&mut self, graph: &Graph, edges: Edges) {
+    pub fn compute(&mut self, graph: &ControlFlowGraph, edges: Edges) {
         let Self { order, tree, forest } = self;
         refill(tree, graph.blocks().len(), TreeNode { parent: NONE, first: NONE, size: 0 });
         forest.vertices.clear();

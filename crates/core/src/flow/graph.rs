@@ -130,13 +130,13 @@ impl Neighbours {
 ///
 /// See the [example of `flow`](crate::flow).
 #[derive(Clone, Debug, Default)]
-pub struct Graph {
+pub struct ControlFlowGraph {
     successors: Neighbours,
     predecessors: Neighbours,
     is_switch: Vec<bool>,
 }
 
-impl Graph {
+impl ControlFlowGraph {
     /// Becomes the graph of `function`. See [`set`](Self::set) for what it returns.
     pub fn load(&mut self, module: &Module<'_>, function: &Function) -> bool {
         let blocks = &module.blocks()[function.blocks.start as usize..function.blocks.end as usize];

@@ -5,10 +5,10 @@
 //! takes more than `O(edges × log blocks)` time.
 //!
 //! ```
-//! use spirvkit_core::flow::{Constructs, Dominators, Edges, Graph, Merge};
+//! use spirvkit_core::flow::{Constructs, Dominators, Edges, ControlFlowGraph, Merge};
 //!
 //! // if (0) { 1 } 2
-//! let mut graph = Graph::default();
+//! let mut graph = ControlFlowGraph::default();
 //! graph.set([(Some(Merge::Selection(2)), vec![1, 2]), (None, vec![2]), (None, vec![])]);
 //! assert_eq!(graph.predecessors(2, Edges::Branches), [0, 1]);
 //!
@@ -29,7 +29,9 @@ mod search;
 
 pub use constructs::{Construct, ConstructKind, Constructs};
 pub use dominators::Dominators;
-pub use graph::{Edges, Graph, Merge, target_words};
+#[doc(hidden)]
+pub use graph::ControlFlowGraph as Graph;
+pub use graph::{ControlFlowGraph, Edges, Merge, target_words};
 pub use search::DepthFirst;
 
 /// No block, or no construct.

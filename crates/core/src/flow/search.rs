@@ -1,15 +1,15 @@
 //! Depth-first search with an explicit stack, which gives reachability, reverse postorder and back edges.
 
-use super::{Edges, Graph, MOST_KEPT, NONE, refill};
+use super::{ControlFlowGraph, Edges, MOST_KEPT, NONE, refill};
 
 /// `DepthFirst::finished` of a block that is on the path.
 const OPEN: u32 = NONE - 1;
 
-/// A depth-first search of a [`Graph`], from one root or several.
+/// A depth-first search of a [`ControlFlowGraph`], from one root or several.
 ///
 /// ```
-/// # use spirvkit_core::flow::{DepthFirst, Edges, Graph};
-/// let (mut graph, mut search) = (Graph::default(), DepthFirst::default());
+/// # use spirvkit_core::flow::{DepthFirst, Edges, ControlFlowGraph};
+/// let (mut graph, mut search) = (ControlFlowGraph::default(), DepthFirst::default());
 /// graph.set([(None, [1]), (None, [0]), (None, [0])]);
 /// search.compute(&graph, Edges::Branches, [0]);
 /// assert!(search.is_back_edge(1, 0) && !search.reaches(2));
@@ -25,14 +25,14 @@ pub struct DepthFirst {
 
 impl DepthFirst {
     /// Follows `edges` from each of `roots` in turn.
-    pub fn compute(&mut self, graph: &Graph, edges: Edges, roots: impl IntoIterator<Item = u32>) {
+    pub fn compute(&mut self, graph: &ControlFlowGraph, edges: Edges, roots: impl IntoIterator<Item = u32>) {
         self.visit(graph, edges, roots, |_, _| {});
     }
 
     /// Calls `enter` with each block as it is found, and the block that it is found from. A root is its own.
     pub(super) fn visit(
         &mut self,
-        graph: &Graph,
+        graph: &ControlFlowGraph,
         edges: Edges,
         roots: impl IntoIterator<Item = u32>,
         mut enter: impl FnMut(u32, u32),

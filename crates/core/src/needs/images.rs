@@ -2,7 +2,7 @@
 
 use super::AnyOf;
 use crate::grammar::{AccessQualifier, Capability as C, Dim, ImageFormat, Op};
-use crate::{Image, Module};
+use crate::{ImageType, Module};
 
 /// A capability that an image needs, and what about the image needs it.
 ///
@@ -21,7 +21,7 @@ fn need(applies: bool, any_of: AnyOf, subject: &'static str) -> Option<ImageNeed
     applies.then_some(ImageNeed { any_of, subject, is_only_in_vulkan: false })
 }
 
-fn for_shape_of_storage_image(image: &Image) -> impl Iterator<Item = ImageNeed> + use<> {
+fn for_shape_of_storage_image(image: &ImageType) -> impl Iterator<Item = ImageNeed> + use<> {
     let for_dim = match image.dim {
         Dim::Dim1D => need(true, &[C::Image1D], "a `1D` storage image"),
         Dim::Rect => need(true, &[C::ImageRect], "a `Rect` storage image"),
@@ -35,7 +35,7 @@ fn for_shape_of_storage_image(image: &Image) -> impl Iterator<Item = ImageNeed> 
 }
 
 /// What `op`, which is `OpImageRead`, `OpImageSparseRead` or `OpImageWrite`, needs to access `image`.
-pub fn to_access_storage_image(op: Op, image: &Image) -> impl Iterator<Item = ImageNeed> + use<> {
+pub fn to_access_storage_image(op: Op, image: &ImageType) -> impl Iterator<Item = ImageNeed> + use<> {
     let has_no_format = image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData;
     let for_format = match op {
         Op::ImageWrite => {
@@ -50,7 +50,7 @@ pub fn to_access_storage_image(op: Op, image: &Image) -> impl Iterator<Item = Im
 }
 
 /// What the declaration of `image` needs.
-pub fn to_declare_image(module: &Module<'_>, image: &Image) -> impl Iterator<Item = ImageNeed> + use<> {
+pub fn to_declare_image(module: &Module<'_>, image: &ImageType) -> impl Iterator<Item = ImageNeed> + use<> {
     let is_storage = image.sampled == Some(false) && !matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT);
     let texel = module.ty(image.sampled_type);
     let others = [

@@ -14,7 +14,7 @@ pub mod rules;
 pub(crate) use plan::Plan;
 
 use crate::calls::Call;
-use crate::functions::{Block, EntryPoint, Function};
+use crate::functions::{BasicBlock, EntryInst, Function};
 use crate::grammar::{Capability, EntrySet, ExtSet, Extension, Op, OperandKind, word};
 use crate::module::{Record, SlotKind, UNDECODED};
 use crate::operands::Malformed;
@@ -99,10 +99,10 @@ impl<'w> Reader<'w> {
             types,
             sets: reused!(ExtSet, 0),
             decorations: reused!(Decorated, typical(12).min(40)),
-            entry_points: reused!(EntryPoint, 1),
+            entry_points: reused!(EntryInst, 1),
             modes: reused!((Id, u32), 0),
             functions: reused!(Function, 4),
-            blocks: reused!(Block, typical(32)),
+            blocks: reused!(BasicBlock, typical(32)),
             calls: reused!(Call, 0),
             capabilities: Default::default(),
             extensions: Default::default(),
@@ -232,7 +232,7 @@ impl<'w> Reader<'w> {
                 }
             }
             Op::ExtInstImport => self.import(inst),
-            Op::EntryPoint | Op::ConditionalEntryPointINTEL => module.entry_points.push(EntryPoint::of(inst)),
+            Op::EntryPoint | Op::ConditionalEntryPointINTEL => module.entry_points.push(EntryInst::of(inst)),
             Op::ExecutionMode | Op::ExecutionModeId => {
                 module.modes.push((inst.id(word::ExecutionMode::ENTRY_POINT), index))
             }
@@ -301,7 +301,7 @@ impl<'w> Reader<'w> {
         self.close_block(label.index());
         let slot = self.module.blocks.len();
         self.file_under(label.id(word::RESULT_WITHOUT_TYPE), SlotKind::Block, slot);
-        self.module.blocks.push(Block { insts: label.index()..label.index() });
+        self.module.blocks.push(BasicBlock { insts: label.index()..label.index() });
         self.scope = (SlotKind::Block, slot as u32);
     }
 

@@ -1,9 +1,9 @@
 //! The control-flow graph against the definitions that it computes.
 
-use spirvkit_core::flow::{ConstructKind, Constructs, Dominators, Edges, Graph, Merge};
+use spirvkit_core::flow::{ConstructKind, Constructs, ControlFlowGraph, Dominators, Edges, Merge};
 
 /// Which blocks the entry reaches without passing through `avoided`.
-fn reached_without(graph: &Graph, edges: Edges, avoided: Option<u32>) -> Vec<bool> {
+fn reached_without(graph: &ControlFlowGraph, edges: Edges, avoided: Option<u32>) -> Vec<bool> {
     let (mut reached, mut pending) = (vec![false; graph.blocks().len()], vec![0]);
     while let Some(block) = pending.pop() {
         if Some(block) != avoided && !std::mem::replace(&mut reached[block as usize], true) {
@@ -20,7 +20,7 @@ fn dominators_of_random_graphs_match_their_definition() {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (seed >> 33) as u32 % limit
     };
-    let (mut graph, mut dominators) = (Graph::default(), Dominators::default());
+    let (mut graph, mut dominators) = (ControlFlowGraph::default(), Dominators::default());
     for _ in 0..1000 {
         let count = 1 + below(24);
         assert!(graph.set((0..count).map(|block| {
@@ -51,7 +51,7 @@ fn dominators_of_random_graphs_match_their_definition() {
 fn a_comb_takes_little_time_and_stack() {
     const LENGTH: u32 = 200_000;
     let check = || {
-        let (mut graph, mut dominators) = (Graph::default(), Dominators::default());
+        let (mut graph, mut dominators) = (ControlFlowGraph::default(), Dominators::default());
         graph.set((0..2 * LENGTH).map(|block| {
             let teeth = if block == 0 || block == LENGTH - 1 { LENGTH..2 * LENGTH } else { 0..0 };
             (None, (block + 1 < LENGTH).then_some(block + 1).into_iter().chain(teeth))
@@ -65,7 +65,7 @@ fn a_comb_takes_little_time_and_stack() {
 
 #[test]
 fn repeated_and_missing_targets_are_dropped() {
-    let mut graph = Graph::default();
+    let mut graph = ControlFlowGraph::default();
     assert!(!graph.set([(Some(Merge::Switch(9)), vec![2, 1, 2, 7]), (None, vec![]), (None, vec![])]));
     assert_eq!(graph.successors(0, Edges::Structured), [2, 1]);
     assert_eq!(graph.merge(0), None);
@@ -74,7 +74,8 @@ fn repeated_and_missing_targets_are_dropped() {
 #[test]
 fn constructs_nest() {
     use ConstructKind::*;
-    let (mut graph, mut dominators, mut constructs) = (Graph::default(), Dominators::default(), Constructs::default());
+    let (mut graph, mut dominators, mut constructs) =
+        (ControlFlowGraph::default(), Dominators::default(), Constructs::default());
     graph.set([
         (None, vec![1]),
         (Some(Merge::Loop { merge: 8, continue_target: 7 }), vec![2]),

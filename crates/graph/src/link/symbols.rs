@@ -3,7 +3,7 @@
 use super::conflict::{Origin, Origins};
 use super::variables::{DecorationKey, decoration_set};
 use super::{Conflict, Options, order, rules, substitute, with_firsts};
-use crate::{Decorated, Error, Graph, Node, NodeKey};
+use crate::{Error, Graph, Node, NodeDecoration, NodeKey};
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
 use spirvkit_core::grammar::{Capability, Decoration, Extension, LinkageType, Op, word};
@@ -39,7 +39,7 @@ impl Symbol<'_> {
 }
 
 fn linkage_decorations(graph: &Graph) -> impl Iterator<Item = (Node<'_>, LinkageType)> {
-    let stated = graph.section(Section::Annotations).filter_map(Decorated::stated_by);
+    let stated = graph.section(Section::Annotations).filter_map(NodeDecoration::stated_by);
     let linkages = stated.filter(|decorated| decorated.kind == Decoration::LinkageAttributes);
     linkages.filter_map(|decorated| Some((decorated.node, LinkageType(*decorated.node.words().last()?))))
 }
@@ -170,7 +170,7 @@ fn decoration_conflict(import: &Symbol<'_>, kept: &Symbol<'_>, origins: &Origins
         return None;
     }
     [(import, kept), (kept, import)].into_iter().find_map(|(with, without)| {
-        let is_extra = |decorated: &Decorated<'_>| {
+        let is_extra = |decorated: &NodeDecoration<'_>| {
             decorated.kind != Decoration::LinkageAttributes
                 && without.decorations.binary_search(&DecorationKey::of(*decorated)).is_err()
         };

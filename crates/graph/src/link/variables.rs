@@ -3,7 +3,7 @@
 use super::conflict::Origins;
 use super::{Input, global_variables, substitute, with_firsts};
 use crate::decorated_types::DecoratedTypes;
-use crate::{Decorated, Error, Graph, Node, NodeKey};
+use crate::{Error, Graph, Node, NodeDecoration, NodeKey};
 use hashbrown::HashMap;
 use spirvkit_core::grammar::{Capability, Decoration, StorageClass, word};
 
@@ -16,7 +16,7 @@ pub(super) struct DecorationKey<'g> {
 }
 
 impl<'g> DecorationKey<'g> {
-    pub(super) fn of(decorated: Decorated<'g>) -> Self {
+    pub(super) fn of(decorated: NodeDecoration<'g>) -> Self {
         Self { member: decorated.member, kind: decorated.kind, parameters: decorated.parameters.words() }
     }
 }
@@ -39,7 +39,7 @@ enum Owner {
 }
 
 /// Whether `decorated` gives an input or output its place in the interface.
-fn places_varying(decorated: &Decorated<'_>) -> bool {
+fn places_varying(decorated: &NodeDecoration<'_>) -> bool {
     matches!(decorated.kind, Decoration::BuiltIn | Decoration::Location | Decoration::Block)
 }
 

@@ -4,7 +4,7 @@
 use super::conflict::Origins;
 use super::{Conflict, rules};
 use crate::entry_point::EntryNode;
-use crate::{Decorated, Error, Graph, Node, NodeKey};
+use crate::{Error, Graph, Node, NodeDecoration, NodeKey};
 use hashbrown::HashSet;
 use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, Version, word};
 use spirvkit_core::{Quoted, Section};
@@ -16,7 +16,7 @@ struct Workgroups<'g> {
     size: Option<Node<'g>>,
 }
 
-fn is_size(decorated: &Decorated<'_>) -> bool {
+fn is_size(decorated: &NodeDecoration<'_>) -> bool {
     decorated.kind == Decoration::BuiltIn && BuiltIn(decorated.value()) == BuiltIn::WorkgroupSize
 }
 

@@ -64,7 +64,7 @@ impl Picture {
     pub fn control_flow(module: &Module<'_>, function: &Function) -> Self {
         let describer = Describer::new(module);
         let mut picture = Self::titled(format!("control flow of {}", describer.name(function.id)));
-        let mut edges = flow::Graph::default();
+        let mut edges = flow::ControlFlowGraph::default();
         edges.load(module, function);
         let mut dominators = Dominators::default();
         dominators.compute(&edges, Edges::Structured);

@@ -5,7 +5,7 @@
 //! blocks, and a construct is the run of blocks from its header up to its merge block.
 
 use super::{Block, Function, Ir, Value};
-use spirvkit_core::flow::{DepthFirst, Dominators, Edges, Graph, Merge};
+use spirvkit_core::flow::{ControlFlowGraph, DepthFirst, Dominators, Edges, Merge};
 use spirvkit_core::grammar::Op;
 
 /// The position of a block in its function.
@@ -40,7 +40,7 @@ impl Nest {
 /// The analysis of one function's control flow. Each transform that changes the flow has it computed again.
 #[derive(Debug, Default)]
 pub(crate) struct Flow {
-    graph: Graph,
+    graph: ControlFlowGraph,
     search: DepthFirst,
     dominators: Dominators,
     nests: Vec<Nest>,

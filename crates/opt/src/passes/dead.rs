@@ -9,6 +9,8 @@ use spirvkit_graph::{Error, Graph};
 
 /// What the removal of dead code keeps although nothing uses it.
 ///
+/// Later versions may add fields, so end a struct literal with `..Preserve::default()`.
+///
 /// ```
 /// # use spirvkit_opt::passes::{Preserve, eliminate_dead_code};
 /// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;

@@ -6,7 +6,7 @@ use spirvkit_build::Emit;
 use spirvkit_core::grammar::{Decoration, ExecutionMode, Op};
 use spirvkit_core::specialization::{Assignment, Constant, SpecValue, SpecValues, Specialization};
 use spirvkit_core::{Id, Module, Scalar, Section, Type};
-use spirvkit_graph::{Decorated, Error, Graph, Node, NodeKey};
+use spirvkit_graph::{Error, Graph, Node, NodeDecoration, NodeKey};
 use std::collections::BTreeMap;
 
 /// How deep a folded composite may nest, and how many parts may be spelled out beyond one for each word of the
@@ -64,7 +64,7 @@ pub fn freeze_spec_constants(graph: &mut Graph) -> Result<(), Error> {
     };
     let changes: Vec<(NodeKey, Op)> = graph.section(Section::Globals).filter_map(frozen).collect();
     changes.into_iter().try_for_each(|(key, op)| graph.set_op(key, op))?;
-    let decorations = graph.section(Section::Annotations).filter_map(Decorated::stated_by);
+    let decorations = graph.section(Section::Annotations).filter_map(NodeDecoration::stated_by);
     graph.remove_all(keys(decorations.filter(|found| found.kind == Decoration::SpecId).map(|found| found.node)))
 }
 
@@ -120,7 +120,7 @@ fn is_evaluated_as_usual(node: Node<'_>, has_float_controls: bool) -> bool {
     let arithmetic = [Op::FNegate, Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FRem, Op::FMod];
     let rounds = conversions.contains(&Op(node.word(3))) || arithmetic.contains(&Op(node.word(3)));
     let changes_it =
-        |found: Decorated<'_>| matches!(found.kind, Decoration::FPRoundingMode | Decoration::SaturatedConversion);
+        |found: NodeDecoration<'_>| matches!(found.kind, Decoration::FPRoundingMode | Decoration::SaturatedConversion);
     !(has_float_controls && rounds || node.decorations().any(changes_it))
 }
 

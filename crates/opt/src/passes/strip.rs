@@ -4,7 +4,7 @@ use super::keys;
 use super::unneeded::remove_unneeded;
 use spirvkit_core::Section;
 use spirvkit_core::grammar::{Decoration, ExtSet, Extension, Op};
-use spirvkit_graph::{Decorated, Error, Graph, Node};
+use spirvkit_graph::{Error, Graph, Node, NodeDecoration};
 
 /// Removes names, source text, lines and the instructions of the sets that describe the source program. A string
 /// stays if something else uses it, as `DebugPrintf` does.
@@ -17,7 +17,7 @@ pub fn strip_debug(graph: &mut Graph) -> Result<(), Error> {
 pub fn strip_nonsemantic(graph: &mut Graph) -> Result<(), Error> {
     const REFLECTION: [Decoration; 3] =
         [Decoration::UserSemantic, Decoration::UserTypeGOOGLE, Decoration::CounterBuffer];
-    let decorations = graph.section(Section::Annotations).filter_map(Decorated::stated_by);
+    let decorations = graph.section(Section::Annotations).filter_map(NodeDecoration::stated_by);
     let (reflection, others): (Vec<_>, Vec<_>) = decorations.partition(|found| REFLECTION.contains(&found.kind));
     let keeps = |ops: &[Op]| others.iter().any(|found| ops.contains(&found.node.op()));
     let (keeps_strings, keeps_ids) = (keeps(&[Op::DecorateString, Op::MemberDecorateString]), keeps(&[Op::DecorateId]));

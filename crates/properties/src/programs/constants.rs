@@ -3,8 +3,8 @@
 use super::Generator;
 use super::types::{Number, Ty};
 use spirvkit::Scalar;
-use spirvkit::arithmetic::Format;
 use spirvkit::build::*;
+use spirvkit_core::arithmetic::Format;
 
 /// Identities, powers of two, and numbers whose reciprocals and sums are not exact.
 const COMMON_FLOATS: [f64; 16] = [0.0, 0.0, -0.0, 1.0, 1.0, 1.0, -1.0, 2.0, 2.0, 0.5, 3.0, 4.0, 0.1, -2.5, 7.0, 1.5];

@@ -3,11 +3,11 @@
 //! A variable is flattened to its scalars and vectors, in order. Each starts a new location, which is the one after the
 //! last unless its member has a `Location` of its own.
 
-use super::{InterfaceVariable, Interpolation, Slot, TransformFeedback, components_per_scalar};
+use super::{InterfaceSlot, InterfaceVariable, Interpolation, TransformFeedback, components_per_scalar};
 use crate::context::{Context, Result, reserve_first};
 use crate::global::Global;
 use crate::types::Types;
-use crate::{Format, Length, Name, ScalarType, Type, TypeKind, rules};
+use crate::{Length, Name, ScalarType, TypeInfo, TypeKind, VertexFormat, rules};
 use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use spirvkit_core::{Decorations, Id};
 
@@ -99,7 +99,7 @@ pub(crate) fn describe<'m>(
     let mut walk = Walk { cx, variable, is_vertex_input, location: own.location, scalar: 0 };
     let first = list.len();
     reserve_first(list);
-    let mut add = |name: Name<'m>, member, ty: &Type<'m>, qualifiers: &Qualifiers| {
+    let mut add = |name: Name<'m>, member, ty: &TypeInfo<'m>, qualifiers: &Qualifiers| {
         cx.spend_on_names(whole_name.len() + name.0.len() + cx.types.innermost(ty).name.0.len(), variable)?;
         walk.location = qualifiers.location.or(walk.location);
         let location = walk.location.filter(|_| qualifiers.builtin.is_none());
@@ -150,7 +150,7 @@ fn is_per_vertex(
     model: ExecutionModel,
     variable: Id,
     own: Qualifiers,
-    innermost: &Type<'_>,
+    innermost: &TypeInfo<'_>,
 ) -> bool {
     cx.module.is_per_vertex(model, variable)
         && !matches!(own.builtin, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner | BuiltIn::PrimitiveIndicesNV))
@@ -168,7 +168,7 @@ struct Walk<'a, 'm> {
 
 impl<'m> Walk<'_, 'm> {
     #[inline]
-    fn slots(&mut self, ty: &Type<'m>, qualifiers: &Qualifiers) -> Result<Vec<Slot>> {
+    fn slots(&mut self, ty: &TypeInfo<'m>, qualifiers: &Qualifiers) -> Result<Vec<InterfaceSlot>> {
         let mut slots = Vec::with_capacity(4);
         match ty.kind {
             TypeKind::Vector { scalar, count } => self.vector(&mut slots, scalar, count, qualifiers)?,
@@ -178,10 +178,10 @@ impl<'m> Walk<'_, 'm> {
     }
 
     /// Adds the slots of any type, by a depth-first walk with an explicit stack.
-    fn flatten(&mut self, slots: &mut Vec<Slot>, ty: &Type<'m>, qualifiers: &Qualifiers) -> Result<()> {
+    fn flatten(&mut self, slots: &mut Vec<InterfaceSlot>, ty: &TypeInfo<'m>, qualifiers: &Qualifiers) -> Result<()> {
         let cx = self.cx;
         // The arrays and structs that are open, each with the index of its next part.
-        let mut open: Vec<(&Type<'m>, u64, Qualifiers)> = Vec::new();
+        let mut open: Vec<(&TypeInfo<'m>, u64, Qualifiers)> = Vec::new();
         let mut next = Some((ty, *qualifiers));
         loop {
             if let Some((ty, qualifiers)) = next.take() {
@@ -213,21 +213,35 @@ impl<'m> Walk<'_, 'm> {
     }
 
     /// Adds the slots of `total` consecutive scalars. Those that do not fit in one location spill into the next.
-    fn vector(&mut self, slots: &mut Vec<Slot>, scalar: ScalarType, total: u32, qualifiers: &Qualifiers) -> Result<()> {
+    fn vector(
+        &mut self,
+        slots: &mut Vec<InterfaceSlot>,
+        scalar: ScalarType,
+        total: u32,
+        qualifiers: &Qualifiers,
+    ) -> Result<()> {
         let width = components_per_scalar(scalar);
         let interpolation = qualifiers.interpolation;
         let mut component = qualifiers.component;
         let mut left = total;
         // An attribute's format also covers the components before these.
         let format_components = total.saturating_add(component / width);
-        let mut format = if self.is_vertex_input { Format::new(scalar, format_components) } else { None };
+        let mut format = if self.is_vertex_input { VertexFormat::new(scalar, format_components) } else { None };
         loop {
             self.cx.spend(1, self.variable)?;
             let location = self.location.unwrap_or(0);
             let room = (COMPONENTS_PER_LOCATION - component) / width;
             let count = left.min(room.max(1));
             let first_scalar = self.scalar;
-            slots.push(Slot { location, component, count, scalar, first_scalar, interpolation, format: format.take() });
+            slots.push(InterfaceSlot {
+                location,
+                component,
+                count,
+                scalar,
+                first_scalar,
+                interpolation,
+                format: format.take(),
+            });
             self.location = Some(location.saturating_add(1));
             self.scalar = first_scalar.saturating_add(count.into());
             left -= count;
@@ -239,7 +253,7 @@ impl<'m> Walk<'_, 'm> {
     }
 
     /// Gives the `members` of the first `block` in the array `ty` the slots of the other elements too.
-    fn repeat(&self, members: &mut [InterfaceVariable<'m>], ty: &Type<'m>, block: &Type<'m>) -> Result<()> {
+    fn repeat(&self, members: &mut [InterfaceVariable<'m>], ty: &TypeInfo<'m>, block: &TypeInfo<'m>) -> Result<()> {
         let locations = || members.iter().flat_map(|member| &member.slots).map(|slot| slot.location);
         let Some((lowest, highest)) = locations().min().zip(locations().max()) else { return Ok(()) };
         let elements = self.fixed(ty.elements)?;
@@ -253,7 +267,7 @@ impl<'m> Walk<'_, 'm> {
                 let before = member.slots[index];
                 let (location, first_scalar) =
                     (before.location.saturating_add(span), before.first_scalar.saturating_add(block.scalars));
-                member.slots.push(Slot { location, first_scalar, ..before });
+                member.slots.push(InterfaceSlot { location, first_scalar, ..before });
             }
         }
         Ok(())

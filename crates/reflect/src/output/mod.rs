@@ -13,11 +13,11 @@ mod type_name;
 pub use requirements::requirements_table;
 pub use rust::rust_modules;
 
-use crate::{Reflection, Type};
+use crate::{Reflection, TypeInfo};
 
 impl Reflection<'_> {
     /// The types that its variables and constants lead to.
-    fn shown_types(&self) -> impl Iterator<Item = &Type<'_>> + Clone {
+    fn shown_types(&self) -> impl Iterator<Item = &TypeInfo<'_>> + Clone {
         let interfaces = self.entry_points().iter().flat_map(|entry| entry.inputs.iter().chain(&entry.outputs));
         let roots = (self.bindings().iter().filter_map(|binding| binding.ty))
             .chain(self.push_constants().iter().filter_map(|constants| Some(constants.block?.ty)))

@@ -7,7 +7,7 @@
 use super::host::{Host, Number, Shape, Wrapper};
 use super::identifiers::Scope;
 use crate::context::{self, fault};
-use crate::{Length, Member, Reflection, ScalarType, Type, TypeKind, rules};
+use crate::{Length, Member, Reflection, ScalarType, TypeInfo, TypeKind, rules};
 use spirvkit_core::grammar::{StorageClass, word};
 use spirvkit_core::{Diagnostic, Diagnostics, Id, Scalar};
 use std::collections::{BTreeMap, BTreeSet};
@@ -88,7 +88,7 @@ impl Writer<'_, '_> {
     }
 
     /// The fields for the members of the struct `ty`, in the order of their offsets, and split so that none overlap.
-    fn fields(&mut self, ty: &Type<'_>) -> context::Result<Vec<Field>> {
+    fn fields(&mut self, ty: &TypeInfo<'_>) -> context::Result<Vec<Field>> {
         let reflection = self.reflection;
         let refuse = |index: usize, reason: &str| Self::refusal(reflection, ty.id, index, reason);
         let mut scope = Scope::default();
@@ -114,7 +114,7 @@ impl Writer<'_, '_> {
         Ok(fields)
     }
 
-    fn write_struct(&mut self, ty: &Type<'_>) -> context::Result<()> {
+    fn write_struct(&mut self, ty: &TypeInfo<'_>) -> context::Result<()> {
         let id = ty.id;
         let fields = self.fields(ty)?;
         let name = self.names.camel_case(ty.name.as_bytes(), &format!("Struct{}", id.0));

@@ -2,7 +2,7 @@
 
 use crate::{Length, Reflection, TypeKind};
 use spirvkit_core::grammar::ImageFormat;
-use spirvkit_core::{Id, Image};
+use spirvkit_core::{Id, ImageType};
 use std::fmt::{self, Display};
 
 /// How many levels of pointers and arrays are spelled out. They can nest without end.
@@ -54,11 +54,11 @@ impl Display for TypeName<'_> {
     }
 }
 
-struct Properties(Image);
+struct Properties(ImageType);
 
 impl Display for Properties {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Image { dim, arrayed, multisampled, depth, format, .. } = self.0;
+        let ImageType { dim, arrayed, multisampled, depth, format, .. } = self.0;
         let words: [(bool, &dyn Display); 4] = [
             (arrayed, &"arrayed"),
             (multisampled, &"multisampled"),

@@ -1,7 +1,7 @@
 //! Merges the descriptors, push constants and attributes of the stages.
 
 use super::{Merger, Side, StageFlags, called};
-use crate::{Access, DescriptorKind, Format, Name, Range, rules};
+use crate::{Access, DescriptorKind, Name, Range, VertexFormat, rules};
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::layout::align_up;
 use std::collections::BTreeMap;
@@ -87,7 +87,7 @@ pub struct VertexAttribute<'m> {
     /// The name of the first input there.
     pub name: Name<'m>,
     /// The format that fills every input there.
-    pub format: Format,
+    pub format: VertexFormat,
 }
 
 /// The kind of descriptor that serves for both, if there is one.

@@ -6,7 +6,7 @@
 
 use super::shapes::{contrasted, describe};
 use super::{Merger, Side, Stage, called};
-use crate::{InterfaceVariable, Slot, TypeKind, rules};
+use crate::{InterfaceSlot, InterfaceVariable, TypeKind, rules};
 use spirvkit_core::Id;
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 struct Outputs<'a, 'm> {
     stage: Stage<'a, 'm>,
     /// What covers each location and component.
-    covering: BTreeMap<(u32, u32), (&'a InterfaceVariable<'m>, &'a Slot)>,
+    covering: BTreeMap<(u32, u32), (&'a InterfaceVariable<'m>, &'a InterfaceSlot)>,
     /// How many members each block has.
     member_counts: BTreeMap<Id, usize>,
 }
@@ -99,7 +99,7 @@ impl<'m> Merger<'_, 'm> {
             return Some(Mismatch { taken: String::new(), given: "nothing there".to_owned(), nearest: None });
         };
         if slot.component != first.component {
-            let from = |slot: &Slot| format!("from component {}", slot.component);
+            let from = |slot: &InterfaceSlot| format!("from component {}", slot.component);
             return Some(Mismatch::new(from(first), output, &from(slot)));
         }
         if !self.types_match((to, input.ty), (outputs.stage, output.ty)) || rate(first) != rate(slot) {
@@ -109,7 +109,7 @@ impl<'m> Merger<'_, 'm> {
             return Some(Mismatch::new(taken, output, &given));
         }
         // Equivalent types can still lie differently: by the locations of nested members, or in arrays of blocks.
-        let place = |slot: &Slot| (slot.location, slot.component, rate(slot));
+        let place = |slot: &InterfaceSlot| (slot.location, slot.component, rate(slot));
         let is_vector = matches!(to.reflection.ty(input.ty).kind, TypeKind::Vector { .. }) && members.is_none();
         let compared = if is_vector { input.slots.len() } else { usize::MAX };
         if !input.slots.iter().map(place).eq(output.slots.iter().take(compared).map(place)) {
@@ -133,7 +133,7 @@ impl<'m> Merger<'_, 'm> {
 }
 
 /// Whether a slot is for each patch or primitive, as a message words it. Unlike interpolation, this must match.
-fn rate(slot: &Slot) -> &'static str {
+fn rate(slot: &InterfaceSlot) -> &'static str {
     match slot.interpolation {
         rate if rate.patch => "per-patch ",
         rate if rate.per_primitive => "per-primitive ",

@@ -14,7 +14,7 @@ pub use layout::{LayoutBinding, PushConstantRange, SetLayout, VertexAttribute};
 
 use crate::{EntryPoint, Name, Reflection};
 use shapes::{Layouts, Shapes};
-use spirvkit_core::{Diagnostic, Id, Level, Place, Quoted, Related, Rule};
+use spirvkit_core::{Diagnostic, Id, Place, Quoted, Related, Rule, RuleLevel};
 use std::fmt;
 
 /// How many conflicts are kept, and how many warnings. Each stage can have one for each binding.
@@ -47,7 +47,7 @@ pub struct Pipeline<'m> {
     /// The attributes that its vertex stage takes, by location.
     pub vertex_attributes: Vec<VertexAttribute<'m>>,
     /// Where its stages disagree in ways that Vulkan allows, or that only the shader binding table can settle.
-    pub warnings: Vec<Conflict>,
+    pub warnings: Vec<StageConflict>,
 }
 
 /// An entry point, with the reflection of its module. From [`Reflection::stages`].
@@ -92,7 +92,7 @@ impl fmt::Display for Stage<'_, '_> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
-pub struct Conflict {
+pub struct StageConflict {
     /// The stage whose module `diagnostic` is about.
     pub stage: usize,
     /// What is wrong.
@@ -101,7 +101,7 @@ pub struct Conflict {
     pub other: Option<(usize, Related)>,
 }
 
-/// The [`Conflict`]s of a pipeline, or the first thousand. It prints as a line for each.
+/// The [`StageConflict`]s of a pipeline, or the first thousand. It prints as a line for each.
 ///
 /// ```
 /// # use spirvkit_core::Module;
@@ -115,7 +115,7 @@ pub struct Conflict {
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
-pub struct Conflicts(pub Vec<Conflict>);
+pub struct Conflicts(pub Vec<StageConflict>);
 
 impl fmt::Display for Conflicts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -168,8 +168,8 @@ struct Merger<'a, 'm> {
     stages: &'a [Stage<'a, 'm>],
     needs: &'a [needs::Needs],
     shapes: Shapes,
-    conflicts: Vec<Conflict>,
-    warnings: Vec<Conflict>,
+    conflicts: Vec<StageConflict>,
+    warnings: Vec<StageConflict>,
 }
 
 /// Where one side of a conflict is.
@@ -194,7 +194,7 @@ impl Side {
 impl Merger<'_, '_> {
     /// Adds a conflict or a warning at `side`. `other` is what it conflicts with, and the label for that.
     fn report(&mut self, rule: &'static Rule, side: Side, message: String, other: Option<(Side, String)>) {
-        let list = if rule.level == Level::Warning { &mut self.warnings } else { &mut self.conflicts };
+        let list = if rule.level == RuleLevel::Warning { &mut self.warnings } else { &mut self.conflicts };
         if list.len() == MOST_CONFLICTS {
             return;
         }
@@ -205,7 +205,7 @@ impl Merger<'_, '_> {
         };
         let other = other.map(|(side, message)| (side.stage, Related { place: place(side), message }));
         let diagnostic = Diagnostic::new(rule, Some(place(side)), message);
-        list.push(Conflict { stage: side.stage, diagnostic, other });
+        list.push(StageConflict { stage: side.stage, diagnostic, other });
     }
 }
 

@@ -4,7 +4,7 @@
 //! exactly when their numbers are equal. Names play no part, and a pointer is not followed.
 
 use super::Stage;
-use crate::{Length, Member, Reflection, ScalarType, Type, TypeKind};
+use crate::{Length, Member, Reflection, ScalarType, TypeInfo, TypeKind};
 use spirvkit_core::layout::Major;
 use spirvkit_core::{Id, Quoted};
 use std::collections::HashMap;
@@ -93,7 +93,7 @@ fn known(reflection: &Reflection<'_>, shapes: &[Shape], ty: Id) -> Shape {
     reflection.module().type_index(ty).and_then(|index| shapes.get(index)).copied().unwrap_or(Shapes::OPAQUE)
 }
 
-fn structure(ty: &Type<'_>, layouts: Layouts, shape: impl Fn(Id) -> Shape) -> Structure {
+fn structure(ty: &TypeInfo<'_>, layouts: Layouts, shape: impl Fn(Id) -> Shape) -> Structure {
     let has_layout = layouts == Layouts::Compared;
     match ty.kind {
         TypeKind::Scalar(scalar) => Structure::Scalar(scalar),

@@ -7,7 +7,7 @@ pub(crate) use table::Types;
 use crate::Name;
 use spirvkit_core::grammar::{FPEncoding, Op, StorageClass};
 use spirvkit_core::layout::Major;
-use spirvkit_core::{self as core, Id, Image, Scalar};
+use spirvkit_core::{self as core, Id, ImageType, Scalar};
 use std::fmt;
 
 /// A type. It names its parts by id; [`Reflection::ty`](crate::Reflection::ty) looks them up.
@@ -27,7 +27,7 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
-pub struct Type<'m> {
+pub struct TypeInfo<'m> {
     /// Its result id.
     pub id: Id,
     /// Its name, if it is a struct.
@@ -49,9 +49,9 @@ pub struct Type<'m> {
     pub(crate) traits: Traits,
 }
 
-/// What a [`Type`] is.
+/// What a [`TypeInfo`] is.
 ///
-/// See the [example of `Type`](crate::Type).
+/// See the [example of `TypeInfo`](crate::TypeInfo).
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
@@ -93,9 +93,9 @@ pub enum TypeKind<'m> {
         pointee: Option<Id>,
     },
     /// An image.
-    Image(Image),
+    Image(ImageType),
     /// An image combined with a sampler.
-    SampledImage(Image),
+    SampledImage(ImageType),
     /// A sampler.
     Sampler,
     /// An acceleration structure.
@@ -151,7 +151,7 @@ impl fmt::Display for ScalarType {
 
 /// How many elements an array has.
 ///
-/// See the [example of `Type`](crate::Type).
+/// See the [example of `TypeInfo`](crate::TypeInfo).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 pub enum Length {
@@ -191,7 +191,7 @@ pub struct Member<'m> {
     pub ty: Id,
     /// Where it starts in its struct, if it is decorated with a value.
     pub offset: Option<u32>,
-    /// As [`Type::size`], but a matrix's is its stride times the vectors that it is stored as.
+    /// As [`TypeInfo::size`], but a matrix's is its stride times the vectors that it is stored as.
     pub size: Option<u64>,
     /// The stride of its outermost array.
     pub array_stride: Option<u32>,
@@ -205,7 +205,7 @@ pub struct Member<'m> {
     pub non_readable: bool,
 }
 
-impl<'m> Type<'m> {
+impl<'m> TypeInfo<'m> {
     const fn opaque(size: u64) -> Self {
         Self {
             id: Id::NONE,

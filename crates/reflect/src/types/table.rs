@@ -1,6 +1,6 @@
 //! Describes every type of a module, each from the descriptions of its parts.
 
-use super::{Length, Member, ScalarType, Traits, Type, TypeKind};
+use super::{Length, Member, ScalarType, Traits, TypeInfo, TypeKind};
 use crate::context::{Result, fault};
 use crate::{Name, rules};
 use spirvkit_core::grammar::{Decoration, Op, word};
@@ -19,7 +19,7 @@ const HIGHEST_RANK: u64 = 64;
 pub(crate) struct Types<'m> {
     #[cfg_attr(feature = "serde", serde(skip))]
     pub module: &'m Module<'m>,
-    pub types: Vec<Type<'m>>,
+    pub types: Vec<TypeInfo<'m>>,
 }
 
 impl fmt::Debug for Types<'_> {
@@ -29,13 +29,13 @@ impl fmt::Debug for Types<'_> {
 }
 
 impl<'m> Types<'m> {
-    pub(crate) const NOT_A_TYPE: &'static Type<'static> = &Type::opaque(0);
+    pub(crate) const NOT_A_TYPE: &'static TypeInfo<'static> = &TypeInfo::opaque(0);
 
     pub(crate) fn read(constants: &Specialization<'m>) -> Result<Self> {
         let module = constants.module();
         let mut sizes = DeclaredSizes::new(module);
         let mut types = Vec::new();
-        types.resize_with(module.types().len(), || Type::opaque(0));
+        types.resize_with(module.types().len(), || TypeInfo::opaque(0));
         for (index, ty) in module.types().iter().enumerate() {
             let (earlier, rest) = types.split_at_mut(index);
             Reader { module, earlier, constants }.describe(ty, &mut sizes, &mut rest[0])?;
@@ -50,18 +50,18 @@ impl<'m> Types<'m> {
     }
 
     #[inline]
-    pub(crate) fn get(&self, id: Id) -> &Type<'m> {
+    pub(crate) fn get(&self, id: Id) -> &TypeInfo<'m> {
         self.find(id).unwrap_or(Self::NOT_A_TYPE)
     }
 
     #[inline]
-    pub(crate) fn find(&self, id: Id) -> Option<&Type<'m>> {
+    pub(crate) fn find(&self, id: Id) -> Option<&TypeInfo<'m>> {
         self.types.get(self.module.type_index(id)?)
     }
 
     /// `ty` without its array levels.
     #[inline]
-    pub(crate) fn innermost<'a>(&'a self, ty: &'a Type<'m>) -> &'a Type<'m> {
+    pub(crate) fn innermost<'a>(&'a self, ty: &'a TypeInfo<'m>) -> &'a TypeInfo<'m> {
         if ty.innermost == ty.id { ty } else { self.get(ty.innermost) }
     }
 
@@ -74,7 +74,10 @@ impl<'m> Types<'m> {
     }
 
     /// The types that `roots` lead to, in the order of the table.
-    pub(crate) fn reached_from(&self, roots: impl IntoIterator<Item = Id>) -> impl Iterator<Item = &Type<'m>> + Clone {
+    pub(crate) fn reached_from(
+        &self,
+        roots: impl IntoIterator<Item = Id>,
+    ) -> impl Iterator<Item = &TypeInfo<'m>> + Clone {
         let (mut is_reached, mut pending) = (vec![false; self.types.len()], Vec::from_iter(roots));
         while let Some(id) = pending.pop() {
             if let Some(index) = self.module.type_index(id).filter(|&index| !is_reached[index]) {
@@ -86,10 +89,10 @@ impl<'m> Types<'m> {
     }
 }
 
-/// Describes the type that follows `earlier`. A [`Type`] is large, so it is filled in where it lies.
+/// Describes the type that follows `earlier`. A [`TypeInfo`] is large, so it is filled in where it lies.
 struct Reader<'a, 'm> {
     module: &'m Module<'m>,
-    earlier: &'a [Type<'m>],
+    earlier: &'a [TypeInfo<'m>],
     constants: &'a Specialization<'m>,
 }
 
@@ -99,7 +102,7 @@ impl<'m> Reader<'_, 'm> {
     /// Each common type is measured in its own arm. `DeclaredSizes::add` is inlined there, so its own match on the opcode
     /// folds away.
     #[inline]
-    fn describe(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>, out: &mut Type<'m>) -> Result<()> {
+    fn describe(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>, out: &mut TypeInfo<'m>) -> Result<()> {
         let scalar = ScalarType::of(ty);
         (out.id, out.innermost) = (ty.id, ty.id);
         match (ty.op, ty.storage) {
@@ -125,7 +128,7 @@ impl<'m> Reader<'_, 'm> {
         Ok(())
     }
 
-    fn other(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>, out: &mut Type<'m>) -> Result<()> {
+    fn other(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>, out: &mut TypeInfo<'m>) -> Result<()> {
         let (module, scalar) = (self.module, ScalarType::of(ty));
         let image = |kind: fn(_) -> _| module.image(ty.id).map_or(TypeKind::Other(ty.op), kind);
         out.size = Some(sizes.add(ty, |id| self.length(id), |_, _| {}));
@@ -157,14 +160,14 @@ impl<'m> Reader<'_, 'm> {
 
     /// The part of `whole` that word `word` of its instruction names.
     #[inline]
-    fn part(&self, whole: &core::Type, word: usize, id: Id) -> Result<&Type<'m>> {
+    fn part(&self, whole: &core::Type, word: usize, id: Id) -> Result<&TypeInfo<'m>> {
         let known = self.module.type_index(id).and_then(|index| self.earlier.get(index));
         known.map_or_else(|| self.later_part(whole, word, id), Ok)
     }
 
     #[cold]
-    fn later_part(&self, whole: &core::Type, word: usize, id: Id) -> Result<&Type<'m>> {
-        static FORWARD_POINTER: Type<'static> = Type::opaque(Extent::POINTER.size);
+    fn later_part(&self, whole: &core::Type, word: usize, id: Id) -> Result<&TypeInfo<'m>> {
+        static FORWARD_POINTER: TypeInfo<'static> = TypeInfo::opaque(Extent::POINTER.size);
         let module = self.module;
         if module.ty(id).is_pointer() {
             return Ok(&FORWARD_POINTER);
@@ -187,7 +190,7 @@ impl<'m> Reader<'_, 'm> {
         (bytes, bytes.is_some())
     }
 
-    fn array(&self, ty: &core::Type, out: &mut Type<'m>) -> Result<()> {
+    fn array(&self, ty: &core::Type, out: &mut TypeInfo<'m>) -> Result<()> {
         let element = self.part(ty, word::TypeArray::ELEMENT_TYPE, ty.element)?;
         let length = match ty.op {
             Op::TypeRuntimeArray => Length::Runtime,
@@ -202,7 +205,7 @@ impl<'m> Reader<'_, 'm> {
         Ok(())
     }
 
-    fn structure(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>, out: &mut Type<'m>) -> Result<()> {
+    fn structure(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>, out: &mut TypeInfo<'m>) -> Result<()> {
         let mut members = Vec::with_capacity(ty.count as usize);
         let mut scalars = 0u64;
         let mut lowest_offset = u64::MAX;

@@ -12,8 +12,8 @@ pub(crate) fn stage(model: &str, declarations: &[&str]) -> Module<'static> {
 
 /// Each slot as "location.component count type @first scalar" and its interpolation.
 fn slots(variables: &[InterfaceVariable]) -> Vec<String> {
-    let describe = |slot: &Slot| {
-        let Slot { location, component, count, scalar, first_scalar, .. } = slot;
+    let describe = |slot: &InterfaceSlot| {
+        let InterfaceSlot { location, component, count, scalar, first_scalar, .. } = slot;
         let head = format!("{location}.{component} {count} {scalar} @{first_scalar}");
         slot.interpolation.names().fold(head, |text, name| text + " " + name)
     };

@@ -21,7 +21,7 @@ fn merge<T>(modules: &[Module], then: impl FnOnce(Result<Pipeline, Conflicts>) -
 
 /// Each conflict's, or else each warning's, rule, stage and other stage.
 fn conflicts(modules: &[Module]) -> Vec<(&'static str, usize, Option<usize>)> {
-    let summary = |it: &Conflict| (it.diagnostic.rule.name, it.stage, it.other.as_ref().map(|other| other.0));
+    let summary = |it: &StageConflict| (it.diagnostic.rule.name, it.stage, it.other.as_ref().map(|other| other.0));
     merge(modules, |result| result.map_or_else(|all| all.0, |pipeline| pipeline.warnings).iter().map(summary).collect())
 }
 

@@ -21,7 +21,7 @@ use spirvkit_core::grammar::{
     Capability, ExecutionModel, ExtSet, Extension, ImageOperands, MemoryAccess, MemoryModel, MemorySemantics, Op,
     OperandKind, Scope, StorageClass, Table, Version,
 };
-use spirvkit_graph::{Decorated, Error, Graph, Node, NodeKey, View};
+use spirvkit_graph::{Error, Graph, Node, NodeDecoration, NodeKey, View};
 
 /// Gives a module with the GLSL450 memory model the Vulkan memory model, and leaves any other alone. That model needs
 /// SPIR-V 1.3, so an earlier version is raised.
@@ -51,7 +51,7 @@ pub fn upgrade_memory_model(graph: &mut Graph) -> Result<(), Error> {
         upgrade_access(graph, key, &qualified)?;
         upgrade_scopes_and_semantics(graph, key, &qualified)?;
     }
-    let decorations = graph.section(Section::Annotations).filter_map(Decorated::stated_by);
+    let decorations = graph.section(Section::Annotations).filter_map(NodeDecoration::stated_by);
     graph.remove_all(keys(decorations.filter(|it| Qualifiers::stated_by(it).any()).map(|it| it.node)))
 }
 

@@ -7,7 +7,7 @@ use crate::passes::support::{Chain, Typed};
 use hashbrown::HashMap;
 use spirvkit_core::grammar::{Decoration, Op};
 use spirvkit_core::{Id, IdMap, Section};
-use spirvkit_graph::{Decorated, Graph, Node, View};
+use spirvkit_graph::{Graph, Node, NodeDecoration, View};
 use std::ops::BitOr;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -17,7 +17,7 @@ pub(super) struct Qualifiers {
 }
 
 impl Qualifiers {
-    pub(super) fn stated_by(decorated: &Decorated<'_>) -> Self {
+    pub(super) fn stated_by(decorated: &NodeDecoration<'_>) -> Self {
         let is_volatile = decorated.kind == Decoration::Volatile;
         Self { is_coherent: decorated.kind == Decoration::Coherent, is_volatile }
     }
@@ -46,7 +46,7 @@ impl Qualified {
         let mut by_id = graph.id_map::<Qualifiers>();
         let mut members = HashMap::<(Id, u32), Qualifiers>::new();
         let mut pending = Vec::new();
-        for decorated in graph.section(Section::Annotations).filter_map(Decorated::stated_by) {
+        for decorated in graph.section(Section::Annotations).filter_map(NodeDecoration::stated_by) {
             let (target, stated) = (decorated.node.input(1), Qualifiers::stated_by(&decorated));
             match decorated.member {
                 _ if !stated.any() => {}

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use spirvkit_build::{Emit, Instructions, Shorthands, ValueId};
 use spirvkit_core::Id;
 use spirvkit_core::grammar::{Decoration, Op};
-use spirvkit_graph::{Decorated, Error, Graph, Node, NodeKey, View};
+use spirvkit_graph::{Error, Graph, Node, NodeDecoration, NodeKey, View};
 
 /// The indices that `user` adds to the pointer that it takes, if it is a plain access chain or a copy.
 fn added_indices(user: Node<'_>) -> Option<Vec<Id>> {
@@ -86,7 +86,7 @@ pub(crate) fn deepen_accesses(
 }
 
 /// Whether the parts of a value inherit this decoration.
-fn is_of_value(decorated: &Decorated<'_>) -> bool {
+fn is_of_value(decorated: &NodeDecoration<'_>) -> bool {
     matches!(decorated.kind, Decoration::NonUniform | Decoration::RelaxedPrecision)
 }
 

@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use spirvkit_build::{Instructions, Shorthands, TypeId, ValueId};
 use spirvkit_core::grammar::{Decoration, Extension, Op};
 use spirvkit_core::{Id, Section};
-use spirvkit_graph::{Decorated, EntryNode, Error, Graph, Node, NodeKey, View};
+use spirvkit_graph::{EntryNode, Error, Graph, Node, NodeDecoration, NodeKey, View};
 
 /// A constant of the integer type `ty`, which can hold `value` whether it is signed or not.
 pub(crate) fn integer(graph: &mut Graph, ty: TypeId, value: u64) -> ValueId {
@@ -40,11 +40,11 @@ pub(crate) fn copy_decorations(
     graph: &mut Graph,
     from: impl Into<Id>,
     to: impl Into<Id>,
-    picks: impl Fn(&Decorated<'_>) -> bool,
+    picks: impl Fn(&NodeDecoration<'_>) -> bool,
 ) -> Result<(), Error> {
     let to = to.into();
     let present: HashSet<Decoration> = graph.def(to).decorations().map(|decorated| decorated.kind).collect();
-    let restated = |decorated: Decorated<'_>| {
+    let restated = |decorated: NodeDecoration<'_>| {
         let op = match decorated.node.op() {
             Op::DecorateId | Op::MemberDecorateIdEXT => Op::DecorateId,
             Op::DecorateString | Op::MemberDecorateString => Op::DecorateString,

@@ -6,8 +6,8 @@ mod requirements;
 mod types;
 
 use crate::{
-    Access, Binding, EntryPoint, InterfaceVariable, Length, Mode, ModeOperand, Modes, Name, PushConstants, Range,
-    Reflection, Slot, SpecConstant, Variable,
+    Access, Binding, EntryPoint, InterfaceSlot, InterfaceVariable, Length, Mode, ModeOperand, Modes, Name,
+    PushConstants, Range, Reflection, SpecConstant, Variable,
 };
 use lazy::{Fields, List, Text, each, object};
 use serde_core::{Serialize, Serializer};
@@ -163,7 +163,7 @@ fn interface_variable(reflection: &Reflection<'_>, variable: &InterfaceVariable<
     }
 }
 
-fn slot(slot: &Slot) -> impl Serialize {
+fn slot(slot: &InterfaceSlot) -> impl Serialize {
     object! {
         "location": slot.location,
         "component": slot.component,

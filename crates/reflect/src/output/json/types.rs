@@ -2,10 +2,10 @@
 
 use super::lazy::{Fields, List, Text, each, object};
 use super::{length, typed};
-use crate::{Block, Member, Reflection, Type, TypeKind};
+use crate::{Block, Member, Reflection, TypeInfo, TypeKind};
 use serde_core::ser::{Serialize, SerializeMap, Serializer};
 use spirvkit_core::layout::Major;
-use spirvkit_core::{Id, Image};
+use spirvkit_core::{Id, ImageType};
 use std::cell::Cell;
 
 /// How many members may be written out inside blocks, beyond one for each word of the module. Structs that share parts
@@ -96,7 +96,7 @@ fn member(reflection: &Reflection<'_>, member: &Member<'_>) -> impl Fields + Ser
     }
 }
 
-pub(super) fn image(reflection: &Reflection<'_>, image: Image) -> impl Serialize {
+pub(super) fn image(reflection: &Reflection<'_>, image: ImageType) -> impl Serialize {
     object! {
         "dim": Text(image.dim),
         "arrayed": image.arrayed,
@@ -116,7 +116,7 @@ pub(super) fn table(reflection: &Reflection<'_>) -> impl Serialize {
 }
 
 /// The fields of a type from its `kind` on.
-struct Details<'a>(&'a Reflection<'a>, &'a Type<'a>);
+struct Details<'a>(&'a Reflection<'a>, &'a TypeInfo<'a>);
 
 impl Fields for Details<'_> {
     fn write<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
