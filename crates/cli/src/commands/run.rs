@@ -16,6 +16,7 @@ use crate::outcome::Outcome;
 use crate::{files, input};
 use anyhow::{Result, anyhow, ensure};
 use buffers::BufferFlags;
+pub(super) use flags::CheckFlags;
 use flags::OptionFlags;
 use graphics::GraphicsFlags;
 use outputs::OutputFlags;

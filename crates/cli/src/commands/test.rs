@@ -2,12 +2,13 @@
 
 mod junit;
 
+use super::run::CheckFlags;
 use crate::outcome::Outcome;
 use crate::{files, input};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use spirvkit::amber::{Picture, TestOptions, TestRun, Verdict, run_text};
-use spirvkit::exec::{Limits, Options, RuleFilter};
+use spirvkit::exec::{Limits, Options};
 use spirvkit::printable;
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -22,18 +23,6 @@ pub(crate) struct Test {
     /// Scripts. A folder stands for the .amber files below it
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// Do not look for undefined behaviour
-    #[arg(long)]
-    fast: bool,
-    /// Do not report this rule, or only not for one variable or SET.BINDING
-    #[arg(long, value_name = "RULE[:VARIABLE]")]
-    allow: Vec<RuleFilter>,
-    /// Make the warnings of this rule errors
-    #[arg(long, value_name = "RULE[:VARIABLE]")]
-    deny: Vec<RuleFilter>,
-    /// Make an access out of bounds a warning, with the result that robustBufferAccess2 gives it
-    #[arg(long)]
-    robust: bool,
     /// The invocations in a subgroup, unless a script says: a power of two from 4 to 128
     #[arg(long, value_name = "N", default_value_t = Options::default().subgroup_size)]
     subgroup_size: u32,
@@ -65,6 +54,8 @@ pub(crate) struct Test {
     /// The commands of one script, with each repetition counted
     #[arg(long, value_name = "N", default_value_t = TestOptions::default().max_commands, help_heading = "Limits")]
     max_commands: u64,
+    #[command(flatten)]
+    checks: CheckFlags,
 }
 
 /// What is said of a script in the end.
@@ -103,8 +94,7 @@ impl Test {
         (options.max_bytes, options.max_commands) = (self.max_bytes, self.max_commands);
         options.keeps_pictures = self.pictures.is_some();
         let shaders = &mut options.shaders;
-        (shaders.checked, shaders.robust) = (!self.fast, self.robust);
-        (shaders.allow, shaders.deny) = (self.allow.clone(), self.deny.clone());
+        self.checks.apply(shaders);
         (shaders.subgroup_size, shaders.threads) = (self.subgroup_size, Some(threads));
         (shaders.trace, shaders.limits.steps) = (self.trace, self.max_steps);
         options

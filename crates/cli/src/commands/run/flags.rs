@@ -30,9 +30,10 @@ pub(super) struct OptionFlags {
     limits: LimitFlags,
 }
 
+// `test` has these too.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Checks")]
-struct CheckFlags {
+pub(crate) struct CheckFlags {
     /// Do not look for undefined behaviour. Reads out of bounds give zero, and such writes are dropped
     #[arg(long)]
     fast: bool,
@@ -110,6 +111,16 @@ fn spec_id(module: &Module<'_>, constant: &str) -> Result<u32> {
     Ok(id)
 }
 
+impl CheckFlags {
+    pub(crate) fn apply(&self, options: &mut Options) {
+        options.checked = !self.fast;
+        options.allow = self.allow.clone();
+        options.deny = self.deny.clone();
+        options.robust = self.robust;
+        options.nan = self.nan;
+    }
+}
+
 impl OptionFlags {
     pub(super) fn options(&self, module: &Module<'_>) -> Result<Options> {
         let Self { checks, trace, limits, .. } = self;
@@ -120,11 +131,7 @@ impl OptionFlags {
         }
         options.subgroup_size = self.subgroup_size;
         options.threads = self.jobs;
-        options.checked = !checks.fast;
-        options.allow = checks.allow.clone();
-        options.deny = checks.deny.clone();
-        options.robust = checks.robust;
-        options.nan = checks.nan;
+        checks.apply(&mut options);
         options.trace = trace.trace;
         options.trace_filter.variables = trace.trace_variable.clone();
         options.trace_filter.lines = trace.trace_line.clone();
