@@ -34,7 +34,8 @@ pub enum Problem {
     Nul,
     /// An operand is given after an optional one that is left out.
     Gap,
-    /// A constant's literal does not fit this type: it has the wrong width or is out of range, or the type is no number.
+    /// A constant's literal does not fit this type: it has the wrong width or is out of range, or the type is no
+    /// number.
     LiteralWidth(TypeId),
     /// A float constant of this type is given a signed integer, whose bits are another number.
     IntegerForFloat(TypeId),

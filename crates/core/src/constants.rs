@@ -3,7 +3,8 @@
 use crate::grammar::{Op, word};
 use crate::{Id, Inst, Module, Scalar};
 
-/// The low 64 bits of the literal of an `OpConstant` or `OpSpecConstant`. `OpConstantNull` has none, which reads as zero.
+/// The low 64 bits of the literal of an `OpConstant` or `OpSpecConstant`. `OpConstantNull` has none, which reads as
+/// zero.
 #[inline]
 pub(crate) fn literal_bits(constant: Inst<'_>) -> u64 {
     let low = constant.word(word::Constant::VALUE);

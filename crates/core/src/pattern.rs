@@ -1,8 +1,8 @@
 //! Sets of types such as "a scalar or vector of 32-bit floats", tested with one mask operation.
 //!
-//! A word has four fields of a byte each: shape, scalar, width and component count. A type's *class* has exactly one bit
-//! in each field, and a pattern has every bit that it allows. A type matches if its class has no bit that the pattern
-//! lacks.
+//! A word has four fields of a byte each: shape, scalar, width and component count. A type's *class* has exactly one
+//! bit in each field, and a pattern has every bit that it allows. A type matches if its class has no bit that the
+//! pattern lacks.
 
 use crate::grammar::{FPEncoding, Op};
 use crate::prose::{article, either};

@@ -85,7 +85,8 @@ enum Parts {
 }
 
 /// One part that `OpCompositeInsert` replaced. The patches of a composite form a digital search tree, which branches on
-/// the bits of `index` from the lowest up. The tree is persistent, so an insertion copies one path and not the composite.
+/// the bits of `index` from the lowest up. The tree is persistent, so an insertion copies one path and not the
+/// composite.
 #[derive(Clone, Copy, Debug)]
 struct Patch {
     index: u32,

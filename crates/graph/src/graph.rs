@@ -96,8 +96,8 @@ impl Graph {
         graph.words.reserve(body.len() + body.len() / 16);
         graph.words.extend_from_slice(body);
         graph.nodes.reserve(count + count / 16);
-        // Most operand words are edges, but about three instructions in four have one that is a result or a literal. The
-        // upper bound keeps long strings from counting.
+        // Most operand words are edges, but about three instructions in four have one that is a result or a literal.
+        // The upper bound keeps long strings from counting.
         let operand_words = body.len() - count;
         graph.edges.reserve(operand_words.saturating_sub(count * 3 / 4).min(count * 3));
 

@@ -130,8 +130,8 @@ impl Graph {
         }
     }
 
-    /// Links every edge of a graph that has none linked. Going backwards puts each at the front of its list, which needs
-    /// no branch and leaves the lists in the order of the module.
+    /// Links every edge of a graph that has none linked. Going backwards puts each at the front of its list, which
+    /// needs no branch and leaves the lists in the order of the module.
     pub(crate) fn link_all(&mut self) {
         for edge in (1..self.edges.len() as u32).rev() {
             let id = Id(self.words[self.position_of(edge)]);

@@ -23,9 +23,9 @@ spirvkit_core::rules! {
     /// A graphics pipeline has one entry point for each of its stages, and starts from vertices or from meshes. It has
     /// both tessellation stages or neither.
     STAGES = "pipeline.stages", fix "Choose the entry points that belong together; the command takes `--entry NAME`.";
-    /// Each input of a stage has an output of the stage before it that starts at the same location and component and has
-    /// the same type, except that an output vector may be the longer. Both are per-patch or per-primitive, or neither
-    /// is. An input block has an output block with the same members.
+    /// Each input of a stage has an output of the stage before it that starts at the same location and component and
+    /// has the same type, except that an output vector may be the longer. Both are per-patch or per-primitive, or
+    /// neither is. An input block has an output block with the same members.
     INTERFACE = "pipeline.interface", fix "Declare the variable with the same location and type in both stages.";
     /// A mesh shader's payload is no larger than the one that its task shader sends.
     TASK_PAYLOAD = "pipeline.task-payload", fix "Declare the payload with the same type in both stages.";

@@ -54,8 +54,8 @@ mod validated {
         }
     }
 
-    /// Why [`finish_validated`](FinishValidated::finish_validated) gave no module. With the feature `report`, it displays
-    /// as the command reports errors: with names, the instructions at fault and their source lines.
+    /// Why [`finish_validated`](FinishValidated::finish_validated) gave no module. With the feature `report`, it
+    /// displays as the command reports errors: with names, the instructions at fault and their source lines.
     ///
     /// See the [example of `FinishValidated`](FinishValidated).
     pub enum Rejected {

@@ -13,8 +13,8 @@ type Filed = Result<Option<AnyId>, Problem>;
 impl Builder {
     /// Files the instruction that runs from `start` to the end of the code.
     ///
-    /// The head goes by reference from here on. Its fields have just been stored one by one, and loading it whole to copy
-    /// it would stall the processor's store forwarding.
+    /// The head goes by reference from here on. Its fields have just been stored one by one, and loading it whole to
+    /// copy it would stall the processor's store forwarding.
     #[inline(always)]
     pub(super) fn file(&mut self, head: &Head, start: usize) -> Option<AnyId> {
         let filed = match head.placement {
@@ -101,8 +101,8 @@ impl Builder {
                 self.file_under(Section::Globals, head, start)
             }
             (Some(set), Frame::Signature { .. } | Frame::Body { .. }) if set.is_debug_info() => self.define(head),
-            // A non-semantic instruction outside a function may refer to anything so far, so it goes in the last section
-            // that is not empty.
+            // A non-semantic instruction outside a function may refer to anything so far, so it goes in the last
+            // section that is not empty.
             (Some(set), Frame::None) if set.is_non_semantic() && !set.is_debug_info() => {
                 let is_empty = |section: Section| self.sections[section as usize].is_empty();
                 if !is_empty(Section::Graphs) {

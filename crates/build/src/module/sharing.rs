@@ -1,10 +1,11 @@
 //! Declares each type, constant, capability and decoration once, by hash-consing.
 //!
-//! A declaration is encoded first, and then looked up by its words apart from its result. If an equal one exists, the new
-//! words are dropped and the earlier id is returned. The table holds positions in the sections, so it copies no words.
+//! A declaration is encoded first, and then looked up by its words apart from its result. If an equal one exists, the
+//! new words are dropped and the earlier id is returned. The table holds positions in the sections, so it copies no
+//! words.
 //!
-//! Decorations change what an array or a struct is, so each of those counts its [`Holders`]. Decorating one takes it out
-//! of sharing, and is an error if it has been shared already.
+//! Decorations change what an array or a struct is, so each of those counts its [`Holders`]. Decorating one takes it
+//! out of sharing, and is an error if it has been shared already.
 
 use super::{Builder, Holders, Record};
 use crate::instruction::Head;

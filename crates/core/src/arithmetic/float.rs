@@ -125,7 +125,8 @@ impl Float for Half {
         let magnitude = bits & (Self::SIGN - 1);
         // A subnormal half counts units of 2⁻²⁴.
         let subnormal = (magnitude as i32 as f32 / (1 << 24) as f32).to_bits();
-        // Moving the highest exponent twice makes it the highest of an `f32`, so infinities and NaNs stay what they are.
+        // Moving the highest exponent twice makes it the highest of an `f32`, so infinities and NaNs stay what they
+        // are.
         let rebias = if magnitude >= Self::INFINITY { 2 * Self::REBIAS } else { Self::REBIAS };
         f32::from_bits(
             sign | if magnitude < Self::FIRST_NORMAL { subnormal } else { (magnitude << Self::EXTRA) + rebias },

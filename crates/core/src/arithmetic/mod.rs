@@ -196,8 +196,8 @@ impl Visitor for Apply<'_> {
     }
 }
 
-/// The result of `op` on scalars in a shader. `operand` is the format of the first operand; a shift's count and a bit field's
-/// offset and count may be integers of any width.
+/// The result of `op` on scalars in a shader. `operand` is the format of the first operand; a shift's count and a bit
+/// field's offset and count may be integers of any width.
 ///
 /// # Errors
 ///

@@ -131,8 +131,8 @@ word! {
     fn quotient(self, divisor: Self) -> Self {
         Self::from_whole((f64::from(self) / f64::from(divisor.max(1))).trunc())
     }
-    // After adding 1.5 × 2⁵², the last place is worth one, so the low bits are the integer. Unlike `as`, which saturates,
-    // this vectorises.
+    // After adding 1.5 × 2⁵², the last place is worth one, so the low bits are the integer. Unlike `as`, which
+    // saturates, this vectorises.
     fn from_whole(value: f64) -> Self { (value + (3u64 << 51) as f64).to_bits() as Self }
 }
 

@@ -17,7 +17,8 @@ const OPEN: u32 = NONE - 1;
 #[derive(Clone, Debug, Default)]
 pub struct DepthFirst {
     post_order: Vec<u32>,
-    /// Each block's position in `post_order`. It is `NONE` before the block is found, and then [`OPEN`] until it is left.
+    /// Each block's position in `post_order`. It is `NONE` before the block is found, and then [`OPEN`] until it is
+    /// left.
     finished: Vec<u32>,
     /// Each open block, and how many of its edges have been followed.
     path: Vec<(u32, u32)>,

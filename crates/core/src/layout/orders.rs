@@ -45,7 +45,8 @@ impl Default for WorstOrder {
 impl WorstOrder {
     /// The bytes up to the end of the last variable, in the order that needs the most.
     ///
-    /// If the search has run out of steps, each variable gets the most padding that it could have, which no order exceeds.
+    /// If the search has run out of steps, each variable gets the most padding that it could have, which no order
+    /// exceeds.
     pub fn size(&self, variables: &[Extent]) -> u64 {
         largest_size(variables, &self.steps_left)
     }

@@ -3,8 +3,8 @@
 //! An instruction takes the first of three paths that covers it:
 //!
 //! 1. A computation, such as `OpFAdd`, is checked by two masks of its [`Plan`], and only its result is recorded.
-//! 2. Any other instruction goes to [`Reader::read`], where its plan also checks an enumerant, a string or a number. The
-//!    common opcodes each have a copy of that function, in which the plan is a constant.
+//! 2. Any other instruction goes to [`Reader::read`], where its plan also checks an enumerant, a string or a number.
+//!    The common opcodes each have a copy of that function, in which the plan is a constant.
 //! 3. What no plan covers, and everything that is malformed, is decoded operand by operand in [`Reader::decode`].
 
 mod faults;

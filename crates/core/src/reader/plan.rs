@@ -1,7 +1,7 @@
 //! The grammar boiled down to a few masks for each entry, which clear most instructions without decoding them.
 //!
-//! Most operands are one word that is an id or a plain literal. For those, a [`Plan`] needs only two masks with a bit for
-//! each word: the word counts at which the instruction may end, and the words that are ids and so must not be zero.
+//! Most operands are one word that is an id or a plain literal. For those, a [`Plan`] needs only two masks with a bit
+//! for each word: the word counts at which the instruction may end, and the words that are ids and so must not be zero.
 //!
 //! A plan also covers one *special* operand: an enumerant, a mask, a string, a typed number or the number of an
 //! extended instruction. If that brings parameters, they are checked by the plan of the entry that it names, with the

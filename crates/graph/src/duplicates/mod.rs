@@ -1,8 +1,9 @@
 //! Merges equal declarations, by value numbering.
 //!
-//! Each declaration gets a *signature*: its words and decorations, with each id replaced by the first declaration that is
-//! equal to it. Equal signatures are one class. One pass in order is enough unless forward pointers form cycles. Those
-//! need optimistic partition refinement: all forward pointers start in one class, which each further pass may split.
+//! Each declaration gets a *signature*: its words and decorations, with each id replaced by the first declaration that
+//! is equal to it. Equal signatures are one class. One pass in order is enough unless forward pointers form cycles.
+//! Those need optimistic partition refinement: all forward pointers start in one class, which each further pass may
+//! split.
 
 mod struct_names;
 

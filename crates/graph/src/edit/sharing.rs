@@ -1,8 +1,8 @@
 //! Finds the declaration that can stand in for a new one, by hash-consing.
 //!
-//! Unlike the builder's table, this one must survive edits. It is built when it is first needed. A node that is added or
-//! changed is only *offered*, and is hashed at the next search. An entry is compared with its node's present words, so
-//! one that has gone stale does no harm.
+//! Unlike the builder's table, this one must survive edits. It is built when it is first needed. A node that is added
+//! or changed is only *offered*, and is hashed at the next search. An entry is compared with its node's present words,
+//! so one that has gone stale does no harm.
 
 use crate::{Graph, Node, NodeKey};
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -29,8 +29,8 @@ fn content(words: &[u32], result_word: usize) -> Content<'_> {
     (&words[..result_word.max(1)], &words[result_word + 1..])
 }
 
-/// Whether `node` can stand in for any declaration with the same words. It cannot if it is continued or decorated, unless
-/// it is a type that a module may declare only once.
+/// Whether `node` can stand in for any declaration with the same words. It cannot if it is continued or decorated,
+/// unless it is a type that a module may declare only once.
 pub(crate) fn is_shareable(node: Node<'_>) -> bool {
     let may_repeat = match node.op() {
         Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX => true,

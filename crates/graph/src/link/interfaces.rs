@@ -1,10 +1,10 @@
 //! Makes each entry point list the variables that it uses through other inputs' functions.
 //!
-//! This is reachability in the graph of functions and globals. It cannot use `Module::for_each_entry_variable`, since the
-//! linked module does not exist yet. A search from each entry point would take quadratic time where thousands of them
-//! share a deep library, so each node first gets a *summary*, in postorder: a list of the variables that it reaches. A
-//! short summary is copied into those of its users, and a long one is referred to by its node. The searches then follow
-//! summaries instead of calls.
+//! This is reachability in the graph of functions and globals. It cannot use `Module::for_each_entry_variable`, since
+//! the linked module does not exist yet. A search from each entry point would take quadratic time where thousands of
+//! them share a deep library, so each node first gets a *summary*, in postorder: a list of the variables that it
+//! reaches. A short summary is copied into those of its users, and a long one is referred to by its node. The searches
+//! then follow summaries instead of calls.
 
 use super::LinkError;
 use super::order::post_order;

@@ -137,8 +137,8 @@ impl Maker<'_> {
         self.outline.positions.extend(insts);
     }
 
-    /// Adds the stub for `body`, unless one of its results is used elsewhere, or it has no result to spare for the list,
-    /// or the list is too long for an instruction.
+    /// Adds the stub for `body`, unless one of its results is used elsewhere, or it has no result to spare for the
+    /// list, or the list is too long for an instruction.
     ///
     /// `last_user` has, for each id, the start of the last body that was found to use it.
     fn stub(

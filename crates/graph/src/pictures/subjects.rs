@@ -45,7 +45,8 @@ impl<'m> Describer<'m> {
                 (Op::BranchConditional, 0) => "true",
                 (Op::BranchConditional, _) => "false",
                 (Op::Switch, 0) => "default",
-                // The pieces are the opcode, the selector and the default, and then a literal and a label for each case.
+                // The pieces are the opcode, the selector and the default, and then a literal and a label for each
+                // case.
                 (Op::Switch, _) => pieces.get(2 * position + 1).unwrap_or(&""),
                 _ => "",
             };
@@ -81,7 +82,8 @@ impl Picture {
             let key = |construct: &flow::Construct| (construct.header, construct.kind == ConstructKind::Continue);
             let mut group =
                 constructs.around(block).and_then(|it| groups.get(&key(it)).copied()).unwrap_or(Self::WHOLE);
-            // A block can start several constructs, such as a continue construct and a selection. The outermost comes first.
+            // A block can start several constructs, such as a continue construct and a selection. The outermost comes
+            // first.
             for opened in outwards.take_while(|it| it.entry() == block).collect::<Vec<_>>().into_iter().rev() {
                 let merge = describer.name(label(opened.merge));
                 let title = match opened.kind {
@@ -172,8 +174,9 @@ impl Picture {
         let mut picture = Self::titled("calls".to_owned());
         let mut callees = HashSet::new();
         callees.extend(module.functions().iter().flat_map(|caller| module.calls(caller)).map(|call| call.callee));
-        // The stack of a depth-first search: the box of a caller, if there is one, and the function that it calls. Entry
-        // points are on top, then the other functions that nothing calls, and then those that only a cycle may reach.
+        // The stack of a depth-first search: the box of a caller, if there is one, and the function that it calls.
+        // Entry points are on top, then the other functions that nothing calls, and then those that only a cycle may
+        // reach.
         let mut pending: Vec<(Option<usize>, Id)> = Vec::new();
         for is_called in [true, false] {
             let functions = module.functions().iter().rev().filter(|it| callees.contains(&it.id) == is_called);

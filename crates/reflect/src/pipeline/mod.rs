@@ -86,7 +86,8 @@ impl fmt::Display for Stage<'_, '_> {
     }
 }
 
-/// Why stages do not make a pipeline, or a warning about one. Stages are named by their position among those that were given.
+/// Why stages do not make a pipeline, or a warning about one. Stages are named by their position among those that were
+/// given.
 ///
 /// See the [example of `Conflicts`](crate::Conflicts).
 #[derive(Clone, Debug, PartialEq, Eq)]

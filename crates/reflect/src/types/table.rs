@@ -99,8 +99,8 @@ struct Reader<'a, 'm> {
 impl<'m> Reader<'_, 'm> {
     /// Fills in `out`, which starts as an opaque type.
     ///
-    /// Each common type is measured in its own arm. `DeclaredSizes::add` is inlined there, so its own match on the opcode
-    /// folds away.
+    /// Each common type is measured in its own arm. `DeclaredSizes::add` is inlined there, so its own match on the
+    /// opcode folds away.
     #[inline]
     fn describe(&self, ty: &core::Type, sizes: &mut DeclaredSizes<'m>, out: &mut TypeInfo<'m>) -> Result<()> {
         let scalar = ScalarType::of(ty);
@@ -181,8 +181,8 @@ impl<'m> Reader<'_, 'm> {
         self.constants.size(id).unwrap_or(0)
     }
 
-    /// The value of a stride or an offset, and whether a size can be computed with it. A missing one is no obstacle, but
-    /// a constant without a value is.
+    /// The value of a stride or an offset, and whether a size can be computed with it. A missing one is no obstacle,
+    /// but a constant without a value is.
     #[inline]
     fn distance(&self, distance: Distance) -> (Option<u32>, bool) {
         let Distance::Deferred(id) = distance else { return (distance.bytes(), true) };

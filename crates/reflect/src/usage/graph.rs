@@ -108,7 +108,8 @@ impl Graph {
             node.touched_before = std::mem::replace(&mut self.last_touched, id);
         }
         node.direct |= access | NAMED;
-        // Repeating an access to plain data adds nothing. Any other load or store may move a carrier, so it is not skipped.
+        // Repeating an access to plain data adds nothing. Any other load or store may move a carrier, so it is not
+        // skipped.
         let tag = Tag::new(id, if node.role == Role::Data { node.direct } else { NAMED });
         self.tags[node.value] = tag;
         tag

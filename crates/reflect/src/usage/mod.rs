@@ -1,13 +1,13 @@
 //! What each function does to the contents of each global variable.
 //!
-//! This is a flow-insensitive data-flow analysis on a graph of where values come from. It follows only *carriers*: values
-//! that can lead to a global, such as pointers, image handles and composites that hold those. A *cell* is a variable in
-//! which the shader can store a carrier.
+//! This is a flow-insensitive data-flow analysis on a graph of where values come from. It follows only *carriers*:
+//! values that can lead to a global, such as pointers, image handles and composites that hold those. A *cell* is a
+//! variable in which the shader can store a carrier.
 //!
-//! A carrier that is a part or a copy of another shares its node. Any other, such as a parameter or a phi, has a node with
-//! edges to those that it may come from. Each node gathers what is done through it, and a worklist passes that along the
-//! edges until it arrives where a function names a global. So the cost is linear, and a helper that is given a different
-//! buffer by each caller blames each caller for its own buffer only.
+//! A carrier that is a part or a copy of another shares its node. Any other, such as a parameter or a phi, has a node
+//! with edges to those that it may come from. Each node gathers what is done through it, and a worklist passes that
+//! along the edges until it arrives where a function names a global. So the cost is linear, and a helper that is given
+//! a different buffer by each caller blames each caller for its own buffer only.
 //!
 //! | Module | Job |
 //! |---|---|

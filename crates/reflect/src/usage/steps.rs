@@ -2,8 +2,8 @@
 //!
 //! Each id has a [`Tag`], whose flags say which things would be *news* if they were done to it. Each opcode has a
 //! [`Step`], which names one operand and the flags to test in its tag. For a load, that is the pointer and `READ`. The
-//! first load from a buffer is news and clears the flag, so later loads from it cost one test each. An access chain or a
-//! copy is skipped too, and hands its operand's tag to its result.
+//! first load from a buffer is news and clears the flag, so later loads from it cost one test each. An access chain or
+//! a copy is skipped too, and hands its operand's tag to its result.
 
 use super::graph::NodeId;
 use super::{Bits, NAMED, NONE, READ, WRITE};
@@ -13,7 +13,8 @@ use std::ops::{Index, IndexMut, Range};
 
 /// The id has a node, or is a type whose values can.
 const FOLLOWED: Bits = 1 << 4;
-/// The id is an extended set none of whose instructions in the module uses a global. Tags have no `ATOMIC`, so this reuses its bit.
+/// The id is an extended set none of whose instructions in the module uses a global. Tags have no `ATOMIC`, so this
+/// reuses its bit.
 const IDLE: Bits = super::ATOMIC;
 const FLAG_BITS: u32 = 5;
 

@@ -1,8 +1,9 @@
 //! Gives each `%name` its number.
 //!
 //! Most of the tokens in a text are ids, so this look-up decides the assembler's speed. A name that is a small number,
-//! such as `%42`, indexes an array. Any other goes through a hash table whose keys are positions in the text, so no name
-//! is copied. Names are hashed and compared by their *head*, a block of fixed size, which needs no loop over their bytes.
+//! such as `%42`, indexes an array. Any other goes through a hash table whose keys are positions in the text, so no
+//! name is copied. Names are hashed and compared by their *head*, a block of fixed size, which needs no loop over their
+//! bytes.
 
 use super::lexer::{Lexer, Token};
 use crate::is_name_byte;

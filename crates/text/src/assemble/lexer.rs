@@ -3,8 +3,8 @@
 //! It works ahead of the assembler, and fills a queue of *edges*: the positions at which tokens start and end, in turn.
 //!
 //! The text is read in blocks of 64 bytes, as in the first stage of simdjson. Where a block has only words, blanks and
-//! simple strings, one bit mask says which bytes are inside tokens, and each change from one bit to the next is an edge.
-//! Comments, punctuation, escapes and long strings are read a token at a time.
+//! simple strings, one bit mask says which bytes are inside tokens, and each change from one bit to the next is an
+//! edge. Comments, punctuation, escapes and long strings are read a token at a time.
 
 use std::ops::Range;
 
@@ -192,8 +192,8 @@ fn low_bits(count: u32) -> u64 {
 struct Classified {
     /// A bit for each byte that is part of a token.
     in_token: u64,
-    /// How many bytes that holds for. The next is punctuation, a `;`, a backslash, or the opening quote of a string that
-    /// does not end among these bytes.
+    /// How many bytes that holds for. The next is punctuation, a `;`, a backslash, or the opening quote of a string
+    /// that does not end among these bytes.
     plain_bytes: u32,
 }
 

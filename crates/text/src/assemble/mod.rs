@@ -68,7 +68,8 @@ pub fn assemble_with_map(
     Ok((run(text.as_ref(), options, Some(&mut map))?, map))
 }
 
-/// `text` up to and including its first zero byte. SPIRV-Tools ignores whatever follows that, and [`assemble`] does not.
+/// `text` up to and including its first zero byte. SPIRV-Tools ignores whatever follows that, and [`assemble`] does
+/// not.
 ///
 /// ```
 /// assert_eq!(spirvkit_text::as_c_string(b"OpNop\0left over"), b"OpNop\0");

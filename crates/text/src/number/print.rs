@@ -126,8 +126,8 @@ fn put_general(value: f64, precision: u32, out: &mut Vec<u8>) {
 /// The first `precision` digits of `value`, rounded to even, and the power of ten of the first one. It works where
 /// the scaled value fits in 128 bits, which covers the magnitudes that shaders use.
 ///
-/// The value is a mantissa times a power of two. Scaling by 10ⁿ is then an exact multiplication by 5ⁿ and a shift, and the
-/// bits that are shifted out decide the rounding.
+/// The value is a mantissa times a power of two. Scaling by 10ⁿ is then an exact multiplication by 5ⁿ and a shift, and
+/// the bits that are shifted out decide the rounding.
 fn round_in_integers(value: f64, precision: u32) -> Option<(u64, i32)> {
     let binary_exponent = (value.to_bits() >> DOUBLE.fraction_bits) as i32 - DOUBLE.bias() as i32;
     let one = 1 << DOUBLE.fraction_bits;
