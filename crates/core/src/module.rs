@@ -328,6 +328,12 @@ impl<'a> Module<'a> {
         Op(self.definitions[id].op.into())
     }
 
+    /// The extended instruction sets that it imports, in order.
+    #[inline]
+    pub fn imported_sets(&self) -> &[ExtSet] {
+        &self.sets
+    }
+
     /// The set that `id` imports, if it is an `OpExtInstImport`.
     #[inline]
     pub fn ext_set(&self, id: Id) -> Option<ExtSet> {

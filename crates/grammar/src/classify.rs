@@ -230,6 +230,16 @@ impl crate::Decoration {
     }
 }
 
+impl crate::ExecutionMode {
+    /// Whether it makes float arithmetic differ from the default, which rounds to nearest and keeps denormals.
+    pub const fn changes_float_results(self) -> bool {
+        matches!(
+            self,
+            Self::DenormFlushToZero | Self::RoundingModeRTZ | Self::RoundingModeRTPINTEL | Self::RoundingModeRTNINTEL
+        )
+    }
+}
+
 impl crate::ExecutionModel {
     /// Whether its invocations run in workgroups.
     pub const fn has_workgroups(self) -> bool {

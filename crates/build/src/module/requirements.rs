@@ -1,9 +1,9 @@
 //! Declares the capabilities and extensions that a module needs.
 
 use super::Builder;
-use crate::{Capability, ExtSet, Instructions, Op};
+use crate::{Capability, ExtSet, Instructions};
+use spirvkit_core::Module;
 use spirvkit_core::grammar::{CapabilitySet, Entry, Extension, ExtensionSet, Table, Version};
-use spirvkit_core::{Inst, Module};
 
 impl Builder {
     pub(super) fn add_requirements(&mut self, module: &Module<'_>) {
@@ -15,8 +15,7 @@ impl Builder {
         let entries = capabilities.iter().filter_map(Capability::entry).chain(used);
         let mut needs: Vec<&[Extension]> =
             entries.filter(|entry| !entry.is_core_in(version) || is_extended(entry)).map(Entry::extensions).collect();
-        let is_non_semantic = |inst: Inst| module.ext_set(inst.id(1)).is_some_and(ExtSet::is_non_semantic);
-        if version < Version::V1_6 && imports(module).any(is_non_semantic) {
+        if version < Version::V1_6 && module.imported_sets().iter().any(|set| set.is_non_semantic()) {
             needs.push(&[Extension::SPV_KHR_non_semantic_info]);
         }
         let mut declared: ExtensionSet = module.extensions().clone();
@@ -50,10 +49,6 @@ impl Builder {
         }
         declared
     }
-}
-
-fn imports<'m>(module: &'m Module<'_>) -> impl Iterator<Item = Inst<'m>> {
-    module.instructions().take_while(|inst| inst.op() != Op::MemoryModel).filter(|inst| inst.op() == Op::ExtInstImport)
 }
 
 /// What leaves no choice comes first, since it often settles the rest.

@@ -130,7 +130,9 @@ fn signed_remainder<W: Word>(a: W, b: W, width: u32) -> W {
 }
 
 fn undefined_integer<W: Word, V: Visitor>(op: Op, width: u32, visitor: V) -> Option<V::Output> {
-    let (bits, least, minus_one) = (u64::from(width), 1u64 << (width - 1), u64::MAX.wrap(width));
+    let bits = u64::from(width);
+    let least = 1u64 << (width - 1);
+    let minus_one = u64::MAX.wrap(width);
     let is_outside = move |offset: W, count: W| {
         let bits = W::truncate(bits);
         u32::from((offset > bits) | (count > bits.minus(offset)))

@@ -72,7 +72,7 @@ impl Module<'_> {
             }
             Malformed::Unterminated => (&rules::OPERANDS, format!("the string in `{op}` has no terminating zero byte")),
             Malformed::ShortNumber { width } => {
-                (&rules::OPERANDS, format!("`{op}` ends in the middle of a {width}-bit literal"))
+                (&rules::OPERANDS, format!("`{op}` ends in the middle of a literal of {width} bits"))
             }
             Malformed::ZeroId(spec) => {
                 (&rules::ZERO_ID, format!("`{}` of `{op}` is 0, which is not an id", spec.name()))

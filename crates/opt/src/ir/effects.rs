@@ -42,7 +42,7 @@ impl Class {
     pub(super) fn of(op: Op) -> Self {
         if let Some(function) = as_glsl(op) {
             return match function {
-                Glsl::Modf | Glsl::Frexp => Self::Effect,
+                _ if Glsl::STORING.contains(&function) => Self::Effect,
                 Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => Self::Convergent,
                 _ => Self::Pure,
             };

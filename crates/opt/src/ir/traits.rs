@@ -3,7 +3,7 @@
 use super::When;
 use super::{Flags, Ir, Value};
 use spirvkit_core::Module;
-use spirvkit_core::grammar::{Capability, Decoration, ExecutionMode, ExtSet, FPFastMathMode, Op, Version};
+use spirvkit_core::grammar::{Capability, Decoration, ExecutionMode, FPFastMathMode, Op, Version, word};
 
 bitflags::bitflags! {
     /// The liberties that a float instruction grants.
@@ -61,17 +61,6 @@ impl Traits {
         let has = |capability| module.capabilities().contains(capability);
         let is_used = |kind| module.all_decorations().has(kind);
         let mut modes = module.entry_points().iter().flat_map(|entry| module.modes(entry.function));
-        let mut imports = module
-            .instructions()
-            .take_while(|inst| inst.op() != Op::MemoryModel)
-            .filter(|inst| inst.op() == Op::ExtInstImport);
-        let changes_rounding = |mode| {
-            use ExecutionMode as M;
-            matches!(
-                mode,
-                M::RoundingModeRTZ | M::DenormFlushToZero | M::RoundingModeRTPINTEL | M::RoundingModeRTNINTEL
-            )
-        };
         let may_round_otherwise =
             [C::RoundingModeRTZ, C::DenormFlushToZero, C::RoundToInfinityINTEL].into_iter().any(has);
         Self {
@@ -79,9 +68,10 @@ impl Traits {
             has_unknown_declarations: [C::LongCompositesINTEL, C::SpecConditionalINTEL].into_iter().any(has),
             // A library does not know the modes of the entry points that will call it.
             has_default_rounding: !may_round_otherwise
-                || !has(C::Linkage) && !modes.any(|mode| changes_rounding(ExecutionMode(mode.word(2)))),
+                || !has(C::Linkage)
+                    && !modes.any(|mode| ExecutionMode(mode.word(word::ExecutionMode::MODE)).changes_float_results()),
             has_version_1_4: module.header().version >= Version::V1_4,
-            has_debug_info: imports.any(|import| module.ext_set(import.id(1)).is_some_and(ExtSet::is_debug_info)),
+            has_debug_info: module.imported_sets().iter().any(|set| set.is_debug_info()),
             has_volatile: is_used(Decoration::Volatile),
             has_coherent: is_used(Decoration::Coherent),
             workgroups_alias: has(C::WorkgroupMemoryExplicitLayoutKHR) || has(C::UntypedPointersKHR),

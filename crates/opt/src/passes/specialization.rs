@@ -3,7 +3,7 @@
 use super::keys;
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
-use spirvkit_core::grammar::{Decoration, ExecutionMode, Op};
+use spirvkit_core::grammar::{Decoration, ExecutionMode, Op, word};
 use spirvkit_core::specialization::{Assignment, Constant, SpecValue, SpecValues, Specialization};
 use spirvkit_core::{Id, Module, Scalar, Section, Type};
 use spirvkit_graph::{Error, Graph, Node, NodeDecoration, NodeKey};
@@ -107,11 +107,7 @@ pub fn fold_spec_constants(graph: &mut Graph) -> Result<(), Error> {
 }
 
 fn changes_float_results(mode: Node<'_>) -> bool {
-    use ExecutionMode as M;
-    matches!(
-        M(mode.word(2)),
-        M::DenormFlushToZero | M::RoundingModeRTZ | M::RoundingModeRTPINTEL | M::RoundingModeRTNINTEL
-    )
+    ExecutionMode(mode.word(word::ExecutionMode::MODE)).changes_float_results()
 }
 
 /// Whether an `OpSpecConstantOp` rounds to the nearest, keeps denormals and wraps, as [`Specialization`] does.

@@ -32,7 +32,8 @@ impl Display for Count {
 
 impl Display for Reflection<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (page, capabilities, extensions) = (&mut Page::new(out), self.capabilities(), self.extensions());
+        let page = &mut Page::new(out);
+        let (capabilities, extensions) = (self.capabilities(), self.extensions());
         let facts: [(bool, &str, &dyn Display); 2] = [
             (!capabilities.is_empty(), "capabilities", &Listed(capabilities.iter())),
             (!extensions.is_empty(), "extensions", &Listed(extensions.iter())),

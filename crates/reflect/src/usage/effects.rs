@@ -17,6 +17,7 @@ pub(super) fn is_idle(module: &Module<'_>, set: ExtSet) -> bool {
 /// pointer or handle passes its operands on, and any other reads them.
 #[rustfmt::skip]
 pub(super) fn effect(module: &Module<'_>, inst: Inst<'_>, word: usize) -> Option<Bits> {
+    let extended_number = || inst.word(word::ExtInst::INSTRUCTION);
     Some(match inst.op() {
         Op::AtomicLoad => READ | ATOMIC,
         Op::AtomicStore | Op::AtomicFlagClear => WRITE | ATOMIC,
@@ -32,10 +33,10 @@ pub(super) fn effect(module: &Module<'_>, inst: Inst<'_>, word: usize) -> Option
         Op::GroupAsyncCopy | Op::UntypedGroupAsyncCopyKHR if word == word::GroupAsyncCopy::DESTINATION => WRITE,
         Op::GroupAsyncCopy | Op::UntypedGroupAsyncCopyKHR => READ,
         Op::ExtInst if module.ext_set_of(inst) == Some(ExtSet::Glsl)
-            && Glsl::STORING.contains(&Glsl(inst.word(word::ExtInst::INSTRUCTION))) => WRITE,
+            && Glsl::STORING.contains(&Glsl(extended_number())) => WRITE,
         Op::HitObjectGetAttributesNV | Op::HitObjectGetAttributesEXT
             if word == word::HitObjectGetAttributesNV::HIT_OBJECT_ATTRIBUTE => WRITE,
-        Op::ExtInst if module.ext_set_of(inst) == Some(ExtSet::OpenCl) => match Cl(inst.word(word::ExtInst::INSTRUCTION)) {
+        Op::ExtInst if module.ext_set_of(inst) == Some(ExtSet::OpenCl) => match Cl(extended_number()) {
             Cl::vloadn | Cl::vload_half | Cl::vload_halfn | Cl::vloada_halfn | Cl::printf => READ,
             Cl::prefetch => NONE,
             _ => WRITE,
