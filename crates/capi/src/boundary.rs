@@ -1,8 +1,9 @@
 //! How memory and failures cross between C and Rust.
 
-use crate::diagnostic::{Failure, OwnedDiagnostic};
-use crate::result::ResultCode;
-use spirvkit::{MAX_MODULE_BYTES, Module};
+use crate::consumer::Consumer;
+use crate::diagnostic::{OwnedDiagnostic, diagnostic_of};
+use spirvkit::MAX_MODULE_BYTES;
+use spirvkit::compatibility::{Failure, ResultCode};
 use std::ffi::{CStr, CString, c_char};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -27,20 +28,26 @@ impl<View, Item> Owned<View, Item> {
     }
 }
 
-/// Runs the body of a function that has a result code and a diagnostic. A panic is an internal error.
-pub(crate) fn call(out: DiagnosticOut<'_>, body: impl FnOnce() -> Result<(), Failure>) -> ResultCode {
-    let outcome = catch_unwind(AssertUnwindSafe(|| body().err().unwrap_or(ResultCode::SUCCESS.into())));
-    let Failure { code, diagnostic } =
-        outcome.unwrap_or_else(|_| Failure::new(ResultCode::INTERNAL, "a bug in spirvkit"));
-    if let Some(out) = out {
-        out.write(diagnostic);
+/// Runs the body of a function that has a result code. A panic is an internal error. The message of a failure goes to
+/// the diagnostic if the caller wants one, and otherwise to the consumer.
+pub(crate) fn call(
+    consumer: Option<&Consumer>,
+    out: DiagnosticOut<'_>,
+    body: impl FnOnce() -> Result<(), Failure>,
+) -> ResultCode {
+    let outcome = catch_unwind(AssertUnwindSafe(body));
+    let failure = outcome.unwrap_or_else(|_| Err(Failure::new(ResultCode::INTERNAL, "a bug in spirvkit"))).err();
+    match (out, consumer.zip(failure.as_ref())) {
+        (Some(out), _) => _ = out.write(failure.as_ref().and_then(diagnostic_of)),
+        (None, Some((consumer, failure))) => consumer.report(failure),
+        (None, None) => {}
     }
-    code
+    failure.map_or(ResultCode::SUCCESS, |failure| failure.code)
 }
 
 /// What the pointer argument `name` points to.
 pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T, Failure> {
-    pointer.ok_or_else(|| Failure::new(ResultCode::INVALID_POINTER, &format!("`{name}` is null")))
+    pointer.ok_or_else(|| Failure::new(ResultCode::INVALID_POINTER, format!("`{name}` is null")))
 }
 
 /// The bytes of `count` items, or none at a null pointer. A count past the limit on inputs, such as the -1 of a failed
@@ -52,10 +59,20 @@ pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T, Failure> 
 pub(crate) unsafe fn bytes_of<'a, T>(start: *const T, count: usize, code: ResultCode) -> Result<&'a [u8], Failure> {
     let most = MAX_MODULE_BYTES / size_of::<T>();
     if count > most {
-        return Err(Failure::new(code, &format!("the input's length is given as {count}, and the limit is {most}")));
+        return Err(Failure::new(code, format!("the input's length is given as {count}, and the limit is {most}")));
     }
     // SAFETY: the caller's promise.
     Ok(if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), count * size_of::<T>()) } })
+}
+
+/// `count` items, or none at a null pointer.
+///
+/// # Safety
+///
+/// `start` is null, or points to that many aligned items, which stay unchanged for `'a`.
+pub(crate) unsafe fn items_of<'a, T>(start: *const T, count: usize) -> &'a [T] {
+    // SAFETY: the caller's promise.
+    if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start, count) } }
 }
 
 /// The bytes of a string, or none at a null pointer.
@@ -73,11 +90,6 @@ pub(crate) fn c_string(text: impl Into<Vec<u8>>) -> CString {
     CString::new(text).unwrap_or_default()
 }
 
-/// Reads a module whose instructions may be malformed.
-pub(crate) fn read(bytes: &[u8]) -> Result<Module<'_>, Failure> {
-    Module::parse_lenient(bytes).map_err(|faults| Failure::new(ResultCode::INVALID_BINARY, &faults[0].message))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -85,7 +97,7 @@ mod tests {
     #[test]
     fn a_panic_is_an_internal_error_with_a_diagnostic() {
         let mut diagnostic = MaybeUninit::new(None);
-        assert_eq!(call(Some(&mut diagnostic), || panic!("on purpose")), ResultCode::INTERNAL);
+        assert_eq!(call(None, Some(&mut diagnostic), || panic!("on purpose")), ResultCode::INTERNAL);
         // SAFETY: it was initialised above.
         assert!(unsafe { diagnostic.assume_init() }.is_some());
     }

@@ -1,6 +1,7 @@
-//! Versions, target environments and contexts. A context is just its target.
+//! Versions, target environments and contexts.
 
 use crate::boundary::{Out, c_string, string_at};
+use crate::consumer::Consumer;
 use crate::tables::{ENVIRONMENTS, value_of};
 use spirvkit::{SPIRV_TOOLS_VERSION, Target};
 use std::ffi::{CString, c_char};
@@ -54,19 +55,44 @@ fn give(target: Target, env: Out<'_, u32>) {
     }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn spvContextCreate(env: u32) -> Option<Box<Target>> {
-    row_of(env).map(|row| Box::new(ENVIRONMENTS[row].0))
+pub(crate) fn target_of(env: u32) -> Option<Target> {
+    row_of(env).map(|row| ENVIRONMENTS[row].0)
+}
+
+/// `spv_context_t`
+pub(crate) struct Context {
+    pub target: Target,
+    consumer: Consumer,
+}
+
+impl Context {
+    pub(crate) fn consumer(this: Option<&Self>) -> Option<&Consumer> {
+        this.map(|this| &this.consumer)
+    }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn spvContextDestroy(_: Option<Box<Target>>) {}
+extern "C" fn spvContextCreate(env: u32) -> Option<Box<Context>> {
+    target_of(env).map(|target| Box::new(Context { target, consumer: Consumer::NONE }))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn spirvkitContextSetConsumer(this: Option<&mut Context>, consumer: Consumer) {
+    if let Some(this) = this {
+        this.consumer = consumer;
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn spvContextDestroy(_: Option<Box<Context>>) {}
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn pkg_config_gives_the_same_version() {
+    fn the_installed_files_give_the_same_version() {
         let line = format!("Version: {}.", spirvkit::SPIRV_TOOLS_VERSION);
         assert!(include_str!("../install/SPIRV-Tools.pc.in").contains(&line));
+        let changes = format!("v{} $", spirvkit::SPIRV_TOOLS_VERSION);
+        assert!(include_str!("../install/InPlaceOfSource.cmake").contains(&changes));
     }
 }

@@ -1,21 +1,9 @@
-//! Diagnostics as C sees them, and the failures that they are made for.
+//! Diagnostics as C sees them.
 
 use crate::boundary::{Owned, string_at};
-use crate::result::ResultCode;
-use spirvkit::report::Source;
-use spirvkit::text::{Snippet, TextError};
-use spirvkit::{Diagnostic, Module};
+use spirvkit::compatibility::{Failure, Position, ResultCode};
 use std::ffi::c_char;
 use std::io::{self, Write};
-
-/// `spv_position_t`
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-struct Position {
-    line: usize,
-    column: usize,
-    index: usize,
-}
 
 /// `spv_diagnostic_t`
 #[repr(C)]
@@ -31,48 +19,9 @@ fn diagnostic(position: Position, message: &[u8], is_text_source: bool) -> Box<O
     Owned::new([message, b"\0"].concat(), |error| DiagnosticView { position, error: error.cast(), is_text_source })
 }
 
-/// Why a call did not succeed.
-pub(crate) struct Failure {
-    pub code: ResultCode,
-    pub diagnostic: Option<Box<OwnedDiagnostic>>,
-}
-
-impl Failure {
-    /// A failure that has no place.
-    pub(crate) fn new(code: ResultCode, message: &str) -> Self {
-        Self { code, diagnostic: Some(diagnostic(Position::default(), message.as_bytes(), false)) }
-    }
-
-    pub(crate) fn in_text(error: &TextError) -> Self {
-        let position = Position { line: error.line - 1, column: error.column - 1, index: error.span.start };
-        let help = error.help.as_ref().map_or_else(String::new, |help| format!("; {help}"));
-        let message = format!("{}{help} [{}]", error.message, error.rule.name);
-        Self { code: ResultCode::INVALID_TEXT, diagnostic: Some(diagnostic(position, message.as_bytes(), true)) }
-    }
-
-    /// The message has the shape that callers of SPIRV-Tools pick apart: a VUID in brackets first, and the instruction
-    /// indented on the second line.
-    #[cold]
-    pub(crate) fn in_module(module: Module<'_>, fault: &Diagnostic, friendly_names: bool) -> Self {
-        let source = Source::new("", module);
-        let vuid = fault.vuid.as_ref().map_or_else(String::new, |vuid| format!("[{vuid}] "));
-        let text = if friendly_names { source.with_names(&fault.message) } else { fault.message.clone() };
-        let instruction = fault.place.map_or_else(String::new, |place| match friendly_names {
-            true => format!("\n  {}\n", source.site(place).excerpt),
-            false => format!("\n  {}\n", Snippet::new(source.module(), None, place).text()),
-        });
-        let message = format!("{vuid}{text} [{}]{instruction}", fault.rule.name);
-        let index = fault.place.map_or(0, |place| place.instruction as usize + 1);
-        let diagnostic = diagnostic(Position { index, ..Position::default() }, message.as_bytes(), false);
-        Self { code: ResultCode::of(source.module(), fault), diagnostic: Some(diagnostic) }
-    }
-}
-
-impl From<ResultCode> for Failure {
-    /// A failure that needs no explanation.
-    fn from(code: ResultCode) -> Self {
-        Self { code, diagnostic: None }
-    }
+/// A failure without a message has no diagnostic.
+pub(crate) fn diagnostic_of(failure: &Failure) -> Option<Box<OwnedDiagnostic>> {
+    (!failure.message.is_empty()).then(|| diagnostic(failure.position, failure.message.as_bytes(), failure.is_in_text))
 }
 
 #[unsafe(no_mangle)]

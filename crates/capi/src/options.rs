@@ -1,19 +1,25 @@
 //! Validator options.
 
+use spirvkit::compatibility::{Detail, set_limit, validator_options};
 use spirvkit::validate::{DescriptorLayout, Options};
 
 /// `spv_validator_options_t`
+#[derive(Clone, Copy)]
 pub(crate) struct ValidatorOptions {
     /// Each call takes the target from its context.
     pub options: Options,
-    pub friendly_names: bool,
+    friendly_names: bool,
 }
 
 impl Default for ValidatorOptions {
     fn default() -> Self {
-        let mut options = Options::default();
-        (options.like_spirv_val, options.max_diagnostics) = (true, 1);
-        Self { options, friendly_names: true }
+        Self { options: validator_options(), friendly_names: true }
+    }
+}
+
+impl ValidatorOptions {
+    pub(crate) fn detail(&self) -> Detail {
+        if self.friendly_names { Detail::Names } else { Detail::Numbers }
     }
 }
 
@@ -27,21 +33,8 @@ extern "C" fn spvValidatorOptionsDestroy(_: Option<Box<ValidatorOptions>>) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn spvValidatorOptionsSetUniversalLimit(this: Option<&mut ValidatorOptions>, which: u32, value: u32) {
-    let Some(limits) = this.map(|this| &mut this.options.limits) else { return };
-    // In the order of `spv_validator_limit`.
-    let all = [
-        &mut limits.struct_members,
-        &mut limits.struct_depth,
-        &mut limits.local_variables,
-        &mut limits.global_variables,
-        &mut limits.switch_branches,
-        &mut limits.function_args,
-        &mut limits.control_flow_nesting_depth,
-        &mut limits.access_chain_indexes,
-        &mut limits.id_bound,
-    ];
-    if let Some(limit) = all.into_iter().nth(which as usize) {
-        *limit = value;
+    if let Some(this) = this {
+        set_limit(&mut this.options, which, value);
     }
 }
 

@@ -1,11 +1,11 @@
 //! Parsing, with a callback for each instruction.
 
-use crate::boundary::{DiagnosticOut, bytes_of, call, read, required};
-use crate::diagnostic::Failure;
-use crate::result::ResultCode;
+use crate::boundary::{DiagnosticOut, bytes_of, call, required};
+use crate::context::Context;
 use crate::tables::{EXTENDED_SETS, FLOAT_ENCODINGS, operand_type, value_of};
+use spirvkit::compatibility::{Detail, Failure, ResultCode, read};
 use spirvkit::grammar::MAGIC;
-use spirvkit::{Inst, Module, Operand, Scalar, Target, Value};
+use spirvkit::{Inst, Module, Operand, Scalar, Value};
 use std::ffi::c_void;
 
 /// `spv_endianness_t`
@@ -53,7 +53,7 @@ type OnInstruction = unsafe extern "C" fn(*mut c_void, &ParsedInstruction) -> Re
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spvBinaryParse(
-    context: Option<&Target>,
+    context: Option<&Context>,
     user_data: *mut c_void,
     words: *const u32,
     word_count: usize,
@@ -61,7 +61,7 @@ unsafe extern "C" fn spvBinaryParse(
     on_instruction: Option<OnInstruction>,
     diagnostic: DiagnosticOut<'_>,
 ) -> ResultCode {
-    call(diagnostic, || {
+    call(Context::consumer(context), diagnostic, || {
         required(context, "context")?;
         // SAFETY: the header asks for that many words, or null, and that the callbacks leave them alone.
         let bytes = unsafe { bytes_of(words, word_count, ResultCode::INVALID_BINARY) }?;
@@ -70,7 +70,7 @@ unsafe extern "C" fn spvBinaryParse(
             let order = if bytes.starts_with(&MAGIC.to_le_bytes()) { Endianness::Little } else { Endianness::Big };
             let [magic, version, generator, bound, schema] = module.header().words();
             // SAFETY: the callback and its data are the caller's own.
-            unsafe { on_header(user_data, order, magic, version, generator, bound, schema) }.into_result()?;
+            go_on_if(unsafe { on_header(user_data, order, magic, version, generator, bound, schema) })?;
         }
         let fault = module.faults().first();
         if let Some(on_instruction) = on_instruction {
@@ -82,10 +82,10 @@ unsafe extern "C" fn spvBinaryParse(
                 operands.extend(module.operands(inst).map(ParsedOperand::from));
                 let parsed = ParsedInstruction::new(&module, inst, &operands);
                 // SAFETY: as above, and what `parsed` points to outlives the call.
-                unsafe { on_instruction(user_data, &parsed) }.into_result()?;
+                go_on_if(unsafe { on_instruction(user_data, &parsed) })?;
             }
         }
-        fault.cloned().map_or(Ok(()), |fault| Err(Failure::in_module(module, &fault, false)))
+        fault.cloned().map_or(Ok(()), |fault| Err(Failure::in_module(module, &fault, Detail::Numbers)))
     })
 }
 
@@ -123,4 +123,9 @@ impl From<Operand<'_>> for ParsedOperand {
             float_encoding: encoding.map_or(0, |encoding| value_of(FLOAT_ENCODINGS, encoding)),
         }
     }
+}
+
+/// Any result of a callback but success ends the parse, and needs no message.
+fn go_on_if(result: ResultCode) -> Result<(), Failure> {
+    if result == ResultCode::SUCCESS { Ok(()) } else { Err(Failure::new(result, "")) }
 }

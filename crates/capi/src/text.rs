@@ -1,24 +1,30 @@
 //! Assembly and disassembly.
 
-use crate::boundary::{DiagnosticOut, Out, Owned, bytes_of, c_string, call, read, required};
-use crate::diagnostic::Failure;
-use crate::result::ResultCode;
+use crate::boundary::{DiagnosticOut, Out, Owned, bytes_of, c_string, call, required};
+use crate::context::Context;
+use spirvkit::compatibility::{Failure, ResultCode, assemble, disassemble};
 use spirvkit::grammar::Op;
-use spirvkit::text::{AssembleOptions, DisassembleOptions, as_c_string, assemble, disassemble};
-use spirvkit::{Target, binary_rules};
+use spirvkit::text::DisassembleOptions;
 use std::ffi::{CString, c_char, c_int};
 use std::io::{self, IsTerminal};
 use std::sync::LazyLock;
 
 /// `spv_binary_t` and `spv_text_t`
 #[repr(C)]
-struct Slice<T> {
+pub(crate) struct Slice<T> {
     start: *mut T,
     length: usize,
 }
 
-type Binary = Owned<Slice<u32>, u32>;
+pub(crate) type Binary = Owned<Slice<u32>, u32>;
 type Text = Owned<Slice<u8>, u8>;
+
+impl Binary {
+    pub(crate) fn of(words: Vec<u32>) -> Box<Self> {
+        let length = words.len();
+        Self::new(words, |start| Slice { start, length })
+    }
+}
 
 // `spv_text_to_binary_options_t`
 const PRESERVE_NUMERIC_IDS: u32 = 1 << 1;
@@ -37,31 +43,28 @@ const HANDLE_UNKNOWN_OPCODES: u32 = 1 << 10;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spvTextToBinaryWithOptions(
-    context: Option<&Target>,
+    context: Option<&Context>,
     text: *const c_char,
     length: usize,
     options: u32,
     binary: Out<'_, Box<Binary>>,
     diagnostic: DiagnosticOut<'_>,
 ) -> ResultCode {
-    call(diagnostic, || {
-        let (target, binary) = (*required(context, "context")?, required(binary, "binary")?);
+    call(Context::consumer(context), diagnostic, || {
+        let (target, binary) = (required(context, "context")?.target, required(binary, "binary")?);
         // SAFETY: the header asks for that many bytes, or null.
         let bytes = unsafe { bytes_of(text, length, ResultCode::INVALID_TEXT) }?;
-        // To the assembler an empty input is a mistake, but here only a null one is.
-        let text = if bytes.is_empty() && !text.is_null() { b"\n" } else { bytes };
-        let preserve_numeric_ids = options & PRESERVE_NUMERIC_IDS != 0;
-        let words = assemble(as_c_string(text), &AssembleOptions { target: Some(target), preserve_numeric_ids });
-        let words = words.map_err(|errors| Failure::in_text(&errors[0]))?;
-        let length = words.len();
-        binary.write(Owned::new(words, |start| Slice { start, length }));
+        if text.is_null() {
+            return Err(Failure::new(ResultCode::INVALID_TEXT, "`text` is null"));
+        }
+        binary.write(Binary::of(assemble(bytes, target, options & PRESERVE_NUMERIC_IDS != 0)?));
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spvTextToBinary(
-    context: Option<&Target>,
+    context: Option<&Context>,
     text: *const c_char,
     length: usize,
     binary: Out<'_, Box<Binary>>,
@@ -76,24 +79,19 @@ extern "C" fn spvBinaryDestroy(_: Option<Box<Binary>>) {}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spvBinaryToText(
-    context: Option<&Target>,
+    context: Option<&Context>,
     words: *const u32,
     word_count: usize,
     options: u32,
     text: Out<'_, Box<Text>>,
     diagnostic: DiagnosticOut<'_>,
 ) -> ResultCode {
-    call(diagnostic, || {
+    call(Context::consumer(context), diagnostic, || {
         let has = |option: u32| options & option != 0;
         required(context, "context")?;
         let out = if has(PRINT) { None } else { Some(required(text, "text")?) };
         // SAFETY: the header asks for that many words, or null.
-        let module = read(unsafe { bytes_of(words, word_count, ResultCode::INVALID_BINARY) }?)?;
-        let mut faults = module.faults().iter();
-        let fatal = faults.find(|fault| !(has(HANDLE_UNKNOWN_OPCODES) && fault.rule == &binary_rules::UNKNOWN));
-        if let Some(fault) = fatal.cloned() {
-            return Err(Failure::in_module(module, &fault, has(FRIENDLY_NAMES)));
-        }
+        let binary = unsafe { bytes_of(words, word_count, ResultCode::INVALID_BINARY) }?;
         let options = DisassembleOptions {
             header: !has(NO_HEADER),
             indent: has(INDENT),
@@ -106,7 +104,7 @@ unsafe extern "C" fn spvBinaryToText(
             escape_controls: has(PRINT) && io::stdout().is_terminal(),
             like_spirv_dis: true,
         };
-        let mut bytes = disassemble(&module, &options);
+        let mut bytes = disassemble(binary, &options, has(HANDLE_UNKNOWN_OPCODES))?;
         match out {
             Some(out) => {
                 let length = bytes.len();

@@ -1,44 +1,58 @@
 //! Validation.
 
-use crate::boundary::{DiagnosticOut, bytes_of, call, read, required};
-use crate::diagnostic::Failure;
+use crate::boundary::{DiagnosticOut, bytes_of, call, items_of, required};
+use crate::consumer::Consumer;
+use crate::context::Context;
 use crate::options::ValidatorOptions;
-use crate::result::ResultCode;
-use spirvkit::Target;
-use spirvkit::validate::Validate;
+use spirvkit::compatibility::{Detail, Failure, ResultCode, validate};
 
 /// `spv_const_binary_t`
 #[repr(C)]
-struct ConstBinary {
+pub(crate) struct ConstBinary {
     code: *const u32,
     word_count: usize,
 }
 
+impl ConstBinary {
+    /// # Safety
+    ///
+    /// As for [`bytes_of`].
+    pub(crate) unsafe fn bytes<'a>(&self) -> Result<&'a [u8], Failure> {
+        // SAFETY: the caller's promise.
+        unsafe { bytes_of(self.code, self.word_count, ResultCode::INVALID_BINARY) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`items_of`].
+    pub(crate) unsafe fn words<'a>(&self) -> &'a [u32] {
+        // SAFETY: the caller's promise.
+        unsafe { items_of(self.code, self.word_count) }
+    }
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spvValidateWithOptions(
-    context: Option<&Target>,
+    context: Option<&Context>,
     options: Option<&ValidatorOptions>,
     binary: Option<&ConstBinary>,
     diagnostic: DiagnosticOut<'_>,
 ) -> ResultCode {
-    let wants_diagnostic = diagnostic.is_some();
-    call(diagnostic, || {
-        let &ValidatorOptions { mut options, friendly_names } = required(options, "options")?;
-        options.target = *required(context, "context")?;
-        let binary = required(binary, "binary")?;
+    let consumer = Context::consumer(context);
+    let wants_message = diagnostic.is_some() || consumer.is_some_and(Consumer::is_listening);
+    call(consumer, diagnostic, || {
+        let given = required(options, "options")?;
+        let mut options = given.options;
+        options.target = required(context, "context")?.target;
         // SAFETY: the header asks for that many words, or null.
-        let module = read(unsafe { bytes_of(binary.code, binary.word_count, ResultCode::INVALID_BINARY) }?)?;
-        match module.validate(options) {
-            Ok(_warnings) => Ok(()),
-            Err(errors) if wants_diagnostic => Err(Failure::in_module(module, &errors[0], friendly_names)),
-            Err(errors) => Err(ResultCode::of(&module, &errors[0]).into()),
-        }
+        let bytes = unsafe { required(binary, "binary")?.bytes() }?;
+        validate(bytes, options, if wants_message { given.detail() } else { Detail::None })
     })
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spvValidate(
-    context: Option<&Target>,
+    context: Option<&Context>,
     binary: Option<&ConstBinary>,
     diagnostic: DiagnosticOut<'_>,
 ) -> ResultCode {
@@ -48,7 +62,7 @@ unsafe extern "C" fn spvValidate(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spvValidateBinary(
-    context: Option<&Target>,
+    context: Option<&Context>,
     code: *const u32,
     word_count: usize,
     diagnostic: DiagnosticOut<'_>,

@@ -1,9 +1,25 @@
-# A project that finds the installed library as it would find SPIRV-Tools, and links the probe with each target.
+# A project that finds the installed libraries as it would find SPIRV-Tools, and links the probes with each target.
 cmake_minimum_required(VERSION 3.16)
-project(probe C)
+project(probe C CXX)
+set(CMAKE_CXX_STANDARD 17)
 find_package(SPIRV-Tools REQUIRED CONFIG)
+find_package(SPIRV-Tools-opt REQUIRED CONFIG)
+find_package(SPIRV-Tools-link REQUIRED CONFIG)
 find_package(Threads REQUIRED)
 foreach(library SPIRV-Tools SPIRV-Tools-static SPIRV-Tools-shared)
   add_executable(with-${library} probe.c)
   target_link_libraries(with-${library} ${library} Threads::Threads)
 endforeach()
+
+add_library(clients OBJECT clients.cpp)
+target_include_directories(clients PRIVATE ${SPIRV-Tools-opt_INCLUDE_DIRS})
+add_executable(clients-static $<TARGET_OBJECTS:clients>)
+target_link_libraries(clients-static SPIRV-Tools-opt SPIRV-Tools-link Threads::Threads)
+add_executable(clients-shared $<TARGET_OBJECTS:clients>)
+target_link_libraries(clients-shared SPIRV-Tools-opt-shared SPIRV-Tools-link-shared Threads::Threads)
+
+# As a project that would otherwise build SPIRV-Tools itself.
+include("${SPIRV-Tools_DIR}/InPlaceOfSource.cmake")
+if(NOT EXISTS "${spirv-tools_SOURCE_DIR}/include/spirv-tools/optimizer.hpp")
+  message(FATAL_ERROR "the headers are not below spirv-tools_SOURCE_DIR")
+endif()

@@ -69,6 +69,8 @@
 
 #[cfg(feature = "build")]
 pub mod build;
+#[cfg(all(feature = "report", feature = "validate"))]
+pub mod compatibility;
 #[cfg(feature = "graph")]
 pub mod graph;
 

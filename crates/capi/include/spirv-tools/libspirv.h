@@ -1,9 +1,9 @@
 /* spirvkit's C interface. It has the symbols, layouts and values of the C interface of SPIRV-Tools for contexts,
- * validation, parsing, assembly and disassembly.
+ * validation, parsing, assembly, disassembly and optimisation.
  *
  * What holds for every function:
  *
- * - Calls may run on several threads at once, and may share a context and validator options, as long as no thread
+ * - Calls may run on several threads at once, and may share a context, an optimiser and options, as long as no thread
  *   changes or destroys one that another is using.
  * - A `spv_diagnostic*` may be null. Otherwise it is set to null on success, and to a new diagnostic on failure.
  * - A null context, options or result pointer gives SPV_ERROR_INVALID_POINTER. Functions without a result ignore it.
@@ -472,6 +472,57 @@ typedef spv_result_t (*spv_parsed_instruction_fn_t)(void* user_data, const spv_p
 spv_result_t spvBinaryParse(const spv_const_context context, void* user_data, const uint32_t* words,
                             const size_t word_count, spv_parsed_header_fn_t on_header,
                             spv_parsed_instruction_fn_t on_instruction, spv_diagnostic* diagnostic);
+
+/* ---- Optimisation ---- */
+
+typedef struct spv_optimizer_options_t spv_optimizer_options_t;
+typedef spv_optimizer_options_t* spv_optimizer_options;
+typedef const spv_optimizer_options_t* spv_const_optimizer_options;
+
+spv_optimizer_options spvOptimizerOptionsCreate(void);
+void spvOptimizerOptionsDestroy(spv_optimizer_options options);
+
+/* Whether the input is validated, as it is by default, and with which options; those are copied. The result is not. */
+void spvOptimizerOptionsSetRunValidator(spv_optimizer_options options, bool value);
+void spvOptimizerOptionsSetValidatorOptions(spv_optimizer_options options, spv_validator_options validator_options);
+
+/* The largest id bound, in place of the validator's limit. A result that outgrows it is renumbered, and the run fails
+ * only if it still does not fit. */
+void spvOptimizerOptionsSetMaxIdBound(spv_optimizer_options options, uint32_t bound);
+
+/* Whether unused descriptors stay, and whether unused specialisation constants do. */
+void spvOptimizerOptionsSetPreserveBindings(spv_optimizer_options options, bool value);
+void spvOptimizerOptionsSetPreserveSpecConstants(spv_optimizer_options options, bool value);
+
+/* A list of passes for one environment. */
+typedef struct spv_optimizer_t spv_optimizer_t;
+
+spv_optimizer_t* spvOptimizerCreate(spv_target_env env);
+void spvOptimizerDestroy(spv_optimizer_t* optimizer);
+
+/* Hears why a flag is refused or a run fails, on the thread of that call. It may neither throw nor longjmp, and what it
+ * is given lasts only until it returns. */
+typedef void (*spv_message_consumer)(spv_message_level_t level, const char* source, const spv_position_t* position,
+                                     const char* message);
+void spvOptimizerSetMessageConsumer(spv_optimizer_t* optimizer, spv_message_consumer consumer);
+
+/* These add --legalize-hlsl, -O and -Os to the list. */
+void spvOptimizerRegisterLegalizationPasses(spv_optimizer_t* optimizer);
+void spvOptimizerRegisterPerformancePasses(spv_optimizer_t* optimizer);
+void spvOptimizerRegisterSizePasses(spv_optimizer_t* optimizer);
+
+/* These take flags of spirv-opt, with any value after `=`: a level, a pass, a --preserve- flag, --max-id-bound, or
+ * -Oconfig, which reads a file. They stop at the first that is refused, and return false. What the last one adds keeps
+ * every variable that an entry point lists. */
+bool spvOptimizerRegisterPassFromFlag(spv_optimizer_t* optimizer, const char* flag);
+bool spvOptimizerRegisterPassesFromFlags(spv_optimizer_t* optimizer, const char** flags, const size_t flag_count);
+bool spvOptimizerRegisterPassesFromFlagsWhilePreservingTheInterface(spv_optimizer_t* optimizer, const char** flags,
+                                                                    const size_t flag_count);
+
+/* Runs the list, which stays for further runs. Null options are the defaults. If the run fails, `*optimized` is null
+ * and the result is SPV_ERROR_INTERNAL, whatever the cause. Free the result with spvBinaryDestroy. */
+spv_result_t spvOptimizerRun(spv_optimizer_t* optimizer, const uint32_t* words, const size_t word_count,
+                             spv_binary* optimized, const spv_optimizer_options options);
 
 #ifdef __cplusplus
 }

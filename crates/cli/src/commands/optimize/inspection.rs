@@ -6,12 +6,10 @@ use crate::batch::Failure;
 use crate::input::show_note;
 use anyhow::{Result, bail};
 use spirvkit::compare::{self, Baseline, Verdict};
-use spirvkit::opt::{Error, Optimizer, Progress, Sameness};
+use spirvkit::opt::{Error, Optimizer, Sameness};
 use spirvkit::report::Source;
 use spirvkit::validate::Validate;
-use spirvkit::{Module, printable, text};
-use std::fmt::Write;
-use std::time::{Duration, Instant};
+use spirvkit::{Module, printable};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Inspection")]
@@ -28,13 +26,6 @@ pub(super) struct Inspection {
     /// Print to standard error how long each transform takes
     #[arg(long)]
     time_report: bool,
-}
-
-/// The time that all the runs of one transform of one step have taken.
-struct Timing {
-    name: String,
-    runs: usize,
-    time: Duration,
 }
 
 impl Inspection {
@@ -56,26 +47,13 @@ impl Inspection {
         if !self.print_all && !self.time_report {
             return optimizer.run(input.module());
         }
-        let mut timings: Vec<Timing> = Vec::new();
-        let mut note = |name: String, time: Duration| match timings.iter_mut().find(|timing| timing.name == name) {
-            Some(timing) => *timing = Timing { name, runs: timing.runs + 1, time: timing.time + time },
-            None => timings.push(Timing { name, runs: 1, time }),
-        };
-        let mut start = Instant::now();
-        let result = optimizer.run_observed(input.module(), |progress| {
-            note(format!("{} {}", progress.step, progress.transform).trim_start().to_owned(), start.elapsed());
+        let (result, timings) = optimizer.run_timed(input.module(), |progress| {
             if self.print_all && progress.has_changed {
-                print_module(progress);
+                show_note(progress.listing());
             }
-            start = Instant::now();
         });
-        note("write and validate".to_owned(), start.elapsed());
         if self.time_report {
-            let mut table = format!("{:>10} {:>7}  transform, for {}", "ms", "runs", printable(input.name()));
-            for Timing { name, runs, time } in timings {
-                _ = write!(table, "\n{:>10.3} {runs:>7}  {name}", time.as_secs_f64() * 1e3);
-            }
-            show_note(table);
+            show_note(format_args!("The times for {}:\n{timings}", printable(input.name())));
         }
         result
     }
@@ -126,12 +104,4 @@ impl Inspection {
         };
         Err(Failure::BadInput { report: None, message: Some(message) })
     }
-}
-
-fn print_module(progress: &Progress<'_>) {
-    let Ok(module) = Module::from_words(progress.words()) else { return };
-    let function = progress.function.map(|id| format!(" on {id}")).unwrap_or_default();
-    let listing = text::disassemble(&module, &Default::default());
-    let lines: Vec<String> = String::from_utf8_lossy(&listing).lines().map(printable).collect();
-    show_note(format_args!("; After {} {}{function}\n{}\n", progress.step, progress.transform, lines.join("\n")));
 }

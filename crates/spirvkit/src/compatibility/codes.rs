@@ -1,36 +1,48 @@
 //! Result codes, and the one that SPIRV-Tools gives for a breach of each of our rules.
 
-use crate::diagnostic::Failure;
-use spirvkit::{Diagnostic, Inst, Module};
+use crate::{Diagnostic, Inst, Module};
 
 /// `spv_result_t`. A callback may return any number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
-pub(crate) struct ResultCode(i32);
+pub struct ResultCode(pub i32);
 
 impl ResultCode {
-    pub(crate) const SUCCESS: Self = Self(0);
-    const WARNING: Self = Self(3);
-    pub(crate) const INTERNAL: Self = Self(-1);
-    pub(crate) const INVALID_POINTER: Self = Self(-3);
-    pub(crate) const INVALID_BINARY: Self = Self(-4);
-    pub(crate) const INVALID_TEXT: Self = Self(-5);
-    const INVALID_VALUE: Self = Self(-7);
-    pub(crate) const INVALID_DIAGNOSTIC: Self = Self(-8);
-    const INVALID_ID: Self = Self(-10);
-    const INVALID_CFG: Self = Self(-11);
-    const INVALID_LAYOUT: Self = Self(-12);
-    const INVALID_CAPABILITY: Self = Self(-13);
-    const INVALID_DATA: Self = Self(-14);
-    const MISSING_EXTENSION: Self = Self(-15);
-    const WRONG_VERSION: Self = Self(-16);
-
-    pub(crate) fn into_result(self) -> Result<(), Failure> {
-        if self == Self::SUCCESS { Ok(()) } else { Err(self.into()) }
-    }
+    /// `SPV_SUCCESS`
+    pub const SUCCESS: Self = Self(0);
+    /// `SPV_UNSUPPORTED`
+    pub const UNSUPPORTED: Self = Self(1);
+    /// `SPV_WARNING`
+    pub const WARNING: Self = Self(3);
+    /// `SPV_ERROR_INTERNAL`
+    pub const INTERNAL: Self = Self(-1);
+    /// `SPV_ERROR_INVALID_POINTER`
+    pub const INVALID_POINTER: Self = Self(-3);
+    /// `SPV_ERROR_INVALID_BINARY`
+    pub const INVALID_BINARY: Self = Self(-4);
+    /// `SPV_ERROR_INVALID_TEXT`
+    pub const INVALID_TEXT: Self = Self(-5);
+    /// `SPV_ERROR_INVALID_VALUE`
+    pub const INVALID_VALUE: Self = Self(-7);
+    /// `SPV_ERROR_INVALID_DIAGNOSTIC`
+    pub const INVALID_DIAGNOSTIC: Self = Self(-8);
+    /// `SPV_ERROR_INVALID_ID`
+    pub const INVALID_ID: Self = Self(-10);
+    /// `SPV_ERROR_INVALID_CFG`
+    pub const INVALID_CFG: Self = Self(-11);
+    /// `SPV_ERROR_INVALID_LAYOUT`
+    pub const INVALID_LAYOUT: Self = Self(-12);
+    /// `SPV_ERROR_INVALID_CAPABILITY`
+    pub const INVALID_CAPABILITY: Self = Self(-13);
+    /// `SPV_ERROR_INVALID_DATA`
+    pub const INVALID_DATA: Self = Self(-14);
+    /// `SPV_ERROR_MISSING_EXTENSION`
+    pub const MISSING_EXTENSION: Self = Self(-15);
+    /// `SPV_ERROR_WRONG_VERSION`
+    pub const WRONG_VERSION: Self = Self(-16);
 
     /// The code for `fault`: that of its rule, or else of its rule's area, or else `INVALID_DATA`.
-    pub(crate) fn of(module: &Module<'_>, fault: &Diagnostic) -> Self {
+    pub(super) fn of(module: &Module<'_>, fault: &Diagnostic) -> Self {
         let inst = fault.place.map_or(Inst::MISSING, |place| module.inst(place.instruction));
         let listed = |name| CODES.iter().find(|(_, names)| names.split_whitespace().any(|listed| listed == name));
         match fault.rule.name {
@@ -103,7 +115,7 @@ mod tests {
     fn the_table_names_each_rule_or_area_once() {
         let names: Vec<&str> = CODES.iter().flat_map(|(_, names)| names.split_whitespace()).collect();
         for (position, name) in names.iter().enumerate() {
-            let exists = spirvkit::rules().any(|rule| [rule.name, area(rule.name)].contains(name));
+            let exists = crate::rules().any(|rule| [rule.name, area(rule.name)].contains(name));
             assert!(exists, "`{name}` is neither a rule nor an area");
             assert!(!names[..position].contains(name), "`{name}` is listed twice");
         }
