@@ -1,7 +1,7 @@
 //! Records the runs of the first module, and holds a second module against them.
 
 use crate::contents::Versions;
-use crate::inputs::{Inputs, Memory, is_output};
+use crate::inputs::{Inputs, Memory, Resource, is_output};
 use crate::recipe::{Recipe, constants};
 use crate::{Agreement, Difference, Mismatch, NotRun, Obstacle, Options, Side, Skipped, Verdict};
 use spirvkit_core::grammar::ExecutionModel;
@@ -33,24 +33,34 @@ const MAX_ENDLESS_RUNS: u32 = 3;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Baseline<'m> {
-    module: &'m Module<'m>,
+    pub(crate) module: &'m Module<'m>,
     options: Options,
     /// By the variant of the specialisation constants, on which the lengths of arrays depend.
     reflections: BTreeMap<u64, Reflection<'m>>,
-    entries: Vec<Recorded>,
+    pub(crate) entries: Vec<Recorded>,
     faults: Vec<Diagnostics>,
 }
 
 /// One entry point's runs, or why it has none.
-struct Recorded {
-    name: String,
-    stage: ExecutionModel,
-    runs: Result<Vec<Run>, Obstacle>,
+pub(crate) struct Recorded {
+    pub name: String,
+    pub stage: ExecutionModel,
+    pub runs: Result<Vec<Run>, Obstacle>,
 }
 
-struct Run {
-    seed: u64,
-    inputs: Inputs,
+impl Recorded {
+    /// The position of the entry point with its name and stage in another module.
+    pub(crate) fn position_in(&self, module: &Module<'_>) -> Option<usize> {
+        module
+            .entry_points()
+            .iter()
+            .position(|entry| entry.name(module) == self.name.as_bytes() && entry.model == self.stage)
+    }
+}
+
+pub(crate) struct Run {
+    pub seed: u64,
+    pub inputs: Inputs,
     results: Results,
 }
 
@@ -92,20 +102,16 @@ impl<'m> Baseline<'m> {
             entries: Vec::new(),
             faults: Vec::new(),
         };
-        let mut names = std::collections::BTreeSet::new();
         for (index, entry) in module.entry_points().iter().enumerate() {
             let name = String::from_utf8_lossy(entry.name(module)).into_owned();
             if options.entry.as_ref().is_some_and(|wanted| *wanted != name) {
                 continue;
             }
-            let is_first_of_its_name = names.insert(name.clone());
-            let runs = match entry.model {
-                ExecutionModel::GLCompute | ExecutionModel::Vertex | ExecutionModel::Fragment => {
-                    if is_first_of_its_name { baseline.record_entry(index, &name) } else { Err(Obstacle::SharedName) }
-                }
-                stage => Err(Obstacle::Stage(stage)),
-            };
-            baseline.entries.push(Recorded { name, stage: entry.model, runs });
+            let mut recorded = Recorded { name, stage: entry.model, runs: Err(Obstacle::Stage(entry.model)) };
+            if matches!(entry.model, ExecutionModel::GLCompute | ExecutionModel::Vertex | ExecutionModel::Fragment) {
+                recorded.runs = baseline.record_entry(index, &recorded);
+            }
+            baseline.entries.push(recorded);
         }
         baseline
     }
@@ -135,7 +141,7 @@ impl<'m> Baseline<'m> {
         }
     }
 
-    fn record_entry(&mut self, index: usize, name: &str) -> Result<Vec<Run>, Obstacle> {
+    fn record_entry(&mut self, index: usize, entry: &Recorded) -> Result<Vec<Run>, Obstacle> {
         let wanted = u64::from(self.options.runs.max(1));
         let mut programs = BTreeMap::new();
         let mut runs = Vec::new();
@@ -153,7 +159,7 @@ impl<'m> Baseline<'m> {
                 recipe.variant = 0;
             }
             let program =
-                programs.entry(recipe.variant).or_insert_with(|| self.prepare(Side::First, self.module, name, recipe));
+                programs.entry(recipe.variant).or_insert_with(|| self.prepare(Side::First, self.module, entry, recipe));
             let program = program.as_ref().map_err(|error| Obstacle::Refused(Side::First, error.clone()));
             match program.and_then(|program| self.record_run(program, index, recipe)) {
                 Ok((inputs, results)) => runs.push(Run { seed, inputs, results }),
@@ -198,17 +204,22 @@ impl<'m> Baseline<'m> {
         constants(self.module, recipe.variant).known_to(module)
     }
 
-    fn executor_options(&self, side: Side, module: &Module<'_>, name: &str, recipe: Recipe) -> spirvkit_exec::Options {
-        let mut options = spirvkit_exec::Options::default();
-        options.entry = Some(name.to_owned());
-        options.constants = self.constants_for(module, recipe);
-        options.subgroup_size = self.options.subgroup_size;
-        options.limits.steps = self.options.steps.saturating_mul(if side == Side::First { 1 } else { STEP_ALLOWANCE });
+    pub(crate) fn executor_options(
+        &self,
+        side: Side,
+        module: &Module<'_>,
+        entry: &Recorded,
+        recipe: Recipe,
+    ) -> spirvkit_exec::Options {
+        let mut options = self.options.for_executor(&entry.name, entry.stage, self.constants_for(module, recipe));
+        if side == Side::Second {
+            options.limits.steps = options.limits.steps.saturating_mul(STEP_ALLOWANCE);
+        }
         options
     }
 
-    fn prepare(&self, side: Side, module: &Module<'_>, name: &str, recipe: Recipe) -> Result<Program, Error> {
-        module.prepare(&self.executor_options(side, module, name, recipe))
+    fn prepare(&self, side: Side, module: &Module<'_>, entry: &Recorded, recipe: Recipe) -> Result<Program, Error> {
+        module.prepare(&self.executor_options(side, module, entry, recipe))
     }
 
     /// Adds the runs that agree to `agreement`. Returns the obstacle if the second module can make none of them.
@@ -219,17 +230,18 @@ impl<'m> Baseline<'m> {
         second: &Module<'_>,
         agreement: &mut Agreement,
     ) -> Result<Option<Obstacle>, Box<Difference>> {
-        let name = &recorded.name;
-        let namesake = second.entry_points().iter().position(|entry| entry.name(second) == name.as_bytes());
-        let index = namesake.filter(|&index| second.entry_points()[index].model == recorded.stage);
+        let index = recorded.position_in(second);
         let mut programs = BTreeMap::new();
         let mut obstacle = None;
         let runs_before = agreement.runs;
         for run in runs {
-            let differs = |mismatch| Box::new(Difference { entry: name.clone(), seed: run.seed, mismatch });
+            let differs = |mismatch| {
+                Box::new(Difference { entry: recorded.name.clone(), stage: recorded.stage, seed: run.seed, mismatch })
+            };
             let index = index.ok_or_else(|| differs(Mismatch::NoEntryPoint))?;
             let recipe = run.inputs.recipe;
-            match programs.entry(recipe.variant).or_insert_with(|| self.prepare(Side::Second, second, name, recipe)) {
+            match programs.entry(recipe.variant).or_insert_with(|| self.prepare(Side::Second, second, recorded, recipe))
+            {
                 Ok(program) => self.compare_run(run, second, index, program).map_err(differs)?,
                 Err(error) if error.diagnostics().is_some_and(|faults| breaks(faults, "run.")) => {
                     obstacle = Some(Obstacle::Refused(Side::Second, error.clone()));
@@ -269,7 +281,7 @@ impl<'m> Baseline<'m> {
     }
 
     /// A run's inputs, with the resources that only the second module uses.
-    fn inputs_for_both(&self, run: &Run, second: &Module<'_>, index: usize) -> Option<Inputs> {
+    pub(crate) fn inputs_for_both(&self, run: &Run, second: &Module<'_>, index: usize) -> Option<Inputs> {
         let recipe = run.inputs.recipe;
         let reflection = reflect(second, &self.constants_for(second, recipe)).ok()?;
         let mut inputs = run.inputs.clone();
@@ -284,7 +296,7 @@ impl fmt::Debug for Baseline<'_> {
     }
 }
 
-fn reflect<'m>(module: &'m Module<'m>, values: &SpecValues) -> Result<Reflection<'m>, Error> {
+pub(crate) fn reflect<'m>(module: &'m Module<'m>, values: &SpecValues) -> Result<Reflection<'m>, Error> {
     Reflection::new(&Specialization::new(module, values).map_err(Error::Constant)?).map_err(Error::Module)
 }
 
@@ -302,10 +314,14 @@ fn drop_undefined_outputs(program: &Program, inputs: &mut Inputs) -> Option<Resu
     let outputs: Vec<_> = outputs.iter().filter_map(|slot| inputs.resources.remove_entry(slot)).collect();
     let mut results = Results::of(program, inputs).ok()?;
     for (slot, resource) in outputs {
-        inputs.resources.insert(slot, resource);
-        match Results::of(program, inputs) {
-            Ok(with_this_output) => results = with_this_output,
-            Err(_) => _ = inputs.resources.remove(&slot),
+        // A colour often has no alpha, so its first components are tried too.
+        for version in std::iter::successors(Some(resource), Resource::without_last_component) {
+            inputs.resources.insert(slot, version);
+            if let Ok(with_this_output) = Results::of(program, inputs) {
+                results = with_this_output;
+                break;
+            }
+            inputs.resources.remove(&slot);
         }
     }
     // A run of which nothing is left to see would agree with any other.

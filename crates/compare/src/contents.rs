@@ -17,8 +17,18 @@ pub(crate) enum Shape {
     Buffer(Vec<Root>),
     /// An image, with the format in which a shader has its texels.
     Image { image: Image, plain: TexelFormat },
-    /// An input or an output, with an element for each invocation.
-    Varying { components: Vec<Component>, element_bytes: usize },
+    /// An input or an output, with an element for each invocation. It is bound as plain words, unless it has an image.
+    Varying { components: Vec<Component>, element_bytes: usize, image: Option<Image> },
+}
+
+impl Shape {
+    pub(crate) fn image(&self) -> Option<Image> {
+        match *self {
+            Self::Buffer(_) => None,
+            Self::Image { image, .. } => Some(image),
+            Self::Varying { image, .. } => image,
+        }
+    }
 }
 
 /// One scalar of an input or an output.
@@ -93,7 +103,7 @@ impl Versions<'_> {
             _ if self.first == self.second => None,
             Shape::Buffer(roots) => self.in_buffer(reflection, roots),
             Shape::Image { image, plain } => self.in_image(image, *plain),
-            Shape::Varying { components, element_bytes } => self.in_varying(components, *element_bytes),
+            Shape::Varying { components, element_bytes, .. } => self.in_varying(components, *element_bytes),
         }
     }
 

@@ -6,7 +6,7 @@ use crate::layout::{Root, write_bits};
 use crate::recipe::Recipe;
 use spirvkit_core::grammar::{BuiltIn, ExecutionModel};
 use spirvkit_core::{Id, Scalar};
-use spirvkit_exec::{Bindings, Error, Observer, Program, Sampler, Slot};
+use spirvkit_exec::{Bindings, Error, Image, Observer, Program, Sampler, Slot, TexelFormat};
 use spirvkit_reflect::{Binding, DescriptorKind, EntryPoint, InterfaceVariable, Reflection, TypeKind};
 use std::collections::BTreeMap;
 
@@ -36,12 +36,27 @@ impl Resource {
     pub(crate) fn new(name: String, shape: Shape, bytes: Vec<u8>) -> Self {
         Self { name, shape, bytes }
     }
+
+    /// An output of 32-bit floats with one component less. It is bound as an image, which drops the others.
+    pub(crate) fn without_last_component(&self) -> Option<Self> {
+        const FORMATS: [TexelFormat; 3] = [TexelFormat::R32Float, TexelFormat::Rg32Float, TexelFormat::Rgb32Float];
+        let Shape::Varying { components, .. } = &self.shape else { return None };
+        let (_, kept) = components.split_last()?;
+        let is_plain =
+            |(word, it): (u32, &Component)| it.word == word && it.scalar.kind == Scalar::Float && it.scalar.width == 32;
+        let format = *FORMATS.get(kept.len().checked_sub(1)?).filter(|_| (0..).zip(components).all(is_plain))?;
+        let (image, element_bytes) = (Image::new(format, [DRAW_SIZE[0], DRAW_SIZE[1], 1]), 4 * kept.len());
+        let shape = Shape::Varying { components: kept.to_vec(), element_bytes, image: Some(image) };
+        Some(Self::new(self.name.clone(), shape, resize_elements(&self.bytes, element_bytes)))
+    }
 }
 
 /// What is bound for one run.
 #[derive(Clone)]
 pub(crate) struct Inputs {
     pub recipe: Recipe,
+    /// How many invocations there are along each axis.
+    pub extent: [u32; 3],
     pub resources: BTreeMap<Slot, Resource>,
     samplers: BTreeMap<Slot, Sampler>,
 }
@@ -79,7 +94,7 @@ impl Inputs {
         if entry.stage != ExecutionModel::GLCompute {
             maker.add_varyings(entry)?;
         }
-        Ok(Self { recipe, resources: maker.resources, samplers: maker.samplers })
+        Ok(Self { recipe, extent, resources: maker.resources, samplers: maker.samplers })
     }
 
     /// Adds what only `other` has.
@@ -101,7 +116,7 @@ impl Inputs {
         // An input or output has as many components as this program's variables take, which may be fewer or more.
         let mut copies = Memory::new();
         for (&slot, resource) in &self.resources {
-            if let Some(element_bytes) = program.element_size(slot) {
+            if let Some(element_bytes) = program.element_size(slot).filter(|_| resource.shape.image().is_none()) {
                 copies.insert(slot, resize_elements(&resource.bytes, element_bytes));
             } else if program.writes(slot) {
                 copies.insert(slot, resource.bytes.clone());
@@ -109,15 +124,15 @@ impl Inputs {
         }
         let mut bindings = Bindings::new();
         for (&slot, resource) in self.resources.iter().filter(|(slot, _)| !copies.contains_key(slot)) {
-            bindings = match resource.shape {
-                Shape::Image { image, .. } => bindings.read_image(slot, image, &resource.bytes),
-                _ => bindings.read(slot, &resource.bytes),
+            bindings = match resource.shape.image() {
+                Some(image) => bindings.read_image(slot, image, &resource.bytes),
+                None => bindings.read(slot, &resource.bytes),
             };
         }
         for (&slot, bytes) in &mut copies {
-            bindings = match self.resources[&slot].shape {
-                Shape::Image { image, .. } => bindings.write_image(slot, image, bytes),
-                _ => bindings.write(slot, bytes),
+            bindings = match self.resources[&slot].shape.image() {
+                Some(image) => bindings.write_image(slot, image, bytes),
+                None => bindings.write(slot, bytes),
             };
         }
         for (&slot, &sampler) in &self.samplers {
@@ -217,7 +232,8 @@ impl Maker<'_> {
                     write_bits(&mut element[component.bytes()], values.next(component.scalar));
                 }
             }
-            self.resources.insert(slot, Resource::new(name, Shape::Varying { components, element_bytes }, bytes));
+            self.resources
+                .insert(slot, Resource::new(name, Shape::Varying { components, element_bytes, image: None }, bytes));
         }
         Ok(())
     }

@@ -32,12 +32,16 @@ mod images;
 mod inputs;
 mod layout;
 mod recipe;
+mod replay;
 mod verdict;
 
 pub use baseline::Baseline;
+pub use replay::{Trace, rules_broken};
 pub use verdict::{Agreement, Difference, Mismatch, NotRun, Obstacle, Side, Skipped, Verdict};
 
 use spirvkit_core::Module;
+use spirvkit_core::grammar::ExecutionModel;
+use spirvkit_core::specialization::SpecValues;
 
 /// Runs both modules on the same inputs, and says whether `second` computes what `first` does.
 ///
@@ -92,5 +96,17 @@ impl Default for Options {
             steps: 1_000_000,
             subgroup_size: 8,
         }
+    }
+}
+
+impl Options {
+    fn for_executor(&self, entry: &str, stage: ExecutionModel, constants: SpecValues) -> spirvkit_exec::Options {
+        let mut options = spirvkit_exec::Options::default();
+        options.entry = Some(entry.to_owned());
+        options.stage = Some(stage);
+        options.constants = constants;
+        options.subgroup_size = self.subgroup_size;
+        options.limits.steps = self.steps;
+        options
     }
 }

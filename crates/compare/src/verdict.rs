@@ -65,8 +65,6 @@ pub enum Side {
 pub enum Obstacle {
     /// It is not a compute, vertex or fragment shader.
     Stage(ExecutionModel),
-    /// An earlier entry point has its name, by which the executor chooses.
-    SharedName,
     /// The executor does not take this module.
     Refused(Side, Error),
     /// The inputs that it needs cannot be made up, for this reason.
@@ -81,6 +79,8 @@ pub enum Obstacle {
 pub struct Difference {
     /// The name of the entry point.
     pub entry: String,
+    /// Its stage.
+    pub stage: ExecutionModel,
     /// The run's seed. With this as [`Options::seed`](crate::Options::seed), it is the first run.
     pub seed: u64,
     /// What differs.
@@ -157,7 +157,6 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Stage(stage) => write!(f, "only compute, vertex and fragment shaders run, and it is `{stage}`"),
-            Self::SharedName => f.write_str("an earlier entry point has the same name"),
             Self::Refused(side, error) => write!(f, "the executor does not take {side}: {error}"),
             Self::Inputs(reason) => write!(f, "its inputs cannot be made up: {reason}"),
             Self::Faults(faults) => write!(f, "the first module has a fault on every input that was tried: {faults}"),

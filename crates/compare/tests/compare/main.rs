@@ -157,3 +157,10 @@ fn a_draw_is_compared_by_the_outputs_that_it_defines() {
     assert!(found.to_string().contains("`colour[2] of invocation (0, 0)` (output 0)"), "{found}");
     assert!(matches!(difference(&plain, &compute(""), &Options::default()).mismatch, Mismatch::NoEntryPoint));
 }
+
+#[test]
+fn the_defined_components_of_an_output_are_compared() {
+    let shuffled = |components| fragment(&format!("%result = OpVectorShuffle %vec4 %texel %texel {components}"));
+    assert_same(&shuffled("0 1 2 0xffffffff"), &shuffled("0 1 2 3"), &Options::default());
+    difference(&shuffled("0 1 2 0xffffffff"), &shuffled("0 1 1 3"), &Options::default());
+}
