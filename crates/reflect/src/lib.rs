@@ -39,7 +39,7 @@ pub use format::VertexFormat;
 pub use interface::{InterfaceSlot, InterfaceVariable, Interpolation, TransformFeedback};
 pub use modes::{DepthBound, InputPrimitive, Mode, ModeOperand, Modes, Origin, OutputPrimitive, Spacing, VertexOrder};
 pub use name::Name;
-pub use output::{requirements_table, rust_modules};
+pub use output::{HostError, HostLanguage, HostOptions, host_code, requirements_table};
 pub use pipeline::{
     Conflicts, LayoutBinding, Pipeline, PushConstantRange, SetLayout, Stage, StageConflict, StageFlags, VertexAttribute,
 };

@@ -12,7 +12,7 @@ spirvkit_core::rules! {
     /// A module's entry points have at most 200,000 variables, slots, modes and uses between them, beyond one for each
     /// word of the module.
     LIMIT = "reflect.limit", fix "Shorten the arrays of the interface, or split the module.";
-    /// A block can be written as a Rust struct only if its members are numbers and addresses with explicit offsets
+    /// A block can be written as a Rust or C struct only if its members are numbers and addresses with explicit offsets
     /// and strides, do not overlap, and end within 4 GiB. Its arrays have at most 32 dimensions.
     RUST_LAYOUT = "reflect.rust-layout", fix "Check the layout with `spirvkit validate --target-env vulkan1.4`.";
     /// Every descriptor that a stage uses has a `DescriptorSet` and a `Binding`.

@@ -6,7 +6,7 @@ use crate::{files, input};
 use anyhow::{Context, Result, ensure};
 use serde_json::to_writer_pretty;
 use spirvkit::reflect::{
-    Pipeline, Reflection, Stage, StageConflict, requirements_of, requirements_table, rust_modules,
+    HostLanguage, HostOptions, Pipeline, Reflection, Stage, StageConflict, host_code, requirements_of, requirements_table,
 };
 use spirvkit::report::Source;
 use spirvkit::specialization::{Assignment, SpecValues, Specialization};
@@ -38,6 +38,12 @@ pub(crate) struct Reflect {
     /// Merge only the entry points with this name; may be repeated
     #[arg(long, value_name = "NAME")]
     entry: Vec<String>,
+    /// With --format rust, derive bytemuck's Pod and Zeroable
+    #[arg(long)]
+    bytemuck: bool,
+    /// With --format c, start each name with this
+    #[arg(long, value_name = "WORD")]
+    prefix: Option<String>,
     /// Where to write the result. A folder, as in out/, gets a file for each module, and nothing is merged
     #[arg(short, value_name = "OUT", default_value = "-")]
     output: PathBuf,
@@ -52,20 +58,24 @@ enum Format {
     Table,
     /// Everything, for programs
     Json,
-    /// #[repr(C)] structs for the blocks
+    /// #[repr(C)] structs for the blocks, and constants for the bindings
     Rust,
+    /// The same as a header for C and C++
+    C,
 }
 
 impl Reflect {
     pub(crate) fn run(self) -> Result<Outcome> {
+        ensure!(!self.bytemuck || self.format == Format::Rust, "--bytemuck needs --format rust");
+        ensure!(self.prefix.is_none() || self.format == Format::C, "--prefix needs --format c");
         let values: SpecValues = self.spec.iter().cloned().collect();
         let asks_for_pipeline = self.pipeline || !self.entry.is_empty();
         let has_folder = self.paths.iter().chain([&self.output]).any(|path| batch::is_folder(path));
         if !asks_for_pipeline && (has_folder || self.paths.len() == 1) {
             self.reflect_each(&values)
         } else {
-            // Rust structs have no use for a layout, so their modules need not fit together.
-            self.reflect_together(&values, asks_for_pipeline || self.format != Format::Rust)
+            // Host code has no use for a layout, so its modules need not fit together.
+            self.reflect_together(&values, asks_for_pipeline || !matches!(self.format, Format::Rust | Format::C))
         }
     }
 
@@ -75,6 +85,7 @@ impl Reflect {
             Format::Table => "txt",
             Format::Json => "json",
             Format::Rust => "rs",
+            Format::C => "h",
         };
         let mut batch = Batch::plan(&self.paths, &self.output, Extensions { input: "spv", output })?;
         let mut ids = SpecIds::wanting(values.ids());
@@ -93,8 +104,9 @@ impl Reflect {
             let written = match self.format {
                 Format::Table => print(&task.output, |out| write!(out, "{reflection}")),
                 Format::Json => print_json(&task.output, |out| to_writer_pretty(out, &reflection.as_json())),
-                Format::Rust => {
-                    let text = reflection.to_rust().map_err(|why| source.report(&why))?;
+                Format::Rust | Format::C => {
+                    let text = host_code(&[("", &reflection)], &self.host_options())
+                        .map_err(|why| source.report(&why.diagnostics))?;
                     print(&task.output, |out| out.write_all(text.as_bytes()))
                 }
             };
@@ -118,7 +130,7 @@ impl Reflect {
             return Ok(Outcome::BadInput);
         };
         if !merged {
-            return self.write_rust(&sources, &reflections);
+            return self.write_host_code(&sources, &reflections);
         }
         let (owners, stages): (Vec<&Source>, Vec<Stage>) = self.stages(&sources, &reflections)?.into_iter().unzip();
         match Pipeline::new(stages) {
@@ -160,20 +172,26 @@ impl Reflect {
                 write!(out, "# together\n\n{pipeline}\n{}", requirements_table(&requirements_of(reflections)))
             })?,
             Format::Json => print_json(&self.output, |out| to_writer_pretty(out, &pipeline.as_json_with(&modules)))?,
-            Format::Rust => return self.write_rust(sources, reflections),
+            Format::Rust | Format::C => return self.write_host_code(sources, reflections),
         }
         Ok(Outcome::Success)
     }
 
-    fn write_rust(&self, sources: &[Source], reflections: &[Reflection]) -> Result<Outcome> {
-        let modules = sources.iter().zip(reflections);
-        let texts = modules.map(|(source, reflection)| reflection.to_rust().map_err(|why| source.report(&why)));
-        let Some(texts) = input::all_or_show(texts) else { return Ok(Outcome::BadInput) };
+    fn host_options(&self) -> HostOptions {
+        let mut options = HostOptions::default();
+        options.language = if self.format == Format::C { HostLanguage::C } else { HostLanguage::Rust };
+        options.bytemuck = self.bytemuck;
+        options.prefix = self.prefix.clone().unwrap_or_default();
+        options
+    }
+
+    fn write_host_code(&self, sources: &[Source], reflections: &[Reflection]) -> Result<Outcome> {
         let stems = sources.iter().map(|source| Path::new(source.name()).file_stem()?.to_str());
-        let named = stems.map(Option::unwrap_or_default).zip(texts.iter().map(String::as_str));
-        let text = if texts.len() == 1 { texts.concat() } else { rust_modules(named) };
-        print(&self.output, |out| out.write_all(text.as_bytes()))?;
-        Ok(Outcome::Success)
+        let modules = Vec::from_iter(stems.map(Option::unwrap_or_default).zip(reflections));
+        match host_code(&modules, &self.host_options()) {
+            Ok(text) => print(&self.output, |out| out.write_all(text.as_bytes())).map(|()| Outcome::Success),
+            Err(error) => Ok(input::show(&sources[error.module].report(&error.diagnostics))),
+        }
     }
 }
 

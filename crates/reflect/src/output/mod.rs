@@ -1,17 +1,15 @@
-//! A reflection as a table, as JSON and as Rust.
+//! A reflection as a table, as JSON and as source for the host.
 
 mod host;
-mod identifiers;
 #[cfg(feature = "json")]
 mod json;
 mod page;
 mod requirements;
-mod rust;
 mod table;
 mod type_name;
 
+pub use host::{HostError, HostLanguage, HostOptions, host_code};
 pub use requirements::requirements_table;
-pub use rust::rust_modules;
 
 use crate::{Reflection, TypeInfo};
 

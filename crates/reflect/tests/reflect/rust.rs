@@ -1,21 +1,39 @@
-//! The generated Rust compiles, and so its assertions on offsets and sizes hold.
+//! The generated Rust and C compile, and so their assertions on offsets and sizes hold.
 
 use crate::{assembled, cases, module, variable};
 use spirvkit_core::{Module, Target};
-use spirvkit_reflect::{Reflect, rust_modules};
+use spirvkit_reflect::{HostLanguage, HostOptions, Reflect, host_code};
 use spirvkit_validate::{Options, Validate};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Checks the named `sources` in one run of `rustc`, with warnings as errors.
-fn compile(crate_name: &str, sources: &[(String, String)]) {
+fn source(modules: &[(String, Module)], configure: impl FnOnce(&mut HostOptions)) -> String {
+    let reflections = Vec::from_iter(modules.iter().map(|(_, module)| module.reflect().unwrap()));
+    let mut options = HostOptions::default();
+    configure(&mut options);
+    host_code(&Vec::from_iter(modules.iter().map(|(name, _)| name.as_str()).zip(&reflections)), &options).unwrap()
+}
+
+/// Checks the source for the named modules, with warnings as errors. C needs a compiler that takes GCC's flags, as the
+/// linker's driver does on Unix.
+fn compile(name: &str, modules: &[(String, Module)]) {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let path = folder.join(crate_name).with_extension("rs");
-    std::fs::write(&path, rust_modules(sources.iter().map(|(name, text)| (name.as_str(), text.as_str())))).unwrap();
+    let check = |command: &mut Command, extension: &str, text: String| {
+        let path = folder.join(name).with_extension(extension);
+        std::fs::write(&path, text).unwrap();
+        let output = command.arg(path).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    };
     let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
-    rustc.args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "-Dwarnings", "--out-dir"]);
-    let output = rustc.arg(folder).arg(path).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    rustc.args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "-Dwarnings", "--out-dir"]).arg(folder);
+    check(&mut rustc, "rs", source(modules, |_| {}));
+    std::fs::write(folder.join(name).with_extension("h"), source(modules, |it| it.language = HostLanguage::C)).unwrap();
+    for (compiler, extension, standard) in [("cc", "c", "-std=c11"), ("c++", "cpp", "-std=c++11")] {
+        if cfg!(unix) && (compiler == "cc" || Command::new(compiler).arg("--version").output().is_ok()) {
+            let flags = [standard, "-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror"];
+            check(Command::new(compiler).args(flags), extension, format!("#include \"{name}.h\"\n"));
+        }
+    }
 }
 
 fn rust(module: &Module) -> String {
@@ -68,6 +86,13 @@ const AWKWARD: &[&str] = &[
     "x",
     "X",
     "Struct30",
+    "Default",
+    "default",
+    "int",
+    "uint8_t",
+    "class",
+    "near",
+    "NULL",
 ];
 
 #[test]
@@ -98,7 +123,8 @@ fn awkward_names_and_layouts_compile() {
         &buffer("inner", &[("vec2", "Offset 0"), ("spaced", "Offset 16")]),
         &buffer("hlsl", &[("inner", "Offset 0"), ("float", "Offset 36")]),
     ];
-    let (names, layouts) = (rust(&module(&names)), rust(&module(&layouts.concat())));
+    let mut modules = vec![("core".to_owned(), module(&names)), ("self".to_owned(), module(&layouts.concat()))];
+    let (names, layouts) = (rust(&modules[0].1), rust(&modules[1].1));
     assert!(names.contains("pub type_: f32") && names.contains("pub struct TypeConstantBufferFoo3 {"), "{names}");
     assert!(layouts.contains("member0: [[f32; 4]; 2]") && layouts.contains("[Padded<[Padded<f32, 12>; 2], 16>; 0]"));
     assert!(
@@ -106,9 +132,47 @@ fn awkward_names_and_layouts_compile() {
         "{layouts}"
     );
 
-    let mut sources = vec![("core".to_owned(), names), ("self".to_owned(), layouts)];
-    sources.extend(cases::all().iter().map(|(_, text)| (String::new(), rust(&assembled(text)))));
-    compile("awkward", &sources);
+    modules.extend(cases::all().iter().map(|(_, text)| (String::new(), assembled(text))));
+    modules.extend(modules.clone());
+    compile("awkward", &modules);
+}
+
+/// The source for two stages. `BLESS=1` writes it again.
+#[allow(dead_code, unreachable_pub, reason = "the test uses only a part of it")]
+mod stages {
+    include!("stages.rs.in");
+}
+
+#[test]
+fn stages_share_their_blocks_and_derive_bytemuck() {
+    let stage = |block: &str, own: &str| {
+        let text = [
+            "OpDecorate %spaced ArrayStride 16\n%forty = OpConstant %uint 40\n%spaced = OpTypeArray %float %forty\n",
+            &format!("OpName %camera \"{block}\"\nOpMemberName %camera 0 \"eye\"\nOpName %own \"Own\"\n"),
+            "OpDecorate %camera_v DescriptorSet 1\nOpDecorate %camera_v Binding 2\n",
+            "OpName %count \"lightCount\"\nOpDecorate %count SpecId 7\n%count = OpSpecConstant %uint 1\n",
+            &buffer("camera", &[("vec3", "Offset 0"), ("spaced", "Offset 16")]),
+            &buffer("own", &[(own, "Offset 0")]),
+        ];
+        module(&text.concat())
+    };
+    let modules = [("vert".to_owned(), stage("Camera", "float")), ("frag".to_owned(), stage("View", "uint"))];
+    let text = source(&modules, |options| options.bytemuck = true);
+    if std::env::var_os("BLESS").is_some() {
+        std::fs::write("tests/reflect/stages.rs.in", &text).unwrap();
+    }
+    assert_eq!(text, include_str!("stages.rs.in"));
+
+    let mut camera: stages::frag::View = stages::vert::Camera::default();
+    camera.member1[1].value = 1.0;
+    assert_eq!(bytemuck::cast_slice::<u8, u32>(bytemuck::bytes_of(&camera))[8], 1f32.to_bits());
+    assert_eq!(
+        [stages::frag::CAMERA_V_SET, stages::vert::CAMERA_V_BINDING, stages::vert::LIGHT_COUNT_SPEC_ID],
+        [1, 2, 7]
+    );
+    let header = source(&modules, |options| (options.language, options.prefix) = (HostLanguage::C, "sky".to_owned()));
+    assert_eq!(header.matches("typedef struct Sky").count(), 3, "{header}");
+    assert!(header.contains("#define SKY_LIGHT_COUNT_SPEC_ID 7u") && header.contains("} SkyFragOwn;"), "{header}");
 }
 
 #[test]
@@ -137,7 +201,13 @@ fn a_folder_of_modules_compiles() {
         } else if path.extension().is_some_and(|extension| extension == "spv") {
             let bytes = std::fs::read(&path).unwrap();
             match Module::parse(&bytes).and_then(|module| module.reflect()?.to_rust()) {
-                Ok(text) => sources.push((path.file_stem().unwrap().to_string_lossy().into_owned(), text)),
+                Ok(_) => {
+                    let words = Module::parse(&bytes).unwrap().words().to_vec();
+                    sources.push((
+                        path.file_stem().unwrap().to_string_lossy().into_owned(),
+                        Module::from_words(words).unwrap(),
+                    ));
+                }
                 Err(errors) => {
                     let is_valid = Module::parse(&bytes).is_ok_and(|module| is_valid_for_vulkan(&module));
                     assert!(!is_valid, "{}: {errors}", path.display());

@@ -1,4 +1,4 @@
-//! Makes Rust identifiers of whatever a module's names contain.
+//! Makes Rust and C identifiers of whatever a module's names contain.
 
 use std::collections::HashMap;
 
@@ -9,6 +9,19 @@ const KEYWORDS: &[&str] = &[
     "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match", "mod",
     "move", "mut", "override", "priv", "pub", "ref", "return", "self", "static", "struct", "super", "trait", "true",
     "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+];
+/// The keywords of C and C++ that Rust lacks, and the macros in lower case that common headers and compilers define.
+#[rustfmt::skip]
+const C_WORDS: &[&str] = &[
+    "alignas", "alignof", "and", "and_eq", "asm", "assert", "auto", "bitand", "bitor", "bool", "case", "catch", "char",
+    "class", "co_await", "co_return", "co_yield", "compl", "complex", "concept", "const_cast", "consteval", "constexpr",
+    "constinit", "decltype", "default", "delete", "double", "dynamic_cast", "errno", "explicit", "export", "far",
+    "float", "friend", "goto", "i386", "inline", "int", "interface", "linux", "long", "mutable", "namespace", "near",
+    "new", "noexcept", "not", "not_eq", "nullptr", "offsetof", "operator", "or", "or_eq", "private", "protected",
+    "public", "register", "reinterpret_cast", "requires", "restrict", "short", "signed", "sizeof", "small",
+    "static_assert", "static_cast", "stderr", "stdin", "stdout", "switch", "template", "this", "thread_local", "throw",
+    "typedef", "typeid", "typename", "typeof_unqual", "union", "unix", "unsigned", "using", "void", "volatile", "xor",
+    "xor_eq",
 ];
 /// How many bytes of a name go into an identifier.
 const LONGEST: usize = 80;
@@ -30,6 +43,19 @@ impl Scope {
         let identifier = words(name, fallback).join("_").to_ascii_lowercase();
         let is_keyword = KEYWORDS.contains(&identifier.as_str());
         self.unique(if is_keyword { identifier + "_" } else { identifier }, "_")
+    }
+
+    /// A new identifier like `LIGHT_COUNT`.
+    pub(super) fn upper_case(&mut self, name: &[u8], fallback: &str) -> String {
+        self.unique(words(name, fallback).join("_").to_ascii_uppercase(), "_")
+    }
+
+    /// A new identifier for C, from one that `snake_case` gave.
+    pub(super) fn c_field(&mut self, name: &str) -> String {
+        let is_type =
+            name.ends_with("_t") && ["int", "uint", "char", "wchar", "size"].iter().any(|it| name.starts_with(it));
+        let is_reserved = C_WORDS.contains(&name) || is_type;
+        self.unique(if is_reserved { format!("{name}_") } else { name.to_owned() }, "_")
     }
 
     /// A new identifier like `LightCount`.
