@@ -16,6 +16,9 @@ mod graph {}
 #[doc = include_str!("../../../docs/graphics.md")]
 mod graphics {}
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/inspect.md")]
+mod inspect {}
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/link.md")]
 mod link {}
 #[cfg(doctest)]

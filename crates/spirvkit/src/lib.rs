@@ -14,6 +14,7 @@
 //! | `device` | A GPU in safe Rust: buffers, textures, pipelines and a rasteriser | `device::Device` |
 //! | `amber` | Amber test scripts on that device | `amber::assert_passes` |
 //! | `compare` | Whether two modules compute the same on seeded inputs | `compare::compare` |
+//! | `inspect` | Diffs, reduction, statistics and slices | `inspect::diff::Diff` |
 //!
 //! Those with a link are on by default. The feature `serde` makes results `Serialize`, and `json` adds the command's
 //! JSON and SARIF and reads profiles.
@@ -82,6 +83,8 @@ pub use spirvkit_compare as compare;
 pub use spirvkit_device as device;
 #[cfg(feature = "exec")]
 pub use spirvkit_exec as exec;
+#[cfg(feature = "inspect")]
+pub use spirvkit_inspect as inspect;
 #[cfg(feature = "opt")]
 pub use spirvkit_opt as opt;
 #[cfg(feature = "profile")]

@@ -24,7 +24,7 @@ mod rules;
 pub use assemble::{
     AssembleOptions, SourceMap, TokenKind, as_c_string, assemble, assemble_with_map, commented_version, tokenize,
 };
-pub use disassemble::{DisassembleOptions, Names, Snippet, disassemble, disassemble_to};
+pub use disassemble::{DisassembleOptions, Names, Snippet, disassemble, disassemble_part_to, disassemble_to};
 pub use error::{TextError, TextErrors};
 pub use hex::{is_bare_hex, parse_hex};
 pub use input::Format;

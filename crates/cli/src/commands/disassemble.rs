@@ -1,10 +1,12 @@
+use super::graph::find_function;
 use crate::batch::{Batch, Extensions, Threads};
 use crate::outcome::Outcome;
 use crate::{dialect, files, input};
 use anstream::{AutoStream, ColorChoice};
-use anyhow::Result;
-use spirvkit::text::{DisassembleOptions, disassemble_to};
-use spirvkit::{Target, binary_rules};
+use anyhow::{Context, Result};
+use spirvkit::inspect::slice::backward_slice;
+use spirvkit::text::{DisassembleOptions, Names, disassemble_part_to, disassemble_to};
+use spirvkit::{Module, Quoted, Target, binary_rules};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -46,6 +48,12 @@ pub(crate) struct Disassemble {
     /// Print instructions that are newer than the grammar as OpUnknown instead of failing
     #[arg(long)]
     handle_unknown_opcodes: bool,
+    /// Print only this function, given by entry point, name or id
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// Print only what this id depends on, through operands, memory, calls and branches
+    #[arg(long, value_name = "ID")]
+    slice: Option<String>,
     #[command(flatten)]
     threads: Threads,
 }
@@ -61,8 +69,30 @@ impl Disassemble {
                 return Err(source.report(module.faults()).into());
             }
             let options = self.options(&task.output);
-            Ok(files::write(&task.output, |out| disassemble_to(module, &options, out))?)
+            let part = self.part(module).with_context(|| source.name().to_owned())?;
+            Ok(files::write(&task.output, |out| match &part {
+                Some(positions) => disassemble_part_to(module, positions, &options, out),
+                None => disassemble_to(module, &options, out),
+            })?)
         })
+    }
+
+    /// The positions of the instructions to print, unless that is all of them.
+    fn part(&self, module: &Module<'_>) -> Result<Option<Vec<u32>>> {
+        let function = self.function.as_deref().map(|name| find_function(module, Some(name))).transpose()?;
+        let Some(wanted) = self.slice.as_deref().map(|name| name.strip_prefix('%').unwrap_or(name)) else {
+            return Ok(function.map(|function| function.insts.clone().collect()));
+        };
+        let names = Names::new(module);
+        let ids = module.instructions().filter_map(|inst| inst.result());
+        let found = ids
+            .clone()
+            .find(|&id| names.get(id) == Some(wanted))
+            .or_else(|| ids.clone().find(|id| wanted.parse() == Ok(id.0)));
+        let mut slice =
+            backward_slice(module, found.with_context(|| format!("no id is called {}", Quoted(wanted.as_bytes())))?);
+        slice.retain(|position| function.is_none_or(|function| function.insts.contains(position)));
+        Ok(Some(slice))
     }
 
     fn options(&self, output: &Path) -> DisassembleOptions {

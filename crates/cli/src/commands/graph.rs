@@ -106,7 +106,8 @@ fn drawable_function<'m>(module: &'m Module<'_>, wanted: Option<&str>) -> Result
     check_size("the function", module.instructions_in(function.insts.clone())).map(|()| function)
 }
 
-fn find_function<'m>(module: &'m Module<'_>, wanted: Option<&str>) -> Result<&'m Function> {
+/// The function that `wanted` names as an entry point, by its name or by its id; or without that, the only one.
+pub(super) fn find_function<'m>(module: &'m Module<'_>, wanted: Option<&str>) -> Result<&'m Function> {
     const MOST_SHOWN: usize = 20;
     let (names, mut is_entry) = (Names::new(module), module.id_map::<bool>());
     let entries =

@@ -3,6 +3,7 @@
 pub(crate) mod assemble;
 mod completions;
 mod device_flags;
+mod diff;
 pub(crate) mod disassemble;
 mod explain;
 mod graph;
@@ -10,9 +11,11 @@ mod install_aliases;
 pub(crate) mod link;
 mod man;
 pub(crate) mod optimize;
+mod reduce;
 mod reflect;
 mod run;
 mod spec_ids;
+mod stats;
 mod test;
 pub(crate) mod validate;
 mod validator_flags;
@@ -57,6 +60,14 @@ pub(crate) enum Command {
     Run(run::Run),
     /// Run Amber test scripts on the CPU, and report their shaders' undefined behaviour too
     Test(test::Test),
+    /// Show what differs between two modules, whatever their numbering, or compare what they compute
+    ///
+    /// Exits with 0 if they are the same, and 1 if not.
+    Diff(diff::Diff),
+    /// Shrink a module for as long as a command succeeds on it, or it breaks a rule
+    Reduce(reduce::Reduce),
+    /// Count the size, instructions, loops and live values of each entry point, or compare two builds
+    Stats(stats::Stats),
     /// Join modules into one
     Link(link::Link),
     /// Make links to this program named spirv-val, spirv-as and so on, by which it acts as those tools
@@ -79,6 +90,9 @@ impl Command {
             Self::Reflect(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Test(command) => command.run(),
+            Self::Diff(command) => command.run(),
+            Self::Reduce(command) => command.run(),
+            Self::Stats(command) => command.run(),
             Self::Link(command) => command.run(),
             Self::InstallAliases(command) => command.run(),
             Self::Completions(command) => command.run(Arguments::command()),

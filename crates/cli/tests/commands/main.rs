@@ -5,6 +5,7 @@ mod files;
 mod folders;
 mod graph;
 mod graphics;
+mod inspect;
 mod link;
 #[cfg(unix)]
 mod manual;

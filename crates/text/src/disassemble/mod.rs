@@ -80,7 +80,7 @@ impl Default for DisassembleOptions {
 /// An instruction that a lenient read could not decode comes out as `OpUnknown` with its words.
 pub fn disassemble(module: &Module<'_>, options: &DisassembleOptions) -> Vec<u8> {
     let out = Vec::with_capacity(module.words().len() * BYTES_PER_WORD + 256);
-    let Ok(text) = run::<Infallible>(module, options, out, usize::MAX, &mut |_| Ok(()));
+    let Ok(text) = run::<Infallible>(module, None, options, out, usize::MAX, &mut |_| Ok(()));
     text
 }
 
@@ -90,8 +90,32 @@ pub fn disassemble(module: &Module<'_>, options: &DisassembleOptions) -> Vec<u8>
 ///
 /// If `writer` fails.
 pub fn disassemble_to(module: &Module<'_>, options: &DisassembleOptions, writer: &mut dyn io::Write) -> io::Result<()> {
+    write_in_pieces(module, None, options, writer)
+}
+
+/// As [`disassemble_to`], for only the instructions at `positions`, which are in ascending order. There is no header.
+///
+/// # Errors
+///
+/// If `writer` fails.
+pub fn disassemble_part_to(
+    module: &Module<'_>,
+    positions: &[u32],
+    options: &DisassembleOptions,
+    writer: &mut dyn io::Write,
+) -> io::Result<()> {
+    write_in_pieces(module, Some(positions), &DisassembleOptions { header: false, ..*options }, writer)
+}
+
+fn write_in_pieces(
+    module: &Module<'_>,
+    part: Option<&[u32]>,
+    options: &DisassembleOptions,
+    writer: &mut dyn io::Write,
+) -> io::Result<()> {
     const PIECE: usize = 1 << 15;
-    let rest = run(module, options, Vec::with_capacity(PIECE + 1024), PIECE, &mut |piece| writer.write_all(piece))?;
+    let rest =
+        run(module, part, options, Vec::with_capacity(PIECE + 1024), PIECE, &mut |piece| writer.write_all(piece))?;
     writer.write_all(&rest)
 }
 
@@ -100,6 +124,8 @@ const BYTES_PER_WORD: usize = 16;
 
 struct Disassembler<'a, E> {
     printer: Printer<'a>,
+    /// The positions of the instructions to print, unless that is all of them.
+    part: Option<&'a [u32]>,
     options: DisassembleOptions,
     comments: Comments,
     out: Vec<u8>,
@@ -111,6 +137,7 @@ struct Disassembler<'a, E> {
 /// Returns the text that has not gone to `flush`.
 fn run<E>(
     module: &Module<'_>,
+    part: Option<&[u32]>,
     options: &DisassembleOptions,
     mut out: Vec<u8>,
     piece: usize,
@@ -123,7 +150,7 @@ fn run<E>(
         comments::header(module.header(), &mut out);
     }
     let comments = Comments::new(options.offsets, options.comments);
-    let mut disassembler = Disassembler { printer, options: *options, comments, out, piece, flush };
+    let mut disassembler = Disassembler { printer, part, options: *options, comments, out, piece, flush };
     disassembler.instructions()?;
     Ok(disassembler.out)
 }
@@ -134,7 +161,7 @@ impl<E> Disassembler<'_, E> {
         // A function's blocks wait here until its end, since their places depend on all of them.
         let mut blocks: Vec<Block> = Vec::new();
         for inst in self.printer.module.instructions() {
-            if self.options.comments {
+            if self.options.comments && self.shows(inst) {
                 self.comments.title(&self.printer, inst, self.options.nested_indent, &mut self.out);
             }
             if by_blocks {
@@ -164,7 +191,7 @@ impl<E> Disassembler<'_, E> {
             // How many spaces the label and the other instructions are indented by.
             let (mut label, mut body) = (0, 0);
             if self.options.nested_indent {
-                self.out.push(b'\n');
+                self.out.extend(self.shows(module.inst(block.insts.start)).then_some(b'\n'));
                 label = 2 * block.level.unwrap_or(0);
                 body = label + 2;
             }
@@ -176,8 +203,16 @@ impl<E> Disassembler<'_, E> {
         Ok(())
     }
 
+    #[inline]
+    fn shows(&self, inst: Inst<'_>) -> bool {
+        self.part.is_none_or(|part| part.binary_search(&inst.index()).is_ok())
+    }
+
     #[inline(always)]
     fn line(&mut self, inst: Inst<'_>, nesting: usize) -> Result<(), E> {
+        if !self.shows(inst) {
+            return Ok(());
+        }
         if self.printer.module.is_decoded(inst) {
             let start = self.out.len();
             self.printer.instruction(inst, nesting, &mut self.out);

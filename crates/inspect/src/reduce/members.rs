@@ -1,0 +1,99 @@
+//! Removes the members of structs that no index names.
+
+use super::edit::{Edit, Word};
+use super::passes::Step;
+use hashbrown::{HashMap, HashSet};
+use spirvkit_core::grammar::Op;
+use spirvkit_core::{Id, Inst, Module};
+
+/// An operand that picks a member of a struct.
+struct Selector {
+    word: usize,
+    structure: Id,
+    member: u32,
+    /// The type of the constant that it is, unless it is a literal.
+    constant_type: Option<Id>,
+}
+
+/// Calls `visit` with each operand of `inst` that picks a member.
+fn for_each_selector(module: &Module<'_>, inst: Inst<'_>, mut visit: impl FnMut(Selector)) {
+    let type_of = |word| module.type_of(inst.id(word));
+    // The type that the indices start from, the word of the first, and whether they are constants.
+    let (mut ty, first, are_ids) = match inst.op() {
+        Op::AccessChain | Op::InBoundsAccessChain => (type_of(3).element, 4, true),
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (type_of(3).element, 5, true),
+        Op::ArrayLength => (type_of(3).element, 4, false),
+        Op::CompositeExtract => (type_of(3).id, 4, false),
+        Op::CompositeInsert => (type_of(4).id, 5, false),
+        _ => return,
+    };
+    for word in first..inst.word_count() {
+        if module.ty(ty).op != Op::TypeStruct {
+            ty = module.ty(ty).element;
+            continue;
+        }
+        let member = if are_ids { module.constant_u32(inst.id(word)).unwrap_or(0) } else { inst.word(word) };
+        visit(Selector { word, structure: ty, member, constant_type: are_ids.then(|| type_of(word).id) });
+        ty = module.members(ty).nth(member as usize).unwrap_or(Id::NONE);
+    }
+}
+
+pub(super) fn unused_members(module: &Module<'_>) -> Vec<Step> {
+    let mut used = HashSet::new();
+    module
+        .instructions()
+        .for_each(|inst| for_each_selector(module, inst, |it| _ = used.insert((it.structure, it.member))));
+    let structs = module.types().iter().filter(|ty| ty.op == Op::TypeStruct);
+    let members = structs.flat_map(|ty| (0..module.members(ty.id).len() as u32).map(|member| (ty.id, member)));
+    members.filter(|member| !used.contains(member)).map(|(ty, member)| Step::RemoveMember(ty, member)).collect()
+}
+
+/// By struct, the members to remove, in ascending order.
+pub(super) type RemovedMembers = HashMap<Id, Vec<u32>>;
+
+impl Edit<'_> {
+    /// Removes members, and renumbers the indices, names and decorations of those that follow them.
+    pub(super) fn remove_members(&mut self, removed: &RemovedMembers) {
+        const TARGET: usize = 1;
+        const MEMBER: usize = 2;
+        let module = self.module;
+        let renumbered = |structure: Id, member: u32| {
+            removed
+                .get(&structure)
+                .map_or(Some(member), |gone| gone.binary_search(&member).err().map(|before| member - before as u32))
+        };
+        for inst in module.instructions() {
+            let position = inst.index();
+            let mut keep_parts = |structure: Option<Id>, first_word: usize| {
+                if let Some(structure) = structure.filter(|structure| removed.contains_key(structure)) {
+                    let mut words = (1usize..).map(|word| word.checked_sub(first_word));
+                    let mut is_kept =
+                        || words.next().flatten().is_none_or(|member| renumbered(structure, member as u32).is_some());
+                    self.change(position, |new| new.operands.retain(|_| is_kept()));
+                }
+            };
+            match inst.op() {
+                Op::TypeStruct => keep_parts(inst.result(), 2),
+                Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite => {
+                    keep_parts(inst.result_type(), 3)
+                }
+                Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString if inst.word_count() > MEMBER => {
+                    match renumbered(inst.id(TARGET), inst.word(MEMBER)) {
+                        Some(member) => self.change(position, |new| new.operands[MEMBER - 1] = Word::Literal(member)),
+                        None => self.remove(position),
+                    }
+                }
+                _ => for_each_selector(module, inst, |selector| {
+                    if let Some(member) =
+                        renumbered(selector.structure, selector.member).filter(|&it| it != selector.member)
+                    {
+                        let word = selector
+                            .constant_type
+                            .map_or(Word::Literal(member), |ty| Word::Use(self.constant(ty, member)));
+                        self.change(position, |new| new.operands[selector.word - 1] = word);
+                    }
+                }),
+            }
+        }
+    }
+}
