@@ -14,13 +14,13 @@ const SHADER: &str = r#"OpCapability Shader  OpMemoryModel Logical GLSL450
     OpName %sum "sum"  OpName %other "other"  OpName %result "result"  OpName %twice "twice"  OpName %i "i"
     %void = OpTypeVoid  %bool = OpTypeBool  %uint = OpTypeInt 32 0  %uvec4 = OpTypeVector %uint 4
     %fn = OpTypeFunction %void  %unary = OpTypeFunction %uint %uint
-    %0 = OpConstant %uint 0  %1u = OpConstant %uint 1  %4u = OpConstant %uint 4  %9u = OpConstant %uint 9
+    %0u = OpConstant %uint 0  %1u = OpConstant %uint 1  %4u = OpConstant %uint 4  %9u = OpConstant %uint 9
     %private = OpTypePointer Private %uint  %sum = OpVariable %private Private  %other = OpVariable %private Private
     %shared = OpTypePointer Workgroup %uvec4  %tile = OpVariable %shared Workgroup
     %twice = OpFunction %uint None %unary  %x = OpFunctionParameter %uint  %start = OpLabel
     %doubled = OpIAdd %uint %x %x  OpReturnValue %doubled  OpFunctionEnd
     %main = OpFunction %void None %fn  %entry = OpLabel  %four = OpLoad %uvec4 %tile  OpBranch %header
-    %header = OpLabel  %i = OpPhi %uint %0 %entry %next %latch  %more = OpULessThan %bool %i %9u
+    %header = OpLabel  %i = OpPhi %uint %0u %entry %next %latch  %more = OpULessThan %bool %i %9u
     OpLoopMerge %after %latch None  OpBranchConditional %more %body %after
     %body = OpLabel  OpStore %other %i  OpStore %tile %four  %counts = OpINotEqual %bool %i %4u
     OpSelectionMerge %join None  OpBranchConditional %counts %then %join
@@ -31,7 +31,7 @@ const SHADER: &str = r#"OpCapability Shader  OpMemoryModel Logical GLSL450
     %after = OpLabel  %result = OpLoad %uint %sum  OpReturn  OpFunctionEnd"#;
 
 fn module(text: &str) -> Module<'static> {
-    Module::from_words(assemble(&text.replace("%0 ", "%0u "), &Default::default()).unwrap()).unwrap()
+    Module::from_words(assemble(text, &Default::default()).unwrap()).unwrap()
 }
 
 /// The changed lines between the shader and a version with these replacements.
