@@ -57,6 +57,7 @@ impl Baseline<'_> {
                 let trace = |side, module: &Module<'_>| {
                     let mut options = self.executor_options(side, module, entry, run.inputs.recipe);
                     options.trace = Some(invocation);
+                    options.trace_filter.every_value = true;
                     let recorder = Recorder::default();
                     // A run with a fault has a trace too.
                     _ = inputs.as_ref()?.run(&module.prepare(&options).ok()?, &recorder);
