@@ -3,7 +3,7 @@
 use super::edit::{Edit, Fate, New, Word, has_zero};
 use super::passes::Step;
 use spirvkit_core::grammar::{Op, StorageClass};
-use spirvkit_core::{Function, Id, Inst, Module};
+use spirvkit_core::{Function, Id, IdMap, Inst, Module};
 
 /// The word of `OpFunctionCall` after the callee.
 const FIRST_ARGUMENT: usize = 4;
@@ -21,7 +21,7 @@ pub(super) enum CallChange {
 }
 
 /// The positions of the calls of each function.
-fn calls_by_callee(module: &Module<'_>) -> spirvkit_core::IdMap<Vec<u32>> {
+fn calls_by_callee(module: &Module<'_>) -> IdMap<Vec<u32>> {
     let mut calls = module.id_map::<Vec<u32>>();
     module.functions().iter().flat_map(|it| module.calls(it)).for_each(|call| calls[call.callee].push(call.inst));
     calls
@@ -124,9 +124,8 @@ impl<'m> Edit<'m> {
                 _ => {}
             }
         }
-        let calls =
-            module.functions().iter().flat_map(|caller| module.calls(caller)).filter(|call| call.callee == function.id);
-        for call in calls.map(|call| module.inst(call.inst)) {
+        let calls = std::mem::take(&mut self.calls.get_or_insert_with(|| calls_by_callee(module))[function.id]);
+        for call in calls.into_iter().map(|position| module.inst(position)) {
             if let Some(ty) = call.result_type().filter(|&ty| has_zero(module, ty)) {
                 let zero = self.constant(ty, 0);
                 self.replace(call, zero);

@@ -58,6 +58,8 @@ pub(super) struct Edit<'m> {
     pub followers: HashMap<u32, Vec<u32>>,
     /// The functions whose control flow has changed.
     pub changed_functions: Vec<usize>,
+    /// The positions of the calls of each function, once they are wanted.
+    pub calls: Option<IdMap<Vec<u32>>>,
     removed_members: RemovedMembers,
     /// New constants, which go just before the first function.
     declarations: Vec<u32>,
@@ -85,6 +87,7 @@ impl<'m> Edit<'m> {
             replacements: module.id_map(),
             followers: HashMap::new(),
             changed_functions: Vec::new(),
+            calls: None,
             removed_members: HashMap::new(),
             declarations: Vec::new(),
             constants: HashMap::new(),

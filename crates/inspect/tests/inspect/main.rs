@@ -107,3 +107,19 @@ fn reduction_reports_what_stops_it() {
     assert!(matches!(reduce(&invalid, &admit, |_| Ok::<_, ()>(true)), Err(ReduceError::Invalid(_))));
     assert_eq!(reduce(&invalid, &Admit::Readable, |_| Ok::<_, ()>(true)).unwrap().len(), 5);
 }
+
+#[test]
+fn edits_far_apart_in_a_long_function_stay_short() {
+    let long = |edited: &[u32]| {
+        let steps = (0..6000u32).map(|step| {
+            let op = if edited.contains(&step) { "ISub" } else { ["IAdd", "IMul"][step.count_ones() as usize % 2] };
+            format!("%v{} = Op{op} %uint %v{step} %1u\n", step + 1)
+        });
+        module(
+            &SHADER.replace("%result = ", &format!("%v0 = OpLoad %uint %sum {} %result = ", steps.collect::<String>())),
+        )
+    };
+    let (first, second) = (long(&[]), long(&[5, 3000, 5990]));
+    let diff = Diff::new(&first, &second, &DiffOptions::default());
+    assert_eq!((diff.removed(), diff.added()), (3, 3));
+}
