@@ -1,4 +1,7 @@
 //! The small core that every method goes through.
+//!
+//! A typed method calls one of the functions at the end of this file with its opcode as a constant. That makes an
+//! [`Instruction`], whose operands are still Rust values, and hands it to an [`Emit`] to encode where it wants.
 
 use crate::instruction::Head;
 use crate::{AnyId, Error, ExtSet, IdKind, Instruction, Instructions, Op, Operands, Problem, ResultId};

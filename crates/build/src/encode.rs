@@ -35,7 +35,7 @@ impl<'a> Encoder<'a> {
         self.highest_id = ids.into_iter().fold(self.highest_id, u32::max);
     }
 
-    /// Out of line, so that an enum's many variants share a few copies.
+    /// Appends an enumerant and its parameters. It is not inlined, so that an enum's many variants share a few copies.
     #[inline(never)]
     pub(crate) fn enumerant(&mut self, value: u32, parameters: impl Operands) {
         (value, parameters).encode(self);
@@ -181,7 +181,8 @@ pub(crate) enum Carrier {
     Strings,
 }
 
-/// A mask, and a slot for each parameter of each of its bits, in the order of the bits.
+/// A mask whose bits take parameters, such as image operands. The parameters must be encoded in the order of the bits,
+/// whatever the order of the setters, so each has a slot of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Flags<const SLOTS: usize> {
     mask: u32,

@@ -103,6 +103,7 @@ impl<S: Sink> Writer<S> {
         self.error.map_or(Ok(self.sink), Err)
     }
 
+    /// Passes on the instruction that has been encoded, in which `highest_id` is the highest.
     fn send(&mut self, op: Op, highest_id: u32) -> Result<(), Error> {
         let bound = AnyId::new(highest_id.wrapping_add(1)).ok_or(Problem::TooLarge.at(op))?;
         self.next_id = self.next_id.max(bound);

@@ -1,4 +1,7 @@
 //! Finds the place of each instruction that is not plain code in an open block.
+//!
+//! The instruction has just been encoded at the end of the code, from `start` on. Each method here leaves it there or
+//! moves it to a section, and returns the id of its result.
 
 use super::{Builder, Frame, Record};
 use crate::instruction::Head;
@@ -46,7 +49,7 @@ impl Builder {
         move_tail(&mut self.code, start, &mut self.sections[section as usize]);
     }
 
-    /// Why no block is open.
+    /// The problem with code that comes while no block is open.
     pub(super) fn outside(&self) -> Problem {
         match self.frame {
             Frame::Signature { .. } | Frame::Body { .. } => Problem::OutsideBlock,
@@ -117,6 +120,7 @@ impl Builder {
         }
     }
 
+    /// Files the instructions of `SPV_ARM_graph`, whose graphs follow the functions.
     fn file_in_graph(&mut self, head: &Head, start: usize) -> Filed {
         match (head.op, self.frame) {
             (Op::GraphARM | Op::GraphEntryPointARM, _) => self.check_closed()?,
@@ -173,6 +177,7 @@ impl Builder {
         Ok(label)
     }
 
+    /// Puts a function's variables in their place, or moves one without a body among the declarations.
     fn close_function(&mut self) -> Result<(), Problem> {
         self.check_terminated()?;
         match std::mem::replace(&mut self.frame, Frame::None) {

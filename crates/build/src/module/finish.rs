@@ -25,6 +25,7 @@ impl Builder {
         outcome
     }
 
+    /// Checks the module and writes it. Requirements and interfaces are worked out from a first version of the words.
     fn complete(&mut self, words: &mut Vec<u32>) -> Result<(), Error> {
         self.error.map_or(Ok(()), Err)?;
         self.check_closed().map_err(|problem| problem.at(Op::Function))?;

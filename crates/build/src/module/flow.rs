@@ -226,6 +226,7 @@ impl Builder {
         ends
     }
 
+    /// Branches to a new block, and begins it.
     fn begin_next_block(&mut self) -> LabelId {
         let label = self.reserve();
         self.branch(label);

@@ -53,6 +53,7 @@ pub struct Builder {
     code: Vec<u32>,
     /// Every other section.
     sections: Sections,
+    /// The lowest id that is neither defined nor reserved.
     next_id: AnyId,
     /// The open block.
     block: Option<LabelId>,
@@ -62,7 +63,7 @@ pub struct Builder {
     gaps: gaps::Gaps,
     /// Where the last `OpLine` or `OpNoLine` among the globals is.
     global_line: Range<usize>,
-    /// By id, as far as the last one that has a record.
+    /// What is known of each id, by its number. The vector ends soon after the last id that has a record.
     records: Vec<Record>,
     /// How many ids are reserved and not yet defined.
     undefined: usize,
@@ -116,7 +117,7 @@ enum Holders {
 impl Builder {
     /// A builder for a module of the newest version of SPIR-V that `target` takes.
     pub fn new(target: Target) -> Self {
-        // Enough for a small shader, which would otherwise spend a good part of its time growing them.
+        // The capacities suit a small shader, which would otherwise spend much of its time growing the vectors.
         let mut sections = Sections::default();
         sections[Section::Globals as usize] = Vec::with_capacity(256);
         Self {
@@ -228,7 +229,7 @@ impl Builder {
         false
     }
 
-    /// Drops the instruction at `start`.
+    /// Drops the instruction at `start`, and records what is wrong with it.
     #[cold]
     fn refuse(&mut self, op: Op, start: usize, problem: Problem) {
         self.code.truncate(start);

@@ -97,6 +97,7 @@ impl Builder {
             self.shared.entries.insert_unique(widen(hash), entry, |entry| widen(entry.hash));
             return Ok(id);
         };
+        // The caller has handed out the chosen id, so an older declaration cannot stand in.
         if head.chosen_id.is_some() {
             return self.add(head, start, section, Holders::Exclusive);
         }
@@ -104,7 +105,7 @@ impl Builder {
         if is_aggregate(head.op) {
             match id.and_then(|id| self.records.get_mut(id.get() as usize)) {
                 Some(Record::Type { holders: Holders::Exclusive, .. }) => {
-                    // It has been decorated, so a new one takes its place in the table. Adding a type cannot fail.
+                    // The equal type has been decorated, so the new one takes its entry. Adding a type cannot fail.
                     entry.start = position;
                     return self.add(head, start, section, Holders::One);
                 }
