@@ -1,6 +1,6 @@
 //! Tells debug information from code.
 
-use spirvkit_core::grammar::{ExtSet, Op};
+use spirvkit_core::grammar::{ExtSet, Op, word};
 use spirvkit_core::{Inst, Module};
 
 /// Whether `inst` is a name, a line, source text, or an instruction of a set of debug information. Strings are not,
@@ -24,7 +24,8 @@ pub(crate) fn only_for_debugging(module: &Module<'_>) -> Vec<bool> {
         let is_declaration = matches!(op, Op::String | Op::ExtInstImport | Op::TypeInt | Op::TypeBool)
             || op.is_constant() && !op.is_spec_constant();
         let is_unused = |id| !is_needed[id] && module.decorations(id).as_slice().is_empty();
-        let is_for_non_semantics = op == Op::Extension && inst.string(1) == b"SPV_KHR_non_semantic_info";
+        let is_for_non_semantics =
+            op == Op::Extension && inst.string(word::Extension::NAME) == b"SPV_KHR_non_semantic_info";
         if is_debug(module, inst) || is_for_non_semantics || is_declaration && inst.result().is_some_and(is_unused) {
             flags[inst.index() as usize] = true;
         } else {

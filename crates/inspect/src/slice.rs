@@ -16,7 +16,7 @@
 
 use crate::debug_info::is_debug;
 use spirvkit_core::flow::{Dominators, Edges, Graph};
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Function, Id, IdMap, Inst, Module};
 
 /// The positions of the instruction that defines `id` and of all that it depends on, in order.
@@ -105,7 +105,7 @@ impl<'m> Slicer<'m> {
         if let Some(callee) = self.callee(inst) {
             self.calls[callee.id].push(inst.index());
             let parameters = self.module.parameters(callee).filter_map(Inst::result);
-            for (argument, parameter) in inst.ids_from(FIRST_ARGUMENT).zip(parameters) {
+            for (argument, parameter) in inst.ids_from(word::FunctionCall::ARGUMENTS).zip(parameters) {
                 if self.is_pointer(argument) {
                     self.join(argument, parameter);
                 }
@@ -117,8 +117,10 @@ impl<'m> Slicer<'m> {
     }
 
     fn callee(&self, inst: Inst<'_>) -> Option<&'m Function> {
-        let index =
-            self.module.function_index(inst.id(FIRST_ARGUMENT - 1)).filter(|_| inst.op() == Op::FunctionCall)?;
+        let index = self
+            .module
+            .function_index(inst.id(word::FunctionCall::FUNCTION))
+            .filter(|_| inst.op() == Op::FunctionCall)?;
         Some(&self.module.functions()[index])
     }
 
@@ -169,9 +171,6 @@ impl<'m> Slicer<'m> {
         }
     }
 }
-
-/// The word of `OpFunctionCall` after the callee.
-const FIRST_ARGUMENT: usize = 4;
 
 /// How many of an instruction's pointer operands, from the first on, it may write through.
 fn written_pointers(inst: Inst<'_>) -> usize {

@@ -2,13 +2,8 @@
 
 use super::edit::{Edit, Fate, New, Word, has_zero};
 use super::passes::Step;
-use spirvkit_core::grammar::{Op, StorageClass};
+use spirvkit_core::grammar::{Op, StorageClass, word};
 use spirvkit_core::{Function, Id, IdMap, Inst, Module};
-
-/// The word of `OpFunctionCall` after the callee.
-const FIRST_ARGUMENT: usize = 4;
-/// The word of `OpFunction` that holds its type.
-const FUNCTION_TYPE: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(super) enum CallChange {
@@ -82,7 +77,7 @@ impl<'m> Edit<'m> {
         let module = self.module;
         let caller = module.function_containing(call.index()).map(|index| &module.functions()[index]);
         let Some(entry) = caller.and_then(|caller| self.entry_label(caller)) else { return };
-        let mut arguments = call.ids_from(FIRST_ARGUMENT);
+        let mut arguments = call.ids_from(word::FunctionCall::ARGUMENTS);
         self.remove(call.index());
         for inst in module.instructions_in(callee.insts.clone()) {
             match inst.op() {
@@ -91,7 +86,7 @@ impl<'m> Edit<'m> {
                 op if op.is_terminator() || matches!(op, Op::Function | Op::Label | Op::FunctionEnd) => {
                     self.fates[inst.index() as usize] = Fate::Removed;
                     if op == Op::ReturnValue {
-                        self.replace(call, inst.id(1));
+                        self.replace(call, inst.id(word::ReturnValue::VALUE));
                     }
                 }
                 _ => self.followers.entry(call.index()).or_default().push(inst.index()),
@@ -108,10 +103,12 @@ impl<'m> Edit<'m> {
         };
         for inst in module.instructions_in(function.insts.clone()) {
             match (inst.op(), inst.result_type(), inst.result()) {
-                (Op::Function, ..) if inst.word_count() > FUNCTION_TYPE => self.change(inst.index(), |new| {
-                    new.operands[0] = Word::Use(void);
-                    new.operands[FUNCTION_TYPE - 1] = Word::Use(function_type);
-                }),
+                (Op::Function, ..) if inst.word_count() > word::Function::FUNCTION_TYPE => {
+                    self.change(inst.index(), |new| {
+                        new.operands[word::RESULT_TYPE - 1] = Word::Use(void);
+                        new.operands[word::Function::FUNCTION_TYPE - 1] = Word::Use(function_type);
+                    })
+                }
                 (Op::FunctionParameter, Some(ty), Some(id))
                     if module.ty(ty).storage == Some(StorageClass::Function) =>
                 {

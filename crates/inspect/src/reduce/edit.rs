@@ -8,7 +8,7 @@ use super::passes::Step;
 use crate::debug_info::is_debug;
 use hashbrown::HashMap;
 use spirvkit_core::arithmetic::Format;
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Contains, Header, Id, IdMap, Inst, Module, Scalar};
 
 /// An instruction that an edit makes up.
@@ -175,7 +175,7 @@ impl<'m> Edit<'m> {
     fn declare_constant(&mut self, op: Op, ty: Id, literal: &[u32]) -> Id {
         let id = Id(self.bound);
         self.bound = self.bound.saturating_add(1);
-        self.declarations.extend([(3 + literal.len() as u32) << 16 | op.0, ty.0, id.0]);
+        self.declarations.extend([word::first(op, word::Constant::VALUE + literal.len()), ty.0, id.0]);
         self.declarations.extend_from_slice(literal);
         id
     }
@@ -199,8 +199,9 @@ impl<'m> Edit<'m> {
         };
         let globals =
             self.module.instructions_in(self.module.definition(ty).map_or(0, Inst::index)..self.first_function());
-        let is_equal =
-            |inst: &Inst<'_>| inst.op() == op && inst.result_type() == Some(ty) && inst.words_from(3) == operands;
+        let is_equal = |inst: &Inst<'_>| {
+            inst.op() == op && inst.result_type() == Some(ty) && inst.words_from(word::Constant::VALUE) == operands
+        };
         let existing = globals.filter(is_equal).find(|inst| !self.is_gone(inst.index())).and_then(Inst::result);
         let id = existing.unwrap_or_else(|| self.declare_constant(op, ty, operands));
         self.constants.insert((ty, value), id);
@@ -296,7 +297,7 @@ impl<'m> Edit<'m> {
                         Word::Use(id) => words.push(self.stand_in(id).0),
                     }
                 }
-                words[start] = ((words.len() - start) as u32) << 16 | new.op.0;
+                words[start] = word::first(new.op, (words.len() - start).min(word::MAX_COUNT));
             }
         }
     }

@@ -3,11 +3,8 @@
 use super::edit::{Edit, Fate, New, Word};
 use super::passes::Step;
 use spirvkit_core::flow::{Edges, Graph};
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Block, Function, Id, Inst, Module};
-
-/// The word of `OpPhi` at which its pairs of value and parent start.
-const FIRST_INCOMING: usize = 3;
 
 /// A change to how a block ends.
 #[derive(Clone, Copy)]
@@ -29,7 +26,7 @@ fn merge_of<'m>(module: &'m Module<'_>, block: &Block) -> Option<Inst<'m>> {
 }
 
 fn merge_label(merge: Inst<'_>) -> Id {
-    merge.id(1)
+    merge.id(word::LoopMerge::MERGE_BLOCK)
 }
 
 fn targets(module: &Module<'_>, terminator: Inst<'_>) -> Vec<Id> {
@@ -128,7 +125,7 @@ impl Edit<'_> {
         };
         self.replace(next.label(module), label);
         for phi in module.instructions_in(next.insts.clone()).filter(|inst| inst.op() == Op::Phi) {
-            self.replace(phi, phi.id(FIRST_INCOMING));
+            self.replace(phi, phi.id(word::Phi::INCOMING));
         }
         self.fates[terminator.index() as usize] = Fate::Moved;
         self.followers.entry(terminator.index()).or_default().extend(next.insts.clone());
@@ -178,9 +175,8 @@ impl Edit<'_> {
             };
             let mut bare = vec![(merge_label(merge), New { op: Op::Unreachable, operands: Vec::new() })];
             if merge.op() == Op::LoopMerge {
-                const CONTINUE_TARGET: usize = 2;
                 bare.push((
-                    merge.id(CONTINUE_TARGET),
+                    merge.id(word::LoopMerge::CONTINUE_TARGET),
                     branch(blocks[header].label(module).result().unwrap_or(Id::NONE)),
                 ));
             }
@@ -212,7 +208,7 @@ impl Edit<'_> {
     fn repair_phi(&mut self, phi: Inst<'_>, parents: &[Id]) {
         let (Some(ty), Some(result)) = (phi.result_type(), phi.result()) else { return };
         let incoming: hashbrown::HashMap<u32, u32> =
-            phi.words_from(FIRST_INCOMING).as_chunks().0.iter().map(|&[value, parent]| (parent, value)).collect();
+            phi.words_from(word::Phi::INCOMING).as_chunks().0.iter().map(|&[value, parent]| (parent, value)).collect();
         let mut operands = vec![Word::Use(ty), Word::Literal(result.0)];
         for &parent in parents {
             operands.extend([

@@ -3,7 +3,7 @@
 use super::edit::{Edit, Word};
 use super::passes::Step;
 use hashbrown::{HashMap, HashSet};
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Id, Inst, Module};
 
 /// An operand that picks a member of a struct.
@@ -20,11 +20,15 @@ fn for_each_selector(module: &Module<'_>, inst: Inst<'_>, mut visit: impl FnMut(
     let type_of = |word| module.type_of(inst.id(word));
     // The type that the indices start from, the word of the first, and whether they are constants.
     let (mut ty, first, are_ids) = match inst.op() {
-        Op::AccessChain | Op::InBoundsAccessChain => (type_of(3).element, 4, true),
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (type_of(3).element, 5, true),
-        Op::ArrayLength => (type_of(3).element, 4, false),
-        Op::CompositeExtract => (type_of(3).id, 4, false),
-        Op::CompositeInsert => (type_of(4).id, 5, false),
+        Op::AccessChain | Op::InBoundsAccessChain => {
+            (type_of(word::AccessChain::BASE).element, word::AccessChain::INDEXES, true)
+        }
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+            (type_of(word::PtrAccessChain::BASE).element, word::PtrAccessChain::INDEXES, true)
+        }
+        Op::ArrayLength => (type_of(word::ArrayLength::STRUCTURE).element, word::ArrayLength::ARRAY_MEMBER, false),
+        Op::CompositeExtract => (type_of(word::CompositeExtract::COMPOSITE).id, word::CompositeExtract::INDEXES, false),
+        Op::CompositeInsert => (type_of(word::CompositeInsert::COMPOSITE).id, word::CompositeInsert::INDEXES, false),
         _ => return,
     };
     for word in first..inst.word_count() {
@@ -54,8 +58,7 @@ pub(super) type RemovedMembers = HashMap<Id, Vec<u32>>;
 impl Edit<'_> {
     /// Removes members, and renumbers the indices, names and decorations of those that follow them.
     pub(super) fn remove_members(&mut self, removed: &RemovedMembers) {
-        const TARGET: usize = 1;
-        const MEMBER: usize = 2;
+        use word::MemberDecorate::{MEMBER, STRUCTURE_TYPE};
         let module = self.module;
         let renumbered = |structure: Id, member: u32| {
             removed
@@ -73,12 +76,12 @@ impl Edit<'_> {
                 }
             };
             match inst.op() {
-                Op::TypeStruct => keep_parts(inst.result(), 2),
+                Op::TypeStruct => keep_parts(inst.result(), word::TypeStruct::MEMBER_TYPES),
                 Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite => {
-                    keep_parts(inst.result_type(), 3)
+                    keep_parts(inst.result_type(), word::CompositeConstruct::CONSTITUENTS)
                 }
                 Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString if inst.word_count() > MEMBER => {
-                    match renumbered(inst.id(TARGET), inst.word(MEMBER)) {
+                    match renumbered(inst.id(STRUCTURE_TYPE), inst.word(MEMBER)) {
                         Some(member) => self.change(position, |new| new.operands[MEMBER - 1] = Word::Literal(member)),
                         None => self.remove(position),
                     }

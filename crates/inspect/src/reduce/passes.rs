@@ -6,7 +6,7 @@ use super::flow::{self, FlowChange};
 use super::members;
 use crate::debug_info::is_debug;
 use hashbrown::HashMap;
-use spirvkit_core::grammar::{Op, OperandKind, Quantifier};
+use spirvkit_core::grammar::{Op, OperandKind, Quantifier, word};
 use spirvkit_core::{Id, Inst, Module};
 
 /// One simplification. Instructions are given by their positions.
@@ -86,11 +86,10 @@ fn functions(module: &Module<'_>) -> Vec<Step> {
 }
 
 fn is_structure(op: Op) -> bool {
-    use Op as O;
     op.is_terminator()
         || matches!(
             op,
-            O::Function | O::FunctionParameter | O::FunctionEnd | O::Label | O::SelectionMerge | O::LoopMerge
+            Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label | Op::SelectionMerge | Op::LoopMerge
         )
 }
 
@@ -128,7 +127,7 @@ fn repeated_values(module: &Module<'_>) -> Vec<Step> {
     for inst in instructions_of_functions(module) {
         match (inst.result_type(), inst.result()) {
             (Some(ty), Some(id)) if !is_structure(inst.op()) => {
-                let first = *earlier.entry((inst.op(), ty, inst.words_from(3))).or_insert(id);
+                let first = *earlier.entry((inst.op(), ty, inst.words_from(word::RESULT + 1))).or_insert(id);
                 steps.extend((first != id).then_some(Step::Replace(inst.index(), first)));
             }
             _ if inst.op() == Op::Label => earlier = HashMap::new(),

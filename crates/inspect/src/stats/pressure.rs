@@ -7,7 +7,7 @@
 use super::{Measure, Measures};
 use crate::debug_info::is_debug;
 use spirvkit_core::flow::{DepthFirst, Edges, Graph};
-use spirvkit_core::grammar::{Op, StorageClass};
+use spirvkit_core::grammar::{Op, StorageClass, word};
 use spirvkit_core::{Function, Id, IdMap, Inst, Module};
 use spirvkit_reflect::Reflection;
 use std::ops::Range;
@@ -128,8 +128,7 @@ impl Analysis {
 }
 
 fn callee(inst: Inst<'_>) -> Option<Id> {
-    const CALLEE: usize = 3;
-    (inst.op() == Op::FunctionCall).then(|| inst.id(CALLEE))
+    (inst.op() == Op::FunctionCall).then(|| inst.id(word::FunctionCall::FUNCTION))
 }
 
 /// Every use of an id in the code, by step. A phi uses each value at the end of the block that it comes from.
@@ -140,7 +139,7 @@ fn uses(module: &Module<'_>, function: &Function, code: &[Inst<'_>], spans: &[Ra
             module.for_each_use(inst, |_, id| events.push(Event { step, id }));
             continue;
         }
-        for &[value, parent] in inst.words_from(3).as_chunks().0 {
+        for &[value, parent] in inst.words_from(word::Phi::INCOMING).as_chunks().0 {
             let end =
                 module.block_labelled(function, Id(parent)).and_then(|block| spans[block as usize].end.checked_sub(1));
             events.extend(end.map(|step| Event { step, id: Id(value) }));

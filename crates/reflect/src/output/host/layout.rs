@@ -1,11 +1,14 @@
 //! Works out the fields of the host's structs, and which structs several modules share.
+//!
+//! Each member becomes a type of exactly its declared size. HLSL may put a member into the padding at the end of the one
+//! before it. That earlier member is then split, one level at a time, until the two no longer overlap.
 
 use super::constants::{self, Group};
 use super::identifiers::Scope;
 use super::types::{Field, Host, Number, Shape, Struct, Wrapper};
 use crate::context::{self, fault};
 use crate::{Length, Member, Reflection, ScalarType, Type, TypeKind, rules};
-use spirvkit_core::grammar::StorageClass;
+use spirvkit_core::grammar::{StorageClass, word};
 use spirvkit_core::{Id, Scalar};
 use std::collections::{BTreeMap, HashMap};
 
@@ -116,10 +119,9 @@ struct Planner<'a, 'm> {
 impl Planner<'_, '_> {
     /// The fields of a struct, in the order of their offsets.
     fn fields(&mut self, ty: &Type<'_>) -> context::Result<Vec<Field>> {
-        const FIRST_MEMBER_WORD: usize = 2;
         let (module, id) = (self.reflection.module(), ty.id);
         let refuse = |index: usize, reason: &str| {
-            let place = module.definition(id).map(|inst| inst.at(FIRST_MEMBER_WORD + index));
+            let place = module.definition(id).map(|inst| inst.at(word::TypeStruct::MEMBER_TYPES + index));
             fault(&rules::RUST_LAYOUT, place, format!("member {index} of {id} {reason}"))
         };
         let (mut scope, mut members) = (Scope::default(), Vec::new());
