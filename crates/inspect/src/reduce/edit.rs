@@ -6,7 +6,7 @@
 use super::members::RemovedMembers;
 use super::passes::Step;
 use crate::debug_info::is_debug;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use spirvkit_core::arithmetic::Format;
 use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Contains, Header, Id, IdMap, Inst, Module, Scalar};
@@ -61,6 +61,7 @@ pub(super) struct Edit<'m> {
     /// The positions of the calls of each function, once they are wanted.
     pub calls: Option<IdMap<Vec<u32>>>,
     removed_members: RemovedMembers,
+    flattened_types: HashSet<Id>,
     /// New constants, which go just before the first function.
     declarations: Vec<u32>,
     /// By type and value.
@@ -89,6 +90,7 @@ impl<'m> Edit<'m> {
             changed_functions: Vec::new(),
             calls: None,
             removed_members: HashMap::new(),
+            flattened_types: HashSet::new(),
             declarations: Vec::new(),
             constants: HashMap::new(),
             bound: module.header().bound,
@@ -114,6 +116,7 @@ impl<'m> Edit<'m> {
             }
             Step::Flow(block, change) => self.change_flow(block, change),
             Step::Call(change) => self.change_call(change),
+            Step::Flatten(ty) => _ = self.flattened_types.insert(ty),
             Step::RemoveMember(structure, member) => self.removed_members.entry(structure).or_default().push(member),
         }
     }
@@ -215,6 +218,10 @@ impl<'m> Edit<'m> {
     /// The words of the edited module.
     pub(super) fn finish(mut self) -> Vec<u32> {
         self.repair_flow();
+        if !self.flattened_types.is_empty() {
+            let flattened = std::mem::take(&mut self.flattened_types);
+            self.flatten(&flattened);
+        }
         if !self.removed_members.is_empty() {
             let removed = std::mem::take(&mut self.removed_members);
             self.remove_members(&removed);
@@ -227,7 +234,7 @@ impl<'m> Edit<'m> {
         words.extend(module.header().words());
         let mut declarations_start = None;
         let mut pending = Vec::new();
-        let is_follower: hashbrown::HashSet<u32> = self.followers.values().flatten().copied().collect();
+        let is_follower: HashSet<u32> = self.followers.values().flatten().copied().collect();
         for position in
             (0..module.instruction_count()).filter(|position| is_follower.is_empty() || !is_follower.contains(position))
         {

@@ -1,4 +1,4 @@
-//! Removes the members of structs that no index names.
+//! Simplifies types: removes the members of structs that no index names, and makes an array or a vector its element.
 
 use super::edit::{Edit, Word};
 use super::passes::Step;
@@ -6,16 +6,17 @@ use hashbrown::{HashMap, HashSet};
 use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Id, Inst, Module};
 
-/// An operand that picks a member of a struct.
+/// An operand that picks a part of a composite.
 struct Selector {
     word: usize,
-    structure: Id,
-    member: u32,
+    whole: Id,
+    /// The member that it picks, if the composite is a struct.
+    member: Option<u32>,
     /// The type of the constant that it is, unless it is a literal.
     constant_type: Option<Id>,
 }
 
-/// Calls `visit` with each operand of `inst` that picks a member.
+/// Calls `visit` with each operand of `inst` that picks a part.
 fn for_each_selector(module: &Module<'_>, inst: Inst<'_>, mut visit: impl FnMut(Selector)) {
     let type_of = |word| module.type_of(inst.id(word));
     // The type that the indices start from, the word of the first, and whether they are constants.
@@ -32,13 +33,10 @@ fn for_each_selector(module: &Module<'_>, inst: Inst<'_>, mut visit: impl FnMut(
         _ => return,
     };
     for word in first..inst.word_count() {
-        if module.ty(ty).op != Op::TypeStruct {
-            ty = module.ty(ty).element;
-            continue;
-        }
-        let member = if are_ids { module.constant_u32(inst.id(word)).unwrap_or(0) } else { inst.word(word) };
-        visit(Selector { word, structure: ty, member, constant_type: are_ids.then(|| type_of(word).id) });
-        ty = module.members(ty).nth(member as usize).unwrap_or(Id::NONE);
+        let index = if are_ids { module.constant_u32(inst.id(word)).unwrap_or(0) } else { inst.word(word) };
+        let member = (module.ty(ty).op == Op::TypeStruct).then_some(index);
+        visit(Selector { word, whole: ty, member, constant_type: are_ids.then(|| type_of(word).id) });
+        ty = member.map_or(module.ty(ty).element, |member| module.members(ty).nth(member as usize).unwrap_or(Id::NONE));
     }
 }
 
@@ -46,16 +44,40 @@ pub(super) fn unused_members(module: &Module<'_>) -> Vec<Step> {
     let mut used = HashSet::new();
     module
         .instructions()
-        .for_each(|inst| for_each_selector(module, inst, |it| _ = used.insert((it.structure, it.member))));
+        .for_each(|inst| for_each_selector(module, inst, |it| used.extend(it.member.map(|member| (it.whole, member)))));
     let structs = module.types().iter().filter(|ty| ty.op == Op::TypeStruct);
     let members = structs.flat_map(|ty| (0..module.members(ty.id).len() as u32).map(|member| (ty.id, member)));
     members.filter(|member| !used.contains(member)).map(|(ty, member)| Step::RemoveMember(ty, member)).collect()
+}
+
+pub(super) fn arrays_and_vectors(module: &Module<'_>) -> Vec<Step> {
+    let types =
+        module.types().iter().filter(|ty| matches!(ty.op, Op::TypeArray | Op::TypeRuntimeArray | Op::TypeVector));
+    types.map(|ty| Step::Flatten(ty.id)).collect()
 }
 
 /// By struct, the members to remove, in ascending order.
 pub(super) type RemovedMembers = HashMap<Id, Vec<u32>>;
 
 impl Edit<'_> {
+    /// Replaces each of some arrays and vectors by its element, and drops the indices into it.
+    pub(super) fn flatten(&mut self, types: &HashSet<Id>) {
+        let module = self.module;
+        for inst in module.instructions() {
+            if let Some(ty) = inst.result().filter(|id| types.contains(id)) {
+                self.replace(inst, module.ty(ty).element);
+            }
+            let mut dropped = Vec::new();
+            for_each_selector(module, inst, |it| dropped.extend(types.contains(&it.whole).then_some(it.word)));
+            if !dropped.is_empty() {
+                let mut words = 1..;
+                self.change(inst.index(), |new| {
+                    new.operands.retain(|_| words.next().is_some_and(|word| dropped.binary_search(&word).is_err()))
+                });
+            }
+        }
+    }
+
     /// Removes members, and renumbers the indices, names and decorations of those that follow them.
     pub(super) fn remove_members(&mut self, removed: &RemovedMembers) {
         use word::MemberDecorate::{MEMBER, STRUCTURE_TYPE};
@@ -87,9 +109,8 @@ impl Edit<'_> {
                     }
                 }
                 _ => for_each_selector(module, inst, |selector| {
-                    if let Some(member) =
-                        renumbered(selector.structure, selector.member).filter(|&it| it != selector.member)
-                    {
+                    let member = selector.member.and_then(|member| renumbered(selector.whole, member));
+                    if let Some(member) = member.filter(|&it| Some(it) != selector.member) {
                         let word = selector
                             .constant_type
                             .map_or(Word::Literal(member), |ty| Word::Use(self.constant(ty, member)));

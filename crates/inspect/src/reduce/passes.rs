@@ -31,6 +31,8 @@ pub(super) enum Step {
     Call(CallChange),
     /// Removes a struct's member that nothing refers to.
     RemoveMember(Id, u32),
+    /// Replaces an array or a vector type by its element.
+    Flatten(Id),
 }
 
 pub(super) type Pass = fn(&Module<'_>) -> Vec<Step>;
@@ -54,8 +56,10 @@ pub(super) const PASSES: &[Pass] = &[
     unused_declarations,
     annotations_and_modes,
     members::unused_members,
+    members::arrays_and_vectors,
     optional_operands,
     earlier_constants,
+    zero_indices,
 ];
 
 fn instructions_of_functions<'m>(module: &'m Module<'_>) -> impl Iterator<Item = Inst<'m>> {
@@ -205,6 +209,22 @@ fn earlier_constants(module: &Module<'_>) -> Vec<Step> {
             let is_no_larger = |&&first: &&Id| module.constant_u64(first) <= module.constant_u64(used);
             let first = first.filter(|first| !inst.op().is_typed_access_chain() || is_no_larger(first));
             steps.extend(first.map(|&id| Step::Redirect { position: inst.index(), word, id }));
+        });
+    }
+    steps
+}
+
+/// Makes each constant index use the module's first integer zero, of whichever type.
+fn zero_indices(module: &Module<'_>) -> Vec<Step> {
+    let is_zero = |&id: &Id| {
+        module.type_of(id).op == Op::TypeInt && module.op_of(id) == Op::Constant && module.constant_u64(id) == Some(0)
+    };
+    let Some(zero) = globals(module).filter_map(Inst::result).find(is_zero) else { return Vec::new() };
+    let mut steps = Vec::new();
+    for inst in instructions_of_functions(module).filter(|inst| inst.op().is_typed_access_chain()) {
+        module.for_each_use(inst, |word, used| {
+            let is_other_constant = used != zero && module.op_of(used).is_constant();
+            steps.extend(is_other_constant.then_some(Step::Redirect { position: inst.index(), word, id: zero }));
         });
     }
     steps
