@@ -11,7 +11,7 @@ use hashbrown::HashMap;
 use spirvkit_core::grammar::Op;
 
 /// How much of an instruction its token shows. Each round is looser than the one before.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Round {
     /// The whole expression, in runs that are too long to be chance.
     Anchors,
@@ -51,7 +51,7 @@ impl Pairing<'_> {
                 }
                 aligned = self.align(code, round);
                 self.pair_by_vote(&aligned);
-                aligned.iter().rev().for_each(|&(pair, _)| self.pair_values(pair));
+                aligned.iter().rev().for_each(|&(pair, _)| self.pair_values(pair, round));
             }
             aligned.iter().rev().for_each(|&(pair, _)| self.pair_replaced_operands(pair));
         }
@@ -137,8 +137,8 @@ impl Pairing<'_> {
         }
     }
 
-    /// Pairs the results of two aligned instructions, and their operands as far back as those have one shape and type.
-    fn pair_values(&mut self, aligned: [u32; 2]) {
+    /// Pairs the results of two aligned instructions, and their operands as far back as the round finds them alike.
+    fn pair_values(&mut self, aligned: [u32; 2], round: Round) {
         let has_result = self.sides[0].module.inst(aligned[0]).result().is_some();
         let is_value = !is_voted_on(self.sides[0].op(aligned[0]));
         if has_result && !(is_value && self.pair(aligned)) && self.sides[0].partners[aligned[0] as usize] != aligned[1]
@@ -147,7 +147,9 @@ impl Pairing<'_> {
         }
         let mut pending = Vec::from_iter(self.operand_pairs(aligned));
         while let Some(pair) = pending.pop() {
-            let is_alike = |[a, b]: [u32; 2]| self.sides[0].shapes[a as usize] == self.sides[1].shapes[b as usize];
+            let hashes =
+                self.sides.each_ref().map(|side| if round <= Round::Expression { &side.deep } else { &side.shapes });
+            let is_alike = |[a, b]: [u32; 2]| hashes[0][a as usize] == hashes[1][b as usize];
             if self.are_free_values(pair) && is_alike(pair) && self.have_one_type(pair) && self.pair(pair) {
                 pending.extend(self.operand_pairs(pair));
             }
