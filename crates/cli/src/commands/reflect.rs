@@ -6,7 +6,8 @@ use crate::{files, input};
 use anyhow::{Context, Result, ensure};
 use serde_json::to_writer_pretty;
 use spirvkit::reflect::{
-    HostLanguage, HostOptions, Pipeline, Reflection, Stage, StageConflict, host_code, requirements_of, requirements_table,
+    HostLanguage, HostOptions, Pipeline, Reflection, Stage, StageConflict, host_code, requirements_of,
+    requirements_table,
 };
 use spirvkit::report::Source;
 use spirvkit::specialization::{Assignment, SpecValues, Specialization};

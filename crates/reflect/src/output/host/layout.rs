@@ -7,7 +7,7 @@ use super::constants::{self, Group};
 use super::identifiers::Scope;
 use super::types::{Field, Host, Number, Shape, Struct, Wrapper};
 use crate::context::{self, fault};
-use crate::{Length, Member, Reflection, ScalarType, Type, TypeKind, rules};
+use crate::{Length, Member, Reflection, ScalarType, TypeInfo, TypeKind, rules};
 use spirvkit_core::grammar::{StorageClass, word};
 use spirvkit_core::{Id, Scalar};
 use std::collections::{BTreeMap, HashMap};
@@ -118,7 +118,7 @@ struct Planner<'a, 'm> {
 
 impl Planner<'_, '_> {
     /// The fields of a struct, in the order of their offsets.
-    fn fields(&mut self, ty: &Type<'_>) -> context::Result<Vec<Field>> {
+    fn fields(&mut self, ty: &TypeInfo<'_>) -> context::Result<Vec<Field>> {
         let (module, id) = (self.reflection.module(), ty.id);
         let refuse = |index: usize, reason: &str| {
             let place = module.definition(id).map(|inst| inst.at(word::TypeStruct::MEMBER_TYPES + index));
