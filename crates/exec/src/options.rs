@@ -31,6 +31,8 @@ pub struct Options {
     /// Whether an access outside a buffer or an image is defined, as with `robustBufferAccess2` and
     /// `robustImageAccess2`. It is then only a warning.
     pub robust: bool,
+    /// Whether that holds for images in any case, as with `robustImageAccess`.
+    pub robust_images: bool,
     /// Whether checked mode also reports each instruction that makes a NaN or an infinity.
     pub nan: bool,
     /// A power of two from 4 to 128; 32 by default.
@@ -57,6 +59,7 @@ impl Default for Options {
             allow: Vec::new(),
             deny: Vec::new(),
             robust: false,
+            robust_images: false,
             nan: false,
             subgroup_size: 32,
             threads: None,

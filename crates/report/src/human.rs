@@ -73,7 +73,7 @@ impl Finding {
         for (source, why) in self.related.iter().filter_map(|(site, why)| Some((site.source.as_ref()?, why))) {
             groups.push(std::mem::replace(&mut last, with_source(Group::with_level(level.clone()), source, why)));
         }
-        let notes = self.vuid.iter().map(|vuid| Level::NOTE.message(vuid));
+        let notes = self.vuid.iter().chain(&self.notes).map(|note| Level::NOTE.message(note));
         groups.push(last.elements(notes).element(Level::HELP.message(&self.help)));
         groups
     }

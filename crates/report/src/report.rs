@@ -49,6 +49,8 @@ pub struct Finding {
     pub site: Option<Site>,
     /// The other places that explain it, each with why it matters.
     pub related: Vec<(Site, String)>,
+    /// What else is known of the circumstances.
+    pub notes: Vec<String>,
     /// The function that holds the instruction at fault.
     pub function: Option<String>,
     /// The shader's own line, if the module has debug information.
@@ -97,6 +99,7 @@ impl Report {
             help: error.help.as_deref().unwrap_or(error.rule.fix).to_owned(),
             site: Some(lines.site(None, error.span.clone())),
             related: Vec::new(),
+            notes: Vec::new(),
             function: None,
             source: None,
         });

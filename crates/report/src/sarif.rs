@@ -81,7 +81,7 @@ fn results(report: &Report) -> impl Iterator<Item = Value> {
         json!({
             "ruleId": finding.rule.name,
             "level": finding.severity.to_string(),
-            "message": text(&finding.message),
+            "message": text(&[std::slice::from_ref(&finding.message), &finding.notes].concat().join(", ")),
             "locations": [{"physicalLocation": location(&report.file, finding.site.as_ref())}],
             "relatedLocations": related_locations(&report.file, finding),
             "partialFingerprints": {"primaryLocationLineHash": format!("{hash:016x}:{occurrence}")},

@@ -199,6 +199,7 @@ impl From<&Diagnostic> for Finding {
             help: diagnostic.help.as_deref().unwrap_or(diagnostic.rule.fix).to_owned(),
             site: None,
             related: Vec::new(),
+            notes: Vec::new(),
             function: None,
             source: None,
         }

@@ -107,6 +107,7 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
             workgroup_granule: 4,
             has_loose_order: false,
             is_robust: options.robust,
+            has_robust_images: options.robust_images,
         },
         entry: module.entry_points().iter().position(|it| it.inst == entry.inst).unwrap_or(0),
         is_sequential: false,

@@ -46,6 +46,7 @@ pub(crate) struct Watch {
     pub has_loose_order: bool,
     /// Whether an access outside a buffer or an image has a defined result, and so is only a warning.
     pub is_robust: bool,
+    pub has_robust_images: bool,
 }
 
 pub(crate) struct Monitor<'a> {

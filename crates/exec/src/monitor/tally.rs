@@ -89,7 +89,9 @@ impl Monitor<'_> {
         let is_protected = is_vertex_fetch
             || matches!(slot, Some(Slot::Descriptor { .. }))
             || site.manner.is_some_and(|manner| manner.class == Class::Image);
-        if rule == &rules::OUT_OF_BOUNDS && self.watch.is_robust && (is_protected || target.is_none()) {
+        let is_defined = self.watch.is_robust && (is_protected || target.is_none())
+            || self.watch.has_robust_images && site.manner.is_some_and(|manner| manner.class == Class::Image);
+        if rule == &rules::OUT_OF_BOUNDS && is_defined {
             diagnostic.severity = Severity::Warning;
         }
         let variable = target.and_then(|target| target.variable_name());
