@@ -29,6 +29,7 @@ mod registry;
 mod required;
 mod requirements;
 mod scan;
+mod smaller;
 mod version;
 
 #[rustfmt::skip]

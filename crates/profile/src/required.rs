@@ -100,10 +100,11 @@ const SINCE_1_4: &[(P, &[i64])] = &[
 
 impl P {
     /// The value that every device of `version` has or betters, if it has the feature that the property goes with.
-    /// It is known for the limits that shaders depend on.
+    /// It is known for the limits that shaders depend on, and for the main ones on resources and draws.
     pub fn required(self, version: ApiVersion) -> Option<i64> {
         let tables = [(ApiVersion::V1_4, SINCE_1_4), (ApiVersion::V1_1, SINCE_1_1), (ApiVersion::V1_0, EVERY_VERSION)];
-        let mut rows = tables.into_iter().filter(|(since, _)| *since <= version).flat_map(|(_, rows)| rows);
+        let rows = tables.into_iter().filter(|(since, _)| *since <= version).flat_map(|(_, rows)| rows);
+        let mut rows = rows.chain(crate::smaller::OTHER_LIMITS);
         rows.find_map(|(first, values)| values.get(usize::from(self.0.checked_sub(first.0)?)).copied())
     }
 }

@@ -53,11 +53,7 @@ impl DeviceFlags {
 
 /// Reads `FILE`, or `FILE:NAME` if no file has the whole argument as its path.
 pub(crate) fn read_profile(argument: &Path) -> Result<Profile> {
-    let parts = argument.to_str().and_then(|text| text.rsplit_once(':')).filter(|_| !argument.exists());
-    let (path, name) = match parts {
-        Some((path, name)) if Path::new(path).exists() => (Path::new(path), Some(name)),
-        _ => (argument, None),
-    };
+    let (path, name) = Profile::split_argument(argument);
     let mut text = Vec::new();
     crate::files::read_into(path, &mut text)?;
     Profile::from_json(&text, name).map_err(|error| {

@@ -8,6 +8,7 @@ mod report;
 use crate::Profile;
 use node::Node;
 use std::fmt;
+use std::path::Path;
 
 /// Why a profile cannot be read, and where.
 ///
@@ -34,6 +35,14 @@ impl std::error::Error for ProfileError {}
 type Result<T> = std::result::Result<T, ProfileError>;
 
 impl Profile {
+    /// Splits `FILE:NAME`, as a user names one profile of several, unless a file has all of `argument` as its path.
+    pub fn split_argument(argument: &Path) -> (&Path, Option<&str>) {
+        match argument.to_str().and_then(|text| text.rsplit_once(':')).filter(|_| !argument.exists()) {
+            Some((path, name)) if Path::new(path).exists() => (Path::new(path), Some(name)),
+            _ => (argument, None),
+        }
+    }
+
     /// Reads a file of Vulkan Profiles, as `vulkaninfo --json` and Khronos write them, or a report of the Vulkan
     /// hardware database. `name` chooses a profile, which is needed if the file has several.
     ///
