@@ -29,7 +29,9 @@
 //! | `features` | What a script may ask the device for |
 //! | `compile` | Turns each kind of shader into a module |
 //! | `run` | Makes the resources, carries out the commands on a device, and judges the expectations |
+//! | `capture` | The other way round: writes a dispatch as a script |
 
+mod capture;
 mod compile;
 mod features;
 mod files;
@@ -42,6 +44,7 @@ mod run;
 mod script;
 mod tokens;
 
+pub use capture::Snapshot;
 pub use pictures::{Picture, PictureMismatch};
 pub use rules::RULES;
 

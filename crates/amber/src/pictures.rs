@@ -1,5 +1,6 @@
 //! Pictures with eight bits for each channel, and PNG files of them.
 
+use spirvkit_device::{TexelBox, TextureView};
 use spirvkit_exec::TexelFormat;
 use std::io::{self, Cursor, Write};
 
@@ -42,6 +43,12 @@ impl Picture {
             pixels.iter_mut().for_each(|pixel: &mut [u8; 4]| pixel[3] = u8::MAX);
         }
         Self { size: [width, height * depth], pixels }
+    }
+
+    /// The picture of the first level of `view`, whose layers stand one below another.
+    pub fn of_view(view: &TextureView) -> Self {
+        let format = view.image().format;
+        Self::of(format, TexelBox::all_of(view).size, &view.to_vec(), format.bytes() as usize)
     }
 
     /// Writes it as a PNG.

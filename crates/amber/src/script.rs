@@ -6,7 +6,7 @@ use spirvkit_core::Target;
 use spirvkit_core::specialization::SpecValues;
 use spirvkit_device::DrawCall;
 use spirvkit_device::state::{Blend, DrawState, Topology, Viewport};
-use spirvkit_exec::{CompareOp, Sampler, TexelFormat};
+use spirvkit_exec::{CompareOp, Image, Sampler, Swizzle, TexelFormat};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -15,6 +15,8 @@ pub(crate) struct Script {
     pub shaders: Vec<Shader>,
     pub buffers: Vec<Buffer>,
     pub pipelines: Vec<Pipeline>,
+    /// The ranges that have a device address, each with its declaration.
+    pub addresses: Vec<(Span, u64, Bytes)>,
     /// Runs of commands, each with how often it is carried out.
     pub commands: Vec<(u32, Vec<Command>)>,
 }
@@ -93,15 +95,28 @@ pub(crate) struct Attached {
     pub subgroup_size: Option<u32>,
 }
 
+/// A range of a buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct Bytes {
+    pub buffer: usize,
+    pub offset: u64,
+    pub size: u64,
+}
+
 /// One element of a binding.
 #[derive(Clone, Copy)]
 pub(crate) enum Bound {
-    Buffer {
+    Null,
+    Buffer(Bytes),
+    /// Without a format it has that of its buffer.
+    TexelBuffer(Bytes, Option<TexelFormat>),
+    /// The bytes of a buffer as all the texels of an image.
+    Texels {
         buffer: usize,
-        offset: u64,
-        size: u64,
+        image: Image,
+        swizzle: [Swizzle; 4],
+        sampler: Option<Sampler>,
     },
-    TexelBuffer(usize),
     /// A buffer as an image, from a level on.
     Image {
         buffer: usize,
@@ -140,8 +155,8 @@ pub(crate) struct Pipeline {
     pub span: Span,
     pub is_compute: bool,
     pub shaders: BTreeMap<Stage, Attached>,
-    /// By their set and their number.
-    pub bindings: BTreeMap<(u32, u32), Binding>,
+    /// By their set, their number and their first element.
+    pub bindings: BTreeMap<(u32, u32, u32), Binding>,
     pub push_constants: Option<usize>,
     /// The colour targets by location.
     pub colours: BTreeMap<u32, Attachment>,
@@ -160,8 +175,9 @@ impl Pipeline {
     /// Its targets, and the buffers that its shaders can reach.
     pub(crate) fn reachable_buffers(&self) -> impl Iterator<Item = usize> {
         let bound = self.bindings.values().flat_map(|binding| binding.elements.iter()).filter_map(|it| match *it {
-            Bound::Buffer { buffer, .. } | Bound::TexelBuffer(buffer) | Bound::Image { buffer, .. } => Some(buffer),
-            Bound::Sampler(_) => None,
+            Bound::Buffer(bytes) | Bound::TexelBuffer(bytes, _) => Some(bytes.buffer),
+            Bound::Image { buffer, .. } | Bound::Texels { buffer, .. } => Some(buffer),
+            Bound::Null | Bound::Sampler(_) => None,
         });
         let colours = self.colours.values().map(|attachment| attachment.buffer);
         bound.chain(colours).chain(self.default_target).chain(self.depth_stencil).chain(self.resolves.iter().copied())
@@ -189,6 +205,7 @@ pub(crate) enum Action {
     Dispatch {
         pipeline: usize,
         groups: [u32; 3],
+        first_group: [u32; 3],
     },
     Draw {
         pipeline: usize,

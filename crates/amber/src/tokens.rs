@@ -116,11 +116,7 @@ impl<'t> Tokens<'t> {
 
     /// As [`choice`](Self::choice), where each is called by the words of its variant, with underscores between them.
     pub(crate) fn variant<T: Copy + std::fmt::Debug>(&mut self, variants: &[T], case: fn(&str) -> String) -> Result<T> {
-        let spaced = |name: String| {
-            name.chars().flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain([it])).skip(1).collect()
-        };
-        let names: Vec<String> =
-            variants.iter().map(|variant| spaced(format!("{variant:?}"))).map(|it: String| case(&it)).collect();
+        let names: Vec<String> = variants.iter().map(|variant| case(&spaced_name(variant))).collect();
         self.choice(&names.iter().map(String::as_str).zip(variants.iter().copied()).collect::<Vec<_>>())
     }
 
@@ -195,6 +191,12 @@ impl<'t> Tokens<'t> {
         }
         Err(unended(opening))
     }
+}
+
+/// The name of a variant with an underscore between its words.
+pub(crate) fn spaced_name(variant: &dyn std::fmt::Debug) -> String {
+    let name = format!("{variant:?}");
+    name.chars().flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain([it])).skip(1).collect()
 }
 
 fn unended(opening: &Token<'_>) -> Box<Problem> {

@@ -58,7 +58,7 @@ impl<'a> Entry<'a> {
 
     fn place_descriptor(&mut self, descriptor: &Descriptor, resources: &Resources<'_>) -> Result<()> {
         match descriptor {
-            Descriptor::Null => {}
+            Descriptor::Null | Descriptor::Address(_) => {}
             Descriptor::Buffer(range) => {
                 self.place_buffer(range.buffer(), range.moved_bytes(resources.dynamic_offset(self.slot)))?;
             }
@@ -100,6 +100,12 @@ impl<'a> Bound<'a> {
                 let slot = (used.set, used.binding, element).into();
                 let mut entry = Entry::new(slot, Origin::Descriptor(descriptor), used.is_written);
                 entry.place_descriptor(descriptor, resources)?;
+                if let &Descriptor::Address(address) = descriptor
+                    && let Some((buffer, offset)) = device.buffer_at(address)
+                {
+                    entry.place_buffer(&buffer, buffer.range(offset, u64::MAX).bytes())?;
+                    entry.origin = Origin::Address(buffer);
+                }
                 entries.push(entry);
             }
             // An array need only have the elements that are used.

@@ -22,13 +22,15 @@ pub enum Descriptor {
     Sampler(Sampler),
     /// A combined image and sampler.
     Combined(TextureView, Sampler),
+    /// The buffer that has this device address when the command runs, as the words of an acceleration structure do.
+    Address(u64),
 }
 
 impl Descriptor {
     /// The name of its buffer or texture.
     pub(crate) fn name(&self) -> Option<String> {
         match self {
-            Self::Null | Self::Sampler(_) => None,
+            Self::Null | Self::Sampler(_) | Self::Address(_) => None,
             Self::Buffer(range) | Self::TexelBuffer(range, _) => range.buffer().name().get(),
             Self::Texture(view) | Self::Combined(view, _) => view.texture().name().get(),
         }

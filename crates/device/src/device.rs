@@ -45,6 +45,11 @@ impl Addresses {
     }
 }
 
+/// The number of the buffer that an address is in.
+fn number_of(address: u64) -> Option<u16> {
+    u16::try_from((address >> 32).checked_sub(1)?).ok()
+}
+
 /// A run of a compute shader.
 ///
 /// See the [example of the crate](crate).
@@ -112,9 +117,25 @@ impl Device {
         Ok(Slot::address(number))
     }
 
+    /// Gives `buffer` an address that [`address`](Self::address) could have given, in place of any buffer that has it.
+    ///
+    /// # Errors
+    ///
+    /// If no buffer can start there.
+    pub fn set_address(&self, buffer: &Buffer, address: u64) -> Result<()> {
+        let number = number_of(address).filter(|&number| Slot::address(number) == address);
+        let number = number.ok_or_else(|| DeviceError::Invalid(format!("no buffer can start at {address:#x}")))?;
+        let (mut addresses, weak) = (self.addresses(), buffer.downgrade());
+        if let Some(replaced) = addresses.buffers.insert(number, weak.clone()) {
+            addresses.numbers.remove(&replaced.identity());
+        }
+        addresses.numbers.insert(weak.identity(), number);
+        Ok(())
+    }
+
     /// The buffer that a device address points into, and the offset there.
     pub fn buffer_at(&self, address: u64) -> Option<(Buffer, u64)> {
-        let number = u16::try_from((address >> 32).checked_sub(1)?).ok()?;
+        let number = number_of(address)?;
         Some((self.addresses().buffers.get(&number)?.upgrade()?, address - Slot::address(number)))
     }
 

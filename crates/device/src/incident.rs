@@ -20,6 +20,8 @@ pub struct Incident {
     pub diagnostic: Diagnostic,
     /// How often it was met.
     pub count: u64,
+    /// The invocation that the diagnostic tells of, as a trace takes it.
+    pub invocation: Option<[u32; 3]>,
     /// The module that the diagnostic's places are in.
     pub module: ShaderModule,
     /// The debug name of the pipeline.
@@ -116,6 +118,7 @@ impl Scene<'_> {
             Incident {
                 diagnostic: finding.diagnostic.clone(),
                 count: finding.count,
+                invocation: finding.invocation,
                 module: self.stage.module.clone(),
                 pipeline: self.pipeline.name().get(),
                 command: (self.command)(),

@@ -50,6 +50,7 @@ mod raster;
 pub mod state;
 mod texture;
 mod transfer;
+mod uses;
 
 pub use buffer::{Buffer, BufferRange};
 pub use descriptors::{Descriptor, DescriptorSet, Resources};
@@ -63,6 +64,7 @@ pub use pipeline::{Pipeline, ShaderModule};
 pub use raster::draw_picture;
 pub use texture::{Aspect, SubresourceLayout, Texture, TextureView, ViewOptions};
 pub use transfer::{BufferPitch, ClearValue, ResolveMode, TexelBox};
+pub use uses::Reached;
 
 /// The outcome of what a device is asked to do.
 pub type Result<T, E = DeviceError> = std::result::Result<T, E>;

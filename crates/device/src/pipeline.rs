@@ -113,6 +113,11 @@ impl Pipeline {
         &self.0.name
     }
 
+    /// How its compute or vertex shader runs.
+    pub fn options(&self) -> &Options {
+        self.0.first.program.options()
+    }
+
     /// Each of its shaders with its module.
     pub fn shaders(&self) -> impl Iterator<Item = (&ShaderModule, &Program)> {
         [&self.0.first].into_iter().chain(&self.0.fragment).map(|stage| (&stage.module, &stage.program))

@@ -3,7 +3,7 @@
 use super::fixed::compare_op;
 use super::{Names, Parser};
 use crate::problem::{Problem, Result, quoted};
-use crate::script::{Attachment, Binding, Bound, Pipeline};
+use crate::script::{Attachment, Binding, Bound, Bytes, Pipeline};
 use crate::tokens::{Token, Tokens};
 use spirvkit_device::limits::MAX_COLOUR_TARGETS;
 use spirvkit_exec::{AddressMode, CompareOp, Filter, Sampler};
@@ -24,9 +24,11 @@ const ROLES: [&str; 13] = [
     "combined_image_sampler",
 ];
 
-const SAMPLER_WORDS: [&str; 12] = [
+const SAMPLER_WORDS: [&str; 14] = [
     "MAG_FILTER",
     "MIN_FILTER",
+    "MIP_FILTER",
+    "LOD_BIAS",
     "ADDRESS_MODE_U",
     "ADDRESS_MODE_V",
     "ADDRESS_MODE_W",
@@ -39,7 +41,7 @@ const SAMPLER_WORDS: [&str; 12] = [
     "COMPARE_OP",
 ];
 
-const BORDERS: [(&str, [f32; 4]); 6] = [
+pub(crate) const BORDERS: [(&str, [f32; 4]); 6] = [
     ("float_transparent_black", [0.0; 4]),
     ("int_transparent_black", [0.0; 4]),
     ("float_opaque_black", [0.0, 0.0, 0.0, 1.0]),
@@ -83,6 +85,8 @@ impl Parser<'_> {
             match tokens.keyword(&SAMPLER_WORDS)?.text {
                 "MAG_FILTER" => sampler.mag_filter = filter(tokens)?,
                 "MIN_FILTER" => sampler.min_filter = filter(tokens)?,
+                "MIP_FILTER" => sampler.mip_filter = filter(tokens)?,
+                "LOD_BIAS" => sampler.lod_bias = tokens.float("the bias")?,
                 "ADDRESS_MODE_U" => sampler.address[0] = address_mode(tokens)?,
                 "ADDRESS_MODE_V" => sampler.address[1] = address_mode(tokens)?,
                 "ADDRESS_MODE_W" => sampler.address[2] = address_mode(tokens)?,
@@ -113,7 +117,10 @@ impl Parser<'_> {
             }
             self.descriptors(role.text, &buffers)?
         };
-        pipeline.bindings.insert(slot, Binding { span: self.tokens.span_from(&keyword.span), elements: bound.into() });
+        pipeline.bindings.insert(
+            (slot.0, slot.1, 0),
+            Binding { span: self.tokens.span_from(&keyword.span), elements: bound.into() },
+        );
         Ok(())
     }
 
@@ -168,7 +175,8 @@ impl Parser<'_> {
             let level = self.base_level(buffers)?;
             return Ok((slot, buffers.iter().map(|&buffer| Bound::Image { buffer, level, sampler }).collect()));
         } else if role.contains("texel") {
-            return Ok((slot, buffers.iter().copied().map(Bound::TexelBuffer).collect()));
+            let whole = |&buffer: &usize| Bound::TexelBuffer(Bytes { buffer, offset: 0, size: u64::MAX }, None);
+            return Ok((slot, buffers.iter().map(whole).collect()));
         }
         let mut ranges = vec![(0u64, u64::MAX); buffers.len()];
         let words = &["OFFSET", "DESCRIPTOR_OFFSET", "DESCRIPTOR_RANGE"][usize::from(!role.ends_with("dynamic"))..];
@@ -187,7 +195,7 @@ impl Parser<'_> {
             buffers
                 .iter()
                 .zip(ranges)
-                .map(|(&buffer, (offset, size))| Bound::Buffer { buffer, offset, size })
+                .map(|(&buffer, (offset, size))| Bound::Buffer(Bytes { buffer, offset, size }))
                 .collect(),
         ))
     }

@@ -100,7 +100,13 @@ impl Parser<'_> {
         let pipeline = self.pipelines.take(&mut self.tokens)?;
         if self.script.pipelines[pipeline].is_compute {
             let mut count = |axis| self.tokens.integer(&format!("the workgroups along {axis}"));
-            return Ok(Action::Dispatch { pipeline, groups: [count('x')?, count('y')?, count('z')?] });
+            let (groups, mut first_group) = ([count('x')?, count('y')?, count('z')?], [0; 3]);
+            if self.tokens.accept("BASE") {
+                for id in &mut first_group {
+                    *id = self.tokens.integer("the id of the first workgroup")?;
+                }
+            }
+            return Ok(Action::Dispatch { pipeline, groups, first_group });
         }
         let kind = self.tokens.keyword(&["DRAW_RECT", "DRAW_GRID", "DRAW_ARRAY"])?.text;
         if kind == "DRAW_ARRAY" {

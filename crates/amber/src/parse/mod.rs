@@ -3,9 +3,12 @@
 mod bindings;
 mod buffers;
 mod commands;
+mod descriptors;
 mod fixed;
 mod pipelines;
 mod shaders;
+
+pub(crate) use bindings::BORDERS;
 
 use crate::layout::Layout;
 use crate::problem::{Problem, Result, Span, quoted, suggestion};
@@ -20,7 +23,8 @@ use std::rc::Rc;
 /// What a script starts with.
 pub(crate) const HEADER: &str = "#!amber";
 
-const DECLARATIONS: [&str; 15] = [
+const DECLARATIONS: [&str; 16] = [
+    "ADDRESS",
     "SHADER",
     "BUFFER",
     "IMAGE",
@@ -124,6 +128,7 @@ impl Parser<'_> {
             "SHADER" => self.shader(keyword),
             "BUFFER" => self.buffer(keyword),
             "IMAGE" => self.image(keyword),
+            "ADDRESS" => self.address(keyword),
             "SAMPLER" => self.sampler(),
             "STRUCT" => self.structure(keyword),
             "PIPELINE" | "DERIVE_PIPELINE" => self.pipeline(keyword),

@@ -15,8 +15,17 @@ use std::rc::Rc;
 pub(super) const DEFAULT_FORMAT: TexelFormat = TexelFormat::Bgra8Unorm;
 /// The least and the greatest subgroup size of the executor.
 const SUBGROUP_SIZES: [u32; 2] = [4, 128];
-const LINES: [&str; 8] =
-    ["ATTACH", "BIND", "VERTEX_DATA", "INDEX_DATA", "SUBGROUP", "SHADER_OPTIMIZATION", "COMPILE_OPTIONS", "SET"];
+const LINES: [&str; 9] = [
+    "ATTACH",
+    "BIND",
+    "DESCRIPTOR",
+    "VERTEX_DATA",
+    "INDEX_DATA",
+    "SUBGROUP",
+    "SHADER_OPTIMIZATION",
+    "COMPILE_OPTIONS",
+    "SET",
+];
 
 impl Parser<'_> {
     pub(super) fn pipeline(&mut self, keyword: &Token<'_>) -> Result<()> {
@@ -36,6 +45,7 @@ impl Parser<'_> {
             match word.text {
                 "ATTACH" => self.attach(&word, &mut pipeline)?,
                 "BIND" => self.bind(&word, &mut pipeline)?,
+                "DESCRIPTOR" => self.descriptor(&word, &mut pipeline)?,
                 "VERTEX_DATA" => self.vertex_data(&word, &mut pipeline)?,
                 "INDEX_DATA" => pipeline.indices = Some(self.buffers.take(&mut self.tokens)?),
                 "SUBGROUP" => self.subgroup(&word, &mut pipeline)?,
@@ -122,10 +132,10 @@ impl Parser<'_> {
                 _ => {
                     let id = self.tokens.integer("the constant's id")?;
                     self.tokens.keyword(&["AS"])?;
-                    let ty = self.tokens.keyword(&["uint32", "int32", "float"])?;
-                    let scalar = Scalar::named(ty.text).expect("all three are scalars");
-                    let bits = scalar.bits_of(self.value(scalar)?) as u32;
-                    attached.constants = attached.constants.with(id, SpecValue::Bits(bits.into()));
+                    let ty = self.tokens.keyword(&["uint32", "int32", "float", "uint64"])?;
+                    let scalar = Scalar::named(ty.text).expect("all four are scalars");
+                    let bits = scalar.bits_of(self.value(scalar)?) & u64::MAX >> (64 - 8 * scalar.bytes);
+                    attached.constants = attached.constants.with(id, SpecValue::Bits(bits));
                 }
             }
         }

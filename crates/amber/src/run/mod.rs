@@ -152,6 +152,8 @@ pub(crate) fn run(path: &Path, bytes: &[u8], options: &TestOptions) -> TestRun {
 
 impl<'a> Runner<'a> {
     fn run(&mut self) -> Result<(), Stop> {
+        // A buffer has its address only while it exists.
+        let _addressed = self.give_addresses()?;
         for declared in &self.script.pipelines {
             let prepared = Prepared {
                 pipeline: self.prepare(declared)?,
@@ -257,9 +259,10 @@ impl<'a> Runner<'a> {
             Action::SetClear { .. } | Action::Expect { .. } => {}
         }
         match *action {
-            Action::Dispatch { pipeline, groups } => {
+            Action::Dispatch { pipeline, groups, first_group } => {
                 let outcome = self.with_resources(pipeline, |prepared, resources| {
                     let mut dispatch = Dispatch::new(&prepared.pipeline, groups);
+                    dispatch.first_group = first_group;
                     dispatch.resources = resources;
                     self.device.dispatch(&dispatch)
                 });

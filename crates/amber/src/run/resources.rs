@@ -3,12 +3,13 @@
 use super::Runner;
 use crate::layout::{Kind, Number};
 use crate::problem::{Problem, Result, Span, quoted};
-use crate::script::{self, Binding, Bound, Contents};
+use crate::script::{self, Binding, Bound, Bytes, Contents};
 use crate::{Picture, rules};
+use spirvkit_device::limits::TEXTURE_ALIGNMENT;
 use spirvkit_device::{
-    Aspect, Buffer, Descriptor, DescriptorSet, DeviceError, Memory, Texture, TextureView, ViewOptions,
+    Aspect, Buffer, BufferRange, Descriptor, DescriptorSet, DeviceError, Memory, Texture, TextureView, ViewOptions,
 };
-use spirvkit_exec::{Image, TexelFormat};
+use spirvkit_exec::{Image, Swizzle, TexelFormat};
 use std::collections::BTreeMap;
 
 /// The elements that a series is written in at a time.
@@ -47,7 +48,7 @@ impl Storage {
         let allocate = || {
             let (image, size) = (declared.image(), declared.elements * declared.layout.stride);
             let texture_size = image.as_ref().map_or(0, |image| Texture::size_of(image).unwrap_or(0));
-            let memory = Memory::new(size.max(texture_size))?;
+            let memory = Memory::new(size.next_multiple_of(TEXTURE_ALIGNMENT).max(texture_size))?;
             let texture = image.and_then(|image| Texture::in_memory(image, &memory, 0));
             let storage = Self { bytes: Buffer::in_memory(&memory, 0, size)?, texture };
             storage.bytes.name().set(&declared.name);
@@ -109,8 +110,8 @@ impl Storage {
 impl Runner<'_> {
     pub(super) fn sets(&self, pipeline: &script::Pipeline) -> Result<BTreeMap<u32, DescriptorSet>> {
         let mut sets = BTreeMap::<u32, DescriptorSet>::new();
-        for (&(set, binding), Binding { span, elements }) in &pipeline.bindings {
-            for (&bound, element) in elements.iter().zip(0..) {
+        for (&(set, binding, first), Binding { span, elements }) in &pipeline.bindings {
+            for (&bound, element) in elements.iter().zip(first..=u32::MAX) {
                 sets.entry(set).or_default().write(binding, element, self.descriptor(span, bound)?);
             }
         }
@@ -123,27 +124,53 @@ impl Runner<'_> {
         self.storage[buffer].texture()?.view(&options)
     }
 
+    fn texels(&self, buffer: usize, image: Image, swizzle: [Swizzle; 4]) -> Result<TextureView, DeviceError> {
+        let texture = Texture::in_memory(image, self.storage[buffer].bytes.memory(), 0)?;
+        texture.name().set(&self.script.buffers[buffer].name);
+        let mut options = ViewOptions::default();
+        options.swizzle = swizzle;
+        texture.view(&options)
+    }
+
+    fn range(&self, span: &Span, Bytes { buffer, offset, size }: Bytes) -> Result<BufferRange> {
+        let (bytes, name) = (&self.storage[buffer].bytes, quoted(&self.script.buffers[buffer].name));
+        if offset > bytes.size() {
+            let message = format!("the offset {offset} is past the {} bytes of {name}", bytes.size());
+            return Err(Problem::new(&rules::COMMAND, span.clone(), message));
+        }
+        Ok(bytes.range(offset, size))
+    }
+
+    /// Makes a buffer with its device address for each `ADDRESS`.
+    pub(super) fn give_addresses(&self) -> Result<Vec<Buffer>> {
+        let give = |&(ref span, address, bytes): &(Span, u64, Bytes)| {
+            let range = self.range(span, bytes)?;
+            let buffer = Buffer::in_memory(range.buffer().memory(), range.offset(), range.size());
+            let buffer = buffer.inspect(|buffer| buffer.name().set(&self.script.buffers[bytes.buffer].name));
+            let given = buffer.and_then(|buffer| self.device.set_address(&buffer, address).map(|()| buffer));
+            given.map_err(|error| Problem::of_device(span.clone(), &error))
+        };
+        self.script.addresses.iter().map(give).collect()
+    }
+
     fn descriptor(&self, span: &Span, bound: Bound) -> Result<Descriptor> {
         let misfit = |message| Problem::new(&rules::COMMAND, span.clone(), message);
+        let with_sampler = |view: Result<TextureView, DeviceError>, sampler| match (view, sampler) {
+            (Ok(view), Some(sampler)) => Ok(Descriptor::Combined(view, sampler)),
+            (Ok(view), None) => Ok(Descriptor::Texture(view)),
+            (Err(error), _) => Err(Problem::of_device(span.clone(), &error)),
+        };
         Ok(match bound {
-            Bound::Buffer { buffer, offset, size } => {
-                let (bytes, name) = (&self.storage[buffer].bytes, quoted(&self.script.buffers[buffer].name));
-                if offset > bytes.size() {
-                    return Err(misfit(format!("the offset {offset} is past the {} bytes of {name}", bytes.size())));
-                }
-                Descriptor::Buffer(bytes.range(offset, size))
-            }
-            Bound::TexelBuffer(buffer) => {
-                let format: Option<TexelFormat> = self.script.buffers[buffer].layout.format;
+            Bound::Null => Descriptor::Null,
+            Bound::Buffer(bytes) => Descriptor::Buffer(self.range(span, bytes)?),
+            Bound::TexelBuffer(bytes, format) => {
+                let format: Option<TexelFormat> = format.or(self.script.buffers[bytes.buffer].layout.format);
                 let format = format.ok_or_else(|| misfit("no texel buffer has this type".to_owned()))?;
-                Descriptor::TexelBuffer(self.storage[buffer].bytes.whole(), format)
+                Descriptor::TexelBuffer(self.range(span, bytes)?, format)
             }
-            Bound::Image { buffer, level, sampler } => {
-                let view = self.levels_from(buffer, level).map_err(|error| Problem::of_device(span.clone(), &error))?;
-                match sampler {
-                    Some(sampler) => Descriptor::Combined(view, sampler),
-                    None => Descriptor::Texture(view),
-                }
+            Bound::Image { buffer, level, sampler } => with_sampler(self.levels_from(buffer, level), sampler)?,
+            Bound::Texels { buffer, image, swizzle, sampler } => {
+                with_sampler(self.texels(buffer, image, swizzle), sampler)?
             }
             Bound::Sampler(sampler) => Descriptor::Sampler(sampler),
         })
