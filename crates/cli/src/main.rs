@@ -43,6 +43,7 @@ fn main() -> ExitCode {
     ExitCode::from(match ended {
         Ok(Outcome::Success) => 0,
         Ok(Outcome::BadInput) => statuses.bad_input,
+        Ok(Outcome::Status(status)) => status,
         Err(error) => {
             input::show_failure(&error);
             statuses.bad_call

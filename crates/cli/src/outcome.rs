@@ -6,6 +6,8 @@ pub(crate) enum Outcome {
     Success,
     /// The input is at fault, and the command has said why.
     BadInput,
+    /// The exit status of a program that the command has run.
+    Status(u8),
 }
 
 /// The exit status for each kind of failure.

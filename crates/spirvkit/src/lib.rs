@@ -85,6 +85,8 @@ pub use spirvkit_device as device;
 pub use spirvkit_exec as exec;
 #[cfg(feature = "inspect")]
 pub use spirvkit_inspect as inspect;
+#[cfg(feature = "journal")]
+pub use spirvkit_journal as journal;
 #[cfg(feature = "opt")]
 pub use spirvkit_opt as opt;
 #[cfg(feature = "profile")]
@@ -155,5 +157,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let rules = rules.chain(exec::RULES.iter().copied());
     #[cfg(feature = "amber")]
     let rules = rules.chain(amber::RULES.iter().copied());
+    #[cfg(feature = "journal")]
+    let rules = rules.chain(journal::rules::RULES.iter().copied());
     rules
 }

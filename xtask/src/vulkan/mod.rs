@@ -1,6 +1,7 @@
 //! The sources that are generated from Vulkan's registry.
 
 mod device_members;
+mod driver;
 mod profile_tables;
 mod registry;
 mod vuids;
@@ -18,5 +19,9 @@ pub(crate) fn outputs(folder: &Path, grammar: &Grammar) -> Result<Vec<(&'static 
         ("crates/profile/src/generated/tables.rs", profile_tables::tables(&registry, grammar)?),
         ("crates/validate/src/vuids/generated.rs", vuids::names(&folder.join("shader-vuids.json"))?),
     ];
-    Ok(bodies.into_iter().map(|(path, body)| (path, banner.clone() + &body)).collect())
+    Ok(bodies
+        .into_iter()
+        .chain(driver::outputs(&registry)?)
+        .map(|(path, body)| (path, banner.clone() + &body))
+        .collect())
 }

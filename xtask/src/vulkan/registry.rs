@@ -4,7 +4,7 @@
 
 use anyhow::{Context, Result};
 use roxmltree::{Document, Node};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// A major and a minor version of Vulkan.
@@ -15,7 +15,7 @@ pub(crate) struct Registry {
     pub notice: Vec<String>,
     /// The structs that are not aliases, in the registry's order.
     pub structs: Vec<Struct>,
-    /// The type that each alias of a type stands for.
+    /// The type that each alias of a type or a command stands for.
     pub aliases: BTreeMap<String, String>,
     /// The values of each enum or set of flag bits, with those that versions and extensions add.
     pub enums: BTreeMap<String, BTreeMap<String, i64>>,
@@ -24,6 +24,12 @@ pub(crate) struct Registry {
     /// The version whose core first has each type.
     pub core_types: BTreeMap<String, Version>,
     pub extensions: Vec<Extension>,
+    /// What each version and extension requires, with those of the versions first.
+    pub blocks: Vec<Block>,
+    pub handles: BTreeSet<String>,
+    /// The commands that are not aliases.
+    pub commands: BTreeMap<String, Command>,
+    pub formats: Vec<Format>,
     /// For each SPIR-V extension, the ways in which a device can allow it.
     pub spirv_extensions: Vec<(String, Vec<Enable>)>,
     /// For each SPIR-V capability, the ways in which a device can allow it.
@@ -34,16 +40,28 @@ pub(crate) struct Struct {
     pub name: String,
     /// The structs whose `pNext` chain it can be in.
     pub extends: Vec<String>,
+    /// The name of its `VkStructureType`, if it has one.
+    pub structure_type: Option<String>,
+    /// Whether only a driver fills it in.
+    pub is_returned_only: bool,
     /// Its members, without `sType` and `pNext`.
     pub members: Vec<Member>,
 }
 
+/// A member of a struct, or a parameter of a command.
 pub(crate) struct Member {
     pub name: String,
     pub ty: String,
     /// What follows the name, such as `[3]`; empty for a single value.
     pub dimensions: String,
     pub is_pointer: bool,
+    pub indirections: usize,
+    pub is_const: bool,
+    /// What says how many elements it points to, such as the name of another member; empty for one.
+    pub length: String,
+    pub is_optional: bool,
+    /// Whether it has to be valid only under a condition that the registry does not give.
+    pub is_conditional: bool,
     /// For a limit, how two devices compare, such as `max` or `min,pot`.
     pub limit_type: String,
 }
@@ -51,11 +69,37 @@ pub(crate) struct Member {
 pub(crate) struct Extension {
     pub name: String,
     pub is_for_devices: bool,
+    pub revision: i64,
     pub promoted_to: Option<Version>,
     /// Versions and extensions, joined by `+` for "and" and `,` for "or", with parentheses.
     pub depends: String,
     /// The types that it provides.
     pub types: Vec<String>,
+}
+
+/// One `require` element.
+pub(crate) struct Block {
+    /// The name of its version or extension.
+    pub provider: String,
+    /// What else it needs, as in [`Extension::depends`].
+    pub depends: String,
+    pub types: Vec<String>,
+    pub enums: Vec<String>,
+    pub commands: Vec<String>,
+}
+
+pub(crate) struct Command {
+    pub result: String,
+    pub parameters: Vec<Member>,
+}
+
+pub(crate) struct Format {
+    pub name: String,
+    pub channels: usize,
+    pub is_packed: bool,
+    pub has_spirv_name: bool,
+    /// Whether it has luma and chroma.
+    pub is_for_video: bool,
 }
 
 #[derive(Clone)]
@@ -106,10 +150,15 @@ impl Registry {
             flag_bits: BTreeMap::new(),
             core_types: BTreeMap::new(),
             extensions: within("extensions", "extension").map(extension).collect(),
+            blocks: children(root, "feature").chain(within("extensions", "extension")).flat_map(blocks).collect(),
+            handles: BTreeSet::new(),
+            commands: BTreeMap::new(),
+            formats: within("formats", "format").map(format).collect(),
             spirv_extensions: within("spirvextensions", "spirvextension").map(with_enables).collect(),
             spirv_capabilities: within("spirvcapabilities", "spirvcapability").map(with_enables).collect(),
         };
         within("types", "type").for_each(|node| registry.add_type(node));
+        within("commands", "command").for_each(|node| registry.add_command(node));
         for version in children(root, "feature") {
             let number = version_named(&attribute(version, "name")).context("a version has no number")?;
             for name in required(version, "type").map(|node| attribute(node, "name")) {
@@ -123,6 +172,11 @@ impl Registry {
     /// The type that `name` is, or is an alias of.
     pub(crate) fn resolve<'a>(&'a self, name: &'a str) -> &'a str {
         self.aliases.get(name).map_or(name, |target| self.resolve(target))
+    }
+
+    pub(crate) fn struct_named(&self, name: &str) -> Option<&Struct> {
+        let name = self.resolve(name);
+        self.structs.iter().find(|structure| structure.name == name)
     }
 
     /// The oldest version of Vulkan on which the extension `name` can be.
@@ -153,14 +207,27 @@ impl Registry {
         }
     }
 
+    fn add_command(&mut self, node: Node) {
+        if let Some(prototype) = children(node, "proto").next().map(member) {
+            let parameters = children(node, "param").map(member).collect();
+            self.commands.insert(prototype.name, Command { result: prototype.ty, parameters });
+        } else {
+            self.aliases.insert(attribute(node, "name"), attribute(node, "alias"));
+        }
+    }
+
     fn add_type(&mut self, node: Node) {
         if let Some(target) = node.attribute("alias") {
             self.aliases.insert(attribute(node, "name"), target.to_owned());
+        } else if node.attribute("category") == Some("handle") {
+            self.handles.insert(child_text(node, "name"));
         } else if node.attribute("category") == Some("struct") {
             let members = children(node, "member").map(member).filter(|it| !["sType", "pNext"].contains(&&*it.name));
             self.structs.push(Struct {
                 name: attribute(node, "name"),
                 extends: attribute(node, "structextends").split_terminator(',').map(str::to_owned).collect(),
+                structure_type: children(node, "member").find_map(|it| it.attribute("values")).map(str::to_owned),
+                is_returned_only: node.attribute("returnedonly") == Some("true"),
                 members: members.collect(),
             });
         } else if let (Some("bitmask"), Some(bits)) =
@@ -220,14 +287,43 @@ fn member(node: Node) -> Member {
         ty: child_text(node, "type"),
         dimensions: declaration.find('[').map_or("", |start| declaration[start..].trim()).to_owned(),
         is_pointer: declaration.contains('*'),
+        indirections: declaration.matches('*').count(),
+        is_const: declaration.trim_start().starts_with("const"),
+        length: attribute(node, "len"),
+        is_optional: attribute(node, "optional").starts_with("true"),
+        is_conditional: node.has_attribute("noautovalidity"),
         limit_type: attribute(node, "limittype"),
     }
 }
 
+fn blocks(provider: Node) -> Vec<Block> {
+    let names = |block, tag| children(block, tag).map(|it| attribute(it, "name")).collect();
+    let read = |block| Block {
+        provider: attribute(provider, "name"),
+        depends: attribute(block, "depends"),
+        types: names(block, "type"),
+        enums: names(block, "enum"),
+        commands: names(block, "command"),
+    };
+    children(provider, "require").map(read).collect()
+}
+
+fn format(node: Node) -> Format {
+    Format {
+        name: attribute(node, "name"),
+        channels: children(node, "component").count(),
+        is_packed: node.has_attribute("packed"),
+        has_spirv_name: children(node, "spirvimageformat").next().is_some(),
+        is_for_video: node.has_attribute("chroma"),
+    }
+}
+
 fn extension(node: Node) -> Extension {
+    let revision = required(node, "enum").find(|it| attribute(*it, "name").ends_with("_SPEC_VERSION"));
     Extension {
         name: attribute(node, "name"),
         is_for_devices: node.attribute("type") == Some("device"),
+        revision: revision.and_then(|it| enum_value(it, node)).unwrap_or(1),
         promoted_to: node.attribute("promotedto").and_then(version_named),
         depends: attribute(node, "depends"),
         types: required(node, "type").map(|ty| attribute(ty, "name")).collect(),

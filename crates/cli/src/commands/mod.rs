@@ -19,6 +19,7 @@ mod stats;
 mod test;
 pub(crate) mod validate;
 mod validator_flags;
+mod vulkan;
 
 use crate::files::print;
 use crate::outcome::Outcome;
@@ -68,6 +69,10 @@ pub(crate) enum Command {
     Reduce(reduce::Reduce),
     /// Count the size, instructions, loops and live values of each entry point, or compare two builds
     Stats(stats::Stats),
+    /// Run a program on spirvkit's Vulkan driver, and report the undefined behaviour of all its shaders
+    ///
+    /// Exits with the program's status, or with 1 if that is 0 and an error was reported.
+    Vulkan(vulkan::Vulkan),
     /// Join modules into one
     Link(link::Link),
     /// Make links to this program named spirv-val, spirv-as and so on, by which it acts as those tools
@@ -93,6 +98,7 @@ impl Command {
             Self::Diff(command) => command.run(),
             Self::Reduce(command) => command.run(),
             Self::Stats(command) => command.run(),
+            Self::Vulkan(command) => command.run(),
             Self::Link(command) => command.run(),
             Self::InstallAliases(command) => command.run(),
             Self::Completions(command) => command.run(Arguments::command()),

@@ -19,6 +19,8 @@ mod scripts;
 mod shell;
 mod text;
 mod validate;
+#[cfg(unix)]
+mod vulkan;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
