@@ -259,8 +259,8 @@ impl Writer<'_> {
             self.declarations.push(format!(
                 "SAMPLER {name} MAG_FILTER {mag} MIN_FILTER {min} MIP_FILTER {mip} {coordinates} \\\n  \
                  ADDRESS_MODE_U {u} ADDRESS_MODE_V {v} ADDRESS_MODE_W {w} BORDER_COLOR {border} \\\n  \
-                 LOD_BIAS {lod_bias:?} MIN_LOD {min_lod:?} MAX_LOD {:?} COMPARE_OP {}",
-                max_lod.min(1000.0),
+                 LOD_BIAS {lod_bias:?} MIN_LOD {min_lod:?} MAX_LOD {max_lod:?} MAX_ANISOTROPY {:?} COMPARE_OP {}",
+                sampler.max_anisotropy,
                 spelled(compare),
             ));
             self.samplers.push(sampler);

@@ -17,10 +17,11 @@ const PRESENT: &str = "
     shaderZeroInitializeWorkgroupMemory storageBuffer8BitAccess uniformAndStorageBuffer8BitAccess storagePushConstant8
     storageBuffer16BitAccess uniformAndStorageBuffer16BitAccess storagePushConstant16 storageInputOutput16
     subgroupSizeControl computeFullSubgroups depthClampZeroOne shaderSubgroupExtendedTypes indexTypeUint8 basic vote
-    arithmetic ballot shuffle shuffleRelative clustered quad vertex fragment compute bufferDeviceAddress longVector";
+    arithmetic ballot shuffle shuffleRelative clustered quad vertex fragment compute bufferDeviceAddress longVector
+    samplerAnisotropy";
 
 const ABSENT: &str = "
-    geometryShader tessellationShader multiViewport samplerAnisotropy textureCompressionETC2 textureCompressionASTC_LDR
+    geometryShader tessellationShader multiViewport textureCompressionETC2 textureCompressionASTC_LDR
     pipelineStatisticsQuery shaderTessellationAndGeometryPointSize sparseBinding sparseResidencyBuffer
     sparseResidencyImage2D sparseResidencyImage3D sparseResidency2Samples sparseResidency4Samples
     sparseResidency8Samples sparseResidency16Samples sparseResidencyAliased inheritedQueries tessellationControl

@@ -25,8 +25,6 @@ pub(crate) fn create_sampler(_: &Device, info: &Given<vk::SamplerCreateInfo>) ->
     let reduction = info.next::<vk::SamplerReductionModeCreateInfo>().map(|it| it.reduction_mode);
     if reduction.is_some_and(|mode| mode != vk::SamplerReductionMode::WEIGHTED_AVERAGE) {
         return Err(Failure::lacking("samplerFilterMinmax"));
-    } else if info.anisotropy_enable != vk::FALSE && info.max_anisotropy > 1.0 {
-        return Err(Failure::lacking("samplerAnisotropy"));
     }
     let mut sampler = Sampler::NEAREST;
     sampler.mag_filter = filter(info.mag_filter)?;
@@ -38,6 +36,9 @@ pub(crate) fn create_sampler(_: &Device, info: &Given<vk::SamplerCreateInfo>) ->
     sampler.min_lod = info.min_lod;
     sampler.max_lod = info.max_lod;
     sampler.unnormalized = info.unnormalized_coordinates != vk::FALSE;
+    if info.anisotropy_enable != vk::FALSE {
+        sampler.max_anisotropy = info.max_anisotropy;
+    }
     if info.compare_enable != vk::FALSE {
         sampler.compare = compare_op(info.compare_op)?;
     }

@@ -24,11 +24,12 @@ const ROLES: [&str; 13] = [
     "combined_image_sampler",
 ];
 
-const SAMPLER_WORDS: [&str; 14] = [
+const SAMPLER_WORDS: [&str; 15] = [
     "MAG_FILTER",
     "MIN_FILTER",
     "MIP_FILTER",
     "LOD_BIAS",
+    "MAX_ANISOTROPY",
     "ADDRESS_MODE_U",
     "ADDRESS_MODE_V",
     "ADDRESS_MODE_W",
@@ -87,6 +88,7 @@ impl Parser<'_> {
                 "MIN_FILTER" => sampler.min_filter = filter(tokens)?,
                 "MIP_FILTER" => sampler.mip_filter = filter(tokens)?,
                 "LOD_BIAS" => sampler.lod_bias = tokens.float("the bias")?,
+                "MAX_ANISOTROPY" => sampler.max_anisotropy = tokens.float("the number of samples")?,
                 "ADDRESS_MODE_U" => sampler.address[0] = address_mode(tokens)?,
                 "ADDRESS_MODE_V" => sampler.address[1] = address_mode(tokens)?,
                 "ADDRESS_MODE_W" => sampler.address[2] = address_mode(tokens)?,

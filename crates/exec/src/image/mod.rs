@@ -1,5 +1,6 @@
 //! Images and samplers: how the caller describes them, and how shaders read them.
 
+mod anisotropy;
 mod bilinear;
 mod channel;
 mod cube;

@@ -31,6 +31,8 @@ pub struct Sampler {
     pub min_lod: f32,
     /// The greatest level of detail.
     pub max_lod: f32,
+    /// The most samples along a pixel's footprint, up to 16. With one, filtering is isotropic.
+    pub max_anisotropy: f32,
     /// The test of the instructions that have a depth reference. Others ignore it.
     pub compare: CompareOp,
     /// The colour of the border, which is converted for an image of integers.
@@ -49,6 +51,7 @@ impl Sampler {
         lod_bias: 0.0,
         min_lod: 0.0,
         max_lod: 1000.0,
+        max_anisotropy: 1.0,
         compare: CompareOp::LessOrEqual,
         border: [0.0; 4],
         unnormalized: false,

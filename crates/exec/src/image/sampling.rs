@@ -63,7 +63,7 @@ impl Sampling<'_> {
     /// Whether the level of detail can change what `sampler` gives from `view`.
     #[inline]
     pub(crate) fn needs_detail(view: &View, sampler: &Sampler) -> bool {
-        view.image.levels > 1 || sampler.mag_filter != sampler.min_filter
+        view.image.levels > 1 || sampler.mag_filter != sampler.min_filter || sampler.max_anisotropy > 1.0
     }
 
     #[inline(always)]
@@ -105,7 +105,7 @@ impl Sampling<'_> {
 
     /// The derivatives of the [`points`](Self::points), given those of the instruction's operand.
     #[inline(always)]
-    fn gradient(&self, rows: [Row<'_>; 3]) -> [Floats; 3] {
+    pub(super) fn gradient(&self, rows: [Row<'_>; 3]) -> [Floats; 3] {
         let mut gradient = self.vector(rows);
         if self.request.is_cube {
             let ([x, y, z], [dx, dy, dz]) = (self.vector(self.request.point), &mut gradient);
@@ -121,25 +121,43 @@ impl Sampling<'_> {
         gradient
     }
 
+    /// The square of the length of a gradient, in texels.
+    #[inline(always)]
+    pub(super) fn squared_length(&self, gradient: &[Floats; 3]) -> Floats {
+        let mut square = [0f32; WIDTH];
+        for (along, &size) in gradient.iter().zip(&self.view.image.size).take(self.request.axes) {
+            let scale = if self.sampler.unnormalized { 1.0 } else { size as f32 };
+            square = each(|lane| square[lane] + along[lane] * scale * (along[lane] * scale));
+        }
+        square
+    }
+
+    #[inline(always)]
+    fn bias(&self, own: f32) -> f32 {
+        (self.sampler.lod_bias + own).clamp(-MAX_BIAS, MAX_BIAS)
+    }
+
+    /// The biased level of detail of footprints whose widths have these squares.
+    #[inline(always)]
+    pub(super) fn with_bias(&self, squares: &Floats) -> Floats {
+        let own = self.floats(self.request.level);
+        each(
+            #[inline(always)]
+            |lane| 0.5 * log2(squares[lane]) + self.bias(own[lane]),
+        )
+    }
+
     /// The level of detail before the sampler's bounds.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn biased_detail(&self) -> Floats {
         let level = self.floats(self.request.level);
-        let bias = |own: f32| (self.sampler.lod_bias + own).clamp(-MAX_BIAS, MAX_BIAS);
-        let Some(gradients) = self.request.gradients else { return each(|lane| level[lane] + bias(0.0)) };
+        let Some(gradients) = self.request.gradients else { return each(|lane| level[lane] + self.bias(0.0)) };
         let mut longest = [0f32; WIDTH];
         for rows in gradients {
-            let (gradient, mut square) = (self.gradient(rows), [0f32; WIDTH]);
-            for (along, &size) in gradient.iter().zip(&self.view.image.size).take(self.request.axes) {
-                let scale = if self.sampler.unnormalized { 1.0 } else { size as f32 };
-                square = each(|lane| square[lane] + along[lane] * scale * (along[lane] * scale));
-            }
+            let square = self.squared_length(&self.gradient(rows));
             longest = each(|lane| longest[lane].max(square[lane]));
         }
-        each(
-            #[inline(always)]
-            |lane| 0.5 * log2(longest[lane]) + bias(level[lane]),
-        )
+        self.with_bias(&longest)
     }
 
     /// One if `filter` blends texels, or else zero.
@@ -150,7 +168,7 @@ impl Sampling<'_> {
 
     /// The level, with a fraction if two are blended, and whether the filter within it [`blends`](Self::blends).
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn choose(&self, biased: &Floats) -> (Floats, Floats) {
+    pub(super) fn choose(&self, biased: &Floats) -> (Floats, Floats) {
         let (&Sampler { min_lod, max_lod, .. }, last) = (self.sampler, (self.view.image.levels - 1) as f32);
         let least = self.floats(self.request.min_lod);
         let detail: Floats = each(|lane| biased[lane].max(min_lod).max(least[lane]).min(max_lod));
@@ -185,6 +203,9 @@ impl Sampling<'_> {
             let filtering = Filtering { levels: &[0; WIDTH], blends, share: &[1.0; WIDTH] };
             return self.filter(&points, &filtering, false, scratch, result);
         }
+        if let Some(gradients) = self.request.gradients.filter(|_| self.is_anisotropic()) {
+            return self.filter_anisotropically(&points, gradients, scratch, result);
+        }
         let (level, blends) = &self.choose(&self.biased_detail());
         let (finer, fraction): (Chunk, Floats) = (each(|it| whole(level[it].trunc())), each(|it| level[it].fract()));
         let share = &each(|lane| 1.0 - fraction[lane]);
@@ -197,7 +218,7 @@ impl Sampling<'_> {
 
     /// Filters one level into `result`, or `adds` it to what is there.
     #[inline(never)]
-    fn filter(
+    pub(super) fn filter(
         &self,
         points: &Points,
         filtering: &Filtering<'_>,

@@ -211,7 +211,7 @@ fn a_sparse_read_finds_its_texel_resident() {
 fn sparse_reds(instruction: &str, sampler: Sampler, points: &[f32]) -> Vec<f32> {
     let body = format!(
         "%s = OpBitcast %float %x; %st = OpCompositeConstruct %float2 %s %half; %t = OpLoad %Texture %texture
-        %both = {instruction}; %red = OpCompositeExtract %float %both 1 0; %r = OpBitcast %uint %red; OpStore %own %r"
+        {instruction}; %red = OpCompositeExtract %float %both 1 0; %r = OpBitcast %uint %red; OpStore %own %r"
     );
     let shader = Shader {
         capabilities: "OpCapability SparseResidency",
@@ -228,7 +228,20 @@ fn sparse_reds(instruction: &str, sampler: Sampler, points: &[f32]) -> Vec<f32> 
     data
 }
 
-const SAMPLE: &str = "OpImageSparseSampleExplicitLod %Sparse %t %st Lod %zero";
+const SAMPLE: &str = "%both = OpImageSparseSampleExplicitLod %Sparse %t %st Lod %zero";
+
+#[test]
+fn an_anisotropic_filter_averages_along_the_footprint() {
+    // The footprint is as long as the row, and has no width.
+    let stretched = "%none = OpCompositeConstruct %float2 %zero %zero; %one = OpFAdd %float %half %half
+        %across = OpCompositeConstruct %float2 %one %zero
+        %both = OpImageSparseSampleExplicitLod %Sparse %t %st Grad %across %none";
+    for (most, mean) in [(1.0, 40.0), (2.0, (20.0 + 40.0) / 2.0), (16.0, (10.0 + 20.0 + 40.0 + 80.0) / 4.0)] {
+        let mut sampler = Sampler::NEAREST;
+        sampler.max_anisotropy = most;
+        assert_eq!(sparse_reds(stretched, sampler, &[0.5]), [mean]);
+    }
+}
 
 #[test]
 fn unnormalised_coordinates_count_texels() {
@@ -254,7 +267,11 @@ fn each_address_mode_finds_its_texel_in_every_lane() {
         for mut sampler in [Sampler::NEAREST, Sampler::LINEAR] {
             sampler.address = [mode; 3];
             assert_eq!(sparse_reds(SAMPLE, sampler, &points), expected, "{mode:?}");
-            assert_eq!(sparse_reds("OpImageSparseGather %Sparse %t %st %u0", sampler, &points), expected, "{mode:?}");
+            assert_eq!(
+                sparse_reds("%both = OpImageSparseGather %Sparse %t %st %u0", sampler, &points),
+                expected,
+                "{mode:?}"
+            );
         }
     }
 }

@@ -24,7 +24,7 @@ const CORE_FEATURES: &[Feature] = features! {
     shaderStorageImageReadWithoutFormat shaderStorageImageWriteWithoutFormat shaderUniformBufferArrayDynamicIndexing
     shaderSampledImageArrayDynamicIndexing shaderStorageBufferArrayDynamicIndexing
     shaderStorageImageArrayDynamicIndexing shaderClipDistance shaderCullDistance shaderFloat64 shaderInt64 shaderInt16
-    shaderResourceMinLod variableMultisampleRate inheritedQueries
+    shaderResourceMinLod variableMultisampleRate inheritedQueries samplerAnisotropy
 
     storageBuffer16BitAccess uniformAndStorageBuffer16BitAccess storagePushConstant16 storageInputOutput16 multiview
     variablePointersStorageBuffer variablePointers shaderDrawParameters
@@ -193,8 +193,8 @@ const INTEGERS: &[(&[Property], &[i64])] = limits! { i64;
 
 #[allow(clippy::unnecessary_cast, reason = "the macro casts numbers of several types")]
 const REALS: &[(&[Property], &[f64])] = limits! { f64;
-    maxSamplerLodBias = 16;
-    maxSamplerAnisotropy timestampPeriod = 1;
+    maxSamplerLodBias maxSamplerAnisotropy = 16;
+    timestampPeriod = 1;
     viewportBoundsRange = -2 * MAX_EXTENT as i32, 2 * MAX_EXTENT - 1;
     minInterpolationOffset = -0.5;
     maxInterpolationOffset = 0.5;

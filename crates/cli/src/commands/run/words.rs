@@ -78,6 +78,7 @@ pub(super) fn sampler(text: &str) -> Result<Sampler> {
             Some(("bias", number)) => it.lod_bias = number.parse()?,
             Some(("min_lod", number)) => it.min_lod = number.parse()?,
             Some(("max_lod", number)) => it.max_lod = number.parse()?,
+            Some(("anisotropy", number)) => it.max_anisotropy = number.parse()?,
             Some(("compare", word)) => {
                 it.compare =
                     named(word, &[Never, Less, Equal, LessOrEqual, Greater, NotEqual, GreaterOrEqual, Always])?;
@@ -87,7 +88,9 @@ pub(super) fn sampler(text: &str) -> Result<Sampler> {
                 it.border = numbers.try_into().ok().context("expected border=R:G:B:A")?;
             }
             Some((key, _)) => {
-                bail!("`{key}` is none of mag, min, mip, u, v, w, bias, min_lod, max_lod, compare and border")
+                bail!(
+                    "`{key}` is none of mag, min, mip, u, v, w, bias, min_lod, max_lod, anisotropy, compare and border"
+                )
             }
             None => match (word, filter(word)) {
                 ("unnormalized", _) => it.unnormalized = true,
