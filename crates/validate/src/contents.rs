@@ -1,5 +1,9 @@
-//! What each type holds at any depth, where [`Contains`] does not say: that knows no decorations and stops at pointers.
-//! The table is built when a rule first asks, and rules ask only about types that `Contains` shows to be unusual.
+//! What each type holds at any depth, for the questions that [`Contains`] cannot answer: it ignores decorations and
+//! does not look behind pointers.
+//!
+//! The table is a bottom-up summary. Types are declared before they are used, so one pass in module order merges each
+//! type's parts into it. It is built when a rule first asks, and rules ask only if `Contains` shows a rare kind of
+//! part.
 
 use crate::prelude::*;
 
@@ -7,7 +11,8 @@ pub(crate) const POINTERS: Contains = Contains::PHYSICAL_POINTER.or(Contains::OT
 pub(crate) const NARROW_SCALARS: Contains = Contains::INT8.or(Contains::INT16).or(Contains::FLOAT16);
 pub(crate) const HALF_OR_SINGLE: TypePattern = TypePattern::IEEE_FLOAT.bits(16).or(TypePattern::IEEE_FLOAT.bits(32));
 
-/// Something that a type is or holds. The variants are in the order of how far they carry.
+/// Something that a type is or holds. The variants are grouped by which enclosing types inherit them, and the masks
+/// below rely on that order.
 #[derive(Clone, Copy)]
 pub(crate) enum Part {
     // These are seen through function types, and through pointers that are not declared forward.
@@ -38,7 +43,7 @@ pub(crate) enum Part {
     // These are seen through composites.
     /// A Boolean that is not in an `OpTypeVectorIdEXT`, where `spirv-val` overlooks it.
     Bool,
-    /// Such a Boolean that is not in a struct of built-ins either.
+    /// A Boolean that is neither in an `OpTypeVectorIdEXT` nor in a struct of built-ins.
     UserBool,
     /// A run-time array that is not in a node's payload.
     Unsized,
@@ -104,7 +109,11 @@ fn table(cx: &Context) -> Vec<Contents> {
     let mut forward = Vec::new();
     if cx.has_op(Op::TypeForwardPointer) {
         let globals = cx.instructions().take_while(|inst| inst.op() != Op::Function);
-        forward.extend(globals.filter(|inst| inst.op() == Op::TypeForwardPointer).map(|inst| inst.id(1)));
+        forward.extend(
+            globals
+                .filter(|inst| inst.op() == Op::TypeForwardPointer)
+                .map(|inst| inst.id(word!(TypeForwardPointer.pointer_type))),
+        );
         forward.sort_unstable();
     }
     let mut table: Vec<Contents> = Vec::with_capacity(cx.types().len());
@@ -122,7 +131,9 @@ fn table(cx: &Context) -> Vec<Contents> {
                 let whole = members.fold(own, |whole, member| whole.including(member, Part::THROUGH_MEMBERS));
                 Contents { struct_depth: depth + 1, ..whole }
             }
-            Op::TypeFunction => cx.def(ty.id).ids_from(2).map(part).fold(own, Contents::referring_to),
+            Op::TypeFunction => {
+                cx.def(ty.id).ids_from(word!(TypeFunction.return_type)).map(part).fold(own, Contents::referring_to)
+            }
             Op::TypePointer if forward.binary_search(&ty.id).is_err() => own.referring_to(part(ty.element)),
             Op::TypeImage | Op::TypeSampledImage => {
                 own.referring_to(part(ty.element)).with(Part::Sliceable, part(ty.element).has(Part::Sliceable))
@@ -162,6 +173,7 @@ impl Contents {
         Self { parts: self.parts & !part.bit(), ..self }
     }
 
+    /// Merges in a part's contents, of which only the bits in `carried` are inherited.
     fn including(self, inner: Self, carried: u32) -> Self {
         Self {
             parts: self.parts | inner.parts & carried,
@@ -175,7 +187,7 @@ impl Contents {
         Self { parts: self.parts | other.parts & Part::THROUGH_POINTERS, ..self }
     }
 
-    /// What `ty` is, whatever its parts are.
+    /// The contents that `ty` has of itself, before those of its parts are merged in.
     fn own(cx: &Context, ty: &Type) -> Self {
         use Part::*;
         let bare = Self { widest: ty.width / 8, innermost: ty.id, ..Self::default() };
@@ -189,13 +201,16 @@ impl Contents {
                 .with(SubByte, ty.width < 8)
                 .with(Microscaling, is_microscaling(ty)),
             Op::TypeVector => bare.with(LongVector, ty.count > 4),
-            Op::TypeVectorIdEXT => (bare.with(IdVector, true).with(LongVector, ty.count > 4))
-                .with(SpecVector, cx.op_of(cx.def(ty.id).id(3)).is_spec_constant()),
+            Op::TypeVectorIdEXT => (bare.with(IdVector, true).with(LongVector, ty.count > 4)).with(
+                SpecVector,
+                cx.op_of(cx.def(ty.id).id(word!(TypeVectorIdEXT.component_count))).is_spec_constant(),
+            ),
             Op::TypeMatrix | Op::TypeArray => bare,
             Op::TypeRuntimeArray => bare.with(NotNullable, true).with(Unsized, true),
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => value.with(CooperativeMatrix, true),
             Op::TypeStruct => {
-                let (decorations, members) = (cx.decorations(ty.id), cx.def(ty.id).words_from(2));
+                let decorations = cx.decorations(ty.id);
+                let members = cx.def(ty.id).words_from(word!(TypeStruct.member));
                 (bare.with(AnyBlock, cx.is_block(ty.id)))
                     .with(Block, decorations.has(Decoration::Block))
                     .with(BufferBlock, decorations.has(Decoration::BufferBlock))
@@ -216,7 +231,7 @@ impl Contents {
             }
             Op::TypeAccelerationStructureKHR => handle.with(Handle, true),
             Op::TypeOpaque | Op::TypePipe | Op::TypePipeStorage | Op::TypeNamedBarrier => handle.with(Opaque, true),
-            Op::TypeTensorARM => value.with(NotNullable, cx.def(ty.id).get(4).is_none()),
+            Op::TypeTensorARM => value.with(NotNullable, cx.def(ty.id).get(word!(TypeTensorARM.shape)).is_none()),
             _ => handle,
         }
     }

@@ -12,6 +12,8 @@
 
 #[macro_use]
 mod fault;
+#[macro_use]
+mod words;
 mod contents;
 mod device;
 mod engine;

@@ -4,6 +4,7 @@ pub(crate) use crate::contents::Part;
 pub(crate) use crate::engine::{Context, EntryDemand, Stages, Topic, Watch};
 pub(crate) use crate::fault::{Check, Fault, one_of};
 pub(crate) use crate::signature::{AS_RESULT, Need, Need::*};
+pub(crate) use crate::words::*;
 pub(crate) use spirvkit_core::grammar::*;
 pub(crate) use spirvkit_core::{
     Contains, Decorated, Decorations, EntryPoint, Id, Inst, Place, Quoted, Rule, Scalar, Type, TypePattern, needs,

@@ -28,7 +28,7 @@ pub(crate) enum Need {
 }
 
 /// The result type.
-pub(crate) const AS_RESULT: Need = Same(1);
+pub(crate) const AS_RESULT: Need = Same(RESULT_TYPE);
 
 /// How clocks and device addresses are passed.
 pub(crate) const UNSIGNED_64_BITS: Need =
@@ -39,13 +39,13 @@ pub(crate) const UNSIGNED_64_BITS: Need =
 /// What `inst` computes: its opcode, or the one that an `OpSpecConstantOp` names.
 #[inline]
 pub(crate) fn operation(inst: Inst) -> Op {
-    if inst.op() == Op::SpecConstantOp { Op(inst.word(3)) } else { inst.op() }
+    if inst.op() == Op::SpecConstantOp { Op(inst.word(word!(SpecConstantOp.opcode))) } else { inst.op() }
 }
 
 /// The word of the first operand of that [`operation`], which has a result.
 #[inline]
 pub(crate) fn first_operand(inst: Inst) -> usize {
-    if inst.op() == Op::SpecConstantOp { 4 } else { 3 }
+    if inst.op() == Op::SpecConstantOp { word!(SpecConstantOp.opcode) + 1 } else { FIRST_OPERAND }
 }
 
 impl Context<'_> {
@@ -60,8 +60,9 @@ impl Context<'_> {
         first: usize,
         operands: &[Need],
     ) -> Check {
-        self.need(rule, inst, 1, result)?;
-        // Spelt out, so that each `Need` is a constant where it is tested.
+        self.need(rule, inst, RESULT_TYPE, result)?;
+        // The first two operands are unrolled, so that after inlining each `Need` is a constant and its match folds
+        // away.
         let present = inst.word_count().saturating_sub(first).min(operands.len());
         if let [need, ..] = *operands
             && present > 0
@@ -84,7 +85,7 @@ impl Context<'_> {
     #[inline(never)]
     pub(crate) fn row(&self, rule: &'static Rule, inst: Inst, row: &[Need]) -> Check {
         let (result, first) = match inst.result_type() {
-            Some(_) => (Some(1), if inst.op().is_extended() { 5 } else { first_operand(inst) }),
+            Some(_) => (Some(RESULT_TYPE), if inst.op().is_extended() { EXT_OPERAND } else { first_operand(inst) }),
             None => (None, 1),
         };
         let words = result.into_iter().chain(first..inst.word_count());
@@ -137,7 +138,8 @@ impl Context<'_> {
     /// Checks that the operand at `word` is a constant, specialisable or not.
     #[inline]
     pub(crate) fn constant(&self, rule: &'static Rule, inst: Inst, word: usize) -> Check {
-        let (id, op) = (inst.id(word), self.op_of(inst.id(word)));
+        let id = inst.id(word);
+        let op = self.op_of(inst.id(word));
         ensure!(
             op.is_constant(),
             rule,
@@ -153,13 +155,13 @@ impl Context<'_> {
     #[inline(always)]
     pub(crate) fn type_at(&self, inst: Inst, word: usize) -> &Type {
         let id = inst.id(word);
-        Some(self.ty(id)).filter(|ty| word == 1 && ty.op != Op::Nop).unwrap_or_else(|| self.type_of(id))
+        Some(self.ty(id)).filter(|ty| word == RESULT_TYPE && ty.op != Op::Nop).unwrap_or_else(|| self.type_of(id))
     }
 
     #[cold]
     #[inline(never)]
     fn unmet(&self, rule: &'static Rule, inst: Inst, word: usize, need: Need) -> Fault {
-        let like = |other| format!("`{}` ({})", self.operand_name(inst, other), self.type_at(inst, other));
+        let like = |other| format!("`{}`, which is {}", self.operand_name(inst, other), self.type_at(inst, other));
         let needed = match need {
             Any => String::new(),
             Is(pattern) => pattern.to_string(),
@@ -185,9 +187,11 @@ impl Context<'_> {
         word: usize,
         needed: impl std::fmt::Display,
     ) -> Fault {
-        let (operand, name, id) = (self.operand_name(inst, word), self.name_of(inst), inst.id(word));
+        let operand = self.operand_name(inst, word);
+        let name = self.name_of(inst);
+        let id = inst.id(word);
         let found = if self.op_of(id).is_type() { self.ty(id) } else { self.type_of(id) };
-        // A description ends with the type's id where that helps, which it does not if that is `id` itself.
+        // The description of an aggregate ends with its id, which would only repeat `id` if the operand is that type.
         let found = found.to_string();
         let found = found.trim_end_matches(&format!(" ({id})"));
         fault!(rule, inst.at(word), "`{operand}` of `{name}` must be {needed}, but {id} is {found}")

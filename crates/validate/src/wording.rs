@@ -1,12 +1,16 @@
-//! What messages call instructions and their operands.
+//! The names by which messages refer to instructions and their operands.
 
 use crate::prelude::*;
 use crate::signature::operation;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
-/// The operands of the last instruction that a message asked about, which may have a fault in each of thousands.
+/// A cache of the operands of the instruction that the last message was about. Without it, an instruction with a fault
+/// in each of thousands of operands would be decoded again for each.
 #[derive(Default)]
-pub(crate) struct LastDecoded(RefCell<(Option<u32>, Vec<Described>)>);
+pub(crate) struct LastDecoded {
+    position: Cell<Option<u32>>,
+    operands: RefCell<Vec<Described>>,
+}
 
 #[derive(Clone, Copy)]
 struct Described {
@@ -19,7 +23,8 @@ impl Context<'_> {
     /// The name of an instruction, or of the extended instruction or constant operation that it names.
     #[cold]
     pub(crate) fn name_of(&self, inst: Inst) -> &'static str {
-        let extended = self.ext_set_of(inst).and_then(|set| Table::of_set(set).by_value(inst.word(4)));
+        let extended =
+            self.ext_set_of(inst).and_then(|set| Table::of_set(set).by_value(inst.word(word!(ExtInst.instruction))));
         extended.or(operation(inst).entry()).map_or("?", Entry::name)
     }
 
@@ -36,8 +41,9 @@ impl Context<'_> {
     }
 
     fn operand_at(&self, inst: Inst, word: usize) -> Option<Described> {
-        let (position, operands) = &mut *self.state.last_decoded.0.borrow_mut();
-        if position.replace(inst.index()) != Some(inst.index()) {
+        let LastDecoded { position, operands } = &self.state.last_decoded;
+        let operands = &mut *operands.borrow_mut();
+        if position.replace(Some(inst.index())) != Some(inst.index()) {
             operands.clear();
             self.describe(inst, operands);
         }
@@ -48,7 +54,8 @@ impl Context<'_> {
         // For each parameter that is still to come, the name of its enumerant; the next is last.
         let mut owners = Vec::new();
         for operand in self.operands(inst) {
-            let (kind, name) = (operand.spec.kind, operand.spec.name());
+            let kind = operand.spec.kind;
+            let name = operand.spec.name();
             let name = owners.pop().filter(|_| name == kind.name()).unwrap_or(name.trim_end_matches(" 0"));
             let is_use = kind.category() == Category::Id && kind != OperandKind::IdResult;
             described.push(Described { word: operand.word, name, is_use });

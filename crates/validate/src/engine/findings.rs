@@ -63,7 +63,8 @@ impl Context<'_> {
         check.map_err(|fault| self.report(fault)).is_ok()
     }
 
-    /// Reports a fault and goes on. A rule that may be only a warning must come this way, and never end a check.
+    /// Reports a fault and goes on. A rule that may be only a warning must be reported with this and not returned as an
+    /// error, which would poison the result and skip the remaining checks.
     #[cold]
     #[inline(never)]
     pub(crate) fn report(&self, fault: Fault) {

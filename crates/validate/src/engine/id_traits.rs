@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use crate::topics::pointers;
+use std::ops::RangeInclusive;
 
 // What an id is. Exactly one of these five is set once its definition has been walked.
 pub(super) const PLAIN_VALUE: u8 = 1;
@@ -10,7 +11,7 @@ pub(super) const LOGICAL_POINTER: u8 = 1 << 1;
 pub(super) const TYPE: u8 = 1 << 2;
 /// Neither a value nor a type, and only for the instructions that are made for it: a label, or a decoration group.
 const UNTYPED: u8 = 1 << 3;
-/// Neither, but open to any instruction: an import or a string.
+/// An import or a string, which is neither a value nor a type, but which any instruction may use.
 const TOKEN: u8 = 1 << 4;
 pub(super) const VALUE: u8 = PLAIN_VALUE | LOGICAL_POINTER;
 pub(super) const KINDS: u8 = VALUE | TYPE | UNTYPED | TOKEN;
@@ -22,11 +23,13 @@ pub(super) struct IdTraits {
     pub accepts: u8,
     /// The kind of its result.
     pub defines: u8,
+    /// The word of its result, or zero if it has none.
     pub result_word: u8,
     /// The first word that may name a later id.
     forward_from: u8,
     /// The last such word, or `u8::MAX` for all that follow.
     forward_to: u8,
+    /// Whether it may take and give logical pointers without variable pointers.
     pub takes_pointers: bool,
     pub gives_pointers: bool,
 }
@@ -46,8 +49,11 @@ impl IdTraits {
         };
         let accepts =
             VALUE | TOKEN | if takes_types(op) { TYPE } else { 0 } | if takes_untyped(op) { UNTYPED } else { 0 };
-        let (forward_from, forward_to) = forward_words(op);
-        let (takes_pointers, gives_pointers) = (pointers::takes_pointers(op), pointers::gives_pointers(op));
+        let forward = forward_words(op);
+        let forward_from = *forward.start() as u8;
+        let forward_to = *forward.end() as u8;
+        let takes_pointers = pointers::takes_pointers(op);
+        let gives_pointers = pointers::gives_pointers(op);
         Self { accepts, defines, result_word, forward_from, forward_to, takes_pointers, gives_pointers }
     }
 
@@ -84,26 +90,28 @@ const fn describes_any_id(op: Op) -> bool {
     )
 }
 
-/// The first and last word of `op` that may name a later id.
+/// The words of `op` that may name a later id.
 #[rustfmt::skip]
-const fn forward_words(op: Op) -> (u8, u8) {
-    const REST: u8 = u8::MAX;
+const fn forward_words(op: Op) -> RangeInclusive<usize> {
+    const REST: usize = u8::MAX as usize;
+    const fn only(word: usize) -> RangeInclusive<usize> { word..=word }
     match op {
-        Op::GroupDecorate | Op::GroupMemberDecorate | Op::BranchConditional | Op::Switch => (2, REST),
-        _ if op.is_decoration() => (1, REST),
+        Op::GroupDecorate | Op::GroupMemberDecorate => word!(GroupDecorate.targets)..=REST,
+        Op::BranchConditional | Op::Switch => word!(BranchConditional.true_label)..=REST,
+        _ if op.is_decoration() => 1..=REST,
         Op::ExecutionMode | Op::ExecutionModeId | Op::EntryPoint | Op::Name | Op::MemberName | Op::SelectionMerge
             | Op::LoopMerge | Op::Branch | Op::ConditionalEntryPointINTEL | Op::ConditionalCapabilityINTEL
-            | Op::ConditionalExtensionINTEL => (1, REST),
-        Op::TypeForwardPointer | Op::GraphEntryPointARM => (1, 1),
-        Op::Phi => (3, REST),
+            | Op::ConditionalExtensionINTEL => 1..=REST,
+        Op::TypeForwardPointer | Op::GraphEntryPointARM => only(word!(TypeForwardPointer.pointer_type)),
+        Op::Phi => FIRST_OPERAND..=REST,
         Op::FunctionCall | Op::ConstantFunctionPointerINTEL | Op::GetKernelWorkGroupSize
-            | Op::GetKernelPreferredWorkGroupSizeMultiple => (3, 3),
+            | Op::GetKernelPreferredWorkGroupSizeMultiple => only(FIRST_OPERAND),
         Op::GetKernelNDrangeSubGroupCount | Op::GetKernelNDrangeMaxSubGroupSize
-            | Op::CooperativeMatrixPerElementOpEXT => (4, 4),
-        Op::CooperativeMatrixReduceEXT => (5, 5),
-        Op::ExtInstWithForwardRefsKHR => (5, REST),
-        Op::CooperativeMatrixLoadTensorNV => (8, REST),
-        Op::EnqueueKernel => (9, 9),
-        _ => (REST, 0),
+            | Op::CooperativeMatrixPerElementOpEXT => only(SECOND_OPERAND),
+        Op::CooperativeMatrixReduceEXT => only(word!(CooperativeMatrixReduceEXT.combine_func)),
+        Op::ExtInstWithForwardRefsKHR => EXT_OPERAND..=REST,
+        Op::CooperativeMatrixLoadTensorNV => word!(CooperativeMatrixLoadTensorNV.tensor_addressing_operands)..=REST,
+        Op::EnqueueKernel => only(word!(EnqueueKernel.invoke)),
+        _ => RangeInclusive::new(REST, 0),
     }
 }

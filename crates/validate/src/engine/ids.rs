@@ -1,4 +1,8 @@
 //! Checks every id that an instruction uses, so that later rules can follow ids freely.
+//!
+//! Each id has one small [`IdState`]. The fast path for a use tests the id's kind and compares one position: that up to
+//! which the id is known to be available. Any other use takes the slow path, which reports a wrong kind, checks
+//! dominance, records the use of a global variable and runs watches, and then moves the position on.
 
 use super::dispatch::Row;
 use super::id_traits::{IdTraits, KINDS, LOGICAL_POINTER, PLAIN_VALUE, TYPE, VALUE};
@@ -30,8 +34,8 @@ const LOGICAL_POINTER_TYPE: u8 = 1 << 7;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct IdState {
-    /// Before this position, a use needs no more than a look at the kind. It is the end of the block or function in
-    /// which the id is known to be available, and zero if each use needs care.
+    /// A use before this position needs only its kind checked. It is the end of the block or function in which the id
+    /// is known to be available, or zero if every use must take the slow path.
     cleared_until: u32,
     flags: u8,
     pub watches: u8,
@@ -69,8 +73,8 @@ impl Context<'_> {
         if words.len() > u32::BITS as usize {
             (sound, uses) = (self.check_many_uses(inst, traits), 0);
         }
-        if traits.result_word == 2 && uses != 0 {
-            sound = self.check_use(op, inst, 1, Id(words[1]), TYPE, traits);
+        if usize::from(traits.result_word) == RESULT_ID && uses != 0 {
+            sound = self.check_use(op, inst, RESULT_TYPE, Id(words[RESULT_TYPE]), TYPE, traits);
             uses &= uses - 1;
         }
         while uses != 0 {
@@ -128,10 +132,16 @@ impl Context<'_> {
     fn is_special_forward_use(&self, inst: Inst, word: usize) -> bool {
         use ext::debug_info::Op as Debug;
         // The two older debug sets number these instructions alike.
-        match (self.ext_set_of(inst), Debug(inst.word(4))) {
-            (Some(ExtSet::DebugInfo | ExtSet::OpenClDebugInfo), Debug::DebugFunction) => word == 14,
-            (Some(ExtSet::DebugInfo), Debug::DebugTypeComposite) => word >= 13,
-            (Some(ExtSet::OpenClDebugInfo), Debug::DebugTypeComposite) => word >= 14,
+        match (self.ext_set_of(inst), Debug(inst.word(word!(ExtInst.instruction)))) {
+            (Some(ExtSet::DebugInfo | ExtSet::OpenClDebugInfo), Debug::DebugFunction) => {
+                word == word!(debug_info::DebugFunction.function)
+            }
+            (Some(ExtSet::DebugInfo), Debug::DebugTypeComposite) => {
+                word >= word!(debug_info::DebugTypeComposite.members)
+            }
+            (Some(ExtSet::OpenClDebugInfo), Debug::DebugTypeComposite) => {
+                word >= word!(opencl_debug_info::DebugTypeComposite.members)
+            }
             _ => inst.op().is_type() && self.is_forward_pointer(inst.id(word)),
         }
     }
@@ -158,7 +168,7 @@ impl Context<'_> {
         false
     }
 
-    /// A use of an id that is defined, and is scoped, watched, poisoned or of an unexpected kind.
+    /// The slow path for a defined id: one that is local, a global variable, watched, poisoned or of the wrong kind.
     #[inline(never)]
     fn notable_use(&mut self, inst: Inst, word: usize, accepts: u8, takes_pointers: bool) -> bool {
         let id = inst.id(word);
@@ -199,7 +209,8 @@ impl Context<'_> {
             }
             Scope::Global => {
                 self.uses.is_variable_in_global |= self.function.is_none();
-                let (function, variable) = (self.function?, inst.id(word));
+                let function = self.function?;
+                let variable = inst.id(word);
                 let is_watched = self.ids[variable].watches != 0;
                 if !is_watched || self.uses.watched_globals.insert((variable, function)) {
                     self.uses.globals.push(GlobalUse { variable, function: function as u32, inst: inst.index() });
@@ -222,10 +233,11 @@ impl Context<'_> {
         if self.is_debug_info(inst) {
             accepts = KINDS;
         } else if op == Op::SpecConstantOp {
-            accepts = IdTraits::of(Op(inst.word(3))).accepts;
+            accepts = IdTraits::of(Op(inst.word(word!(SpecConstantOp.opcode)))).accepts;
         }
         if flags & accepts == 0 {
-            let (operand, name) = (self.operand_name(inst, word), self.name_of(inst));
+            let operand = self.operand_name(inst, word);
+            let name = self.name_of(inst);
             let found = if flags & TYPE != 0 { "a type".to_owned() } else { format!("an `{}`", self.op_of(id)) };
             return Err(fault!(KIND, inst.at(word), "`{operand}` of `{name}` cannot be {id}, which is {found}"));
         }
@@ -237,7 +249,7 @@ impl Context<'_> {
     fn check_forward_form(&self, inst: Inst) {
         let problem = if !self.is_non_semantic(inst) {
             "its set is semantic"
-        } else if inst.ids_from(5).all(|id| self.def(id).index() < inst.index()) {
+        } else if inst.ids_from(EXT_OPERAND).all(|id| self.def(id).index() < inst.index()) {
             "it refers to no later id"
         } else {
             return;
@@ -245,8 +257,8 @@ impl Context<'_> {
         self.report_in(Phase::Structure, fault!(NEEDLESS_FORWARD_FORM, inst, "`{}` is used, but {problem}", inst.op()));
     }
 
-    /// Whether the result of an instruction that was skipped, for using a poisoned id, still means what it says.
-    /// A value in a function does, if its type is sound. Types, constants and variables are made of their operands.
+    /// Whether the users of `inst` can still be checked, although `inst` was skipped for using a poisoned id. They can
+    /// if it is a value of a sound type in a function. Types, constants and global variables depend on their operands.
     #[cold]
     pub(super) fn keeps_meaning(&self, inst: Inst) -> bool {
         let has_sound_type = |ty| self.ids[ty].flags & (TYPE | POISONED) == TYPE;
@@ -254,6 +266,7 @@ impl Context<'_> {
     }
 
     #[inline(always)]
+    /// Records the kind and the scope of the result of `inst`, if it has one, and poisons it unless `is_sound`.
     pub(super) fn define(&mut self, op: Op, inst: Inst, words: &[u32], traits: IdTraits, is_sound: bool) {
         if traits.result_word == 0 {
             return;
@@ -271,7 +284,7 @@ impl Context<'_> {
             self.uses.variables.push(inst.index());
         }
         let mut flags = match traits.defines {
-            VALUE if self.ids[Id(words[1])].flags & LOGICAL_POINTER_TYPE != 0 => LOGICAL_POINTER,
+            VALUE if self.ids[Id(words[RESULT_TYPE])].flags & LOGICAL_POINTER_TYPE != 0 => LOGICAL_POINTER,
             VALUE => PLAIN_VALUE,
             TYPE if pointers::logical_storage(self, self.ty(id)).is_some() => TYPE | LOGICAL_POINTER_TYPE,
             other => other,

@@ -40,7 +40,7 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Diagnostics {
     topics::ALL.iter().filter_map(|topic| topic.start).for_each(|start| start(&cx));
     cx.findings.enter(Phase::Instruction);
     let mut sections = Sections::default();
-    // Each opcode is loaded a step ahead, so that it is at hand when a mispredicted jump has been undone.
+    // The next opcode is loaded early, so that the load overlaps with a mispredicted jump on this one.
     let mut ahead = module.instructions().map(|inst| (inst, inst.op()));
     let mut next = ahead.next();
     while let Some((inst, op)) = std::mem::replace(&mut next, ahead.next()) {

@@ -1,4 +1,7 @@
 //! The logical layout of a module: its sections, and the nesting of functions, blocks and graphs.
+//!
+//! It is a state machine that the engine steps with each instruction. It also tells the context which function and
+//! block the walk is in.
 
 use super::Phase;
 use crate::prelude::*;
@@ -100,7 +103,9 @@ impl Sections {
     #[cold]
     fn out_of_order(&self, cx: &Context, inst: Inst, section: Section) -> Fault {
         let (next, start) = self.begun[section as usize + 1..].iter().find_map(|begun| *begun).unwrap_or_default();
-        let (op, own, next) = (inst.op(), section.name(), next.name());
+        let op = inst.op();
+        let own = section.name();
+        let next = next.name();
         fault!(ORDER, inst, "`{op}` belongs with the {own}, before the {next}")
             .related(cx.inst(start), format_args!("the {next} start here"))
     }
@@ -109,12 +114,13 @@ impl Sections {
         self.enter(cx, inst, if self.section <= Section::Globals { Section::Globals } else { Section::Definitions })
     }
 
+    /// Steps over an instruction that opens or closes a function, a parameter, or a label.
     fn frame(&mut self, cx: &mut Context, inst: Inst) -> Check {
         let op = inst.op();
         let was_in_function = cx.function.is_some();
         let unterminated = cx.block.take().map(|block| cx.module.blocks()[block].label(cx.module));
         if op == Op::Function {
-            (cx.function, self.has_body) = (cx.function_index(inst.id(2)), false);
+            (cx.function, self.has_body) = (cx.function_index(inst.id(RESULT_ID)), false);
             cx.local_until = cx.function.map_or(0, |function| cx.functions()[function].insts.end);
             cx.function.into_iter().for_each(|function| cx.state.flow.enter(cx.module, function));
             self.enter(cx, inst, self.section.max(Section::Declarations))?;
@@ -124,12 +130,12 @@ impl Sections {
         ensure!(was_in_function, FUNCTION, inst, "`{op}` is outside any function");
         match op {
             Op::FunctionParameter => {
-                cx.block = unterminated.and_then(|label| cx.block_index(label.id(1)));
+                cx.block = unterminated.and_then(|label| cx.block_index(label.id(DECLARED_ID)));
                 ensure!(!self.has_body, FUNCTION, inst, "a parameter comes after the function's first block has begun");
                 return Ok(());
             }
             Op::Label => {
-                cx.block = cx.block_index(inst.id(1));
+                cx.block = cx.block_index(inst.id(DECLARED_ID));
                 // What the first block defines is available in the whole function, like the parameters.
                 if std::mem::replace(&mut self.has_body, true) {
                     cx.local_until = cx.block.map_or(0, |block| cx.blocks()[block].insts.end);
@@ -146,7 +152,7 @@ impl Sections {
             }
         }
         unterminated.map_or(Ok(()), |label| {
-            let fault = fault!(BLOCK, inst, "`{op}` comes before block {} has a terminator", label.id(1));
+            let fault = fault!(BLOCK, inst, "`{op}` comes before block {} has a terminator", label.id(DECLARED_ID));
             Err(fault.related(label, "the block starts here"))
         })
     }
@@ -159,7 +165,7 @@ impl Sections {
         if !set.is_debug_info() {
             return if cx.function.is_some() { in_block(cx, inst) } else { Ok(()) };
         }
-        let (is_placed, home) = match ext::shader_debug_info::Op(inst.word(4)).is_local() {
+        let (is_placed, home) = match ext::shader_debug_info::Op(inst.word(word!(ExtInst.instruction))).is_local() {
             true => (cx.function.is_some(), "in a function"),
             false => (self.section == Section::Globals, "among the types, before the first function"),
         };

@@ -1,4 +1,7 @@
 //! Which entry points reach each function, so that a rule about stages is one mask test.
+//!
+//! One search of the call graph for each stage marks the functions that it reaches. Only when a rule fails does a
+//! second search find an entry point and a route of calls to show.
 
 use super::Phase;
 use crate::prelude::*;
@@ -84,13 +87,13 @@ impl Display for Stages {
     }
 }
 
-/// Something other than its stage that an instruction needs of every entry point that reaches it, such as a mode.
+/// A condition, such as having a mode, that an instruction puts on every entry point that reaches it.
 /// Declare each as a `static`: its address is the key under which the answers are remembered.
 pub(crate) struct EntryDemand {
     pub is_met: fn(&Context, &EntryPoint) -> bool,
 }
 
-/// What makes entry points the roots of a search.
+/// The entry points from which a search starts: those of a stage, or those that fail a demand.
 #[derive(Clone, Copy, PartialEq)]
 enum Roots {
     Stage(ExecutionModel),
@@ -219,7 +222,7 @@ impl Context<'_> {
         let name = Quoted(entry.name(self));
         let mut fault = fault.related(self.inst(self.functions()[function].insts.start), "in this function");
         for call in reach.calls_to(function).take(MOST_CALLS) {
-            fault = fault.related(self.inst(call).at(3), "reached through this call");
+            fault = fault.related(self.inst(call).at(word!(FunctionCall.function)), "reached through this call");
         }
         fault.0.message += &format!(" (entry point {name})");
         fault.related(self.inst(entry.inst), format_args!("from the `{}` entry point {name}", entry.model))

@@ -1,4 +1,9 @@
-//! Three ways for a rule to learn where an id is used, cheapest first.
+//! How a rule learns where an id is used. There are three ways, cheapest first:
+//!
+//! - [`Context::global_uses`] has the first use of each global variable in each function, which the walk records
+//! anyway.
+//! - [`Context::watch_result`] runs a check on each later use of one id.
+//! - [`Context::users`] builds a sorted index of every use in the module.
 
 use crate::prelude::*;
 use crate::topics::WATCHERS;
@@ -25,7 +30,8 @@ pub(super) struct Uses {
     /// The watches asked for on the result of the instruction being walked.
     pub requested: Cell<u8>,
     pub globals: Vec<GlobalUse>,
-    /// Those of `globals` that are watched, and so come by at each use.
+    /// The watched variables among `globals`, with their functions. Every use of one takes the slow path, so this keeps
+    /// it from being recorded twice.
     pub watched_globals: BTreeSet<(Id, usize)>,
     /// Whether an instruction outside functions uses a variable above it.
     pub is_variable_in_global: bool,
@@ -90,7 +96,8 @@ impl<'m> Context<'m> {
     /// module order. It is as slow as [`users`](Self::users).
     pub(crate) fn reliant_in_functions(&self, ids: impl IntoIterator<Item = Id>) -> Vec<Inst<'m>> {
         let mut pending: Vec<Inst> = ids.into_iter().map(|id| self.def(id)).collect();
-        let (mut seen, mut found) = (BTreeSet::new(), Vec::new());
+        let mut seen = BTreeSet::new();
+        let mut found = Vec::new();
         while let Some(inst) = pending.pop() {
             if !seen.insert(inst.index()) {
                 continue;

@@ -12,7 +12,11 @@ impl<'m> Context<'m> {
     /// The type that a variable holds; [`Type::NONE`] for an untyped one that gives none.
     #[inline]
     pub(crate) fn data_type(&self, variable: Inst) -> &'m Type {
-        let id = if variable.op() == Op::Variable { self.ty(variable.id(1)).element } else { variable.id(4) };
+        let id = if variable.op() == Op::Variable {
+            self.ty(variable.id(RESULT_TYPE)).element
+        } else {
+            variable.id(word!(UntypedVariableKHR.data_type))
+        };
         self.module.ty(id)
     }
 
@@ -28,7 +32,7 @@ impl<'m> Context<'m> {
         if inst.op() != Op::UntypedVariableKHR || !self.has(Capability::DescriptorHeapEXT) {
             return None;
         }
-        let built_in = BuiltIn(self.decorations(inst.id(2)).value(Decoration::BuiltIn)?);
+        let built_in = BuiltIn(self.decorations(inst.id(RESULT_ID)).value(Decoration::BuiltIn)?);
         matches!(built_in, BuiltIn::ResourceHeapEXT | BuiltIn::SamplerHeapEXT).then_some(built_in)
     }
 }

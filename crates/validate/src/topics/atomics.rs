@@ -33,47 +33,59 @@ pub(super) const TOPIC: Topic = Topic {
         (&[Op::AtomicExchange], |cx, inst| read(cx, inst, or_half_vector(cx, inst, NUMBER))),
         (&[Op::AtomicFAddEXT, Op::AtomicFMinEXT, Op::AtomicFMaxEXT], float_arithmetic),
         (&[Op::AtomicStore], store),
-        (&[Op::AtomicFlagTestAndSet], |cx, inst| cx.expect(&TYPE, inst, 1, BOOL).and_then(|_| flag(cx, inst, 3))),
-        (&[Op::AtomicFlagClear], |cx, inst| flag(cx, inst, 1)),
+        (&[Op::AtomicFlagTestAndSet], |cx,
+            inst| cx.expect(&TYPE, inst, RESULT_TYPE,
+                BOOL).and_then(|_| flag(cx, inst, word!(AtomicFlagTestAndSet.pointer)))),
+        (&[Op::AtomicFlagClear], |cx, inst| flag(cx, inst, word!(AtomicFlagClear.pointer))),
     ],
     ..Topic::EMPTY
 };
 
 fn or_half_vector(cx: &Context, inst: Inst, scalars: TypePattern) -> TypePattern {
     const HALVES: TypePattern = FLOAT.bits(16).vector_of(2).or(FLOAT.bits(16).vector_of(4));
-    if cx.ty(inst.id(1)).is(HALVES) && cx.has(Capability::AtomicFloat16VectorNV) { HALVES } else { scalars }
+    if cx.ty(inst.id(RESULT_TYPE)).is(HALVES) && cx.has(Capability::AtomicFloat16VectorNV) { HALVES } else { scalars }
 }
 
 /// Any atomic that returns the value that it finds.
 fn read(cx: &Context, inst: Inst, pattern: TypePattern) -> Check {
-    let result = cx.expect(&TYPE, inst, 1, pattern)?;
-    let pointee = pointee(cx, inst, 3, result)?;
+    let result = cx.expect(&TYPE, inst, RESULT_TYPE, pattern)?;
+    let pointee = pointee(cx, inst, word!(AtomicLoad.pointer), result)?;
     if pointee != result {
-        return Err(cx.wrong_type(&POINTER, inst, 3, format_args!("a pointer to its result type ({result})")));
+        return Err(cx.wrong_type(
+            &POINTER,
+            inst,
+            word!(AtomicLoad.pointer),
+            format_args!("a pointer to {result}, its result type"),
+        ));
     }
-    scope_and_semantics(cx, inst, 4)?;
+    scope_and_semantics(cx, inst, word!(AtomicLoad.memory))?;
     let is_exchange = matches!(inst.op(), Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak);
-    cx.signature(&TYPE, inst, Any, 6 + usize::from(is_exchange), &[AS_RESULT; 2])
+    cx.signature(&TYPE, inst, Any, word!(AtomicIAdd.value) + usize::from(is_exchange), &[AS_RESULT; 2])
 }
 
 fn float_arithmetic(cx: &Context, inst: Inst) -> Check {
     read(cx, inst, or_half_vector(cx, inst, FLOAT))?;
-    let (op, ty) = (inst.op(), cx.ty(inst.id(1)));
+    let (op, ty) = (inst.op(), cx.ty(inst.id(RESULT_TYPE)));
     let needed = needs::for_atomic(op, ty);
     let is_met = needed.is_empty() || cx.has_any(needed) || !cx.has(Capability::Shader);
-    ensure!(is_met, CAPABILITY, inst.at(1), "`{op}` on {ty} needs the capability {}", one_of(needed));
+    ensure!(is_met, CAPABILITY, inst.at(RESULT_TYPE), "`{op}` on {ty} needs the capability {}", one_of(needed));
     Ok(())
 }
 
 fn store(cx: &Context, inst: Inst) -> Check {
-    let value = cx.type_of(inst.id(4));
-    let pointee = pointee(cx, inst, 1, value)?;
+    let value = cx.type_of(inst.id(word!(AtomicStore.value)));
+    let pointee = pointee(cx, inst, word!(AtomicStore.pointer), value)?;
     if !pointee.is(NUMBER) {
-        return Err(cx.wrong_type(&POINTER, inst, 1, format_args!("a pointer to {NUMBER}")));
+        return Err(cx.wrong_type(&POINTER, inst, word!(AtomicStore.pointer), format_args!("a pointer to {NUMBER}")));
     }
-    scope_and_semantics(cx, inst, 2)?;
+    scope_and_semantics(cx, inst, word!(AtomicStore.memory))?;
     if value != pointee {
-        return Err(cx.wrong_type(&TYPE, inst, 4, format_args!("of the type that `Pointer` points to ({pointee})")));
+        return Err(cx.wrong_type(
+            &TYPE,
+            inst,
+            word!(AtomicStore.value),
+            format_args!("{pointee}, which `Pointer` points to"),
+        ));
     }
     Ok(())
 }
@@ -87,7 +99,8 @@ fn flag(cx: &Context, inst: Inst, word: usize) -> Check {
 
 /// Checks the pointer at `word`, and returns what it points to, which is `if_untyped` if it does not say.
 fn pointee<'c>(cx: &'c Context, inst: Inst, word: usize, if_untyped: &'c Type) -> Check<&'c Type> {
-    let (op, pointer) = (inst.op(), cx.type_of(inst.id(word)));
+    let op = inst.op();
+    let pointer = cx.type_of(inst.id(word));
     let Some(storage) = pointer.storage else { return Err(cx.wrong_type(&POINTER, inst, word, "a pointer")) };
     let pointee = if pointer.op == Op::TypePointer { cx.ty(pointer.element) } else { if_untyped };
     if pointee.is(INT) {
@@ -104,7 +117,7 @@ fn pointee<'c>(cx: &'c Context, inst: Inst, word: usize, if_untyped: &'c Type) -
     Ok(pointee)
 }
 
-/// The valid usage id and the words for where atomics are barred from `storage`, if they are.
+/// If atomics are barred from `storage`, the valid usage id and the end of the message, such as " in Vulkan".
 fn ban_on(cx: &Context, storage: StorageClass) -> Option<(Option<u32>, &'static str)> {
     use StorageClass as S;
     let (in_vulkan, in_opencl) = match storage {

@@ -18,12 +18,13 @@ rules! {
 }
 
 fn member_name(cx: &Context, inst: Inst) -> Check {
-    super::annotations::member_exists(cx, &MEMBER_NAME, inst, 1)
+    super::annotations::member_exists(cx, &MEMBER_NAME, inst, word!(MemberName.type))
 }
 
 fn line(cx: &Context, inst: Inst) -> Check {
-    let (id, op) = (inst.id(1), cx.op_of(inst.id(1)));
-    ensure!(op == Op::String, LINE, inst.at(1), "the file must be an `OpString`, but {id} is an `{op}`");
+    let id = inst.id(word!(Line.file));
+    let op = cx.op_of(inst.id(word!(Line.file)));
+    ensure!(op == Op::String, LINE, inst.at(word!(Line.file)), "the file must be an `OpString`, but {id} is an `{op}`");
     Ok(())
 }
 

@@ -33,7 +33,13 @@ static HAS_QUADS: EntryDemand = EntryDemand {
 fn derivative(cx: &Context, inst: Inst) -> Check {
     const SINGLE: TypePattern = TypePattern::IEEE_FLOAT.bits(32).or_vector();
     let has_half = cx.has_extension(Extension::SPV_AMD_gpu_shader_half_float);
-    cx.signature(&TYPE, inst, Is(if has_half { SINGLE.or(SINGLE.bits(16)) } else { SINGLE }), 3, &[AS_RESULT])?;
+    cx.signature(
+        &TYPE,
+        inst,
+        Is(if has_half { SINGLE.or(SINGLE.bits(16)) } else { SINGLE }),
+        FIRST_OPERAND,
+        &[AS_RESULT],
+    )?;
     limit_stages(cx, inst);
     if cx.has_extension(Extension::SPV_KHR_compute_shader_derivatives) {
         demand_quads(cx, inst);

@@ -32,7 +32,7 @@ fn start(cx: &Context) {
     }
     if cx.has(Capability::SpecConditionalINTEL) {
         let enables = |inst: &Inst| {
-            let declared = Capability(inst.word(1));
+            let declared = Capability(inst.word(word!(Capability.capability)));
             inst.op() == Op::Capability
                 && [Capability::SpecConditionalINTEL, Capability::FunctionVariantsINTEL].contains(&declared)
         };

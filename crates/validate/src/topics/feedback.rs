@@ -39,22 +39,20 @@ fn check(cx: &Context) {
         let mut outputs: Vec<FeedbackOutput> = outputs.into_iter().filter(|it| !cx.is_poisoned(it.variable)).collect();
         for of_variable in outputs.chunk_by(|one, other| one.variable == other.variable) {
             if checked.insert(of_variable[0].variable) {
-                of_variable.iter().for_each(|output| report(cx, alone(cx, &layout, output)));
-                report(cx, one_buffer(cx, of_variable));
-                report(cx, wide_block(cx, &layout, of_variable));
+                for output in of_variable {
+                    cx.passes(alone(cx, &layout, output));
+                }
+                cx.passes(one_buffer(cx, of_variable));
+                cx.passes(wide_block(cx, &layout, of_variable));
             }
         }
         outputs.retain(|output| output.buffer.is_some());
         outputs.sort_by_key(|output| (output.buffer, output.offset));
         for of_buffer in outputs.chunk_by(|one, other| one.buffer == other.buffer) {
-            report(cx, agree(cx, of_buffer));
-            report(cx, disjoint(cx, &layout, of_buffer));
+            cx.passes(agree(cx, of_buffer));
+            cx.passes(disjoint(cx, &layout, of_buffer));
         }
     }
-}
-
-fn report(cx: &Context, check: Check) {
-    cx.passes(check);
 }
 
 fn name(output: &FeedbackOutput) -> String {
@@ -63,7 +61,8 @@ fn name(output: &FeedbackOutput) -> String {
 
 fn alone(cx: &Context, layout: &NaturalLayout, output: &FeedbackOutput) -> Check {
     let Some(offset) = output.offset else { return Ok(()) };
-    let (variable, ty) = (cx.def(output.variable), cx.ty(output.ty));
+    let variable = cx.def(output.variable);
+    let ty = cx.ty(output.ty);
     let is_narrow = ty.contains(crate::contents::NARROW_SCALARS.or(Contains::ENCODED_FLOAT));
     ensure!(!is_narrow, WIDTH, variable, vuid 4692,
         "{} is captured, but holds scalars of fewer than 32 bits", name(output));
@@ -94,7 +93,8 @@ fn wide_block(cx: &Context, layout: &NaturalLayout, members: &[FeedbackOutput]) 
     let Some((start, _)) = captured().next().filter(|_| captured().any(|(_, extent)| extent.alignment == 8)) else {
         return Ok(());
     };
-    let (id, variable) = (members[0].variable, cx.def(members[0].variable));
+    let id = members[0].variable;
+    let variable = cx.def(members[0].variable);
     ensure!(start.is_multiple_of(8), ALIGNMENT, variable, vuid 4690,
         "{id} has a captured 64-bit member, so it must start at a multiple of 8, but its first `Offset` is {start}");
     let end = captured().map(|(offset, extent)| extent.size.saturating_add(offset.into())).max().unwrap_or(0);

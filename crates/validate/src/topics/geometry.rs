@@ -17,9 +17,9 @@ pub(super) const TOPIC: Topic = Topic {
 
 fn output(cx: &Context, inst: Inst) -> Check {
     cx.only_in(&STAGE, inst, Stages::GEOMETRY);
-    if inst.word_count() > 1 {
-        cx.expect(&STREAM, inst, 1, INT)?;
-        cx.constant(&STREAM, inst, 1)?;
+    if inst.word_count() > word!(EmitStreamVertex.stream) {
+        cx.expect(&STREAM, inst, word!(EmitStreamVertex.stream), INT)?;
+        cx.constant(&STREAM, inst, word!(EmitStreamVertex.stream))?;
     }
     Ok(())
 }

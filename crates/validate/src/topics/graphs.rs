@@ -55,7 +55,7 @@ enum Key {
 }
 
 /// The word of an `OpTypeGraphARM` at which its inputs and outputs start.
-const FIRST_PORT: usize = 3;
+const FIRST_PORT: usize = word!(TypeGraphARM.in_out_types);
 
 fn claim(cx: &Context, inst: Inst, key: Key, what: &str) -> Check {
     let first = *cx.state.graphs.taken.borrow_mut().entry(key).or_insert(inst.index());
@@ -67,7 +67,8 @@ fn duplicate(cx: &Context, inst: Inst, first: u32, what: &str) -> Fault {
 }
 
 fn graph_type(cx: &Context, inst: Inst) -> Check {
-    let (inputs, ports) = (inst.word(2), inst.words_from(FIRST_PORT).len() as u32);
+    let inputs = inst.word(word!(TypeGraphARM.num_inputs));
+    let ports = inst.words_from(FIRST_PORT).len() as u32;
     ensure!(ports > inputs, TYPE, inst, "`NumInputs` is {inputs}, which leaves the graph no output");
     for word in FIRST_PORT..inst.word_count() {
         let ty = cx.ty(inst.id(word));
@@ -79,28 +80,37 @@ fn graph_type(cx: &Context, inst: Inst) -> Check {
 }
 
 fn constant(cx: &Context, inst: Inst) -> Check {
-    cx.need(&TYPE, inst, 1, Declared(Op::TypeTensorARM))?;
-    claim(cx, inst, Key::Constant(inst.word(3)), "`GraphConstantID`")
+    cx.need(&TYPE, inst, RESULT_TYPE, Declared(Op::TypeTensorARM))?;
+    claim(cx, inst, Key::Constant(inst.word(word!(GraphConstantARM.graph_constant_id))), "`GraphConstantID`")
 }
 
 fn graph(cx: &Context, inst: Inst) -> Check {
-    cx.need(&TYPE, inst, 1, Declared(Op::TypeGraphARM))?;
-    cx.state.graphs.open.set(inst.id(2));
+    cx.need(&TYPE, inst, RESULT_TYPE, Declared(Op::TypeGraphARM))?;
+    cx.state.graphs.open.set(inst.id(RESULT_ID));
     Ok(())
 }
 
 fn entry_point(cx: &Context, inst: Inst) -> Check {
-    let (id, name) = (inst.id(1), inst.string(2));
+    let id = inst.id(word!(GraphEntryPointARM.graph));
+    let name = inst.string(word!(GraphEntryPointARM.name));
     claim(cx, inst, Key::Name(name.to_vec()), "name")?;
-    ensure!(cx.op_of(id) == Op::GraphARM, ENTRY_POINT, inst.at(1), "`Graph` must be an `OpGraphARM`, but {id} is not");
-    let (ty, first) = (cx.def(cx.type_of(id).id), 3 + name.len() / 4);
-    if ty.op() != Op::TypeGraphARM || cx.is_poisoned(ty.id(1)) {
+    ensure!(
+        cx.op_of(id) == Op::GraphARM,
+        ENTRY_POINT,
+        inst.at(word!(GraphEntryPointARM.graph)),
+        "`Graph` must be an `OpGraphARM`, but {id} is not"
+    );
+    let ty = cx.def(cx.type_of(id).id);
+    let first = word!(GraphEntryPointARM.name) + name.len() / 4 + 1;
+    if ty.op() != Op::TypeGraphARM || cx.is_poisoned(ty.id(DECLARED_ID)) {
         return Ok(());
     }
-    let (listed, ports) = (inst.words_from(first).len(), ty.words_from(FIRST_PORT).len());
+    let listed = inst.words_from(first).len();
+    let ports = ty.words_from(FIRST_PORT).len();
     ensure!(listed == ports, ENTRY_POINT, inst, "the interface needs {ports} ids, but has {listed}");
     for (word, port) in (first..).zip(ty.ids_from(FIRST_PORT)) {
-        let (variable, pointer) = (inst.id(word), cx.type_of(inst.id(word)));
+        let variable = inst.id(word);
+        let pointer = cx.type_of(inst.id(word));
         let is_uniform = cx.op_of(variable) == Op::Variable && pointer.storage == Some(StorageClass::UniformConstant);
         ensure!(is_uniform, ENTRY_POINT, inst.at(word), "{variable} must be a variable in `UniformConstant`");
         ensure!(pointer.element == port, ENTRY_POINT, inst.at(word), "{variable} must hold {}", cx.ty(port));
@@ -111,8 +121,13 @@ fn entry_point(cx: &Context, inst: Inst) -> Check {
 /// Checks the reading of an input, or the writing of an output. The type of either is at word 1.
 fn port(cx: &Context, inst: Inst) -> Check {
     let is_input = inst.op() == Op::GraphInputARM;
-    let (index_word, vuid, noun) = if is_input { (3, 9931, "input") } else { (2, 9932, "output") };
-    let (element_word, indexes) = (index_word + 1, index_word..inst.word_count().min(index_word + 2));
+    let (index_word, vuid, noun) = if is_input {
+        (word!(GraphInputARM.input_index), 9931, "input")
+    } else {
+        (word!(GraphSetOutputARM.output_index), 9932, "output")
+    };
+    let element_word = index_word + 1;
+    let indexes = index_word..inst.word_count().min(index_word + 2);
     indexes.clone().try_for_each(|word| cx.expect(&INDEX, inst, word, INT32).map(drop))?;
     for word in indexes.filter(|_| cx.is_vulkan()) {
         let id = inst.id(word);
@@ -121,24 +136,26 @@ fn port(cx: &Context, inst: Inst) -> Check {
     let graph = cx.state.graphs.open.get();
     let Some(index) = cx.constant_u64(inst.id(index_word)).filter(|_| graph != Id::NONE) else { return Ok(()) };
     let ty = cx.def(cx.type_of(graph).id);
-    let first_output = FIRST_PORT + ty.word(2) as usize;
+    let first_output = FIRST_PORT + ty.word(word!(TypeGraphARM.num_inputs)) as usize;
     let mut ports = if is_input { FIRST_PORT..first_output } else { first_output..ty.word_count() };
     let (count, place) = (ports.len(), inst.at(index_word));
     let Some(word) = ports.nth(index as usize) else {
         return Err(fault!(INDEX, place, "there is no {noun} {index}: the graph has {count}"));
     };
-    let (mut needed, element) = (cx.ty(ty.id(word)), cx.constant_u64(inst.id(element_word)));
+    let mut needed = cx.ty(ty.id(word));
+    let element = cx.constant_u64(inst.id(element_word));
     let has_element = inst.get(element_word).is_some();
     if has_element {
-        let (place, length) = (inst.at(element_word), needed.count);
+        let place = inst.at(element_word);
+        let length = needed.count;
         ensure!(needed.is_array(), INDEX, place, "{noun} {index} is no array, and so has no elements");
         if let Some(element) = element.filter(|&element| length > 0 && element >= length.into()) {
             return Err(fault!(INDEX, place, "there is no element {element}: {noun} {index} has {length}"));
         }
         needed = cx.ty(needed.element);
     }
-    if cx.type_at(inst, 1) != needed {
-        return Err(cx.wrong_type(&VALUE, inst, 1, needed));
+    if cx.type_at(inst, word!(GraphSetOutputARM.value)) != needed {
+        return Err(cx.wrong_type(&VALUE, inst, word!(GraphSetOutputARM.value), needed));
     }
     if has_element && element.is_none() {
         return Ok(());

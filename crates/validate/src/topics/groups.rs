@@ -16,13 +16,17 @@ const EVENT: Need = Declared(Op::TypeEvent);
 pub(super) const TOPIC: Topic = Topic {
     rules: &[RULES],
     checks: &[
-        (&[Op::GroupAny, Op::GroupAll], |cx, inst| cx.signature(&TYPE, inst, Is(BOOL), 4, &[Is(BOOL)])),
-        (&[Op::GroupBroadcast], |cx, inst| cx.signature(&TYPE, inst, Is(SCALAR.or_vector()), 4, &[AS_RESULT])),
+        (&[Op::GroupAny, Op::GroupAll], |cx, inst| {
+            cx.signature(&TYPE, inst, Is(BOOL), word!(GroupAny.predicate), &[Is(BOOL)])
+        }),
+        (&[Op::GroupBroadcast], |cx, inst| {
+            cx.signature(&TYPE, inst, Is(SCALAR.or_vector()), word!(GroupBroadcast.value), &[AS_RESULT])
+        }),
         (&[Op::GroupFAdd, Op::GroupFMin, Op::GroupFMax], |cx, inst| {
-            cx.signature(&TYPE, inst, Is(FLOAT.or_vector()), 5, &[AS_RESULT])
+            cx.signature(&TYPE, inst, Is(FLOAT.or_vector()), word!(GroupIAdd.x), &[AS_RESULT])
         }),
         (&[Op::GroupIAdd, Op::GroupUMin, Op::GroupSMin, Op::GroupUMax, Op::GroupSMax], |cx, inst| {
-            cx.signature(&TYPE, inst, Is(INT.or_vector()), 5, &[AS_RESULT])
+            cx.signature(&TYPE, inst, Is(INT.or_vector()), word!(GroupIAdd.x), &[AS_RESULT])
         }),
         (&[Op::GroupAsyncCopy], async_copy),
         (&[Op::GroupWaitEvents], wait_events),
@@ -32,28 +36,39 @@ pub(super) const TOPIC: Topic = Topic {
 
 fn async_copy(cx: &Context, inst: Inst) -> Check {
     let size = Is(INT.bits(if cx.addressing == AddressingModel::Physical64 { 64 } else { 32 }));
-    cx.signature(&ASYNC_COPY, inst, EVENT, 6, &[size, size, EVENT])?;
-    let (destination, source) = (cx.type_of(inst.id(4)), cx.type_of(inst.id(5)));
+    cx.signature(&ASYNC_COPY, inst, EVENT, word!(GroupAsyncCopy.num_elements), &[size, size, EVENT])?;
+    let destination = cx.type_of(inst.id(word!(GroupAsyncCopy.destination)));
+    let source = cx.type_of(inst.id(word!(GroupAsyncCopy.source)));
     let opposite = match destination.storage.filter(|_| cx.ty(destination.element).is(NUMBER.or_vector())) {
         Some(StorageClass::Workgroup) => StorageClass::CrossWorkgroup,
         Some(StorageClass::CrossWorkgroup) => StorageClass::Workgroup,
         _ => {
             let needed = "a pointer to a numeric scalar or vector in `Workgroup` or `CrossWorkgroup`";
-            return Err(cx.wrong_type(&ASYNC_COPY, inst, 4, needed));
+            return Err(cx.wrong_type(&ASYNC_COPY, inst, word!(GroupAsyncCopy.destination), needed));
         }
     };
     let element = destination.element;
     if (source.element, source.storage) != (element, Some(opposite)) {
-        return Err(cx.wrong_type(&ASYNC_COPY, inst, 5, format_args!("a pointer to {element} in `{opposite}`")));
+        return Err(cx.wrong_type(
+            &ASYNC_COPY,
+            inst,
+            word!(GroupAsyncCopy.source),
+            format_args!("a pointer to {element} in `{opposite}`"),
+        ));
     }
     Ok(())
 }
 
 fn wait_events(cx: &Context, inst: Inst) -> Check {
-    cx.need(&ASYNC_COPY, inst, 2, Is(INT32))?;
-    let list = cx.type_of(inst.id(3));
+    cx.need(&ASYNC_COPY, inst, word!(GroupWaitEvents.num_events), Is(INT32))?;
+    let list = cx.type_of(inst.id(word!(GroupWaitEvents.events_list)));
     if list.op != Op::TypePointer || cx.op_of(list.element) != Op::TypeEvent {
-        return Err(cx.wrong_type(&ASYNC_COPY, inst, 3, "a pointer to an `OpTypeEvent`"));
+        return Err(cx.wrong_type(
+            &ASYNC_COPY,
+            inst,
+            word!(GroupWaitEvents.events_list),
+            "a pointer to an `OpTypeEvent`",
+        ));
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The header against the target, and the limits that need only counting.
+//! Checks the header's version and id bound, and the universal limits on the numbers of variables and switch cases.
 
 use crate::engine::Phase;
 use crate::prelude::*;
@@ -41,15 +41,17 @@ fn header(cx: &Context) {
             target.spirv_version()
         ));
     }
-    let (bound, limit) = (cx.header().bound, cx.options.limits.id_bound);
+    let bound = cx.header().bound;
+    let limit = cx.options.limits.id_bound;
     if bound > limit {
         cx.report(fault!(ID_BOUND, None, "the header's id bound is {bound}, and the limit is {limit}"));
     }
 }
 
 fn count_variable(cx: &Context, inst: Inst) -> Check {
-    let (counts, limits) = (&cx.state.variables, &cx.options.limits);
-    let (count, limit, kind) = match StorageClass(inst.word(3)) {
+    let counts = &cx.state.variables;
+    let limits = &cx.options.limits;
+    let (count, limit, kind) = match StorageClass(inst.word(word!(Variable.storage_class))) {
         StorageClass::Function => (&counts.local, limits.local_variables, "local"),
         _ => (&counts.global, limits.global_variables, "global"),
     };
@@ -60,8 +62,9 @@ fn count_variable(cx: &Context, inst: Inst) -> Check {
 }
 
 fn switch_cases(cx: &Context, inst: Inst) -> Check {
-    let words_each = cx.type_of(inst.id(1)).width.div_ceil(32) as usize + 1;
-    let (cases, limit) = (inst.words_from(3).len() / words_each, cx.options.limits.switch_branches);
+    let words_each = cx.type_of(inst.id(word!(Switch.selector))).width.div_ceil(32) as usize + 1;
+    let cases = inst.words_from(word!(Switch.target)).len() / words_each;
+    let limit = cx.options.limits.switch_branches;
     ensure!(cases <= limit as usize, SWITCH, inst, "the switch has {cases} cases, and the limit is {limit}");
     Ok(())
 }

@@ -12,11 +12,13 @@ pub(super) const TOPIC: Topic = Topic {
         (&[Op::BeginInvocationInterlockEXT, Op::EndInvocationInterlockEXT], interlock),
         (&[Op::DemoteToHelperInvocation], in_fragments),
         (&[Op::IsHelperInvocationEXT], |cx, inst| {
-            in_fragments(cx, inst).and(cx.signature(&TYPE, inst, Is(BOOL), 3, &[]))
+            in_fragments(cx, inst).and(cx.signature(&TYPE, inst, Is(BOOL), FIRST_OPERAND, &[]))
         }),
         (&[Op::ReadClockKHR], clock),
-        (&[Op::AssumeTrueKHR], |cx, inst| cx.expect(&TYPE, inst, 1, BOOL).map(drop)),
-        (&[Op::ExpectKHR], |cx, inst| cx.signature(&TYPE, inst, Is(INT.or(BOOL).or_vector()), 3, &[AS_RESULT; 2])),
+        (&[Op::AssumeTrueKHR], |cx, inst| cx.expect(&TYPE, inst, word!(AssumeTrueKHR.condition), BOOL).map(drop)),
+        (&[Op::ExpectKHR], |cx, inst| {
+            cx.signature(&TYPE, inst, Is(INT.or(BOOL).or_vector()), FIRST_OPERAND, &[AS_RESULT; 2])
+        }),
         (&[Op::AbortKHR], abort),
         (&[Op::SamplerImageAddressingModeNV], handle_width),
     ],
@@ -42,12 +44,18 @@ static HAS_INTERLOCK_MODE: EntryDemand = EntryDemand {
         let modes = ExecutionMode::PixelInterlockOrderedEXT..=ExecutionMode::ShadingRateInterlockUnorderedEXT;
         // Another stage is reported as such.
         entry.model != ExecutionModel::Fragment
-            || cx.modes(entry.function).any(|mode| modes.contains(&ExecutionMode(mode.word(2))))
+            || cx.modes(entry.function).any(|mode| modes.contains(&ExecutionMode(mode.word(word!(ExecutionMode.mode)))))
     },
 };
 
 fn undefined(cx: &Context, inst: Inst) -> Check {
-    ensure!(cx.op_of(inst.id(1)) != Op::TypeVoid, TYPE, inst.at(1), "`{}` cannot make a void value", inst.op());
+    ensure!(
+        cx.op_of(inst.id(RESULT_TYPE)) != Op::TypeVoid,
+        TYPE,
+        inst.at(RESULT_TYPE),
+        "`{}` cannot make a void value",
+        inst.op()
+    );
     Ok(())
 }
 
@@ -63,25 +71,37 @@ fn interlock(cx: &Context, inst: Inst) -> Check {
 }
 
 fn clock(cx: &Context, inst: Inst) -> Check {
-    barriers::scope(cx, inst, 3)?;
-    if let Some(scope) = cx.constant_u32(inst.id(3)).map(Scope) {
+    barriers::scope(cx, inst, word!(ReadClockKHR.scope))?;
+    if let Some(scope) = cx.constant_u32(inst.id(word!(ReadClockKHR.scope))).map(Scope) {
         let exists = match scope {
             Scope::Subgroup | Scope::Device => true,
             Scope::Workgroup => !cx.is_vulkan(),
             _ => !cx.is_vulkan() && !cx.is_opencl(),
         };
-        ensure!(exists, CLOCK, inst.at(3), vuid 4652, "`{}` has no `{scope}` clock", cx.options.target);
+        ensure!(exists, CLOCK, inst.at(word!(ReadClockKHR.scope)), vuid 4652,
+            "`{}` has no `{scope}` clock", cx.options.target);
     }
-    cx.need(&TYPE, inst, 1, UNSIGNED_64_BITS).map(drop)
+    cx.need(&TYPE, inst, RESULT_TYPE, UNSIGNED_64_BITS).map(drop)
 }
 
 fn abort(cx: &Context, inst: Inst) -> Check {
-    let (stated, found) = (inst.id(1), cx.type_of(inst.id(2)).id);
+    let stated = inst.id(word!(AbortKHR.message_type));
+    let found = cx.type_of(inst.id(word!(AbortKHR.message))).id;
     if cx.ty(stated).op == Op::Nop || cx.holds(stated, Part::Abstract) {
-        return Err(cx.wrong_type(&TYPE, inst, 1, "a type made of numbers and physical pointers"));
+        return Err(cx.wrong_type(
+            &TYPE,
+            inst,
+            word!(AbortKHR.message_type),
+            "a type made of numbers and physical pointers",
+        ));
     }
     if found != stated && !cx.logically_match(found, stated) {
-        return Err(cx.wrong_type(&TYPE, inst, 2, format_args!("of a type that logically matches {stated}")));
+        return Err(cx.wrong_type(
+            &TYPE,
+            inst,
+            word!(AbortKHR.message),
+            format_args!("of a type that logically matches {stated}"),
+        ));
     }
     Ok(())
 }
@@ -97,7 +117,12 @@ fn handle_width(cx: &Context, inst: Inst) -> Check {
     // It has a section to itself, so a second one can only follow the first.
     let before = cx.inst(inst.index().wrapping_sub(1));
     ensure!(before.op() != inst.op(), HANDLE_WIDTH, inst, "the module has a second `{}`", inst.op());
-    let width = inst.word(1);
-    ensure!(matches!(width, 32 | 64), HANDLE_WIDTH, inst.at(1), "a handle has 32 or 64 bits, not {width}");
+    let width = inst.word(word!(SamplerImageAddressingModeNV.bit_width));
+    ensure!(
+        matches!(width, 32 | 64),
+        HANDLE_WIDTH,
+        inst.at(word!(SamplerImageAddressingModeNV.bit_width)),
+        "a handle has 32 or 64 bits, not {width}"
+    );
     Ok(())
 }

@@ -17,22 +17,30 @@ const PACKET: Need = Declared(Op::TypePointer);
 pub(super) const TOPIC: Topic = Topic {
     rules: &[RULES],
     checks: &[
-        (&[Op::ReadPipe, Op::WritePipe], |cx, inst| pipe(cx, inst, COUNT, 3, &[PACKET])),
+        (&[Op::ReadPipe, Op::WritePipe], |cx, inst| pipe(cx, inst, COUNT, FIRST_OPERAND, &[PACKET])),
         (&[Op::ReservedReadPipe, Op::ReservedWritePipe], |cx, inst| {
-            pipe(cx, inst, COUNT, 3, &[RESERVATION, COUNT, PACKET])
+            pipe(cx, inst, COUNT, FIRST_OPERAND, &[RESERVATION, COUNT, PACKET])
         }),
         (&[Op::ReserveReadPipePackets, Op::ReserveWritePipePackets], |cx, inst| {
-            pipe(cx, inst, RESERVATION, 3, &[COUNT])
+            pipe(cx, inst, RESERVATION, FIRST_OPERAND, &[COUNT])
         }),
         (&[Op::GroupReserveReadPipePackets, Op::GroupReserveWritePipePackets], |cx, inst| {
-            pipe(cx, inst, RESERVATION, 4, &[COUNT])
+            pipe(cx, inst, RESERVATION, word!(GroupReserveReadPipePackets.pipe), &[COUNT])
         }),
-        (&[Op::CommitReadPipe, Op::CommitWritePipe], |cx, inst| pipe(cx, inst, Any, 1, &[RESERVATION])),
-        (&[Op::GroupCommitReadPipe, Op::GroupCommitWritePipe], |cx, inst| pipe(cx, inst, Any, 2, &[RESERVATION])),
-        (&[Op::GetNumPipePackets, Op::GetMaxPipePackets], |cx, inst| pipe(cx, inst, COUNT, 3, &[])),
-        (&[Op::IsValidReserveId], |cx, inst| cx.signature(&TYPE, inst, Is(BOOL), 3, &[RESERVATION])),
-        (&[Op::CreatePipeFromPipeStorage], |cx, inst| cx.signature(&TYPE, inst, Declared(Op::TypePipe), 3, &[])),
-        (&[Op::ConstantPipeStorage], |cx, inst| cx.signature(&TYPE, inst, Declared(Op::TypePipeStorage), 3, &[])),
+        (&[Op::CommitReadPipe, Op::CommitWritePipe], |cx, inst| {
+            pipe(cx, inst, Any, word!(CommitReadPipe.pipe), &[RESERVATION])
+        }),
+        (&[Op::GroupCommitReadPipe, Op::GroupCommitWritePipe], |cx, inst| {
+            pipe(cx, inst, Any, word!(GroupCommitReadPipe.pipe), &[RESERVATION])
+        }),
+        (&[Op::GetNumPipePackets, Op::GetMaxPipePackets], |cx, inst| pipe(cx, inst, COUNT, FIRST_OPERAND, &[])),
+        (&[Op::IsValidReserveId], |cx, inst| cx.signature(&TYPE, inst, Is(BOOL), FIRST_OPERAND, &[RESERVATION])),
+        (&[Op::CreatePipeFromPipeStorage], |cx, inst| {
+            cx.signature(&TYPE, inst, Declared(Op::TypePipe), FIRST_OPERAND, &[])
+        }),
+        (&[Op::ConstantPipeStorage], |cx, inst| {
+            cx.signature(&TYPE, inst, Declared(Op::TypePipeStorage), FIRST_OPERAND, &[])
+        }),
     ],
     ..Topic::EMPTY
 };
@@ -41,11 +49,12 @@ pub(super) const TOPIC: Topic = Topic {
 fn pipe(cx: &Context, inst: Inst, result: Need, word: usize, operands: &[Need]) -> Check {
     cx.signature(&TYPE, inst, result, word + 1, operands)?;
     let pipe = cx.def(cx.need(&TYPE, inst, word, Declared(Op::TypePipe))?.id);
-    let (op, access) = (inst.op(), AccessQualifier(pipe.word(2)));
+    let op = inst.op();
+    let access = AccessQualifier(pipe.word(word!(TypePipe.qualifier)));
     let allowed = directions(op);
     if !allowed.contains(&access) {
         let fault = fault!(ACCESS, inst.at(word), "`{op}` needs a {} pipe, not a `{access}` one", one_of(allowed));
-        return Err(fault.related(pipe.at(2), "the pipe's type is declared here"));
+        return Err(fault.related(pipe.at(word!(TypePipe.qualifier)), "the pipe's type is declared here"));
     }
     let last = word + operands.len();
     if matches!(operands, [.., Declared(Op::TypePointer)]) {

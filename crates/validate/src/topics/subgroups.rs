@@ -64,7 +64,7 @@ pub(super) const TOPIC: Topic = Topic {
             |cx, inst| arithmetic(cx, inst, BOOL),
         ),
         (&[Op::GroupNonUniformQuadAllKHR, Op::GroupNonUniformQuadAnyKHR], |cx, inst| {
-            cx.passes(cx.signature(&QUAD_VOTE, inst, Is(BOOL), 3, &[Is(BOOL)]));
+            cx.passes(cx.signature(&QUAD_VOTE, inst, Is(BOOL), FIRST_OPERAND, &[Is(BOOL)]));
             Ok(())
         }),
     ],
@@ -73,22 +73,27 @@ pub(super) const TOPIC: Topic = Topic {
 
 /// Checks the execution scope, the result and the operands after the scope.
 fn scoped(cx: &Context, inst: Inst, result: TypePattern, operands: &[Need]) -> Check {
-    execution_scope(cx, inst, 3)?;
-    cx.signature(&TYPE, inst, Is(result), 4, operands)
+    execution_scope(cx, inst, word!(GroupNonUniformElect.execution))?;
+    cx.signature(&TYPE, inst, Is(result), SECOND_OPERAND, operands)
 }
 
 /// An operation that reads the value of another invocation.
 fn exchange(cx: &Context, inst: Inst) -> Check {
     scoped(cx, inst, VALUE, &[AS_RESULT, Is(UINT), Is(UINT)])?;
     match inst.op() {
-        Op::GroupNonUniformQuadSwap => cx.constant(&CONSTANT, inst, 5),
+        Op::GroupNonUniformQuadSwap => cx.constant(&CONSTANT, inst, word!(GroupNonUniformQuadSwap.direction)),
         Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast if cx.version < Version::V1_5 => {
-            cx.constant(&CONSTANT, inst, 5)
+            cx.constant(&CONSTANT, inst, word!(GroupNonUniformBroadcast.invocation_id))
         }
-        Op::GroupNonUniformRotateKHR if inst.word_count() > 6 => {
-            let size = cx.constant_u64(inst.id(6)).unwrap_or(1);
-            ensure!(size.is_power_of_two(), CLUSTER_SIZE, inst.at(6), "the cluster size {size} is not a power of two");
-            cx.constant(&CONSTANT, inst, 6)
+        Op::GroupNonUniformRotateKHR if inst.word_count() > word!(GroupNonUniformRotateKHR.cluster_size) => {
+            let size = cx.constant_u64(inst.id(word!(GroupNonUniformRotateKHR.cluster_size))).unwrap_or(1);
+            ensure!(
+                size.is_power_of_two(),
+                CLUSTER_SIZE,
+                inst.at(word!(GroupNonUniformRotateKHR.cluster_size)),
+                "the cluster size {size} is not a power of two"
+            );
+            cx.constant(&CONSTANT, inst, word!(GroupNonUniformRotateKHR.cluster_size))
         }
         _ => Ok(()),
     }
@@ -96,22 +101,34 @@ fn exchange(cx: &Context, inst: Inst) -> Check {
 
 fn bit_count(cx: &Context, inst: Inst) -> Check {
     scoped(cx, inst, UINT, &[Any, Is(BALLOT)])?;
-    let operation = GroupOperation(inst.word(4));
+    let operation = GroupOperation(inst.word(word!(GroupNonUniformBallotBitCount.operation)));
     let is_allowed = operation <= GroupOperation::ExclusiveScan || !cx.is_vulkan();
-    ensure!(is_allowed, OPERATION, inst.at(4), vuid 4685, "Vulkan cannot count a ballot's bits with `{operation}`");
+    ensure!(is_allowed, OPERATION, inst.at(word!(GroupNonUniformBallotBitCount.operation)), vuid 4685,
+        "Vulkan cannot count a ballot's bits with `{operation}`");
     Ok(())
 }
 
 fn arithmetic(cx: &Context, inst: Inst, scalars: TypePattern) -> Check {
     scoped(cx, inst, scalars.or_vector(), &[Any, AS_RESULT])?;
-    let (operation, has_last) = (GroupOperation(inst.word(4)), inst.word_count() > 6);
+    let operation = GroupOperation(inst.word(word!(GroupNonUniformIAdd.operation)));
+    let has_last = inst.word_count() > word!(GroupNonUniformIAdd.cluster_size);
     if (GroupOperation::PartitionedReduceNV..=GroupOperation::PartitionedExclusiveScanNV).contains(&operation) {
-        ensure!(has_last, OPERATION, inst.at(4), "`{operation}` needs a ballot after the value");
-        cx.expect(&TYPE, inst, 6, INT.vector_of(4))?;
+        ensure!(
+            has_last,
+            OPERATION,
+            inst.at(word!(GroupNonUniformIAdd.operation)),
+            "`{operation}` needs a ballot after the value"
+        );
+        cx.expect(&TYPE, inst, word!(GroupNonUniformIAdd.cluster_size), INT.vector_of(4))?;
     } else if has_last || operation == GroupOperation::ClusteredReduce {
-        ensure!(has_last, OPERATION, inst.at(4), "`{operation}` needs a cluster size after the value");
-        cx.expect(&TYPE, inst, 6, UINT)?;
-        cx.constant(&CONSTANT, inst, 6)?;
+        ensure!(
+            has_last,
+            OPERATION,
+            inst.at(word!(GroupNonUniformIAdd.operation)),
+            "`{operation}` needs a cluster size after the value"
+        );
+        cx.expect(&TYPE, inst, word!(GroupNonUniformIAdd.cluster_size), UINT)?;
+        cx.constant(&CONSTANT, inst, word!(GroupNonUniformIAdd.cluster_size))?;
     }
     Ok(())
 }

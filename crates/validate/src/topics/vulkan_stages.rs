@@ -27,8 +27,8 @@ fn check(cx: &Context) {
 }
 
 fn tensor(inst: Inst) -> Check {
-    const RANK: usize = 3;
-    const SHAPE: usize = 4;
+    const RANK: usize = word!(TypeTensorARM.rank);
+    const SHAPE: usize = word!(TypeTensorARM.shape);
     ensure!(inst.get(RANK).is_some(), TENSOR, inst, vuid 9907, "a shader's tensor type needs a `Rank`");
     ensure!(inst.get(SHAPE).is_none(), TENSOR, inst.at(SHAPE), vuid 9902,
         "a shader's tensor type cannot have a `Shape`");

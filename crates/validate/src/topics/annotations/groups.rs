@@ -20,8 +20,12 @@ rules! {
 
 /// Checks a decoration against its target, if a group brought the two together.
 pub(crate) fn suits_target(cx: &Context, decorated: &Decorated) -> Check {
-    let (inst, target) = (cx.inst(decorated.inst), decorated.target);
-    if !cx.is_from_group(decorated) || inst.op() != Op::Decorate || cx.op_of(inst.id(1)) != Op::DecorationGroup {
+    let inst = cx.inst(decorated.inst);
+    let target = decorated.target;
+    if !cx.is_from_group(decorated)
+        || inst.op() != Op::Decorate
+        || cx.op_of(inst.id(word!(Decorate.target))) != Op::DecorationGroup
+    {
         return Ok(());
     }
     ensure!(
@@ -31,7 +35,7 @@ pub(crate) fn suits_target(cx: &Context, decorated: &Decorated) -> Check {
         "a group applies `Constant` to the parameter {target}, but it is for variables"
     );
     let check = match decorated.member() {
-        Some(_) => targets::suits_members(inst, 2),
+        Some(_) => targets::suits_members(inst, word!(Decorate.decoration)),
         None => targets::suits(cx, inst, target),
     };
     check.map_err(|mut fault| {
@@ -50,7 +54,7 @@ pub(super) fn other_uses(cx: &Context) {
         let is_suspect = match op {
             Op::DecorateId | Op::MemberDecorateIdEXT => !cx.state.annotations.is_rejected(user.index()),
             Op::DecorateString | Op::MemberDecorateString => true,
-            _ => op.is_extended() && !cx.is_non_semantic(user) && !cx.is_poisoned(user.id(2)),
+            _ => op.is_extended() && !cx.is_non_semantic(user) && !cx.is_poisoned(user.id(RESULT_ID)),
         };
         if is_suspect {
             cx.for_each_use(user, |word, id| {
@@ -63,10 +67,21 @@ pub(super) fn other_uses(cx: &Context) {
 }
 
 fn names_group(cx: &Context, inst: Inst) -> Check {
-    let (id, op) = (inst.id(1), cx.op_of(inst.id(1)));
-    ensure!(op == Op::DecorationGroup, APPLICATION, inst.at(1), "{id} must be a decoration group, but is an `{op}`");
+    let id = inst.id(word!(GroupDecorate.decoration_group));
+    let op = cx.op_of(inst.id(word!(GroupDecorate.decoration_group)));
+    ensure!(
+        op == Op::DecorationGroup,
+        APPLICATION,
+        inst.at(word!(GroupDecorate.decoration_group)),
+        "{id} must be a decoration group, but is an `{op}`"
+    );
     if let Some(late) = cx.decorations(id).as_slice().last().filter(|last| last.inst > inst.index()) {
-        let fault = fault!(LATE, inst.at(1), "{id} is applied before it is decorated `{}`", late.kind);
+        let fault = fault!(
+            LATE,
+            inst.at(word!(GroupDecorate.decoration_group)),
+            "{id} is applied before it is decorated `{}`",
+            late.kind
+        );
         cx.report(fault.related(cx.inst(late.inst), "decorated here"));
     }
     Ok(())
@@ -74,7 +89,8 @@ fn names_group(cx: &Context, inst: Inst) -> Check {
 
 pub(super) fn decorate(cx: &Context, inst: Inst) -> Check {
     names_group(cx, inst)?;
-    let mut targets: Vec<(Id, usize)> = inst.ids_from(2).zip(2..).collect();
+    let mut targets: Vec<(Id, usize)> =
+        inst.ids_from(word!(GroupDecorate.targets)).zip(word!(GroupDecorate.targets)..).collect();
     if let Some(&(id, word)) = targets.iter().find(|(id, _)| cx.op_of(*id) == Op::DecorationGroup) {
         return Err(fault!(USE, inst.at(word), "`OpGroupDecorate` cannot decorate {id}, which is itself a group"));
     }
@@ -87,5 +103,7 @@ pub(super) fn decorate(cx: &Context, inst: Inst) -> Check {
 
 pub(super) fn decorate_members(cx: &Context, inst: Inst) -> Check {
     names_group(cx, inst)?;
-    (2..inst.word_count()).step_by(2).try_for_each(|word| targets::member_exists(cx, &targets::MEMBER, inst, word))
+    (word!(GroupMemberDecorate.targets)..inst.word_count())
+        .step_by(2)
+        .try_for_each(|word| targets::member_exists(cx, &targets::MEMBER, inst, word))
 }

@@ -108,13 +108,13 @@ pub(super) fn takes_ids(kind: Decoration) -> bool {
 
 #[inline]
 pub(super) fn decorate(cx: &Context, inst: Inst) -> Check {
-    suits(cx, inst, inst.id(1))
+    suits(cx, inst, inst.id(word!(Decorate.target)))
 }
 
 /// Checks the decoration that the `OpDecorate` states against `target`, which is its own or that of its group.
 #[inline(always)]
 pub(super) fn suits(cx: &Context, inst: Inst, target: Id) -> Check {
-    let kind = Decoration(inst.word(2));
+    let kind = Decoration(inst.word(word!(Decorate.decoration)));
     let allowed = targets_of(kind);
     if allowed & (BY_ID | PARTICULAR) != 0 {
         super::parameters::form(inst, kind)?;
@@ -131,12 +131,16 @@ pub(super) fn suits(cx: &Context, inst: Inst, target: Id) -> Check {
 
 /// The kind of target that `OpDecorateId` needs: anything, unless the decoration is for members.
 pub(super) fn allows_ids(cx: &Context, inst: Inst) -> Check {
-    if targets_of(Decoration(inst.word(2))) & IDS == 0 { wrong_target(cx, inst, inst.id(1)) } else { Ok(()) }
+    if targets_of(Decoration(inst.word(word!(DecorateId.decoration)))) & IDS == 0 {
+        wrong_target(cx, inst, inst.id(word!(DecorateId.target)))
+    } else {
+        Ok(())
+    }
 }
 
 #[cold]
 fn wrong_target(cx: &Context, inst: Inst, target: Id) -> Check {
-    let kind = Decoration(inst.word(2));
+    let kind = Decoration(inst.word(word!(Decorate.decoration)));
     let names = [
         (VARIABLES, "a variable"),
         (OTHER_OBJECTS, "a pointer parameter"),
@@ -149,31 +153,39 @@ fn wrong_target(cx: &Context, inst: Inst, target: Id) -> Check {
     needs_target(cx, inst, target, false, &spirvkit_core::either(&allowed.collect::<Vec<_>>()))
 }
 
-/// A group can hold any decoration, and so always `fits`.
+/// Fails unless `target` fits the decoration or is a group, which can hold any.
 fn needs_target(cx: &Context, inst: Inst, target: Id, fits: bool, needed: &str) -> Check {
-    let (kind, op) = (Decoration(inst.word(2)), cx.op_of(target));
+    let kind = Decoration(inst.word(word!(Decorate.decoration)));
+    let op = cx.op_of(target);
     let holds = fits || op == Op::DecorationGroup;
-    ensure!(holds, TARGET, inst.at(1), "`{kind}` can only decorate {needed}, but {target} is an `{op}`");
+    ensure!(
+        holds,
+        TARGET,
+        inst.at(word!(Decorate.target)),
+        "`{kind}` can only decorate {needed}, but {target} is an `{op}`"
+    );
     Ok(())
 }
 
 #[inline]
 fn vulkan_storage(cx: &Context, inst: Inst, target: Id, classes: &[StorageClass], vuid: Option<u32>) -> Check {
-    let (kind, pointer) = (Decoration(inst.word(2)), cx.type_of(target));
+    let kind = Decoration(inst.word(word!(Decorate.decoration)));
+    let pointer = cx.type_of(target);
     // As in `spirv-val`, whatever is not a typed pointer counts as `Uniform`.
     let storage = pointer.storage.filter(|_| pointer.op == Op::TypePointer).unwrap_or(S::Uniform);
     if classes.contains(&storage) || cx.op_of(target) == Op::DecorationGroup {
         return Ok(());
     }
     let needed = format!("typed variables in {}", one_of(classes));
-    Err(fault!(STORAGE, inst.at(1), vuid vuid, "`{kind}` is for {needed}, but {target} is {pointer}"))
+    Err(fault!(STORAGE, inst.at(word!(Decorate.target)), vuid vuid,
+        "`{kind}` is for {needed}, but {target} is {pointer}"))
 }
 
 fn particular(cx: &Context, inst: Inst, target: Id) -> Check {
-    let kind = Decoration(inst.word(2));
+    let kind = Decoration(inst.word(word!(Decorate.decoration)));
     let needs = |fits, needed| needs_target(cx, inst, target, fits, needed);
     match kind {
-        D::BuiltIn if BuiltIn(inst.word(3)) == BuiltIn::WorkgroupSize && cx.has(Capability::Shader) => {
+        D::BuiltIn if BuiltIn(inst.word(DECORATION_VALUE)) == BuiltIn::WorkgroupSize && cx.has(Capability::Shader) => {
             needs(cx.op_of(target).is_constant(), "a constant, being a shader's `WorkgroupSize`")
         }
         D::BuiltIn => needs(cx.op_of(target).is_variable(), "a variable or a member of a struct"),
@@ -184,7 +196,7 @@ fn particular(cx: &Context, inst: Inst, target: Id) -> Check {
                 Op::ConvertFToU | Op::ConvertFToS | Op::ConvertSToF | Op::ConvertUToF | Op::UConvert | Op::SConvert
                     | Op::FConvert | Op::CooperativeMatrixConvertUseEXT
             );
-            let sides = [target, cx.def(target).id(3)];
+            let sides = [target, cx.def(target).id(FIRST_OPERAND)];
             let fits = converts && sides.iter().all(|&side| cx.type_of(side).op == Op::TypeCooperativeMatrixKHR);
             needs(fits, "a conversion between cooperative matrices")
         }
@@ -193,13 +205,18 @@ fn particular(cx: &Context, inst: Inst, target: Id) -> Check {
             needs(ty.is_array() && cx.ty(ty.element).is(INT.bits(8)), "an array type of 8-bit integers")
         }
         D::GLSLShared | D::GLSLPacked if cx.is_vulkan() => {
-            Err(fault!(GLSL_LAYOUT, inst.at(2), vuid 4669, "Vulkan does not allow `{kind}`"))
+            Err(fault!(GLSL_LAYOUT, inst.at(word!(Decorate.decoration)), vuid 4669, "Vulkan does not allow `{kind}`"))
         }
         D::FPFastMathMode => {
-            let mode = FPFastMathMode(inst.word(3));
+            let mode = FPFastMathMode(inst.word(DECORATION_VALUE));
             let implied = FPFastMathMode::AllowContract | FPFastMathMode::AllowReassoc;
             let holds = !mode.contains(FPFastMathMode::AllowTransform) || mode.contains(implied);
-            ensure!(holds, FAST_MATH, inst.at(3), "`AllowTransform` needs `{implied}` too, but the mode is `{mode}`");
+            ensure!(
+                holds,
+                FAST_MATH,
+                inst.at(DECORATION_VALUE),
+                "`AllowTransform` needs `{implied}` too, but the mode is `{mode}`"
+            );
             Ok(())
         }
         _ => Ok(()),
@@ -208,8 +225,8 @@ fn particular(cx: &Context, inst: Inst, target: Id) -> Check {
 
 #[inline]
 pub(super) fn decorate_member(cx: &Context, inst: Inst) -> Check {
-    member_exists(cx, &MEMBER, inst, 1)?;
-    suits_members(inst, 3)
+    member_exists(cx, &MEMBER, inst, word!(MemberDecorate.structure_type))?;
+    suits_members(inst, word!(MemberDecorate.decoration))
 }
 
 /// Checks that the decoration at `word` can be on a member.

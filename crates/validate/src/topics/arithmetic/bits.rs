@@ -20,22 +20,30 @@ rules! {
 const INTS: TypePattern = INT.or_vector();
 
 pub(super) fn shift(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&OPERANDS, inst, Is(INTS), first_operand(inst), &[SameSize(INTS, 1), SameCount(INTS, 1)])
+    cx.signature(
+        &OPERANDS,
+        inst,
+        Is(INTS),
+        first_operand(inst),
+        &[SameSize(INTS, RESULT_TYPE), SameCount(INTS, RESULT_TYPE)],
+    )
 }
 
 pub(super) fn bitwise(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&OPERANDS, inst, Is(INTS), first_operand(inst), &[SameSize(INTS, 1); 2])
+    cx.signature(&OPERANDS, inst, Is(INTS), first_operand(inst), &[SameSize(INTS, RESULT_TYPE); 2])
 }
 
 pub(super) fn field(cx: &Context, inst: Inst) -> Check {
-    let base = cx.expect(&FIELD, inst, 3, INTS)?;
+    let base = cx.expect(&FIELD, inst, word!(BitFieldInsert.base), INTS)?;
     if cx.is_vulkan() && base.width != 32 && !cx.options.allow_vulkan_32_bit_bitwise {
-        return Err(cx.wrong_type(&FIELD_WIDTH, inst, 3, "made of 32-bit integers in Vulkan").vuid(10824));
+        return Err(cx
+            .wrong_type(&FIELD_WIDTH, inst, word!(BitFieldInsert.base), "made of 32-bit integers in Vulkan")
+            .vuid(10824));
     }
     let row: &[Need] = match inst.op() {
-        Op::BitCount => &[SameCount(INTS, 3)],
-        Op::BitFieldInsert => &[Same(3), Any, AS_RESULT, Is(INT), Is(INT)],
-        _ => &[Same(3), Any, Is(INT), Is(INT)],
+        Op::BitCount => &[SameCount(INTS, FIRST_OPERAND)],
+        Op::BitFieldInsert => &[Same(FIRST_OPERAND), Any, AS_RESULT, Is(INT), Is(INT)],
+        _ => &[Same(FIRST_OPERAND), Any, Is(INT), Is(INT)],
     };
     cx.row(&FIELD, inst, row)
 }

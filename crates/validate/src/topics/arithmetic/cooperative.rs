@@ -15,10 +15,11 @@ rules! {
 }
 
 pub(super) fn multiply_add(cx: &Context, inst: Inst) -> Check {
-    const A: usize = 3;
-    const B: usize = 4;
-    const C: usize = 5;
-    const RESULT: usize = 1;
+    const A: usize = word!(CooperativeMatrixMulAddKHR.a);
+    const B: usize = word!(CooperativeMatrixMulAddKHR.b);
+    const C: usize = word!(CooperativeMatrixMulAddKHR.c);
+    const RESULT: usize = RESULT_TYPE;
+    /// The groups of parameters that must be equal.
     const ALIKE: [&[(usize, MatrixParameter)]; 4] = {
         use MatrixParameter::Scope;
         [
@@ -52,37 +53,48 @@ pub(super) fn multiply_add(cx: &Context, inst: Inst) -> Check {
 pub(super) fn reduce(cx: &Context, inst: Inst) -> Check {
     use CooperativeMatrixReduce as Along;
     let accumulator = |word| {
-        let (ty, role) = (cx.type_at(inst, word), CooperativeMatrixUse::MatrixAccumulatorKHR);
+        let ty = cx.type_at(inst, word);
+        let role = CooperativeMatrixUse::MatrixAccumulatorKHR;
         cx.need(&REDUCE, inst, word, Declared(Op::TypeCooperativeMatrixKHR))?;
         let fits = cx.matrix_parameter(ty, Use).is_none_or(|found| found == role.0);
         if fits { Ok(ty) } else { Err(wrong_use(cx, &REDUCE, inst, word, role)) }
     };
-    let (result, matrix) = (accumulator(1)?, accumulator(3)?);
-    cx.need(&REDUCE, inst, 3, SameComponent(NUMBER.cooperative(), 1))?;
+    let (result, matrix) = (accumulator(RESULT_TYPE)?, accumulator(FIRST_OPERAND)?);
+    cx.need(&REDUCE, inst, word!(CooperativeMatrixReduceEXT.matrix), SameComponent(NUMBER.cooperative(), RESULT_TYPE))?;
     let keeps = |parameter| cx.same_parameter(&REDUCE, inst, (result, parameter), (matrix, parameter));
     keeps(MatrixParameter::Scope)?;
-    match Along(inst.word(4)) {
+    match Along(inst.word(word!(CooperativeMatrixReduceEXT.reduce))) {
         Along::Row => keeps(Rows)?,
         Along::Column => keeps(Columns)?,
         Along::CooperativeMatrixReduce2x2 => {
             let size = |ty| cx.matrix_parameter(ty, Rows).zip(cx.matrix_parameter(ty, Columns));
             if let (Some((m, n)), Some((rows, columns))) = (size(result), size(matrix)) {
                 let is_half = (m.checked_mul(2), n.checked_mul(2)) == (Some(rows), Some(columns));
-                ensure!(is_half, REDUCE, inst.at(1), "a 2×2 reduction halves {rows}×{columns}, but gives {m}×{n}");
+                ensure!(
+                    is_half,
+                    REDUCE,
+                    inst.at(RESULT_TYPE),
+                    "a 2×2 reduction halves {rows}×{columns}, but gives {m}×{n}"
+                );
             }
         }
         along => ensure!(
             along == Along::Row | Along::Column,
             REDUCE,
-            inst.at(4),
+            inst.at(word!(CooperativeMatrixReduceEXT.reduce)),
             "`Reduce` must be `Row`, `Column`, both, or `2x2` alone, but is `{along}`"
         ),
     }
-    let (function, component) = (cx.def(inst.id(5)), matrix.component);
+    let function = cx.def(inst.id(word!(CooperativeMatrixReduceEXT.combine_func)));
+    let component = matrix.component;
     ensure!(
-        function.op() == Op::Function && cx.def(function.id(4)).ids_from(2).eq([component; 3]),
+        function.op() == Op::Function
+            && cx
+                .def(function.id(word!(Function.function_type)))
+                .ids_from(word!(TypeFunction.return_type))
+                .eq([component; 3]),
         REDUCE,
-        inst.at(5),
+        inst.at(word!(CooperativeMatrixReduceEXT.combine_func)),
         "`CombineFunc` must be a function that takes two values of type {component} and returns one"
     );
     Ok(())
@@ -90,7 +102,8 @@ pub(super) fn reduce(cx: &Context, inst: Inst) -> Check {
 
 #[cold]
 fn wrong_use(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, role: CooperativeMatrixUse) -> Fault {
-    let (operand, ty) = (cx.operand_name(inst, word), cx.type_at(inst, word).id);
+    let operand = cx.operand_name(inst, word);
+    let ty = cx.type_at(inst, word).id;
     fault!(rule, inst.at(word), "`{operand}` of `{}` must have the use `{role}`, but {ty} does not", inst.op())
         .related(cx.def(ty).at(Use as usize), "its use")
 }

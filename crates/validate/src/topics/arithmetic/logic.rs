@@ -23,7 +23,7 @@ rules! {
 const BOOLS: TypePattern = BOOL.or_vector();
 
 pub(super) fn any_or_all(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&BOOLEAN, inst, Is(BOOL), 3, &[Is(BOOL.vector())])
+    cx.signature(&BOOLEAN, inst, Is(BOOL), FIRST_OPERAND, &[Is(BOOL.vector())])
 }
 
 pub(super) fn boolean(cx: &Context, inst: Inst) -> Check {
@@ -31,16 +31,24 @@ pub(super) fn boolean(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn test_floats(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&COMPARISON, inst, Is(BOOLS), 3, &[SameCount(FLOAT.or_vector(), 1), Same(3)])
+    cx.signature(
+        &COMPARISON,
+        inst,
+        Is(BOOLS),
+        FIRST_OPERAND,
+        &[SameCount(FLOAT.or_vector(), RESULT_TYPE), Same(FIRST_OPERAND)],
+    )
 }
 
 pub(super) fn compare_integers(cx: &Context, inst: Inst) -> Check {
-    let (ints, left) = (INT.or_vector(), first_operand(inst));
-    cx.signature(&COMPARISON, inst, Is(BOOLS), left, &[SameCount(ints, 1), SameSize(ints, left)])
+    let ints = INT.or_vector();
+    let left = first_operand(inst);
+    cx.signature(&COMPARISON, inst, Is(BOOLS), left, &[SameCount(ints, RESULT_TYPE), SameSize(ints, left)])
 }
 
 pub(super) fn select(cx: &Context, inst: Inst) -> Check {
-    let (result, takes_composites) = (cx.ty(inst.id(1)), cx.version >= Version::V1_4);
+    let result = cx.ty(inst.id(RESULT_TYPE));
+    let takes_composites = cx.version >= Version::V1_4;
     let is_vector = result.is_vector();
     let lack = match result.op {
         _ if is_vector || result.is(SCALAR) => None,
@@ -55,7 +63,7 @@ pub(super) fn select(cx: &Context, inst: Inst) -> Check {
         _ => Some(""),
     };
     if let Some(lack) = lack {
-        return Err(fault!(SELECT_RESULT, inst.at(1), "`OpSelect` cannot give {result}{lack}"));
+        return Err(fault!(SELECT_RESULT, inst.at(RESULT_TYPE), "`OpSelect` cannot give {result}{lack}"));
     }
     let first = first_operand(inst);
     let condition = cx.expect(&SELECT_OPERANDS, inst, first, BOOLS)?;

@@ -35,12 +35,12 @@ pub(super) fn unsigned(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn integer(cx: &Context, inst: Inst) -> Check {
-    componentwise(cx, &INTEGER_TYPE, inst, INT, SameSize(INT.or_vector(), 1))
+    componentwise(cx, &INTEGER_TYPE, inst, INT, SameSize(INT.or_vector(), RESULT_TYPE))
 }
 
 #[inline(always)]
 fn componentwise(cx: &Context, rule: &'static Rule, inst: Inst, scalar: TypePattern, operand: Need) -> Check {
-    let result = cx.ty(inst.id(1));
+    let result = cx.ty(inst.id(RESULT_TYPE));
     if !result.is(scalar.or_vector()) || result.op == Op::TypeVectorIdEXT {
         return cooperative(cx, rule, inst, scalar, operand);
     }
@@ -51,7 +51,8 @@ fn componentwise(cx: &Context, rule: &'static Rule, inst: Inst, scalar: TypePatt
     }
 }
 
-/// The sizes of these types are ids, so two declarations may be the same type after specialisation.
+/// Arithmetic on cooperative matrices and vectors. The sizes of these types are ids, so two declarations may be the
+/// same type after specialisation.
 #[cold]
 fn cooperative(cx: &Context, rule: &'static Rule, inst: Inst, scalar: TypePattern, operand: Need) -> Check {
     let op = operation(inst);
@@ -62,7 +63,7 @@ fn cooperative(cx: &Context, rule: &'static Rule, inst: Inst, scalar: TypePatter
         (_, true) => scalar.or_vector().or_cooperative_khr(),
         _ => scalar.or_vector().or_cooperative(),
     };
-    let result = cx.expect(rule, inst, 1, shapes)?;
+    let result = cx.expect(rule, inst, RESULT_TYPE, shapes)?;
     for word in first_operand(inst)..inst.word_count() {
         let ty = cx.type_at(inst, word);
         match result.op {
@@ -75,10 +76,10 @@ fn cooperative(cx: &Context, rule: &'static Rule, inst: Inst, scalar: TypePatter
             _ => {}
         }
         let components = if scalar == INT {
-            cx.need(rule, inst, word, SameSize(NUMBER.or_vector().or_cooperative(), 1))?;
+            cx.need(rule, inst, word, SameSize(NUMBER.or_vector().or_cooperative(), RESULT_TYPE))?;
             Is(shapes)
         } else {
-            SameComponent(shapes, 1)
+            SameComponent(shapes, RESULT_TYPE)
         };
         cx.passes(cx.need(&MIXED_COMPONENTS, inst, word, components).map(drop));
     }
@@ -87,46 +88,59 @@ fn cooperative(cx: &Context, rule: &'static Rule, inst: Inst, scalar: TypePatter
 
 pub(super) fn double_width(cx: &Context, inst: Inst) -> Check {
     let part = if inst.op() == Op::SMulExtended { INT } else { UINT };
-    cx.signature(&DOUBLE_WIDTH, inst, Any, 3, &[Is(part.or_vector()), Same(3)])?;
-    let operand = cx.type_at(inst, 3);
-    if cx.members(inst.id(1)).eq([operand.id; 2]) {
+    cx.signature(&DOUBLE_WIDTH, inst, Any, FIRST_OPERAND, &[Is(part.or_vector()), Same(FIRST_OPERAND)])?;
+    let operand = cx.type_at(inst, word!(IAddCarry.operand_1));
+    if cx.members(inst.id(RESULT_TYPE)).eq([operand.id; 2]) {
         return Ok(());
     }
-    Err(cx.wrong_type(&DOUBLE_WIDTH, inst, 1, format_args!("a struct of two members, each {operand}")))
+    Err(cx.wrong_type(&DOUBLE_WIDTH, inst, RESULT_TYPE, format_args!("a struct of two members, each {operand}")))
 }
 
 pub(super) fn vector_times_scalar(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&PRODUCT, inst, Is(FLOAT_VECTOR), 3, &[AS_RESULT, ComponentOf(1)])
+    cx.signature(&PRODUCT, inst, Is(FLOAT_VECTOR), FIRST_OPERAND, &[AS_RESULT, ComponentOf(RESULT_TYPE)])
 }
 
 pub(super) fn matrix_times_scalar(cx: &Context, inst: Inst) -> Check {
-    let matrix = if cx.ty(inst.id(1)).is(INT.cooperative()) { Any } else { Is(FLOAT_MATRIX.or_cooperative()) };
-    cx.signature(&PRODUCT, inst, matrix, 3, &[AS_RESULT, ComponentOf(1)])
+    let matrix =
+        if cx.ty(inst.id(RESULT_TYPE)).is(INT.cooperative()) { Any } else { Is(FLOAT_MATRIX.or_cooperative()) };
+    cx.signature(&PRODUCT, inst, matrix, FIRST_OPERAND, &[AS_RESULT, ComponentOf(RESULT_TYPE)])
 }
 
 pub(super) fn vector_times_matrix(cx: &Context, inst: Inst) -> Check {
-    let operands = [SameComponent(FLOAT_VECTOR, 1), SameComponent(FLOAT_MATRIX, 1)];
-    cx.signature(&PRODUCT, inst, Is(FLOAT_VECTOR), 3, &operands)?;
-    fit(cx, inst, Size::Columns(4), Size::Components(1))?;
-    fit(cx, inst, Size::Components(3), Size::Rows(4))
+    let operands = [SameComponent(FLOAT_VECTOR, RESULT_TYPE), SameComponent(FLOAT_MATRIX, RESULT_TYPE)];
+    cx.signature(&PRODUCT, inst, Is(FLOAT_VECTOR), FIRST_OPERAND, &operands)?;
+    fit(cx, inst, Size::Columns(SECOND_OPERAND), Size::Components(RESULT_TYPE))?;
+    fit(cx, inst, Size::Components(FIRST_OPERAND), Size::Rows(SECOND_OPERAND))
 }
 
 pub(super) fn matrix_times_vector(cx: &Context, inst: Inst) -> Check {
-    cx.expect(&PRODUCT, inst, 3, FLOAT_MATRIX)?;
-    cx.signature(&PRODUCT, inst, ElementOf(3), 4, &[SameComponent(FLOAT_VECTOR, 3)])?;
-    fit(cx, inst, Size::Components(4), Size::Columns(3))
+    cx.expect(&PRODUCT, inst, word!(MatrixTimesVector.matrix), FLOAT_MATRIX)?;
+    cx.signature(
+        &PRODUCT,
+        inst,
+        ElementOf(FIRST_OPERAND),
+        word!(MatrixTimesVector.vector),
+        &[SameComponent(FLOAT_VECTOR, FIRST_OPERAND)],
+    )?;
+    fit(cx, inst, Size::Components(SECOND_OPERAND), Size::Columns(FIRST_OPERAND))
 }
 
 pub(super) fn matrix_times_matrix(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&PRODUCT, inst, Is(FLOAT_MATRIX), 3, &[SameComponent(FLOAT_MATRIX, 1); 2])?;
-    fit(cx, inst, Size::Rows(3), Size::Rows(1))?;
-    fit(cx, inst, Size::Columns(4), Size::Columns(1))?;
-    fit(cx, inst, Size::Rows(4), Size::Columns(3))
+    cx.signature(&PRODUCT, inst, Is(FLOAT_MATRIX), FIRST_OPERAND, &[SameComponent(FLOAT_MATRIX, RESULT_TYPE); 2])?;
+    fit(cx, inst, Size::Rows(FIRST_OPERAND), Size::Rows(RESULT_TYPE))?;
+    fit(cx, inst, Size::Columns(SECOND_OPERAND), Size::Columns(RESULT_TYPE))?;
+    fit(cx, inst, Size::Rows(SECOND_OPERAND), Size::Columns(FIRST_OPERAND))
 }
 
 pub(super) fn outer_product(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&PRODUCT, inst, Is(FLOAT_MATRIX), 3, &[ElementOf(1), SameComponent(FLOAT_VECTOR, 1)])?;
-    fit(cx, inst, Size::Components(4), Size::Columns(1))
+    cx.signature(
+        &PRODUCT,
+        inst,
+        Is(FLOAT_MATRIX),
+        FIRST_OPERAND,
+        &[ElementOf(RESULT_TYPE), SameComponent(FLOAT_VECTOR, RESULT_TYPE)],
+    )?;
+    fit(cx, inst, Size::Components(SECOND_OPERAND), Size::Columns(RESULT_TYPE))
 }
 
 /// A size of the type at a word.

@@ -23,11 +23,13 @@ pub(super) const TOPIC: Topic = Topic {
     rules: &[RULES, scopes::RULES, semantics::RULES],
     checks: &[
         (&[Op::ControlBarrier, Op::ControlBarrierArriveEXT, Op::ControlBarrierWaitEXT], control_barrier),
-        (&[Op::MemoryBarrier], |cx, inst| scope_and_semantics(cx, inst, 1)),
-        (&[Op::NamedBarrierInitialize], |cx, inst| cx.signature(&NAMED, inst, NAMED_BARRIER, 3, &[Is(INT32)])),
+        (&[Op::MemoryBarrier], |cx, inst| scope_and_semantics(cx, inst, word!(MemoryBarrier.memory))),
+        (&[Op::NamedBarrierInitialize], |cx, inst| {
+            cx.signature(&NAMED, inst, NAMED_BARRIER, FIRST_OPERAND, &[Is(INT32)])
+        }),
         (&[Op::MemoryNamedBarrier], |cx, inst| {
-            cx.need(&NAMED, inst, 1, NAMED_BARRIER)?;
-            scope_and_semantics(cx, inst, 2)
+            cx.need(&NAMED, inst, word!(MemoryNamedBarrier.named_barrier), NAMED_BARRIER)?;
+            scope_and_semantics(cx, inst, word!(MemoryNamedBarrier.memory))
         }),
     ],
     ..Topic::EMPTY
@@ -41,6 +43,6 @@ fn control_barrier(cx: &Context, inst: Inst) -> Check {
         let allowed = COMPUTING.or(Stages::TESS_CONTROL).or(Stages::TASK_NV).or(Stages::MESH_NV);
         cx.limit_stages(&STAGE, None, inst, allowed, "before SPIR-V 1.3, `OpControlBarrier`");
     }
-    execution_scope(cx, inst, 1)?;
-    scope_and_semantics(cx, inst, 2)
+    execution_scope(cx, inst, word!(ControlBarrier.execution))?;
+    scope_and_semantics(cx, inst, word!(ControlBarrier.memory))
 }

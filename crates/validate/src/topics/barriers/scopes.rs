@@ -74,7 +74,7 @@ pub(crate) fn execution_scope(cx: &Context, inst: Inst, word: usize) -> Check {
         return Err(wrong("`Subgroup`"));
     }
     if cx.is_vulkan() {
-        // Barriers have an id of their own for all the wrong stages but these.
+        // `OpControlBarrier` has its own VUID, which names every wrong stage except callable shaders and kernels.
         let is_barrier = op == Op::ControlBarrier
             && !cx.stages().is_within(WITH_WORKGROUP_SCOPE.or(Stages::CALLABLE).or(Stages::KERNEL));
         let vuid = if is_barrier { 4682 } else { 4637 };

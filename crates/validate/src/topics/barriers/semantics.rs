@@ -86,7 +86,8 @@ impl Semantics<'_> {
     }
 
     fn order(&self) -> Check {
-        let (op, is_ordered) = (self.inst.op(), self.has(ORDERS));
+        let op = self.inst.op();
+        let is_ordered = self.has(ORDERS);
         self.forbid((self.bits & ORDERS).0.count_ones() > 1, &ORDER, 10865, "only one memory order may be set")?;
         let is_sequential = self.has(Bits::SequentiallyConsistent);
         self.forbid(self.is_vulkan && is_sequential, &ORDER, 10866, "Vulkan has no sequential consistency")?;

@@ -1,4 +1,4 @@
-//! Follows a bad verdict down to the member at fault, and says what is wrong with it.
+//! Descends into a block whose layout is wrong, to find the member at fault and say what is wrong with it.
 
 use crate::prelude::*;
 use Decoration as D;
@@ -115,7 +115,8 @@ fn locate(judge: &mut Judge, memory: Memory) -> Option<Fault> {
     let mut spot = Spot::root(cx.ty(memory.data.id));
     loop {
         let Spot { ty, matrix, start, .. } = spot;
-        // An array of matrices may be wrong for each member in its own way, but a deep one is searched only once.
+        // A struct or an array is reported once. The exception is an array of matrices, whose layout comes from the
+        // member that holds it; but a nested one is searched only once, which keeps the time linear.
         let is_own_fault =
             ty.op == Op::TypeStruct || (ty.is_array() && (matrix.stride.is_none() || cx.ty(ty.element).is_array()));
         if is_own_fault && std::mem::replace(&mut judge.reported[cx.type_index(ty.id)?], true) {
@@ -127,8 +128,8 @@ fn locate(judge: &mut Judge, memory: Memory) -> Option<Fault> {
         }
         if ty.op == Op::TypeStruct {
             let (offset, index) = cx.member_layouts(ty.id).find_map(|member| {
-                let (offset, shape) =
-                    (layouts.bytes(member.offset)?, layouts.member_shape(cx.ty(member.ty), member.matrix));
+                let offset = layouts.bytes(member.offset)?;
+                let shape = layouts.member_shape(cx.ty(member.ty), member.matrix);
                 shape.fails_at(start + u64::from(offset)).then_some((offset, member.index))
             })?;
             spot.enter_member(cx, index, offset);
@@ -141,7 +142,8 @@ fn locate(judge: &mut Judge, memory: Memory) -> Option<Fault> {
             (spot.ty, spot.start) = (cx.ty(ty.element), start + index * stride);
         } else {
             let end = start + layouts.shape(ty, matrix).size;
-            let (name, boundary) = (spot.name(), (start + 1).next_multiple_of(16));
+            let name = spot.name();
+            let boundary = (start + 1).next_multiple_of(16);
             let message = format!("{name} takes bytes {start} to {}, and so straddles byte {boundary}", end - 1);
             return Some(spot.at_member(cx, &STRADDLE, D::Offset, message));
         }

@@ -25,8 +25,9 @@ pub(super) fn forbids_layout(cx: &Context, storage: StorageClass) -> bool {
 pub(super) fn untyped_workgroup(cx: &Context, Memory { inst, storage, data, .. }: Memory) -> Check {
     let applies = inst.op() == Op::UntypedVariableKHR && storage == StorageClass::Workgroup;
     ensure!(
-        !applies || cx.decorations(data.id).has(D::Block), UNTYPED_WORKGROUP, inst.at(4), vuid 10684,
-        "the untyped `Workgroup` variable {} must hold a `Block`, not {data}", inst.id(2)
+        !applies || cx.decorations(data.id).has(D::Block), UNTYPED_WORKGROUP,
+            inst.at(word!(UntypedVariableKHR.data_type)), vuid 10684,
+        "the untyped `Workgroup` variable {} must hold a `Block`, not {data}", inst.id(RESULT_ID)
     );
     Ok(())
 }
@@ -47,7 +48,8 @@ impl<'c> Undecorated<'c> {
     pub(super) fn check(&mut self, memory: Memory) -> Check {
         let Some(decorated) = self.find(memory.data.id) else { return Ok(()) };
         let Decorated { target, kind, .. } = *decorated;
-        let (id, storage) = (memory.inst.id(2), memory.storage);
+        let id = memory.inst.id(RESULT_ID);
+        let storage = memory.storage;
         let fault = fault!(
             FORBIDDEN, memory.inst, vuid 10684,
             "the `{storage}` variable {id} cannot have an explicit layout, but {target} in its type has `{kind}`"

@@ -1,4 +1,7 @@
 //! Explicit layout in Vulkan: which memory must have one, which must not, and whether it follows the rules.
+//!
+//! `core` measures each type once, bottom-up, and says at which offsets it would be misplaced. Only if that finds a
+//! fault does [`explain`] descend into the block to name the member.
 
 mod explain;
 mod forbidden;

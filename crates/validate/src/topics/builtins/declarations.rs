@@ -37,10 +37,14 @@ static STORAGE_VUIDS: Vuids = Vuids::of(&[Column::Storage]);
 
 /// Checks a `BuiltIn` decoration, and returns its site if the table has rules for it.
 pub(super) fn declare<'m>(cx: &Context<'m>, on: &Decorated) -> Option<Site<'m>> {
-    let (module, target, built_in) = (cx.module, on.target, BuiltIn(on.value));
+    let module = cx.module;
+    let target = on.target;
+    let built_in = BuiltIn(on.value);
     let op = cx.op_of(target);
     let ty = match on.member() {
-        Some(member) if op == Op::TypeStruct => module.ty(Id(*cx.def(target).words_from(2).get(member as usize)?)),
+        Some(member) if op == Op::TypeStruct => {
+            module.ty(Id(*cx.def(target).words_from(word!(TypeStruct.member)).get(member as usize)?))
+        }
         None if op.is_variable() => module.ty(module.type_of(target).element),
         None if op == Op::DecorationGroup || (op.is_constant() && built_in == BuiltIn::WorkgroupSize) => {
             module.type_of(target)
@@ -97,7 +101,9 @@ fn declaration(cx: &Context, site: &Site) -> Check {
 
 pub(super) fn workgroup_size(cx: &Context, id: Id) -> Check {
     let inst = cx.def(id);
-    if inst.op() != Op::ConstantComposite || inst.ids_from(3).take(3).any(|part| cx.op_of(part) != Op::Constant) {
+    if inst.op() != Op::ConstantComposite
+        || inst.ids_from(word!(ConstantComposite.constituents)).take(3).any(|part| cx.op_of(part) != Op::Constant)
+    {
         return Ok(());
     }
     modes::workgroup_size::check_constants(cx, inst, |mode| modes::is_used(cx, mode))

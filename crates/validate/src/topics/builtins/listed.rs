@@ -65,7 +65,8 @@ fn exact_stages(row: &Row) -> Stages {
 
 impl Listing<'_> {
     fn check(&self, cx: &Context, site: &Site) -> Check {
-        let (entry, stage) = (self.entry, Stages::of(self.entry.model));
+        let entry = self.entry;
+        let stage = Stages::of(self.entry.model);
         let check = self.stage(cx, site).and_then(|()| self.shape(cx, site)).map_err(|fault| {
             let may_be_for_another =
                 cx.module_stages() != stage && !site.checked.iter().any(|used| used.intersects(stage));
@@ -77,7 +78,9 @@ impl Listing<'_> {
     }
 
     fn stage(&self, cx: &Context, site: &Site) -> Check {
-        let (row, model, variable) = (site.row, self.entry.model, self.variable);
+        let row = site.row;
+        let model = self.entry.model;
+        let variable = self.variable;
         ensure!(exact_stages(row).has(model), LISTED, cx.def(variable), vuid row.vuid(Column::Stage),
             "{site} does not exist in the `{model}` stage");
         // Mesh shaders have no inputs from an earlier stage, which `spirv-val` overlooks for these two.
@@ -111,7 +114,8 @@ impl Listing<'_> {
         let kinds = [(M::OutputPoints, 1, 4342), (M::OutputLinesEXT, 2, 4343), (M::OutputTrianglesEXT, 3, 4344)];
         let kind = kinds.into_iter().find(|&(kind, ..)| mode(kind).is_some());
         let (Some((_, corners, vuid)), Some(primitives)) = (kind, mode(M::OutputPrimitivesEXT)) else { return Ok(()) };
-        let (needed, length) = (u64::from(primitives.word(3)) * corners, site.ty.count);
+        let needed = u64::from(primitives.word(MODE_VALUE)) * corners;
+        let length = site.ty.count;
         ensure!(needed == u64::from(length), INDEX_COUNT, cx.def(self.variable), vuid vuid,
             "{site} needs {needed} elements, {corners} for each primitive, but {} has {length}", site.subject());
         Ok(())

@@ -21,7 +21,8 @@ static LENGTH_VUIDS: Vuids = Vuids::of(&[Column::MeshLength, Column::MeshBlockLe
 
 /// Checks the declaration of a per-primitive built-in that a `MeshEXT` shader uses.
 pub(super) fn per_primitive(cx: &Context, site: &Site) -> Check {
-    let (has, ty) = (|kind| cx.on_whole_or_member(site.target, kind).is_some(), site.ty);
+    let has = |kind| cx.on_whole_or_member(site.target, kind).is_some();
+    let ty = site.ty;
     let scalar = if site.row.built_in == BuiltIn::CullPrimitiveEXT { BOOL } else { INT };
     let fits = match ty.op {
         Op::TypeArray => ty.count != 0 && cx.ty(ty.element).is(scalar),
@@ -63,7 +64,9 @@ pub(super) fn check_interfaces<'m>(cx: &Context<'m>, sites: &mut Sites<'m>) {
 }
 
 fn against_modes(cx: &Context, site: &Site, entry: &EntryPoint, variable: Id) -> Check {
-    let (row, inst, name) = (site.row, cx.def(site.target), || Quoted(entry.name(cx)));
+    let row = site.row;
+    let inst = cx.def(site.target);
+    let name = || Quoted(entry.name(cx));
     let array = match row.form {
         Form::PerPrimitive => cx.ty(cx.type_of(variable).element),
         Form::Indexes(mode) => {
@@ -77,7 +80,8 @@ fn against_modes(cx: &Context, site: &Site, entry: &EntryPoint, variable: Id) ->
         _ => return Ok(()),
     };
     let mode = cx.mode(entry.function, ExecutionMode::OutputPrimitivesEXT).unwrap_or(Inst::MISSING);
-    let (length, primitives) = (if array.op == Op::TypeArray { array.count } else { 0 }, mode.word(3));
+    let length = if array.op == Op::TypeArray { array.count } else { 0 };
+    let primitives = mode.word(MODE_VALUE);
     if length == primitives {
         return Ok(());
     }

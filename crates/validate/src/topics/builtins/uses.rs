@@ -103,7 +103,8 @@ pub(super) fn check<'m>(cx: &Context<'m>, sites: &mut Sites<'m>) {
     }
 }
 
-/// The constant can be used through any type or constant made from it. If there are several, the first answers for all.
+/// Checks the stages that use `WorkgroupSize`, directly or through a type or constant that is made from it. If several
+/// constants have the decoration, a fault is reported at the first.
 fn workgroup_size(cx: &Context, sites: &mut Sites) {
     let mut sizes = sites.all.iter_mut().filter(|site| site.row.built_in == BuiltIn::WorkgroupSize);
     let Some(site) = sizes.next() else { return };

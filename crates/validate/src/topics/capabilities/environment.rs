@@ -83,7 +83,8 @@ const OPENCL_IMAGES: Additions = &[
 ];
 
 pub(super) fn is_supported(cx: &Context, inst: Inst) -> Check {
-    let (word, target) = (inst.word_count() - 1, cx.options.target);
+    let word = inst.word_count() - 1;
+    let target = cx.options.target;
     let capability = Capability(inst.word(word));
     let has = |api: Additions| {
         api.iter().any(|(since, added)| *since <= target.client_version() && added.contains(&capability))

@@ -98,7 +98,8 @@ fn opcode_lack(cx: &Context, entry: &'static Entry) -> Option<Lack> {
     {
         return None;
     }
-    // A capability answers for its own version, except that `Shader` is older than `OpTerminateInvocation`.
+    // An opcode with a capability needs no version check, since declaring the capability had one. The exception is
+    // `OpTerminateInvocation`, which is newer than its capability, `Shader`.
     let is_vouched_for = !entry.capabilities().is_empty() && op != Op::TerminateInvocation;
     capability_lack(cx, entry.capabilities())
         .or_else(|| version_lack(cx, entry).filter(|lack| !is_vouched_for || matches!(lack, Lack::RemovedAfter(_))))

@@ -24,13 +24,13 @@ const FACTOR_BITS: u32 = 256;
 pub(crate) fn plain_arrays(cx: &Context, rule: &'static Rule, inst: Inst) -> Check {
     const NEEDED: &str = "an array of 32-bit integers or 16- or 32-bit floats";
     let element = |word| cx.ty(cx.type_at(inst, word).element);
-    for word in [1, 3] {
+    for word in [RESULT_TYPE, FIRST_OPERAND] {
         let is_suitable = is_sliceable(element(word)) || cx.holds(element(word).id, Part::Sliceable);
         if cx.type_at(inst, word).op != Op::TypeArray || !is_suitable {
             return Err(cx.wrong_type(rule, inst, word, NEEDED));
         }
     }
-    if let Some(word) = [1, 3].into_iter().find(|&word| !is_sliceable(element(word))) {
+    if let Some(word) = [RESULT_TYPE, FIRST_OPERAND].into_iter().find(|&word| !is_sliceable(element(word))) {
         cx.report(cx.wrong_type(&SCALARS, inst, word, NEEDED));
     }
     Ok(())
@@ -38,23 +38,23 @@ pub(crate) fn plain_arrays(cx: &Context, rule: &'static Rule, inst: Inst) -> Che
 
 pub(super) fn sub_array(cx: &Context, inst: Inst) -> Check {
     plain_arrays(cx, &SUB_ARRAY, inst)?;
-    let index = cx.type_at(inst, 4);
+    let index = cx.type_at(inst, word!(ExtractSubArrayQCOM.index));
     if !index.is(INT32) {
         if !cx.holds(index.id, Part::Int32) {
-            return Err(cx.wrong_type(&SUB_ARRAY, inst, 4, INT32));
+            return Err(cx.wrong_type(&SUB_ARRAY, inst, word!(ExtractSubArrayQCOM.index), INT32));
         }
-        cx.report(cx.wrong_type(&SCALARS, inst, 4, INT32));
+        cx.report(cx.wrong_type(&SCALARS, inst, word!(ExtractSubArrayQCOM.index), INT32));
     }
-    let element = cx.type_at(inst, 3).element;
-    if cx.type_at(inst, 1).element == element {
+    let element = cx.type_at(inst, word!(ExtractSubArrayQCOM.source_array)).element;
+    if cx.type_at(inst, RESULT_TYPE).element == element {
         return Ok(());
     }
-    Err(cx.wrong_type(&SUB_ARRAY, inst, 1, format_args!("an array of {element}")))
+    Err(cx.wrong_type(&SUB_ARRAY, inst, RESULT_TYPE, format_args!("an array of {element}")))
 }
 
 pub(super) fn matrix_conversion(cx: &Context, inst: Inst) -> Check {
     let builds = inst.op() == Op::CompositeConstructCoopMatQCOM;
-    let (matrix_word, array_word) = if builds { (1, 3) } else { (3, 1) };
+    let (matrix_word, array_word) = if builds { (RESULT_TYPE, FIRST_OPERAND) } else { (FIRST_OPERAND, RESULT_TYPE) };
     let matrix = cx.need(&MATRIX, inst, matrix_word, Declared(Op::TypeCooperativeMatrixKHR))?;
     let array = cx.need(&MATRIX, inst, array_word, Declared(Op::TypeArray))?;
     let require = |holds: bool, word, needed: &str| match holds {
@@ -70,7 +70,8 @@ pub(super) fn matrix_conversion(cx: &Context, inst: Inst) -> Check {
         Some(CooperativeMatrixUse::MatrixAccumulatorKHR) => (false, MatrixParameter::Columns),
         _ => return require(false, matrix_word, "of a use that needs no specialisation"),
     };
-    let (component, integer_bits) = (cx.ty(matrix.component), if is_factor { 8 } else { 32 });
+    let component = cx.ty(matrix.component);
+    let integer_bits = if is_factor { 8 } else { 32 };
     if !component.is(HALF_OR_SINGLE) && !component.is(INT.bits(integer_bits)) {
         return require(false, matrix_word, &format!("made of {integer_bits}-bit integers or 16- or 32-bit floats"));
     }
@@ -78,7 +79,8 @@ pub(super) fn matrix_conversion(cx: &Context, inst: Inst) -> Check {
     let is_full = length.is_none_or(|length| length == FACTOR_BITS / matrix.width);
     require(!is_factor || is_full, matrix_word, "256 bits long in the dimension that a product shares")?;
 
-    let (is_packed, is_plain) = (cx.ty(array.element).is(UINT32), array.element == matrix.component);
+    let is_packed = cx.ty(array.element).is(UINT32);
+    let is_plain = array.element == matrix.component;
     let packed_length =
         if is_factor { Some(FACTOR_BITS / 32) } else { length.map(|length| length / (32 / matrix.width)) };
     let fits = array.count == 0

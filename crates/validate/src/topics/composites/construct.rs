@@ -21,8 +21,9 @@ rules! {
 }
 
 pub(super) fn construct(cx: &Context, inst: Inst) -> Check {
-    let result = cx.ty(inst.id(1));
-    let (words, given) = (3..inst.word_count(), inst.words_from(3).len() as u64);
+    let result = cx.ty(inst.id(RESULT_TYPE));
+    let words = FIRST_OPERAND..inst.word_count();
+    let given = inst.words_from(word!(CompositeConstruct.constituents)).len() as u64;
     let elements = |rule| words.clone().try_for_each(|word| constituent(cx, rule, inst, word, result.element));
     match result.op {
         Op::TypeVector | Op::TypeVectorIdEXT => vector(cx, inst, result)?,
@@ -41,15 +42,15 @@ pub(super) fn construct(cx: &Context, inst: Inst) -> Check {
                 constituent(cx, &CONSTRUCT, inst, word, member)?;
             }
         }
-        _ => return Err(cx.wrong_type(&CONSTRUCT, inst, 1, "a composite of known size")),
+        _ => return Err(cx.wrong_type(&CONSTRUCT, inst, RESULT_TYPE, "a composite of known size")),
     }
-    is_computable(cx, inst, 1)
+    is_computable(cx, inst, RESULT_TYPE)
 }
 
 #[inline]
 fn vector(cx: &Context, inst: Inst, result: &Type) -> Check {
     let mut components = 0;
-    for word in 3..inst.word_count() {
+    for word in FIRST_OPERAND..inst.word_count() {
         let ty = cx.type_of(inst.id(word));
         components += match ty.op {
             _ if ty.id == result.element => 1,
@@ -63,14 +64,21 @@ fn vector(cx: &Context, inst: Inst, result: &Type) -> Check {
     if result.count != 0 {
         has_count(inst, result.count, components, "components")?;
     }
-    let has_several = inst.word_count() > 4 || result.op != Op::TypeVector || cx.has(Capability::LongVectorEXT);
+    let has_several =
+        inst.word_count() > SECOND_OPERAND || result.op != Op::TypeVector || cx.has(Capability::LongVectorEXT);
     ensure!(has_several, CONSTRUCT, inst, "a vector must be built from at least two constituents");
     Ok(())
 }
 
 #[inline]
 fn has_count(inst: Inst, needed: u32, given: u64, unit: &str) -> Check {
-    ensure!(given == u64::from(needed), CONSTRUCT, inst, "{} takes {needed} {unit}, but is given {given}", inst.id(1));
+    ensure!(
+        given == u64::from(needed),
+        CONSTRUCT,
+        inst,
+        "{} takes {needed} {unit}, but is given {given}",
+        inst.id(RESULT_TYPE)
+    );
     Ok(())
 }
 
@@ -80,43 +88,63 @@ fn constituent(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, neede
 }
 
 pub(super) fn replicate(cx: &Context, inst: Inst) -> Check {
-    let result = cx.ty(inst.id(1));
-    let has_shape = result.op == Op::TypeTensorARM && cx.def(result.id).get(4).is_some();
+    let result = cx.ty(inst.id(RESULT_TYPE));
+    let has_shape = result.op == Op::TypeTensorARM && cx.def(result.id).get(word!(TypeTensorARM.shape)).is_some();
     match result.op {
         Op::TypeStruct if cx.holds(result.id, Part::MixedMembers) => {
-            return Err(cx.wrong_type(&CONSTRUCT, inst, 1, "made of one type, to replicate a value"));
+            return Err(cx.wrong_type(&CONSTRUCT, inst, RESULT_TYPE, "made of one type, to replicate a value"));
         }
-        Op::TypeStruct => cx.members(result.id).take(1).try_for_each(|ty| constituent(cx, &CONSTRUCT, inst, 3, ty))?,
+        Op::TypeStruct => cx
+            .members(result.id)
+            .take(1)
+            .try_for_each(|ty| constituent(cx, &CONSTRUCT, inst, word!(CompositeConstructReplicateEXT.value), ty))?,
         Op::TypeArray | Op::TypeMatrix | Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
-            constituent(cx, &CONSTRUCT, inst, 3, result.element)?;
+            constituent(cx, &CONSTRUCT, inst, word!(CompositeConstructReplicateEXT.value), result.element)?;
         }
-        _ if result.is_vector() || has_shape => constituent(cx, &CONSTRUCT, inst, 3, result.element)?,
-        _ => return Err(cx.wrong_type(&CONSTRUCT, inst, 1, "a composite of known size")),
+        _ if result.is_vector() || has_shape => {
+            constituent(cx, &CONSTRUCT, inst, word!(CompositeConstructReplicateEXT.value), result.element)?
+        }
+        _ => return Err(cx.wrong_type(&CONSTRUCT, inst, RESULT_TYPE, "a composite of known size")),
     }
-    is_computable(cx, inst, 1)
+    is_computable(cx, inst, RESULT_TYPE)
 }
 
 pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
-    let ty = cx.need(&COPY, inst, 3, AS_RESULT)?;
-    ensure!(ty.op != Op::TypeVoid, COPY, inst.at(1), "`OpCopyObject` cannot copy void");
+    let ty = cx.need(&COPY, inst, word!(CopyObject.operand), AS_RESULT)?;
+    ensure!(ty.op != Op::TypeVoid, COPY, inst.at(RESULT_TYPE), "`OpCopyObject` cannot copy void");
     Ok(())
 }
 
 pub(super) fn copy_logical(cx: &Context, inst: Inst) -> Check {
-    let (result, source) = (cx.type_at(inst, 1), cx.type_at(inst, 3));
-    ensure!(result != source, COPY_LOGICAL, inst.at(3), "`OpCopyLogical` must change the type, but both are {result}");
+    let (result, source) = (cx.type_at(inst, RESULT_TYPE), cx.type_at(inst, word!(CopyLogical.operand)));
+    ensure!(
+        result != source,
+        COPY_LOGICAL,
+        inst.at(word!(CopyLogical.operand)),
+        "`OpCopyLogical` must change the type, but both are {result}"
+    );
     if !cx.logically_match(source.id, result.id) {
-        return Err(cx.wrong_type(&COPY_LOGICAL, inst, 3, format_args!("a logical match for {result}")));
+        return Err(cx.wrong_type(
+            &COPY_LOGICAL,
+            inst,
+            word!(CopyLogical.operand),
+            format_args!("a logical match for {result}"),
+        ));
     }
-    is_computable(cx, inst, 1)
+    is_computable(cx, inst, RESULT_TYPE)
 }
 
 pub(super) fn transpose(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&TRANSPOSE, inst, Is(FLOAT.matrix()), 3, &[SameComponent(FLOAT.matrix(), 1)])?;
+    cx.signature(&TRANSPOSE, inst, Is(FLOAT.matrix()), FIRST_OPERAND, &[SameComponent(FLOAT.matrix(), RESULT_TYPE)])?;
     let size = |word| (cx.type_at(inst, word).count, cx.ty(cx.type_at(inst, word).element).count);
-    let (columns, rows) = size(3);
-    if size(1) != (rows, columns) {
-        return Err(cx.wrong_type(&TRANSPOSE, inst, 1, format_args!("a matrix of {rows} columns and {columns} rows")));
+    let (columns, rows) = size(FIRST_OPERAND);
+    if size(RESULT_TYPE) != (rows, columns) {
+        return Err(cx.wrong_type(
+            &TRANSPOSE,
+            inst,
+            RESULT_TYPE,
+            format_args!("a matrix of {rows} columns and {columns} rows"),
+        ));
     }
-    is_computable(cx, inst, 1)
+    is_computable(cx, inst, RESULT_TYPE)
 }

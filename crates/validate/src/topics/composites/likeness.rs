@@ -1,6 +1,7 @@
 //! The likenesses between types that the flags for HLSL accept in place of equality.
 //!
-//! Unlike a logical match, they do not sort types into classes, so each pair of types is compared part by part.
+//! Unlike a logical match, they do not sort types into classes, so each pair of types is compared part by part, in a
+//! depth-first search with an explicit stack and a memo of verdicts.
 
 use crate::prelude::*;
 use spirvkit_core::layout::MemberLayout;
@@ -23,7 +24,7 @@ pub(crate) enum Likeness {
     Decorations,
     /// They are structs of as many members, whose offsets do not conflict.
     Offsets,
-    /// The same, except that the types of the last members are left open, as they are by `spirv-val`.
+    /// As `Offsets`, but the types of the last members are not compared, because `spirv-val` skips them.
     OffsetsButLastType,
 }
 
@@ -49,7 +50,7 @@ impl Context<'_> {
                 let holds = *verdicts.entry((likeness, a, b)).or_insert_with(|| {
                     let decorations = [a, b].map(|id| self.decorations_with_members(id).as_slice().len());
                     steps.update(|steps| steps + self.def(a).word_count() + decorations[0] + decorations[1]);
-                    open.push((self.def(a), self.def(b), 2));
+                    open.push((self.def(a), self.def(b), DECLARED_ID + 1));
                     if likeness == Likeness::Decorations {
                         self.has_decorations_of(a, b)
                     } else {
@@ -57,7 +58,8 @@ impl Context<'_> {
                     }
                 });
                 if !holds {
-                    verdicts.extend(open.iter().map(|(a, b, _)| ((likeness, a.id(1), b.id(1)), false)));
+                    verdicts
+                        .extend(open.iter().map(|(a, b, _)| ((likeness, a.id(DECLARED_ID), b.id(DECLARED_ID)), false)));
                     return Ok(false);
                 }
             }

@@ -1,4 +1,7 @@
 //! Whether two different types have the same shape.
+//!
+//! Logical matching is an equivalence, so it is decided by hash-consing: in module order, each array and struct is
+//! keyed by the representatives of its parts, and two types match if they have the same representative.
 
 use crate::prelude::*;
 use std::cell::OnceCell;
@@ -7,7 +10,7 @@ use std::collections::BTreeMap;
 /// A constant that a cooperative matrix type states, as the word that holds its id.
 #[derive(Clone, Copy)]
 pub(crate) enum MatrixParameter {
-    Scope = 3,
+    Scope = word!(TypeCooperativeMatrixKHR.scope) as isize,
     Rows,
     Columns,
     Use,
@@ -44,7 +47,11 @@ impl Context<'_> {
     ) -> Check {
         match (self.matrix_parameter(a, of_a), self.matrix_parameter(b, of_b)) {
             (Some(x), Some(y)) if x != y => {
-                let (op, of_a, of_b, a, b) = (inst.op(), of_a.name(), of_b.name(), a.id, b.id);
+                let op = inst.op();
+                let of_a = of_a.name();
+                let of_b = of_b.name();
+                let a = a.id;
+                let b = b.id;
                 let fault = fault!(rule, inst, "`{op}` needs the {of_a} of {a} ({x}) to equal the {of_b} of {b} ({y})");
                 Err(fault.related(self.def(a), "one type").related(self.def(b), "the other type"))
             }
@@ -64,7 +71,7 @@ impl Context<'_> {
     /// Checks that two types, one of them an `OpTypeVectorIdEXT`, are both that, and of one length where it is known.
     pub(crate) fn same_vector_length(&self, rule: &'static Rule, inst: Inst, a: &Type, b: &Type) -> Check {
         same_kind(rule, inst, a, b)?;
-        let length = |ty: &Type| self.constant_u32(self.def(ty.id).id(3));
+        let length = |ty: &Type| self.constant_u32(self.def(ty.id).id(word!(TypeVectorIdEXT.component_count)));
         let agree = length(a).zip(length(b)).is_none_or(|(a, b)| a == b);
         ensure!(agree, rule, inst, "`{}` needs vectors of one length, but has {a} and {b}", inst.op());
         Ok(())
@@ -84,10 +91,12 @@ pub(crate) fn same_kind(rule: &'static Rule, inst: Inst, a: &Type, b: &Type) -> 
 }
 
 fn representatives(cx: &Context) -> Vec<Id> {
-    let (mut table, mut by_parts) = (Vec::with_capacity(cx.types().len()), BTreeMap::new());
+    let mut table = Vec::with_capacity(cx.types().len());
+    let mut by_parts = BTreeMap::new();
     for ty in cx.types() {
         table.push(if matches!(ty.op, Op::TypeArray | Op::TypeStruct) {
-            let parts: Vec<Id> = cx.def(ty.id).ids_from(2).map(|part| representative(cx, &table, part)).collect();
+            let parts: Vec<Id> =
+                cx.def(ty.id).ids_from(word!(TypeStruct.member)).map(|part| representative(cx, &table, part)).collect();
             *by_parts.entry((ty.op, parts)).or_insert(ty.id)
         } else {
             ty.id

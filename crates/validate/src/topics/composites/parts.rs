@@ -24,7 +24,7 @@ const UNDEFINED_COMPONENT: u32 = u32::MAX;
 const VECTOR: Need = Where("a vector", |cx, inst, word| cx.type_at(inst, word).is_vector());
 
 pub(super) fn extract(cx: &Context, inst: Inst) -> Check {
-    has_part_type(cx, inst, 1, first_operand(inst))
+    has_part_type(cx, inst, RESULT_TYPE, first_operand(inst))
 }
 
 pub(super) fn insert(cx: &Context, inst: Inst) -> Check {
@@ -61,12 +61,16 @@ fn has_part_type(cx: &Context, inst: Inst, word: usize, composite: usize) -> Che
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {}
             _ => return Err(fault!(INDEX, inst.at(word), "index {index} selects from {ty}, which has no parts")),
         }
-        ty = cx.ty(if ty.op == Op::TypeStruct { cx.def(ty.id).id(2 + index as usize) } else { ty.element });
+        ty = cx.ty(if ty.op == Op::TypeStruct {
+            cx.def(ty.id).id(word!(TypeStruct.member) + index as usize)
+        } else {
+            ty.element
+        });
     }
     if cx.type_at(inst, word) != ty {
         return Err(cx.wrong_type(&PART_TYPE, inst, word, format_args!("{ty}, as the selected part is")));
     }
-    is_computable(cx, inst, 1)
+    is_computable(cx, inst, RESULT_TYPE)
 }
 
 #[cold]
@@ -76,28 +80,38 @@ fn past_end(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, ty: &Typ
 }
 
 pub(super) fn extract_dynamic(cx: &Context, inst: Inst) -> Check {
-    cx.row(&PART_TYPE, inst, &[Is(SCALAR), SameComponent(SCALAR.vector(), 1), Is(INT)])?;
-    is_computable(cx, inst, 1)
+    cx.row(&PART_TYPE, inst, &[Is(SCALAR), SameComponent(SCALAR.vector(), RESULT_TYPE), Is(INT)])?;
+    is_computable(cx, inst, RESULT_TYPE)
 }
 
 pub(super) fn insert_dynamic(cx: &Context, inst: Inst) -> Check {
-    cx.row(&PART_TYPE, inst, &[VECTOR, AS_RESULT, ComponentOf(1), Is(INT)])?;
-    is_computable(cx, inst, 1)
+    cx.row(&PART_TYPE, inst, &[VECTOR, AS_RESULT, ComponentOf(RESULT_TYPE), Is(INT)])?;
+    is_computable(cx, inst, RESULT_TYPE)
 }
 
 pub(super) fn shuffle(cx: &Context, inst: Inst) -> Check {
-    let (first, result) = (first_operand(inst), cx.need(&SHUFFLE, inst, 1, VECTOR)?);
+    let first = first_operand(inst);
+    let result = cx.need(&SHUFFLE, inst, RESULT_TYPE, VECTOR)?;
     let source = |word| match cx.type_of(inst.id(word)) {
         ty if ty.is_vector() && ty.element == result.element => Ok(ty),
         _ => Err(cx.wrong_type(&SHUFFLE, inst, word, format_args!("a vector of the result's {}", result.element))),
     };
-    let (a, b, indexes) = (source(first)?, source(first + 1)?, inst.words_from(first + 2));
-    let (given, needed) = (indexes.len(), result.count as usize);
+    let a = source(first)?;
+    let b = source(first + 1)?;
+    let indexes = inst.words_from(first + 2);
+    let given = indexes.len();
+    let needed = result.count as usize;
     ensure!(given == needed || needed == 0, SHUFFLE, inst, "{given} components are selected for {result}");
     let total = a.count.saturating_add(b.count);
     let is_plain = a.op == Op::TypeVector && b.op == Op::TypeVector;
     // `spirv-val` adds up the operands that give the lengths, even where they are ids.
-    let assumed = if is_plain { total } else { cx.def(a.id).word(3).wrapping_add(cx.def(b.id).word(3)) };
+    let assumed = if is_plain {
+        total
+    } else {
+        cx.def(a.id)
+            .word(word!(TypeVectorIdEXT.component_count))
+            .wrapping_add(cx.def(b.id).word(word!(TypeVectorIdEXT.component_count)))
+    };
     let highest = (first + 2..).zip(indexes).filter(|it| *it.1 != UNDEFINED_COMPONENT).max_by_key(|it| it.1);
     if let Some((word, &index)) = highest.filter(|it| *it.1 >= total.min(assumed)) {
         let past_end = |rule: &'static Rule| {
@@ -110,5 +124,5 @@ pub(super) fn shuffle(cx: &Context, inst: Inst) -> Check {
             (false, false) => {}
         }
     }
-    is_computable(cx, inst, 1)
+    is_computable(cx, inst, RESULT_TYPE)
 }

@@ -14,31 +14,35 @@ rules! {
 }
 
 fn composite_type<'c>(cx: &'c Context, inst: Inst) -> Check<&'c Type> {
-    let ty = cx.ty(inst.id(1));
+    let ty = cx.ty(inst.id(RESULT_TYPE));
     let is_composite = match ty.op {
         Op::TypeVector | Op::TypeVectorIdEXT | Op::TypeMatrix | Op::TypeStruct => true,
         Op::TypeArray | Op::TypeRuntimeArray | Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => true,
-        Op::TypeTensorARM => cx.def(ty.id).get(4).is_some(),
+        Op::TypeTensorARM => cx.def(ty.id).get(word!(TypeTensorARM.shape)).is_some(),
         _ => false,
     };
-    if is_composite { Ok(ty) } else { Err(cx.wrong_type(&TYPE, inst, 1, "a composite")) }
+    if is_composite { Ok(ty) } else { Err(cx.wrong_type(&TYPE, inst, RESULT_TYPE, "a composite")) }
 }
 
 pub(super) fn listed(cx: &Context, inst: Inst) -> Check {
     let ty = composite_type(cx, inst)?;
-    let found = inst.words_from(3).len() as u64;
+    let found = inst.words_from(word!(ConstantComposite.constituents)).len() as u64;
     let needed = match ty.op {
         Op::TypeVector | Op::TypeMatrix | Op::TypeStruct => Some(ty.count.into()),
-        Op::TypeArray | Op::TypeVectorIdEXT => cx.constant_u32(cx.def(ty.id).id(3)).map(u64::from),
+        Op::TypeArray | Op::TypeVectorIdEXT => {
+            cx.constant_u32(cx.def(ty.id).id(word!(TypeArray.length))).map(u64::from)
+        }
         Op::TypeTensorARM => tensors::shape(cx, ty.id).sizes.first().copied().flatten(),
         Op::TypeRuntimeArray => None,
         _ => Some(1),
     };
     let needed = needed.unwrap_or(found);
     ensure!(found == needed, CONSTITUENTS, inst, "{ty} takes {needed} constituents, but is given {found}");
-    for word in 3..inst.word_count() {
+    for word in FIRST_OPERAND..inst.word_count() {
         match ty.op {
-            Op::TypeStruct => has_type(cx, inst, word, cx.def(ty.id).id(word - 1))?,
+            Op::TypeStruct => {
+                has_type(cx, inst, word, cx.def(ty.id).id(word!(TypeStruct.member) + word - FIRST_OPERAND))?
+            }
             Op::TypeTensorARM => tensor_slice(cx, inst, word, ty)?,
             Op::TypeRuntimeArray => {}
             _ => has_type(cx, inst, word, ty.element)?,
@@ -52,13 +56,16 @@ pub(super) fn replicated(cx: &Context, inst: Inst) -> Check {
     let ty = composite_type(cx, inst)?;
     match ty.op {
         Op::TypeStruct if cx.holds(ty.id, Part::MixedMembers) => {
-            return Err(cx.wrong_type(&TYPE, inst, 1, "a composite whose parts all have one type"));
+            return Err(cx.wrong_type(&TYPE, inst, RESULT_TYPE, "a composite whose parts all have one type"));
         }
-        Op::TypeStruct => cx.members(ty.id).take(1).try_for_each(|member| has_type(cx, inst, 3, member))?,
+        Op::TypeStruct => cx
+            .members(ty.id)
+            .take(1)
+            .try_for_each(|member| has_type(cx, inst, word!(ConstantCompositeReplicateEXT.value), member))?,
         Op::TypeRuntimeArray => {}
-        _ => has_type(cx, inst, 3, ty.element)?,
+        _ => has_type(cx, inst, word!(ConstantCompositeReplicateEXT.value), ty.element)?,
     }
-    is_constant(cx, inst, 3)
+    is_constant(cx, inst, word!(ConstantCompositeReplicateEXT.value))
 }
 
 #[inline]
@@ -69,7 +76,13 @@ fn has_type(cx: &Context, inst: Inst, word: usize, needed: Id) -> Check {
 #[cold]
 fn wrong_constituent(cx: &Context, inst: Inst, word: usize, needed: impl std::fmt::Display) -> Fault {
     let id = inst.id(word);
-    fault!(CONSTITUENTS, inst.at(word), "constituent {} must be {needed}, but {id} is {}", word - 3, cx.type_of(id))
+    fault!(
+        CONSTITUENTS,
+        inst.at(word),
+        "constituent {} must be {needed}, but {id} is {}",
+        word - FIRST_OPERAND,
+        cx.type_of(id)
+    )
 }
 
 #[inline]
@@ -88,7 +101,7 @@ fn is_constant(cx: &Context, inst: Inst, word: usize) -> Check {
 
 /// Checks that a constituent is `tensor` without its outermost dimension.
 fn tensor_slice(cx: &Context, inst: Inst, word: usize, tensor: &Type) -> Check {
-    let rank_of = |ty: &Type| cx.constant_u64(cx.def(ty.id).id(3));
+    let rank_of = |ty: &Type| cx.constant_u64(cx.def(ty.id).id(word!(TypeTensorARM.rank)));
     let rank = match rank_of(tensor) {
         None | Some(0) => return Ok(()),
         Some(1) => return has_type(cx, inst, word, tensor.element),
@@ -97,7 +110,7 @@ fn tensor_slice(cx: &Context, inst: Inst, word: usize, tensor: &Type) -> Check {
     let slice = cx.type_of(inst.id(word));
     let fits = slice.op == Op::TypeTensorARM
         && slice.element == tensor.element
-        && cx.def(slice.id).get(4).is_some()
+        && cx.def(slice.id).get(word!(TypeTensorARM.shape)).is_some()
         && rank_of(slice).is_none_or(|own| own == rank - 1)
         && tensors::is_slice_of(cx, slice.id, tensor.id);
     if fits {

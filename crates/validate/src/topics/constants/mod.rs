@@ -12,9 +12,9 @@ pub(super) const TOPIC: Topic = Topic {
     start: None,
     checks: &[
         (&[Op::ConstantTrue, Op::ConstantFalse, Op::SpecConstantTrue, Op::SpecConstantFalse], |cx, inst| {
-            cx.signature(&TYPE, inst, Is(BOOL), 3, &[])
+            cx.signature(&TYPE, inst, Is(BOOL), FIRST_OPERAND, &[])
         }),
-        (&[Op::ConstantSampler], |cx, inst| cx.signature(&TYPE, inst, Declared(Op::TypeSampler), 3, &[])),
+        (&[Op::ConstantSampler], |cx, inst| cx.signature(&TYPE, inst, Declared(Op::TypeSampler), FIRST_OPERAND, &[])),
         (&[Op::ConstantComposite, Op::SpecConstantComposite], composites::listed),
         (&[Op::ConstantCompositeReplicateEXT, Op::SpecConstantCompositeReplicateEXT], composites::replicated),
         (&[Op::ConstantNull], null),
@@ -46,14 +46,14 @@ rules! {
 }
 
 fn null(cx: &Context, inst: Inst) -> Check {
-    let ty = cx.ty(inst.id(1));
+    let ty = cx.ty(inst.id(RESULT_TYPE));
     let is_nullable = ty.scalar != Scalar::None || !cx.holds(ty.id, Part::NotNullable);
-    ensure!(is_nullable, NULL, inst.at(1), "{ty} has no null value");
+    ensure!(is_nullable, NULL, inst.at(RESULT_TYPE), "{ty} has no null value");
     Ok(())
 }
 
 fn operation(cx: &Context, inst: Inst) -> Check {
-    let op = Op(inst.word(3));
+    let op = Op(inst.word(word!(SpecConstantOp.opcode)));
     let needed = match op {
         Op::QuantizeToF16 => Capability::Shader,
         Op::UConvert if cx.version >= Version::V1_4 || cx.has_extension(Extension::SPV_AMD_gpu_shader_int16) => {
@@ -63,7 +63,12 @@ fn operation(cx: &Context, inst: Inst) -> Check {
         _ => return Ok(()),
     };
     let or_version = if op == Op::UConvert { " or SPIR-V 1.4" } else { "" };
-    ensure!(cx.has(needed), OPERATION, inst.at(3), "`{op}` in a constant needs the capability `{needed}`{or_version}");
+    ensure!(
+        cx.has(needed),
+        OPERATION,
+        inst.at(word!(SpecConstantOp.opcode)),
+        "`{op}` in a constant needs the capability `{needed}`{or_version}"
+    );
     Ok(())
 }
 
@@ -78,12 +83,12 @@ fn is_for_kernels(op: Op) -> bool {
 }
 
 fn size_of_descriptor(cx: &Context, inst: Inst) -> Check {
-    cx.expect(&TYPE, inst, 1, INT32.or(INT.bits(64)))?;
-    if !is_descriptor(cx.op_of(inst.id(3))) {
+    cx.expect(&TYPE, inst, RESULT_TYPE, INT32.or(INT.bits(64)))?;
+    if !is_descriptor(cx.op_of(inst.id(word!(ConstantSizeOfEXT.type)))) {
         return Err(cx.wrong_type(
             &OPERAND,
             inst,
-            3,
+            word!(ConstantSizeOfEXT.type),
             "a buffer, image, sampler, tensor or acceleration structure type",
         ));
     }
@@ -91,33 +96,41 @@ fn size_of_descriptor(cx: &Context, inst: Inst) -> Check {
 }
 
 fn function_pointer(cx: &Context, inst: Inst) -> Check {
-    let (pointer, id) = (cx.ty(inst.id(1)), inst.id(3));
+    let pointer = cx.ty(inst.id(RESULT_TYPE));
+    let id = inst.id(word!(ConstantFunctionPointerINTEL.function));
     let is_untyped = pointer.op == Op::TypeUntypedPointerKHR;
     if !(is_untyped || (pointer.is_pointer() && cx.op_of(pointer.element) == Op::TypeFunction)) {
-        return Err(cx.wrong_type(&TYPE, inst, 1, "a pointer to a function"));
+        return Err(cx.wrong_type(&TYPE, inst, RESULT_TYPE, "a pointer to a function"));
     }
-    ensure!(cx.op_of(id) == Op::Function, OPERAND, inst.at(3), "{id} is not a function");
-    let (found, needed) = (cx.def(id).id(4), pointer.element);
+    ensure!(
+        cx.op_of(id) == Op::Function,
+        OPERAND,
+        inst.at(word!(ConstantFunctionPointerINTEL.function)),
+        "{id} is not a function"
+    );
+    let found = cx.def(id).id(word!(Function.function_type));
+    let needed = pointer.element;
     ensure!(
         is_untyped || found == needed,
         OPERAND,
-        inst.at(3),
+        inst.at(word!(ConstantFunctionPointerINTEL.function)),
         "{id} has type {found}, but the pointer is to {needed}"
     );
     Ok(())
 }
 
 fn data(cx: &Context, inst: Inst) -> Check {
-    let array = cx.ty(inst.id(1));
+    let array = cx.ty(inst.id(RESULT_TYPE));
     let element = cx.ty(array.element);
     if array.op != Op::TypeArray || !element.is(INT) {
-        return Err(cx.wrong_type(&TYPE, inst, 1, "an array of integers"));
+        return Err(cx.wrong_type(&TYPE, inst, RESULT_TYPE, "an array of integers"));
     }
     if let Some(stride) = cx.decorations(array.id).find(Decoration::ArrayStride) {
-        let fault = fault!(DATA, inst.at(1), "constant data is packed, so {} cannot have an `ArrayStride`", array.id);
+        let fault =
+            fault!(DATA, inst.at(RESULT_TYPE), "constant data is packed, so {} cannot have an `ArrayStride`", array.id);
         return Err(fault.related(cx.inst(stride.inst), "the stride is given here"));
     }
-    let found = inst.words_from(3).len() as u64;
+    let found = inst.words_from(word!(ConstantDataKHR.data)).len() as u64;
     let needed = (u64::from(element.width / 8) * u64::from(array.count)).div_ceil(4);
     ensure!(found > 0, DATA, inst, "the constant has no data");
     ensure!(
@@ -134,7 +147,7 @@ fn narrow_literals(cx: &Context) {
         return;
     }
     for inst in cx.instructions().filter(|inst| matches!(inst.op(), Op::Constant | Op::SpecConstant | Op::Switch)) {
-        if !cx.type_at(inst, 1).width.is_multiple_of(32) {
+        if !cx.type_at(inst, RESULT_TYPE).width.is_multiple_of(32) {
             cx.passes(high_bits(cx, inst));
         }
     }

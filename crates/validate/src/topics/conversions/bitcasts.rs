@@ -20,11 +20,11 @@ const NUMBERS: TypePattern = NUMBER.or_vector();
 
 pub(super) fn bitcast(cx: &Context, inst: Inst) -> Check {
     let word = first_operand(inst);
-    let (result, input) = (cx.type_at(inst, 1), cx.type_at(inst, word));
+    let (result, input) = (cx.type_at(inst, RESULT_TYPE), cx.type_at(inst, word));
     match (result.is_pointer(), input.is_pointer()) {
         (true, true) => {}
         (true, false) => address(cx, inst, word)?,
-        (false, true) => address(cx, inst, 1)?,
+        (false, true) => address(cx, inst, RESULT_TYPE)?,
         (false, false) => {
             cx.signature(&TYPE, inst, Is(NUMBERS.or_cooperative()), word, &[Is(NUMBERS.or_cooperative())])?;
             if result.is(NUMBER.cooperative()) || input.is(NUMBER.cooperative()) {
@@ -37,11 +37,11 @@ pub(super) fn bitcast(cx: &Context, inst: Inst) -> Check {
     if (result.op == Op::TypeVectorIdEXT || input.op == Op::TypeVectorIdEXT) && !cx.has(Capability::LongVectorEXT) {
         cx.same_vector_length(&TYPE, inst, result, input)?;
     }
-    is_computable(cx, inst, 1)?;
+    is_computable(cx, inst, RESULT_TYPE)?;
     is_computable(cx, inst, word)
 }
 
-/// Checks the side of a bit cast that is opposite a pointer.
+/// Checks the type at `word`, which a pointer is cast to or from.
 fn address(cx: &Context, inst: Inst, word: usize) -> Check {
     let ty = cx.type_at(inst, word);
     let takes_vectors = cx.version >= Version::V1_5 || cx.has_extension(Extension::SPV_KHR_physical_storage_buffer);
@@ -57,21 +57,26 @@ fn address(cx: &Context, inst: Inst, word: usize) -> Check {
 
 #[inline]
 fn same_size(cx: &Context, inst: Inst, from: u64, to: u64) -> Check {
-    ensure!(from == to, SIZE, inst.at(1), "`{}` takes {from} bits and gives {to}", cx.name_of(inst));
+    ensure!(from == to, SIZE, inst.at(RESULT_TYPE), "`{}` takes {from} bits and gives {to}", cx.name_of(inst));
     Ok(())
 }
 
 pub(super) fn extract(cx: &Context, inst: Inst) -> Check {
-    let result = cx.expect(&EXTRACT, inst, 1, NUMBERS).map_err(|fault| fault.vuid(12468))?;
+    let result = cx.expect(&EXTRACT, inst, RESULT_TYPE, NUMBERS).map_err(|fault| fault.vuid(12468))?;
     if cx.is_vulkan() && !is_sub_byte_float(result) {
-        return Err(cx.wrong_type(&EXTRACT, inst, 1, "made of 4- or 6-bit floats in Vulkan").vuid(12468));
+        return Err(cx.wrong_type(&EXTRACT, inst, RESULT_TYPE, "made of 4- or 6-bit floats in Vulkan").vuid(12468));
     }
     let bases = if cx.is_vulkan() { INT.or_vector() } else { NUMBERS };
-    let base = cx.expect(&EXTRACT, inst, 3, bases).map_err(|fault| fault.vuid(12469))?;
+    let base = cx.expect(&EXTRACT, inst, word!(BitcastExtractEXT.base), bases).map_err(|fault| fault.vuid(12469))?;
     if base.width <= result.width {
-        return Err(cx.wrong_type(&EXTRACT, inst, 3, format_args!("wider than the result's {} bits", result.width)));
+        return Err(cx.wrong_type(
+            &EXTRACT,
+            inst,
+            word!(BitcastExtractEXT.base),
+            format_args!("wider than the result's {} bits", result.width),
+        ));
     }
-    cx.row(&EXTRACT, inst, &[Any, SameCount(bases, 1), Is(INT)])
+    cx.row(&EXTRACT, inst, &[Any, SameCount(bases, RESULT_TYPE), Is(INT)])
 }
 
 pub(super) fn array(cx: &Context, inst: Inst) -> Check {
@@ -82,5 +87,5 @@ pub(super) fn array(cx: &Context, inst: Inst) -> Check {
         let element = cx.descriptor_type(cx.ty(array.element));
         (array.count != 0).then(|| u64::from(array.count) * u64::from(element.width))
     };
-    bits(3).zip(bits(1)).map_or(Ok(()), |(from, to)| same_size(cx, inst, from, to))
+    bits(FIRST_OPERAND).zip(bits(RESULT_TYPE)).map_or(Ok(()), |(from, to)| same_size(cx, inst, from, to))
 }

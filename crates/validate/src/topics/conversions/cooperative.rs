@@ -38,13 +38,22 @@ impl Uses {
             && self.to.is_none_or(|known| to.contains(&known))
     }
 
+    /// Whether it may turn an A or B matrix into an accumulator.
     fn may_go_back(&self, cx: &Context) -> bool {
         cx.has(Capability::CooperativeMatrixConversionsEXT) && self.may_change(FACTOR, ACCUMULATOR)
     }
 
     fn require(&self, inst: Inst, is_allowed: bool, verb: &str) -> Check {
         let name = |known: Option<_>| known.map_or("a specialised use".to_owned(), |known| format!("`{known}`"));
-        ensure!(is_allowed, USE, inst.at(1), "`{}` cannot {verb} {} to {}", inst.op(), name(self.from), name(self.to));
+        ensure!(
+            is_allowed,
+            USE,
+            inst.at(RESULT_TYPE),
+            "`{}` cannot {verb} {} to {}",
+            inst.op(),
+            name(self.from),
+            name(self.to)
+        );
         Ok(())
     }
 }
@@ -54,7 +63,7 @@ pub(super) fn shapes(cx: &Context, inst: Inst, result: &Type, input: &Type) -> C
     use MatrixParameter::{Columns, Rows, Scope};
     same_kind(&SHAPE, inst, result, input)?;
     let transposes = inst.op() == Op::CooperativeMatrixTransposeNV
-        || cx.decorations(inst.id(2)).has(Decoration::CooperativeMatrixTransposeEXT);
+        || cx.decorations(inst.id(RESULT_ID)).has(Decoration::CooperativeMatrixTransposeEXT);
     let sources = if transposes { [Scope, Columns, Rows] } else { [Scope, Rows, Columns] };
     for (own, source) in [Scope, Rows, Columns].into_iter().zip(sources) {
         cx.same_parameter(&SHAPE, inst, (result, own), (input, source))?;
@@ -62,7 +71,8 @@ pub(super) fn shapes(cx: &Context, inst: Inst, result: &Type, input: &Type) -> C
     if result.op != Op::TypeCooperativeMatrixKHR {
         return Ok(());
     }
-    let (uses, has_ext) = (Uses::new(cx, result, input), cx.has(Capability::CooperativeMatrixConversionsEXT));
+    let uses = Uses::new(cx, result, input);
+    let has_ext = cx.has(Capability::CooperativeMatrixConversionsEXT);
     let goes_forward = uses.may_change(ACCUMULATOR, FACTOR);
     uses.require(inst, goes_forward || !(transposes && has_ext), "transpose")?;
     let is_kept = uses.from.zip(uses.to).is_none_or(|(from, to)| from == to);
@@ -72,14 +82,19 @@ pub(super) fn shapes(cx: &Context, inst: Inst, result: &Type, input: &Type) -> C
 
 pub(super) fn change_use(cx: &Context, inst: Inst) -> Check {
     cx.row(&SHAPE, inst, &[Declared(Op::TypeCooperativeMatrixKHR); 2])?;
-    let (result, input) = (cx.type_at(inst, 1), cx.type_at(inst, 3));
+    let result = cx.type_at(inst, RESULT_TYPE);
+    let input = cx.type_at(inst, word!(CooperativeMatrixConvertUseEXT.matrix));
     shapes(cx, inst, result, input)?;
     let uses = Uses::new(cx, result, input);
     if inst.op() == Op::CooperativeMatrixTransposeNV {
         return uses.require(inst, uses.may_change(ACCUMULATOR, &[CooperativeMatrixUse::MatrixBKHR]), "transpose");
     }
     let integers = INT.cooperative();
-    let components = if result.is(integers) { SameSize(integers, 1) } else { SameComponent(FLOAT.cooperative(), 1) };
-    cx.need(&SHAPE, inst, 3, components)?;
+    let components = if result.is(integers) {
+        SameSize(integers, RESULT_TYPE)
+    } else {
+        SameComponent(FLOAT.cooperative(), RESULT_TYPE)
+    };
+    cx.need(&SHAPE, inst, word!(CooperativeMatrixConvertUseEXT.matrix), components)?;
     uses.require(inst, uses.may_change(ACCUMULATOR, FACTOR) || uses.may_go_back(cx), "convert")
 }

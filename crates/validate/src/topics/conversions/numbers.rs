@@ -26,33 +26,39 @@ pub(super) fn is_sub_byte_float(ty: &Type) -> bool {
 #[inline]
 fn convert<'c>(cx: &'c Context, inst: Inst, from: TypePattern, to: TypePattern) -> Check<(&'c Type, &'c Type)> {
     let word = first_operand(inst);
-    let result = cx.expect(&TYPE, inst, 1, to.or_vector().or_cooperative())?;
+    let result = cx.expect(&TYPE, inst, RESULT_TYPE, to.or_vector().or_cooperative())?;
     let input = cx.expect(&TYPE, inst, word, from.or_vector().or_cooperative())?;
     if result.op == Op::TypeVectorIdEXT || input.op == Op::TypeVectorIdEXT {
         cx.same_vector_length(&TYPE, inst, result, input)?;
     } else if result.is(NUMBER.cooperative()) || input.is(NUMBER.cooperative()) {
         cooperative::shapes(cx, inst, result, input)?;
     } else {
-        cx.need(&TYPE, inst, word, SameCount(from.or_vector(), 1))?;
+        cx.need(&TYPE, inst, word, SameCount(from.or_vector(), RESULT_TYPE))?;
     }
     Ok((input, result))
 }
 
 pub(super) fn between_kinds(cx: &Context, inst: Inst, from: TypePattern, to: TypePattern) -> Check {
     let (input, result) = convert(cx, inst, from, to)?;
-    let (float, word) = if from == FLOAT { (input, first_operand(inst)) } else { (result, 1) };
+    let (float, word) = if from == FLOAT { (input, first_operand(inst)) } else { (result, RESULT_TYPE) };
     if is_microscaling(float) && cx.is_vulkan() {
         return Err(
             fault!(MICROSCALING, inst.at(word), vuid 12465, "Vulkan cannot convert between integers and {float}"),
         );
     }
-    is_computable(cx, inst, 1)
+    is_computable(cx, inst, RESULT_TYPE)
 }
 
 pub(super) fn between_integers(cx: &Context, inst: Inst, to: TypePattern) -> Check {
     let (input, result) = convert(cx, inst, INT, to)?;
     let width = input.width;
-    ensure!(result.width != width, UNCHANGED, inst.at(1), "`{}` must change the width from {width}", cx.name_of(inst));
+    ensure!(
+        result.width != width,
+        UNCHANGED,
+        inst.at(RESULT_TYPE),
+        "`{}` must change the width from {width}",
+        cx.name_of(inst)
+    );
     Ok(())
 }
 
@@ -62,12 +68,12 @@ pub(super) fn between_floats(cx: &Context, inst: Inst) -> Check {
     ensure!(
         result.component != component.id,
         UNCHANGED,
-        inst.at(1),
+        inst.at(RESULT_TYPE),
         "`OpFConvert` must change the type from {component}"
     );
     // This also settles VUID 12467, since a microscaling input may become a float in any other encoding.
     let is_allowed = !is_microscaling(result) || !cx.is_vulkan();
-    ensure!(is_allowed, MICROSCALING, inst.at(1), vuid 12466, "Vulkan cannot convert to {result}");
+    ensure!(is_allowed, MICROSCALING, inst.at(RESULT_TYPE), vuid 12466, "Vulkan cannot convert to {result}");
     Ok(())
 }
 
@@ -76,5 +82,5 @@ pub(super) fn quantize(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn saturate(cx: &Context, inst: Inst) -> Check {
-    cx.row(&TYPE, inst, &[Is(INT.or_vector()), SameCount(INT.or_vector(), 1)])
+    cx.row(&TYPE, inst, &[Is(INT.or_vector()), SameCount(INT.or_vector(), RESULT_TYPE)])
 }

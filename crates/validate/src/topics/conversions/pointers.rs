@@ -22,7 +22,7 @@ rules! {
 pub(super) fn address(cx: &Context, inst: Inst) -> Check {
     let input = first_operand(inst);
     let (pointer_word, integer_word, integer) =
-        if operation(inst) == Op::ConvertPtrToU { (input, 1, UINT) } else { (1, input, INT) };
+        if operation(inst) == Op::ConvertPtrToU { (input, RESULT_TYPE, UINT) } else { (RESULT_TYPE, input, INT) };
     let takes_vectors = cx.has(Capability::MaskedGatherScatterINTEL);
     let is_vector = |ty: &Type| takes_vectors && ty.is_vector();
     let integer =
@@ -31,7 +31,7 @@ pub(super) fn address(cx: &Context, inst: Inst) -> Check {
     let Some(storage) = if is_vector(pointers) { cx.ty(pointers.element) } else { pointers }.storage else {
         return Err(cx.wrong_type(&ADDRESS_TYPE, inst, pointer_word, "a pointer"));
     };
-    let (result, source) = (cx.type_at(inst, 1), cx.type_at(inst, input));
+    let (result, source) = (cx.type_at(inst, RESULT_TYPE), cx.type_at(inst, input));
     if is_vector(result) && !(is_vector(source) && source.count == result.count) {
         return Err(cx.wrong_type(&ADDRESS_TYPE, inst, input, "a vector with as many components as the result"));
     }
@@ -52,16 +52,17 @@ pub(super) fn address(cx: &Context, inst: Inst) -> Check {
 pub(super) fn generic(cx: &Context, inst: Inst) -> Check {
     use StorageClass as S;
     let input = first_operand(inst);
-    let (generic, specific) = if operation(inst) == Op::PtrCastToGeneric { (1, input) } else { (input, 1) };
+    let (generic, specific) =
+        if operation(inst) == Op::PtrCastToGeneric { (RESULT_TYPE, input) } else { (input, RESULT_TYPE) };
     cx.pointer_into(&GENERIC, inst, generic, &[S::Generic])?;
     cx.pointer_into(&GENERIC, inst, specific, &[S::Workgroup, S::CrossWorkgroup, S::Function, S::CodeSectionINTEL])?;
     if inst.op() == Op::GenericCastToPtrExplicit {
-        cx.pointer_into(&GENERIC, inst, 1, &[S(inst.word(4))])?;
+        cx.pointer_into(&GENERIC, inst, RESULT_TYPE, &[S(inst.word(word!(GenericCastToPtrExplicit.storage)))])?;
     }
-    if cx.type_at(inst, 1).element == cx.type_at(inst, input).element {
+    if cx.type_at(inst, RESULT_TYPE).element == cx.type_at(inst, input).element {
         return Ok(());
     }
-    Err(cx.wrong_type(&GENERIC, inst, 1, format_args!("a pointer to what {} points to", inst.id(input))))
+    Err(cx.wrong_type(&GENERIC, inst, RESULT_TYPE, format_args!("a pointer to what {} points to", inst.id(input))))
 }
 
 pub(super) fn acceleration_structure(cx: &Context, inst: Inst) -> Check {

@@ -85,7 +85,8 @@ impl Interfaces<'_> {
         let (cx, inst) = (self.cx, self.cx.inst(entry.inst));
         for (id, word) in entry.interface(cx).zip(entry.interface_word..).filter(|&(id, _)| !cx.is_poisoned(id)) {
             let variable = cx.def(id);
-            let (storage, data) = (StorageClass(variable.word(3)), cx.data_type(variable));
+            let storage = StorageClass(variable.word(word!(Variable.storage_class)));
+            let data = cx.data_type(variable);
             cx.passes(self.variable(variable, Listed { entry, place: inst.at(word), id, storage, data }));
         }
         entry.interface(cx).for_each(|id| self.is_listed[id] = false);
@@ -135,7 +136,8 @@ impl Interfaces<'_> {
 
     fn built_in(&mut self, listed: Listed) -> Check {
         let Listed { entry, place, id, storage, data } = listed;
-        let (cx, is_struct) = (self.cx, data.op == Op::TypeStruct);
+        let cx = self.cx;
+        let is_struct = data.op == Op::TypeStruct;
         if cx.is_vulkan() {
             if matches!(storage, S::Input | S::Output) {
                 let decorations = cx.decorations_with_members(if is_struct { data.id } else { id });
@@ -151,7 +153,8 @@ impl Interfaces<'_> {
         if !is_struct {
             return Ok(());
         }
-        let (ty, is_block) = (data.id, cx.on_whole_or_member(data.id, D::Block).is_some());
+        let ty = data.id;
+        let is_block = cx.on_whole_or_member(data.id, D::Block).is_some();
         ensure!(is_block, BUILT_IN_BLOCK, cx.def(ty), vuid 4919, "{ty} has built-in members, so it must be a `Block`");
         let first = match storage {
             S::Input => self.function.input_block.replace(id),

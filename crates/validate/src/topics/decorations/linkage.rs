@@ -18,8 +18,11 @@ pub(super) fn check(cx: &Context) {
         return;
     }
     for variable in cx.global_variables().filter(|variable| variable.op() == Op::Variable) {
-        if let Some(import) = variable.get(4).and_then(|_| import_of(cx, variable.id(2))) {
-            let fault = fault!(IMPORT, variable, "{} is imported, so it cannot have an initialiser", variable.id(2));
+        if let Some(import) =
+            variable.get(word!(Variable.initializer)).and_then(|_| import_of(cx, variable.id(RESULT_ID)))
+        {
+            let fault =
+                fault!(IMPORT, variable, "{} is imported, so it cannot have an initialiser", variable.id(RESULT_ID));
             cx.report(fault.related(import, "imported here").help("initialise it in the module that exports it"));
         }
     }

@@ -39,7 +39,8 @@ macro_rules! require {
 }
 
 pub(super) fn check(cx: &Context) {
-    let (buffer_pointers, has_groups) = (OnceCell::new(), cx.has_op(Op::DecorationGroup));
+    let buffer_pointers = OnceCell::new();
+    let has_groups = cx.has_op(Op::DecorationGroup);
     let mut last_rounded = Id::NONE;
     for decorated in cx.all_decorations() {
         let op = || cx.op_of(decorated.target);
@@ -60,7 +61,8 @@ pub(super) fn check(cx: &Context) {
                 rounding(cx, decorated, std::mem::replace(&mut last_rounded, decorated.target) != decorated.target)
             }
             D::Coherent | D::Volatile if cx.memory_model == MemoryModel::Vulkan => {
-                let (kind, subject) = (decorated.kind, subject(decorated.target, decorated.member()));
+                let kind = decorated.kind;
+                let subject = subject(decorated.target, decorated.member());
                 let message = format_args!("{subject} cannot be `{kind}` under the `Vulkan` memory model");
                 Err(misapplied(cx, &MEMORY_MODEL, decorated, message))
             }
@@ -94,16 +96,17 @@ fn uniform(cx: &Context, decorated: &Decorated) -> Check {
         return wrong_subject(cx, decorated, "a value that is not void");
     }
     let inst = cx.inst(decorated.inst);
-    if inst.op() == Op::DecorateId && !cx.is_poisoned(inst.id(3)) {
+    if inst.op() == Op::DecorateId && !cx.is_poisoned(inst.id(DECORATION_VALUE)) {
         let target = cx.def(decorated.target);
-        return barriers::execution_scope(cx, inst, 3).map_err(|fault| fault.related(target, "for this value"));
+        return barriers::execution_scope(cx, inst, DECORATION_VALUE)
+            .map_err(|fault| fault.related(target, "for this value"));
     }
     Ok(())
 }
 
 fn is_buffer(cx: &Context, variable: Inst) -> bool {
     let block = cx.descriptor_type(cx.data_type(variable)).id;
-    match S(variable.word(3)) {
+    match S(variable.word(word!(Variable.storage_class))) {
         S::Uniform => cx.is_block(block),
         S::StorageBuffer => cx.decorations(block).has(D::Block),
         _ => false,
@@ -112,14 +115,16 @@ fn is_buffer(cx: &Context, variable: Inst) -> bool {
 
 /// The types of the variables that are buffers, sorted.
 fn buffer_pointer_types(cx: &Context) -> Vec<Id> {
-    let mut types: Vec<Id> = cx.global_variables().filter(|&it| is_buffer(cx, it)).map(|it| it.id(1)).collect();
+    let mut types: Vec<Id> =
+        cx.global_variables().filter(|&it| is_buffer(cx, it)).map(|it| it.id(RESULT_TYPE)).collect();
     types.sort_unstable();
     types
 }
 
 fn access(cx: &Context, buffer_pointers: &OnceCell<Vec<Id>>, decorated: &Decorated) -> Check {
     let Decorated { kind, target, .. } = *decorated;
-    let (object, pointer) = (cx.def(target), cx.type_of(target));
+    let object = cx.def(target);
+    let pointer = cx.type_of(target);
     let may_be_constant = kind == D::NonWritable && cx.version >= Version::V1_4;
     let is_image_or_tensor = || {
         let ty = cx.descriptor_type(cx.ty(pointer.element));
@@ -152,7 +157,8 @@ fn access(cx: &Context, buffer_pointers: &OnceCell<Vec<Id>>, decorated: &Decorat
 }
 
 fn component(cx: &Context, decorated: &Decorated) -> Check {
-    let (target, first) = (decorated.target, decorated.value);
+    let target = decorated.target;
+    let first = decorated.value;
     let pointer = cx.type_of(target);
     let mut ty = match (decorated.member(), cx.op_of(target)) {
         (Some(index), _) => match cx.member_layout(target, index) {
@@ -204,7 +210,8 @@ fn rounding(cx: &Context, decorated: &Decorated, is_first_on_target: bool) -> Ch
         return Ok(());
     }
     let inst = cx.def(decorated.target);
-    let is_sqrt = cx.ext_set_of(inst) == Some(ExtSet::OpenCl) && inst.word(4) == ext::opencl::Op::sqrt.0;
+    let is_sqrt =
+        cx.ext_set_of(inst) == Some(ExtSet::OpenCl) && inst.word(word!(ExtInst.instruction)) == ext::opencl::Op::sqrt.0;
     let (holds, problem) = if is_sqrt || inst.op() == Op::FDiv {
         (cx.has(Capability::RoundedDivideSqrtINTEL), "without the capability `RoundedDivideSqrtINTEL`")
     } else {
@@ -216,7 +223,8 @@ fn rounding(cx: &Context, decorated: &Decorated, is_first_on_target: bool) -> Ch
 }
 
 fn shader_rounding(cx: &Context, decorated: &Decorated) -> Check {
-    let (op, mode) = (cx.op_of(decorated.target), FPRoundingMode(decorated.value));
+    let op = cx.op_of(decorated.target);
+    let mode = FPRoundingMode(decorated.value);
     require!(op == Op::FConvert, cx, ROUNDING, decorated, None, "a shader can round only `OpFConvert`, not `{op}`");
     let is_allowed = !cx.is_vulkan() || matches!(mode, FPRoundingMode::RTE | FPRoundingMode::RTZ);
     require!(is_allowed, cx, ROUNDING, decorated, 4675, "Vulkan rounds only with `RTE` or `RTZ`, not `{mode}`");
@@ -229,11 +237,12 @@ fn is_only_stored(cx: &Context, decorated: &Decorated) -> Check {
         [S::StorageBuffer, S::PhysicalStorageBuffer, S::Uniform, S::PushConstant, S::Input, S::Output];
     let target = decorated.target;
     for (user, word) in cx.users(target) {
-        let (op, pointer) = (user.op(), cx.type_of(user.id(1)));
+        let op = user.op();
+        let pointer = cx.type_of(user.id(word!(Store.pointer)));
         if op == Op::FConvert || op.is_debug() || op.is_decoration() || cx.is_non_semantic(user) {
             continue;
         }
-        let needed = if op != Op::Store || word != 2 {
+        let needed = if op != Op::Store || word != word!(Store.object) {
             "stored".to_owned()
         } else if !cx.ty(pointer.element).is(FLOAT.bits(16).or_vector()) {
             "stored as 16-bit floats".to_owned()

@@ -30,7 +30,8 @@ pub(super) fn check(cx: &Context) {
         for id in entry.interface(cx) {
             let pointer = cx.type_of(id);
             let Some(storage @ (S::Input | S::Output)) = pointer.storage else { continue };
-            let (data, model) = (cx.ty(pointer.element), entry.model);
+            let data = cx.ty(pointer.element);
+            let model = entry.model;
             let is_plain =
                 data.op == Op::TypeFloat || (data.op == Op::TypeVector && data.width == 32) || data.op == Op::TypeInt;
             if storage == S::Output && Stages::COMPUTE.or(Stages::RAY).has(model) {

@@ -1,4 +1,7 @@
 //! Decorations that cannot be on the same id or member.
+//!
+//! Decorations are sorted by target. Each run sets a bit for each family of decoration that it has, and only a run with
+//! fewer bits than decorations is compared pair by pair.
 
 use super::{is_sound, misapplied};
 use crate::engine::subject;
@@ -19,7 +22,7 @@ rules! {
     HARMLESS = "decoration.harmless-repeat", fix "Remove one of the two.", level Warning;
 }
 
-/// One number for the two decorations of a pair that exclude each other.
+/// A number that is the same for two decorations if they exclude each other.
 #[inline]
 fn family(kind: Decoration) -> u32 {
     match kind {
@@ -69,7 +72,8 @@ fn compare(cx: &Context, run: &[Decorated], is_strict: bool) -> Check {
         let clashes = |first: &&Decorated| family(first.kind) == family(kind) && (first.kind == kind || !may_differ);
         let inherited = || (!is_strict && is_fast_math(decorated)).then(|| inherited_rival(cx, decorated))?;
         if let Some(first) = earlier.iter().copied().find(clashes).or_else(inherited) {
-            let (subject, other) = (subject(decorated.target, decorated.member()), first.kind);
+            let subject = subject(decorated.target, decorated.member());
+            let other = first.kind;
             let (rule, problem) = match other == kind {
                 true => (&REPEATED, format!("has `{kind}` twice")),
                 false => (&CONFLICT, format!("cannot have both `{other}` and `{kind}`")),
@@ -90,5 +94,9 @@ fn inherited_rival<'c>(cx: &'c Context, decorated: &Decorated) -> Option<&'c Dec
     let users = cx.users(decorated.target).map(|(user, _)| user);
     let mut groups = users.filter(|user| user.op() == Op::GroupDecorate && user.index() < decorated.inst);
     let rival = if decorated.kind == D::NoContraction { D::FPFastMathMode } else { D::NoContraction };
-    groups.find_map(|user| cx.decorations(user.id(1)).find(rival).filter(|found| found.inst < user.index()))
+    groups.find_map(|user| {
+        cx.decorations(user.id(word!(GroupDecorate.decoration_group)))
+            .find(rival)
+            .filter(|found| found.inst < user.index())
+    })
 }

@@ -37,7 +37,8 @@ pub(super) fn check(cx: &Context) {
     });
     let mut push_constants = 0;
     for variable in cx.global_variables() {
-        let (id, storage) = (variable.id(2), StorageClass(variable.word(3)));
+        let id = variable.id(RESULT_ID);
+        let storage = StorageClass(variable.word(word!(Variable.storage_class)));
         if let Some(heap) = cx.heap_of(variable) {
             cx.passes(heap_storage(variable, heap));
             continue;
@@ -65,15 +66,18 @@ pub(super) fn check(cx: &Context) {
 }
 
 fn heap_storage(variable: Inst, heap: BuiltIn) -> Check {
-    let (id, storage) = (variable.id(2), StorageClass(variable.word(3)));
+    let id = variable.id(RESULT_ID);
+    let storage = StorageClass(variable.word(word!(UntypedVariableKHR.storage_class)));
     let vuid = if heap == BuiltIn::ResourceHeapEXT { 11241 } else { 11239 };
     let holds = storage == S::UniformConstant;
-    ensure!(holds, HEAP, variable.at(3), vuid vuid, "the `{heap}` {id} must be in `UniformConstant`, not `{storage}`");
+    ensure!(holds, HEAP, variable.at(word!(UntypedVariableKHR.storage_class)), vuid vuid,
+        "the `{heap}` {id} must be in `UniformConstant`, not `{storage}`");
     Ok(())
 }
 
 fn block(cx: &Context, variable: Inst) -> Check {
-    let (id, storage) = (variable.id(2), StorageClass(variable.word(3)));
+    let id = variable.id(RESULT_ID);
+    let storage = StorageClass(variable.word(word!(Variable.storage_class)));
     let ty = cx.descriptor_type(cx.data_type(variable)).id;
     let has = |kind| super::is_or_nests(cx, ty, kind);
     let (needed, vuid) = match storage {
@@ -92,7 +96,8 @@ fn block(cx: &Context, variable: Inst) -> Check {
 }
 
 fn binding(cx: &Context, variable: Inst) -> Check {
-    let (id, storage) = (variable.id(2), StorageClass(variable.word(3)));
+    let id = variable.id(RESULT_ID);
+    let storage = StorageClass(variable.word(word!(Variable.storage_class)));
     let decorations = cx.decorations(id);
     let missing = || [D::DescriptorSet, D::Binding].into_iter().filter(|&kind| !decorations.has(kind));
     let is_bound = missing().next().is_none();
@@ -100,7 +105,7 @@ fn binding(cx: &Context, variable: Inst) -> Check {
     Ok(())
 }
 
-/// Uses of two different variables, which is as many as it takes to break the rule.
+/// The uses of up to two different push constant blocks. Two already break the rule, so no more are kept.
 #[derive(Clone, Copy, Default)]
 struct TwoUses<'c>([Option<&'c GlobalUse>; 2]);
 
@@ -114,6 +119,7 @@ impl<'c> TwoUses<'c> {
     }
 }
 
+/// Merges the uses bottom-up over the strongly connected components of the call graph.
 #[cold]
 fn one_push_constant_each(cx: &Context) {
     let mut by_function = vec![TwoUses::default(); cx.functions().len()];

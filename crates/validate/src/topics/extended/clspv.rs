@@ -63,21 +63,25 @@ const LAST_OF_VERSION: [R; 5] = [
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     gives_void(cx, inst)?;
-    let op = R(inst.word(4));
+    let op = R(inst.word(word!(ExtInst.instruction)));
     if let Some((version, _)) = (1..).zip(LAST_OF_VERSION).find(|&(_, last)| op <= last) {
-        since(cx, inst, 4, version)?;
+        since(cx, inst, word!(ExtInst.instruction), version)?;
     }
     let argument_sizes = std::iter::repeat(&Number).take_while(|_| op == R::PrintfInfo);
-    for (word, &operand) in (5..inst.word_count()).zip(operands(op).iter().chain(argument_sizes)) {
+    for (word, &operand) in (EXT_OPERAND..inst.word_count()).zip(operands(op).iter().chain(argument_sizes)) {
         let (id, def) = (inst.id(word), cx.def(inst.id(word)));
         let wrong = |needed: &str| Err(wrong_operand(cx, &OPERAND, inst, word, &needed));
         match operand {
             Function if def.op() != Op::Function => return wrong("an `OpFunction`"),
             Number if !is_number(cx, id) => return wrong(NUMBER_CONSTANT),
             Text if def.op() != Op::String => return wrong("an `OpString`"),
-            // Further operands leave the meaning of the optional one open.
+            // With further operands, the optional one may be something else.
             Own(R::ArgumentInfo) if word + 1 < inst.word_count() => {}
-            Own(own) if !(def.op().is_extended() && def.id(3) == inst.id(3) && R(def.word(4)) == own) => {
+            Own(own)
+                if !(def.op().is_extended()
+                    && def.id(word!(ExtInst.set)) == inst.id(word!(ExtInst.set))
+                    && R(def.word(word!(ExtInst.instruction))) == own) =>
+            {
                 return wrong(&format!("the result of `{own}` from the same import"));
             }
             _ => {}
@@ -86,15 +90,23 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     if op != R::Kernel {
         return Ok(());
     }
-    // A name can be far longer than the instruction that refers to it.
-    if cx.state.sets.named_kernels.borrow_mut().insert((inst.id(5), inst.id(6))) {
+    // Each pair is checked once, since many short instructions can refer to one long name.
+    if cx
+        .state
+        .sets
+        .named_kernels
+        .borrow_mut()
+        .insert((inst.id(EXT_OPERAND), inst.id(word!(clspv_reflection::Kernel.name))))
+    {
         kernel(cx, inst)?;
     }
-    if inst.word_count() > 7 { since(cx, inst, 7, 5) } else { Ok(()) }
+    const ADDED_LATER: usize = word!(clspv_reflection::Kernel.num_arguments);
+    if inst.word_count() > ADDED_LATER { since(cx, inst, ADDED_LATER, 5) } else { Ok(()) }
 }
 
 fn kernel(cx: &Context, inst: Inst) -> Check {
-    let (function, name) = (inst.id(5), cx.def(inst.id(6)).string(2));
+    let function = inst.id(EXT_OPERAND);
+    let name = cx.def(inst.id(word!(clspv_reflection::Kernel.name))).string(word!(String.string));
     let key = |&index: &usize| {
         let entry = &cx.entry_points()[index];
         (entry.function, entry.model == ExecutionModel::GLCompute, entry.name(cx))
@@ -107,8 +119,14 @@ fn kernel(cx: &Context, inst: Inst) -> Check {
     // A function's entry points for other stages sort before its compute ones.
     let first = sorted.get(sorted.partition_point(|index| key(index).0 < function)).map(key);
     let is_compute = first.is_some_and(|(found, is_compute, _)| found == function && is_compute);
-    ensure!(is_compute, KERNEL, inst.at(5), "{function} must be an entry point, and only for `GLCompute`");
+    ensure!(is_compute, KERNEL, inst.at(EXT_OPERAND), "{function} must be an entry point, and only for `GLCompute`");
     let is_named = sorted.binary_search_by_key(&(function, true, name), key).is_ok();
-    ensure!(is_named, KERNEL, inst.at(6), "no entry point of {function} is named {}", Quoted(name));
+    ensure!(
+        is_named,
+        KERNEL,
+        inst.at(word!(clspv_reflection::Kernel.name)),
+        "no entry point of {function} is named {}",
+        Quoted(name)
+    );
     Ok(())
 }

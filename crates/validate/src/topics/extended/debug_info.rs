@@ -36,7 +36,7 @@ enum Operand {
     Either(&'static Operand, &'static Operand),
     /// The last operand, which may be absent.
     Optional(&'static Operand),
-    /// All that remain, in turns. A last round that is not whole is ignored.
+    /// The remaining operands, which repeat this sequence. An incomplete last repeat is ignored.
     Rest(&'static [Operand]),
 }
 
@@ -70,10 +70,11 @@ const SPECIALISABLE: Operand = Test("a 32-bit unsigned constant", |cx, inst, wor
 const UP_TO_FOUR: Operand =
     Test("a number from 1 to 4", |cx, inst, word| matches!(number(cx, inst, word), Some(1..=4)));
 const ENUM_SIZE: Operand = Test("an integer `OpConstant` other than zero", |cx, inst, word| {
-    is_integer_constant(cx, inst.id(word)) && cx.def(inst.id(word)).word(3) != 0
+    is_integer_constant(cx, inst.id(word)) && cx.def(inst.id(word)).word(word!(Constant.value)) != 0
 });
 const CLASS: Operand = Test("the `DebugTypeComposite` of a class or a structure", |cx, inst, word| {
-    let tag = number(cx, cx.def(inst.id(word)), 6).map(DebugCompositeType);
+    let tag =
+        number(cx, cx.def(inst.id(word)), word!(shader_debug_info::DebugTypeComposite.tag)).map(DebugCompositeType);
     debug_op(cx, inst.id(word)) == Some(D::DebugTypeComposite)
         && matches!(tag, Some(DebugCompositeType::Class | DebugCompositeType::Structure))
 });
@@ -83,11 +84,12 @@ const INDEX: Operand = Test("an integer constant or debug variable", |cx, inst, 
     is_integer_constant(cx, id) || matches!(variable_type(cx, id), Some((Encoding::Signed | Encoding::Unsigned, _)))
 });
 const LENGTH: Operand = Test("a positive 32- or 64-bit constant or an unsigned debug variable", |cx, inst, word| {
-    let (id, is_shader) = (inst.id(word), is_shader_set(cx, inst));
+    let id = inst.id(word);
+    let is_shader = is_shader_set(cx, inst);
     let is_wide = cx.type_of(id).is(INT32.or(INT.bits(64)));
     match cx.op_of(id) {
         // The shader set gives a run-time array the length zero.
-        Op::Constant => is_wide && (is_shader || cx.def(id).word(3) != 0),
+        Op::Constant => is_wide && (is_shader || cx.def(id).word(word!(Constant.value)) != 0),
         op if op.is_spec_constant() => is_wide && is_shader,
         _ => matches!(variable_type(cx, id), Some((Encoding::Unsigned, Some(32 | 64)))),
     }
@@ -155,18 +157,19 @@ fn operands(op: D, is_shader: bool) -> &'static [Operand] {
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     gives_void(cx, inst)?;
-    let (op, is_shader) = (D(inst.word(4)), is_shader_set(cx, inst));
+    let op = D(inst.word(word!(ExtInst.instruction)));
+    let is_shader = is_shader_set(cx, inst);
     let require = |word, operand: &Operand| match operand.admits(cx, inst, word, is_shader) {
         true => Ok(()),
         false => Err(wrong_operand(cx, &OPERAND, inst, word, operand)),
     };
-    for (word, operand) in (5..inst.word_count()).zip(operands(op, is_shader)) {
+    for (word, operand) in (EXT_OPERAND..inst.word_count()).zip(operands(op, is_shader)) {
         match operand {
             Rest(turns) => {
                 let end = inst.word_count() - (inst.word_count() - word) % turns.len();
                 (word..end).zip(turns.iter().cycle()).try_for_each(|(at, turn)| require(at, turn))?
             }
-            // More operands than the imported version has leave the meaning of an optional one open.
+            // With more operands than this version defines, the optional one may be something else.
             Optional(_) if inst.word_count() > word + 1 && set_version(cx, inst) <= KNOWN_VERSION => {}
             _ => require(word, operand)?,
         }
@@ -177,8 +180,10 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
             source_lines::record(cx, inst, op == D::DebugSourceContinued);
             Ok(())
         }
-        D::DebugLexicalBlock => source_lines::position(cx, inst, 5),
-        D::DebugTypeTemplateParameter => source_lines::position(cx, inst, 8),
+        D::DebugLexicalBlock => source_lines::position(cx, inst, word!(shader_debug_info::DebugLexicalBlock.source)),
+        D::DebugTypeTemplateParameter => {
+            source_lines::position(cx, inst, word!(shader_debug_info::DebugTypeTemplateParameter.source))
+        }
         D::DebugTypedef
         | D::DebugTypeEnum
         | D::DebugTypeComposite
@@ -186,8 +191,10 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         | D::DebugGlobalVariable
         | D::DebugLocalVariable
         | D::DebugFunctionDeclaration
-        | D::DebugFunction => source_lines::position(cx, inst, 7),
-        D::DebugTypeVectorIdEXT | D::DebugTypeCooperativeMatrixKHR => since(cx, inst, 4, KNOWN_VERSION),
+        | D::DebugFunction => source_lines::position(cx, inst, word!(shader_debug_info::DebugTypedef.source)),
+        D::DebugTypeVectorIdEXT | D::DebugTypeCooperativeMatrixKHR => {
+            since(cx, inst, word!(ExtInst.instruction), KNOWN_VERSION)
+        }
         D::DebugFunctionDefinition => definition(cx, inst),
         D::DebugTypeInheritance if is_shader => {
             false_alarms::raise(cx, inst.into(), "this `DebugTypeInheritance`");
@@ -199,8 +206,14 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
 
 fn definition(cx: &Context, inst: Inst) -> Check {
     let Some(function) = cx.function.map(|function| &cx.functions()[function]) else { return Ok(()) };
-    let (named, own) = (inst.id(6), function.id);
-    ensure!(named == own, DEFINITION, inst.at(6), "`DebugFunctionDefinition` names {named}, but is in {own}");
+    let named = inst.id(word!(shader_debug_info::DebugFunctionDefinition.definition));
+    let own = function.id;
+    ensure!(
+        named == own,
+        DEFINITION,
+        inst.at(word!(shader_debug_info::DebugFunctionDefinition.definition)),
+        "`DebugFunctionDefinition` names {named}, but is in {own}"
+    );
     let is_first = cx.block == Some(function.blocks.start as usize);
     ensure!(is_first, DEFINITION, inst, "`DebugFunctionDefinition` is not in the first block of {own}");
     Ok(())
@@ -243,21 +256,26 @@ impl std::fmt::Display for Operand {
 
 #[inline]
 fn is_shader_set(cx: &Context, inst: Inst) -> bool {
-    cx.ext_set(inst.id(3)) == Some(ExtSet::ShaderDebugInfo)
+    cx.ext_set(inst.id(word!(ExtInst.set))) == Some(ExtSet::ShaderDebugInfo)
 }
 
 /// The debug instruction that defines `id`, if one does.
 #[inline]
 fn debug_op(cx: &Context, id: Id) -> Option<D> {
     let def = cx.def(id);
-    matches!(cx.ext_set_of(def), Some(ExtSet::ShaderDebugInfo | ExtSet::OpenClDebugInfo)).then(|| D(def.word(4)))
+    matches!(cx.ext_set_of(def), Some(ExtSet::ShaderDebugInfo | ExtSet::OpenClDebugInfo))
+        .then(|| D(def.word(word!(ExtInst.instruction))))
 }
 
 /// The value of the [`Number`] at `word`, if it is one.
 #[inline]
 pub(super) fn number(cx: &Context, inst: Inst, word: usize) -> Option<u32> {
     let id = inst.id(word);
-    if is_shader_set(cx, inst) { is_number(cx, id).then(|| cx.def(id).word(3)) } else { inst.get(word) }
+    if is_shader_set(cx, inst) {
+        is_number(cx, id).then(|| cx.def(id).word(word!(Constant.value)))
+    } else {
+        inst.get(word)
+    }
 }
 
 fn is_integer_constant(cx: &Context, id: Id) -> bool {
@@ -267,7 +285,10 @@ fn is_integer_constant(cx: &Context, id: Id) -> bool {
 /// The encoding and size of `id`, if it is a debug variable of a basic type.
 fn variable_type(cx: &Context, id: Id) -> Option<(Encoding, Option<u64>)> {
     debug_op(cx, id).filter(|op| matches!(*op, D::DebugLocalVariable | D::DebugGlobalVariable))?;
-    let ty = cx.def(id).id(6);
+    let ty = cx.def(id).id(word!(shader_debug_info::DebugLocalVariable.type));
     debug_op(cx, ty).filter(|&op| op == D::DebugTypeBasic)?;
-    Some((Encoding(number(cx, cx.def(ty), 7)?), cx.constant_u64(cx.def(ty).id(6))))
+    Some((
+        Encoding(number(cx, cx.def(ty), word!(shader_debug_info::DebugTypeBasic.encoding))?),
+        cx.constant_u64(cx.def(ty).id(word!(shader_debug_info::DebugTypeBasic.size))),
+    ))
 }

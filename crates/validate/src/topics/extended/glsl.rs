@@ -25,25 +25,26 @@ const SQUARE: Need = Where("a square matrix", |cx, inst, word| {
 });
 const POINTER_TO_RESULT: Need = Where("a pointer to the result type", |cx, inst, word| {
     let pointer = cx.type_at(inst, word);
-    pointer.is_pointer() && pointer.element == inst.id(1)
+    pointer.is_pointer() && pointer.element == inst.id(RESULT_TYPE)
 });
 const POINTER_TO_EXPONENT: Need = Where("a pointer to a 32-bit integer for each component", |cx, inst, word| {
     let pointer = cx.type_at(inst, word);
     pointer.is_pointer() && is_exponent(cx, inst, pointer.element)
 });
 const FRACTION_AND_WHOLE: Need = Where("a struct of two members of the type of `x`", |cx, inst, _| {
-    cx.members(inst.id(1)).eq([cx.type_at(inst, 5).id; 2])
+    cx.members(inst.id(RESULT_TYPE)).eq([cx.type_at(inst, EXT_OPERAND).id; 2])
 });
 const FRACTION_AND_EXPONENT: Need =
     Where("a struct of the type of `x` and a 32-bit integer for each component", |cx, inst, _| {
-        let exponent = cx.members(inst.id(1)).next_back().unwrap_or(Id::NONE);
-        cx.members(inst.id(1)).eq([cx.type_at(inst, 5).id, exponent]) && is_exponent(cx, inst, exponent)
+        let exponent = cx.members(inst.id(RESULT_TYPE)).next_back().unwrap_or(Id::NONE);
+        cx.members(inst.id(RESULT_TYPE)).eq([cx.type_at(inst, EXT_OPERAND).id, exponent])
+            && is_exponent(cx, inst, exponent)
     });
 
 #[rustfmt::skip]
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
-    let alike = |result| cx.signature(&TYPE, inst, Is(result), 5, &[AS_RESULT; 3]);
-    let row: &[Need] = match G(inst.word(4)) {
+    let alike = |result| cx.signature(&TYPE, inst, Is(result), EXT_OPERAND, &[AS_RESULT; 3]);
+    let row: &[Need] = match G(inst.word(word!(ExtInst.instruction))) {
         G::Round | G::RoundEven | G::Trunc | G::FAbs | G::FSign | G::Floor | G::Ceil | G::Fract | G::Sqrt
             | G::InverseSqrt | G::FMin | G::FMax | G::FClamp | G::NMin | G::NMax | G::NClamp | G::FMix | G::Step
             | G::SmoothStep | G::Fma | G::Normalize | G::FaceForward | G::Reflect => return alike(FLOATS),
@@ -52,20 +53,20 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
             => return alike(NARROW_FLOAT.or_vector()),
         G::Cross => return alike(FLOAT.vector_of(3)),
         G::SAbs | G::SSign | G::UMin | G::SMin | G::UMax | G::SMax | G::UClamp | G::SClamp | G::FindILsb
-            => &[Is(INTS), SameSize(INTS, 1), SameSize(INTS, 1), SameSize(INTS, 1)],
-        G::FindUMsb | G::FindSMsb => const { &[Is(INT32.or_vector()), SameSize(INTS, 1)] },
+            => &[Is(INTS), SameSize(INTS, RESULT_TYPE), SameSize(INTS, RESULT_TYPE), SameSize(INTS, RESULT_TYPE)],
+        G::FindUMsb | G::FindSMsb => const { &[Is(INT32.or_vector()), SameSize(INTS, RESULT_TYPE)] },
         G::Length | G::Distance => {
-            cx.signature(&TYPE, inst, Is(FLOAT), 5, &[SameComponent(FLOATS, 1); 2])?;
-            return cx.signature(&TYPE, inst, Any, 6, &[SameCount(FLOATS, 5)]);
+            cx.signature(&TYPE, inst, Is(FLOAT), EXT_OPERAND, &[SameComponent(FLOATS, RESULT_TYPE); 2])?;
+            return cx.signature(&TYPE, inst, Any, word!(glsl::Distance.p1), &[SameCount(FLOATS, EXT_OPERAND)]);
         }
         G::Refract => &[Is(FLOATS), AS_RESULT, AS_RESULT, Is(FLOAT)],
-        G::Determinant => &[ComponentOf(5), SQUARE],
+        G::Determinant => &[ComponentOf(EXT_OPERAND), SQUARE],
         G::MatrixInverse => &[SQUARE, AS_RESULT],
         G::Modf => &[Is(FLOATS), AS_RESULT, POINTER_TO_RESULT],
         G::ModfStruct => &[FRACTION_AND_WHOLE, Is(FLOATS)],
         G::Frexp => &[Is(FLOATS), AS_RESULT, POINTER_TO_EXPONENT],
         G::FrexpStruct => &[FRACTION_AND_EXPONENT, Is(FLOATS)],
-        G::Ldexp => &[Is(FLOATS), AS_RESULT, SameCount(INTS, 1)],
+        G::Ldexp => &[Is(FLOATS), AS_RESULT, SameCount(INTS, RESULT_TYPE)],
         G::PackSnorm4x8 | G::PackUnorm4x8 => const { &[Is(INT32), Is(FLOAT32.vector_of(4))] },
         G::PackSnorm2x16 | G::PackUnorm2x16 | G::PackHalf2x16 => const { &[Is(INT32), Is(FLOAT32.vector_of(2))] },
         G::PackDouble2x32 => const { &[Is(FLOAT.bits(64)), Is(INT32.vector_of(2))] },
@@ -73,7 +74,8 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         G::UnpackSnorm2x16 | G::UnpackUnorm2x16 | G::UnpackHalf2x16 => const { &[Is(FLOAT32.vector_of(2)), Is(INT32)] },
         G::UnpackDouble2x32 => const { &[Is(INT32.vector_of(2)), Is(FLOAT.bits(64))] },
         G::InterpolateAtCentroid | G::InterpolateAtSample | G::InterpolateAtOffset => return interpolate(cx, inst),
-        reserved => return Err(fault!(RESERVED, inst.at(4), "`{reserved}` is reserved, and cannot be used")),
+        reserved => return Err(fault!(RESERVED, inst.at(word!(ExtInst.instruction)),
+            "`{reserved}` is reserved, and cannot be used")),
     };
     cx.row(&TYPE, inst, row)
 }
@@ -81,21 +83,28 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
 /// Whether `ty` can hold the exponents of the first operand.
 fn is_exponent(cx: &Context, inst: Inst, ty: Id) -> bool {
     let integer = if cx.has_extension(Extension::SPV_AMD_gpu_shader_int16) { INT32.or(INT.bits(16)) } else { INT32 };
-    cx.ty(ty).is(integer.or_vector()) && cx.ty(ty).count == cx.type_at(inst, 5).count
+    cx.ty(ty).is(integer.or_vector()) && cx.ty(ty).count == cx.type_at(inst, EXT_OPERAND).count
 }
 
 #[inline(never)]
 fn interpolate(cx: &Context, inst: Inst) -> Check {
-    let (op, capability) = (G(inst.word(4)), Capability::InterpolationFunction);
+    let op = G(inst.word(word!(ExtInst.instruction)));
+    let capability = Capability::InterpolationFunction;
     ensure!(cx.has(capability), INTERPOLATE, inst, "`{op}` needs the capability `{capability}`");
     let float = if cx.has_extension(Extension::SPV_AMD_gpu_shader_half_float) { NARROW_FLOAT } else { FLOAT32 };
     let position = if op == G::InterpolateAtSample { INT32 } else { float.vector_of(2) };
     cx.row(&INTERPOLATE, inst, &[Is(float.or_vector()), Any, Is(position)])?;
     // HLSL front ends pass the loaded value, and legalisation replaces it with the pointer.
-    let load = Some(cx.def(inst.id(5))).filter(|def| def.op() == Op::Load && cx.options.before_hlsl_legalization);
-    let pointer = cx.type_of(load.map_or(inst.id(5), |load| load.id(3)));
-    if pointer.storage != Some(StorageClass::Input) || pointer.element != inst.id(1) {
-        return Err(cx.wrong_type(&INTERPOLATE, inst, 5, format_args!("a pointer to {} in `Input`", inst.id(1))));
+    let load =
+        Some(cx.def(inst.id(EXT_OPERAND))).filter(|def| def.op() == Op::Load && cx.options.before_hlsl_legalization);
+    let pointer = cx.type_of(load.map_or(inst.id(EXT_OPERAND), |load| load.id(word!(Load.pointer))));
+    if pointer.storage != Some(StorageClass::Input) || pointer.element != inst.id(RESULT_TYPE) {
+        return Err(cx.wrong_type(
+            &INTERPOLATE,
+            inst,
+            EXT_OPERAND,
+            format_args!("a pointer to {} in `Input`", inst.id(RESULT_TYPE)),
+        ));
     }
     cx.only_in(&INTERPOLATE, inst, Stages::FRAGMENT);
     Ok(())

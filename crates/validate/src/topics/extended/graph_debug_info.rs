@@ -10,39 +10,43 @@ rules! {
     OPERAND = "debug-info.graph-operand", fix "Check the order of the operands: what is named comes before its name.";
 }
 
+const NAME: usize = word!(graph_debug_info::DebugTensor.name);
+const INDEX: usize = word!(graph_debug_info::DebugTensor.index);
+
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     gives_void(cx, inst)?;
     let require = |holds: bool, word, needed: &str| match holds {
         true => Ok(()),
         false => Err(wrong_operand(cx, &OPERAND, inst, word, &needed)),
     };
-    let subject = cx.def(inst.id(5));
-    match D(inst.word(4)) {
-        D::DebugGraph => require(subject.op() == Op::GraphARM, 5, "an `OpGraphARM`")?,
+    let subject = cx.def(inst.id(EXT_OPERAND));
+    match D(inst.word(word!(ExtInst.instruction))) {
+        D::DebugGraph => require(subject.op() == Op::GraphARM, EXT_OPERAND, "an `OpGraphARM`")?,
         D::DebugOperation => {
-            let is_graph =
-                cx.ext_set_of(subject) == Some(ExtSet::GraphDebugInfo) && D(subject.word(4)) == D::DebugGraph;
-            require(is_graph, 5, "a `DebugGraph`")?;
-            ensure!(inst.word_count() > 7, OPERAND, inst, "`DebugOperation` names no instruction");
-            let graph = graph_extent(cx, subject.id(5));
-            for word in 7..inst.word_count() {
+            let is_graph = cx.ext_set_of(subject) == Some(ExtSet::GraphDebugInfo)
+                && D(subject.word(word!(ExtInst.instruction))) == D::DebugGraph;
+            require(is_graph, EXT_OPERAND, "a `DebugGraph`")?;
+            const INSTRUCTIONS: usize = word!(graph_debug_info::DebugOperation.instructions);
+            ensure!(inst.word_count() > INSTRUCTIONS, OPERAND, inst, "`DebugOperation` names no instruction");
+            let graph = graph_extent(cx, subject.id(EXT_OPERAND));
+            for word in INSTRUCTIONS..inst.word_count() {
                 require(graph.contains(&cx.def(inst.id(word)).index()), word, "in the graph that is described")?;
             }
         }
         D::DebugTensor => {
-            let (ty, is_tensor) = (cx.type_at(inst, 5), |ty| cx.op_of(ty) == Op::TypeTensorARM);
-            if inst.word_count() > 7 {
+            let (ty, is_tensor) = (cx.type_at(inst, EXT_OPERAND), |ty| cx.op_of(ty) == Op::TypeTensorARM);
+            if inst.word_count() > INDEX {
                 let holds_tensors =
                     if ty.is_array() { is_tensor(ty.element) } else { cx.holds(ty.id, Part::OnlyTensors) };
-                require(holds_tensors, 5, "an array or a struct of tensors, since there is an index")?;
-                require(is_number(cx, inst.id(7)), 7, NUMBER_CONSTANT)?;
+                require(holds_tensors, EXT_OPERAND, "an array or a struct of tensors, since there is an index")?;
+                require(is_number(cx, inst.id(INDEX)), INDEX, NUMBER_CONSTANT)?;
             } else {
-                require(is_tensor(ty.id), 5, "a tensor, since there is no index")?;
+                require(is_tensor(ty.id), EXT_OPERAND, "a tensor, since there is no index")?;
             }
         }
         _ => return Ok(()),
     }
-    require(cx.op_of(inst.id(6)) == Op::String, 6, "an `OpString`")
+    require(cx.op_of(inst.id(NAME)) == Op::String, NAME, "an `OpString`")
 }
 
 /// The positions of the instructions of `graph`.

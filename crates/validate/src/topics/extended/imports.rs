@@ -18,7 +18,7 @@ pub(super) fn extension(cx: &Context, inst: Inst) -> Check {
     if version >= Version::V1_4 {
         return Ok(());
     }
-    let Some(extension) = E::from_name(inst.string(1)) else { return Ok(()) };
+    let Some(extension) = E::from_name(inst.string(word!(Extension.name))) else { return Ok(()) };
     let needed = match extension {
         E::SPV_KHR_vulkan_memory_model | E::SPV_QCOM_cooperative_matrix_conversion => Version::V1_3,
         E::SPV_KHR_workgroup_memory_explicit_layout
@@ -42,9 +42,9 @@ pub(super) fn extension(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn import(cx: &Context, inst: Inst) -> Check {
-    let id = inst.id(1);
+    let id = inst.id(DECLARED_ID);
     let Some(set) = cx.ext_set(id).filter(|&set| set != ExtSet::Glsl) else { return Ok(()) };
-    let name = inst.string(2);
+    let name = inst.string(word!(ExtInstImport.name));
     let require = |extension| {
         let is_declared = cx.has_extension(extension);
         ensure!(is_declared, IMPORT_EXTENSION, inst, "importing {} needs the extension `{extension}`", Quoted(name));
@@ -66,7 +66,12 @@ pub(super) fn import(cx: &Context, inst: Inst) -> Check {
         // The version of this set matters only to its instructions.
         None if set == ExtSet::ClspvReflection && !cx.users(id).any(|(user, _)| user.op().is_extended()) => {}
         None => {
-            return Err(fault!(IMPORT_VERSION, inst.at(2), "{} must end in its version: {description}", Quoted(name)));
+            return Err(fault!(
+                IMPORT_VERSION,
+                inst.at(word!(ExtInstImport.name)),
+                "{} must end in its version: {description}",
+                Quoted(name)
+            ));
         }
     }
     Ok(())

@@ -14,7 +14,11 @@ pub(super) const NUMBER_CONSTANT: &str = "a 32-bit unsigned `OpConstant`";
 
 #[inline]
 pub(super) fn gives_void(cx: &Context, inst: Inst) -> Check {
-    if cx.op_of(inst.id(1)) == Op::TypeVoid { Ok(()) } else { Err(cx.wrong_type(&RESULT, inst, 1, "void")) }
+    if cx.op_of(inst.id(RESULT_TYPE)) == Op::TypeVoid {
+        Ok(())
+    } else {
+        Err(cx.wrong_type(&RESULT, inst, RESULT_TYPE, "void"))
+    }
 }
 
 /// Checks that the set of `inst` has at least the version `needed`, which brought what is at `word`.
@@ -23,9 +27,9 @@ pub(super) fn since(cx: &Context, inst: Inst, word: usize, needed: u32) -> Check
     if version >= needed {
         return Ok(());
     }
-    let what = if word == 4 { cx.name_of(inst) } else { cx.operand_name(inst, word) };
+    let what = if word == word!(ExtInst.instruction) { cx.name_of(inst) } else { cx.operand_name(inst, word) };
     let fault = fault!(TOO_NEW, inst.at(word), "`{what}` needs version {needed} of its set, but {version} is imported");
-    Err(fault.related(cx.def(inst.id(3)), "the set is imported here"))
+    Err(fault.related(cx.def(inst.id(word!(ExtInst.set))), "the set is imported here"))
 }
 
 /// Whether `id` is [`NUMBER_CONSTANT`], which is how non-semantic sets hold a literal.
@@ -38,8 +42,11 @@ pub(super) fn is_number(cx: &Context, id: Id) -> bool {
 #[cold]
 #[inline(never)]
 pub(super) fn wrong_operand(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, needed: &dyn Display) -> Fault {
-    let (operand, name, id) = (cx.operand_name(inst, word), cx.name_of(inst), inst.id(word));
-    let (ty, source) = (cx.type_of(id), cx.name_of(cx.def(id)));
+    let operand = cx.operand_name(inst, word);
+    let name = cx.name_of(inst);
+    let id = inst.id(word);
+    let ty = cx.type_of(id);
+    let source = cx.name_of(cx.def(id));
     let found = match cx.constant_i128(id) {
         _ if cx.used_at(inst, word).is_none() => format!("is {}", inst.word(word)),
         Some(value) => format!("{id} is {ty} `{source}` with the value {value}"),

@@ -26,7 +26,7 @@ const POINT: Need = Where("a float scalar or a vector of up to four", |cx, inst,
     cx.type_at(inst, word).is(FLOATS) && cx.type_at(inst, word).count <= 4
 });
 const HALF_AS_WIDE: Need = Where("half as wide as the result, with as many components", |cx, inst, word| {
-    let (result, half) = (cx.type_at(inst, 1), cx.type_at(inst, word));
+    let (result, half) = (cx.type_at(inst, RESULT_TYPE), cx.type_at(inst, word));
     half.count == result.count && half.width == result.width / 2
 });
 
@@ -34,9 +34,9 @@ const READABLE: &[S] = &[S::UniformConstant, S::Generic, S::CrossWorkgroup, S::W
 const WRITABLE: &[S] = READABLE.split_at(1).1;
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
-    let op = C(inst.word(4));
+    let op = C(inst.word(word!(ExtInst.instruction)));
     cx.row(&TYPE, inst, signature(op))?;
-    vector_size(cx, inst, 1, cx.ty(inst.id(1)))?;
+    vector_size(cx, inst, RESULT_TYPE, cx.ty(inst.id(RESULT_TYPE)))?;
     memory(cx, inst, op)
 }
 
@@ -49,22 +49,25 @@ fn signature(op: C) -> &'static [Need] {
     match op {
         C::fract | C::modf | C::sincos | C::frexp | C::lgamma_r => &[Is(FLOATS), AS_RESULT],
         C::remquo => &[Is(FLOATS), AS_RESULT, AS_RESULT],
-        C::ilogb => &[Is(INTS32), SameCount(FLOATS, 1)],
-        C::ldexp | C::pown | C::rootn => &[Is(FLOATS), AS_RESULT, SameCount(INTS32, 1)],
-        C::nan => &[Is(FLOATS), SameSize(INTS, 1)],
+        C::ilogb => &[Is(INTS32), SameCount(FLOATS, RESULT_TYPE)],
+        C::ldexp | C::pown | C::rootn => &[Is(FLOATS), AS_RESULT, SameCount(INTS32, RESULT_TYPE)],
+        C::nan => &[Is(FLOATS), SameSize(INTS, RESULT_TYPE)],
         C::cross => const { &alike(FLOAT.vector_of(3).or(FLOAT.vector_of(4))) },
-        C::distance | C::fast_distance | C::length | C::fast_length => &[ComponentOf(5), POINT, Same(5)],
+        C::distance | C::fast_distance | C::length | C::fast_length => &[ComponentOf(EXT_OPERAND), POINT,
+            Same(EXT_OPERAND)],
         C::normalize | C::fast_normalize => &[POINT, AS_RESULT],
         // The rest of the mathematical and common instructions are numbered before the geometric ones.
         _ if op <= C::sign => const { &alike(FLOATS) },
         C::u_upsample | C::s_upsample
-            => const { &[Is(INTS32.or(INT.bits(16)).or(INT.bits(64))), HALF_AS_WIDE, Same(5)] },
+            => const { &[Is(INTS32.or(INT.bits(16)).or(INT.bits(64))), HALF_AS_WIDE, Same(EXT_OPERAND)] },
         C::s_mad24 | C::u_mad24 | C::s_mul24 | C::u_mul24 => const { &alike(INTS32) },
         _ if (C::s_abs..=C::popcount).contains(&op) || (C::u_abs..=C::u_mad_hi).contains(&op) => const { &alike(INTS) },
         C::bitselect => const { &alike(NUMBERS) },
-        C::select => &[Is(NUMBERS), AS_RESULT, AS_RESULT, SameSize(INTS, 1)],
-        C::shuffle => const { &[Is(SHUFFLED), SameComponent(SHUFFLED, 1), SameSize(INT.vector(), 1)] },
-        C::shuffle2 => const { &[Is(SHUFFLED), SameComponent(SHUFFLED, 1), Same(5), SameSize(INT.vector(), 1)] },
+        C::select => &[Is(NUMBERS), AS_RESULT, AS_RESULT, SameSize(INTS, RESULT_TYPE)],
+        C::shuffle => const { &[Is(SHUFFLED), SameComponent(SHUFFLED, RESULT_TYPE),
+            SameSize(INT.vector(), RESULT_TYPE)] },
+        C::shuffle2 => const { &[Is(SHUFFLED), SameComponent(SHUFFLED, RESULT_TYPE), Same(EXT_OPERAND),
+            SameSize(INT.vector(), RESULT_TYPE)] },
         C::vloadn => const { &[Is(NUMBER.vector())] },
         C::vload_half => &[Is(FLOAT)],
         C::vload_halfn | C::vloada_halfn => const { &[Is(FLOAT.vector())] },
@@ -79,7 +82,8 @@ fn signature(op: C) -> &'static [Need] {
 }
 
 fn memory(cx: &Context, inst: Inst, op: C) -> Check {
-    let (result, last) = (cx.ty(inst.id(1)), inst.word_count() - 1);
+    let result = cx.ty(inst.id(RESULT_TYPE));
+    let last = inst.word_count() - 1;
     // Only the instructions that the extension for untyped pointers names can take one.
     let takes_untyped = !matches!(op, C::vloadn | C::vstoren | C::prefetch);
     let pointer = |word, classes, pointee: &str, fits: &dyn Fn(&Type) -> bool| {
@@ -103,23 +107,28 @@ fn memory(cx: &Context, inst: Inst, op: C) -> Check {
             ty.is(INTS32) && ty.count == result.count
         }),
         C::vloadn | C::vload_half | C::vload_halfn | C::vloada_halfn => {
-            let n = inst.get(7).unwrap_or(1);
-            ensure!(n == result.count, TYPE, inst.at(7), "`{op}` loads {n} components, but gives {result}");
-            transfer(result, 5, READABLE)
+            let n = inst.get(word!(opencl::vloadn.n)).unwrap_or(1);
+            ensure!(
+                n == result.count,
+                TYPE,
+                inst.at(word!(opencl::vloadn.n)),
+                "`{op}` loads {n} components, but gives {result}"
+            );
+            transfer(result, word!(opencl::vloadn.offset), READABLE)
         }
         _ if (C::vstoren..=C::vstorea_halfn_r).contains(&op) => {
-            vector_size(cx, inst, 5, cx.type_at(inst, 5))?;
-            transfer(cx.type_at(inst, 5), 6, WRITABLE)
+            vector_size(cx, inst, EXT_OPERAND, cx.type_at(inst, EXT_OPERAND))?;
+            transfer(cx.type_at(inst, EXT_OPERAND), word!(opencl::vstoren.offset), WRITABLE)
         }
         C::printf => {
             let is_relaxed = cx.has_extension(Extension::SPV_EXT_relaxed_printf_string_address_space);
             let is_text = |ty: &Type| if ty.op == Op::TypeArray { cx.ty(ty.element) } else { ty }.is(INT.bits(8));
-            pointer(5, if is_relaxed { READABLE } else { &[S::UniformConstant] }, "8-bit integers", &is_text)
+            pointer(EXT_OPERAND, if is_relaxed { READABLE } else { &[S::UniformConstant] }, "8-bit integers", &is_text)
         }
         C::prefetch => {
-            pointer(5, &[S::CrossWorkgroup], "a number or a vector of them", &|ty| ty.is(NUMBERS))?;
-            vector_size(cx, inst, 5, cx.ty(cx.type_at(inst, 5).element))?;
-            size_t(cx, inst, 6)
+            pointer(EXT_OPERAND, &[S::CrossWorkgroup], "a number or a vector of them", &|ty| ty.is(NUMBERS))?;
+            vector_size(cx, inst, EXT_OPERAND, cx.ty(cx.type_at(inst, EXT_OPERAND).element))?;
+            size_t(cx, inst, word!(opencl::prefetch.num_elements))
         }
         _ => Ok(()),
     }

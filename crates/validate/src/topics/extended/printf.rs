@@ -10,8 +10,10 @@ rules! {
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     gives_void(cx, inst)?;
-    if inst.word(4) == ext::debug_printf::Op::DebugPrintf.0 && cx.op_of(inst.id(5)) != Op::String {
-        return Err(wrong_operand(cx, &FORMAT, inst, 5, &"an `OpString`"));
+    if inst.word(word!(ExtInst.instruction)) == ext::debug_printf::Op::DebugPrintf.0
+        && cx.op_of(inst.id(EXT_OPERAND)) != Op::String
+    {
+        return Err(wrong_operand(cx, &FORMAT, inst, EXT_OPERAND, &"an `OpString`"));
     }
     Ok(())
 }

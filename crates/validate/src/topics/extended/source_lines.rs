@@ -1,4 +1,7 @@
 //! Lines and columns in debug information, against the source text that the module embeds.
+//!
+//! Each string is split once into a table of line lengths. A source is a list of runs of that table, so a string that
+//! many sources share costs nothing more, and a line is found by binary search.
 
 use super::debug_info::number;
 use crate::prelude::*;
@@ -53,7 +56,9 @@ impl Sources {
     fn lines_of(&mut self, cx: &Context, string: Id) -> (Range<usize>, bool) {
         let columns = &mut self.columns;
         let split = || {
-            let (start, mut text, mut is_open) = (columns.len(), cx.def(string).string(2), false);
+            let start = columns.len();
+            let mut text = cx.def(string).string(word!(String.string));
+            let mut is_open = false;
             while !text.is_empty() {
                 let length = text.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(text.len());
                 columns.push(length as u32 + 1);
@@ -90,7 +95,14 @@ pub(super) fn record(cx: &Context, inst: Inst, is_continuation: bool) {
         return;
     }
     sources.continues_at = inst.index() + 1;
-    let (mut lines, is_open) = sources.lines_of(cx, inst.id(if is_continuation { 5 } else { 6 }));
+    let (mut lines, is_open) = sources.lines_of(
+        cx,
+        inst.id(if is_continuation {
+            word!(shader_debug_info::DebugSourceContinued.text)
+        } else {
+            word!(shader_debug_info::DebugSource.text)
+        }),
+    );
     if lines.is_empty() {
         // `spirv-val` forgets an unfinished line when an empty text continues it.
         if cx.options.like_spirv_val {
@@ -111,33 +123,42 @@ pub(super) fn record(cx: &Context, inst: Inst, is_continuation: bool) {
 
 /// Checks the line and column that follow the source at `word`.
 pub(super) fn position(cx: &Context, inst: Inst, word: usize) -> Check {
-    let at = |word| (word, number(cx, inst, word).unwrap_or(0));
+    let at = |word| Number { word, value: number(cx, inst, word).unwrap_or(0) };
     within(cx, inst, word, &[(at(word + 1), at(word + 2))])
 }
 
 pub(super) fn range(cx: &Context, inst: Inst) -> Check {
-    let [first, last, start, end] = [6, 7, 8, 9].map(|word| (word, cx.def(inst.id(word)).word(3)));
-    ensure!(first.1 != 0, RANGE, inst.at(first.0), "`DebugLine` starts at line 0, but lines count from 1");
+    let at = |word| Number { word, value: cx.def(inst.id(word)).word(word!(Constant.value)) };
+    let first = at(word!(shader_debug_info::DebugLine.line_start));
+    let last = at(word!(shader_debug_info::DebugLine.line_end));
+    let start = at(word!(shader_debug_info::DebugLine.column_start));
+    let end = at(word!(shader_debug_info::DebugLine.column_end));
+    ensure!(first.value != 0, RANGE, inst.at(first.word), "`DebugLine` starts at line 0, but lines count from 1");
     ensure!(
-        (first.1, start.1) <= (last.1, end.1),
+        (first.value, start.value) <= (last.value, end.value),
         RANGE,
         inst,
         "`DebugLine` ends at {}:{}, before its start at {}:{}",
-        last.1,
-        end.1,
-        first.1,
-        start.1
+        last.value,
+        end.value,
+        first.value,
+        start.value
     );
-    within(cx, inst, 5, &[(last, end), (first, start)])
+    within(cx, inst, EXT_OPERAND, &[(last, end), (first, start)])
 }
 
 /// The word of an operand, and its value.
-type Number = (usize, u32);
+#[derive(Clone, Copy)]
+struct Number {
+    word: usize,
+    value: u32,
+}
 
 #[inline]
 fn within(cx: &Context, inst: Inst, source: usize, positions: &[(Number, Number)]) -> Check {
-    let (sources, source) = (cx.state.sets.sources.borrow(), cx.def(inst.id(source)));
-    for &((line_word, line), (column_word, column)) in positions {
+    let sources = cx.state.sets.sources.borrow();
+    let source = cx.def(inst.id(source));
+    for &(Number { word: line_word, value: line }, Number { word: column_word, value: column }) in positions {
         let fault = match sources.last_column(source, line) {
             Err(lines @ 1..) => {
                 fault!(POSITION, inst.at(line_word), "line {line} is past the source's {lines} lines")

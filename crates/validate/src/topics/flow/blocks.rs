@@ -21,7 +21,13 @@ pub(super) fn dominators_come_first(body: Body) -> Check {
     for block in body.graph.blocks() {
         if let Some(dominator) = dominators.immediate(block).filter(|&it| it > block) {
             let (label, later) = (body.label(block), body.label(dominator));
-            let fault = fault!(ORDER, label, "block {} comes before {}, which dominates it", label.id(1), later.id(1));
+            let fault = fault!(
+                ORDER,
+                label,
+                "block {} comes before {}, which dominates it",
+                label.id(DECLARED_ID),
+                later.id(DECLARED_ID)
+            );
             return Err(fault.related(later, "every path to it passes through here"));
         }
     }
@@ -30,7 +36,8 @@ pub(super) fn dominators_come_first(body: Body) -> Check {
 
 /// Depth follows plain dominance, as in `spirv-val`, so unreachable constructs do not count.
 pub(super) fn nesting_depth(body: Body) -> Check {
-    let (graph, dominators) = (body.graph, body.cx.state.flow.dominators.borrow());
+    let graph = body.graph;
+    let dominators = body.cx.state.flow.dominators.borrow();
     let limit = body.cx.options.limits.control_flow_nesting_depth;
     if graph.blocks().end <= limit {
         return Ok(());
@@ -53,7 +60,9 @@ pub(super) fn nesting_depth(body: Body) -> Check {
 
 pub(super) fn maximal_reconvergence(body: Body) -> Check {
     const MODE: ExecutionMode = ExecutionMode::MaximallyReconvergesKHR;
-    let (cx, graph, flow) = (body.cx, body.graph, &body.cx.state.flow);
+    let cx = body.cx;
+    let graph = body.graph;
+    let flow = &body.cx.state.flow;
     if !cx.has_extension(Extension::SPV_KHR_maximal_reconvergence) {
         return Ok(());
     }
@@ -65,12 +74,21 @@ pub(super) fn maximal_reconvergence(body: Body) -> Check {
         return Ok(());
     }
     for block in graph.blocks() {
-        let (last, sources) = (body.terminator(block), graph.predecessors(block, Edges::Branches));
+        let last = body.terminator(block);
+        let sources = graph.predecessors(block, Edges::Branches);
         let may_join = matches!(graph.merge(block), Some(Merge::Loop { .. }))
             || !graph.predecessors(block, Edges::Declared).is_empty()
             || sources.iter().any(|&source| body.terminator(source).op() == Op::Switch);
-        let fault = if last.op() == Op::BranchConditional && last.id(2) == last.id(3) && cx.version < Version::V1_6 {
-            fault!(SAME_TARGETS, last.at(3), "both targets are {}, which `{MODE}` forbids", last.id(3))
+        let fault = if last.op() == Op::BranchConditional
+            && last.id(word!(BranchConditional.true_label)) == last.id(word!(BranchConditional.false_label))
+            && cx.version < Version::V1_6
+        {
+            fault!(
+                SAME_TARGETS,
+                last.at(word!(BranchConditional.false_label)),
+                "both targets are {}, which `{MODE}` forbids",
+                last.id(word!(BranchConditional.false_label))
+            )
         } else if sources.len() > 1 && !may_join {
             fault!(JOIN, body.label(block), "`{MODE}` does not let paths join at {}", body.id(block))
                 .related(body.terminator(sources[0]), "one comes from here")

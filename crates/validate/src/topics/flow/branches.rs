@@ -40,7 +40,8 @@ fn block_at(body: Body, inst: Inst, word: usize) -> Check<u32> {
 
 #[cold]
 fn not_a_block(body: Body, inst: Inst, word: usize) -> Fault {
-    let (id, operand) = (inst.id(word), body.cx.operand_name(inst, word));
+    let id = inst.id(word);
+    let operand = body.cx.operand_name(inst, word);
     let found = match body.cx.op_of(id) {
         Op::Label => "in another function".to_owned(),
         op => format!("an `{op}`"),
@@ -64,31 +65,32 @@ pub(super) fn targets(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn conditional(cx: &Context, inst: Inst) -> Check {
-    let weights = inst.words_from(4).len();
+    let weights = inst.words_from(word!(BranchConditional.branch_weights)).len();
     ensure!(
         matches!(weights, 0 | 2),
         CONDITION,
-        inst.at(4),
+        inst.at(word!(BranchConditional.branch_weights)),
         "a branch has two weights or none, but this has {weights}"
     );
-    cx.expect(&CONDITION, inst, 1, BOOL)?;
-    let (target, may_repeat) = (inst.id(3), cx.version < Version::V1_6);
+    cx.expect(&CONDITION, inst, word!(BranchConditional.condition), BOOL)?;
+    let target = inst.id(word!(BranchConditional.false_label));
+    let may_repeat = cx.version < Version::V1_6;
     ensure!(
-        may_repeat || inst.id(2) != target,
+        may_repeat || inst.id(word!(BranchConditional.true_label)) != target,
         SAME_TARGETS,
-        inst.at(3),
+        inst.at(word!(BranchConditional.false_label)),
         "both targets are {target}, which SPIR-V 1.6 forbids"
     );
     Ok(())
 }
 
 pub(super) fn switch(cx: &Context, inst: Inst) -> Check {
-    let width = cx.expect(&CONDITION, inst, 1, INT)?.width.div_ceil(32) as usize;
-    let cases = inst.words_from(3).chunks_exact(width + 1).map(|case| &case[..width]);
+    let width = cx.expect(&CONDITION, inst, word!(Switch.selector), INT)?.width.div_ceil(32) as usize;
+    let cases = inst.words_from(word!(Switch.target)).chunks_exact(width + 1).map(|case| &case[..width]);
     if cases.clone().is_sorted_by(|a, b| a < b) {
         return Ok(());
     }
-    let mut cases: Vec<_> = cases.zip((3..).step_by(width + 1)).collect();
+    let mut cases: Vec<_> = cases.zip((word!(Switch.target)..).step_by(width + 1)).collect();
     cases.sort_unstable();
     if let Some(&[(_, first), (_, second)]) = cases.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         let fault = fault!(REPEATED_CASE, inst.at(second), "two cases of the switch have the same literal");
@@ -103,18 +105,29 @@ pub(super) fn selection_merge(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn loop_merge(cx: &Context, inst: Inst) -> Check {
-    let (body, id) = (Body::of(cx), inst.id(1));
+    let body = Body::of(cx);
+    let id = inst.id(word!(LoopMerge.merge_block));
     own_merge_block(body, inst)?;
-    ensure!(cx.block_index(id) != cx.block, MERGE_BLOCK, inst.at(1), "{id} is the loop's header and its merge block");
-    block_at(body, inst, 2)?;
-    ensure!(id != inst.id(2), MERGE_BLOCK, inst.at(2), "{id} is the loop's merge block and its continue target");
+    ensure!(
+        cx.block_index(id) != cx.block,
+        MERGE_BLOCK,
+        inst.at(word!(LoopMerge.merge_block)),
+        "{id} is the loop's header and its merge block"
+    );
+    block_at(body, inst, word!(LoopMerge.continue_target))?;
+    ensure!(
+        id != inst.id(word!(LoopMerge.continue_target)),
+        MERGE_BLOCK,
+        inst.at(word!(LoopMerge.continue_target)),
+        "{id} is the loop's merge block and its continue target"
+    );
     cx.passes(loop_control(inst));
     adjacency::merge(cx, inst, [Op::Branch, Op::BranchConditional])
 }
 
 #[inline]
 fn own_merge_block(body: Body, inst: Inst) -> Check {
-    let merge = block_at(body, inst, 1)?;
+    let merge = block_at(body, inst, word!(LoopMerge.merge_block))?;
     if body.cx.state.flow.shape.get() != Shape::Branching {
         return Ok(());
     }
@@ -123,41 +136,61 @@ fn own_merge_block(body: Body, inst: Inst) -> Check {
     match first.map(|&header| body.merge_inst(header)).filter(|first| first.index() < inst.index()) {
         None => Ok(()),
         Some(first) => {
-            let fault = fault!(MERGE_BLOCK, inst.at(1), "{} is already another header's merge block", inst.id(1));
-            Err(body.in_function(fault.related(first.at(1), "it is first declared here")))
+            let fault = fault!(
+                MERGE_BLOCK,
+                inst.at(word!(LoopMerge.merge_block)),
+                "{} is already another header's merge block",
+                inst.id(word!(LoopMerge.merge_block))
+            );
+            Err(body.in_function(fault.related(first.at(word!(LoopMerge.merge_block)), "it is first declared here")))
         }
     }
 }
 
 fn loop_control(inst: Inst) -> Check {
     use LoopControl as L;
-    let has = |flag: L| inst.word(3) & flag.0 != 0;
+    let has = |flag: L| inst.word(word!(LoopMerge.loop_control)) & flag.0 != 0;
     if let Some(flag) = [L::Unroll, L::PeelCount, L::PartialCount].into_iter().find(|&it| has(L::DontUnroll) && has(it))
     {
-        return Err(fault!(LOOP_CONTROL, inst.at(3), "a loop cannot have both `DontUnroll` and `{flag}`"));
+        return Err(fault!(
+            LOOP_CONTROL,
+            inst.at(word!(LoopMerge.loop_control)),
+            "a loop cannot have both `DontUnroll` and `{flag}`"
+        ));
     }
-    let word = 4 + [L::DependencyLength, L::MinIterations, L::MaxIterations].into_iter().filter(|&it| has(it)).count();
+    let word = word!(LoopMerge.loop_control)
+        + 1
+        + [L::DependencyLength, L::MinIterations, L::MaxIterations].into_iter().filter(|&it| has(it)).count();
     ensure!(!has(L::IterationMultiple) || inst.word(word) > 0, LOOP_CONTROL, inst.at(word), "`IterationMultiple` is 0");
     Ok(())
 }
 
 pub(super) fn returned(cx: &Context, inst: Inst) -> Check {
     let function = cx.inst(Body::of(cx).function.insts.start);
-    if cx.is_poisoned(function.id(2)) {
+    if cx.is_poisoned(function.id(RESULT_ID)) {
         return Ok(());
     }
-    let (declared, found) = (cx.ty(function.id(1)), cx.type_of(inst.id(1)));
+    let declared = cx.ty(function.id(RESULT_TYPE));
+    let found = cx.type_of(inst.id(word!(ReturnValue.value)));
     let fault = match (inst.op(), declared.op) {
         (Op::Return, Op::TypeVoid) => return Ok(()),
         (Op::Return, _) => fault!(RETURN, inst, "`OpReturn` gives no value, but the function returns {declared}"),
-        (_, Op::TypeVoid) => fault!(RETURN, inst.at(1), "`OpReturnValue` is in a function that returns void"),
-        _ if found != declared => cx.wrong_type(&RETURN, inst, 1, format_args!("{declared}, the return type")),
+        (_, Op::TypeVoid) => {
+            fault!(RETURN, inst.at(word!(ReturnValue.value)), "`OpReturnValue` is in a function that returns void")
+        }
+        _ if found != declared => {
+            cx.wrong_type(&RETURN, inst, word!(ReturnValue.value), format_args!("{declared}, the return type"))
+        }
         _ if found.is_pointer() && !cx.options.relax_logical_pointer && super::dominance::lacks_pointer_values(cx) => {
-            fault!(RETURN, inst.at(1), "returning a pointer under logical addressing needs variable pointers")
+            fault!(
+                RETURN,
+                inst.at(word!(ReturnValue.value)),
+                "returning a pointer under logical addressing needs variable pointers"
+            )
         }
         _ => return Ok(()),
     };
-    Err(fault.related(function.at(1), "the return type is declared here"))
+    Err(fault.related(function.at(RESULT_TYPE), "the return type is declared here"))
 }
 
 pub(super) fn only_in(cx: &Context, inst: Inst, stages: Stages) -> Check {
@@ -166,15 +199,15 @@ pub(super) fn only_in(cx: &Context, inst: Inst, stages: Stages) -> Check {
 }
 
 pub(super) fn lifetime(cx: &Context, inst: Inst) -> Check {
-    let pointer = cx.type_of(inst.id(1));
+    let pointer = cx.type_of(inst.id(word!(LifetimeStart.pointer)));
     if (pointer.op, pointer.storage) != (Op::TypePointer, Some(StorageClass::Function)) {
-        return Err(cx.wrong_type(&LIFETIME, inst, 1, "a typed pointer into `Function`"));
+        return Err(cx.wrong_type(&LIFETIME, inst, word!(LifetimeStart.pointer), "a typed pointer into `Function`"));
     }
-    let size = inst.word(2);
+    let size = inst.word(word!(LifetimeStart.size));
     ensure!(
         size == 0 || cx.has(Capability::Addresses),
         LIFETIME,
-        inst.at(2),
+        inst.at(word!(LifetimeStart.size)),
         "a size of {size} needs the capability `Addresses`"
     );
     Ok(())

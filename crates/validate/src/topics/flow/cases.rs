@@ -1,4 +1,7 @@
 //! The cases of a switch, and falling through from one to another.
+//!
+//! One pass in reverse post-order gives each block the case that it belongs to, from its immediate dominator. A branch
+//! from a case to another child of the switch's header in the dominator tree is then a fall-through.
 
 use super::structure::Structure;
 use crate::prelude::*;
@@ -18,9 +21,10 @@ rules! {
 /// What is known of one block.
 #[derive(Clone, Copy, Default)]
 struct Standing {
-    /// The highest of its structural dominators from which branches lead to it, which may be itself.
+    /// The outermost of its structural dominators that reaches it by real branches, or itself. Two blocks with
+    /// different origins are joined only by the edges that merge instructions declare.
     origin: u32,
-    /// Of its structural dominators, the one directly below the header of the construct around it.
+    /// The first block of the case or branch that it is in: its dominator just below the enclosing header.
     arm: u32,
     is_case: bool,
     /// For a case, the case that it falls through to. The function's first block is never one.
@@ -90,10 +94,12 @@ fn fall_through(structure: Structure, blocks: &mut [Standing], case: u32, source
 }
 
 fn listed_in_order(structure: Structure, blocks: &[Standing], header: u32) -> Check {
-    let (body, switch) = (structure.body, structure.body.terminator(header));
+    let body = structure.body;
+    let switch = structure.body.terminator(header);
     let falls_to = |case: u32| blocks[case as usize].falls_to.map(u32::from);
     let mut cases = body.cx.target_words(switch).filter_map(|word| Some((word, body.target(switch, word)?))).peekable();
-    // A default that has no literal has no place in the list, so a case that falls into it goes where it goes.
+    // A default without a literal has no place in the list. So a case that falls into it must be listed just before the
+    // case that the default falls into.
     let unlisted = cases.next().map(|(_, default)| default).filter(|&default| cases.clone().all(|it| it.1 != default));
     while let Some((word, case)) = cases.next() {
         let next = cases.peek().map(|&(_, next)| next);

@@ -1,4 +1,4 @@
-//! A value is used only where its definition has certainly run, and `OpPhi` chooses between the ways into a block.
+//! The SSA rules: a definition dominates each use, and `OpPhi` has one value for each predecessor of its block.
 
 use super::{Body, Shape};
 use crate::engine::Phase;
@@ -21,6 +21,9 @@ rules! {
         fix "Update the phis of a block whenever a branch to it is added, moved or removed.";
 }
 
+/// `OpPhi` has pairs of a value and a parent block.
+const FIRST_PARENT: usize = word!(Phi.variable) + 1;
+
 /// Checks that the local id at `word` may be used there, and says whether that holds for the whole current block.
 #[inline]
 pub(crate) fn is_available(cx: &Context, inst: Inst, word: usize) -> bool {
@@ -39,7 +42,8 @@ pub(crate) fn is_available(cx: &Context, inst: Inst, word: usize) -> bool {
 #[inline]
 fn reaches(body: Body, inst: Inst, word: usize, block: Option<u32>) {
     let (cx, id) = (body.cx, inst.id(word));
-    let (flow, blocks) = (&cx.state.flow, &body.function.blocks);
+    let flow = &cx.state.flow;
+    let blocks = &body.function.blocks;
     let Some(home) = cx.block_index(id).map(|home| home as u32) else {
         let definition = cx.def(id);
         if definition.op() == Op::FunctionParameter && !body.function.insts.contains(&definition.index()) {
@@ -48,7 +52,8 @@ fn reaches(body: Body, inst: Inst, word: usize, block: Option<u32>) {
         return;
     };
     let Some(block) = block else { return };
-    let (is_branching, dominators) = (flow.shape.get() == Shape::Branching, flow.dominators.borrow());
+    let is_branching = flow.shape.get() == Shape::Branching;
+    let dominators = flow.dominators.borrow();
     if !blocks.contains(&home) {
         if !is_branching || dominators.order().reaches(block) {
             foreign(body, inst, word, Some(block));
@@ -70,14 +75,20 @@ fn foreign(body: Body, inst: Inst, word: usize, block: Option<u32>) {
 
 #[cold]
 fn undominated(body: Body, inst: Inst, word: usize, home: u32, block: u32) {
-    let (id, home, label) = (inst.id(word), body.id(home), body.label(block));
-    let fault =
-        fault!(DOMINANCE, inst.at(word), "{id} is defined in block {home}, which some paths to {} miss", label.id(1));
+    let id = inst.id(word);
+    let home = body.id(home);
+    let label = body.label(block);
+    let fault = fault!(
+        DOMINANCE,
+        inst.at(word),
+        "{id} is defined in block {home}, which some paths to {} miss",
+        label.id(DECLARED_ID)
+    );
     body.cx.report_in(Phase::Module, fault.related(label, "it is needed in this block"));
 }
 
 pub(super) fn forward_references(cx: &Context, inst: Inst) -> Check {
-    for word in (5..inst.word_count()).filter(|&word| cx.def(inst.id(word)).index() > inst.index()) {
+    for word in (EXT_OPERAND..inst.word_count()).filter(|&word| cx.def(inst.id(word)).index() > inst.index()) {
         if cx.op_of(inst.id(word)) != Op::Label {
             is_available(cx, inst, word);
         }
@@ -91,7 +102,7 @@ pub(super) fn lacks_pointer_values(cx: &Context) -> bool {
 }
 
 pub(super) fn phi(cx: &Context, inst: Inst) -> Check {
-    let ty = cx.ty(inst.id(1));
+    let ty = cx.ty(inst.id(RESULT_TYPE));
     let holds_resources = || cx.options.before_hlsl_legalization || cx.has(Capability::BindlessTextureNV);
     let is_allowed = match ty.op {
         Op::TypeVoid => false,
@@ -100,7 +111,7 @@ pub(super) fn phi(cx: &Context, inst: Inst) -> Check {
         _ => !(ty.is_pointer() && lacks_pointer_values(cx)),
     };
     let unless = if ty.is_pointer() { " without variable pointers" } else { "" };
-    ensure!(is_allowed, PHI_TYPE, inst.at(1), "`OpPhi` cannot give {ty}{unless}");
+    ensure!(is_allowed, PHI_TYPE, inst.at(RESULT_TYPE), "`OpPhi` cannot give {ty}{unless}");
     ensure!(inst.word_count() % 2 == 1, PHI_PARENTS, inst, "the last value of `OpPhi` has no parent block");
 
     let (body, flow) = (Body::of(cx), &cx.state.flow);
@@ -110,7 +121,7 @@ pub(super) fn phi(cx: &Context, inst: Inst) -> Check {
         Shape::Branching => body.graph.predecessors(block, Edges::Branches),
         Shape::Broken => return Ok(()),
     };
-    let parents = || (4..inst.word_count()).step_by(2);
+    let parents = || (FIRST_PARENT..inst.word_count()).step_by(2);
     if parents().len() != sources.len() {
         return Err(miscounted(body, inst, block, sources));
     }
@@ -128,7 +139,8 @@ pub(super) fn phi(cx: &Context, inst: Inst) -> Check {
         let Some(position) = body.target(inst, word).and_then(|parent| sources.binary_search(&parent).ok()) else {
             return Err(fault!(PHI_PARENTS, inst.at(word), "{id} is not a block that branches to {}", body.id(block)));
         };
-        let (bits, bit) = (&mut listed[position / 64], 1 << (position % 64));
+        let bits = &mut listed[position / 64];
+        let bit = 1 << (position % 64);
         ensure!(*bits & bit == 0, PHI_PARENTS, inst.at(word), "`OpPhi` lists the parent {id} twice");
         *bits |= bit;
         reaches(body, inst, word - 1, Some(sources[position]));
@@ -138,9 +150,11 @@ pub(super) fn phi(cx: &Context, inst: Inst) -> Check {
 
 #[cold]
 fn miscounted(body: Body, inst: Inst, block: u32, sources: &[u32]) -> Fault {
-    let mut listed: Vec<Id> = inst.ids_from(4).step_by(2).collect();
+    let mut listed: Vec<Id> = inst.ids_from(FIRST_PARENT).step_by(2).collect();
     listed.sort_unstable();
-    let (own, parents, branches) = (body.id(block), listed.len(), sources.len());
+    let own = body.id(block);
+    let parents = listed.len();
+    let branches = sources.len();
     let missing = sources.iter().find(|&&source| listed.binary_search(&body.id(source)).is_err());
     fault!(PHI_PARENTS, inst, "`OpPhi` needs a parent for each block that branches to {own}: {branches}, not {parents}")
         .related(missing.map_or(Inst::MISSING, |&source| body.terminator(source)), "this branch has no value")

@@ -1,4 +1,7 @@
 //! Control flow: branches and phis, the order of instructions and blocks, dominance, and structured constructs.
+//!
+//! When the walk enters a function, its control-flow graph and dominator tree are built, so that each use of a value is
+//! checked as it comes. The rules for the whole graph run at `OpFunctionEnd`.
 
 mod adjacency;
 mod blocks;
@@ -42,7 +45,8 @@ pub(crate) struct Flow {
     function: usize,
     shape: Cell<Shape>,
     graph: Graph,
-    /// Along branches while the function is walked. At its end, the structural ones take their place.
+    /// The dominator tree of the branches, while the function is walked. At its end this is recomputed with the edges
+    /// to merge blocks and continue targets as well.
     dominators: RefCell<Dominators>,
     constructs: RefCell<Constructs>,
     /// The functions that must reconverge maximally.
@@ -98,7 +102,7 @@ impl<'a> Body<'a> {
     }
 
     fn id(self, block: u32) -> Id {
-        self.label(block).id(1)
+        self.label(block).id(DECLARED_ID)
     }
 
     fn terminator(self, block: u32) -> Inst<'a> {
@@ -125,8 +129,11 @@ impl<'a> Body<'a> {
     /// The fault "%source branches to %target, `problem`".
     #[cold]
     fn bad_branch(self, rule: &'static Rule, source: u32, target: u32, problem: impl std::fmt::Display) -> Fault {
-        let (branch, from, to) = (self.terminator(source), self.id(source), self.id(target));
-        let word = self.cx.target_words(branch).find(|&word| branch.id(word) == to).unwrap_or(1);
+        let branch = self.terminator(source);
+        let from = self.id(source);
+        let to = self.id(target);
+        let word =
+            self.cx.target_words(branch).find(|&word| branch.id(word) == to).unwrap_or(word!(Branch.target_label));
         fault!(rule, branch.at(word), "block {from} branches to {to}, {problem}")
             .related(self.label(source), format_args!("{from} starts here"))
     }

@@ -42,7 +42,8 @@ pub(super) struct Structure<'a> {
 pub(super) fn check(body: Body) -> Check {
     blocks::nesting_depth(body)?;
     let flow = &body.cx.state.flow;
-    let (dominators, constructs) = (&mut *flow.dominators.borrow_mut(), &mut *flow.constructs.borrow_mut());
+    let dominators = &mut *flow.dominators.borrow_mut();
+    let constructs = &mut *flow.constructs.borrow_mut();
     dominators.compute(body.graph, Edges::Structured);
     constructs.compute(body.graph, dominators);
     let structure = Structure { body, dominators, constructs };
@@ -55,8 +56,11 @@ pub(super) fn check(body: Body) -> Check {
 
 impl Structure<'_> {
     fn back_edges(self) -> Check {
-        let (body, graph, reachable) = (self.body, self.body.graph, self.dominators.order());
-        let (mut whole, mut order) = (DepthFirst::default(), reachable);
+        let body = self.body;
+        let graph = self.body.graph;
+        let reachable = self.dominators.order();
+        let mut whole = DepthFirst::default();
+        let mut order = reachable;
         if reachable.reverse_post_order().len() < graph.blocks().len() {
             let unentered = graph.blocks().filter(|&block| graph.predecessors(block, Edges::Structured).is_empty());
             whole.compute(graph, Edges::Structured, [0].into_iter().chain(unentered).chain(graph.blocks()));
@@ -92,11 +96,12 @@ impl Structure<'_> {
     }
 
     fn headers(self) -> Check {
-        let (body, order) = (self.body, self.dominators.order());
+        let body = self.body;
+        let order = self.dominators.order();
         for (header, declared) in body.graph.blocks().filter_map(|block| Some((block, body.graph.merge(block)?))) {
             let is_misplaced = |block| order.reaches(block) && self.dominators.immediate(block) != Some(header);
             if order.reaches(header) && is_misplaced(declared.block()) {
-                return Err(self.undominated(header, declared.block(), 1));
+                return Err(self.undominated(header, declared.block(), word!(LoopMerge.merge_block)));
             }
             let Some(target) = declared.continue_target() else { continue };
             let latch = order.reaches(header).then(|| back_edge_blocks(body, order, header).next()).flatten();
@@ -109,7 +114,7 @@ impl Structure<'_> {
                 return Err(self.declared_by(body.bad_branch(&CONTINUE, latch, header, problem), header));
             }
             if target != header && is_misplaced(target) {
-                return Err(self.undominated(header, target, 2));
+                return Err(self.undominated(header, target, word!(LoopMerge.continue_target)));
             }
         }
         Ok(())
@@ -118,8 +123,11 @@ impl Structure<'_> {
     /// The fault that `block`, at `word` of the merge instruction, can be reached without `header`.
     #[cold]
     fn undominated(self, header: u32, block: u32, word: usize) -> Fault {
-        let (body, role) = (self.body, if word == 1 { "merge block" } else { "continue target" });
-        let (place, header_id, id) = (body.merge_inst(header).at(word), body.id(header), body.id(block));
+        let body = self.body;
+        let role = if word == word!(LoopMerge.merge_block) { "merge block" } else { "continue target" };
+        let place = body.merge_inst(header).at(word);
+        let header_id = body.id(header);
+        let id = body.id(block);
         let fault = fault!(HEADER, place, "header {header_id} does not strictly dominate its {role} {id}")
             .related(body.label(header), "the header starts here");
         let is_outside = |source| self.dominators.order().reaches(source) && !self.dominators.dominates(header, source);
@@ -130,9 +138,11 @@ impl Structure<'_> {
     }
 
     fn branches(self) -> Check {
-        let (body, order) = (self.body, self.dominators.order());
+        let body = self.body;
+        let order = self.dominators.order();
         for source in order.reverse_post_order() {
-            let (inner, targets) = (self.constructs.innermost(source), body.graph.successors(source, Edges::Branches));
+            let inner = self.constructs.innermost(source);
+            let targets = body.graph.successors(source, Edges::Branches);
             if let Some(inner) = inner.filter(|inner| inner.is_continuing && targets.is_empty()) {
                 let last = body.terminator(source);
                 return Err(
@@ -178,7 +188,8 @@ impl Structure<'_> {
 
     #[cold]
     fn unstructured_branch(self, source: u32, target: u32) -> Fault {
-        let (body, inner) = (self.body, self.constructs.innermost(source));
+        let body = self.body;
+        let inner = self.constructs.innermost(source);
         let holds_source =
             |outer: &Construct| std::iter::successors(inner, |it| self.constructs.parent(it)).any(|it| it == outer);
         let continued = self.continued_at(target);
@@ -221,13 +232,15 @@ impl Structure<'_> {
         fault.related(self.body.merge_inst(header), "the construct is declared here")
     }
 
-    /// A conditional branch is a new selection if nothing before it has declared or chosen either of its targets.
+    /// Checks that each selection has an `OpSelectionMerge`. In reverse post-order, a conditional branch starts a
+    /// selection unless an earlier merge instruction or conditional branch has named one of its targets.
     fn selections(self) -> Check {
         let (body, graph) = (self.body, self.body.graph);
         let mut is_known = vec![false; graph.blocks().len()];
         for block in self.dominators.order().reverse_post_order() {
             graph.successors(block, Edges::Declared).iter().for_each(|&it| is_known[it as usize] = true);
-            let (last, targets) = (body.terminator(block), graph.successors(block, Edges::Branches));
+            let last = body.terminator(block);
+            let targets = graph.successors(block, Edges::Branches);
             if last.op() == Op::Branch {
                 continue;
             }

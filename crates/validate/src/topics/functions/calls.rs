@@ -21,30 +21,37 @@ rules! {
 /// The type of the function at `word`, unless it has none, which is the function's own fault.
 #[inline]
 fn callee_type<'m>(cx: &Context<'m>, rule: &'static Rule, inst: Inst, word: usize) -> Check<Option<Inst<'m>>> {
-    let (id, callee) = (inst.id(word), cx.def(inst.id(word)));
+    let id = inst.id(word);
+    let callee = cx.def(inst.id(word));
     ensure!(callee.op() == Op::Function, rule, inst.at(word), "`{}` needs a function, but {id} is not one", inst.op());
-    Ok(Some(cx.def(callee.id(4))).filter(|ty| ty.op() == Op::TypeFunction && ty.id(2) == callee.id(1)))
+    Ok(Some(cx.def(callee.id(word!(Function.function_type))))
+        .filter(|ty| ty.op() == Op::TypeFunction && ty.id(word!(TypeFunction.return_type)) == callee.id(RESULT_TYPE)))
 }
 
 pub(super) fn call(cx: &Context, inst: Inst) -> Check {
-    let Some(ty) = callee_type(cx, &CALL, inst, 3)? else { return Ok(()) };
+    let Some(ty) = callee_type(cx, &CALL, inst, word!(FunctionCall.function))? else { return Ok(()) };
     let mismatch = |word, declared| {
         let fault = cx.wrong_type(&CALL, inst, word, cx.ty(ty.id(declared)));
-        fault.related(ty.at(declared), format_args!("the type of {} asks for this", inst.id(3)))
+        fault.related(
+            ty.at(declared),
+            format_args!("the type of {} asks for this", inst.id(word!(FunctionCall.function))),
+        )
     };
-    if inst.id(1) != ty.id(2) {
-        return Err(mismatch(1, 2));
+    if inst.id(RESULT_TYPE) != ty.id(word!(TypeFunction.return_type)) {
+        return Err(mismatch(RESULT_TYPE, word!(TypeFunction.return_type)));
     }
-    let (given, needed) = (inst.words_from(4).len(), ty.words_from(FIRST_PARAMETER).len());
+    let given = inst.words_from(word!(FunctionCall.argument)).len();
+    let needed = ty.words_from(FIRST_PARAMETER).len();
     ensure!(
         given == needed,
         CALL,
-        inst.at(3),
+        inst.at(word!(FunctionCall.function)),
         "the call's argument count is {given}, but {} takes {needed}",
-        inst.id(3)
+        inst.id(word!(FunctionCall.function))
     );
-    for (word, declared) in (4..inst.word_count()).zip(FIRST_PARAMETER..) {
-        let (found, needed) = (cx.type_of(inst.id(word)), cx.ty(ty.id(declared)));
+    for (word, declared) in (word!(FunctionCall.argument)..inst.word_count()).zip(FIRST_PARAMETER..) {
+        let found = cx.type_of(inst.id(word));
+        let needed = cx.ty(ty.id(declared));
         if found != needed && !(cx.options.before_hlsl_legalization && will_be_legalised(cx, inst, found, needed)?) {
             return Err(mismatch(word, declared));
         }
@@ -65,7 +72,9 @@ fn will_be_legalised(cx: &Context, inst: Inst, found: &Type, needed: &Type) -> C
 
 fn pointer_argument(cx: &Context, inst: Inst, word: usize, storage: StorageClass) -> Check {
     use StorageClass as S;
-    let (id, place, may_vary) = (inst.id(word), inst.at(word), pointers::may_vary(cx, storage));
+    let id = inst.id(word);
+    let place = inst.at(word);
+    let may_vary = pointers::may_vary(cx, storage);
     match storage {
         S::UniformConstant => return Ok(()),
         S::Function | S::Private | S::Workgroup | S::AtomicCounter | S::TileImageEXT | S::ShaderRecordBufferKHR => {}
@@ -86,11 +95,20 @@ fn pointer_argument(cx: &Context, inst: Inst, word: usize, storage: StorageClass
 }
 
 pub(super) fn per_element(cx: &Context, inst: Inst) -> Check {
-    let Some(ty) = callee_type(cx, &PER_ELEMENT, inst, 4)? else { return Ok(()) };
-    let matrix = cx.need(&PER_ELEMENT, inst, 3, Declared(Op::TypeCooperativeMatrixKHR))?;
-    cx.need(&PER_ELEMENT, inst, 1, Same(3))?;
-    let (function, place) = (inst.id(4), inst.at(4));
-    let (found, needed) = (ty.words_from(FIRST_PARAMETER).len(), 3 + inst.words_from(5).len());
+    let Some(ty) = callee_type(cx, &PER_ELEMENT, inst, word!(CooperativeMatrixPerElementOpEXT.func))? else {
+        return Ok(());
+    };
+    let matrix = cx.need(
+        &PER_ELEMENT,
+        inst,
+        word!(CooperativeMatrixPerElementOpEXT.matrix),
+        Declared(Op::TypeCooperativeMatrixKHR),
+    )?;
+    cx.need(&PER_ELEMENT, inst, RESULT_TYPE, Same(FIRST_OPERAND))?;
+    let function = inst.id(word!(CooperativeMatrixPerElementOpEXT.func));
+    let place = inst.at(word!(CooperativeMatrixPerElementOpEXT.func));
+    let found = ty.words_from(FIRST_PARAMETER).len();
+    let needed = 3 + inst.words_from(word!(CooperativeMatrixPerElementOpEXT.operands)).len();
     ensure!(found == needed, PER_ELEMENT, place, "{function} must have {needed} parameters, but has {found}");
     let expect = |word: usize, is_met: bool, needed: &dyn std::fmt::Display| {
         let fault =
@@ -98,12 +116,17 @@ pub(super) fn per_element(cx: &Context, inst: Inst) -> Check {
         if is_met { Ok(()) } else { Err(fault().related(ty.at(word), "here")) }
     };
     let element = cx.ty(matrix.element);
-    [2, 5].into_iter().try_for_each(|word| expect(word, ty.id(word) == element.id, element))?;
-    [3, 4].into_iter().try_for_each(|word| expect(word, cx.ty(ty.id(word)).is(INT32), &INT32))?;
-    for word in 5..inst.word_count() {
+    // The function takes a row, a column and an element, and returns an element.
+    [word!(TypeFunction.return_type), FIRST_PARAMETER + 2]
+        .into_iter()
+        .try_for_each(|word| expect(word, ty.id(word) == element.id, element))?;
+    [FIRST_PARAMETER, FIRST_PARAMETER + 1]
+        .into_iter()
+        .try_for_each(|word| expect(word, cx.ty(ty.id(word)).is(INT32), &INT32))?;
+    for word in word!(CooperativeMatrixPerElementOpEXT.operands)..inst.word_count() {
         let mut given = cx.type_of(inst.id(word));
         if matches!(given.op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV) {
-            cx.need(&PER_ELEMENT, inst, word, Same(3))?;
+            cx.need(&PER_ELEMENT, inst, word, Same(FIRST_OPERAND))?;
             given = element;
         }
         expect(word + 1, ty.id(word + 1) == given.id, given)?;

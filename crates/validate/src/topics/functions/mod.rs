@@ -39,20 +39,25 @@ pub(super) const TOPIC: Topic = Topic {
 #[derive(Default)]
 pub(crate) struct LastParameter(Cell<(u32, usize)>);
 
-/// The word of an `OpTypeFunction` at which the parameter types start.
-const FIRST_PARAMETER: usize = 3;
+const FIRST_PARAMETER: usize = word!(TypeFunction.parameter);
 
 fn function(cx: &Context, inst: Inst) -> Check {
-    let (id, ty) = (inst.id(4), cx.def(inst.id(4)));
+    let id = inst.id(word!(Function.function_type));
+    let ty = cx.def(inst.id(word!(Function.function_type)));
     ensure!(
         ty.op() == Op::TypeFunction,
         TYPE,
-        inst.at(4),
+        inst.at(word!(Function.function_type)),
         "`Function Type` must be an `OpTypeFunction`, but {id} is not"
     );
-    if ty.id(2) != inst.id(1) {
-        let fault = cx.wrong_type(&TYPE, inst, 1, format_args!("{}, as in its function type", cx.ty(ty.id(2))));
-        return Err(fault.related(ty.at(2), "the function type returns this"));
+    if ty.id(word!(TypeFunction.return_type)) != inst.id(RESULT_TYPE) {
+        let fault = cx.wrong_type(
+            &TYPE,
+            inst,
+            RESULT_TYPE,
+            format_args!("{}, as in its function type", cx.ty(ty.id(word!(TypeFunction.return_type)))),
+        );
+        return Err(fault.related(ty.at(word!(TypeFunction.return_type)), "the function type returns this"));
     }
     let needed = ty.words_from(FIRST_PARAMETER).len();
     if let Some(function) = cx.function.filter(|_| needed > 0) {
@@ -60,7 +65,7 @@ fn function(cx: &Context, inst: Inst) -> Check {
         if found < needed {
             cx.report(fault!(
                 MISSING_PARAMETER,
-                inst.at(4),
+                inst.at(word!(Function.function_type)),
                 "the function's parameter count is {found}, but its type has {needed}"
             ));
         }
@@ -79,10 +84,10 @@ fn parameter(cx: &Context, inst: Inst) -> Check {
         Some(last.get()).filter(|last| last.0 > function.insts.start).unwrap_or((function.insts.start, 0));
     let index = before + cx.instructions_in(start..inst.index()).filter(|it| it.op() == Op::FunctionParameter).count();
     last.set((inst.index(), index));
-    let ty = cx.def(cx.inst(function.insts.start).id(4));
+    let ty = cx.def(cx.inst(function.insts.start).id(word!(Function.function_type)));
     let fault = match ty.get(FIRST_PARAMETER + index).map(Id) {
-        Some(declared) if declared == inst.id(1) => return Ok(()),
-        Some(declared) => cx.wrong_type(&PARAMETER, inst, 1, cx.ty(declared)),
+        Some(declared) if declared == inst.id(RESULT_TYPE) => return Ok(()),
+        Some(declared) => cx.wrong_type(&PARAMETER, inst, RESULT_TYPE, cx.ty(declared)),
         None => fault!(PARAMETER, inst, "the function has more parameters than its type"),
     };
     Err(fault.related(ty.at(FIRST_PARAMETER + index), "the function type is declared here"))
@@ -118,7 +123,11 @@ fn call_graph(cx: &Context) {
             calls_earlier |= callee <= caller;
             if let Some(entry) = entries[callee].take() {
                 let name = Quoted(entry.name(cx));
-                let fault = fault!(CALLED_ENTRY, cx.inst(call.inst).at(3), "the entry point {name} is called");
+                let fault = fault!(
+                    CALLED_ENTRY,
+                    cx.inst(call.inst).at(word!(FunctionCall.function)),
+                    "the entry point {name} is called"
+                );
                 cx.report(fault.related(cx.inst(entry.inst), "it is made an entry point here"));
             }
         }
@@ -133,7 +142,8 @@ fn is_not_recursive(cx: &Context, reach: &Reach, group: &[usize]) -> Check {
     let first = cx.functions()[group[0]].id;
     let back = group.iter().flat_map(|&member| cx.calls(&cx.functions()[member])).find(|call| call.callee == first);
     let Some((call, entry)) = back.zip(reach.root(group[0])) else { return Ok(()) };
-    let fault = fault!(RECURSION, cx.inst(call.inst).at(3), vuid 4634, "{first} is called recursively");
+    let fault = fault!(RECURSION, cx.inst(call.inst).at(word!(FunctionCall.function)), vuid 4634,
+        "{first} is called recursively");
     let start = cx.def(cx.entry_points()[entry].function);
     Err(cx.with_route(fault, reach, group[0]).related(start, "which starts in this function"))
 }

@@ -36,81 +36,88 @@ fn is_sparse(op: Op) -> bool {
 #[inline]
 fn texel<'c>(cx: &'c Context, inst: Inst, pattern: TypePattern) -> Check<&'c Type> {
     if !is_sparse(inst.op()) {
-        return cx.expect(&TEXEL, inst, 1, pattern);
+        return cx.expect(&TEXEL, inst, RESULT_TYPE, pattern);
     }
-    let mut members = cx.members(inst.id(1)).map(|member| cx.ty(member));
+    let mut members = cx.members(inst.id(RESULT_TYPE)).map(|member| cx.ty(member));
     match (members.next(), members.next(), members.next()) {
         (Some(code), Some(texel), None) if code.is(INT) && texel.is(pattern) => Ok(texel),
-        _ => Err(cx.wrong_type(&TEXEL, inst, 1, format_args!("a struct of an integer and {pattern}"))),
+        _ => Err(cx.wrong_type(&TEXEL, inst, RESULT_TYPE, format_args!("a struct of an integer and {pattern}"))),
     }
 }
 
 pub(super) fn sample(cx: &Context, inst: Inst) -> Check {
-    // Both runs of opcodes count through the variants in binary.
+    // The ordinary and the sparse opcodes are both numbered so that an opcode's distance from the first has a bit each
+    // for `ExplicitLod`, `Dref` and `Proj`.
     let first = if is_sparse(inst.op()) { Op::ImageSparseSampleImplicitLod } else { Op::ImageSampleImplicitLod };
     let [is_explicit, compares, projects] = [1, 2, 4].map(|bit| (inst.op().0 - first.0) & bit != 0);
     if !is_explicit {
         derivatives::are_available(cx, inst);
     }
     let texel = texel(cx, inst, if compares { NUMBER } else { FOUR_NUMBERS })?;
-    let image = Subject::at(cx, inst, 3, Op::TypeSampledImage)?;
+    let image = Subject::at(cx, inst, word!(ImageSampleImplicitLod.sampled_image), Op::TypeSampledImage)?;
     if projects {
         image.has_dim(&[Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::Rect])?;
         image.must_be(!image.arrayed, "an image without layers")?;
     }
     image.is_single_sampled()?;
-    if compares { image.has_exact_texel(1, texel) } else { image.has_texel(1, texel) }?;
+    if compares { image.has_exact_texel(RESULT_TYPE, texel) } else { image.has_texel(RESULT_TYPE, texel) }?;
     let scalars = if is_explicit && !compares && !projects { NUMBER } else { FLOAT };
     image.coordinate(scalars, image.coordinate_size() + u32::from(projects))?;
     if compares {
         depth_reference(&image)?;
     }
     let access = if is_explicit { Accesses::EXPLICIT_LOD } else { Accesses::IMPLICIT_LOD };
-    operands::check(&image, access, 5 + usize::from(compares))
+    operands::check(&image, access, word!(ImageSampleImplicitLod.image_operands) + usize::from(compares))
 }
 
 fn depth_reference(image: &Subject) -> Check {
-    image.cx.expect(&ARGUMENT, image.inst, 5, FLOAT32)?;
+    image.cx.expect(&ARGUMENT, image.inst, word!(ImageSampleDrefImplicitLod.d_ref), FLOAT32)?;
     if image.cx.is_vulkan() { image.lacks_dim(&[Dim::Dim3D]).map_err(|fault| fault.vuid(4777)) } else { Ok(()) }
 }
 
 pub(super) fn gather(cx: &Context, inst: Inst) -> Check {
     let compares = matches!(inst.op(), Op::ImageDrefGather | Op::ImageSparseDrefGather);
     let texel = texel(cx, inst, FOUR_NUMBERS)?;
-    let image = Subject::at(cx, inst, 3, Op::TypeSampledImage)?;
+    let image = Subject::at(cx, inst, word!(ImageGather.sampled_image), Op::TypeSampledImage)?;
     image.is_single_sampled()?;
-    if compares { image.has_exact_texel(1, texel) } else { image.has_texel(1, texel) }?;
+    if compares { image.has_exact_texel(RESULT_TYPE, texel) } else { image.has_texel(RESULT_TYPE, texel) }?;
     image.has_dim(&[Dim::Dim2D, Dim::Cube, Dim::Rect]).map_err(|fault| fault.vuid(4777))?;
     image.coordinate(FLOAT, image.coordinate_size())?;
     if compares {
         depth_reference(&image)?;
-        return operands::check(&image, Accesses::OTHER_GATHER, 6);
+        return operands::check(&image, Accesses::OTHER_GATHER, word!(ImageGather.image_operands));
     }
-    cx.expect(&ARGUMENT, inst, 5, INT32)?;
+    cx.expect(&ARGUMENT, inst, word!(ImageGather.component), INT32)?;
     if cx.is_vulkan() {
-        cx.constant(&GATHER, inst, 5).map_err(|fault| fault.vuid(4664))?;
+        cx.constant(&GATHER, inst, word!(ImageGather.component)).map_err(|fault| fault.vuid(4664))?;
     }
     if inst.op() != Op::ImageGatherQCOM {
-        return operands::check(&image, Accesses::PLAIN_GATHER, 6);
+        return operands::check(&image, Accesses::PLAIN_GATHER, word!(ImageGather.image_operands));
     }
-    cx.expect(&ARGUMENT, inst, 6, INT32)?;
-    match cx.constant_u32(inst.id(6)) {
+    cx.expect(&ARGUMENT, inst, word!(ImageGatherQCOM.mode), INT32)?;
+    match cx.constant_u32(inst.id(word!(ImageGatherQCOM.mode))) {
         None => {}
         Some(0) => image.needs(Capability::ImageGatherLinearQCOM, "a gather in mode 0")?,
         Some(1..=3) => image.needs(Capability::ImageGatherExtendedModesQCOM, "a gather in mode 1, 2 or 3")?,
-        Some(mode) => return Err(fault!(GATHER, inst.at(6), "the modes of a gather are 0 to 3, not {mode}")),
+        Some(mode) => {
+            return Err(fault!(
+                GATHER,
+                inst.at(word!(ImageGatherQCOM.mode)),
+                "the modes of a gather are 0 to 3, not {mode}"
+            ));
+        }
     }
-    operands::check(&image, Accesses::OTHER_GATHER, 7)
+    operands::check(&image, Accesses::OTHER_GATHER, word!(ImageGatherQCOM.image_operands))
 }
 
 pub(super) fn fetch(cx: &Context, inst: Inst) -> Check {
     let texel = texel(cx, inst, FOUR_NUMBERS)?;
-    let image = Subject::at(cx, inst, 3, Op::TypeImage)?;
-    image.has_texel(1, texel)?;
+    let image = Subject::at(cx, inst, word!(ImageFetch.image), Op::TypeImage)?;
+    image.has_texel(RESULT_TYPE, texel)?;
     image.lacks_dim(&[Dim::Cube])?;
     image.is_for_sampling()?;
     image.coordinate(INT, image.coordinate_size())?;
-    operands::check(&image, Accesses::FETCH, 5)
+    operands::check(&image, Accesses::FETCH, word!(ImageFetch.image_operands))
 }
 
 pub(super) fn read(cx: &Context, inst: Inst) -> Check {
@@ -118,7 +125,7 @@ pub(super) fn read(cx: &Context, inst: Inst) -> Check {
     if cx.is_vulkan() {
         texel(cx, inst, FOUR_NUMBERS).map_err(|fault| fault.vuid(4780))?;
     }
-    let image = Subject::at(cx, inst, 3, Op::TypeImage)?;
+    let image = Subject::at(cx, inst, word!(ImageRead.image), Op::TypeImage)?;
     if cx.is_opencl() {
         texel(cx, inst, if image.depth == Some(false) { FOUR_NUMBERS } else { FLOAT })?;
     }
@@ -127,23 +134,24 @@ pub(super) fn read(cx: &Context, inst: Inst) -> Check {
     } else {
         image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
     }
-    image.has_texel(1, any_size)?;
+    image.has_texel(RESULT_TYPE, any_size)?;
     storage_access(&image)?;
-    operands::check(&image, Accesses::READ, 5)
+    operands::check(&image, Accesses::READ, word!(ImageRead.image_operands))
 }
 
 pub(super) fn write(cx: &Context, inst: Inst) -> Check {
-    let image = Subject::at(cx, inst, 1, Op::TypeImage)?;
+    let image = Subject::at(cx, inst, word!(ImageWrite.image), Op::TypeImage)?;
     image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
     storage_access(&image)?;
-    let texel = cx.expect(&TEXEL, inst, 3, NUMBER.or_vector())?;
-    image.has_texel(3, texel)?;
-    let (format, channels) = (image.format, channels(image.format));
+    let texel = cx.expect(&TEXEL, inst, word!(ImageWrite.texel), NUMBER.or_vector())?;
+    image.has_texel(word!(ImageWrite.texel), texel)?;
+    let format = image.format;
+    let channels = channels(image.format);
     if cx.is_vulkan() && (1..channels).contains(&texel.count) {
-        cx.report(fault!(SHORT_TEXEL, inst.at(3), vuid 7112,
+        cx.report(fault!(SHORT_TEXEL, inst.at(word!(ImageWrite.texel)), vuid 7112,
             "the format `{format}` has {channels} components, but the texel is {texel}"));
     }
-    operands::check(&image, Accesses::WRITE, 4)
+    operands::check(&image, Accesses::WRITE, word!(ImageWrite.image_operands))
 }
 
 /// How many components a texel of `format` has, which its name spells out. It is zero for `Unknown`.
@@ -168,14 +176,14 @@ fn storage_access(image: &Subject) -> Check {
 
 pub(super) fn attachment(cx: &Context, inst: Inst) -> Check {
     match inst.op() {
-        Op::DepthAttachmentReadEXT => cx.signature(&ARGUMENT, inst, Is(FLOAT32), 3, &[Is(INT32)])?,
-        Op::StencilAttachmentReadEXT => cx.signature(&ARGUMENT, inst, Is(INT32), 3, &[Is(INT32)])?,
+        Op::DepthAttachmentReadEXT => cx.signature(&ARGUMENT, inst, Is(FLOAT32), FIRST_OPERAND, &[Is(INT32)])?,
+        Op::StencilAttachmentReadEXT => cx.signature(&ARGUMENT, inst, Is(INT32), FIRST_OPERAND, &[Is(INT32)])?,
         _ => {
             let texel = texel(cx, inst, NUMBER.or_vector())?;
-            let image = Subject::at(cx, inst, 3, Op::TypeImage)?;
-            image.has_texel(1, texel)?;
+            let image = Subject::at(cx, inst, word!(ColorAttachmentReadEXT.attachment), Op::TypeImage)?;
+            image.has_texel(RESULT_TYPE, texel)?;
             image.has_dim(&[Dim::TileImageDataEXT])?;
-            cx.signature(&ARGUMENT, inst, Any, 4, &[Is(INT32)])?;
+            cx.signature(&ARGUMENT, inst, Any, word!(ColorAttachmentReadEXT.sample), &[Is(INT32)])?;
         }
     }
     cx.only_in(&STAGE, inst, Stages::FRAGMENT);

@@ -41,7 +41,8 @@ const TILE_IMAGE: &[Bounds] =
 fn within(cx: &Context, inst: Inst, bounds: &[Bounds], subject: &str) -> Check {
     for &(word, low, high, vuid) in bounds {
         if !(low..=high).contains(&inst.word(word)) {
-            let (name, found) = (cx.operand_name(inst, word), inst.word(word));
+            let name = cx.operand_name(inst, word);
+            let found = inst.word(word);
             let (needed, found) = match word {
                 IMAGE_FORMAT => (one_of((low..=high).map(ImageFormat)), ImageFormat(found).to_string()),
                 _ => (one_of(low..=high), found.to_string()),
@@ -55,7 +56,7 @@ fn within(cx: &Context, inst: Inst, bounds: &[Bounds], subject: &str) -> Check {
 }
 
 pub(super) fn image(cx: &Context, inst: Inst) -> Check {
-    let Some(image) = cx.image(inst.id(1)) else { return Ok(()) };
+    let Some(image) = cx.image(inst.id(DECLARED_ID)) else { return Ok(()) };
     sampled_type(cx, inst, &image)?;
     within(cx, inst, ANY_IMAGE, "an image")?;
     match image.dim {
@@ -80,7 +81,8 @@ pub(super) fn image(cx: &Context, inst: Inst) -> Check {
             within(cx, inst, &[(ARRAYED, 0, 0, Some(6214))], "a Vulkan subpass input")?;
         }
         ensure!(image.dim != Dim::Rect, DECLARATION, inst.at(DIM), vuid 9638, "Vulkan has no `Rect` images");
-        let (ty, format) = (cx.ty(image.sampled_type), image.format);
+        let ty = cx.ty(image.sampled_type);
+        let format = image.format;
         let agrees = |(scalar, width)| (scalar == Scalar::Float, width) == (ty.is(FLOAT), ty.width);
         ensure!(
             format_scalar(format).is_none_or(agrees),
@@ -102,7 +104,11 @@ fn sampled_type(cx: &Context, inst: Inst, image: &Image) -> Check {
     } else {
         (is_void || ty.is(NUMBER), "void, an integer or a float", None)
     };
-    if fits { Ok(()) } else { Err(cx.wrong_type(&SAMPLED_TYPE, inst, 2, needed).vuid(vuid)) }
+    if fits {
+        Ok(())
+    } else {
+        Err(cx.wrong_type(&SAMPLED_TYPE, inst, word!(TypeImage.sampled_type), needed).vuid(vuid))
+    }
 }
 
 /// The kind and width of scalar that a shader sees in an image of a known `format`.
@@ -119,13 +125,19 @@ pub(super) fn format_scalar(format: ImageFormat) -> Option<(Scalar, u32)> {
 }
 
 pub(super) fn sampled_image(cx: &Context, inst: Inst) -> Check {
-    let ty = part(cx, inst, 2, |ty| ty.op == Op::TypeImage, "an image")?;
+    let ty = part(cx, inst, word!(TypeSampledImage.image_type), |ty| ty.op == Op::TypeImage, "an image")?;
     let Some(image) = cx.image(ty.id) else { return Ok(()) };
     ensure!(
         image.sampled != Some(false),
-        SAMPLED_IMAGE, inst.at(2), vuid 4657, "{} is a storage image, so it cannot have a sampler", ty.id
+        SAMPLED_IMAGE, inst.at(word!(TypeSampledImage.image_type)), vuid 4657,
+            "{} is a storage image, so it cannot have a sampler", ty.id
     );
     let is_allowed = image.dim != Dim::Buffer || cx.version < Version::V1_6;
-    ensure!(is_allowed, SAMPLED_IMAGE, inst.at(2), "from SPIR-V 1.6, a `Buffer` image cannot have a sampler");
+    ensure!(
+        is_allowed,
+        SAMPLED_IMAGE,
+        inst.at(word!(TypeSampledImage.image_type)),
+        "from SPIR-V 1.6, a `Buffer` image cannot have a sampler"
+    );
     Ok(())
 }

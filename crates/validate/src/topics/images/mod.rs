@@ -40,7 +40,9 @@ pub(super) const TOPIC: Topic = Topic {
         (&[Op::ImageQuerySize, Op::ImageQuerySizeLod], queries::size),
         (&[Op::ImageQueryLevels, Op::ImageQuerySamples, Op::ImageQueryFormat, Op::ImageQueryOrder], queries::property),
         (&[Op::ImageQueryLod], queries::level_of_detail),
-        (&[Op::ImageSparseTexelsResident], |cx, inst| cx.signature(&ARGUMENT, inst, Is(BOOL), 3, &[Is(INT)])),
+        (&[Op::ImageSparseTexelsResident], |cx, inst| {
+            cx.signature(&ARGUMENT, inst, Is(BOOL), FIRST_OPERAND, &[Is(INT)])
+        }),
         (&[Op::ImageSampleWeightedQCOM], processing::weighted),
         (processing::BLOCK_MATCHES, processing::block_match),
     ],
@@ -123,7 +125,8 @@ impl<'c> Subject<'c> {
 
     #[cold]
     fn unsuited(&self, needed: &dyn Display) -> Fault {
-        let (op, id) = (self.inst.op(), self.inst.id(self.word));
+        let op = self.inst.op();
+        let id = self.inst.id(self.word);
         self.explain(fault!(UNSUITED, self.inst.at(self.word), "`{op}` needs {needed}, which {id} is not"))
     }
 
@@ -176,7 +179,9 @@ impl<'c> Subject<'c> {
     /// Checks the coordinate, which follows the image, for at least `size` of these scalars.
     #[inline]
     fn coordinate(&self, scalars: TypePattern, size: u32) -> Check<&'c Type> {
-        let (cx, inst, word) = (self.cx, self.inst, self.word + 1);
+        let cx = self.cx;
+        let inst = self.inst;
+        let word = self.word + 1;
         let ty = cx.expect(&COORDINATE, inst, word, scalars.bits(32).or_vector())?;
         if ty.count < size {
             let needed = format_args!("a vector of at least {size} components");
@@ -201,7 +206,7 @@ impl<'c> Subject<'c> {
 }
 
 fn is_origin(cx: &Context, constant: Inst) -> bool {
-    match (constant.op(), constant.words_from(3)) {
+    match (constant.op(), constant.words_from(FIRST_OPERAND)) {
         (Op::ConstantComposite, &[x, y]) => [x, y].iter().all(|&part| cx.constant_u64(Id(part)) == Some(0)),
         (op, _) => op == Op::ConstantNull,
     }

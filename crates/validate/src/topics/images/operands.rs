@@ -110,7 +110,8 @@ const EXCLUSIVE: [Mask; 2] =
 /// Checks the mask that may be at `mask_word`, and its parameters.
 pub(super) fn check(image: &Subject, access: Accesses, mask_word: usize) -> Check {
     let (cx, inst) = (image.cx, image.inst);
-    let (mask, place) = (Mask(inst.word(mask_word)), inst.at(mask_word));
+    let mask = Mask(inst.word(mask_word));
+    let place = inst.at(mask_word);
     if image.multisampled && !mask.contains(Mask::Sample) {
         return Err(image.explain(fault!(COMBINATION, place, "a multisampled image needs the `Sample` operand")));
     }
@@ -142,8 +143,8 @@ pub(super) fn check(image: &Subject, access: Accesses, mask_word: usize) -> Chec
     }
     if mask.intersects(Mask::SignExtend | Mask::ZeroExtend) && access != Accesses::WRITE {
         let texels = if mask.contains(Mask::ZeroExtend) { UINT } else { INT };
-        if cx.op_of(inst.id(1)) != Op::TypeStruct {
-            cx.expect(&EXTENSION, inst, 1, texels.or_vector())?;
+        if cx.op_of(inst.id(RESULT_TYPE)) != Op::TypeStruct {
+            cx.expect(&EXTENSION, inst, RESULT_TYPE, texels.or_vector())?;
         }
     }
     Ok(())
@@ -182,7 +183,8 @@ fn agrees_in_sign(image: &Subject, mask: Mask) -> Check {
     if format_scalar(image.format).is_none_or(|(stored, _)| stored == scalar) {
         return Ok(());
     }
-    let (format, sign) = (image.format, if scalar == Scalar::Signed { "signed" } else { "unsigned" });
+    let format = image.format;
+    let sign = if scalar == Scalar::Signed { "signed" } else { "unsigned" };
     let place = image.inst.at(image.word);
     Err(image
         .explain(fault!(FORMAT, place, vuid 4965, "the image is `{format}`, but {source} makes the access {sign}")))
@@ -206,7 +208,8 @@ impl Parameter {
     fn check(self, image: &Subject, access: Accesses, word: usize) -> Check<usize> {
         let (cx, inst) = (image.cx, image.inst);
         let in_plane = |word, scalars: TypePattern| {
-            let (ty, size) = (cx.type_of(inst.id(word)), image.plane_size());
+            let ty = cx.type_of(inst.id(word));
+            let size = image.plane_size();
             if ty.is(scalars.or_vector()) && ty.count == size {
                 return Ok(());
             }

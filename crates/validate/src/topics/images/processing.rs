@@ -23,9 +23,8 @@ pub(super) const BLOCK_MATCHES: &[Op] = &[
     Op::ImageBlockMatchGatherSADQCOM,
 ];
 
-// The words of `OpSampledImage`.
-const TEXTURE: usize = 3;
-const SAMPLER: usize = 4;
+const TEXTURE: usize = word!(SampledImage.image);
+const SAMPLER: usize = word!(SampledImage.sampler);
 
 /// The instruction that gives `id` its texture or its sampler.
 fn source<'m>(cx: &Context<'m>, id: Id, part: usize) -> Inst<'m> {
@@ -34,10 +33,11 @@ fn source<'m>(cx: &Context<'m>, id: Id, part: usize) -> Inst<'m> {
 
 fn is_decorated(cx: &Context, inst: Inst, word: usize, part: usize, decoration: Decoration) -> Check {
     let load = source(cx, inst.id(word), part);
-    if load.op() == Op::Load && cx.decorations(load.id(3)).has(decoration) {
+    if load.op() == Op::Load && cx.decorations(load.id(word!(Load.pointer))).has(decoration) {
         return Ok(());
     }
-    let (name, op) = (cx.operand_name(inst, word), inst.op());
+    let name = cx.operand_name(inst, word);
+    let op = inst.op();
     let fault = fault!(UNDECORATED, inst.at(word), "`{name}` of `{op}` must be loaded from a `{decoration}` variable");
     Err(fault.related(load, "it comes from here"))
 }
@@ -52,7 +52,7 @@ fn has_shape(cx: &Context, inst: Inst, word: usize, has_layers: bool, vuid: u32)
 }
 
 pub(super) fn weighted(cx: &Context, inst: Inst) -> Check {
-    const WEIGHTS: usize = 5;
+    const WEIGHTS: usize = word!(ImageSampleWeightedQCOM.weights);
     is_decorated(cx, inst, WEIGHTS, TEXTURE, Decoration::WeightTextureQCOM).map_err(|fault| fault.vuid(6981))?;
     has_shape(cx, inst, WEIGHTS, true, 6980);
     Ok(())
@@ -84,7 +84,7 @@ pub(super) fn is_unreserved(cx: &Context, inst: Inst, word: usize) -> Check {
         return Ok(());
     }
     let load = source(cx, inst.id(word), TEXTURE);
-    match cx.decorations(load.id(3)).into_iter().find(|found| RESERVATIONS.contains(&found.kind)) {
+    match cx.decorations(load.id(word!(Load.pointer))).into_iter().find(|found| RESERVATIONS.contains(&found.kind)) {
         Some(found) if load.op() == Op::Load => {
             let fault = fault!(RESERVED, inst.at(word), "`{}` cannot use a `{}` texture", inst.op(), found.kind);
             Err(fault.related(cx.inst(found.inst), "reserved here"))

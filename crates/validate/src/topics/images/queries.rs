@@ -11,8 +11,8 @@ fn has_levels(image: &Subject) -> Check {
 }
 
 pub(super) fn size(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&ARGUMENT, inst, Is(INT.or_vector()), 4, &[Is(INT32)])?;
-    let image = Subject::at(cx, inst, 3, Op::TypeImage)?;
+    cx.signature(&ARGUMENT, inst, Is(INT.or_vector()), word!(ImageQuerySizeLod.level_of_detail), &[Is(INT32)])?;
+    let image = Subject::at(cx, inst, word!(ImageQuerySizeLod.image), Op::TypeImage)?;
     if inst.op() == Op::ImageQuerySizeLod {
         image.is_single_sampled()?;
         has_levels(&image)?;
@@ -23,15 +23,15 @@ pub(super) fn size(cx: &Context, inst: Inst) -> Check {
         single_level.map_err(|fault| fault.help("use `OpImageQuerySizeLod`"))?;
     }
     match image.size_components() {
-        count if count == cx.ty(inst.id(1)).count => Ok(()),
-        1 => Err(image.explain(cx.wrong_type(&ARGUMENT, inst, 1, INT))),
-        count => Err(image.explain(cx.wrong_type(&ARGUMENT, inst, 1, INT.vector_of(count)))),
+        count if count == cx.ty(inst.id(RESULT_TYPE)).count => Ok(()),
+        1 => Err(image.explain(cx.wrong_type(&ARGUMENT, inst, RESULT_TYPE, INT))),
+        count => Err(image.explain(cx.wrong_type(&ARGUMENT, inst, RESULT_TYPE, INT.vector_of(count)))),
     }
 }
 
 pub(super) fn property(cx: &Context, inst: Inst) -> Check {
-    cx.expect(&ARGUMENT, inst, 1, INT)?;
-    let image = Subject::at(cx, inst, 3, Op::TypeImage)?;
+    cx.expect(&ARGUMENT, inst, RESULT_TYPE, INT)?;
+    let image = Subject::at(cx, inst, word!(ImageQueryFormat.image), Op::TypeImage)?;
     match inst.op() {
         Op::ImageQueryLevels => has_levels(&image),
         Op::ImageQuerySamples => {
@@ -43,8 +43,8 @@ pub(super) fn property(cx: &Context, inst: Inst) -> Check {
 
 pub(super) fn level_of_detail(cx: &Context, inst: Inst) -> Check {
     derivatives::are_available(cx, inst);
-    cx.expect(&ARGUMENT, inst, 1, FLOAT.vector_of(2))?;
-    let image = Subject::at(cx, inst, 3, Op::TypeSampledImage)?;
+    cx.expect(&ARGUMENT, inst, RESULT_TYPE, FLOAT.vector_of(2))?;
+    let image = Subject::at(cx, inst, word!(ImageQueryLod.sampled_image), Op::TypeSampledImage)?;
     image.has_dim(MIPMAPPED)?;
     image.coordinate(FLOAT, image.plane_size()).map(drop)
 }

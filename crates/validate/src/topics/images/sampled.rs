@@ -14,8 +14,8 @@ rules! {
 }
 
 pub(super) fn combine(cx: &Context, inst: Inst) -> Check {
-    let result = cx.need(&ARGUMENT, inst, 1, Declared(Op::TypeSampledImage))?;
-    let image = Subject::at(cx, inst, 3, Op::TypeImage)?;
+    let result = cx.need(&ARGUMENT, inst, RESULT_TYPE, Declared(Op::TypeSampledImage))?;
+    let image = Subject::at(cx, inst, word!(SampledImage.image), Op::TypeImage)?;
     let is_alike = |mut wrapped: Image| {
         wrapped.depth = image.depth;
         wrapped == *image
@@ -26,21 +26,24 @@ pub(super) fn combine(cx: &Context, inst: Inst) -> Check {
     if cx.is_vulkan() {
         image.is_for_sampling().map_err(|fault| fault.vuid(6671))?;
     }
-    cx.need(&ARGUMENT, inst, 4, Declared(Op::TypeSampler))?;
+    cx.need(&ARGUMENT, inst, word!(SampledImage.sampler), Declared(Op::TypeSampler))?;
     cx.watch_result(SAMPLED_IMAGE_USE);
     Ok(())
 }
 
 pub(super) fn separate(cx: &Context, inst: Inst) -> Check {
-    let result = cx.need(&ARGUMENT, inst, 1, Declared(Op::TypeImage))?;
-    let image = Subject::at(cx, inst, 3, Op::TypeSampledImage)?;
+    let result = cx.need(&ARGUMENT, inst, RESULT_TYPE, Declared(Op::TypeImage))?;
+    let image = Subject::at(cx, inst, word!(Image.sampled_image), Op::TypeSampledImage)?;
     if image.ty.element == result.id { Ok(()) } else { Err(mismatch(&image, result.id, image.ty.element)) }
 }
 
 #[cold]
 fn mismatch(image: &Subject, result: Id, operand: Id) -> Fault {
-    let fault =
-        fault!(MISMATCH, image.inst.at(3), "the result's image type is {result}, but the operand's is {operand}");
+    let fault = fault!(
+        MISMATCH,
+        image.inst.at(FIRST_OPERAND),
+        "the result's image type is {result}, but the operand's is {operand}"
+    );
     image.explain(fault).related(image.cx.def(result), "the result has this one")
 }
 

@@ -13,19 +13,29 @@ rules! {
 }
 
 pub(super) fn pointer(cx: &Context, inst: Inst) -> Check {
-    let result = cx.pointer_into(&POINTER, inst, 1, &[StorageClass::Image])?;
+    let result = cx.pointer_into(&POINTER, inst, RESULT_TYPE, &[StorageClass::Image])?;
     let is_typed = inst.op() == Op::ImageTexelPointer;
-    let (word, kind) = if is_typed { (3, Op::TypePointer) } else { (4, Op::TypeUntypedPointerKHR) };
+    let (word, kind) = if is_typed {
+        (word!(ImageTexelPointer.image), Op::TypePointer)
+    } else {
+        (word!(UntypedImageTexelPointerEXT.image), Op::TypeUntypedPointerKHR)
+    };
     let variable = cx.need(&IMAGE, inst, word, Declared(kind))?;
-    let ty = cx.ty(if is_typed { variable.element } else { inst.id(3) });
-    let image = Subject::of_type(cx, inst, word, ty, Op::TypeImage)
-        .ok_or_else(|| cx.wrong_type(&IMAGE, inst, 3, if is_typed { "a pointer to an image" } else { "an image" }))?;
+    let ty = cx.ty(if is_typed { variable.element } else { inst.id(word!(UntypedImageTexelPointerEXT.image_type)) });
+    let image = Subject::of_type(cx, inst, word, ty, Op::TypeImage).ok_or_else(|| {
+        cx.wrong_type(
+            &IMAGE,
+            inst,
+            word!(ImageTexelPointer.image),
+            if is_typed { "a pointer to an image" } else { "an image" },
+        )
+    })?;
     let half_vector = half_vector(&image);
     if result.op == Op::TypePointer {
         let is_vector = half_vector.is_some_and(|vector| cx.ty(result.element).is(vector));
         if result.element != image.sampled_type && !(is_vector && cx.ty(image.sampled_type).is(FLOAT)) {
             let needed = format!("a pointer to {}", cx.ty(image.sampled_type));
-            return Err(image.explain(cx.wrong_type(&POINTER, inst, 1, needed)));
+            return Err(image.explain(cx.wrong_type(&POINTER, inst, RESULT_TYPE, needed)));
         }
     }
     image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
@@ -67,7 +77,8 @@ fn exact_coordinate(image: &Subject) -> Check {
         image.has_dim(&[Dim::Dim1D, Dim::Dim2D, Dim::Cube])?;
     }
     let size = image.texel_coordinate_size();
-    let (found, place) = (image.coordinate(INT, size)?.count, image.inst.at(4));
+    let found = image.coordinate(INT, size)?.count;
+    let place = image.inst.at(word!(ImageTexelPointer.coordinate));
     ensure!(found == size, COORDINATE, place, "the coordinate has {found} components, but must have exactly {size}");
     Ok(())
 }

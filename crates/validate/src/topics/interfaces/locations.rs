@@ -115,7 +115,8 @@ impl<'c, 'm> Locations<'c, 'm> {
         if placing.is_built_in {
             return Ok(());
         }
-        let (is_fragment, is_output) = (model == ExecutionModel::Fragment, storage == StorageClass::Output);
+        let is_fragment = model == ExecutionModel::Fragment;
+        let is_output = storage == StorageClass::Output;
         ensure!(
             placing.index.is_none() || (is_fragment && is_output),
             INDEX,

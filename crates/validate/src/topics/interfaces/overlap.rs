@@ -1,4 +1,7 @@
-//! Finds the variables that claim the same location, by comparing ranges, however long they are.
+//! Finds the variables that claim the same location.
+//!
+//! It is a sweep over intervals: the claims are sorted by their first location, and each is compared with those that
+//! are still open. So the time does not depend on how many locations a variable takes.
 
 use crate::engine::subject;
 use crate::prelude::*;
@@ -45,13 +48,15 @@ pub(super) struct Claim {
     pub components: u32,
     /// A bit for each decoration that affects interpolation.
     pub interpolation: u8,
-    /// Unless it is zero, spirv-val sees only the first vector in each this many locations.
+    /// For an array of arrays, the locations of each outer element; otherwise zero. `spirv-val` sees only the first
+    /// vector of each, so an overlap elsewhere breaks a strict rule.
     pub seen_every: u32,
 }
 
 impl Claim {
     pub(super) fn at(self, location: u32, component: Option<u32>, footprint: Footprint) -> Self {
-        let (first, component) = (u64::from(location), component.unwrap_or(0));
+        let first = u64::from(location);
+        let component = component.unwrap_or(0);
         Self { first, end: first + u64::from(footprint.locations), component, components: footprint.components, ..self }
     }
 
@@ -121,7 +126,8 @@ fn collision(cx: &Context, entry: &EntryPoint, earlier: &Claim, later: &Claim) -
         (false, ExecutionModel::Vertex) => (&LATE_OVERLAP, 8721),
         (false, _) => (&LATE_OVERLAP, 10588),
     };
-    let (direction, component) = (if is_output { "output" } else { "input" }, mask.trailing_zeros());
+    let direction = if is_output { "output" } else { "input" };
+    let component = mask.trailing_zeros();
     let fault = fault!(*rule, cx.def(later.variable), vuid vuid,
         "{later} and {earlier} both take {direction} location {location}, component {component}");
     let extent = format_args!("{earlier} takes locations {} to {}", earlier.first, earlier.end - 1);

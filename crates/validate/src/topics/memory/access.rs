@@ -44,18 +44,19 @@ rules! {
 }
 
 pub(super) fn load(cx: &Context, inst: Inst) -> Check {
-    let (pointer, result) = (operands::pointer(cx, inst, 3)?, cx.ty(inst.id(1)));
-    points_to(cx, inst, pointer, 1, result)?;
+    let pointer = operands::pointer(cx, inst, word!(Load.pointer))?;
+    let result = cx.ty(inst.id(RESULT_TYPE));
+    points_to(cx, inst, pointer, RESULT_TYPE, result)?;
     let is_unusual = result.contains(narrow::SUSPECTS.or(Contains::RUNTIME_ARRAY));
     let is_unsized = || result.contains(Contains::RUNTIME_ARRAY) && cx.holds(result.id, Part::Unsized);
     if is_unusual && is_unsized() && !cx.options.before_hlsl_legalization {
-        return Err(fault!(UNSIZED, inst.at(1), "{result} cannot be loaded, since its size is unknown"));
+        return Err(fault!(UNSIZED, inst.at(RESULT_TYPE), "{result} cannot be loaded, since its size is unknown"));
     }
-    memory_operands(cx, inst, 4, Direction::Read, pointer)?;
+    memory_operands(cx, inst, word!(Load.memory_access), Direction::Read, pointer)?;
     if is_unusual
         && !matches!(result.op, Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix | Op::TypePointer)
     {
-        narrow::whole_access(cx, inst, 1, result)?;
+        narrow::whole_access(cx, inst, RESULT_TYPE, result)?;
     }
     if pointer.storage == Some(S::Output) {
         let readers = Stages::ALL.without(Stages::MESH_EXT);
@@ -76,7 +77,7 @@ fn points_to(cx: &Context, inst: Inst, pointer: &Type, word: usize, ty: &Type) -
 
 #[cold]
 fn mismatch(cx: &Context, inst: Inst, pointer: &Type, word: usize) -> Fault {
-    let fault = cx.wrong_type(&TYPE, inst, word, format_args!("what `Pointer` points to ({})", cx.ty(pointer.element)));
+    let fault = cx.wrong_type(&TYPE, inst, word, format_args!("{}, which `Pointer` points to", cx.ty(pointer.element)));
     fault.related(cx.def(pointer.id), "the pointer's type is declared here")
 }
 
@@ -85,36 +86,48 @@ fn is_read_only(storage: StorageClass) -> bool {
 }
 
 pub(super) fn store(cx: &Context, inst: Inst) -> Check {
-    let (pointer, object) = (operands::pointer(cx, inst, 1)?, cx.type_of(inst.id(2)));
+    let pointer = operands::pointer(cx, inst, word!(Store.pointer))?;
+    let object = cx.type_of(inst.id(word!(Store.object)));
     if let Some(storage) = pointer.storage.filter(|&storage| storage != S::Function) {
         writable(cx, inst, storage)?;
     }
     if matches!(object.op, Op::Nop | Op::TypeVoid) {
-        return Err(cx.wrong_type(&TYPE, inst, 2, "a value"));
+        return Err(cx.wrong_type(&TYPE, inst, word!(Store.object), "a value"));
     }
     let are_alike = |likeness| cx.are_alike(inst, likeness, pointer.element, object.id);
     if !(cx.options.relax_struct_store && are_alike(Likeness::OffsetsButLastType)?) {
-        points_to(cx, inst, pointer, 2, object)?;
+        points_to(cx, inst, pointer, word!(Store.object), object)?;
     } else if !are_alike(Likeness::Offsets)? {
-        cx.report(cx.wrong_type(&LAST_MEMBER, inst, 2, format_args!("laid out like {} to its end", pointer.element)));
+        cx.report(cx.wrong_type(
+            &LAST_MEMBER,
+            inst,
+            word!(Store.object),
+            format_args!("laid out like {} to its end", pointer.element),
+        ));
     }
-    memory_operands(cx, inst, 3, Direction::Write, pointer)?;
+    memory_operands(cx, inst, word!(Store.memory_access), Direction::Write, pointer)?;
     let holds_handle = object.contains(Contains::TEXTURE.or(Contains::OTHER).or(POINTERS))
         && cx.is_vulkan()
         && !cx.options.before_hlsl_legalization
         && cx.holds(object.id, Part::Handle);
-    ensure!(!holds_handle, HANDLE, inst.at(2), vuid 6924, "Vulkan cannot store {object}, since handles are opaque");
+    ensure!(!holds_handle, HANDLE, inst.at(word!(Store.object)), vuid 6924,
+        "Vulkan cannot store {object}, since handles are opaque");
     Ok(())
 }
 
 fn writable(cx: &Context, inst: Inst, storage: StorageClass) -> Check {
-    let id = inst.id(1);
-    ensure!(!is_read_only(storage), READ_ONLY, inst.at(1), "{id} points into `{storage}`, which is read-only");
+    let id = inst.id(word!(Store.pointer));
+    ensure!(
+        !is_read_only(storage),
+        READ_ONLY,
+        inst.at(word!(Store.pointer)),
+        "{id} points into `{storage}`, which is read-only"
+    );
     if storage == S::HitAttributeKHR {
         let writers = Stages::ALL.without(Stages::HIT);
         cx.limit_stages(&READ_ONLY, Some(4703), inst, writers, "a store to `HitAttributeKHR`");
     } else if storage == S::Uniform {
-        is_no_uniform_buffer(cx, &READ_ONLY, inst, 1)?;
+        is_no_uniform_buffer(cx, &READ_ONLY, inst, word!(Store.pointer))?;
     }
     Ok(())
 }
@@ -141,7 +154,7 @@ pub(crate) fn report_write_to_uniform_buffer(cx: &Context, inst: Inst, word: usi
 
 /// Holds a copy to Vulkan's rules for the load and the store that it stands for.
 fn copy_in_vulkan(cx: &Context, inst: Inst, target: &Type, source: &Type) {
-    report_write_to_uniform_buffer(cx, inst, 1);
+    report_write_to_uniform_buffer(cx, inst, word!(CopyMemory.target));
     if target.storage == Some(S::HitAttributeKHR) {
         let writers = Stages::ALL.without(Stages::HIT);
         cx.limit_stages(&READ_ONLY_BUFFER, Some(4703), inst, writers, "a copy to `HitAttributeKHR`");
@@ -155,22 +168,24 @@ fn copy_in_vulkan(cx: &Context, inst: Inst, target: &Type, source: &Type) {
         && !cx.options.before_hlsl_legalization
         && cx.holds(data.id, Part::Handle)
     {
-        cx.report(
-            fault!(READ_ONLY_BUFFER, inst.at(1), vuid 6924, "Vulkan cannot store {data}, since handles are opaque"),
-        );
+        cx.report(fault!(READ_ONLY_BUFFER, inst.at(word!(CopyMemory.target)), vuid 6924,
+                "Vulkan cannot store {data}, since handles are opaque"));
     }
 }
 
 pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
-    let pointers @ [target, source] = [operands::any_pointer(cx, inst, 1)?, operands::any_pointer(cx, inst, 2)?];
+    let pointers @ [target, source] = [
+        operands::any_pointer(cx, inst, word!(CopyMemory.target))?,
+        operands::any_pointer(cx, inst, word!(CopyMemory.source))?,
+    ];
     let [to, from] = pointers.map(|pointer| pointer.storage.unwrap_or_default());
     let first = if inst.op() == Op::CopyMemory {
         copied_type(cx, inst, target, source)?;
-        3
+        word!(CopyMemory.memory_access)
     } else {
         copy_size(cx, inst)?;
         narrow::copy_size(cx, inst, to, from)?;
-        4
+        word!(CopyMemorySized.memory_access)
     };
     let second = operands::after_mask(inst, first);
     if second < inst.word_count() {
@@ -180,9 +195,14 @@ pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
     } else {
         operands::mask(cx, inst, first, Direction::Both, &pointers)?;
     }
-    narrow::whole_access(cx, inst, 1, cx.ty(target.element))?;
+    narrow::whole_access(cx, inst, word!(CopyMemory.target), cx.ty(target.element))?;
     if is_read_only(to) {
-        cx.report(fault!(READ_ONLY_TARGET, inst.at(1), "{} points into `{to}`, which is read-only", inst.id(1)));
+        cx.report(fault!(
+            READ_ONLY_TARGET,
+            inst.at(word!(CopyMemory.target)),
+            "{} points into `{to}`, which is read-only",
+            inst.id(word!(CopyMemory.target))
+        ));
     } else if cx.is_vulkan() {
         copy_in_vulkan(cx, inst, target, source);
     }
@@ -191,31 +211,56 @@ pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
 
 fn copied_type(cx: &Context, inst: Inst, target: &Type, source: &Type) -> Check {
     let (word, needed) = match (cx.op_of(target.element), cx.op_of(source.element)) {
-        (Op::TypeVoid, _) => (1, "a pointer to data"),
-        (_, Op::TypeVoid) => (2, "a pointer to data"),
-        (Op::Nop, Op::Nop) => (2, "a typed pointer, since `Target` is not"),
+        (Op::TypeVoid, _) => (word!(CopyMemory.target), "a pointer to data"),
+        (_, Op::TypeVoid) => (word!(CopyMemory.source), "a pointer to data"),
+        (Op::Nop, Op::Nop) => (word!(CopyMemory.source), "a typed pointer, since `Target` is not"),
         (Op::Nop, _) | (_, Op::Nop) => return Ok(()),
         _ if target.element == source.element => return Ok(()),
-        _ => (2, &*format!("a pointer to {}, as `Target` is", target.element)),
+        _ => (word!(CopyMemory.source), &*format!("a pointer to {}, as `Target` is", target.element)),
     };
     Err(cx.wrong_type(&TYPE, inst, word, needed))
 }
 
 fn copy_size(cx: &Context, inst: Inst) -> Check {
-    cx.expect(&COPY_SIZE, inst, 3, INT)?;
-    let size = cx.constant_i128(inst.id(3)).unwrap_or(1);
-    ensure!(size > 0, COPY_SIZE, inst.at(3), "the size of a copy must be positive, but is {size}");
+    cx.expect(&COPY_SIZE, inst, word!(CopyMemorySized.size), INT)?;
+    let size = cx.constant_i128(inst.id(word!(CopyMemorySized.size))).unwrap_or(1);
+    ensure!(
+        size > 0,
+        COPY_SIZE,
+        inst.at(word!(CopyMemorySized.size)),
+        "the size of a copy must be positive, but is {size}"
+    );
     Ok(())
 }
 
 pub(super) fn predicated_load(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&PREDICATED, inst, Is(NUMBER.or_vector()), 4, &[Is(BOOL), AS_RESULT])?;
-    predicated(cx, inst, [3, 1, 6], Direction::Read)
+    cx.signature(
+        &PREDICATED,
+        inst,
+        Is(NUMBER.or_vector()),
+        word!(PredicatedLoadINTEL.predicate),
+        &[Is(BOOL), AS_RESULT],
+    )?;
+    predicated(
+        cx,
+        inst,
+        [word!(PredicatedLoadINTEL.pointer), RESULT_TYPE, word!(PredicatedLoadINTEL.memory_access)],
+        Direction::Read,
+    )
 }
 
 pub(super) fn predicated_store(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&PREDICATED, inst, Any, 2, &[Is(NUMBER.or_vector()), Is(BOOL)])?;
-    predicated(cx, inst, [1, 2, 4], Direction::Write)
+    cx.signature(&PREDICATED, inst, Any, word!(Store.object), &[Is(NUMBER.or_vector()), Is(BOOL)])?;
+    predicated(
+        cx,
+        inst,
+        [
+            word!(PredicatedStoreINTEL.pointer),
+            word!(PredicatedStoreINTEL.object),
+            word!(PredicatedStoreINTEL.memory_access),
+        ],
+        Direction::Write,
+    )
 }
 
 fn predicated(cx: &Context, inst: Inst, [pointer, data, mask]: [usize; 3], direction: Direction) -> Check {

@@ -33,34 +33,40 @@ rules! {
 /// A chain through typed pointers, whose indexes start at word `first`.
 #[inline]
 pub(super) fn typed(cx: &Context, inst: Inst, first: usize) -> Check {
-    let (result, base) = (cx.ty(inst.id(1)), cx.type_of(inst.id(3)));
+    let result = cx.ty(inst.id(RESULT_TYPE));
+    let base = cx.type_of(inst.id(word!(AccessChain.base)));
     if base.op != Op::TypePointer {
-        return Err(cx.wrong_type(&TYPE, inst, 3, "a typed pointer"));
+        return Err(cx.wrong_type(&TYPE, inst, word!(AccessChain.base), "a typed pointer"));
     }
     let reached = walk(cx, inst, base, base.element, first, inst.word_count().saturating_sub(first))?;
     if (result.element, result.storage) != (reached, base.storage) {
-        let (storage, ty) = (base.storage.unwrap_or_default(), cx.ty(reached));
-        return Err(cx.wrong_type(&TYPE, inst, 1, format_args!("a pointer to {reached} ({ty}) in `{storage}`")));
+        let storage = base.storage.unwrap_or_default();
+        let ty = cx.ty(reached);
+        return Err(cx.wrong_type(&TYPE, inst, RESULT_TYPE, format_args!("a pointer in `{storage}` to {ty}")));
     }
     Ok(())
 }
 
 /// A chain that states the type of its base, and whose indexes start at word `first`.
 pub(super) fn untyped(cx: &Context, inst: Inst, first: usize) -> Check {
-    let (result, data) = (cx.ty(inst.id(1)), cx.ty(inst.id(3)));
+    let (result, data) = (cx.ty(inst.id(RESULT_TYPE)), cx.ty(inst.id(word!(UntypedAccessChainKHR.base_type))));
     if data.op == Op::Nop || data.is_pointer() {
-        return Err(cx.wrong_type(&TYPE, inst, 3, "a type other than a pointer"));
+        return Err(cx.wrong_type(&TYPE, inst, word!(UntypedAccessChainKHR.base_type), "a type other than a pointer"));
     }
-    let base = any_pointer(cx, inst, 4)?;
+    let base = any_pointer(cx, inst, word!(UntypedAccessChainKHR.base))?;
     if (result.op, result.storage) != (Op::TypeUntypedPointerKHR, base.storage) {
         let storage = base.storage.unwrap_or_default();
-        return Err(cx.wrong_type(&TYPE, inst, 1, format_args!("an untyped pointer into `{storage}`")));
+        return Err(cx.wrong_type(&TYPE, inst, RESULT_TYPE, format_args!("an untyped pointer into `{storage}`")));
     }
-    let root = Through::Copies.root(cx, inst.id(4));
+    let root = Through::Copies.root(cx, inst.id(word!(UntypedAccessChainKHR.base)));
     let declared = if root.op().is_variable() { cx.data_type(root) } else { &Type::NONE };
     let is_block_array = |ty: &Type| ty.op == Op::TypeArray && cx.holds(ty.id, Part::AnyBlock);
     if declared.op != Op::Nop && declared != data && (is_block_array(declared) || is_block_array(data)) {
-        let fault = fault!(BLOCK_ARRAY, inst.at(3), "{declared} is read as {data}, but one is an array of blocks");
+        let fault = fault!(
+            BLOCK_ARRAY,
+            inst.at(word!(UntypedAccessChainKHR.base_type)),
+            "{declared} is read as {data}, but one is an array of blocks"
+        );
         return Err(fault.related(root, "the variable is declared here"));
     }
     // `spirv-val` counts the base towards the limit.
@@ -80,7 +86,8 @@ fn walk(cx: &Context, inst: Inst, base: &Type, mut reached: Id, first: usize, co
         }
         reached = if ty.op == Op::TypeStruct {
             let member = cx.constant_u64(index).filter(|&member| member < ty.count.into());
-            cx.def(ty.id).id(2 + member.ok_or_else(|| no_such_member(cx, inst, word, ty))? as usize)
+            cx.def(ty.id)
+                .id(word!(TypeStruct.member) + member.ok_or_else(|| no_such_member(cx, inst, word, ty))? as usize)
         } else {
             let is_sequence = ty.is_array() || ty.op == Op::TypeNodePayloadArrayAMDX || ty.component != Id::NONE;
             let has_parts = is_sequence && ty.element != Id::NONE;
@@ -96,7 +103,9 @@ fn walk(cx: &Context, inst: Inst, base: &Type, mut reached: Id, first: usize, co
 
 #[cold]
 fn no_such_member(cx: &Context, inst: Inst, word: usize, ty: &Type) -> Fault {
-    let (index, at, id) = (inst.id(word), inst.at(word), ty.id);
+    let index = inst.id(word);
+    let at = inst.at(word);
+    let id = ty.id;
     let fault = match cx.constant_i128(index) {
         Some(member) => fault!(INDEX, at, "the struct {id} has no member {member}: its member count is {}", ty.count),
         None => fault!(INDEX, at, "an index into the struct {id} must be an `OpConstant`, but {index} is not one"),
@@ -116,7 +125,8 @@ fn not_negative(cx: &Context, inst: Inst, word: usize, base: &Type) -> Check {
 
 /// Checks the `Element` after the base at `word`, which steps over values of the type `pointee`.
 pub(super) fn element(cx: &Context, inst: Inst, word: usize, pointee: Id) -> Check {
-    let (base, at) = (cx.type_of(inst.id(word)), inst.at(word));
+    let base = cx.type_of(inst.id(word));
+    let at = inst.at(word);
     cx.expect(&ELEMENT, inst, word + 1, INT)?;
     let leaves_block = cx.constant_u64(inst.id(word + 1)).is_some_and(|step| step != 0) && cx.is_block(pointee);
     ensure!(!leaves_block, ELEMENT, inst.at(word + 1), "`Element` must be 0, since {pointee} is a block");
@@ -148,15 +158,27 @@ pub(super) fn element(cx: &Context, inst: Inst, word: usize, pointee: Id) -> Che
 
 pub(super) fn raw(cx: &Context, inst: Inst) -> Check {
     use RawAccessChainOperands as Robustness;
-    cx.signature(&RAW, inst, Declared(Op::TypePointer), 4, &[Is(INT), Is(INT32), Is(INT32)])?;
-    let result = cx.ty(inst.id(1));
+    cx.signature(
+        &RAW,
+        inst,
+        Declared(Op::TypePointer),
+        word!(RawAccessChainNV.byte_stride),
+        &[Is(INT), Is(INT32), Is(INT32)],
+    )?;
+    let result = cx.ty(inst.id(RESULT_TYPE));
     if !matches!(result.storage, Some(S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform))
         || matches!(cx.op_of(result.element), Op::TypeArray | Op::TypeMatrix | Op::TypeStruct)
     {
-        return Err(cx.wrong_type(&RAW, inst, 1, "a pointer to a scalar or vector in a buffer"));
+        return Err(cx.wrong_type(&RAW, inst, RESULT_TYPE, "a pointer to a scalar or vector in a buffer"));
     }
-    let (stride, robustness) = (inst.id(4), RawAccessChainOperands(inst.word(7)));
-    ensure!(cx.op_of(stride) == Op::Constant, RAW, inst.at(4), "the stride {stride} must be an `OpConstant`");
+    let stride = inst.id(word!(RawAccessChainNV.byte_stride));
+    let robustness = RawAccessChainOperands(inst.word(word!(RawAccessChainNV.raw_access_chain_operands)));
+    ensure!(
+        cx.op_of(stride) == Op::Constant,
+        RAW,
+        inst.at(word!(RawAccessChainNV.byte_stride)),
+        "the stride {stride} must be an `OpConstant`"
+    );
     let by_element = robustness.contains(Robustness::RobustnessPerElementNV);
     let by_component = robustness.contains(Robustness::RobustnessPerComponentNV);
     let problem = if by_element && cx.constant_u64(stride) == Some(0) {
@@ -168,5 +190,9 @@ pub(super) fn raw(cx: &Context, inst: Inst) -> Check {
     } else {
         return Ok(());
     };
-    Err(fault!(RAW, inst.at(7), "`{robustness}` cannot be used {problem}"))
+    Err(fault!(
+        RAW,
+        inst.at(word!(RawAccessChainNV.raw_access_chain_operands)),
+        "`{robustness}` cannot be used {problem}"
+    ))
 }

@@ -35,8 +35,15 @@ struct Access {
 impl Access {
     fn of(inst: Inst) -> Self {
         match inst.result() {
-            Some(_) => Self { direction: Direction::Read, pointer: 3, matrix: 1, rest: 4 },
-            None => Self { direction: Direction::Write, pointer: 1, matrix: 2, rest: 3 },
+            Some(_) => {
+                Self { direction: Direction::Read, pointer: FIRST_OPERAND, matrix: RESULT_TYPE, rest: SECOND_OPERAND }
+            }
+            None => Self {
+                direction: Direction::Write,
+                pointer: word!(CooperativeMatrixStoreKHR.pointer),
+                matrix: word!(CooperativeMatrixStoreKHR.object),
+                rest: word!(CooperativeMatrixStoreKHR.memory_layout),
+            },
         }
     }
 }
@@ -94,7 +101,8 @@ fn layout(cx: &Context, inst: Inst, word: usize, matrix: &Type) -> Check {
     use CooperativeMatrixLayout as Layout;
     let value = cx.constant_u64(inst.id(word)).and_then(|value| value.try_into().ok());
     let Some(layout) = value.map(CooperativeMatrixLayout) else { return Ok(()) };
-    let (at, by_rows) = (inst.at(word), layout == Layout::RowBlockedInterleavedARM);
+    let at = inst.at(word);
+    let by_rows = layout == Layout::RowBlockedInterleavedARM;
     let is_interleaved = by_rows || layout == Layout::ColumnBlockedInterleavedARM;
     let is_enabled = !is_interleaved || cx.has(Capability::CooperativeMatrixLayoutsARM);
     ensure!(is_enabled, LAYOUT, at, "`{layout}` needs the capability `CooperativeMatrixLayoutsARM`");
@@ -111,9 +119,13 @@ fn layout(cx: &Context, inst: Inst, word: usize, matrix: &Type) -> Check {
         inst.at(word + 1),
         "`{layout}` takes a stride of 1, 2 or 4, not {stride}"
     );
-    let (rows, columns) = (4, u64::from(16 / (matrix.width / 8).clamp(1, 16)));
+    let rows = 4;
+    let columns = u64::from(16 / (matrix.width / 8).clamp(1, 16));
     let (rows, columns) = if by_rows { (rows, columns * stride) } else { (rows * stride, columns) };
-    for (size_word, unit, name) in [(4, rows, "rows"), (5, columns, "columns")] {
+    for (size_word, unit, name) in [
+        (word!(TypeCooperativeMatrixKHR.rows), rows, "rows"),
+        (word!(TypeCooperativeMatrixKHR.columns), columns, "columns"),
+    ] {
         let size = cx.constant_u64(cx.def(matrix.id).id(size_word)).unwrap_or(0);
         ensure!(size.is_multiple_of(unit), LAYOUT, at, "`{layout}` needs a multiple of {unit} {name} here, not {size}");
     }
@@ -133,15 +145,17 @@ pub(super) fn tensor_access(cx: &Context, inst: Inst) -> Check {
     let layout = cx.need(&OPERAND, inst, layout_word, Declared(Op::TypeTensorLayoutNV))?;
     memory_operands(cx, inst, layout_word + 1, direction, pointer)?;
     let mask_word = operands::after_mask(inst, layout_word + 1);
-    let (mask, mut word) = (TensorAddressingOperands(inst.word(mask_word)), mask_word + 1);
+    let mask = TensorAddressingOperands(inst.word(mask_word));
+    let mut word = mask_word + 1;
     if mask.contains(Addressing::TensorView) {
         cx.need(&OPERAND, inst, word, Declared(Op::TypeTensorViewNV))?;
         word += 1;
     }
-    let (has_scalar, has_vector) = (mask.contains(Addressing::DecodeFunc), mask.contains(Addressing::DecodeVectorFunc));
+    let has_scalar = mask.contains(Addressing::DecodeFunc);
+    let has_vector = mask.contains(Addressing::DecodeVectorFunc);
     ensure!(is_load || !(has_scalar || has_vector), DECODE, inst.at(mask_word), "a store cannot decode");
     ensure!(has_scalar || !has_vector, DECODE, inst.at(mask_word), "`DecodeVectorFunc` needs `DecodeFunc` too");
-    let dimensions = cx.constant_u64(cx.def(layout.id).id(2));
+    let dimensions = cx.constant_u64(cx.def(layout.id).id(word!(TypeTensorLayoutNV.dim)));
     for (word, is_present, is_vector) in [(word, has_scalar, false), (word + 1, has_vector, true)] {
         if is_present && let Some(problem) = decoder_problem(cx, inst.id(word), matrix, dimensions, is_vector) {
             return Err(fault!(DECODE, inst.at(word), "the decoder {} must {problem}", inst.id(word)));
@@ -157,8 +171,9 @@ fn decoder_problem(
     dimensions: Option<u64>,
     is_vector: bool,
 ) -> Option<&'static str> {
-    let signature = cx.def(cx.def(id).id(4));
-    let [returned, pointer, block, position] = [2, 3, 4, 5].map(|word| cx.ty(signature.id(word)));
+    let signature = cx.def(cx.def(id).id(word!(Function.function_type)));
+    let returned = cx.ty(signature.id(word!(TypeFunction.return_type)));
+    let [pointer, block, position] = [0, 1, 2].map(|index| cx.ty(signature.id(word!(TypeFunction.parameter) + index)));
     let is_coordinate = |ty: &Type| {
         ty.op == Op::TypeArray && (ty.count == 0 || dimensions.is_none_or(|count| count == u64::from(ty.count)))
     };
@@ -186,12 +201,19 @@ pub(super) fn length(cx: &Context, inst: Inst) -> Check {
         Op::CooperativeMatrixLengthNV => Op::TypeCooperativeMatrixNV,
         _ => return Ok(()),
     };
-    cx.expect(&OPERAND, inst, 1, UINT32)?;
-    let (id, found) = (inst.id(word), cx.op_of(inst.id(word)));
+    cx.expect(&OPERAND, inst, RESULT_TYPE, UINT32)?;
+    let id = inst.id(word);
+    let found = cx.op_of(inst.id(word));
     ensure!(found == kind, OPERAND, inst.at(word), "`{op}` measures an `{kind}`, but {id} is an `{found}`");
     Ok(())
 }
 
 pub(super) fn coordinate(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&OPERAND, inst, Is(INT32.vector_of(2)), 3, &[Declared(Op::TypeCooperativeMatrixKHR), Is(INT32)])
+    cx.signature(
+        &OPERAND,
+        inst,
+        Is(INT32.vector_of(2)),
+        FIRST_OPERAND,
+        &[Declared(Op::TypeCooperativeMatrixKHR), Is(INT32)],
+    )
 }

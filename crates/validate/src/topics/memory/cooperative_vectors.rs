@@ -27,44 +27,81 @@ fn array_and_offset<'c>(cx: &'c Context, inst: Inst, word: usize) -> Check<&'c T
 }
 
 pub(super) fn load(cx: &Context, inst: Inst) -> Check {
-    cx.need(&OPERAND, inst, 1, VECTOR)?;
-    optional_operands(cx, inst, 5, Direction::Read, array_and_offset(cx, inst, 3)?)
+    cx.need(&OPERAND, inst, RESULT_TYPE, VECTOR)?;
+    optional_operands(
+        cx,
+        inst,
+        word!(CooperativeVectorLoadNV.memory_access),
+        Direction::Read,
+        array_and_offset(cx, inst, word!(CooperativeVectorLoadNV.pointer))?,
+    )
 }
 
 pub(super) fn store(cx: &Context, inst: Inst) -> Check {
-    cx.need(&OPERAND, inst, 3, VECTOR)?;
-    optional_operands(cx, inst, 4, Direction::Write, array_and_offset(cx, inst, 1)?)
+    cx.need(&OPERAND, inst, word!(CooperativeVectorStoreNV.object), VECTOR)?;
+    optional_operands(
+        cx,
+        inst,
+        word!(CooperativeVectorStoreNV.memory_access),
+        Direction::Write,
+        array_and_offset(cx, inst, word!(CooperativeVectorStoreNV.pointer))?,
+    )
 }
 
 /// An outer product of two vectors, or the sum of one, added to memory.
 pub(super) fn accumulate(cx: &Context, inst: Inst) -> Check {
-    array_and_offset(cx, inst, 1)?;
-    cx.signature(&OPERAND, inst, Any, 3, &[VECTOR, VECTOR, Is(INT32), Is(INT32), Is(INT32)])?;
-    let component = cx.type_of(inst.id(3)).element;
-    if inst.word_count() > 4 && cx.type_of(inst.id(4)).element != component {
-        return Err(cx.wrong_type(&OPERAND, inst, 4, format_args!("a vector of {component}, as `A` is")));
+    array_and_offset(cx, inst, word!(CooperativeVectorOuterProductAccumulateNV.pointer))?;
+    cx.signature(
+        &OPERAND,
+        inst,
+        Any,
+        word!(CooperativeVectorOuterProductAccumulateNV.a),
+        &[VECTOR, VECTOR, Is(INT32), Is(INT32), Is(INT32)],
+    )?;
+    let component = cx.type_of(inst.id(FIRST_OPERAND)).element;
+    if inst.word_count() > word!(CooperativeVectorOuterProductAccumulateNV.b)
+        && cx.type_of(inst.id(word!(CooperativeVectorOuterProductAccumulateNV.b))).element != component
+    {
+        return Err(cx.wrong_type(
+            &OPERAND,
+            inst,
+            word!(CooperativeVectorOuterProductAccumulateNV.b),
+            format_args!("a vector of {component}, as `A` is"),
+        ));
     }
     Ok(())
 }
 
 pub(super) fn multiply(cx: &Context, inst: Inst) -> Check {
     // The matrix, and then any bias, is a pointer, an offset and an interpretation. `M` follows them.
-    let m = if inst.op() == Op::CooperativeVectorMatrixMulAddNV { 11 } else { 8 };
-    for word in (5..m).step_by(3) {
+    let m = if inst.op() == Op::CooperativeVectorMatrixMulAddNV {
+        word!(CooperativeVectorMatrixMulAddNV.m)
+    } else {
+        word!(CooperativeVectorMatrixMulNV.m)
+    };
+    for word in (word!(CooperativeVectorMatrixMulNV.matrix)..m).step_by(3) {
         array_and_offset(cx, inst, word)?;
     }
-    let result = cx.need(&OPERAND, inst, 1, VECTOR)?;
+    let result = cx.need(&OPERAND, inst, RESULT_TYPE, VECTOR)?;
     if !result.is(INT32.vector()) && !result.is(FLOAT32.or(FLOAT.bits(16)).vector()) {
-        return Err(cx.wrong_type(&OPERAND, inst, 1, "a vector of 32-bit integers, or of 16- or 32-bit floats"));
+        return Err(cx.wrong_type(
+            &OPERAND,
+            inst,
+            RESULT_TYPE,
+            "a vector of 32-bit integers, or of 16- or 32-bit floats",
+        ));
     }
-    for word in (4..m).step_by(3).chain(m..m + 4) {
+    // Each interpretation, and then `M`, `K`, `MemoryLayout` and `Transpose`.
+    for word in (word!(CooperativeVectorMatrixMulNV.input_interpretation)..m).step_by(3).chain(m..m + 4) {
         cx.expect(&OPERAND, inst, word, if word == m + 3 { BOOL } else { INT32 })?;
         cx.constant(&OPERAND, inst, word)?;
     }
     matches_size(cx, inst, m, "the result", result)?;
-    match cx.constant_u32(inst.id(4)).map(ComponentType) {
+    match cx.constant_u32(inst.id(word!(CooperativeVectorMatrixMulNV.input_interpretation))).map(ComponentType) {
         None | Some(ComponentType::SignedInt8PackedNV | ComponentType::UnsignedInt8PackedNV) => Ok(()),
-        Some(_) => matches_size(cx, inst, m + 1, "the input", cx.type_of(inst.id(3))),
+        Some(_) => {
+            matches_size(cx, inst, m + 1, "the input", cx.type_of(inst.id(word!(CooperativeVectorMatrixMulNV.input))))
+        }
     }
 }
 

@@ -40,17 +40,46 @@ fn instruction(cx: &Context, inst: Inst) -> Check {
         Op::ConstantTrue => Some(false),
         op => (op == Op::ConstantFalse).then_some(true),
     };
-    let load = |stride_word| Strided { pointer_word: 3, matrix_word: 1, stride_word };
-    let store = |stride_word| Strided { pointer_word: 1, matrix_word: 2, stride_word };
+    let load = |stride_word| Strided {
+        pointer_word: word!(CooperativeMatrixLoadKHR.pointer),
+        matrix_word: RESULT_TYPE,
+        stride_word,
+    };
+    let store = |stride_word| Strided {
+        pointer_word: word!(CooperativeMatrixStoreKHR.pointer),
+        matrix_word: word!(CooperativeMatrixStoreKHR.object),
+        stride_word,
+    };
     match inst.op() {
-        Op::CooperativeMatrixLoadKHR => load(5).check(cx, inst, is_row_major(4), 8986),
-        Op::CooperativeMatrixStoreKHR => store(4).check(cx, inst, is_row_major(3), 8986),
-        Op::CooperativeMatrixLoadNV => load(4).check(cx, inst, is_false(5), 6324),
-        Op::CooperativeMatrixStoreNV => store(3).check(cx, inst, is_false(4), 6324),
-        Op::CooperativeVectorLoadNV => aligned(cx, inst, 4, 16, 10099),
-        Op::CooperativeVectorStoreNV => aligned(cx, inst, 2, 16, 10099),
-        Op::CooperativeVectorMatrixMulNV => product(cx, inst, 10),
-        Op::CooperativeVectorMatrixMulAddNV => product(cx, inst, 13).and_then(|()| aligned(cx, inst, 9, 16, 10098)),
+        Op::CooperativeMatrixLoadKHR => load(word!(CooperativeMatrixLoadKHR.stride)).check(
+            cx,
+            inst,
+            is_row_major(word!(CooperativeMatrixLoadKHR.memory_layout)),
+            8986,
+        ),
+        Op::CooperativeMatrixStoreKHR => store(word!(CooperativeMatrixStoreKHR.stride)).check(
+            cx,
+            inst,
+            is_row_major(word!(CooperativeMatrixStoreKHR.memory_layout)),
+            8986,
+        ),
+        Op::CooperativeMatrixLoadNV => load(word!(CooperativeMatrixLoadNV.stride)).check(
+            cx,
+            inst,
+            is_false(word!(CooperativeMatrixLoadNV.column_major)),
+            6324,
+        ),
+        Op::CooperativeMatrixStoreNV => store(word!(CooperativeMatrixStoreNV.stride)).check(
+            cx,
+            inst,
+            is_false(word!(CooperativeMatrixStoreNV.column_major)),
+            6324,
+        ),
+        Op::CooperativeVectorLoadNV => aligned(cx, inst, word!(CooperativeVectorLoadNV.offset), 16, 10099),
+        Op::CooperativeVectorStoreNV => aligned(cx, inst, word!(CooperativeVectorStoreNV.offset), 16, 10099),
+        Op::CooperativeVectorMatrixMulNV => product(cx, inst, word!(CooperativeVectorMatrixMulNV.memory_layout)),
+        Op::CooperativeVectorMatrixMulAddNV => product(cx, inst, word!(CooperativeVectorMatrixMulAddNV.memory_layout))
+            .and_then(|()| aligned(cx, inst, word!(CooperativeVectorMatrixMulAddNV.bias_offset), 16, 10098)),
         Op::CooperativeVectorReduceSumAccumulateNV => sum(cx, inst),
         _ => outer_product(cx, inst),
     }
@@ -102,7 +131,9 @@ fn product(cx: &Context, inst: Inst, layout_word: usize) -> Check {
 
 fn accumulates_into_buffer(cx: &Context, inst: Inst, vuid: u32) -> Check {
     let classes = &[StorageClass::StorageBuffer, StorageClass::PhysicalStorageBuffer];
-    cx.pointer_into(&FORMAT, inst, 1, classes).map(drop).map_err(|fault| fault.vuid(vuid))
+    cx.pointer_into(&FORMAT, inst, word!(CooperativeVectorOuterProductAccumulateNV.pointer), classes)
+        .map(drop)
+        .map_err(|fault| fault.vuid(vuid))
 }
 
 fn has_floats(cx: &Context, inst: Inst, word: usize, widths: &[u32]) -> bool {
@@ -112,17 +143,17 @@ fn has_floats(cx: &Context, inst: Inst, word: usize, widths: &[u32]) -> bool {
 
 fn sum(cx: &Context, inst: Inst) -> Check {
     accumulates_into_buffer(cx, inst, 10092)?;
-    if !has_floats(cx, inst, 3, &[16, 32]) {
-        return Err(cx.wrong_type(&FORMAT, inst, 3, "a vector of 16- or 32-bit floats").vuid(10092));
+    if !has_floats(cx, inst, word!(CooperativeVectorReduceSumAccumulateNV.v), &[16, 32]) {
+        return Err(cx.wrong_type(&FORMAT, inst, FIRST_OPERAND, "a vector of 16- or 32-bit floats").vuid(10092));
     }
-    aligned(cx, inst, 2, 16, 10100)
+    aligned(cx, inst, word!(CooperativeVectorReduceSumAccumulateNV.offset), 16, 10100)
 }
 
 fn outer_product(cx: &Context, inst: Inst) -> Check {
     const LAYOUT: usize = 5;
     const INTERPRETATION: usize = 6;
     accumulates_into_buffer(cx, inst, 10093)?;
-    if let Some(word) = [3, 4].into_iter().find(|&word| !has_floats(cx, inst, word, &[16])) {
+    if let Some(word) = [FIRST_OPERAND, SECOND_OPERAND].into_iter().find(|&word| !has_floats(cx, inst, word, &[16])) {
         return Err(cx.wrong_type(&FORMAT, inst, word, "a vector of 16-bit floats").vuid(10093));
     }
     let layout = cx.constant_u32(inst.id(LAYOUT)).map_or(Layout::TrainingOptimalNV, Layout);
@@ -131,5 +162,5 @@ fn outer_product(cx: &Context, inst: Inst) -> Check {
     let components = cx.constant_u32(inst.id(INTERPRETATION)).map_or(ComponentType::Float16NV, ComponentType);
     ensure!(matches!(components, ComponentType::Float16NV | ComponentType::Float32NV), FORMAT, inst.at(INTERPRETATION),
         vuid 10093, "an outer product accumulates 16- or 32-bit floats, not `{components}`");
-    aligned(cx, inst, 2, 64, 10101)
+    aligned(cx, inst, word!(CooperativeVectorOuterProductAccumulateNV.offset), 64, 10101)
 }

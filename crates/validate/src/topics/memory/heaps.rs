@@ -25,24 +25,30 @@ pub(super) fn load(cx: &Context, inst: Inst, result: &Type) -> Check {
         Op::TypeAccelerationStructureKHR => (BuiltIn::ResourceHeapEXT, 11339),
         _ => return Ok(()),
     };
-    let root = Through::UntypedChains.root(cx, inst.id(3));
-    let decorations = cx.decorations(root.id(2));
+    let root = Through::UntypedChains.root(cx, inst.id(word!(Load.pointer)));
+    let decorations = cx.decorations(root.id(RESULT_ID));
     let is_bound = decorations.has(Decoration::DescriptorSet) || decorations.has(Decoration::Binding);
     if (cx.heap_of(root).is_some() || root.op() == Op::BufferPointerEXT)
         && !is_bound
         && built_in(cx, root) != Some(heap)
     {
-        let fault = fault!(SOURCE, inst.at(3), vuid vuid, "{result} without a binding must be loaded from `{heap}`");
+        let fault = fault!(SOURCE, inst.at(word!(Load.pointer)), vuid vuid,
+            "{result} without a binding must be loaded from `{heap}`");
         return Err(fault.related(root, "the pointer comes from here"));
     }
     Ok(())
 }
 
 pub(super) fn buffer_pointer(cx: &Context, inst: Inst) -> Check {
-    cx.pointer_into(&BUFFER, inst, 1, &[StorageClass::Uniform, StorageClass::StorageBuffer])?;
-    let root = Through::UntypedChains.root(cx, inst.id(3));
+    cx.pointer_into(&BUFFER, inst, RESULT_TYPE, &[StorageClass::Uniform, StorageClass::StorageBuffer])?;
+    let root = Through::UntypedChains.root(cx, inst.id(word!(BufferPointerEXT.buffer)));
     if built_in(cx, root) != Some(BuiltIn::ResourceHeapEXT) {
-        let fault = fault!(BUFFER, inst.at(3), "{} does not point into the `ResourceHeapEXT` built-in", inst.id(3));
+        let fault = fault!(
+            BUFFER,
+            inst.at(word!(BufferPointerEXT.buffer)),
+            "{} does not point into the `ResourceHeapEXT` built-in",
+            inst.id(word!(BufferPointerEXT.buffer))
+        );
         return Err(fault.related(root, "it comes from here"));
     }
     Ok(())

@@ -31,7 +31,7 @@ pub(super) const TOPIC: Topic = Topic {
     ],
     checks: &[
         (&[Op::TypePointer], |cx, inst| {
-            stages::watch_if_limited(cx, StorageClass(inst.word(2)));
+            stages::watch_if_limited(cx, StorageClass(inst.word(word!(TypePointer.storage_class))));
             Ok(())
         }),
         (&[Op::Variable], variables::typed),
@@ -41,16 +41,19 @@ pub(super) const TOPIC: Topic = Topic {
         (&[Op::CopyMemory, Op::CopyMemorySized], access::copy),
         (&[Op::PredicatedLoadINTEL], access::predicated_load),
         (&[Op::PredicatedStoreINTEL], access::predicated_store),
-        (&[Op::AccessChain, Op::InBoundsAccessChain], |cx, inst| chains::typed(cx, inst, 4)),
-        (&[Op::InBoundsPtrAccessChain], |cx, inst| chains::typed(cx, inst, 5)),
+        (&[Op::AccessChain, Op::InBoundsAccessChain], |cx, inst| chains::typed(cx, inst, word!(AccessChain.indexes))),
+        (&[Op::InBoundsPtrAccessChain], |cx, inst| chains::typed(cx, inst, word!(PtrAccessChain.indexes))),
         (&[Op::PtrAccessChain], |cx, inst| {
-            chains::typed(cx, inst, 5)?;
-            chains::element(cx, inst, 3, cx.type_of(inst.id(3)).element)
+            chains::typed(cx, inst, word!(PtrAccessChain.indexes))?;
+            chains::element(cx, inst, word!(PtrAccessChain.base),
+                cx.type_of(inst.id(word!(PtrAccessChain.base))).element)
         }),
-        (&[Op::UntypedAccessChainKHR, Op::UntypedInBoundsAccessChainKHR], |cx, inst| chains::untyped(cx, inst, 5)),
+        (&[Op::UntypedAccessChainKHR, Op::UntypedInBoundsAccessChainKHR], |cx,
+            inst| chains::untyped(cx, inst, word!(UntypedAccessChainKHR.indexes))),
         (&[Op::UntypedPtrAccessChainKHR, Op::UntypedInBoundsPtrAccessChainKHR], |cx, inst| {
-            chains::untyped(cx, inst, 6)?;
-            chains::element(cx, inst, 4, inst.id(3))
+            chains::untyped(cx, inst, word!(UntypedPtrAccessChainKHR.indexes))?;
+            chains::element(cx, inst, word!(UntypedPtrAccessChainKHR.base),
+                inst.id(word!(UntypedPtrAccessChainKHR.base_type)))
         }),
         (&[Op::RawAccessChainNV], chains::raw),
         (&[Op::ArrayLength, Op::UntypedArrayLengthKHR], queries::array_length),

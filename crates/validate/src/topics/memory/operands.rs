@@ -85,7 +85,8 @@ pub(super) fn memory_operands(cx: &Context, inst: Inst, word: usize, direction: 
 /// Checks the mask at `word`, which may be absent, against each of `pointers`.
 #[inline(never)]
 pub(super) fn mask(cx: &Context, inst: Inst, word: usize, direction: Direction, pointers: &[&Type]) -> Check {
-    let (mask, at) = (MemoryAccess(inst.word(word)), inst.at(word));
+    let mask = MemoryAccess(inst.word(word));
+    let at = inst.at(word);
     let mut parameter = word + 1 + usize::from(mask.contains(Mask::Aligned));
     for (bit, wrong, access) in
         [(Mask::MakePointerAvailable, Direction::Read, "read"), (Mask::MakePointerVisible, Direction::Write, "write")]

@@ -15,14 +15,25 @@ rules! {
 }
 
 pub(super) fn array_length(cx: &Context, inst: Inst) -> Check {
-    cx.expect(&ARRAY_LENGTH, inst, 1, UINT32.or(UINT.bits(64)))?;
+    cx.expect(&ARRAY_LENGTH, inst, RESULT_TYPE, UINT32.or(UINT.bits(64)))?;
     let is_typed = inst.op() == Op::ArrayLength;
-    let (word, kind) = if is_typed { (3, Op::TypePointer) } else { (4, Op::TypeUntypedPointerKHR) };
+    let (word, kind) = if is_typed {
+        (word!(ArrayLength.structure), Op::TypePointer)
+    } else {
+        (word!(UntypedArrayLengthKHR.pointer), Op::TypeUntypedPointerKHR)
+    };
     let pointer = cx.need(&ARRAY_LENGTH, inst, word, Declared(kind))?;
-    let block = cx.ty(if is_typed { pointer.element } else { inst.id(3) });
+    let block = cx.ty(if is_typed { pointer.element } else { inst.id(word!(UntypedArrayLengthKHR.structure)) });
     let is_open = cx.members(block.id).next_back().is_some_and(|last| cx.op_of(last) == Op::TypeRuntimeArray);
-    ensure!(is_open, ARRAY_LENGTH, inst.at(3), "{block} is not a struct that ends in a run-time array");
-    let (member, last) = (inst.word(word + 1), block.count - 1);
+    ensure!(
+        is_open,
+        ARRAY_LENGTH,
+        inst.at(word!(ArrayLength.structure)),
+        "`{}` needs a struct that ends in a run-time array, not {block}",
+        inst.op()
+    );
+    let member = inst.word(word + 1);
+    let last = block.count - 1;
     ensure!(member == last, ARRAY_LENGTH, inst.at(word + 1), "the run-time array is member {last}, not {member}");
     let is_uniform = pointer.storage == Some(S::Uniform) && cx.decorations(block.id).has(Decoration::Block);
     let is_allowed = !(is_uniform && cx.is_vulkan());
@@ -32,13 +43,19 @@ pub(super) fn array_length(cx: &Context, inst: Inst) -> Check {
 
 pub(super) fn comparison(cx: &Context, inst: Inst) -> Check {
     let op = inst.op();
-    cx.expect(&COMPARISON, inst, 1, if op == Op::PtrDiff { INT } else { BOOL })?;
-    let (left, right) = (any_pointer(cx, inst, 3)?, any_pointer(cx, inst, 4)?);
+    cx.expect(&COMPARISON, inst, RESULT_TYPE, if op == Op::PtrDiff { INT } else { BOOL })?;
+    let left = any_pointer(cx, inst, word!(PtrEqual.operand_1))?;
+    let right = any_pointer(cx, inst, word!(PtrEqual.operand_2))?;
     let storage = left.storage.unwrap_or_default();
     if op == Op::PtrDiff || (left.op, right.op) == (Op::TypePointer, Op::TypePointer) {
-        cx.need(&COMPARISON, inst, 4, Same(3))?;
+        cx.need(&COMPARISON, inst, word!(PtrEqual.operand_2), Same(FIRST_OPERAND))?;
     } else if right.storage != left.storage {
-        return Err(cx.wrong_type(&COMPARISON, inst, 4, format_args!("a pointer into `{storage}` too")));
+        return Err(cx.wrong_type(
+            &COMPARISON,
+            inst,
+            word!(PtrEqual.operand_2),
+            format_args!("a pointer into `{storage}` too"),
+        ));
     }
     let is_logical = cx.addressing == AddressingModel::Logical;
     let problem = match storage {
@@ -49,5 +66,5 @@ pub(super) fn comparison(cx: &Context, inst: Inst) -> Check {
         _ if is_logical => " under logical addressing",
         _ => return Ok(()),
     };
-    Err(fault!(COMPARISON, inst.at(3), "`{op}` cannot take pointers into `{storage}`{problem}"))
+    Err(fault!(COMPARISON, inst.at(word!(PtrEqual.operand_1)), "`{op}` cannot take pointers into `{storage}`{problem}"))
 }

@@ -1,4 +1,7 @@
-//! Follows a pointer or a type back to where it came from, in time that stays linear however long the chains are.
+//! Follows a pointer or a type back to where it came from.
+//!
+//! Short chains are simply walked. Past a few steps each id is mapped straight to its root, as in the path compression
+//! of union-find, so the total time stays near linear however long the chains are.
 
 use crate::prelude::*;
 use std::cell::RefCell;
@@ -44,11 +47,17 @@ impl Through {
     /// A step always goes to an earlier instruction, so no walk can loop.
     fn step(self, cx: &Context, inst: Inst) -> Option<Id> {
         let word = match (self, inst.op()) {
-            (Self::Copies | Self::Chains, Op::CopyObject) => 3,
-            (Self::Chains, op) if op.is_typed_access_chain() => 3,
-            (Self::UntypedChains, op) if op.is_untyped_access_chain() => 4,
-            (Self::UntypedChains, Op::Load) if cx.type_of(inst.id(3)).op == Op::TypeUntypedPointerKHR => 3,
-            (Self::PointerTypes, Op::TypePointer) if cx.op_of(inst.id(3)) == Op::TypePointer => 3,
+            (Self::Copies | Self::Chains, Op::CopyObject) => word!(CopyObject.operand),
+            (Self::Chains, op) if op.is_typed_access_chain() => word!(AccessChain.base),
+            (Self::UntypedChains, op) if op.is_untyped_access_chain() => word!(UntypedAccessChainKHR.base),
+            (Self::UntypedChains, Op::Load)
+                if cx.type_of(inst.id(word!(Load.pointer))).op == Op::TypeUntypedPointerKHR =>
+            {
+                word!(Load.pointer)
+            }
+            (Self::PointerTypes, Op::TypePointer) if cx.op_of(inst.id(word!(TypePointer.type))) == Op::TypePointer => {
+                word!(TypePointer.type)
+            }
             _ => return None,
         };
         Some(inst.id(word)).filter(|&next| cx.def(next).index() < inst.index())

@@ -56,22 +56,37 @@ impl Variable<'_> {
 }
 
 pub(super) fn typed(cx: &Context, inst: Inst) -> Check {
-    let pointer = cx.ty(inst.id(1));
+    let pointer = cx.ty(inst.id(RESULT_TYPE));
     if pointer.op != Op::TypePointer {
-        return Err(cx.wrong_type(&POINTER, inst, 1, "an `OpTypePointer`"));
+        return Err(cx.wrong_type(&POINTER, inst, RESULT_TYPE, "an `OpTypePointer`"));
     }
-    let storage = StorageClass(inst.word(3));
+    let storage = StorageClass(inst.word(word!(Variable.storage_class)));
     stages::watch_if_limited(cx, storage);
-    declaration(cx, &Variable { inst, id: inst.id(2), storage, data: cx.ty(pointer.element) }, 4)
+    declaration(
+        cx,
+        &Variable { inst, id: inst.id(RESULT_ID), storage, data: cx.ty(pointer.element) },
+        word!(Variable.initializer),
+    )
 }
 
 pub(super) fn untyped(cx: &Context, inst: Inst) -> Check {
-    cx.need(&POINTER, inst, 1, Declared(Op::TypeUntypedPointerKHR))?;
-    let variable = Variable { inst, id: inst.id(2), storage: StorageClass(inst.word(3)), data: cx.ty(inst.id(4)) };
+    cx.need(&POINTER, inst, RESULT_TYPE, Declared(Op::TypeUntypedPointerKHR))?;
+    let variable = Variable {
+        inst,
+        id: inst.id(RESULT_ID),
+        storage: StorageClass(inst.word(word!(UntypedVariableKHR.storage_class))),
+        data: cx.ty(inst.id(word!(UntypedVariableKHR.data_type))),
+    };
     let missing = || fault!(DATA_TYPE, inst, "this `{}` variable needs a `Data Type`", variable.storage);
     match variable.storage {
-        _ if inst.word_count() > 4 => {
-            ensure!(variable.data.op != Op::Nop, DATA_TYPE, inst.at(4), "{} is not a type", inst.id(4));
+        _ if inst.word_count() > word!(UntypedVariableKHR.data_type) => {
+            ensure!(
+                variable.data.op != Op::Nop,
+                DATA_TYPE,
+                inst.at(word!(UntypedVariableKHR.data_type)),
+                "{} is not a type",
+                inst.id(word!(UntypedVariableKHR.data_type))
+            );
         }
         S::Function | S::Private | S::Workgroup => return Err(missing()),
         _ if !cx.is_vulkan() => {}
@@ -79,7 +94,7 @@ pub(super) fn untyped(cx: &Context, inst: Inst) -> Check {
         S::UniformConstant => return Err(missing().vuid(11347)),
         _ => return Err(missing().vuid(11167)),
     }
-    declaration(cx, &variable, 5)
+    declaration(cx, &variable, word!(UntypedVariableKHR.initializer))
 }
 
 #[inline]
@@ -116,10 +131,11 @@ fn initialiser(cx: &Context, variable: &Variable, word: usize) -> Check {
     let Variable { inst, storage, data, .. } = *variable;
     let (id, at) = (inst.id(word), inst.at(word));
     let op = cx.op_of(id);
-    let is_fixed = op.is_constant() || (op.is_variable() && cx.def(id).word(3) != S::Function.0);
+    let is_fixed =
+        op.is_constant() || (op.is_variable() && cx.def(id).word(word!(Variable.storage_class)) != S::Function.0);
     ensure!(is_fixed, INITIALISER, at, "the initialiser {id} is neither a constant nor a global variable");
     if cx.type_of(id) != data {
-        return Err(cx.wrong_type(&INITIALISER, inst, word, format_args!("what the variable holds ({data})")));
+        return Err(cx.wrong_type(&INITIALISER, inst, word, format_args!("{data}, which the variable holds")));
     }
     let refused = |place| fault!(INITIALISED_STORAGE, at, "`{storage}` variables cannot have an initialiser{place}");
     match storage {
@@ -166,7 +182,7 @@ fn boolean(cx: &Context, variable: &Variable) -> Check {
 #[inline]
 fn storage_class(cx: &Context, variable: &Variable) -> Check {
     let Variable { inst, id, storage, .. } = *variable;
-    let at = || inst.at(3);
+    let at = || inst.at(word!(Variable.storage_class));
     match storage {
         S::TileAttachmentQCOM => {
             let is_enabled = cx.has(Capability::TileShadingQCOM);
@@ -185,8 +201,8 @@ fn storage_class(cx: &Context, variable: &Variable) -> Check {
     } else {
         ensure!(storage != S::Function, STORAGE, at(), "{id} is in `Function`, but is declared outside any function");
     }
-    if cx.ty(inst.id(1)).storage != Some(storage) {
-        return Err(cx.wrong_type(&POINTER, inst, 1, format_args!("a pointer into `{storage}`")));
+    if cx.ty(inst.id(RESULT_TYPE)).storage != Some(storage) {
+        return Err(cx.wrong_type(&POINTER, inst, RESULT_TYPE, format_args!("a pointer into `{storage}`")));
     }
     Ok(())
 }

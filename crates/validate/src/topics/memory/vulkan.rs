@@ -55,7 +55,8 @@ fn resource(cx: &Context, &Variable { inst, id, storage, data }: &Variable) -> C
         _ => return Ok(()),
     };
     let is_met = is_met || data.op == Op::Nop;
-    ensure!(is_met, RESOURCE, inst.at(1), vuid vuid, "the `{storage}` variable {id} must hold {needed}, not {data}");
+    ensure!(is_met, RESOURCE, inst.at(RESULT_TYPE), vuid vuid,
+        "the `{storage}` variable {id} must hold {needed}, not {data}");
     Ok(())
 }
 

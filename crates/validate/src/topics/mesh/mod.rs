@@ -49,13 +49,14 @@ pub(crate) type OutputLimits = OnceCell<[Vec<Option<u32>>; 2]>;
 
 fn emit_tasks(cx: &Context, inst: Inst) -> Check {
     cx.only_in(&STAGE, inst, Stages::TASK_EXT);
-    cx.signature(&COUNT_TYPE, inst, Is(UINT32), 2, &[Is(UINT32); 2])?;
-    if let Some(id) = inst.get(4).map(Id) {
+    cx.signature(&COUNT_TYPE, inst, Is(UINT32), word!(EmitMeshTasksEXT.group_count_y), &[Is(UINT32); 2])?;
+    if let Some(id) = inst.get(word!(EmitMeshTasksEXT.payload)).map(Id) {
         let payload = cx.def(id);
         ensure!(
-            payload.op() == Op::Variable && payload.word(3) == StorageClass::TaskPayloadWorkgroupEXT.0,
+            payload.op() == Op::Variable
+                && payload.word(word!(Variable.storage_class)) == StorageClass::TaskPayloadWorkgroupEXT.0,
             PAYLOAD,
-            inst.at(4),
+            inst.at(word!(EmitMeshTasksEXT.payload)),
             "`Payload` must be a variable in `TaskPayloadWorkgroupEXT`, but {id} is not one"
         );
     }
@@ -64,16 +65,19 @@ fn emit_tasks(cx: &Context, inst: Inst) -> Check {
 
 fn set_outputs(cx: &Context, inst: Inst) -> Check {
     cx.only_in(&STAGE, inst, Stages::MESH_EXT);
-    cx.signature(&COUNT_TYPE, inst, Is(UINT32), 2, &[Is(UINT32)])?;
+    cx.signature(&COUNT_TYPE, inst, Is(UINT32), word!(SetMeshOutputsEXT.primitive_count), &[Is(UINT32)])?;
     let limits = cx.state.mesh_limits.get_or_init(|| LIMITS.map(|mode| tightest_limits(cx, mode)));
     for (word, limits) in (1..).zip(limits) {
         if let Some(count) = cx.constant_u32(inst.id(word))
             && let Some(function) = cx.function
             && let Some(limit) = limits[function].map(|position| cx.inst(position))
-            && count > limit.word(3)
+            && count > limit.word(MODE_VALUE)
         {
-            let (operand, mode, most) = (cx.operand_name(inst, word), LIMITS[word - 1], limit.word(3));
-            let fault = fault!(COUNT, inst.at(word), vuid if word == 1 { 7332 } else { 7333 },
+            let operand = cx.operand_name(inst, word);
+            let mode = LIMITS[word - 1];
+            let most = limit.word(MODE_VALUE);
+            let fault = fault!(COUNT, inst.at(word),
+                vuid if word == word!(SetMeshOutputsEXT.vertex_count) { 7332 } else { 7333 },
                 "`{operand}` is {count}, but `{mode}` allows at most {most}");
             let start = cx.inst(cx.functions()[function].insts.start);
             cx.report_in(
@@ -88,10 +92,11 @@ fn set_outputs(cx: &Context, inst: Inst) -> Check {
 /// For each function, the position of the lowest `mode` among the entry points that reach it.
 fn tightest_limits(cx: &Context, mode: ExecutionMode) -> Vec<Option<u32>> {
     let mut limits: Vec<Inst> = distinct_entries(cx).iter().filter_map(|entry| cx.mode(entry.function, mode)).collect();
-    limits.sort_by_key(|limit| limit.word(3));
-    let (mut tightest, mut pending) = (vec![None; cx.functions().len()], Vec::new());
+    limits.sort_by_key(|limit| limit.word(MODE_VALUE));
+    let mut tightest = vec![None; cx.functions().len()];
+    let mut pending = Vec::new();
     for limit in limits {
-        pending.push(limit.id(1));
+        pending.push(limit.id(word!(ExecutionMode.entry_point)));
         while let Some(id) = pending.pop() {
             if let Some(function) = cx.function_index(id).filter(|&function| tightest[function].is_none()) {
                 tightest[function] = Some(limit.index());
@@ -123,9 +128,11 @@ fn variables(cx: &Context) {
 }
 
 fn variable(cx: &Context, model: ExecutionModel, id: Id) -> Check {
-    let (inst, decorations, is_mesh) = (cx.def(id), cx.decorations(id), model == ExecutionModel::MeshEXT);
-    let (storage, needed) =
-        (StorageClass(inst.word(3)), if is_mesh { StorageClass::Output } else { StorageClass::Input });
+    let inst = cx.def(id);
+    let decorations = cx.decorations(id);
+    let is_mesh = model == ExecutionModel::MeshEXT;
+    let storage = StorageClass(inst.word(word!(Variable.storage_class)));
+    let needed = if is_mesh { StorageClass::Output } else { StorageClass::Input };
     ensure!(storage == needed || !decorations.has(Decoration::PerPrimitiveEXT), PER_PRIMITIVE, inst,
         vuid is_mesh.then_some(4336),
         "`PerPrimitiveEXT` in the `{model}` stage is for `{needed}` variables, but {id} is in `{storage}`");

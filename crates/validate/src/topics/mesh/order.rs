@@ -64,8 +64,12 @@ fn straight_line(cx: &Context, insts: std::ops::Range<u32>, callees: &[Summary])
     for inst in cx.instructions_in(insts) {
         let step = match inst.op() {
             Op::SetMeshOutputsEXT => Summary { may_set_counts: true, early_write: None },
-            Op::FunctionCall => cx.function_index(inst.id(3)).map_or(Summary::default(), |callee| callees[callee]),
-            Op::Store | Op::CopyMemory if cx.type_of(inst.id(1)).storage == Some(StorageClass::Output) => {
+            Op::FunctionCall => cx
+                .function_index(inst.id(word!(FunctionCall.function)))
+                .map_or(Summary::default(), |callee| callees[callee]),
+            Op::Store | Op::CopyMemory
+                if cx.type_of(inst.id(word!(Store.pointer))).storage == Some(StorageClass::Output) =>
+            {
                 Summary { may_set_counts: false, early_write: Some(inst.index()) }
             }
             _ => continue,

@@ -140,7 +140,7 @@ impl Analysis<'_> {
         }
         for variable in cx.global_variables() {
             let of_members = self.facts[cx.data_type(variable).id].ever_stored;
-            self.add_stored(variable.id(2), of_members);
+            self.add_stored(variable.id(RESULT_ID), of_members);
         }
     }
 
@@ -205,43 +205,59 @@ impl Analysis<'_> {
         let cx = self.cx;
         let taint_at = |word: usize| self.facts[inst.id(word)].taint;
         let result = match inst.op() {
-            Op::Label => return self.enter_block(inst.id(1)),
-            Op::Variable | Op::FunctionParameter => return self.facts[inst.id(2)].overwritten = None,
-            Op::Store => return self.store(inst.id(1), taint_at(2)),
-            Op::CopyMemory => return self.store(inst.id(1), self.load(inst.id(2))),
+            Op::Label => return self.enter_block(inst.id(DECLARED_ID)),
+            Op::Variable | Op::FunctionParameter => return self.facts[inst.id(RESULT_ID)].overwritten = None,
+            Op::Store => return self.store(inst.id(word!(Store.pointer)), taint_at(word!(Store.object))),
+            Op::CopyMemory => {
+                return self.store(inst.id(word!(CopyMemory.target)), self.load(inst.id(word!(CopyMemory.source))));
+            }
             Op::ReturnValue => {
                 let condition = self.selections.last().map_or(Taint::NONE, |selection| selection.condition);
-                return self.add(function.id, taint_at(1).or(condition));
+                return self.add(function.id, taint_at(word!(ReturnValue.value)).or(condition));
             }
             Op::SelectionMerge => {
-                let condition = self.facts[cx.inst(inst.index() + 1).id(1)].taint.mixed(u32::MAX);
-                let selection = Selection { merge: inst.id(1), condition, stores: Vec::new() };
+                let condition =
+                    self.facts[cx.inst(inst.index() + 1).id(word!(BranchConditional.condition))].taint.mixed(u32::MAX);
+                let selection =
+                    Selection { merge: inst.id(word!(SelectionMerge.merge_block)), condition, stores: Vec::new() };
                 return self.selections.extend((condition != Taint::NONE).then_some(selection));
             }
-            Op::Load => self.load(inst.id(3)),
+            Op::Load => self.load(inst.id(word!(Load.pointer))),
             Op::FunctionCall => self.call(inst),
             Op::AccessChain | Op::InBoundsAccessChain => {
-                let first_index = cx.constant_u64(inst.id(4)).map_or(u32::MAX, part);
-                self.facts[inst.id(2)].within = self.facts[inst.id(3)].within.or(Some((inst.id(3), first_index)));
+                let first_index = cx.constant_u64(inst.id(word!(AccessChain.indexes))).map_or(u32::MAX, part);
+                self.facts[inst.id(RESULT_ID)].within = self.facts[inst.id(word!(AccessChain.base))]
+                    .within
+                    .or(Some((inst.id(word!(AccessChain.base)), first_index)));
                 self.operands(inst)
             }
-            Op::CompositeExtract => taint_at(3).mixed(part(inst.word(4).into())),
-            Op::CompositeInsert => {
-                let replaced = part(inst.word(5).into());
-                taint_at(3).placed(replaced).or(taint_at(4).map(|bits| bits & !replaced))
+            Op::CompositeExtract => {
+                taint_at(FIRST_OPERAND).mixed(part(inst.word(word!(CompositeExtract.indexes)).into()))
             }
-            Op::CompositeConstruct if inst.words_from(3).len() == cx.ty(inst.id(1)).count as usize => {
-                let parts = (3..inst.word_count()).zip(0..).map(|(word, index)| taint_at(word).placed(part(index)));
+            Op::CompositeInsert => {
+                let replaced = part(inst.word(word!(CompositeInsert.indexes)).into());
+                taint_at(word!(CompositeInsert.object))
+                    .placed(replaced)
+                    .or(taint_at(word!(CompositeInsert.composite)).map(|bits| bits & !replaced))
+            }
+            Op::CompositeConstruct
+                if inst.words_from(word!(CompositeConstruct.constituents)).len()
+                    == cx.ty(inst.id(RESULT_TYPE)).count as usize =>
+            {
+                let parts =
+                    (FIRST_OPERAND..inst.word_count()).zip(0..).map(|(word, index)| taint_at(word).placed(part(index)));
                 parts.fold(Taint::NONE, Taint::or)
             }
-            Op::CopyObject | Op::CopyLogical => taint_at(3),
-            Op::Phi if inst.ids_from(3).step_by(2).any(|value| value != inst.id(3)) => {
+            Op::CopyObject | Op::CopyLogical => taint_at(FIRST_OPERAND),
+            Op::Phi
+                if inst.ids_from(word!(Phi.variable)).step_by(2).any(|value| value != inst.id(word!(Phi.variable))) =>
+            {
                 self.operands(inst).or(self.merged)
             }
             _ => self.operands(inst),
         };
         if inst.result_type().is_some() && inst.op() != Op::Function {
-            self.add(inst.id(2), result);
+            self.add(inst.id(RESULT_ID), result);
         }
     }
 
@@ -265,10 +281,14 @@ impl Analysis<'_> {
 
     fn call(&mut self, inst: Inst) -> Taint {
         let cx = self.cx;
-        let Some(callee) = cx.function_index(inst.id(3)).map(|index| &cx.functions()[index]) else {
+        let Some(callee) = cx.function_index(inst.id(word!(FunctionCall.function))).map(|index| &cx.functions()[index])
+        else {
             return Taint::NONE;
         };
-        let pairs = || inst.ids_from(4).zip(cx.parameters(callee).map(|parameter| parameter.id(2)));
+        let pairs = || {
+            inst.ids_from(word!(FunctionCall.argument))
+                .zip(cx.parameters(callee).map(|parameter| parameter.id(RESULT_ID)))
+        };
         let mut arguments = Taint::NONE;
         for (argument, parameter) in pairs() {
             let is_pointer = cx.type_of(argument).is_pointer();
@@ -291,13 +311,19 @@ impl Analysis<'_> {
     fn judge(&self, inst: Inst) -> Check {
         let cx = self.cx;
         let (words, vuid, what) = match inst.op() {
-            Op::SetMeshOutputsEXT => (1..3, 7108, "a count of `OpSetMeshOutputsEXT`"),
-            Op::Store if self.is_in_vertex_indexes(inst.id(1)) => (2..3, 7110, "a vertex index of a primitive"),
-            Op::AccessChain | Op::InBoundsAccessChain => match cx.type_of(inst.id(3)).storage {
-                Some(StorageClass::Workgroup) => (4..inst.word_count(), 7111, "an index into `Workgroup` memory"),
-                Some(StorageClass::Private) => (4..inst.word_count(), 7111, "an index into `Private` memory"),
-                _ if self.is_in_vertex_indexes(inst.id(3)) => {
-                    (4..inst.word_count(), 7109, "an index into the primitives")
+            Op::SetMeshOutputsEXT => (1..inst.word_count(), 7108, "a count of `OpSetMeshOutputsEXT`"),
+            Op::Store if self.is_in_vertex_indexes(inst.id(word!(Store.pointer))) => {
+                (word!(Store.object)..word!(Store.memory_access), 7110, "a vertex index of a primitive")
+            }
+            Op::AccessChain | Op::InBoundsAccessChain => match cx.type_of(inst.id(word!(AccessChain.base))).storage {
+                Some(StorageClass::Workgroup) => {
+                    (word!(AccessChain.indexes)..inst.word_count(), 7111, "an index into `Workgroup` memory")
+                }
+                Some(StorageClass::Private) => {
+                    (word!(AccessChain.indexes)..inst.word_count(), 7111, "an index into `Private` memory")
+                }
+                _ if self.is_in_vertex_indexes(inst.id(word!(AccessChain.base))) => {
+                    (word!(AccessChain.indexes)..inst.word_count(), 7109, "an index into the primitives")
                 }
                 _ => return Ok(()),
             },

@@ -91,7 +91,12 @@ fn names(cx: &Context) {
     names.sort_unstable();
     for pair in names.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
         let ((model, name), second) = pair[1];
-        let fault = fault!(NAME, cx.inst(second).at(3), "two `{model}` entry points are named {}", Quoted(name));
+        let fault = fault!(
+            NAME,
+            cx.inst(second).at(word!(EntryPoint.name)),
+            "two `{model}` entry points are named {}",
+            Quoted(name)
+        );
         cx.report(fault.related(cx.inst(pair[0].1), "the other is here"));
     }
 }
@@ -108,13 +113,23 @@ fn mixed_mesh_stages(cx: &Context) {
 }
 
 fn check(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
-    let (id, model, function) = (entry.function, entry.model, cx.def(entry.function));
-    ensure!(function.op() == Op::Function, FUNCTION, inst.at(2), "the entry point {id} is not a function");
-    let (signature, returned) = (cx.def(function.id(4)), cx.ty(function.id(1)));
+    let id = entry.function;
+    let model = entry.model;
+    let function = cx.def(entry.function);
+    ensure!(
+        function.op() == Op::Function,
+        FUNCTION,
+        inst.at(word!(EntryPoint.entry_point)),
+        "the entry point {id} is not a function"
+    );
+    let signature = cx.def(function.id(word!(Function.function_type)));
+    let returned = cx.ty(function.id(RESULT_TYPE));
     if signature.op() == Op::TypeFunction && returned.op != Op::Nop {
-        ensure!(model == ExecutionModel::Kernel || signature.word_count() == 3, FUNCTION, inst.at(2), vuid 4633,
-            "a `{model}` entry point takes no parameters, but {id} has {}", signature.word_count() - 3);
-        ensure!(returned.op == Op::TypeVoid, FUNCTION, inst.at(2), vuid 4633,
+        ensure!(model == ExecutionModel::Kernel || signature.word_count() == word!(TypeFunction.parameter), FUNCTION,
+            inst.at(word!(EntryPoint.entry_point)), vuid 4633,
+            "a `{model}` entry point takes no parameters, but {id} has {}",
+            signature.word_count() - word!(TypeFunction.parameter));
+        ensure!(returned.op == Op::TypeVoid, FUNCTION, inst.at(word!(EntryPoint.entry_point)), vuid 4633,
             "an entry point returns void, but {id} returns {returned}");
     }
     if cx.has(Capability::Shader) {
@@ -124,9 +139,11 @@ fn check(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
 }
 
 fn choices(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
-    let (model, stage, modes) = (entry.model, Stages::of(entry.model), cx.modes(entry.function));
+    let model = entry.model;
+    let stage = Stages::of(entry.model);
+    let modes = cx.modes(entry.function);
     for &(_, choice, options) in CHOICES.iter().filter(|row| row.0.intersects(stage)) {
-        let mut chosen = modes.clone().filter(|mode| options.contains(&M(mode.word(2))));
+        let mut chosen = modes.clone().filter(|mode| options.contains(&M(mode.word(word!(ExecutionMode.mode)))));
         let Some(first) = chosen.next() else {
             ensure!(
                 choice == AtMostOne,
@@ -138,10 +155,16 @@ fn choices(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
             );
             continue;
         };
-        if let Some(second) = chosen.find(|mode| mode.word(2) != first.word(2)) {
-            let (one, other) = (M(first.word(2)), M(second.word(2)));
-            let fault =
-                fault!(CONFLICT, second.at(2), "a `{model}` entry point cannot have both `{one}` and `{other}`");
+        if let Some(second) =
+            chosen.find(|mode| mode.word(word!(ExecutionMode.mode)) != first.word(word!(ExecutionMode.mode)))
+        {
+            let one = M(first.word(word!(ExecutionMode.mode)));
+            let other = M(second.word(word!(ExecutionMode.mode)));
+            let fault = fault!(
+                CONFLICT,
+                second.at(word!(ExecutionMode.mode)),
+                "a `{model}` entry point cannot have both `{one}` and `{other}`"
+            );
             return Err(fault.related(first, "the other mode is here").related(inst, "for this entry point"));
         }
     }
@@ -151,7 +174,8 @@ fn choices(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
 fn tile_shading(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
     let has = |mode| super::is_used(cx, mode) && cx.mode(entry.function, mode).is_some();
     let (rate, read) = (has(M::TileShadingRateQCOM), has(M::NonCoherentTileAttachmentReadQCOM));
-    let (compute, fragment) = (entry.model == ExecutionModel::GLCompute, entry.model == ExecutionModel::Fragment);
+    let compute = entry.model == ExecutionModel::GLCompute;
+    let fragment = entry.model == ExecutionModel::Fragment;
     let declared = cx.has(Capability::TileShadingQCOM);
     let (vuid, problem) = if rate && !compute {
         (10688, "`TileShadingRateQCOM` is only for compute shaders")

@@ -72,23 +72,33 @@ fn is_for_each_float(mode: M) -> bool {
 }
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
-    let (function, mode) = (inst.id(1), M(inst.word(2)));
+    let function = inst.id(word!(ExecutionMode.entry_point));
+    let mode = M(inst.word(word!(ExecutionMode.mode)));
     let entries = entries_of(cx, function);
-    ensure!(!entries.is_empty(), TARGET, inst.at(1), "`{mode}` is set on {function}, which is not an entry point");
+    ensure!(
+        !entries.is_empty(),
+        TARGET,
+        inst.at(word!(ExecutionMode.entry_point)),
+        "`{mode}` is set on {function}, which is not an entry point"
+    );
     if inst.op() == Op::ExecutionModeId {
         id_operands(cx, inst, mode)?;
     } else {
         ensure!(
             !takes_constants(mode) && mode != M::FPFastMathDefault,
             FORM,
-            inst.at(2),
+            inst.at(word!(ExecutionMode.mode)),
             "`{mode}` takes ids, so it needs `OpExecutionModeId`"
         );
     }
     let allowed = stages_for(mode);
     if let Some(entry) = entries.iter().find(|entry| !allowed.has(entry.model)) {
-        let fault =
-            fault!(STAGE, inst.at(2), "`{mode}` is for {allowed}, but {function} is a `{}` entry point", entry.model);
+        let fault = fault!(
+            STAGE,
+            inst.at(word!(ExecutionMode.mode)),
+            "`{mode}` is for {allowed}, but {function} is a `{}` entry point",
+            entry.model
+        );
         return Err(fault.related(cx.inst(entry.inst), "declared here"));
     }
     if cx.is_vulkan() { in_vulkan(cx, inst, mode) } else { Ok(()) }
@@ -97,22 +107,27 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
 fn id_operands(cx: &Context, inst: Inst, mode: M) -> Check {
     match mode {
         M::FPFastMathDefault => return float_controls::check_default(cx, inst),
-        M::MaximumRegistersIdINTEL if pointers::logical_storage(cx, cx.type_of(inst.id(3))).is_some() => {
-            return Err(cx.wrong_type(&OPERAND, inst, 3, "a number"));
+        M::MaximumRegistersIdINTEL if pointers::logical_storage(cx, cx.type_of(inst.id(MODE_VALUE))).is_some() => {
+            return Err(cx.wrong_type(&OPERAND, inst, MODE_VALUE, "a number"));
         }
         M::MaximumRegistersIdINTEL => {}
         M::OpacityMicromapIdKHR => {
-            let id = inst.id(3);
+            let id = inst.id(MODE_VALUE);
             ensure!(
                 cx.op_of(id).is_constant() && cx.type_of(id).is(BOOL),
                 OPERAND,
-                inst.at(3),
+                inst.at(MODE_VALUE),
                 "`{mode}` takes a Boolean constant, but {id} is not one"
             );
         }
         _ => {
-            ensure!(takes_constants(mode), FORM, inst.at(2), "`{mode}` takes no ids, so it needs `OpExecutionMode`");
-            if let Some(word) = (3..inst.word_count()).find(|&word| !cx.op_of(inst.id(word)).is_constant()) {
+            ensure!(
+                takes_constants(mode),
+                FORM,
+                inst.at(word!(ExecutionModeId.mode)),
+                "`{mode}` takes no ids, so it needs `OpExecutionMode`"
+            );
+            if let Some(word) = (MODE_VALUE..inst.word_count()).find(|&word| !cx.op_of(inst.id(word)).is_constant()) {
                 return Err(fault!(
                     OPERAND,
                     inst.at(word),
@@ -128,25 +143,44 @@ fn id_operands(cx: &Context, inst: Inst, mode: M) -> Check {
 fn in_vulkan(cx: &Context, inst: Inst, mode: M) -> Check {
     let target = cx.options.target;
     Err(match mode {
-        M::OriginLowerLeft => fault!(ENVIRONMENT, inst.at(2), vuid 4653, "Vulkan does not have `{mode}`"),
-        M::PixelCenterInteger => fault!(ENVIRONMENT, inst.at(2), vuid 4654, "Vulkan does not have `{mode}`"),
-        M::LocalSizeId if target.client_version() < (1, 3) && !cx.options.allow_localsizeid => {
-            fault!(ENVIRONMENT, inst.at(2), "`{mode}` needs Vulkan 1.3, but the target is `{target}`")
-                .help("if the device enables `maintenance4`, pass `--allow-localsizeid`")
-        }
-        M::OutputVertices | M::OutputPrimitivesEXT if inst.word(3) == 0 && cx.has(Capability::MeshShadingEXT) => {
+        M::OriginLowerLeft => fault!(ENVIRONMENT, inst.at(word!(ExecutionMode.mode)), vuid 4653,
+            "Vulkan does not have `{mode}`"),
+        M::PixelCenterInteger => fault!(ENVIRONMENT, inst.at(word!(ExecutionMode.mode)), vuid 4654,
+            "Vulkan does not have `{mode}`"),
+        M::LocalSizeId if target.client_version() < (1, 3) && !cx.options.allow_localsizeid => fault!(
+            ENVIRONMENT,
+            inst.at(word!(ExecutionModeId.mode)),
+            "`{mode}` needs Vulkan 1.3, but the target is `{target}`"
+        )
+        .help("if the device enables `maintenance4`, pass `--allow-localsizeid`"),
+        M::OutputVertices | M::OutputPrimitivesEXT
+            if inst.word(MODE_VALUE) == 0 && cx.has(Capability::MeshShadingEXT) =>
+        {
             let vuid = if mode == M::OutputVertices { 7330 } else { 7331 };
-            fault!(OPERAND, inst.at(3), vuid vuid, "`{mode}` of a mesh shader must be at least 1, but is 0")
+            fault!(OPERAND, inst.at(MODE_VALUE), vuid vuid, "`{mode}` of a mesh shader must be at least 1, but is 0")
         }
-        M::TileShadingRateQCOM if inst.word(3).count_ones() > 1 || inst.word(4).count_ones() > 1 => {
-            fault!(OPERAND, inst, "`{mode}` takes powers of two, but is {} by {}", inst.word(3), inst.word(4))
+        M::TileShadingRateQCOM
+            if inst.word(MODE_VALUE).count_ones() > 1 || inst.word(MODE_VALUE + 1).count_ones() > 1 =>
+        {
+            fault!(
+                OPERAND,
+                inst,
+                "`{mode}` takes powers of two, but is {} by {}",
+                inst.word(MODE_VALUE),
+                inst.word(MODE_VALUE + 1)
+            )
         }
         _ => return Ok(()),
     })
 }
 
 pub(super) fn check_repeats(cx: &Context) {
-    let key = |inst: &Inst| (M(inst.word(2)), if is_for_each_float(M(inst.word(2))) { inst.word(3) } else { 0 });
+    let key = |inst: &Inst| {
+        (
+            M(inst.word(word!(ExecutionMode.mode))),
+            if is_for_each_float(M(inst.word(word!(ExecutionMode.mode)))) { inst.word(MODE_VALUE) } else { 0 },
+        )
+    };
     for entries in distinct_entries(cx).chunk_by(|a, b| a.function == b.function) {
         let modes = cx.unthinned.modes(entries[0].function);
         if modes.clone().is_sorted_by(|a, b| key(a) < key(b)) {
@@ -155,7 +189,13 @@ pub(super) fn check_repeats(cx: &Context) {
         let mut modes: Vec<Inst> = modes.collect();
         modes.sort_by_key(key);
         for pair in modes.windows(2).filter(|pair| key(&pair[0]) == key(&pair[1])) {
-            let fault = fault!(REPEATED, pair[1], "{} is given `{}` a second time", pair[1].id(1), key(&pair[1]).0);
+            let fault = fault!(
+                REPEATED,
+                pair[1],
+                "{} is given `{}` a second time",
+                pair[1].id(word!(ExecutionMode.entry_point)),
+                key(&pair[1]).0
+            );
             cx.report(fault.related(pair[0], "it is already given here"));
         }
     }

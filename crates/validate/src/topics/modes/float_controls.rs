@@ -18,26 +18,32 @@ static WITHOUT_DEFAULT: EntryDemand =
 
 pub(super) fn check_default(cx: &Context, inst: Inst) -> Check {
     use FPFastMathMode as F;
+    const FLAGS: usize = MODE_VALUE + 1;
     const UNASSIGNED: F = F(0xfff8_0000);
-    let (ty, id) = (inst.id(3), inst.id(4));
-    ensure!(cx.ty(ty).is(FLOAT), DEFAULT, inst.at(3), "`Target Type` must be a scalar float type, but {ty} is not one");
+    let (ty, id) = (inst.id(MODE_VALUE), inst.id(FLAGS));
+    ensure!(
+        cx.ty(ty).is(FLOAT),
+        DEFAULT,
+        inst.at(MODE_VALUE),
+        "`Target Type` must be a scalar float type, but {ty} is not one"
+    );
     let Some(flags) = cx.constant_u32(id).map(F) else {
         return Err(fault!(
             DEFAULT,
-            inst.at(4),
+            inst.at(FLAGS),
             "the flags {id} must be a 32-bit integer constant, and not specialisable"
         ));
     };
-    ensure!(!flags.intersects(UNASSIGNED), DEFAULT, inst.at(4), "the flags {:#x} have an unknown bit", flags.0);
-    ensure!(!flags.contains(F::Fast), DEFAULT, inst.at(4), "the default flags cannot include `Fast`");
+    ensure!(!flags.intersects(UNASSIGNED), DEFAULT, inst.at(FLAGS), "the flags {:#x} have an unknown bit", flags.0);
+    ensure!(!flags.contains(F::Fast), DEFAULT, inst.at(FLAGS), "the default flags cannot include `Fast`");
     ensure!(
         !flags.contains(F::AllowTransform) || flags.contains(F::AllowContract | F::AllowReassoc),
         DEFAULT,
-        inst.at(4),
+        inst.at(FLAGS),
         "`AllowTransform` needs `AllowContract` and `AllowReassoc`, but the flags are `{flags}`"
     );
     for mode in [M::ContractionOff, M::SignedZeroInfNanPreserve].into_iter().filter(|&mode| is_used(cx, mode)) {
-        if let Some(other) = cx.mode(inst.id(1), mode) {
+        if let Some(other) = cx.mode(inst.id(word!(ExecutionModeId.entry_point)), mode) {
             let fault = fault!(LEGACY, inst, "an entry point cannot have both `FPFastMathDefault` and `{mode}`");
             return Err(fault.related(other, "the other mode is here"));
         }

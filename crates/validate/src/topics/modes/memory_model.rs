@@ -13,17 +13,19 @@ rules! {
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     use AddressingModel as A;
-    let (addressing, model) = (A(inst.word(1)), MemoryModel(inst.word(2)));
+    let addressing = A(inst.word(word!(MemoryModel.addressing_model)));
+    let model = MemoryModel(inst.word(word!(MemoryModel.memory_model)));
     if cx.has(Capability::VulkanMemoryModel) {
         ensure!(
             model == MemoryModel::Vulkan,
             VULKAN,
-            inst.at(2),
+            inst.at(word!(MemoryModel.memory_model)),
             "the `VulkanMemoryModel` capability needs the `Vulkan` memory model, not `{model}`"
         );
     } else if cx.has(Capability::CooperativeMatrixKHR) && cx.has(Capability::Shader) {
-        let is_declaration =
-            |inst: &Inst| inst.op() == Op::Capability && inst.word(1) == Capability::CooperativeMatrixKHR.0;
+        let is_declaration = |inst: &Inst| {
+            inst.op() == Op::Capability && inst.word(word!(Capability.capability)) == Capability::CooperativeMatrixKHR.0
+        };
         // A capability that only implies it does not count.
         if let Some(declaration) = cx.instructions_in(0..inst.index()).find(is_declaration) {
             let needed = Capability::VulkanMemoryModel;
@@ -38,17 +40,18 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         ensure!(
             matches!(addressing, A::Physical32 | A::Physical64),
             ENVIRONMENT,
-            inst.at(1),
+            inst.at(word!(MemoryModel.addressing_model)),
             "OpenCL needs `Physical32` or `Physical64` addressing, not `{addressing}`"
         );
         ensure!(
             model == MemoryModel::OpenCL,
             ENVIRONMENT,
-            inst.at(2),
+            inst.at(word!(MemoryModel.memory_model)),
             "OpenCL needs the `OpenCL` memory model, not `{model}`"
         );
     } else if cx.is_vulkan() {
-        ensure!(matches!(addressing, A::Logical | A::PhysicalStorageBuffer64), ENVIRONMENT, inst.at(1), vuid 4635,
+        ensure!(matches!(addressing, A::Logical | A::PhysicalStorageBuffer64), ENVIRONMENT,
+            inst.at(word!(MemoryModel.addressing_model)), vuid 4635,
             "Vulkan needs `Logical` or `PhysicalStorageBuffer64` addressing, not `{addressing}`");
     }
     Ok(())

@@ -19,6 +19,9 @@ rules! {
         vuids [10151, 10152];
 }
 
+/// The words of the width, height and depth, which are the same in a mode and in a composite constant.
+const SIDES: [usize; 3] = [MODE_VALUE, MODE_VALUE + 1, MODE_VALUE + 2];
+
 /// Whether the built-in gives the size, which then overrides every mode.
 pub(super) fn is_built_in(cx: &Context) -> bool {
     let is_size = |on: &Decorated| on.kind == Decoration::BuiltIn && BuiltIn(on.value) == BuiltIn::WorkgroupSize;
@@ -27,7 +30,9 @@ pub(super) fn is_built_in(cx: &Context) -> bool {
 
 pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
     let has = |mode| cx.mode(entry.function, mode).is_some();
-    let sizes = cx.modes(entry.function).filter(|inst| matches!(M(inst.word(2)), M::LocalSize | M::LocalSizeId));
+    let sizes = cx
+        .modes(entry.function)
+        .filter(|inst| matches!(M(inst.word(word!(ExecutionMode.mode))), M::LocalSize | M::LocalSizeId));
     let Some(inst) = sizes.last() else {
         if cx.is_vulkan() && Stages::WORKGROUP.has(entry.model) && !has(M::TileShadingRateQCOM) {
             let rule = if is_used(cx, M::LocalSizeId) { &MISSING_FOR_ENTRY } else { &MISSING };
@@ -36,16 +41,16 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
         }
         return Ok(());
     };
-    if M(inst.word(2)) == M::LocalSizeId {
+    if M(inst.word(word!(ExecutionMode.mode))) == M::LocalSizeId {
         return check_constants(cx, inst, has);
     }
-    let size = [3, 4, 5].map(|word| inst.word(word));
+    let size = SIDES.map(|word| inst.word(word));
     check(inst, size.map(u64::from), size.into_iter().fold(1, u32::wrapping_mul).into(), has)
 }
 
-/// Checks the size given by the ids at words 3 to 5 of `inst`, unless it can be specialised.
+/// Checks the size given by the ids in `inst`, unless it can be specialised.
 pub(crate) fn check_constants(cx: &Context, inst: Inst, has: impl Fn(M) -> bool) -> Check {
-    let [Some(x), Some(y), Some(z)] = [3, 4, 5].map(|word| cx.constant_u64(inst.id(word))) else { return Ok(()) };
+    let [Some(x), Some(y), Some(z)] = SIDES.map(|word| cx.constant_u64(inst.id(word))) else { return Ok(()) };
     check(inst, [x, y, z], x.wrapping_mul(y).wrapping_mul(z), has)
 }
 

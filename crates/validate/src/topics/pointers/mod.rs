@@ -92,7 +92,7 @@ fn check(cx: &Context) {
     for inst in cx.unusual_pointer_uses().iter().map(|&position| cx.inst(position)) {
         let result =
             inst.result_type().and_then(|ty| logical_storage(cx, cx.ty(ty))).filter(|_| !gives_pointers(inst.op()));
-        let given = |storage| is_allowed(cx, inst.at(1), inst.op(), "give", storage, GIVE_VARIABLE_POINTERS);
+        let given = |storage| is_allowed(cx, inst.at(RESULT_TYPE), inst.op(), "give", storage, GIVE_VARIABLE_POINTERS);
         is_sound &= cx.passes(operands(cx, inst).and_then(|()| result.map_or(Ok(()), given)));
         has_variable_pointers |= result.is_some();
     }

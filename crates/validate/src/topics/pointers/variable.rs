@@ -1,5 +1,8 @@
-//! What a variable pointer may point at. That depends on where it can have come from, so facts about each source are
-//! carried forward, all at once, along the flow of values through the whole module.
+//! What a variable pointer may point at, which depends on where it can have come from.
+//!
+//! This is a flow-insensitive points-to analysis. The graph has a node for each result and one for what is stored
+//! through it, and an edge wherever a pointer is copied, indexed, stored, passed or returned. A worklist carries a few
+//! bits of facts along the edges to a fixed point.
 
 use super::{GIVE_VARIABLE_POINTERS, logical_storage};
 use crate::prelude::*;
@@ -22,7 +25,7 @@ const FROM_SEVERAL_BUFFERS: u8 = 1 << 3;
 const IS_BLOCK_ARRAY: u8 = 1 << 4;
 /// What stays true when a pointer is indexed.
 const ANCESTRY: u8 = IN_TYPED_MATRIX | IN_ANY_MATRIX | FROM_SEVERAL_BUFFERS;
-/// What stays true when it is only passed on.
+/// What stays true when a pointer is copied, stored, passed or returned.
 const IDENTITY: u8 = ANCESTRY | IS_BLOCK_ARRAY;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -60,10 +63,10 @@ pub(super) fn check(cx: &Context) {
 
 fn access(cx: &Context, inst: Inst, is_variable: impl Fn(usize) -> bool) -> Check {
     let (word, data) = match inst.op() {
-        Op::ArrayLength => (3, None),
-        Op::UntypedArrayLengthKHR => (4, None),
-        Op::Load => (3, Some(cx.ty(inst.id(1)))),
-        Op::Store => (1, Some(cx.type_of(inst.id(2)))),
+        Op::ArrayLength => (word!(ArrayLength.structure), None),
+        Op::UntypedArrayLengthKHR => (word!(UntypedArrayLengthKHR.pointer), None),
+        Op::Load => (word!(Load.pointer), Some(cx.ty(inst.id(RESULT_TYPE)))),
+        Op::Store => (word!(Store.pointer), Some(cx.type_of(inst.id(word!(Store.object))))),
         _ => return Ok(()),
     };
     let (id, place) = (inst.id(word), inst.at(word));
@@ -81,10 +84,12 @@ fn result(cx: &Context, inst: Inst, Facts { flags, chain, .. }: Facts) -> Check 
     if flags & IS_VARIABLE == 0 {
         return Ok(());
     }
-    let (id, pointer) = (inst.id(2), cx.ty(inst.id(1)));
+    let id = inst.id(RESULT_ID);
+    let pointer = cx.ty(inst.id(RESULT_TYPE));
     let is_confined = matches!(inst.op(), Op::Select | Op::Phi) && !cx.has(Capability::VariablePointers);
     ensure!(!is_confined || flags & FROM_SEVERAL_BUFFERS == 0, SOURCES, inst, "{id} can point into several variables");
-    let (pointee, is_typed) = (cx.ty(pointer.element), pointer.op == Op::TypePointer);
+    let pointee = cx.ty(pointer.element);
+    let is_typed = pointer.op == Op::TypePointer;
     let target = match is_typed {
         false if flags & IN_ANY_MATRIX != 0 => "into a matrix",
         false if flags & IS_BLOCK_ARRAY != 0 => "to an array of blocks",
@@ -147,15 +152,18 @@ fn own_facts(cx: &Context, inst: Inst) -> Facts {
         facts.flags |= IS_VARIABLE;
     }
     if enters_matrix(cx, inst) {
-        facts.chain = inst.id(2);
+        facts.chain = inst.id(RESULT_ID);
         facts.flags |= if op.is_typed_access_chain() { IN_ANY_MATRIX | IN_TYPED_MATRIX } else { IN_ANY_MATRIX };
     }
     if op.is_variable() {
         if is_block_array(cx, cx.data_type(inst)) {
             facts.flags |= IS_BLOCK_ARRAY;
         }
-        if matches!(StorageClass(inst.word(3)), StorageClass::StorageBuffer | StorageClass::Workgroup) {
-            facts.buffer = inst.id(2);
+        if matches!(
+            StorageClass(inst.word(word!(Variable.storage_class))),
+            StorageClass::StorageBuffer | StorageClass::Workgroup
+        ) {
+            facts.buffer = inst.id(RESULT_ID);
         }
     }
     facts
@@ -164,17 +172,23 @@ fn own_facts(cx: &Context, inst: Inst) -> Facts {
 /// Whether `inst` is an access chain that starts at a matrix or comes to one.
 fn enters_matrix(cx: &Context, inst: Inst) -> bool {
     let (base, first) = match inst.op() {
-        Op::AccessChain | Op::InBoundsAccessChain => (cx.type_of(inst.id(3)).element, 4),
-        Op::PtrAccessChain => (cx.type_of(inst.id(3)).element, 5),
-        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => (inst.id(3), 5),
-        Op::UntypedPtrAccessChainKHR => (inst.id(3), 6),
+        Op::AccessChain | Op::InBoundsAccessChain => {
+            (cx.type_of(inst.id(word!(AccessChain.base))).element, word!(AccessChain.indexes))
+        }
+        Op::PtrAccessChain => (cx.type_of(inst.id(word!(PtrAccessChain.base))).element, word!(PtrAccessChain.indexes)),
+        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => {
+            (inst.id(word!(UntypedAccessChainKHR.base_type)), word!(UntypedAccessChainKHR.indexes))
+        }
+        Op::UntypedPtrAccessChainKHR => {
+            (inst.id(word!(UntypedPtrAccessChainKHR.base_type)), word!(UntypedPtrAccessChainKHR.indexes))
+        }
         _ => return false,
     };
     let mut indexes = inst.ids_from(first);
     let step = |&ty: &Id| {
         let member = indexes.next().map(|index| cx.constant_u64(index).unwrap_or(0) as usize)?;
         if cx.ty(ty).op == Op::TypeStruct {
-            cx.def(ty).words_from(2).get(member).map(|&id| Id(id))
+            cx.def(ty).words_from(word!(TypeStruct.member)).get(member).map(|&id| Id(id))
         } else {
             Some(cx.ty(ty).element)
         }
@@ -182,7 +196,7 @@ fn enters_matrix(cx: &Context, inst: Inst) -> bool {
     std::iter::successors(Some(base), step).any(|ty| cx.ty(ty).op == Op::TypeMatrix)
 }
 
-/// Every way for facts to flow: from a node, to a node, and which of them.
+/// The edges of the graph, each as its source, its target, and the mask of the facts that it carries.
 fn edges(cx: &Context) -> Vec<(u32, u32, u8)> {
     let mut edges = Vec::new();
     let parameters: Vec<Vec<u32>> =
@@ -190,25 +204,46 @@ fn edges(cx: &Context) -> Vec<(u32, u32, u8)> {
     let mut function = Inst::MISSING;
     for inst in cx.instructions() {
         let (op, own) = (inst.op(), result_of(inst));
-        let (operand, end) = (|word| result_of(cx.def(inst.id(word))), inst.word_count());
+        let operand = |word| result_of(cx.def(inst.id(word)));
+        let end = inst.word_count();
         match op {
             Op::Function => function = inst,
-            Op::ReturnValue => edges.push((operand(1), result_of(function), IDENTITY)),
-            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => edges.push((operand(3), own, ANCESTRY)),
-            _ if op.is_untyped_access_chain() => edges.push((operand(4), own, ANCESTRY)),
-            Op::Phi => edges.extend((3..end).step_by(2).map(|word| (operand(word), own, IDENTITY))),
-            Op::Select => edges.extend([4, 5].map(|word| (operand(word), own, IDENTITY))),
-            Op::CopyObject | Op::Load => edges.push((operand(3), own, IDENTITY)),
-            Op::Store => edges.push((operand(2), contents_of(cx.def(inst.id(1))), IDENTITY)),
+            Op::ReturnValue => edges.push((operand(word!(ReturnValue.value)), result_of(function), IDENTITY)),
+            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => {
+                edges.push((operand(word!(AccessChain.base)), own, ANCESTRY))
+            }
+            _ if op.is_untyped_access_chain() => {
+                edges.push((operand(word!(UntypedAccessChainKHR.base)), own, ANCESTRY))
+            }
+            Op::Phi => edges.extend((FIRST_OPERAND..end).step_by(2).map(|word| (operand(word), own, IDENTITY))),
+            Op::Select => edges
+                .extend([word!(Select.object_1), word!(Select.object_2)].map(|word| (operand(word), own, IDENTITY))),
+            Op::CopyObject | Op::Load => edges.push((operand(FIRST_OPERAND), own, IDENTITY)),
+            Op::Store => {
+                edges.push((operand(word!(Store.object)), contents_of(cx.def(inst.id(word!(Store.pointer)))), IDENTITY))
+            }
             Op::FunctionCall => {
-                edges.push((operand(3), own, IDENTITY));
-                let callee = cx.function_index(inst.id(3)).map_or(&[][..], |callee| &parameters[callee]);
-                edges.extend((4..end).zip(callee).map(|(word, &to)| (operand(word), to, IDENTITY | IS_VARIABLE)));
+                edges.push((operand(word!(FunctionCall.function)), own, IDENTITY));
+                let callee = cx
+                    .function_index(inst.id(word!(FunctionCall.function)))
+                    .map_or(&[][..], |callee| &parameters[callee]);
+                edges.extend(
+                    (word!(FunctionCall.argument)..end)
+                        .zip(callee)
+                        .map(|(word, &to)| (operand(word), to, IDENTITY | IS_VARIABLE)),
+                );
             }
             _ if op.is_variable()
-                && matches!(StorageClass(inst.word(3)), StorageClass::Function | StorageClass::Private) =>
+                && matches!(
+                    StorageClass(inst.word(word!(Variable.storage_class))),
+                    StorageClass::Function | StorageClass::Private
+                ) =>
             {
-                let initialiser = operand(if op == Op::Variable { 4 } else { 5 });
+                let initialiser = operand(if op == Op::Variable {
+                    word!(Variable.initializer)
+                } else {
+                    word!(UntypedVariableKHR.initializer)
+                });
                 edges.extend([(initialiser, own, IDENTITY), (contents_of(inst), own, IDENTITY)]);
             }
             _ => {}

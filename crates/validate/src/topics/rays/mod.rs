@@ -127,7 +127,8 @@ fn check(cx: &Context, inst: Inst, rule: &'static Rule, stages: Stages, row: &[N
 }
 
 fn flags_at<const WORD: usize>(cx: &Context, inst: Inst) -> Check {
-    let (flag, capability) = (RayFlags::ForceOpacityMicromap2StateKHR, Capability::RayTracingOpacityMicromapKHR);
+    let flag = RayFlags::ForceOpacityMicromap2StateKHR;
+    let capability = Capability::RayTracingOpacityMicromapKHR;
     let is_forced = cx.constant_u32(inst.id(WORD)).is_some_and(|flags| RayFlags(flags).contains(flag));
     ensure!(
         !is_forced || cx.has(capability),

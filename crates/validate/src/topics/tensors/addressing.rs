@@ -19,28 +19,30 @@ fn integer(cx: &Context, inst: Inst, word: usize) -> Check<Option<u32>> {
 }
 
 fn dimensions(cx: &Context, inst: Inst) -> Check<Option<u32>> {
-    match integer(cx, inst, 2)? {
-        Some(count) if !(1..=MOST_DIMENSIONS).contains(&count) => {
-            Err(fault!(TYPE, inst.at(2), "`Dim` must be from 1 to {MOST_DIMENSIONS}, but is {count}"))
-        }
+    match integer(cx, inst, word!(TypeTensorLayoutNV.dim))? {
+        Some(count) if !(1..=MOST_DIMENSIONS).contains(&count) => Err(fault!(
+            TYPE,
+            inst.at(word!(TypeTensorLayoutNV.dim)),
+            "`Dim` must be from 1 to {MOST_DIMENSIONS}, but is {count}"
+        )),
         count => Ok(count),
     }
 }
 
 pub(super) fn layout_type(cx: &Context, inst: Inst) -> Check {
     dimensions(cx, inst)?;
-    let mode = TensorClampMode(integer(cx, inst, 3)?.unwrap_or(0));
-    ensure!(mode.entry().is_some(), TYPE, inst.at(3), "{mode} is not a clamp mode");
+    let mode = TensorClampMode(integer(cx, inst, word!(TypeTensorLayoutNV.clamp_mode))?.unwrap_or(0));
+    ensure!(mode.entry().is_some(), TYPE, inst.at(word!(TypeTensorLayoutNV.clamp_mode)), "{mode} is not a clamp mode");
     Ok(())
 }
 
 pub(super) fn view_type(cx: &Context, inst: Inst) -> Check {
-    let listed = inst.words_from(4).len() as u32;
+    let listed = inst.words_from(word!(TypeTensorViewNV.p)).len() as u32;
     let count = dimensions(cx, inst)?.unwrap_or(listed);
-    cx.expect(&TYPE, inst, 3, BOOL)?;
+    cx.expect(&TYPE, inst, word!(TypeTensorViewNV.has_dimensions), BOOL)?;
     ensure!(listed == count, TYPE, inst, "the view has {count} dimensions, but its permutation lists {listed}");
     let mut known = Vec::new();
-    for word in 4..inst.word_count() {
+    for word in word!(TypeTensorViewNV.p)..inst.word_count() {
         let Some(dimension) = integer(cx, inst, word)? else { continue };
         ensure!(dimension < count, TYPE, inst.at(word), "a view of {count} dimensions has no dimension {dimension}");
         known.push(dimension);
@@ -52,7 +54,7 @@ pub(super) fn view_type(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn makes(cx: &Context, inst: Inst, declared_by: Op) -> Check {
-    cx.signature(&OPERANDS, inst, Declared(declared_by), 3, &[AS_RESULT])
+    cx.signature(&OPERANDS, inst, Declared(declared_by), FIRST_OPERAND, &[AS_RESULT])
 }
 
 pub(super) fn layout_setter(cx: &Context, inst: Inst, values: fn(u32) -> u32) -> Check {
@@ -65,11 +67,13 @@ pub(super) fn view_setter(cx: &Context, inst: Inst, values: fn(u32) -> u32) -> C
     has_values(cx, inst, values)
 }
 
-/// Checks the values that `inst` sets, whose number `values` gives for that of the dimensions.
+/// Checks the values that `inst` sets. `values` turns the number of dimensions into the number of values.
 fn has_values(cx: &Context, inst: Inst, values: fn(u32) -> u32) -> Check {
-    let found = inst.words_from(4).len() as u32;
-    let needed =
-        cx.constant_u32(cx.def(inst.id(1)).id(2)).filter(|&count| count <= MOST_DIMENSIONS).map_or(found, values);
+    let found = inst.words_from(SECOND_OPERAND).len() as u32;
+    let needed = cx
+        .constant_u32(cx.def(inst.id(RESULT_TYPE)).id(word!(TypeTensorLayoutNV.dim)))
+        .filter(|&count| count <= MOST_DIMENSIONS)
+        .map_or(found, values);
     ensure!(found == needed, OPERANDS, inst, "`{}` takes {needed} values here, but has {found}", inst.op());
-    (4..inst.word_count()).try_for_each(|word| cx.expect(&OPERANDS, inst, word, INT32).map(drop))
+    (SECOND_OPERAND..inst.word_count()).try_for_each(|word| cx.expect(&OPERANDS, inst, word, INT32).map(drop))
 }

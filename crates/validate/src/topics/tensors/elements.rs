@@ -16,15 +16,25 @@ rules! {
 }
 
 pub(super) fn tensor_type(cx: &Context, inst: Inst) -> Check {
-    types::part(cx, inst, 2, |ty| ty.is(SCALAR), "a scalar")?;
-    if inst.get(3).is_some() {
-        types::size(cx, inst, 3, INT)?;
+    types::part(cx, inst, word!(TypeTensorARM.element_type), |ty| ty.is(SCALAR), "a scalar")?;
+    if inst.get(word!(TypeTensorARM.rank)).is_some() {
+        types::size(cx, inst, word!(TypeTensorARM.rank), INT)?;
     }
-    if inst.get(4).is_some() {
-        cx.constant(&SHAPE, inst, 4)?;
-        integer_for_each_dimension(cx, &SHAPE, inst, 4, cx.constant_u64(inst.id(3)))?;
-        if let Some(dimension) = super::shape(cx, inst.id(1)).empty {
-            return Err(fault!(SHAPE, inst.at(4), "dimension {dimension} of the tensor has size 0"));
+    if inst.get(word!(TypeTensorARM.shape)).is_some() {
+        cx.constant(&SHAPE, inst, word!(TypeTensorARM.shape))?;
+        integer_for_each_dimension(
+            cx,
+            &SHAPE,
+            inst,
+            word!(TypeTensorARM.shape),
+            cx.constant_u64(inst.id(word!(TypeTensorARM.rank))),
+        )?;
+        if let Some(dimension) = super::shape(cx, inst.id(DECLARED_ID)).empty {
+            return Err(fault!(
+                SHAPE,
+                inst.at(word!(TypeTensorARM.shape)),
+                "dimension {dimension} of the tensor has size 0"
+            ));
         }
     }
     Ok(())
@@ -42,7 +52,7 @@ fn integer_for_each_dimension(cx: &Context, rule: &'static Rule, inst: Inst, wor
 /// The element type of the tensor at `word`, and its rank unless that is only known later.
 fn ranked(cx: &Context, inst: Inst, word: usize) -> Check<(Id, Option<u64>)> {
     let tensor = cx.type_of(inst.id(word));
-    match cx.def(tensor.id).get(3) {
+    match cx.def(tensor.id).get(word!(TypeTensorARM.rank)) {
         Some(rank) if tensor.op == Op::TypeTensorARM => Ok((tensor.element, cx.constant_u64(Id(rank)))),
         _ => Err(cx.wrong_type(&ACCESS, inst, word, "a tensor with a rank")),
     }
@@ -68,27 +78,33 @@ fn operands(inst: Inst, word: usize, refused: Mask) -> Check {
 }
 
 pub(super) fn read(cx: &Context, inst: Inst) -> Check {
-    let element = access(cx, inst, 3, 1)?;
-    let fallback = cx.type_of(inst.id(6));
+    const FALLBACK: usize = word!(TensorReadARM.tensor_operands) + 1;
+    let element = access(cx, inst, word!(TensorReadARM.tensor), RESULT_TYPE)?;
+    let fallback = cx.type_of(inst.id(FALLBACK));
     let is_aggregate = fallback.is_array() || fallback.op == Op::TypeTensorARM;
     let fits = fallback.component == element || (is_aggregate && fallback.element == element);
-    if Mask(inst.word(5)).contains(Mask::OutOfBoundsValueARM) && !fits {
-        return Err(cx.wrong_type(&ACCESS, inst, 6, cx.ty(element)));
+    if Mask(inst.word(word!(TensorReadARM.tensor_operands))).contains(Mask::OutOfBoundsValueARM) && !fits {
+        return Err(cx.wrong_type(&ACCESS, inst, FALLBACK, cx.ty(element)));
     }
-    operands(inst, 5, Mask::MakeElementAvailableARM)
+    operands(inst, word!(TensorReadARM.tensor_operands), Mask::MakeElementAvailableARM)
 }
 
 pub(super) fn write(cx: &Context, inst: Inst) -> Check {
-    access(cx, inst, 1, 3)?;
-    operands(inst, 4, Mask::OutOfBoundsValueARM | Mask::MakeElementVisibleARM)
+    access(cx, inst, word!(TensorWriteARM.tensor), word!(TensorWriteARM.object))?;
+    operands(inst, word!(TensorWriteARM.tensor_operands), Mask::OutOfBoundsValueARM | Mask::MakeElementVisibleARM)
 }
 
 pub(super) fn query_size(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&ACCESS, inst, Is(INT), 4, &[Is(INT)])?;
-    let (_, rank) = ranked(cx, inst, 3)?;
-    cx.constant(&ACCESS, inst, 4)?;
-    if let Some((dimension, rank)) = cx.constant_u64(inst.id(4)).zip(rank) {
-        ensure!(dimension < rank, ACCESS, inst.at(4), "a tensor of rank {rank} has no dimension {dimension}");
+    cx.signature(&ACCESS, inst, Is(INT), word!(TensorQuerySizeARM.dimension), &[Is(INT)])?;
+    let (_, rank) = ranked(cx, inst, word!(TensorQuerySizeARM.tensor))?;
+    cx.constant(&ACCESS, inst, word!(TensorQuerySizeARM.dimension))?;
+    if let Some((dimension, rank)) = cx.constant_u64(inst.id(word!(TensorQuerySizeARM.dimension))).zip(rank) {
+        ensure!(
+            dimension < rank,
+            ACCESS,
+            inst.at(word!(TensorQuerySizeARM.dimension)),
+            "a tensor of rank {rank} has no dimension {dimension}"
+        );
     }
     Ok(())
 }

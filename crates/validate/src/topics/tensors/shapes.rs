@@ -22,9 +22,13 @@ pub(crate) struct Shape {
 }
 
 pub(crate) fn shape(cx: &Context, tensor: Id) -> Rc<Shape> {
-    let constant = cx.def(tensor).id(4);
+    let constant = cx.def(tensor).id(word!(TypeTensorARM.shape));
     let read = || {
-        let sizes: Vec<_> = cx.def(constant).ids_from(3).map(|size| cx.constant_u64(size)).collect();
+        let sizes: Vec<_> = cx
+            .def(constant)
+            .ids_from(word!(ConstantComposite.constituents))
+            .map(|size| cx.constant_u64(size))
+            .collect();
         Rc::new(Shape { constant, empty: sizes.iter().position(|&size| size == Some(0)), sizes })
     };
     Rc::clone(cx.state.tensor_shapes.read.borrow_mut().entry(constant).or_insert_with(read))

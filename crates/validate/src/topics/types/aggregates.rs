@@ -25,36 +25,47 @@ rules! {
     STRUCT_LIMIT = "limit.struct", fix "Use arrays, or raise `--max-struct-members` or `--max-struct-depth`.";
 }
 
+const FIRST_MEMBER: usize = word!(TypeStruct.member);
+
 pub(super) fn array(cx: &Context, inst: Inst) -> Check {
-    let element = storable_part(cx, inst, 2)?;
+    let element = storable_part(cx, inst, word!(TypeArray.element_type))?;
     if element.op == Op::TypeStruct
         && cx.has(Capability::Shader)
         && cx.is_block(element.id)
-        && let Some(stride) = cx.stride_decoration(inst.id(1))
+        && let Some(stride) = cx.stride_decoration(inst.id(DECLARED_ID))
     {
-        let fault = fault!(BLOCK_ARRAY_STRIDE, inst.at(2), "an array of blocks cannot have `{}`", stride.kind);
+        let fault = fault!(
+            BLOCK_ARRAY_STRIDE,
+            inst.at(word!(TypeArray.element_type)),
+            "an array of blocks cannot have `{}`",
+            stride.kind
+        );
         return Err(fault.related(cx.inst(stride.inst), "the stride is given here"));
     }
     ensure!(
         element.op != Op::TypeRuntimeArray || !cx.is_vulkan(),
-        RUNTIME_ARRAY, inst.at(2), vuid 4680, "in Vulkan, an array's element cannot be a run-time array"
+        RUNTIME_ARRAY, inst.at(word!(TypeArray.element_type)), vuid 4680,
+            "in Vulkan, an array's element cannot be a run-time array"
     );
-    if inst.op() == Op::TypeArray { size(cx, inst, 3, INT) } else { Ok(()) }
+    if inst.op() == Op::TypeArray { size(cx, inst, word!(TypeArray.length), INT) } else { Ok(()) }
 }
 
 pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
-    let (id, count, limits) = (inst.id(1), inst.words_from(2).len() as u32, &cx.options.limits);
+    let id = inst.id(DECLARED_ID);
+    let count = inst.words_from(word!(TypeStruct.member)).len() as u32;
+    let limits = &cx.options.limits;
     let limit = limits.struct_members;
     ensure!(count <= limit, STRUCT_LIMIT, inst, "the struct has {count} members, and the limit is {limit}");
     let mut holds_struct = false;
-    for word in 2..inst.word_count() {
+    for word in FIRST_MEMBER..inst.word_count() {
         let member = storable_part(cx, inst, word)?;
         holds_struct |= member.contains(Contains::STRUCT);
         if member.op == Op::TypeRuntimeArray && cx.is_vulkan() {
             runtime_member(cx, inst, word)?;
         }
     }
-    let (depth, limit) = (if holds_struct { cx.contents(id).struct_depth } else { 1 }, limits.struct_depth);
+    let depth = if holds_struct { cx.contents(id).struct_depth } else { 1 };
+    let limit = limits.struct_depth;
     ensure!(depth <= limit, STRUCT_LIMIT, inst, "structs nest {depth} deep here, and the limit is {limit}");
     if holds_struct {
         nested_structs(cx, inst)?;
@@ -78,7 +89,8 @@ pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
         let vuid = if cx.has(Capability::DescriptorHeapEXT) { 11482 } else { 4667 };
         return Err(fault!(
             OPAQUE_MEMBER, inst.at(word), vuid vuid,
-            "in Vulkan, a struct cannot hold an opaque type, but member {} is {}", word - 2, cx.ty(inst.id(word))
+            "in Vulkan, a struct cannot hold an opaque type, but member {} is {}", word - FIRST_MEMBER,
+            cx.ty(inst.id(word))
         ));
     }
     Ok(())
@@ -86,18 +98,19 @@ pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
 
 /// The word of the first member that holds `part`.
 fn member_with(cx: &Context, inst: Inst, part: Part) -> Option<usize> {
-    (2..inst.word_count()).find(|&word| cx.holds(inst.id(word), part))
+    (FIRST_MEMBER..inst.word_count()).find(|&word| cx.holds(inst.id(word), part))
 }
 
 fn runtime_member(cx: &Context, inst: Inst, word: usize) -> Check {
     ensure!(
         word + 1 == inst.word_count(),
-        RUNTIME_ARRAY, inst.at(word), vuid 4680, "member {} is a run-time array, but is not the last", word - 2
+        RUNTIME_ARRAY, inst.at(word), vuid 4680,
+            "member {} is a run-time array, but is not the last", word - FIRST_MEMBER
     );
     ensure!(
-        cx.is_block(inst.id(1)),
+        cx.is_block(inst.id(DECLARED_ID)),
         RUNTIME_ARRAY, inst.at(word), vuid 4680,
-        "{} ends in a run-time array, but is not a `Block` or `BufferBlock`", inst.id(1)
+        "{} ends in a run-time array, but is not a `Block` or `BufferBlock`", inst.id(DECLARED_ID)
     );
     Ok(())
 }
@@ -107,15 +120,15 @@ fn nested_structs(cx: &Context, inst: Inst) -> Check {
         let inner = inst.id(word);
         return Err(fault!(BUILT_IN_STRUCT, inst.at(word), "{inner} has built-ins, so it cannot be in another struct"));
     }
-    if cx.is_block(inst.id(1))
+    if cx.is_block(inst.id(DECLARED_ID))
         && let Some(word) = member_with(cx, inst, Part::AnyBlock)
     {
         return Err(fault!(
             NESTED_BLOCK,
             inst.at(word),
             "member {} of the block {} holds a block",
-            word - 2,
-            inst.id(1)
+            word - FIRST_MEMBER,
+            inst.id(DECLARED_ID)
         ));
     }
     Ok(())

@@ -63,8 +63,8 @@ pub(crate) fn is_computable(cx: &Context, inst: Inst, word: usize) -> Check {
 fn only_stored(cx: &Context, inst: Inst) -> Check {
     let op = inst.op();
     if op.is_constant_or_undef() {
-        let ty = cx.ty(inst.id(1));
-        ensure!(!is_storage_only(cx, ty), STORAGE_ONLY, inst.at(1), "`{op}` cannot make {ty}: {WHY}");
+        let ty = cx.ty(inst.id(RESULT_TYPE));
+        ensure!(!is_storage_only(cx, ty), STORAGE_ONLY, inst.at(RESULT_TYPE), "`{op}` cannot make {ty}: {WHY}");
     }
     if matches!(
         op,
@@ -87,7 +87,8 @@ fn only_stored(cx: &Context, inst: Inst) -> Check {
 /// Whether an instruction refuses a type that is made of encoded floats.
 type Refuses = fn(&Type) -> bool;
 
-/// The words of `op` that cannot hold microscaling floats, and which other encoded floats they cannot be.
+/// The words of `op` whose types cannot hold microscaling floats, and a test for the other encoded floats that it
+/// refuses there.
 #[rustfmt::skip]
 fn restricted_words(op: Op) -> Option<(&'static [usize], Refuses)> {
     let unless_matrix: Refuses = |ty| !matches!(ty.op, Op::TypeMatrix | Op::TypeCooperativeMatrixNV);
@@ -99,13 +100,14 @@ fn restricted_words(op: Op) -> Option<(&'static [usize], Refuses)> {
         | Op::GroupNonUniformShuffle | Op::GroupNonUniformShuffleXor | Op::GroupNonUniformShuffleUp
         | Op::GroupNonUniformShuffleDown | Op::GroupNonUniformQuadBroadcast | Op::GroupNonUniformQuadSwap
         | Op::GroupNonUniformBroadcastFirst | Op::GroupNonUniformFAdd | Op::GroupNonUniformFMul
-        | Op::GroupNonUniformFMin => (&[1], |_| true),
-        Op::CooperativeMatrixMulAddNV => (&[1, 3, 4, 5], |_| true),
-        Op::Dot => (&[1], |ty| ty.encoding != Some(FPEncoding::BFloat16KHR)),
-        Op::AtomicStore => (&[4], |ty| ty.is(FLOAT.vector())),
-        Op::GroupNonUniformAllEqual => (&[4], unless_matrix),
-        _ if (Op::IsNan..=Op::Unordered).contains(&op) => (&[3], unless_matrix),
-        _ if (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) => (&[3], unless_matrix),
+        | Op::GroupNonUniformFMin => (&[RESULT_TYPE], |_| true),
+        Op::CooperativeMatrixMulAddNV => (&[RESULT_TYPE, FIRST_OPERAND, SECOND_OPERAND,
+        word!(CooperativeMatrixMulAddNV.c)], |_| true),
+        Op::Dot => (&[RESULT_TYPE], |ty| ty.encoding != Some(FPEncoding::BFloat16KHR)),
+        Op::AtomicStore => (&[word!(AtomicStore.value)], |ty| ty.is(FLOAT.vector())),
+        Op::GroupNonUniformAllEqual => (&[word!(GroupNonUniformAllEqual.value)], unless_matrix),
+        _ if (Op::IsNan..=Op::Unordered).contains(&op) => (&[FIRST_OPERAND], unless_matrix),
+        _ if (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) => (&[FIRST_OPERAND], unless_matrix),
         _ => return None,
     })
 }

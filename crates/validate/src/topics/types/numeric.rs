@@ -24,7 +24,7 @@ rules! {
 
 /// Checks that the module has a capability for the type that `inst` declares, if it needs one.
 fn enabled(cx: &Context, inst: Inst) -> Check {
-    let ty = cx.ty(inst.id(1));
+    let ty = cx.ty(inst.id(DECLARED_ID));
     let needed = needs::to_declare_number(ty);
     if needed.is_empty() || cx.has_any(needed) {
         return Ok(());
@@ -39,17 +39,29 @@ fn note_width(cx: &Context, width: u32) {
 
 pub(super) fn int(cx: &Context, inst: Inst) -> Check {
     const ANY_WIDTH: Capability = Capability::ArbitraryPrecisionIntegersINTEL;
-    let (width, signedness) = (inst.word(2), inst.word(3));
+    let (width, signedness) = (inst.word(word!(TypeInt.width)), inst.word(word!(TypeInt.signedness)));
     note_width(cx, width);
-    let out_of_range = |rule: &'static Rule| fault!(rule, inst.at(3), "the signedness is {signedness}, not 0 or 1");
+    let out_of_range = |rule: &'static Rule| {
+        fault!(rule, inst.at(word!(TypeInt.signedness)), "the signedness is {signedness}, not 0 or 1")
+    };
     match width {
         32 if signedness > 1 => return Err(out_of_range(&SIGNEDNESS)),
         32 => {
             let is_allowed = signedness == 0 || !cx.has(Capability::Kernel);
-            ensure!(is_allowed, SIGNEDNESS, inst.at(3), "integers have signedness 0 with the `Kernel` capability");
+            ensure!(
+                is_allowed,
+                SIGNEDNESS,
+                inst.at(word!(TypeInt.signedness)),
+                "integers have signedness 0 with the `Kernel` capability"
+            );
         }
         4 | 8 | 16 | 64 => enabled(cx, inst)?,
-        _ => ensure!(width > 0 && cx.has(ANY_WIDTH), WIDTH, inst.at(2), "an integer cannot have {width} bits"),
+        _ => ensure!(
+            width > 0 && cx.has(ANY_WIDTH),
+            WIDTH,
+            inst.at(word!(TypeInt.width)),
+            "an integer cannot have {width} bits"
+        ),
     }
     if signedness > 1 {
         cx.report(out_of_range(&OTHER_SIGNEDNESS));
@@ -60,36 +72,43 @@ pub(super) fn int(cx: &Context, inst: Inst) -> Check {
 pub(super) fn float(cx: &Context, inst: Inst) -> Check {
     const HALF: &[Extension] =
         &[Extension::SPV_AMD_gpu_shader_half_float, Extension::SPV_AMD_gpu_shader_half_float_fetch];
-    let width = inst.word(2);
+    let width = inst.word(word!(TypeFloat.width));
     note_width(cx, width);
-    if let Some(encoding) = inst.get(3).map(FPEncoding) {
+    if let Some(encoding) = inst.get(word!(TypeFloat.floating_point_encoding)).map(FPEncoding) {
         let needed = match encoding {
             FPEncoding::BFloat16KHR => 16,
             FPEncoding::Float6E2M3EXT | FPEncoding::Float6E3M2EXT => 6,
             FPEncoding::Float4E2M1EXT => 4,
             _ => 8,
         };
-        ensure!(width == needed, WIDTH, inst.at(2), "a `{encoding}` float has {needed} bits, not {width}");
+        ensure!(
+            width == needed,
+            WIDTH,
+            inst.at(word!(TypeFloat.width)),
+            "a `{encoding}` float has {needed} bits, not {width}"
+        );
         return Ok(());
     }
     match width {
         32 => Ok(()),
         16 if cx.extensions().contains_any(HALF) => Ok(()),
         16 | 64 => enabled(cx, inst),
-        4 | 6 | 8 => Err(fault!(WIDTH, inst.at(2), "a float of {width} bits needs an encoding")),
-        _ => Err(fault!(WIDTH, inst.at(2), "a float cannot have {width} bits")),
+        4 | 6 | 8 => Err(fault!(WIDTH, inst.at(word!(TypeFloat.width)), "a float of {width} bits needs an encoding")),
+        _ => Err(fault!(WIDTH, inst.at(word!(TypeFloat.width)), "a float cannot have {width} bits")),
     }
 }
 
 pub(super) fn vector(cx: &Context, inst: Inst) -> Check {
     let is_address = |ty: &Type| ty.op == Op::TypePointer && cx.has(Capability::MaskedGatherScatterINTEL);
-    part(cx, inst, 2, |ty| ty.is(SCALAR) || is_address(ty), "a scalar")?;
-    let count = inst.word(3);
-    ensure!(count != 0, COMPONENTS, inst.at(3), vuid 12295, "a vector cannot have 0 components");
-    let needed = needs::to_declare_number(cx.ty(inst.id(1)));
+    part(cx, inst, word!(TypeVector.component_type), |ty| ty.is(SCALAR) || is_address(ty), "a scalar")?;
+    let count = inst.word(word!(TypeVector.component_count));
+    ensure!(count != 0, COMPONENTS, inst.at(word!(TypeVector.component_count)), vuid 12295,
+        "a vector cannot have 0 components");
+    let needed = needs::to_declare_number(cx.ty(inst.id(DECLARED_ID)));
     ensure!(
         needed.is_empty() || cx.has_any(needed),
-        COMPONENTS, inst.at(3), vuid 12295, "a {count}-component vector needs the capability {}", one_of(needed)
+        COMPONENTS, inst.at(word!(TypeVector.component_count)), vuid 12295,
+            "a {count}-component vector needs the capability {}", one_of(needed)
     );
     Ok(())
 }
@@ -97,37 +116,48 @@ pub(super) fn vector(cx: &Context, inst: Inst) -> Check {
 pub(super) fn long_vector(cx: &Context, inst: Inst) -> Check {
     let (components, needed) =
         if cx.has(Capability::LongVectorEXT) { (SCALAR, "a scalar") } else { (NUMBER, "a number") };
-    part(cx, inst, 2, |ty| ty.is(components), needed)?;
-    size(cx, inst, 3, INT32)
+    part(cx, inst, word!(TypeVectorIdEXT.component_type), |ty| ty.is(components), needed)?;
+    size(cx, inst, word!(TypeVectorIdEXT.component_count), INT32)
 }
 
 pub(super) fn matrix(cx: &Context, inst: Inst) -> Check {
-    part(cx, inst, 2, |ty| ty.op == Op::TypeVector && ty.scalar == Scalar::Float, "an `OpTypeVector` of floats")?;
-    let count = inst.word(3);
-    ensure!((2..=4).contains(&count), COLUMNS, inst.at(3), "a matrix has 2, 3 or 4 columns, not {count}");
+    part(
+        cx,
+        inst,
+        word!(TypeMatrix.column_type),
+        |ty| ty.op == Op::TypeVector && ty.scalar == Scalar::Float,
+        "an `OpTypeVector` of floats",
+    )?;
+    let count = inst.word(word!(TypeMatrix.column_count));
+    ensure!(
+        (2..=4).contains(&count),
+        COLUMNS,
+        inst.at(word!(TypeMatrix.column_count)),
+        "a matrix has 2, 3 or 4 columns, not {count}"
+    );
     Ok(())
 }
 
 pub(super) fn cooperative_matrix(cx: &Context, inst: Inst) -> Check {
-    part(cx, inst, 2, |ty| ty.is(NUMBER), "an integer or a float")?;
+    part(cx, inst, word!(TypeCooperativeMatrixKHR.component_type), |ty| ty.is(NUMBER), "an integer or a float")?;
     enabled(cx, inst)?;
-    for word in 3..inst.word_count() {
+    for word in word!(TypeCooperativeMatrixKHR.scope)..inst.word_count() {
         cx.expect(&SIZE, inst, word, INT)?;
         cx.constant(&SIZE, inst, word)?;
     }
-    match cx.constant_u64(inst.id(3)).map(|scope| Scope(scope as u32)) {
+    match cx.constant_u64(inst.id(word!(TypeCooperativeMatrixKHR.scope))).map(|scope| Scope(scope as u32)) {
         None | Some(Scope::Subgroup) => Ok(()),
         Some(Scope::Workgroup) => {
             cx.state.types.workgroup_sizes.get_or_init(|| WorkgroupSizes::of(cx)).precede(cx, inst)
         }
         Some(scope) => Err(fault!(
-            COOPERATIVE_SCOPE, inst.at(3), vuid 12243,
+            COOPERATIVE_SCOPE, inst.at(word!(TypeCooperativeMatrixKHR.scope)), vuid 12243,
             "the scope of a cooperative matrix is `Subgroup` or `Workgroup`, not `{scope}`"
         )),
     }
 }
 
-/// How far the entry points have said what size their workgroups are.
+/// Whether every entry point gives its workgroup size, which a cooperative matrix in `Workgroup` scope must come after.
 pub(super) enum WorkgroupSizes {
     MissingFrom(EntryPoint),
     /// The last constant that gives part of a size, if any does.
@@ -139,7 +169,7 @@ impl WorkgroupSizes {
         let mut constants = Vec::new();
         for entry in cx.entry_points() {
             match cx.mode(entry.function, ExecutionMode::LocalSizeId) {
-                Some(mode) => constants.extend(mode.ids_from(3)),
+                Some(mode) => constants.extend(mode.ids_from(MODE_VALUE)),
                 None if cx.mode(entry.function, ExecutionMode::LocalSize).is_some() => {}
                 None => return Self::MissingFrom(*entry),
             }
@@ -148,7 +178,13 @@ impl WorkgroupSizes {
     }
 
     fn precede(&self, cx: &Context, inst: Inst) -> Check {
-        let fault = |problem| fault!(COOPERATIVE_SCOPE, inst.at(3), "the matrix has `Workgroup` scope, but {problem}");
+        let fault = |problem| {
+            fault!(
+                COOPERATIVE_SCOPE,
+                inst.at(word!(TypeCooperativeMatrixKHR.scope)),
+                "the matrix has `Workgroup` scope, but {problem}"
+            )
+        };
         match *self {
             Self::MissingFrom(entry) => Err(fault("an entry point has no `LocalSize` or `LocalSizeId`")
                 .related(cx.inst(entry.inst), "this entry point")),

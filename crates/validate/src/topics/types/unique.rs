@@ -1,4 +1,7 @@
 //! Each type that is not an aggregate or a pointer is declared once.
+//!
+//! A bit set of hashes, like a Bloom filter with one function, clears most declarations at once. Only after a collision
+//! are all the declarations sorted and searched.
 
 use crate::prelude::*;
 use std::cell::{Cell, OnceCell};
@@ -24,21 +27,23 @@ const HASH_BITS: u32 = 11;
 
 #[derive(Default)]
 pub(super) struct Declared {
-    /// A bit for the hash of each declaration so far. In most modules no two share one, which settles it.
+    /// A bit for the hash of each declaration so far.
     hashes: [Cell<u64>; (1 << HASH_BITS) / 64],
     /// The positions of all declarations, sorted by key and then by position.
     sorted: OnceCell<Vec<u32>>,
 }
 
+/// The opcode with the word count, and the operands.
 fn key(inst: Inst<'_>) -> (u32, &[u32]) {
-    (inst.word(0), inst.words_from(if inst.op() == Op::TypeForwardPointer { 1 } else { 2 }))
+    (inst.word(0), inst.words_from(if inst.op() == Op::TypeForwardPointer { 1 } else { DECLARED_ID + 1 }))
 }
 
 pub(super) fn is_new(cx: &Context, inst: Inst) -> Check {
     let (head, operands) = key(inst);
     let mix = |hash: u32, &word: &u32| (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b9);
     let hash = operands.iter().fold(mix(0, &head), mix) >> (u32::BITS - HASH_BITS);
-    let (seen, bit) = (&cx.state.types.declared.hashes[hash as usize / 64], 1 << (hash % 64));
+    let seen = &cx.state.types.declared.hashes[hash as usize / 64];
+    let bit = 1 << (hash % 64);
     if seen.replace(seen.get() | bit) & bit == 0 { Ok(()) } else { has_no_twin(cx, inst) }
 }
 
@@ -48,7 +53,8 @@ fn has_no_twin(cx: &Context, inst: Inst) -> Check {
     let first = sorted.get(sorted.partition_point(|&position| key(cx.inst(position)) < key(inst)));
     match first.map(|&position| cx.inst(position)) {
         Some(first) if first.index() != inst.index() && key(first) == key(inst) => {
-            let fault = fault!(DUPLICATE, inst, "this `{}` repeats the declaration of {}", inst.op(), first.id(1));
+            let fault =
+                fault!(DUPLICATE, inst, "this `{}` repeats the declaration of {}", inst.op(), first.id(DECLARED_ID));
             Err(fault.related(first, "first declared here"))
         }
         _ => Ok(()),
@@ -59,7 +65,7 @@ fn sorted_declarations(cx: &Context) -> Vec<u32> {
     let mut positions = Vec::new();
     for inst in cx.instructions().take_while(|inst| inst.op() != Op::Function) {
         match inst.op() {
-            Op::Extension if inst.string(1) == WAIVER => return Vec::new(),
+            Op::Extension if inst.string(word!(Extension.name)) == WAIVER => return Vec::new(),
             op if op.is_type() || op == Op::TypeForwardPointer => positions.push(inst.index()),
             _ => {}
         }
