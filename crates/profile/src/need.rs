@@ -54,6 +54,8 @@ pub enum Need {
     VectorProduct(VectorProduct),
     /// Something that no version or extension in the registry provides.
     Unregistered,
+    /// The same, where one of the device's [unknown extensions](Profile::unknown_extensions) is named as if it did.
+    NewerExtension,
 }
 
 /// A need, and what in a module has it.
@@ -111,8 +113,7 @@ impl Profile {
     }
 
     /// Whether it meets `need`. There is no answer for a cooperative shape if it lists none, for a limit that it leaves
-    /// out and Vulkan requires no value of, or for something unregistered if it has extensions that are newer than the
-    /// registry.
+    /// out and Vulkan requires no value of, or for a [`Need::NewerExtension`].
     #[inline]
     pub fn meets(&self, need: &Need) -> Option<bool> {
         let matrices = || self.matrix_products.as_ref().map(|products| products.iter().filter(|it| self.can_use(it)));
@@ -125,7 +126,8 @@ impl Profile {
             Need::MatrixProduct(wanted) => matrices()?.any(|product| product.covers(&wanted)),
             Need::Vector(component) => vectors()?.any(|product| product.has_component(component)),
             Need::VectorProduct(wanted) => vectors()?.any(|product| product.covers(&wanted)),
-            Need::Unregistered => return self.unknown_extensions.is_empty().then_some(false),
+            Need::Unregistered => false,
+            Need::NewerExtension => return None,
         })
     }
 }
@@ -158,7 +160,9 @@ impl fmt::Display for Need {
             Self::MatrixProduct(product) => write!(f, "support for {product}"),
             Self::Vector(component) => write!(f, "support for cooperative vectors of {component}"),
             Self::VectorProduct(product) => write!(f, "support for {product}"),
-            Self::Unregistered => f.write_str("an extension that is not in the Vulkan registry that spirvkit knows"),
+            Self::Unregistered | Self::NewerExtension => {
+                f.write_str("an extension that is not in the Vulkan registry that spirvkit knows")
+            }
         }
     }
 }

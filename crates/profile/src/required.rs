@@ -2,6 +2,7 @@
 //! limits. The registry does not have them.
 
 use crate::{ApiVersion, Property as P};
+use std::sync::LazyLock;
 
 const COMPUTE_STAGE: i64 = 0x20;
 const BASIC_OPERATIONS: i64 = 0x1;
@@ -102,9 +103,23 @@ impl P {
     /// The value that every device of `version` has or betters, if it has the feature that the property goes with.
     /// It is known for the limits that shaders depend on, and for the main ones on resources and draws.
     pub fn required(self, version: ApiVersion) -> Option<i64> {
-        let tables = [(ApiVersion::V1_4, SINCE_1_4), (ApiVersion::V1_1, SINCE_1_1), (ApiVersion::V1_0, EVERY_VERSION)];
-        let rows = tables.into_iter().filter(|(since, _)| *since <= version).flat_map(|(_, rows)| rows);
-        let mut rows = rows.chain(crate::smaller::OTHER_LIMITS);
-        rows.find_map(|(first, values)| values.get(usize::from(self.0.checked_sub(first.0)?)).copied())
+        let (_, values) = BY_VERSION.iter().rfind(|(since, _)| *since <= version)?;
+        values[usize::from(self.0)]
     }
 }
+
+/// For each version that raised a limit, the required values by the position of their property.
+static BY_VERSION: LazyLock<[(ApiVersion, Vec<Option<i64>>); 3]> = LazyLock::new(|| {
+    let mut required = vec![None; P::all().len()];
+    let versions: [(_, &[_]); 3] = [
+        (ApiVersion::V1_0, &[crate::smaller::OTHER_LIMITS, EVERY_VERSION]),
+        (ApiVersion::V1_1, &[SINCE_1_1]),
+        (ApiVersion::V1_4, &[SINCE_1_4]),
+    ];
+    versions.map(|(since, tables)| {
+        for &(first, values) in tables.iter().copied().flatten() {
+            required[first.0.into()..].iter_mut().zip(values).for_each(|(slot, &value)| *slot = Some(value));
+        }
+        (since, required.clone())
+    })
+});

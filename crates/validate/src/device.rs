@@ -147,7 +147,7 @@ fn diagnose(device: &Profile, Requirement { need, reason, place, vuid, .. }: Req
     let name = Quoted(device.name.as_bytes());
     let is_decided = device.meets(&need).is_some();
     let shortfall = match need {
-        Need::Unregistered if !is_decided => format!("{name} may have it among its newer extensions"),
+        Need::NewerExtension => format!("{name} may have it among its newer extensions"),
         Need::Unregistered => format!("{name} has no such extension"),
         _ if !is_decided => format!("{name} does not say whether it has that"),
         Need::AtLeast(limit, _) | Need::AtMost(limit, _) if device.listed(limit).is_none() => {

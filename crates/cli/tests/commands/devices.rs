@@ -70,7 +70,7 @@ fn what_the_registry_lacks_is_refused_unless_the_device_is_newer() {
     folder.run("validate --device two.json:VP_big extension.spvasm").ends(0, &["warning[device.undecided]"]);
     let head = "OpCapability SubgroupShuffleINTEL\nOpExtension \"SPV_INTEL_subgroups\"";
     folder.write("capability.spvasm", shader(head));
-    folder.run("validate --device small.json capability.spvasm").ends(1, &["device.capability", "08739"]);
+    folder.run("validate --device two.json:VP_big capability.spvasm").ends(1, &["device.capability", "08739"]);
 }
 
 #[test]

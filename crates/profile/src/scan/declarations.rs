@@ -4,7 +4,7 @@ use super::{Scan, at_least, feature, stage_bit};
 use crate::generated::tables::{enables_of_capability, enables_of_extension};
 use crate::{ApiVersion, DeviceExtension, Enable, Feature as F, Need, Property as P};
 use spirvkit_core::grammar::{
-    BuiltIn, Capability, ExecutionMode as M, ExecutionModel as Model, Extension, Op, Version,
+    BuiltIn, Capability, Entry, ExecutionMode as M, ExecutionModel as Model, Extension, Op, Version,
 };
 use spirvkit_core::{EntryPoint, Inst, Quoted};
 
@@ -27,11 +27,18 @@ pub(super) fn scan(scan: &mut Scan) {
     for inst in module.requirements() {
         if inst.op() == Op::Capability {
             let capability = Capability(inst.word(1));
-            let (need, vuid) = listed(enables_of_capability(capability), 8740, 8739);
+            let extensions = capability.entry().into_iter().flat_map(Entry::extensions).filter_map(|it| it.entry());
+            let (need, vuid) = match enables_of_capability(capability) {
+                [] => (unregistered(scan, extensions.map(|it| it.name().as_bytes())), 8739),
+                enables => (Need::AnyOf(enables), 8740),
+            };
             scan.require(need, vuid, inst, format_args!("the capability `{capability}`"));
         } else {
             let name = inst.string(1);
-            let (need, vuid) = listed(Extension::from_name(name).map_or(&[], enables_of_extension), 8742, 8741);
+            let (need, vuid) = match Extension::from_name(name).map_or(&[][..], enables_of_extension) {
+                [] => (unregistered(scan, [name]), 8741),
+                enables => (Need::AnyOf(enables), 8742),
+            };
             scan.require(need, vuid, inst, format_args!("the SPIR-V extension {}", Quoted(name)));
         }
     }
@@ -49,9 +56,14 @@ pub(super) fn scan(scan: &mut Scan) {
     scan.for_each_distinct_entry(entry_point);
 }
 
-/// The need for one of `enables`, and its valid usage id. The registry lists none for what Vulkan does not have.
-fn listed(enables: &'static [Enable], vuid: u32, unlisted_vuid: u32) -> (Need, u32) {
-    if enables.is_empty() { (Need::Unregistered, unlisted_vuid) } else { (Need::AnyOf(enables), vuid) }
+/// The need for one of these SPIR-V extensions, none of which the registry allows. By convention, a Vulkan extension
+/// that allows `SPV_KHR_abort` has a name that ends in `_abort`, so a device that is newer than the registry can be
+/// seen to have a likely one.
+fn unregistered<'a>(scan: &Scan, extensions: impl IntoIterator<Item = &'a [u8]>) -> Need {
+    let newer = scan.device.map_or(&[][..], |device| &device.unknown_extensions);
+    let mut subjects = extensions.into_iter().filter_map(|name| name.splitn(3, |&byte| byte == b'_').nth(2));
+    let is_likely = subjects.any(|subject| newer.iter().any(|name| name.as_bytes().ends_with(subject)));
+    if is_likely { Need::NewerExtension } else { Need::Unregistered }
 }
 
 fn entry_point<'s>(scan: &mut Scan<'s>, entry: &'s EntryPoint) {

@@ -125,7 +125,8 @@ impl<'s> Scan<'s> {
     #[inline(never)]
     fn note(&mut self, need: Need, vuid: Option<u32>, inst: Inst, reason: &dyn fmt::Display) {
         let (kind, amount) = split(need);
-        let key = (kind, vuid, if need == Need::Unregistered { inst.index() } else { 0 });
+        let key =
+            (kind, vuid, if matches!(need, Need::Unregistered | Need::NewerExtension) { inst.index() } else { 0 });
         let place = (inst.index() != Inst::MISSING.index()).then(|| inst.into());
         let requirement = || Requirement { need, reason: reason.to_string(), place, vuid };
         let position = *self.positions.entry(key).or_insert(self.found.len());

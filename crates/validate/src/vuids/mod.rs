@@ -6,6 +6,8 @@ mod generated;
 mod unchecked;
 
 use crate::Rule;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 /// The ids that rules cite and the generated list lacks: those of later versions of Vulkan, and those for creating a
 /// shader module, a pipeline or its layout.
@@ -110,11 +112,10 @@ impl Vuid {
 
     /// The id with this number, among [`all`](Self::all) and the others that rules cite.
     pub fn from_number(number: u32) -> Option<Self> {
-        let ending = format!("-{number:05}\n");
-        [generated::NAMES, FURTHER_NAMES].into_iter().find_map(|names| {
-            let end = names.find(&ending)? + ending.len();
-            names[..end].lines().next_back().map(Self::of)
-        })
+        static BY_NUMBER: LazyLock<BTreeMap<u32, Vuid>> = LazyLock::new(|| {
+            Vuid::all().chain(FURTHER_NAMES.lines().map(Vuid::of)).map(|vuid| (vuid.number, vuid)).collect()
+        });
+        BY_NUMBER.get(&number).copied()
     }
 
     /// The id that diagnostics cite in its place, if the two say the same.
