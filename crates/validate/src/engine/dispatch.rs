@@ -44,7 +44,7 @@ const FIRST_SPARSE: usize = {
     index
 };
 
-#[inline(always)]
+#[inline]
 const fn slot(op: Op) -> usize {
     if (op.0 as usize) < DENSE {
         return op.0 as usize;
@@ -79,7 +79,7 @@ static ROWS: [Row; ROW_COUNT] = {
 };
 
 impl Row {
-    #[inline(always)]
+    #[inline]
     pub(super) fn of(op: Op) -> &'static Self {
         &ROWS[slot(op)]
     }

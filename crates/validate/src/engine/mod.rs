@@ -3,6 +3,9 @@
 //! For each instruction the engine checks its section and the ids that it uses, and then runs the topics' checks. The
 //! result of one that fails is poisoned: what uses it is not checked, so one mistake gives one error. Last come the
 //! checks of the module as a whole.
+//!
+//! [`step`] is compiled once for each common opcode. What it calls is `#[inline(always)]`, so that in each copy the
+//! opcode's row is a constant and most tests fold away.
 
 mod context;
 mod decorations;

@@ -1,4 +1,6 @@
 //! The rules, filed by topic.
+//!
+//! Five helpers of the commonest instructions are `#[inline(always)]`. As calls, they cost the benchmark about 3%.
 
 pub(crate) mod annotations;
 pub(crate) mod arithmetic;

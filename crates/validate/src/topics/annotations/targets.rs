@@ -112,7 +112,7 @@ pub(super) fn decorate(cx: &Context, inst: Inst) -> Check {
 }
 
 /// Checks the decoration that the `OpDecorate` states against `target`, which is its own or that of its group.
-#[inline(always)]
+#[inline]
 pub(super) fn suits(cx: &Context, inst: Inst, target: Id) -> Check {
     let kind = Decoration(inst.word(word!(Decorate.decoration)));
     let allowed = targets_of(kind);

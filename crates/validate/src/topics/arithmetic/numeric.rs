@@ -151,7 +151,7 @@ enum Size {
     Rows(usize),
 }
 
-#[inline(always)]
+#[inline]
 fn fit(cx: &Context, inst: Inst, size: Size, other: Size) -> Check {
     let measure = |size| match size {
         Size::Components(word) => (word, cx.type_at(inst, word).count, "components"),

@@ -37,7 +37,7 @@ pub(super) fn pointer<'c>(cx: &'c Context, inst: Inst, word: usize) -> Check<&'c
 }
 
 /// Checks only that the value at `word` is a pointer, and returns its type.
-#[inline(always)]
+#[inline]
 pub(super) fn any_pointer<'c>(cx: &'c Context, inst: Inst, word: usize) -> Check<&'c Type> {
     let ty = cx.type_of(inst.id(word));
     if ty.is_pointer() { Ok(ty) } else { Err(cx.wrong_type(&POINTER, inst, word, "a pointer")) }
