@@ -44,7 +44,8 @@ fn ample_device() -> Profile {
     let extensions = DeviceExtension::all().filter(|&it| it != DeviceExtension::VK_KHR_portability_subset);
     extensions.for_each(|extension| device.add_extension(extension));
     Feature::all().for_each(|feature| device.add_feature(feature));
-    for property in Property::all().filter(|property| !property.name().contains("Descriptor")) {
+    let is_descriptor_layout = |name: &str| name.contains("Descriptor") && !name.starts_with("max");
+    for property in Property::all().filter(|property| !is_descriptor_layout(property.name())) {
         device.set(property, if property.name().starts_with("min") { -1000 } else { i32::MAX });
     }
     device

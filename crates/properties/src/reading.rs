@@ -3,6 +3,7 @@
 use crate::{Comparison, any_target, choices, readable_modules_in};
 use spirvkit::graph::pictures::Picture;
 use spirvkit::prelude::*;
+use spirvkit::profile::{ApiVersion, Profile};
 use spirvkit::reflect::{Pipeline, Reflection};
 use spirvkit::report::{Report, Source, sarif};
 use spirvkit::specialization::{SpecValues, Specialization};
@@ -77,6 +78,13 @@ pub fn validator(bytes: &[u8]) -> Vec<Comparison> {
     (options.buffer_descriptor_layout, options.image_descriptor_layout) = (layout, layout);
     // Wording errors takes much longer than finding them.
     options.max_diagnostics = 4;
+    if rarely() {
+        // A device without features makes every need a message.
+        let device = Profile::new("bare", ApiVersion::V1_3);
+        let values = SpecValues::new().with(choices.u32(..4), [0, 1, 7, u32::MAX][choices.usize(..4)]);
+        let constants = Specialization::new(&module, &values).unwrap_or_else(|_| Specialization::defaults(&module));
+        is_text(&constants.validate_for(&[device], options).unwrap_or_else(|errors| errors).to_string());
+    }
     validates(&Source::new("input", module), options)
 }
 

@@ -63,7 +63,7 @@ impl<'m> Context<'m> {
             local_until: 0,
             ids: module.id_map(),
             bound_is_reported: false,
-            uses: Uses::default(),
+            uses: Uses::new(),
             wide_structs: WideStructs::default(),
             stages: StageIndex::new(module),
             findings: Findings::new(options),

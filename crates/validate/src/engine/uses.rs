@@ -1,7 +1,7 @@
 //! How a rule learns where an id is used. There are three ways, cheapest first:
 //!
 //! - [`Context::global_uses`] has the first use of each global variable in each function, which the walk records
-//! anyway.
+//!   anyway.
 //! - [`Context::watch_result`] runs a check on each later use of one id.
 //! - [`Context::users`] builds a sorted index of every use in the module.
 
@@ -42,6 +42,14 @@ pub(super) struct Uses {
     pointers: Vec<u32>,
     /// Every use as its id, instruction and word, sorted.
     all: OnceCell<Vec<(Id, u32, u16)>>,
+}
+
+impl Uses {
+    /// Has room for a typical shader, since growing these lists is a noticeable part of validating a small one.
+    pub(super) fn new() -> Self {
+        const TYPICAL: usize = 32;
+        Self { globals: Vec::with_capacity(TYPICAL), variables: Vec::with_capacity(TYPICAL), ..Self::default() }
+    }
 }
 
 impl<'m> Context<'m> {

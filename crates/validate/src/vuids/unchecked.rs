@@ -87,8 +87,10 @@ static GROUPS: &[Group] = &[
     group(RUN_TIME, &[10134, 10135, 10136, 10137, 10138, 10139, 10140, 10141, 10142, 10143, 10144, 10145, 10146, 10147],
         "Invocations that run together choose the same descriptor, unless the module has the \
          `...ArrayNonUniformIndexing` capability for its kind."),
-    group(RUN_TIME, &[10148, 10149],
-        "Where invocations that run together choose different descriptors, the operand is decorated `NonUniform`."),
+    group(RunTime(Some("run.non-uniform")), &[10149],
+        "Where the invocations of a subgroup choose different descriptors, the operand is decorated `NonUniform`."),
+    group(RUN_TIME, &[10148],
+        "With subgroups of one, a descriptor that differs within a draw or a workgroup is decorated `NonUniform`."),
     group(RUN_TIME, &[4745], "Invocations that run together use the same index into an array of push constants."),
     group(RUN_TIME, &[10834],
         "An index into a buffer does not wrap around 32 bits, unless the shader has 64-bit indexing."),
@@ -100,7 +102,7 @@ static GROUPS: &[Group] = &[
     group(RUN_TIME, &[9190, 9218, 10934],
         "A shader that writes `PointSize` does so on every path and for every vertex. Without `maintenance5`, a mesh \
          shader writes it for each point that it puts out."),
-    group(RUN_TIME, &[6353],
+    group(RunTime(Some("run.ray-query")), &[6353],
         "A hit that a ray query generates lies between the start of the ray and the closest hit so far."),
     group(RUN_TIME, &[8750], "`HitTriangleVertexPositionsKHR` is read only when the hit is on a triangle."),
     group(RUN_TIME, &[6979, 6982, 6990, 9219],

@@ -182,7 +182,8 @@ fn component(cx: &Context, decorated: &Decorated) -> Check {
         16 | 32 => (ty.count, 4921),
         64 => {
             require!(ty.count <= 2, cx, COMPONENT, decorated, 7703, "{ty} spans locations, so it has no `Component`");
-            require!(first % 2 == 0, cx, COMPONENT, decorated, 4923, "{ty} starts at component 0 or 2, not {first}");
+            let is_even = first.is_multiple_of(2);
+            require!(is_even, cx, COMPONENT, decorated, 4923, "{ty} starts at component 0 or 2, not {first}");
             (ty.count * 2, 4922)
         }
         _ => return Ok(()),

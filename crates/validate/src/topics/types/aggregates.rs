@@ -29,9 +29,8 @@ const FIRST_MEMBER: usize = word!(TypeStruct.member);
 
 pub(super) fn array(cx: &Context, inst: Inst) -> Check {
     let element = storable_part(cx, inst, word!(TypeArray.element_type))?;
-    if element.op == Op::TypeStruct
+    if note_if_block(cx, element)
         && cx.has(Capability::Shader)
-        && cx.is_block(element.id)
         && let Some(stride) = cx.stride_decoration(inst.id(DECLARED_ID))
     {
         let fault = fault!(
@@ -50,6 +49,13 @@ pub(super) fn array(cx: &Context, inst: Inst) -> Check {
     if inst.op() == Op::TypeArray { size(cx, inst, word!(TypeArray.length), INT) } else { Ok(()) }
 }
 
+/// Says whether `part`, which is in an array or a struct, is a block, and remembers that there is such a one.
+fn note_if_block(cx: &Context, part: &Type) -> bool {
+    let is_block = part.op == Op::TypeStruct && cx.is_block(part.id);
+    cx.state.types.has_inner_block.update(|known| known || is_block);
+    is_block
+}
+
 pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
     let id = inst.id(DECLARED_ID);
     let count = inst.words_from(word!(TypeStruct.member)).len() as u32;
@@ -57,17 +63,23 @@ pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
     let limit = limits.struct_members;
     ensure!(count <= limit, STRUCT_LIMIT, inst, "the struct has {count} members, and the limit is {limit}");
     let mut holds_struct = false;
+    let mut holds_built_ins = false;
     for word in FIRST_MEMBER..inst.word_count() {
         let member = storable_part(cx, inst, word)?;
         holds_struct |= member.contains(Contains::STRUCT);
+        holds_built_ins |=
+            member.op == Op::TypeStruct && cx.on_whole_or_member(member.id, Decoration::BuiltIn).is_some();
+        note_if_block(cx, member);
         if member.op == Op::TypeRuntimeArray && cx.is_vulkan() {
             runtime_member(cx, inst, word)?;
         }
     }
-    let depth = if holds_struct { cx.contents(id).struct_depth } else { 1 };
+    // These tests spare most modules the table of contents.
     let limit = limits.struct_depth;
+    let may_be_deep = holds_struct && cx.types().len() > limit as usize;
+    let depth = if may_be_deep { cx.contents(id).struct_depth } else { 1 };
     ensure!(depth <= limit, STRUCT_LIMIT, inst, "structs nest {depth} deep here, and the limit is {limit}");
-    if holds_struct {
+    if holds_built_ins || (holds_struct && cx.state.types.has_inner_block.get()) {
         nested_structs(cx, inst)?;
     }
     let built_ins = built_in_members(cx, id);

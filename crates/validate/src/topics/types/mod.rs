@@ -53,6 +53,8 @@ pub(crate) struct Memo {
     declared: unique::Declared,
     workgroup_sizes: OnceCell<numeric::WorkgroupSizes>,
     has_narrow_scalar: Cell<bool>,
+    /// Whether a block is the element of an array or a member of a struct.
+    has_inner_block: Cell<bool>,
 }
 
 /// Whether any scalar type that has been walked leaves part of a word unused.
