@@ -95,15 +95,26 @@ impl<'a> Compute<'a> {
             return registers.fill(register, id[axis].wrapping_add(self.base[axis]));
         }
         let row = registers.output(register, false);
-        for group in 0..groups {
-            row.set_range(group * group_stride..(group + 1) * group_stride, id[axis].wrapping_add(self.base[axis]));
-            for (coordinate, count) in id.iter_mut().zip(self.counts) {
-                *coordinate = if *coordinate + 1 == count { 0 } else { *coordinate + 1 };
-                if *coordinate != 0 {
-                    break;
+        registers.vectors.run(
+            #[inline(always)]
+            || {
+                for group in 0..groups {
+                    let lanes = group * group_stride..(group + 1) * group_stride;
+                    row.set_range(lanes, id[axis].wrapping_add(self.base[axis]));
+                    id = following(id, self.counts);
                 }
-            }
-        }
+            },
+        );
+    }
+}
+
+/// The coordinates of the next item in a grid of `size`.
+#[inline]
+fn following([x, y, z]: [u32; 3], [width, height, _]: [u32; 3]) -> [u32; 3] {
+    match (x + 1 == width, y + 1 == height) {
+        (false, _) => [x + 1, y, z],
+        (true, false) => [0, y + 1, z],
+        (true, true) => [0, 0, z.wrapping_add(1)],
     }
 }
 

@@ -3,9 +3,10 @@
 //! Steps stand in the order of the structured control flow. Lanes that branch forward are parked at their target, and
 //! the earliest lanes always run first, so all meet again at each merge block, continue target and barrier.
 
-use crate::machine::{Machine, Mask, Register, Registers, Step};
+use crate::machine::{Machine, Mask, Register, Registers, Step, with_simd};
 use crate::monitor::Monitor;
 use crate::operations::Operation;
+use fearless_simd::Simd;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -53,6 +54,19 @@ pub(crate) enum Action {
 /// the end of a loop, it stops there and returns that position, from which it can go on.
 pub(crate) fn run(
     commands: &[Command],
+    next: u32,
+    machine: &mut Machine<'_>,
+    monitor: Option<&mut Monitor<'_>>,
+    limit: u64,
+) -> Option<u32> {
+    with_simd!(machine.registers.vectors, simd => run_with(simd, commands, next, machine, monitor, limit))
+}
+
+/// All that handles sets of lanes is inlined here, so that it has vector instructions.
+#[inline(always)]
+fn run_with<S: Simd>(
+    simd: S,
+    commands: &[Command],
     mut next: u32,
     machine: &mut Machine<'_>,
     mut monitor: Option<&mut Monitor<'_>>,
@@ -63,12 +77,10 @@ pub(crate) fn run(
         next += 1;
         machine.spend((cost.fixed + cost.for_chunk * (machine.active.chunk_count() - 1)).into());
         match *action {
-            Action::Run(ref operation) => {
-                if let Some(monitor) = &mut monitor {
-                    operation.check(machine, step, monitor);
-                }
-                operation.run(machine, step);
-            }
+            Action::Run(ref operation) => match &mut monitor {
+                Some(monitor) => operation.check_and_run(machine, step, monitor),
+                None => operation.run(machine, step),
+            },
             Action::Move { ref holders, is_last_use } => {
                 let (from, to) = (step.inputs[0], step.outputs[0]);
                 let is_held = machine.parked.iter().any(|(position, _)| holders.contains(position));
@@ -86,7 +98,7 @@ pub(crate) fn run(
                 if let Some(monitor) = &monitor {
                     monitor.require_values(machine, step.site, &step.inputs, "branches on");
                 }
-                if branch(machine, step.inputs[0], when, target) {
+                if branch(simd, machine, step.inputs[0], when, target) {
                     next = jump(machine, target);
                 }
             }
@@ -99,12 +111,12 @@ pub(crate) fn run(
 }
 
 /// Parks the lanes whose `condition` is `when` at `target`, unless that is all of them: then it returns true.
-#[inline]
-fn branch(machine: &mut Machine<'_>, condition: Register, when: bool, target: u32) -> bool {
+#[inline(always)]
+fn branch<S: Simd>(simd: S, machine: &mut Machine<'_>, condition: Register, when: bool, target: u32) -> bool {
     if let Some(value) = machine.registers.row(condition).uniform() {
         return (value != 0) == when;
     }
-    let parts = machine.registers.split(condition, 0, &machine.active);
+    let parts = machine.registers.row(condition).split(simd, 0, &machine.active);
     let (leaving, staying) = (&parts[usize::from(when)], &parts[usize::from(!when)]);
     if !leaving.is_empty() && !staying.is_empty() {
         park(&mut machine.parked, target, leaving);
@@ -114,7 +126,7 @@ fn branch(machine: &mut Machine<'_>, condition: Register, when: bool, target: u3
 }
 
 /// Sends the active lanes to `target`, and returns where the earliest lanes are, which are then the active ones.
-#[inline]
+#[inline(always)]
 fn jump(machine: &mut Machine<'_>, target: u32) -> u32 {
     if machine.parked.last().is_none_or(|&(earliest, _)| target < earliest) {
         return target;
@@ -125,9 +137,11 @@ fn jump(machine: &mut Machine<'_>, target: u32) -> u32 {
     position
 }
 
+#[inline(always)]
 fn park(parked: &mut Vec<(u32, Mask)>, target: u32, lanes: &Mask) {
     match parked.iter().rposition(|&(position, _)| position >= target) {
         Some(index) if parked[index].0 == target => parked[index].1.join(lanes),
+        Some(last) if last + 1 == parked.len() => parked.push((target, *lanes)),
         later => parked.insert(later.map_or(0, |index| index + 1), (target, *lanes)),
     }
 }

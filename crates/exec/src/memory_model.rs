@@ -100,6 +100,13 @@ pub(crate) struct Barrier {
     pub acquires_all: bool,
 }
 
+impl Barrier {
+    /// Whether it puts all of a workgroup's accesses to workgroup memory before it in order with those after it.
+    pub(crate) fn ends_interval(&self) -> bool {
+        self.joint[Class::Workgroup as usize].reach >= Reach::Workgroup
+    }
+}
+
 /// The order that a release, a control barrier and an acquire give together.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Joint {

@@ -167,8 +167,8 @@ impl Program {
     pub(crate) fn memory(&self, shape: &Shape) -> u64 {
         let registers = 4 * Registers::words(self.code.register_counts(), shape);
         let workgroup = u64::from(self.needs.watch.workgroup_bytes) * shape.groups as u64;
-        // The monitor has an origin for each word of a register, and an origin and three stamps for each granule.
-        let monitor = registers + workgroup / u64::from(self.needs.watch.workgroup_granule) * 28;
+        // The monitor has an origin for each word of a register, and an origin, an owner and three stamps for each granule.
+        let monitor = registers + workgroup / u64::from(self.needs.watch.workgroup_granule) * 32;
         registers + workgroup + if self.options.checked { monitor } else { 0 }
     }
 }

@@ -120,6 +120,7 @@ impl Worker<'_> {
     pub(crate) fn run_batch_among(&mut self, company: &dyn Fn() -> Company) -> Result<(), Fault> {
         let (commands, limit) = (&self.program.code.commands, self.program.options.limits.steps);
         let (mut next, mut counted) = (0, 0u64);
+        self.program.code.inputs.iter().for_each(|&(_, register)| self.machine.registers.forget_pattern(register));
         loop {
             self.machine.spent.set(0);
             let slice = STEPS_IN_SLICE.min(limit - counted);

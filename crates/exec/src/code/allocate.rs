@@ -1,10 +1,12 @@
 //! Gives each value a register. Values whose lives do not overlap share one, so that the rows in use stay in cache.
 
+use super::accumulate::Compiled;
 use super::schedule::{Draft, Layout, Planned};
-use super::{Code, Kind, Local, Schedule, Source, Value};
+use super::{Code, Kind, Local, Node, Schedule, Source, Value};
 use crate::interpreter::{Action, Command, Cost};
 use crate::machine::{Register, Step};
-use crate::operations::{Kernel, LocalWords, ReadLocal, ResetLocal, WriteLocal};
+use crate::operations::{Condition, Fused, Kernel, LocalWords, Operation, ReadLocal, ResetLocal, WriteLocal};
+use hashbrown::HashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
@@ -63,20 +65,15 @@ impl Code {
                 Action::Move { holders, is_last_use }
             };
             let cost = self.cost(&action, inputs.len() + outputs.len());
+            let assign = |values: &[Value]| values.iter().map(|value| registers[value.0 as usize]).collect();
+            let step = Step { inputs: assign(&inputs), outputs: assign(&outputs), site };
             let action = match action {
-                Planned::Node(kind) => Action::Run(match kind {
-                    Kind::Pure(function) => {
-                        Arc::<dyn Kernel>::from(function.kernel().expect("lowering makes only functions that exist"))
-                    }
-                    Kind::Other(operation, _) => operation,
-                    Kind::Load(load, _) => {
+                Planned::Node(kind) => {
+                    if let Kind::Load(load, _) = kind {
                         loads.push((site, load.access));
-                        Arc::new(load)
                     }
-                    Kind::Read(local, word) => Arc::new(ReadLocal { local: words_of(local), word }),
-                    Kind::Write(local, word) => Arc::new(WriteLocal { local: words_of(local), word }),
-                    Kind::Reset(local) => Arc::new(ResetLocal(words_of(local))),
-                }),
+                    Action::Run(self.operation(kind, &step, &mut words_of))
+                }
                 Planned::Phi(block) => moving(at(block)..=at(block)),
                 Planned::Keep => moving(position..=end(outputs[0])),
                 Planned::Copy => moving(position..=position),
@@ -85,19 +82,54 @@ impl Code {
                 Planned::Repeat(target) => Action::Repeat { target: at(target) },
                 Planned::Stop => Action::Stop,
             };
-            let assign = |values: &[Value]| values.iter().map(|value| registers[value.0 as usize]).collect();
-            Command { action, step: Step { inputs: assign(&inputs), outputs: assign(&outputs), site }, cost }
+            Command { action, step, cost }
         });
         let commands = steps.collect();
         let inputs = inputs.into_iter().map(|(input, value)| (input, registers[value])).collect();
         Schedule { commands, loads, constants, inputs, registers: count as usize }
     }
 
+    /// What runs a node as this `step`.
+    fn operation(&self, kind: Kind, step: &Step, words_of: &mut dyn FnMut(Local) -> LocalWords) -> Arc<dyn Operation> {
+        match kind {
+            Kind::Pure(function) => {
+                Arc::<dyn Kernel>::from(function.kernel().expect("lowering makes only functions that exist"))
+            }
+            Kind::Load(load, _) => Arc::new(load),
+            Kind::Store(store) => Arc::new(store),
+            Kind::Atomic(atomic) => Arc::new(atomic),
+            Kind::Barrier(barrier) => Arc::new(barrier),
+            Kind::Lookup(lookup) => Arc::new(lookup),
+            Kind::Mark(mark) => Arc::new(mark),
+            Kind::Alarm(alarm) => alarm,
+            Kind::Condition => Arc::new(Condition),
+            Kind::Other(operation, _) => operation,
+            Kind::Read(local, word) => Arc::new(ReadLocal { local: words_of(local), word }),
+            Kind::Write(local, word) => Arc::new(WriteLocal { local: words_of(local), word }),
+            Kind::Reset(local) => Arc::new(ResetLocal(words_of(local))),
+            Kind::Group(group) => {
+                let operands = [&step.inputs[..], &step.outputs].concat();
+                let registers: HashMap<&Value, &Register> = group.operands.iter().zip(&operands).collect();
+                let assign = |values: &[Value]| values.iter().map(|value| *registers[value]).collect();
+                let member = |node: &Node| {
+                    let step = Step { inputs: assign(&node.inputs), outputs: assign(&node.outputs), site: node.site };
+                    (self.operation(node.kind.clone(), &step, words_of), step)
+                };
+                let members = group.members.iter().filter(|_| self.is_checked).map(member).collect();
+                let Compiled { code, dependencies, temporaries } = &group.compiled;
+                let code = code.iter().map(|instruction| instruction.renamed(|place| operands[place])).collect();
+                Arc::new(Fused { code, dependencies: dependencies.clone(), temporaries: *temporaries, members })
+            }
+        }
+    }
+
     /// The cost of a step with this many inputs and outputs.
     fn cost(&self, action: &Planned, words: usize) -> Cost {
         let (more_words, for_chunk) = match *action {
             Planned::Node(Kind::Reset(Local(local))) => (self.locals[local as usize], 0),
-            Planned::Node(Kind::Other(..) | Kind::Load(..)) => (0, 1),
+            Planned::Node(Kind::Group(ref group)) => return Cost { fixed: group.members.len() as u32, for_chunk: 0 },
+            Planned::Node(Kind::Pure(_) | Kind::Read(..) | Kind::Write(..)) => (0, 0),
+            Planned::Node(_) => (0, 1),
             _ => (0, 0),
         };
         Cost { fixed: (words as u32 + more_words).div_ceil(WORDS_IN_STEP).max(1), for_chunk }

@@ -1,22 +1,42 @@
 //! The entry point as one graph of operations on 32-bit words, between lowering and execution.
 //!
 //! Calls are inlined and composites taken apart. Blocks stand in structured order: a loop is a run of blocks that ends
-//! with its only back edge, and the block before its header is its only way in.
+//! with its only back edge, and the block before its header is its only way in. The passes, in
+//! their order:
+//!
+//! | Module | Does |
+//! |---|---|
+//! | `promote`, `tables` | Turns locals into values, or into tables of constants |
+//! | `straighten`, `simplify` | Unrolls loops, turns branches into selects, and folds constants |
+//! | `displace` | Moves the constant parts of offsets into their accesses |
+//! | `optimise` | Shares common values, hoists out of loops, and drops what is unused |
+//! | `intervals` | Finds the accesses that cannot race |
+//! | `fuse`, `accumulate` | Gathers arithmetic into single steps, and compiles those |
+//! | `schedule`, `allocate` | Lays out the steps, and gives them registers |
 
+mod accumulate;
 mod allocate;
+mod displace;
+mod fuse;
+mod intervals;
 mod nesting;
 mod optimise;
 mod promote;
 mod schedule;
+mod simplify;
+mod straighten;
 mod tables;
 
 pub(crate) use schedule::Schedule;
 
 use crate::machine::Input;
-use crate::operations::{Function, Load, Operation};
+use crate::memory_model::Barrier;
+use crate::operations::{Alarm, Atomic, Function, Load, Lookup, Mark, Operation, Store};
 use crate::site::SiteId;
+use fuse::Group;
 use hashbrown::HashMap;
 use nesting::Nesting;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// The highest that the limit on operations can be, so that values and registers have numbers of 32 bits.
@@ -53,9 +73,20 @@ pub(crate) enum Effect {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Local(u32);
 
+/// What a node does. An operation that no pass looks into is [`Other`](Self::Other).
+#[derive(Clone)]
 pub(crate) enum Kind {
     Pure(Function),
     Load(Load, Effect),
+    Store(Store),
+    Atomic(Atomic),
+    Barrier(Barrier),
+    Lookup(Lookup),
+    Mark(Mark),
+    Alarm(Arc<Alarm>),
+    /// Passes on the condition of a branch that has become selects, which checked mode requires to be defined.
+    Condition,
+    Group(Rc<Group>),
     Other(Arc<dyn Operation>, Effect),
     /// Gives a word of a local. An input adds an offset in bytes.
     Read(Local, u32),
@@ -63,6 +94,17 @@ pub(crate) enum Kind {
     Write(Local, u32),
     /// Sets every word of a local to the input, which is uniform. No other lane still needs the local.
     Reset(Local),
+}
+
+impl Kind {
+    fn effect(&self) -> Effect {
+        match *self {
+            Self::Pure(_) => Effect::None,
+            Self::Load(_, effect) | Self::Other(_, effect) => effect,
+            Self::Lookup(_) | Self::Mark(_) | Self::Read(..) => Effect::Reads,
+            _ => Effect::Acts,
+        }
+    }
 }
 
 struct Node {
@@ -122,6 +164,8 @@ pub(crate) struct TooLarge;
 pub(crate) struct Code {
     sources: Vec<Source>,
     interned: HashMap<Source, Value>,
+    /// The greatest word that each value can be, where that is known.
+    bounds: HashMap<Value, u32>,
     blocks: Vec<Block>,
     labels: Vec<LabelState>,
     /// How many words each local has.
@@ -132,22 +176,28 @@ pub(crate) struct Code {
     pub site: SiteId,
     /// How much more work preparing may take. It is overdrawn when negative.
     budget: i64,
+    is_checked: bool,
+    /// Whether an access to a local has lost its offset since locals were last promoted.
+    may_promote: bool,
 }
 
 impl Code {
     /// The block that runs first, once, in all lanes.
     pub(crate) const PROLOGUE: u32 = 0;
 
-    pub(crate) fn new(budget: u64) -> Self {
+    pub(crate) fn new(budget: u64, is_checked: bool) -> Self {
         Self {
             sources: Vec::new(),
             interned: HashMap::new(),
+            bounds: HashMap::new(),
             blocks: vec![Block::default()],
             labels: Vec::new(),
             locals: Vec::new(),
             current: Self::PROLOGUE,
             site: SiteId::default(),
             budget: budget.min(MAX_OPERATIONS) as i64,
+            is_checked,
+            may_promote: true,
         }
     }
 
@@ -240,10 +290,10 @@ impl Code {
 
     /// Ends the current block.
     pub(crate) fn exit(&mut self, mut exit: Exit) {
-        if let Exit::Branch(condition, [accept, reject]) = exit
-            && let Some(word) = if accept == reject { Some(1) } else { self.as_constant(condition) }
+        if let Exit::Branch(_, [accept, reject]) = exit
+            && accept == reject
         {
-            exit = Exit::Jump(if word != 0 { accept } else { reject });
+            exit = Exit::Jump(accept);
         }
         exit.targets().iter().for_each(|label| self.labels[label.0 as usize].is_target = true);
         let block = &mut self.blocks[self.current as usize];
@@ -273,10 +323,24 @@ impl Code {
         for label in self.blocks.iter_mut().flat_map(|block| block.exit.targets()) {
             label.0 = self.labels[label.0 as usize].block;
         }
-        let nesting = Nesting::of(&mut self.blocks);
-        self.promote_locals(&nesting)?;
-        self.make_tables(&nesting);
+        let mut nesting = Nesting::of(&mut self.blocks);
+        // Unrolling makes indices constant, so that more locals can be promoted in a second round.
+        for _ in 0..2 {
+            if std::mem::take(&mut self.may_promote) {
+                self.promote_locals(&nesting)?;
+                self.make_tables(&nesting);
+                self.drop_unused();
+                self.straighten(&nesting);
+                nesting = Nesting::of(&mut self.blocks);
+                self.drop_trivial_phis(&nesting)?;
+            }
+        }
+        self.displace_accesses();
         self.optimise(&nesting);
+        if self.is_checked {
+            self.find_safe_accesses();
+        }
+        self.fuse(&nesting);
         self.schedule(&nesting)
     }
 }

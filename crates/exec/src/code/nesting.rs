@@ -20,6 +20,8 @@ pub(super) struct Nesting {
     graph: Graph,
     pub dominators: Dominators,
     innermost: Vec<Option<Loop>>,
+    /// A dominator of each block, so far up that a search takes logarithmic time: Myers's skew-binary jump pointers.
+    jumps: Vec<u32>,
 }
 
 impl Nesting {
@@ -34,7 +36,24 @@ impl Nesting {
             open.extend(back_edge.map(|&last| Loop { header: block, last }));
             open.last().copied()
         });
-        Self { innermost: innermost.collect(), graph, dominators }
+        let innermost = innermost.collect();
+        let (mut jumps, mut depths) = (vec![0; blocks.len()], vec![0; blocks.len()]);
+        for block in 1..blocks.len() {
+            let parent = dominators.immediate(block as u32).unwrap_or(0) as usize;
+            let (once, twice) = (jumps[parent] as usize, jumps[jumps[parent] as usize] as usize);
+            let are_even = depths[parent] - depths[once] == depths[once] - depths[twice];
+            (jumps[block], depths[block]) = (if are_even { twice } else { parent } as u32, depths[parent] + 1);
+        }
+        Self { innermost, graph, dominators, jumps }
+    }
+
+    /// The first of the blocks from `floor` on that dominate `block`. `floor` is not the prologue.
+    pub(super) fn earliest_dominator(&self, mut block: u32, floor: u32) -> u32 {
+        let candidates = |block: u32| [Some(self.jumps[block as usize]), self.dominators.immediate(block)];
+        while let Some(earlier) = candidates(block).into_iter().flatten().find(|&earlier| earlier >= floor) {
+            block = earlier;
+        }
+        block
     }
 
     /// In ascending order.

@@ -1,4 +1,7 @@
 //! Replaces the locals that are never indexed at run time with values and phis.
+//!
+//! Phis are made on demand, as Braun and others do in "Simple and Efficient Construction of Static Single Assignment
+//! Form". The search for a read's value skips up the dominator tree, past all that lies after the last write.
 
 use super::{Code, Kind, Local, Nesting, Node, Phi, Source, TooLarge, Value};
 use hashbrown::HashMap;
@@ -35,13 +38,18 @@ impl Code {
             let sources = sources.collect::<Result<_, _>>()?;
             promotion.code.blocks[block as usize].phis[position].sources = sources;
         }
-        while self.drop_trivial_phis()? {}
+        self.drop_trivial_phis(nesting)
+    }
+
+    /// Drops the phis that have only one source besides themselves, and resolves all uses.
+    pub(super) fn drop_trivial_phis(&mut self, nesting: &Nesting) -> Result<(), TooLarge> {
+        while self.drop_some_trivial_phis()? {}
         self.rewrite_uses(nesting, |code, value, _| code.resolve(value));
         Ok(())
     }
 
-    /// Drops the phis that have only one source besides themselves, and says whether there were any.
-    fn drop_trivial_phis(&mut self) -> Result<bool, TooLarge> {
+    /// Makes one pass over the phis, and says whether it has dropped any.
+    fn drop_some_trivial_phis(&mut self) -> Result<bool, TooLarge> {
         let mut dropped = false;
         self.spend_lightly(self.blocks.len())?;
         for block in 0..self.blocks.len() {
@@ -138,7 +146,13 @@ impl Promotion<'_> {
             }
             match self.written_in(cell, dominator) {
                 Some(value) => break value,
-                None => block = dominator,
+                None if dominator <= writer => block = dominator,
+                // Nothing changes the cell until the writer, or the header of a loop that writes it later.
+                None => {
+                    let rewriting =
+                        nesting.loops(dominator).find(|it| later.first().is_some_and(|next| it.contains(next.0)));
+                    block = nesting.earliest_dominator(dominator, rewriting.map_or(0, |it| it.header).max(writer + 1));
+                }
             }
         };
         self.on_entry.insert((cell, start), value);

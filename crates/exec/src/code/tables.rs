@@ -1,6 +1,6 @@
 //! Turns the indexed locals that only ever hold one constant into tables. Compilers index constant arrays that way.
 
-use super::{Code, Effect, Kind, Nesting};
+use super::{Code, Kind, Nesting};
 use crate::operations::Lookup;
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ impl Code {
                 Kind::Write(local, _) | Kind::Reset(local) => tables[local.0 as usize].is_none(),
                 Kind::Read(local, word) => {
                     if let Some(table) = tables[local.0 as usize].clone() {
-                        node.kind = Kind::Other(Arc::new(Lookup { table, word }), Effect::Reads);
+                        node.kind = Kind::Lookup(Lookup { table, word });
                         node.inputs.resize(1, zero);
                     }
                     true

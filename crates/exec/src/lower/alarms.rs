@@ -1,7 +1,7 @@
 //! Faults that are reported where they happen, whatever becomes of the result.
 
 use super::{Lowered, Lowering, Number};
-use crate::code::Effect;
+use crate::code::Kind;
 use crate::operations::Alarm;
 use crate::rules;
 use crate::shown::Shown;
@@ -21,7 +21,7 @@ impl<'m> Lowering<'m> {
         if self.options.checked {
             let shown = operands.iter().map(|it| Shown { format: it.format, is_signed: true }).collect();
             let inputs = Number::flatten([condition].into_iter().chain(operands.iter().copied()));
-            self.operation(Alarm { rule, problem, shown }, Effect::Acts, &inputs, 0);
+            self.code.add(Kind::Alarm(Alarm { rule, problem, shown }.into()), &inputs, 0);
         }
     }
 

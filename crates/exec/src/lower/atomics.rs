@@ -1,7 +1,7 @@
 //! Atomic instructions.
 
 use super::{Lowered, Lowering, Number};
-use crate::code::Effect;
+use crate::code::Kind;
 use crate::memory_model::{Class, Manner};
 use crate::operations::{Atomic, Change, Combine, Function};
 use spirvkit_core::Inst;
@@ -75,7 +75,7 @@ impl<'m> Lowering<'m> {
         let (access, mut inputs) = self.access(&pointer, 0, bytes)?;
         inputs.extend(Number::flatten(operands));
         let outputs = if is_store { 0 } else { bytes.div_ceil(4) as usize };
-        let old = self.operation(Atomic { access, change, semantics }, Effect::Acts, &inputs, outputs);
+        let old = self.code.add(Kind::Atomic(Atomic { access, change, semantics }), &inputs, outputs).to_vec();
         if is_store { Ok(()) } else { self.define(old) }
     }
 }

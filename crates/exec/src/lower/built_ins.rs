@@ -7,7 +7,7 @@ use crate::machine::Input;
 use spirvkit_core::Inst;
 use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{BuiltIn, Decoration, Op};
+use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionModel, Op};
 
 impl<'m> Lowering<'m> {
     /// The words that an `Input` variable starts with.
@@ -25,7 +25,16 @@ impl<'m> Lowering<'m> {
     }
 
     fn given(&mut self, built_in: BuiltIn, component: u32) -> Number {
-        Number::word(self.code.given(Source::Input(Input::BuiltIn(built_in, component))))
+        let value = self.code.given(Source::Input(Input::BuiltIn(built_in, component)));
+        match built_in {
+            _ if self.stage != ExecutionModel::GLCompute => {}
+            BuiltIn::LocalInvocationId => self.code.set_bound(value, self.workgroup_size[component as usize] - 1),
+            BuiltIn::LocalInvocationIndex => {
+                self.code.set_bound(value, self.workgroup_size.iter().product::<u32>() - 1)
+            }
+            _ => {}
+        }
+        Number::word(value)
     }
 
     pub(super) fn built_in(&mut self, built_in: BuiltIn, component: u32) -> Lowered<Number> {

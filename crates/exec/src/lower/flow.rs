@@ -183,7 +183,12 @@ impl<'m> Lowering<'m> {
             Op::Branch => Exit::Jump(self.target(frame, inst.id(1))?),
             Op::BranchConditional => {
                 let targets = [self.target(frame, inst.id(2))?, self.target(frame, inst.id(3))?];
-                Exit::Branch(self.number(inst.id(1))?.low(), targets)
+                // What a constant turns off is not lowered, so it may be unsupported.
+                let condition = self.number(inst.id(1))?.low();
+                match self.code.as_constant(condition) {
+                    Some(word) => Exit::Jump(targets[usize::from(word == 0)]),
+                    None => Exit::Branch(condition, targets),
+                }
             }
             Op::Switch => self.switch(frame, inst)?,
             Op::Return => Exit::Jump(frame.after),

@@ -12,6 +12,7 @@ mod flow;
 mod fragments;
 mod glsl;
 mod images;
+mod integers;
 mod layout;
 mod matrices;
 mod numbers;
@@ -125,7 +126,7 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
         options,
         stage: entry.model,
         workgroup_size: [1; 3],
-        code: Code::new(options.limits.operations),
+        code: Code::new(options.limits.operations, options.checked),
         sites: Vec::new(),
         needs,
         inst: Inst::MISSING,
@@ -152,7 +153,7 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
     if this.sites.len() > MAX_SITES {
         return Err(this.too_large());
     }
-    let code = std::mem::replace(&mut this.code, Code::new(0)).finish().map_err(|TooLarge| this.too_large())?;
+    let code = std::mem::replace(&mut this.code, Code::new(0, false)).finish().map_err(|TooLarge| this.too_large())?;
     this.finish_interface(&code);
     this.needs.has_trace = this.tracing.has_lines;
     this.needs.watch.has_loose_order = this.ordering.is_loose();

@@ -1,7 +1,7 @@
 //! Scalars, and the small vocabulary in which other instructions are written as formulas.
 
 use super::{Lowered, Lowering};
-use crate::code::{Effect, Kind, Value};
+use crate::code::{Kind, Value};
 use crate::monitor::Cause;
 use crate::operations::{Function, Mark};
 use crate::shown::Shown;
@@ -83,9 +83,12 @@ impl Lowering<'_> {
     /// Applies `function` to operands that all have the same number of words.
     pub(super) fn call(&mut self, function: Function, operands: &[Number], result: Format) -> Number {
         let inputs = Number::flatten(operands.iter().copied());
-        if function.kernel().is_none_or(|kernel| !kernel.takes(inputs.len(), word_count(result))) {
+        let Some(kernel) = function.kernel().filter(|kernel| kernel.takes(inputs.len(), word_count(result))) else {
             self.lacks_function = true;
             return self.integer(result, 0);
+        };
+        if let Some(words) = inputs.iter().map(|&input| self.code.as_constant(input)).collect::<Option<Vec<_>>>() {
+            return self.integer(result, kernel.apply_to_words(&words));
         }
         Number::new(result, self.code.add(Kind::Pure(function), &inputs, word_count(result)))
     }
@@ -105,7 +108,7 @@ impl Lowering<'_> {
     pub(super) fn mark(&mut self, value: Number, condition: Number, cause: Cause, operands: &[Number]) -> Number {
         let inputs = Number::flatten([condition, value].into_iter().chain(operands.iter().copied()));
         let mark = Mark { cause, operand_words: operands.first().map_or(1, |it| word_count(it.format)) };
-        Number::new(value.format, &self.operation(mark, Effect::Reads, &inputs, value.words().len()))
+        Number::new(value.format, self.code.add(Kind::Mark(mark), &inputs, value.words().len()))
     }
 
     /// `value`, which checked mode knows to be undefined unless `index` is below `length`.
@@ -132,7 +135,10 @@ impl Calculator for Lowering<'_> {
     }
 
     fn operate(&mut self, op: Op, operands: &[Number], result: Format) -> Number {
-        self.call_with_controls(Function::Core(op, operands[0].format, result), operands, result)
+        let formula = self.integer_formula(op, operands, result);
+        formula.unwrap_or_else(|| {
+            self.call_with_controls(Function::Core(op, operands[0].format, result), operands, result)
+        })
     }
 
     fn apply_glsl(&mut self, op: Glsl, operands: &[Number]) -> Number {

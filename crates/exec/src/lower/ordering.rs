@@ -7,7 +7,7 @@
 
 use super::pointers::{Pointer, Space};
 use super::{Lowered, Lowering};
-use crate::code::Effect;
+use crate::code::Kind;
 use crate::memory_model::{Barrier, Class, Joint, Manner, Reach, Semantics};
 use hashbrown::HashSet;
 use spirvkit_core::grammar::{Capability, Decoration, MemoryAccess, MemorySemantics, Op, Scope, StorageClass};
@@ -225,7 +225,7 @@ impl<'m> Lowering<'m> {
         self.ordering.has_meetings |= meeting > Reach::Invocation;
         self.needs.uses_subgroups |= meeting == Reach::Subgroup || semantics.reach == Reach::Subgroup;
         if self.options.checked || barrier.concerns_other_threads() {
-            self.operation(barrier, Effect::Acts, &[], 0);
+            self.code.add(Kind::Barrier(barrier), &[], 0);
         }
     }
 }

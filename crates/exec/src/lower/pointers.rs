@@ -296,7 +296,8 @@ impl<'m> Lowering<'m> {
         let displacement = pointer.displacement.saturating_add(saturated(offset));
         let is_physical = matches!(pointer.space, Space::Physical(_));
         let alignment = if is_physical && offset == 0 { pointer.alignment.max(bytes) } else { bytes };
-        let access = Access { displacement, bytes, alignment, is_physical, variable: pointer.variable_number };
+        let access =
+            Access { displacement, bytes, alignment, is_physical, variable: pointer.variable_number, is_safe: false };
         Ok((access, vec![self.offset_of(pointer), high]))
     }
 
@@ -349,7 +350,7 @@ impl<'m> Lowering<'m> {
         let (access, mut inputs) = self.access(pointer, offset, bytes)?;
         inputs.extend(words);
         self.note_granule(pointer, bytes);
-        self.operation(Store(access), Effect::Acts, &inputs, 0);
+        self.code.add(Kind::Store(Store(access)), &inputs, 0);
         Ok(())
     }
 

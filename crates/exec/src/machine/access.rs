@@ -1,26 +1,28 @@
 //! Where a step's pointer leads. A pointer is two words: an offset in bytes, and a region or the high word of a device
 //! address.
 
-use super::{Machine, Region, Step};
+use super::{Machine, Step};
 
 /// The memory that a step reaches through the pointer in its first two inputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Access {
     /// What is added to the pointer.
     pub displacement: u32,
-    /// How many bytes it takes in: 1, 2, or a multiple of 4.
+    /// How many bytes it takes in: 1, 2, 4, or for an atomic 8.
     pub bytes: u32,
     /// What the address must be a multiple of.
     pub alignment: u32,
     pub is_physical: bool,
     /// In workgroup memory, the number of a variable that no access with another number can reach.
     pub variable: u32,
+    /// In workgroup memory, whether it is known to race with nothing.
+    pub is_safe: bool,
 }
 
 impl Access {
     /// An access to one aligned scalar.
     pub(crate) fn scalar(bytes: u32) -> Self {
-        Self { displacement: 0, bytes, alignment: bytes, is_physical: false, variable: 0 }
+        Self { displacement: 0, bytes, alignment: bytes, is_physical: false, variable: 0, is_safe: false }
     }
 
     /// The number of the region that the second word of a pointer stands for.
@@ -48,11 +50,10 @@ impl Access {
         }
     }
 
-    /// The region, if this is whole words of the same one in all active lanes.
+    /// Whether it takes whole words, which lie a whole number of words from the pointer.
     #[inline]
-    pub(crate) fn words_of_one_region<'m, 'a>(self, machine: &'m Machine<'a>, step: &Step) -> Option<&'m Region<'a>> {
-        let is_words = self.bytes >= 4 && self.displacement.is_multiple_of(4);
-        if is_words { self.common_region(machine, step).map(|number| machine.region(number)) } else { None }
+    pub(crate) fn is_of_words(self) -> bool {
+        self.bytes >= 4 && self.displacement.is_multiple_of(4)
     }
 
     /// The part of `words` that a pointer's offset counts from.

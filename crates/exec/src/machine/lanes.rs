@@ -1,5 +1,7 @@
 //! Invocations as lanes: how a batch is laid out, and sets of its lanes.
 
+use super::Halves;
+use fearless_simd::prelude::*;
 use std::ops::Range;
 
 /// How many lanes an operation handles at a time, and skips together when none of them is active.
@@ -32,6 +34,20 @@ pub(crate) fn lanes_where(test: impl Fn(usize) -> bool) -> u32 {
         lanes |= u32::from(test(lane)) << lane;
     }
     lanes
+}
+
+/// Visits the lanes of a chunk that have a bit in `bits`.
+#[inline(always)]
+pub(crate) fn for_each_of(bits: u32, mut visit: impl FnMut(usize)) {
+    if bits == u32::MAX {
+        for lane in 0..WIDTH {
+            visit(lane);
+        }
+    } else {
+        for lane in Ones(bits) {
+            visit(lane);
+        }
+    }
 }
 
 /// How the invocations of a batch lie in its lanes: whole workgroups, one after another.
@@ -106,7 +122,7 @@ impl Mask {
         self.bits(lane / WIDTH) >> (lane % WIDTH) & 1 != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn chunk_count(&self) -> u32 {
         self.chunks.count_ones()
     }
@@ -139,6 +155,18 @@ impl Mask {
         rest
     }
 
+    /// Its lanes that have a bit in `chosen`, and the others.
+    #[inline(always)]
+    pub(crate) fn split<S: Simd>(&self, simd: S, chosen: [u32; MAX_CHUNKS]) -> [Self; 2] {
+        let (own, chosen) = (Halves::of(simd, self.lanes), Halves::of(simd, chosen));
+        [Self::of(own & chosen), Self::of(own ^ own & chosen)]
+    }
+
+    #[inline(always)]
+    fn of<S: Simd>(lanes: Halves<S>) -> Self {
+        Self { lanes: lanes.into(), chunks: lanes.nonzero_lanes() }
+    }
+
     /// Adds the lanes of `chunk` that have a bit in `bits`.
     #[inline(always)]
     pub(crate) fn add(&mut self, chunk: usize, bits: u32) {
@@ -146,9 +174,9 @@ impl Mask {
         self.chunks |= u32::from(bits != 0) << chunk;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn join(&mut self, other: &Self) {
-        self.lanes.iter_mut().zip(&other.lanes).for_each(|(own, other)| *own |= other);
+        self.lanes = each(|chunk| self.lanes[chunk] | other.lanes[chunk]);
         self.chunks |= other.chunks;
     }
 

@@ -8,14 +8,14 @@ mod stage;
 mod vector;
 
 pub(crate) use access::Access;
-pub(crate) use lanes::{Chunk, HALF, MAX_CHUNKS, MAX_LANES, Mask, Ones, Shape, WIDTH, each, lanes_where};
+pub(crate) use lanes::{Chunk, HALF, MAX_CHUNKS, MAX_LANES, Mask, Ones, Shape, WIDTH, each, for_each_of, lanes_where};
 pub(crate) use memory::{
     Directory, FIRST_RESOURCE_REGION, MemoryWord, NO_REGION, Region, WORKGROUP_REGION, Words, out_of_memory, read_at,
     with_words, zeros,
 };
-pub(crate) use registers::{Register, RegisterCounts, Registers, Row};
+pub(crate) use registers::{Chunks, Pair, Pattern, Register, RegisterCounts, Registers, Row};
 pub(crate) use stage::{Input, Stage};
-pub(crate) use vector::Vectors;
+pub(crate) use vector::{Halves, Vectors, alternative, with_simd};
 
 use crate::Observer;
 use crate::profile::Counter;

@@ -1,10 +1,13 @@
 //! Registers: a word for each lane, or one for all while they agree.
 
-use super::{Chunk, HALF, MAX_CHUNKS, Mask, Ones, Shape, Vectors, WIDTH};
+use super::{Chunk, HALF, Halves, MAX_CHUNKS, Mask, Ones, Shape, Vectors, WIDTH, with_simd};
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, mask32x16, u32x16};
+use fearless_simd::u32x16;
 use std::cell::Cell;
 use std::ops::Range;
+
+/// Two chunks, of which the first is an even one.
+pub(crate) type Pair = [Cell<Chunk>; 2];
 
 /// The number of a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +19,17 @@ struct Slot {
     first_chunk: u32,
     /// All ones, or zero if every lane has the same value. That then fills the first chunk, and the rest are stale.
     spread: u32,
+    /// The pattern of the words in all lanes that are still running, once that has been found.
+    pattern: Option<Pattern>,
+}
+
+/// What a row of offsets is like within each vector of lanes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pattern {
+    /// Each lane has the word after that of the lane before.
+    Consecutive,
+    Same,
+    Other,
 }
 
 /// One register's words. Those of inactive lanes are arbitrary.
@@ -43,6 +57,17 @@ impl<'a> Row<'a> {
         &self.chunks[(chunk & self.spread) % MAX_CHUNKS]
     }
 
+    #[inline]
+    pub(crate) fn chunks(self) -> Chunks<'a> {
+        Chunks(if self.is_uniform() { &self.chunks[..1] } else { self.chunks })
+    }
+
+    /// A pair of chunks of a row that is not uniform.
+    #[inline(always)]
+    pub(crate) fn pair(self, pair: usize) -> &'a Pair {
+        &self.chunks.as_chunks().0[pair % (MAX_CHUNKS / 2)]
+    }
+
     #[inline(always)]
     pub(crate) fn cells(self, chunk: usize) -> &'a [Cell<u32>] {
         (self.chunk(chunk) as &Cell<[u32]>).as_slice_of_cells()
@@ -53,6 +78,19 @@ impl<'a> Row<'a> {
         self.cells(lane / WIDTH)[lane % WIDTH].get()
     }
 
+    /// The lanes of `mask` that have `value`, and the others.
+    #[inline(always)]
+    pub(crate) fn split<S: Simd>(self, simd: S, value: u32, mask: &Mask) -> [Mask; 2] {
+        let mut equal = [0; MAX_CHUNKS];
+        for chunk in mask.chunks() {
+            equal[chunk % MAX_CHUNKS] = Halves::of(simd, self.chunk(chunk).get()).lanes_where(
+                #[inline(always)]
+                |it| it.simd_eq(value),
+            );
+        }
+        mask.split(simd, equal)
+    }
+
     /// Sets one lane of a row that is not uniform.
     #[inline(always)]
     pub(crate) fn set(self, lane: usize, value: u32) {
@@ -60,7 +98,7 @@ impl<'a> Row<'a> {
     }
 
     /// As [`set`](Self::set), for several lanes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_range(self, mut lanes: Range<usize>, value: u32) {
         while !lanes.is_empty() {
             if lanes.start.is_multiple_of(WIDTH) && lanes.len() >= WIDTH {
@@ -71,6 +109,17 @@ impl<'a> Row<'a> {
                 lanes.start += 1;
             }
         }
+    }
+}
+
+/// The chunks of a row or of a copy of one, as far as any lane is active. One that is uniform has only the first.
+#[derive(Clone, Copy)]
+pub(crate) struct Chunks<'a>(pub &'a [Cell<Chunk>]);
+
+impl Chunks<'_> {
+    #[inline(always)]
+    pub(crate) fn get(self, chunk: usize) -> Chunk {
+        self.0.get(chunk).unwrap_or(&self.0[0]).get()
     }
 }
 
@@ -107,12 +156,33 @@ pub(crate) struct Registers<'a> {
     pub vectors: Vectors,
 }
 
+/// What it takes to find rows, which a loop can keep in the processor's registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'r, 'a> {
+    chunks: &'a [Cell<Chunk>],
+    slots: &'r [Cell<Slot>],
+}
+
+impl<'a> Rows<'_, 'a> {
+    #[inline(always)]
+    pub(crate) fn row(self, register: Register) -> Row<'a> {
+        self.row_at(self.slots[register.0 as usize].get())
+    }
+
+    #[inline(always)]
+    fn row_at(self, slot: Slot) -> Row<'a> {
+        let first = slot.first_chunk as usize;
+        let chunks = self.chunks[first..first + MAX_CHUNKS].try_into().expect("the range has the array's length");
+        Row { chunks, spread: slot.spread as usize }
+    }
+}
+
 impl<'a> Registers<'a> {
     /// The chunk at which a register starts. Constants are always uniform, and take one each.
     fn start(counts: RegisterCounts, shape: &Shape, register: usize) -> u64 {
-        // An odd distance keeps the rows in different sets of the cache.
+        // A row has whole pairs, and an odd distance keeps the rows in different sets of the cache.
         let constants = register.min(counts.constants);
-        constants as u64 + (register - constants) as u64 * (shape.chunks() as u64 | 1)
+        constants as u64 + (register - constants) as u64 * (shape.chunks().next_multiple_of(2) as u64 + 1)
     }
 
     /// The words of storage for so many registers.
@@ -124,7 +194,9 @@ impl<'a> Registers<'a> {
     pub(crate) fn new(storage: &'a mut [u32], counts: RegisterCounts, shape: &Shape) -> Self {
         const CACHE_LINE: usize = 64;
         let padding = storage.as_ptr().align_offset(CACHE_LINE).min(WIDTH);
-        let slot = |register| Cell::new(Slot { first_chunk: Self::start(counts, shape, register) as u32, spread: 0 });
+        let slot = |register| {
+            Cell::new(Slot { first_chunk: Self::start(counts, shape, register) as u32, spread: 0, pattern: None })
+        };
         let registers = Self {
             chunks: Cell::from_mut(storage[padding..].as_chunks_mut().0).as_slice_of_cells(),
             slots: (0..counts.total).map(slot).collect(),
@@ -138,24 +210,22 @@ impl<'a> Registers<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn row(&self, register: Register) -> Row<'a> {
-        self.row_at(self.slots[register.0 as usize].get())
+    pub(crate) fn rows(&self) -> Rows<'_, 'a> {
+        Rows { chunks: self.chunks, slots: &self.slots }
     }
 
     #[inline(always)]
-    fn row_at(&self, slot: Slot) -> Row<'a> {
-        let first = slot.first_chunk as usize;
-        let chunks = self.chunks[first..first + MAX_CHUNKS].try_into().expect("the range has the array's length");
-        Row { chunks, spread: slot.spread as usize }
+    pub(crate) fn row(&self, register: Register) -> Row<'a> {
+        self.rows().row(register)
     }
 
     /// The row of `register`, to be filled anew: its first chunk if `is_uniform`, or else each active lane.
     #[inline(always)]
     pub(crate) fn output(&self, register: Register, is_uniform: bool) -> Row<'a> {
         let cell = &self.slots[register.0 as usize];
-        let slot = Slot { spread: if is_uniform { 0 } else { u32::MAX }, ..cell.get() };
+        let slot = Slot { spread: if is_uniform { 0 } else { u32::MAX }, pattern: None, ..cell.get() };
         cell.set(slot);
-        self.row_at(slot)
+        self.rows().row_at(slot)
     }
 
     #[inline]
@@ -183,11 +253,10 @@ impl<'a> Registers<'a> {
     #[inline(always)]
     pub(crate) fn update(&self, register: Register) -> Row<'a> {
         let row = self.row(register);
-        if !row.is_uniform() {
-            return row;
+        if row.is_uniform() {
+            let value = row.chunk(0).get();
+            row.chunks.iter().take(self.row_chunks).for_each(|chunk| chunk.set(value));
         }
-        let value = row.chunk(0).get();
-        row.chunks.iter().take(self.row_chunks).for_each(|chunk| chunk.set(value));
         self.output(register, false)
     }
 
@@ -218,14 +287,18 @@ impl<'a> Registers<'a> {
         if from.is_uniform() && from.uniform() == self.row(to).uniform() {
             return;
         }
-        dispatch!(self.vectors.0, simd => blend(simd, from, self.update(to), mask));
+        with_simd!(self.vectors, simd => {
+            let to = self.update(to);
+            for chunk in mask.chunks() {
+                let (new, old) = (Halves::of(simd, from.chunk(chunk).get()), Halves::of(simd, to.chunk(chunk).get()));
+                to.chunk(chunk).set(new.only_in(mask.bits(chunk), old).into());
+            }
+        });
     }
 
     /// The lanes of `mask` in which `register` has `value`, and the others.
     pub(crate) fn split(&self, register: Register, value: u32, mask: &Mask) -> [Mask; 2] {
-        let (row, mut parts) = (self.row(register), [Mask::default(); 2]);
-        dispatch!(self.vectors.0, simd => split(simd, row, value, mask, &mut parts));
-        parts
+        with_simd!(self.vectors, simd => self.row(register).split(simd, value, mask))
     }
 
     /// Calls `visit` with each value that `register` has in the lanes of `mask`, and the lanes that have it.
@@ -239,38 +312,58 @@ impl<'a> Registers<'a> {
         }
     }
 
+    /// The pattern of `register` in `lanes`. If those `are_all` that still run, it is remembered.
+    #[inline(always)]
+    pub(crate) fn pattern<S: Simd>(&self, simd: S, register: Register, lanes: &Mask, are_all: bool) -> Pattern {
+        let (cell, row) = (&self.slots[register.0 as usize], self.row(register));
+        if let Some(known) = cell.get().pattern {
+            return known;
+        }
+        let (zeros, steps) = (Halves::splat(simd, 0), Halves([Halves::lane_numbers(simd).0[0] << 2; 2]));
+        let (mut variety, mut unevenness, mut pattern) = (zeros, zeros, Pattern::Other);
+        // The first chunk alone mostly shows that there is no pattern.
+        let Ones(all) = lanes.chunks();
+        for chunks in [all & all.wrapping_neg(), all & all.wrapping_sub(1)] {
+            for chunk in Ones(chunks) {
+                let cells = row.cells(chunk);
+                let firsts = Halves([u32x16::splat(simd, cells[0].get()), u32x16::splat(simd, cells[HALF].get())]);
+                let distances = Halves::of(simd, row.chunk(chunk).get()) - firsts;
+                variety = (variety | distances).only_in(lanes.bits(chunk), variety);
+                unevenness = (unevenness | (distances ^ steps)).only_in(lanes.bits(chunk), unevenness);
+            }
+            pattern = match (unevenness.nonzero_lanes(), variety.nonzero_lanes()) {
+                (0, _) => Pattern::Consecutive,
+                (_, 0) => Pattern::Same,
+                _ => Pattern::Other,
+            };
+            if pattern == Pattern::Other {
+                break;
+            }
+        }
+        cell.set(Slot { pattern: are_all.then_some(pattern), ..cell.get() });
+        pattern
+    }
+
+    /// Forgets the pattern of a register that outlasts its batch.
+    pub(crate) fn forget_pattern(&self, register: Register) {
+        self.slots[register.0 as usize].update(|slot| Slot { pattern: None, ..slot });
+    }
+
     /// The value of `register`, if it is the same in all lanes of `mask`.
     #[inline]
     pub(crate) fn agreed(&self, register: Register, mask: &Mask) -> Option<u32> {
         let row = self.row(register);
         row.uniform().or_else(|| {
             let value = row.get(mask.first()?);
-            self.split(register, value, mask)[1].is_empty().then_some(value)
+            with_simd!(self.vectors, simd => {
+                for chunk in mask.chunks() {
+                    let others = Halves::of(simd, row.chunk(chunk).get()).lanes_where(#[inline(always)] |it| it.simd_ne(value));
+                    if others & mask.bits(chunk) != 0 {
+                        return None;
+                    }
+                }
+                Some(value)
+            })
         })
-    }
-}
-
-#[inline(always)]
-fn blend<S: Simd>(simd: S, from: Row<'_>, to: Row<'_>, mask: &Mask) {
-    for chunk in mask.chunks() {
-        let (new, mut old) = (from.chunk(chunk).get(), to.chunk(chunk).get());
-        for start in [0, HALF] {
-            let (new, old) = (&new[start..start + HALF], &mut old[start..start + HALF]);
-            let chosen = mask32x16::from_bitmask(simd, (mask.bits(chunk) >> start).into());
-            chosen.select(u32x16::from_slice(simd, new), u32x16::from_slice(simd, old)).store_slice(old);
-        }
-        to.chunk(chunk).set(old);
-    }
-}
-
-#[inline(always)]
-fn split<S: Simd>(simd: S, row: Row<'_>, value: u32, mask: &Mask, [equal, other]: &mut [Mask; 2]) {
-    for chunk in mask.chunks() {
-        let words = row.chunk(chunk).get();
-        let low = u32x16::from_slice(simd, &words[..HALF]).simd_eq(value).to_bitmask();
-        let high = u32x16::from_slice(simd, &words[HALF..]).simd_eq(value).to_bitmask();
-        let bits = (low | high << HALF) as u32;
-        equal.add(chunk, mask.bits(chunk) & bits);
-        other.add(chunk, mask.bits(chunk) & !bits);
     }
 }

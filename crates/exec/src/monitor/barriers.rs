@@ -2,7 +2,7 @@
 
 use super::{Breach, Monitor};
 use crate::machine::{Machine, Mask};
-use crate::memory_model::{Barrier, Class, Reach};
+use crate::memory_model::{Barrier, Reach};
 use crate::rules;
 use crate::site::SiteId;
 
@@ -13,7 +13,7 @@ impl Monitor<'_> {
         if barrier.meeting >= Reach::Workgroup {
             self.require_whole_workgroups(machine, site);
         }
-        if barrier.joint[Class::Workgroup as usize].reach >= Reach::Workgroup && machine.parked.is_empty() {
+        if barrier.ends_interval() && machine.parked.is_empty() {
             self.workgroup.end_interval();
         }
         self.races.barrier(machine, barrier);

@@ -3,12 +3,12 @@
 use super::races::{Race, Visit};
 use super::{Breach, Monitor};
 use crate::machine::{
-    Access, Chunk, HALF, MAX_CHUNKS, Machine, Mask, NO_REGION, Register, Row, Step, WIDTH, WORKGROUP_REGION,
+    Access, Chunk, Halves, MAX_CHUNKS, Machine, Mask, NO_REGION, Register, Row, Step, WIDTH, WORKGROUP_REGION,
+    with_simd,
 };
 use crate::memory_model::{Manner, Semantics};
 use crate::rules;
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, u32x16};
 use spirvkit_core::Related;
 
 /// What a step stores, as far as that decides whether two writes that race have the same value.
@@ -19,26 +19,38 @@ pub(crate) struct Stored<'a> {
     pub is_there: &'a dyn Fn(usize) -> bool,
 }
 
-/// Those of `lanes` whose access is misaligned, or not within `length` bytes of the lane's start.
-fn stray_lanes(machine: &Machine<'_>, access: Access, offsets: Row<'_>, bounds: (&[Chunk], u32), lanes: &Mask) -> Mask {
+/// Those of `lanes` whose access is misaligned, or not within `length` bytes of the lane's start, if there are any.
+fn stray_lanes(
+    machine: &Machine<'_>,
+    access: Access,
+    offsets: Row<'_>,
+    bounds: (&[Chunk], u32),
+    lanes: &Mask,
+) -> Option<Mask> {
     let (starts, length) = bounds;
-    let Some(last) = length.checked_sub(access.bytes) else { return *lanes };
-    let mut strays = Mask::default();
-    dispatch!(machine.registers.vectors.0, simd => {
+    let Some(last) = length.checked_sub(access.bytes) else { return Some(*lanes) };
+    with_simd!(machine.registers.vectors, simd => {
+        // The usual answer comes from the greatest offset, and the bits that any has.
+        let (zeros, mut greatest, mut bits) = (Halves::splat(simd, 0), Halves::splat(simd, 0), Halves::splat(simd, 0));
         for chunk in lanes.chunks() {
-            let (offsets, mut fits) = (offsets.chunk(chunk).get(), 0);
-            for half in [0, HALF] {
-                let offsets = u32x16::from_slice(simd, &offsets[half..][..HALF]);
-                let starts = u32x16::from_slice(simd, &starts[chunk][half..][..HALF]);
-                let own = offsets.saturating_add(access.displacement) - starts;
-                fits |= ((own.simd_le(last) & (own & (access.alignment - 1)).simd_eq(0)).to_bitmask() as u32) << half;
-            }
-            if lanes.bits(chunk) & !fits != 0 {
-                strays.add(chunk, lanes.bits(chunk) & !fits);
-            }
+            let own = Halves::of(simd, offsets.chunk(chunk).get());
+            let own = own.zip(Halves::of(simd, starts[chunk]), #[inline(always)] |own, start| own - start).only_in(lanes.bits(chunk), zeros);
+            greatest = greatest.zip(own, #[inline(always)] |a, b| a.max(b));
+            bits = bits.zip(own, #[inline(always)] |a, b| a | b);
         }
-    });
-    strays
+        let outside = greatest.lanes_where(#[inline(always)] |it| it.saturating_add(access.displacement).simd_gt(last));
+        let misaligned = bits.lanes_where(#[inline(always)] |it| ((it | access.displacement) & (access.alignment - 1)).simd_ne(0));
+        if outside | misaligned == 0 {
+            return None;
+        }
+        let mut fitting = [0; MAX_CHUNKS];
+        for chunk in lanes.chunks() {
+            let own = Halves::of(simd, offsets.chunk(chunk).get())
+                .zip(Halves::of(simd, starts[chunk]), #[inline(always)] |own, start| own.saturating_add(access.displacement) - start);
+            fitting[chunk] = own.lanes_where(#[inline(always)] |own| own.simd_le(last) & (own & (access.alignment - 1)).simd_eq(0));
+        }
+        Some(lanes.split(simd, fitting)[1]).filter(|strays| !strays.is_empty())
+    })
 }
 
 impl Monitor<'_> {
@@ -74,7 +86,7 @@ impl Monitor<'_> {
         let offsets = machine.registers.row(step.inputs[0]);
         machine.registers.for_each_value(step.inputs[1], &machine.active, |region, lanes| {
             let bounds = (&[[0; WIDTH]; MAX_CHUNKS][..], machine.region(region).bytes);
-            let inside = lanes.without(&stray_lanes(machine, access, offsets, bounds, lanes));
+            let inside = lanes.without(&stray_lanes(machine, access, offsets, bounds, lanes).unwrap_or_default());
             self.find_races(machine, step, Visit { region, access, manner, site: step.site }, &inside, stored);
         });
     }
@@ -102,8 +114,7 @@ impl Monitor<'_> {
             false if visit.manner.writes && !region.is_writable() => (&[][..], 0),
             false => (&[[0; WIDTH]; MAX_CHUNKS][..], region.bytes),
         };
-        let strays = stray_lanes(machine, visit.access, offsets, bounds, lanes);
-        let remaining = (!strays.is_empty()).then(|| {
+        let remaining = stray_lanes(machine, visit.access, offsets, bounds, lanes).map(|strays| {
             self.report_strays(machine, step, visit, &strays);
             lanes.without(&strays)
         });
@@ -119,7 +130,7 @@ impl Monitor<'_> {
             };
             words.iter().zip(0..).all(holds)
         };
-        if !is_workgroup || !self.defer(machine, visit, lanes, offsets) {
+        if !is_workgroup || !visit.access.is_safe && !self.defer(machine, visit, lanes, offsets) {
             self.find_races(machine, step, visit, lanes, Stored { words, is_there: &is_there });
         }
         if is_workgroup {

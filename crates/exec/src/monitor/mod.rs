@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `origins`, `bits` | Which words, and which bits of them, are undefined, and why |
 //! | `memory` | Bounds and alignment |
-//! | `workgroup` | What is unwritten in workgroup memory, and which accesses there can be left unrecorded |
+//! | `workgroup`, `owners` | What is unwritten in workgroup memory, and which accesses there can be left unrecorded |
 //! | `barriers` | Who reaches a barrier |
 //! | `races` | Accesses that the memory model leaves in no order |
 
@@ -14,6 +14,7 @@ mod barriers;
 mod bits;
 mod memory;
 mod origins;
+mod owners;
 mod races;
 mod tally;
 mod workgroup;

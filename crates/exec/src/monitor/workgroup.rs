@@ -1,15 +1,20 @@
 //! Checks workgroup memory, which starts undefined, and where most accesses cannot race.
 //!
 //! An *interval* is the time between two barriers that the whole batch passes. In most intervals a variable is only
-//! read, only changed by atomics, or accessed by each lane at a place of its own. None of these can race, so such
-//! accesses are *deferred*: they go to the race detector only if one of another kind follows in the same interval.
+//! read, or only changed by atomics, or each granule of it that is written has one lane for its [owner](super::owners).
+//! None of these can race, so such accesses are *deferred*: they go to the race detector only if one that does not fit
+//! follows in the same interval.
 
+use super::owners::Owners;
 use super::races::Visit;
 use super::{Cause, Monitor, Watch};
-use crate::machine::{Chunk, Machine, Mask, Row, Shape, Step, WIDTH, zeros};
+use crate::machine::{Chunk, Chunks, Halves, Machine, Mask, Ones, Row, Shape, Step, Vectors, WIDTH, with_simd, zeros};
 use crate::memory_model::Reach;
 use crate::site::Fault;
+use fearless_simd::prelude::*;
 use spirvkit_core::grammar::Op;
+use std::cell::Cell;
+use std::ops::Range;
 
 /// The origin of a granule that nothing has written.
 const UNWRITTEN: u32 = u32::MAX;
@@ -26,6 +31,8 @@ enum Pattern {
     Atomics,
     /// One write whose offsets rise from lane to lane.
     OneWrite,
+    /// Plain accesses whose owners have been noted, and have not clashed.
+    Owned,
     /// Nothing, so they are all recorded.
     Mixed,
 }
@@ -34,19 +41,29 @@ struct Deferred {
     visit: Visit,
     lanes: Mask,
     tick: u32,
-    /// Where its chunks start in [`Variable::offsets`]. It has only one if it is uniform.
-    first: usize,
-    is_uniform: bool,
+    /// Its chunks in [`Variable::offsets`].
+    chunks: Range<usize>,
 }
 
 #[derive(Default)]
 struct Variable {
     pattern: Pattern,
     deferred: Vec<Deferred>,
-    offsets: Vec<Chunk>,
+    offsets: Vec<Cell<Chunk>>,
 }
 
 impl Variable {
+    fn offsets_of(&self, deferred: &Deferred) -> Chunks<'_> {
+        Chunks(&self.offsets[deferred.chunks.clone()])
+    }
+
+    /// Notes the owners of a plain access, and of the deferred ones if that has not been done. It says whether none clash.
+    fn claim(&self, owners: &mut Owners, vectors: Vectors, visit: Visit, lanes: &Mask, offsets: Row<'_>) -> bool {
+        let unclaimed = if self.pattern == Pattern::Owned { &[] } else { &self.deferred[..] };
+        unclaimed.iter().all(|it| owners.claim(vectors, it.visit, &it.lanes, self.offsets_of(it)))
+            && owners.claim(vectors, visit, lanes, offsets.chunks())
+    }
+
     fn reset(&mut self, pattern: Pattern) {
         self.pattern = pattern;
         self.deferred.clear();
@@ -62,6 +79,7 @@ pub(super) struct Workgroup {
     undefined: usize,
     /// By [`Access::variable`](crate::machine::Access::variable).
     variables: Vec<Variable>,
+    owners: Owners,
 }
 
 impl Workgroup {
@@ -70,7 +88,9 @@ impl Workgroup {
         let chunks = if watch.workgroup_bytes == 0 { 0 } else { shape.chunks() };
         let starts = (0..chunks).map(|chunk| std::array::from_fn(|lane| start(chunk * WIDTH + lane))).collect();
         let granules = u64::from(watch.workgroup_bytes / watch.workgroup_granule) * shape.groups as u64;
-        Ok(Self { starts, origins: zeros(granules, "checking workgroup memory")?, undefined: 0, variables: Vec::new() })
+        let (origins, owners) =
+            (zeros(granules, "checking workgroup memory")?, Owners::new(granules, watch.workgroup_granule)?);
+        Ok(Self { starts, origins, undefined: 0, variables: Vec::new(), owners })
     }
 
     pub(super) fn begin_batch(&mut self, watch: &Watch) {
@@ -85,6 +105,7 @@ impl Workgroup {
 
     pub(super) fn end_interval(&mut self) {
         self.variables.iter_mut().for_each(|variable| variable.reset(Pattern::Untouched));
+        self.owners.forget();
     }
 
     fn set_origin(&mut self, granule: usize, origin: u32) {
@@ -94,48 +115,61 @@ impl Workgroup {
 }
 
 /// Whether the offset of each of `lanes` is at least `bytes` beyond that of the one before.
-fn rises(offsets: Row<'_>, lanes: &Mask, bytes: u32) -> bool {
-    let mut least = 0;
-    lanes.chunks().all(|chunk| {
-        let words = offsets.chunk(chunk).get();
-        if lanes.bits(chunk) == u32::MAX {
-            let falls = (1..WIDTH).fold(false, |falls, lane| falls | (words[lane] < words[lane - 1] + bytes));
-            return !falls && words[0] >= std::mem::replace(&mut least, words[WIDTH - 1] + bytes);
+fn rises(machine: &Machine<'_>, offsets: Row<'_>, lanes: &Mask, bytes: u32) -> bool {
+    let (mut least, mut falls) = (0, false);
+    with_simd!(machine.registers.vectors, simd => {
+        let previous = Halves::lane_numbers(simd) - Halves::splat(simd, 1);
+        for chunk in lanes.chunks() {
+            let cells = offsets.cells(chunk);
+            if lanes.bits(chunk) == u32::MAX {
+                let own = Halves::of(simd, offsets.chunk(chunk).get());
+                // Offsets within workgroup memory are too small for a rise to wrap.
+                let margins = own - own.shuffled(previous) - Halves::splat(simd, bytes);
+                falls |= margins.lanes_where(#[inline(always)] |margin| margin.simd_ge(1 << 31)) > 1;
+                falls |= cells[0].get() < std::mem::replace(&mut least, cells[WIDTH - 1].get() + bytes);
+                continue;
+            }
+            for lane in Ones(lanes.bits(chunk)) {
+                falls |= cells[lane].get() < std::mem::replace(&mut least, cells[lane].get() + bytes);
+            }
         }
-        let mut own = crate::machine::Ones(lanes.bits(chunk)).map(|lane| words[lane]);
-        own.all(|offset| offset >= std::mem::replace(&mut least, offset + bytes))
-    })
+    });
+    !falls
 }
 
 impl Monitor<'_> {
     /// Defers an access that is within bounds, if it can; or else records the deferred ones before it.
     pub(super) fn defer(&mut self, machine: &Machine<'_>, visit: Visit, lanes: &Mask, offsets: Row<'_>) -> bool {
-        let (variables, number) = (&mut self.workgroup.variables, visit.access.variable as usize);
+        let (Workgroup { variables, owners, .. }, number) = (&mut self.workgroup, visit.access.variable as usize);
         if variables.len() <= number {
             variables.resize_with(number + 1, Variable::default);
         }
         let variable = &mut variables[number];
-        let is_first = variable.pattern == Pattern::Untouched;
-        let pattern = match visit.manner.atomic {
-            Some(reach) if reach >= Reach::Workgroup => Pattern::Atomics,
-            None if !visit.manner.writes => Pattern::Reads,
-            None if is_first && rises(offsets, lanes, visit.access.bytes) => Pattern::OneWrite,
+        let pattern = match (visit.manner.atomic, visit.manner.writes, variable.pattern) {
+            (Some(reach), _, Pattern::Untouched | Pattern::Atomics) if reach >= Reach::Workgroup => Pattern::Atomics,
+            (Some(_), ..) | (_, _, Pattern::Atomics | Pattern::Mixed) => Pattern::Mixed,
+            (None, false, Pattern::Untouched | Pattern::Reads) => Pattern::Reads,
+            (None, true, Pattern::Untouched) if rises(machine, offsets, lanes, visit.access.bytes) => Pattern::OneWrite,
+            _ if variable.claim(owners, machine.registers.vectors, visit, lanes, offsets) => Pattern::Owned,
             _ => Pattern::Mixed,
         };
-        if pattern != Pattern::Mixed
-            && (is_first || pattern == variable.pattern)
-            && variable.offsets.len() < MAX_DEFERRED
-        {
-            let (first, is_uniform) = (variable.offsets.len(), offsets.is_uniform());
-            let count = if is_uniform { 1 } else { lanes.chunks().last().map_or(0, |last| last + 1) };
+        if pattern != Pattern::Mixed && variable.offsets.len() < MAX_DEFERRED {
+            let count = lanes.last().filter(|_| !offsets.is_uniform()).map_or(1, |last| last / WIDTH + 1);
+            let chunks = variable.offsets.len()..variable.offsets.len() + count;
             variable.pattern = pattern;
-            variable.deferred.push(Deferred { visit, lanes: *lanes, tick: self.races.tick(), first, is_uniform });
-            variable.offsets.extend((0..count).map(|chunk| offsets.chunk(chunk).get()));
+            variable.deferred.push(Deferred { visit, lanes: *lanes, tick: self.races.tick(), chunks });
+            machine.registers.vectors.run(
+                #[inline(always)]
+                || {
+                    for chunk in 0..count {
+                        variable.offsets.push(offsets.chunk(chunk).clone());
+                    }
+                },
+            );
             return true;
         }
-        for &Deferred { visit, ref lanes, tick, first, is_uniform } in &variable.deferred {
-            let offsets = |chunk| variable.offsets[first + if is_uniform { 0 } else { chunk }];
-            if let Err(fault) = self.races.record_late(machine, visit, lanes, tick, &offsets) {
+        for deferred @ &Deferred { visit, ref lanes, tick, .. } in &variable.deferred {
+            if let Err(fault) = self.races.record_late(machine, visit, lanes, tick, variable.offsets_of(deferred)) {
                 self.failure = Some(fault);
             }
         }

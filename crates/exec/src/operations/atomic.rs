@@ -1,15 +1,15 @@
 //! Atomic operations and barriers.
 
 use super::Combine;
-use super::Operation;
-use super::access::for_each_of;
-use crate::machine::{Access, Machine, Step, Words};
+use super::{Operation, Primitive};
+use crate::machine::{Access, Machine, Step, Words, for_each_of};
 use crate::memory_model::{Barrier, Class, Reach, Semantics};
 use crate::monitor::Monitor;
 use std::sync::PoisonError;
 use std::sync::atomic::{Ordering, fence};
 
 /// What an atomic operation leaves in memory. Its operands follow the pointer among the step's inputs.
+#[derive(Clone)]
 pub(crate) enum Change {
     /// What was there.
     None,
@@ -22,6 +22,7 @@ pub(crate) enum Change {
 }
 
 /// Gives what was in memory, unless the step has no outputs. Lanes take turns, lowest first.
+#[derive(Clone)]
 pub(crate) struct Atomic {
     pub access: Access,
     pub change: Change,
@@ -41,8 +42,10 @@ impl Atomic {
 
     /// The usual case, a sum on words that no other thread has, in a loop of its own.
     fn add_own_words(&self, machine: &Machine<'_>, step: &Step) -> Option<()> {
-        let region = self.access.words_of_one_region(machine, step)?;
-        let (Change::Combine(Combine::IntegerSum), Words::Own(words)) = (&self.change, region.words) else {
+        let region = machine.region(self.access.common_region(machine, step).filter(|_| self.access.is_of_words())?);
+        let (Change::Combine(Combine { primitive: Some(Primitive::Add), .. }), Words::Own(words)) =
+            (&self.change, region.words)
+        else {
             return None;
         };
         let (words, registers) = (self.access.displaced(&words[..region.bytes as usize / 4]), &machine.registers);

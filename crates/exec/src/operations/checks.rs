@@ -10,6 +10,7 @@ use spirvkit_core::Rule;
 /// Passes a value on, as undefined in the lanes where a condition holds.
 ///
 /// Its inputs are the condition, the value, and the operands that a report shows.
+#[derive(Clone, Copy)]
 pub(crate) struct Mark {
     pub cause: Cause,
     pub operand_words: usize,
@@ -67,6 +68,20 @@ impl Operation for Alarm {
             let operands: Vec<_> = self.shown.iter().map(text).collect();
             format!("{}{}{}", self.problem, if operands.is_empty() { "" } else { ", given " }, operands.join(" and "))
         });
+    }
+}
+
+/// Passes on a value that the shader branches on.
+pub(crate) struct Condition;
+
+impl Operation for Condition {
+    fn run(&self, machine: &Machine<'_>, step: &Step) {
+        machine.registers.copy(step.inputs[0], step.outputs[0], &machine.active);
+    }
+
+    fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
+        monitor.require_values(machine, step.site, &step.inputs, "branches on");
+        monitor.define(&step.outputs);
     }
 }
 

@@ -1,7 +1,7 @@
 //! The functions of scalars that steps compute. Everything else is lowered to these.
 
 use super::kernel::{Compile, Kernel, Needs, Scalarwise};
-use spirvkit_core::arithmetic::{Float, Format, Visitor, define, define_glsl, define_undefined};
+use spirvkit_core::arithmetic::{Format, Visitor, define, define_glsl, define_undefined};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 
@@ -19,8 +19,8 @@ pub(crate) enum Function {
     Index { stride: u32, length: u32 },
     /// The high half of the product of 64-bit integers.
     HighProduct { is_signed: bool },
-    /// A product that is rounded, plus a third operand.
-    MultiplyAdd(Format),
+    /// The same of unsigned 32-bit ones.
+    HighProductOfWords,
 }
 
 /// Visits a function on `$word`s that every kernel inlines.
@@ -62,22 +62,7 @@ impl Function {
             Self::HighProduct { is_signed: true } => {
                 Scalarwise::boxed(2, 2, |a, b| ((i128::from(a as i64) * i128::from(b as i64)) >> 64) as u64)
             }
-            Self::MultiplyAdd(Format::Float(32)) => {
-                lanes!(all, u32, |a, b, c| f32::encode(f32::decode(a) * f32::decode(b) + f32::decode(c)))
-            }
-            Self::MultiplyAdd(_) => return None,
+            Self::HighProductOfWords => lanes!(all, u32, |a, b| ((u64::from(a) * u64::from(b)) >> 32) as u32),
         })
-    }
-
-    /// The function that gives `outer(inner(a, b), c)`, if there is one and `outer` is commutative.
-    pub(crate) fn fused(inner: Self, outer: Self) -> Option<Self> {
-        match (inner, outer) {
-            (Self::Core(Op::FMul, format @ Format::Float(32), _), Self::Core(Op::FAdd, other, _))
-                if format == other =>
-            {
-                Some(Self::MultiplyAdd(format))
-            }
-            _ => None,
-        }
     }
 }

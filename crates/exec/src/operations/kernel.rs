@@ -1,13 +1,12 @@
 //! Turns a function of scalars into a loop over lanes.
 
 use super::Function;
-use super::Operation;
+use super::{Operation, Primitive};
 use crate::machine::{HALF, Machine, Ones, Row, Step, WIDTH, each};
 use crate::monitor::Monitor;
-use spirvkit_core::arithmetic::{Format, Visitor, Word};
-use spirvkit_core::grammar::Op;
-use spirvkit_core::grammar::ext::glsl::Op as Glsl;
+use spirvkit_core::arithmetic::{Visitor, Word};
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 const MAX_OPERANDS: usize = 4;
 
@@ -64,6 +63,14 @@ impl Needs {
             return monitor.propagate(machine, &step.inputs, &step.outputs);
         } else if let Self::Bits { sources, width } = self {
             return monitor.propagate_bits(machine, step, (sources, width), &|operands| kernel.apply(operands));
+        }
+        if let (Self::Chosen, &[condition, accept, reject]) = (self, &step.inputs[..])
+            && monitor.are_defined(&[condition])
+        {
+            let [unchosen, chosen] = machine.registers.split(condition, 0, &machine.active);
+            monitor.origins.copy(reject, step.outputs[0], &unchosen);
+            monitor.origins.blend(accept, step.outputs[0], &chosen);
+            return monitor.settle(machine, step.outputs[0]);
         }
         let rows = |index: usize| (machine.registers.row(step.inputs[index]), monitor.origins.row(step.inputs[index]));
         let ((a, a_origin), (b, b_origin), (_, c_origin)) = (rows(0), rows(1), rows(step.inputs.len() - 1));
@@ -311,35 +318,26 @@ impl Kernel for Scalarwise {
     }
 }
 
-/// A function of two scalars, for the operations that go through lanes one by one. The usual ones take no call.
-pub(crate) enum Combine {
-    IntegerSum,
-    FloatSum,
-    /// The lesser of two words, in the order that they have with these bits inverted.
-    Least(u32),
-    Other(Box<dyn Kernel>),
+/// A function of two scalars, for atomics and scans.
+#[derive(Clone)]
+pub(crate) struct Combine {
+    kernel: Arc<dyn Kernel>,
+    pub(super) primitive: Option<Primitive>,
 }
 
 impl Combine {
     pub(crate) fn of(function: Function) -> Option<Self> {
-        Some(match function {
-            Function::Core(Op::IAdd, Format::Int(32), _) => Self::IntegerSum,
-            Function::Core(Op::FAdd, Format::Float(32), _) => Self::FloatSum,
-            Function::Glsl(Glsl::UMin, Format::Int(32)) => Self::Least(0),
-            Function::Glsl(Glsl::UMax, Format::Int(32)) => Self::Least(u32::MAX),
-            Function::Glsl(Glsl::SMin, Format::Int(32)) => Self::Least(1 << 31),
-            Function::Glsl(Glsl::SMax, Format::Int(32)) => Self::Least(!(1 << 31)),
-            _ => Self::Other(function.kernel()?),
+        Some(Self {
+            kernel: function.kernel()?.into(),
+            primitive: Primitive::of(function).map(|(primitive, _)| primitive),
         })
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn apply(&self, a: u64, b: u64) -> u64 {
-        match self {
-            Self::IntegerSum => (a as u32).wrapping_add(b as u32).into(),
-            Self::FloatSum => (f32::from_bits(a as u32) + f32::from_bits(b as u32)).to_bits().into(),
-            Self::Least(flip) => ((a as u32 ^ flip).min(b as u32 ^ flip) ^ flip).into(),
-            Self::Other(kernel) => kernel.apply(&[a, b, 0, 0]),
+        match self.primitive {
+            Some(Primitive::Add) => (a as u32).wrapping_add(b as u32).into(),
+            _ => self.kernel.apply(&[a, b, 0, 0]),
         }
     }
 }

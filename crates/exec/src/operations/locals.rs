@@ -115,16 +115,23 @@ impl Operation for ResetLocal {
 }
 
 /// Reads the word of a constant table that is its input's bytes after `word`.
+#[derive(Clone)]
 pub(crate) struct Lookup {
     pub table: Arc<[u32]>,
     pub word: u32,
 }
 
+impl Lookup {
+    #[inline]
+    pub(crate) fn word_at(&self, offset: u32) -> u32 {
+        self.table.get(self.word as usize + offset as usize / 4).copied().unwrap_or(0)
+    }
+}
+
 impl Operation for Lookup {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        let (registers, table) = (&machine.registers, self.table.get(self.word as usize..).unwrap_or_default());
-        let offsets = registers.row(step.inputs[0]);
-        let read = |lane| table.get(offsets.get(lane) as usize / 4).copied().unwrap_or(0);
+        let (registers, offsets) = (&machine.registers, machine.registers.row(step.inputs[0]));
+        let read = |lane| self.word_at(offsets.get(lane));
         if offsets.is_uniform() {
             return registers.fill(step.outputs[0], read(0));
         }

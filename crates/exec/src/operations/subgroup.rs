@@ -1,9 +1,12 @@
 //! The three operations across a subgroup that all others are lowered to. A subgroup is an aligned run of lanes.
 
 use super::Combine;
-use super::Operation;
-use crate::machine::{Machine, Mask, Ones, Registers, Step, WIDTH};
+use super::primitive::{greatest_float, least_float};
+use super::{Operation, Primitive};
+use crate::machine::{Halves, Machine, Mask, Registers, Row, Step, WIDTH, alternative, with_simd};
 use crate::monitor::{Cause, Monitor};
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, u32x16};
 use spirvkit_core::grammar::GroupOperation;
 
 /// A bit for each active lane of the subgroup whose input is true, in as many words as the subgroup needs.
@@ -32,7 +35,7 @@ impl Operation for Ballot {
     }
 }
 
-/// A reduction or a scan over the active lanes of each cluster, lowest first.
+/// A reduction or a scan over the active lanes of each cluster.
 pub(crate) struct Scan {
     pub combine: Combine,
     pub identity: u64,
@@ -81,25 +84,74 @@ fn scan_origins(machine: &Machine<'_>, step: &Step, monitor: &Monitor<'_>, opera
 }
 
 impl Scan {
-    /// The scan of single words in clusters that each lie in one chunk.
+    /// Scans with vectors, if its function is a usual one.
     #[inline(always)]
-    fn scan_chunks(&self, machine: &Machine<'_>, step: &Step, combine: &Combine) {
-        let (input, output) = (machine.registers.row(step.inputs[0]), machine.registers.output(step.outputs[0], false));
-        let (identity, last, operation) = (self.identity as u32, self.cluster - 1, self.operation);
-        let is_exclusive = operation == GroupOperation::ExclusiveScan;
-        for chunk in machine.active.chunks() {
-            let (values, results, bits) = (input.cells(chunk), output.cells(chunk), machine.active.bits(chunk));
-            let mut total = identity;
-            for lane in 0..WIDTH {
-                let before = if lane & last == 0 { identity } else { total };
-                let value = if bits >> lane & 1 != 0 { values[lane].get() } else { identity };
-                total = combine.apply(before.into(), value.into()) as u32;
-                results[lane].set(if is_exclusive { before } else { total });
-            }
-            if !is_exclusive && operation != GroupOperation::InclusiveScan {
-                for lane in 0..WIDTH {
-                    results[lane].set(results[(lane | last) % WIDTH].get());
+    fn scan_chunks<S: Simd>(&self, simd: S, machine: &Machine<'_>, step: &Step) -> Option<()> {
+        macro_rules! table {
+            ($($primitive:ident => $vector:ident |$a:ident, $b:ident| $result:expr;)+) => {
+                match self.combine.primitive? {
+                    $(Primitive::$primitive => alternative(simd, #[inline(always)] || {
+                        self.scan_with(simd, machine, step, #[inline(always)] |a, b| {
+                            let ($a, $b): ($vector<S>, $vector<S>) = (a.bitcast(), b.bitcast());
+                            $result.bitcast()
+                        });
+                    }),)+
+                    _ => return None,
                 }
+            };
+        }
+        table! {
+            Add => u32x16 |a, b| a + b;
+            And => u32x16 |a, b| a & b;
+            Or => u32x16 |a, b| a | b;
+            Least => u32x16 |a, b| a.min(b);
+            Greatest => u32x16 |a, b| a.max(b);
+            LeastSigned => i32x16 |a, b| a.min(b);
+            GreatestSigned => i32x16 |a, b| a.max(b);
+            FloatAdd => f32x16 |a, b| a + b;
+            FloatLeast => u32x16 |a, b| least_float(a, b);
+            FloatGreatest => u32x16 |a, b| greatest_float(a, b);
+        }
+        Some(())
+    }
+
+    /// Combines lanes at doubling distances: as a butterfly for a reduction, and as Hillis and Steele do for a scan.
+    #[inline(always)]
+    fn scan_with<S: Simd>(
+        &self,
+        simd: S,
+        machine: &Machine<'_>,
+        step: &Step,
+        combine: impl Fn(u32x16<S>, u32x16<S>) -> u32x16<S> + Copy,
+    ) {
+        let (input, output) = (machine.registers.row(step.inputs[0]), machine.registers.output(step.outputs[0], false));
+        let (identity, lanes) = (Halves::splat(simd, self.identity as u32), Halves::lane_numbers(simd));
+        let is_exclusive = self.operation == GroupOperation::ExclusiveScan;
+        let is_scan = is_exclusive || self.operation == GroupOperation::InclusiveScan;
+        for chunk in machine.active.chunks() {
+            let values = Halves::of(simd, input.chunk(chunk).get()).only_in(machine.active.bits(chunk), identity);
+            output.chunk(chunk).set(values.into());
+        }
+        // An exclusive scan ends with a move by one lane, which is combined with nothing.
+        let distances = (0..self.cluster.ilog2()).map(|level| (1 << level, true));
+        for (distance, combines) in distances.chain(is_exclusive.then_some((1, false))) {
+            let sources = lanes.map(
+                #[inline(always)]
+                |lane| if is_scan { lane - distance } else { lane ^ distance },
+            );
+            let last = self.cluster as u32 - 1;
+            let takers = lanes.lanes_where(
+                #[inline(always)]
+                |lane| (lane & last).simd_ge(if is_scan { distance } else { 0 }),
+            );
+            for chunk in machine.active.chunks() {
+                let values = Halves::of(simd, output.chunk(chunk).get());
+                let others = values.shuffled(sources.only_in(takers, lanes));
+                let results = match combines {
+                    true => others.zip(values, combine).only_in(takers, values),
+                    false => others.only_in(takers, identity),
+                };
+                output.chunk(chunk).set(results.into());
             }
         }
     }
@@ -107,14 +159,10 @@ impl Scan {
 
 impl Operation for Scan {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
-        if step.inputs.len() == 1 && self.cluster <= WIDTH {
-            // Each usual function gets a loop of its own.
-            return match self.combine {
-                Combine::IntegerSum => self.scan_chunks(machine, step, &Combine::IntegerSum),
-                Combine::FloatSum => self.scan_chunks(machine, step, &Combine::FloatSum),
-                Combine::Least(flip) => self.scan_chunks(machine, step, &Combine::Least(flip)),
-                Combine::Other(_) => self.scan_chunks(machine, step, &self.combine),
-            };
+        if self.cluster <= WIDTH
+            && with_simd!(machine.registers.vectors, simd => self.scan_chunks(simd, machine, step)).is_some()
+        {
+            return;
         }
         let (input, output) = (machine.registers.wide(&step.inputs), machine.registers.wide_output(&step.outputs));
         let combine = (self.identity, |a, b| self.combine.apply(a, b));
@@ -142,22 +190,53 @@ impl Shuffle {
             (machine.registers.row(step.inputs[0]), &machine.active, machine.shape.subgroup_size);
         for (&input, &output) in step.inputs[1..].iter().zip(&step.outputs) {
             let (input, output) = (registers.row(input), registers.output(output, false));
-            for chunk in active.chunks() {
-                let (named, results, bits) = (named.cells(chunk), output.cells(chunk), active.bits(chunk));
-                // Where a chunk holds whole subgroups and all are active, a valid name is all that a lane needs.
-                if size <= WIDTH && bits == u32::MAX && named.iter().fold(0, |all, it| all | it.get()) < size as u32 {
-                    let values = input.cells(chunk);
-                    for lane in 0..WIDTH {
-                        results[lane].set(values[((lane & !(size - 1)) | named[lane].get() as usize) % WIDTH].get());
-                    }
-                    continue;
-                }
-                for lane in Ones(bits) {
-                    let source = Self::source(active, size, chunk * WIDTH + lane, named[lane].get());
-                    results[lane].set(source.map_or(0, |source| input.get(source)));
-                }
+            if size > WIDTH {
+                let source = |lane| Self::source(active, size, lane, named.get(lane));
+                active.lanes().for_each(|lane| output.set(lane, source(lane).map_or(0, |source| input.get(source))));
+                continue;
             }
+            with_simd!(registers.vectors, simd => {
+                for chunk in active.chunks() {
+                    let values = Halves::of(simd, input.chunk(chunk).get());
+                    output.chunk(chunk).set(Self::shuffle_chunk(simd, machine, named, chunk, values).into());
+                }
+            });
         }
+    }
+
+    /// Shuffles the `values` of a chunk that holds whole subgroups.
+    #[inline(always)]
+    fn shuffle_chunk<S: Simd>(
+        simd: S,
+        machine: &Machine<'_>,
+        named: Row<'_>,
+        chunk: usize,
+        values: Halves<S>,
+    ) -> Halves<S> {
+        let (size, zeros) = (machine.shape.subgroup_size as u32, Halves::splat(simd, 0));
+        let named = Halves::of(simd, named.chunk(chunk).get());
+        let sources = Halves::lane_numbers(simd).zip(
+            named,
+            #[inline(always)]
+            |lane, named| lane & !(size - 1) | named,
+        );
+        let valid = named.lanes_where(
+            #[inline(always)]
+            |named| named.simd_lt(size),
+        );
+        values.only_in(machine.active.bits(chunk), zeros).shuffled(sources).only_in(valid, zeros)
+    }
+
+    /// Whether each active lane is seen at a glance to name an active one.
+    fn all_have_sources(machine: &Machine<'_>, named: Row<'_>) -> bool {
+        let mut strays = 0;
+        with_simd!(machine.registers.vectors, simd => {
+            for chunk in machine.active.chunks() {
+                let found = Self::shuffle_chunk(simd, machine, named, chunk, Halves::splat(simd, 1));
+                strays |= machine.active.bits(chunk) & found.lanes_where(#[inline(always)] |it| it.simd_eq(0));
+            }
+        });
+        machine.shape.subgroup_size <= WIDTH && strays == 0
     }
 }
 
@@ -167,11 +246,11 @@ impl Operation for Shuffle {
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
-        if monitor.are_defined(&step.inputs) {
-            monitor.define(&step.outputs);
-        } else {
-            Self::shuffle(machine, step, &monitor.origins);
+        if monitor.are_defined(&step.inputs) && Self::all_have_sources(machine, machine.registers.row(step.inputs[0])) {
+            return monitor.define(&step.outputs);
         }
+        monitor.spend_on_lanes(machine);
+        Self::shuffle(machine, step, &monitor.origins);
         let (named, named_origins) = (machine.registers.row(step.inputs[0]), monitor.origins.row(step.inputs[0]));
         for lane in machine.active.lanes() {
             let origin = match (

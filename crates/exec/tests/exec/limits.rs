@@ -101,7 +101,7 @@ fn setting_up_an_array_counts_as_many_steps() {
         %all = OpLoad %uint3 %ids; %n = OpCompositeExtract %uint %all 0; %p = OpAccessChain %local %big %n
         OpStore %p %n; OpReturn; OpFunctionEnd";
     let body = "OpBranch %head; %head = OpLabel; %k = OpPhi %uint %u0 %start %next %head
-        %call = OpFunctionCall %void %work; %next = OpIAdd %uint %k %u1; %stays = OpULessThan %bool %next %u20
+        %call = OpFunctionCall %void %work; %next = OpIAdd %uint %k %u1; %stays = OpULessThan %bool %next %u40
         OpLoopMerge %end %head None; OpBranchConditional %stays %head %end; %end = OpLabel";
     let mut options = Options::fast();
     options.limits.steps = 10_000;

@@ -15,6 +15,7 @@ mod named;
 mod ordering;
 mod rays;
 mod reports;
+mod shortcuts;
 mod subgroups;
 mod traces;
 

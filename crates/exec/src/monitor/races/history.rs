@@ -5,8 +5,9 @@
 //! for several lanes, and is expanded into cells when an access does not fit those.
 
 use super::stamp::Stamp;
-use crate::machine::{Chunk, WIDTH, out_of_memory, zeros};
+use crate::machine::{Chunk, Halves, WIDTH, out_of_memory, zeros};
 use crate::site::Fault;
+use fearless_simd::Simd;
 
 /// The cells in a page.
 pub(super) const PAGE: usize = 1024;
@@ -50,6 +51,16 @@ impl Layout {
         (longest >= FEWEST_LANES && layout.lanes_shift + layout.stride_shift <= PAGE.ilog2()).then_some(layout)
     }
 
+    /// Whether each of `lanes` that does not start a run has the cell that is a stride after that of the lane before.
+    #[inline(always)]
+    fn fits<S: Simd>(self, cells: Halves<S>, lanes: u32) -> bool {
+        let (simd, last) = (cells.0[0].simd, (1 << self.lanes_shift) - 1);
+        let numbers = Halves::lane_numbers(simd);
+        let steps = cells - cells.shuffled(numbers - Halves::splat(simd, 1));
+        let followers = (numbers & Halves::splat(simd, last)).nonzero_lanes();
+        (steps ^ Halves::splat(simd, 1 << self.stride_shift)).nonzero_lanes() & followers & lanes == 0
+    }
+
     /// The run of a cell of the page, and its position there.
     #[inline]
     fn locate(self, cell: usize) -> (usize, usize) {
@@ -65,6 +76,12 @@ struct Runs {
 }
 
 impl Runs {
+    #[inline(never)]
+    fn suiting(cells: &Chunk) -> Option<Self> {
+        Layout::suiting(cells)
+            .map(|layout| Self { layout, stamps: vec![[Stamp::NONE; 2]; PAGE >> layout.lanes_shift].into() })
+    }
+
     fn record(&self, cell: usize) -> Record {
         let (run, position) = self.layout.locate(cell);
         let [write, read] = self.stamps[run].map(|stamp| if stamp.is_some() { stamp.shifted(position) } else { stamp });
@@ -109,7 +126,7 @@ impl History {
     }
 
     /// The page of `cell`, and its place there.
-    #[inline]
+    #[inline(always)]
     fn page(&mut self, cell: u32) -> (&mut Page, usize) {
         let biased = cell as usize + self.bias;
         let number = &mut self.numbers[biased / PAGE];
@@ -160,36 +177,40 @@ impl History {
         Ok((record, atomics.map(|atomics| &mut atomics[place])))
     }
 
-    /// Remembers the plain accesses of those of a chunk's `lanes` that make up whole runs which `is_own` says only the
-    /// same lanes have touched. `stamp` is that of the chunk's first lane. It returns the other lanes.
-    #[inline]
-    pub(super) fn record_runs(
+    /// Remembers the plain accesses of those of a chunk's `lanes` that make up whole runs which only the same lanes have
+    /// touched, since the stamp `this_batch`. `stamp` is that of the chunk's first lane. It returns the other lanes.
+    #[inline(always)]
+    pub(super) fn record_runs<S: Simd>(
         &mut self,
-        cells: &Chunk,
+        vectors: Halves<S>,
         mut lanes: u32,
-        (stamp, writes): (Stamp, bool),
-        is_own: impl Fn(Stamp, usize) -> bool,
+        stamp: Stamp,
+        writes: bool,
+        this_batch: Stamp,
     ) -> u32 {
-        let mut first = 0;
+        let (cells, mut first, mut tested) = (&Chunk::from(vectors), 0, None);
         while first < WIDTH && lanes >> first & 1 != 0 {
             let (page, place) = self.page(cells[first]);
             if page.runs.is_none() && page.records.is_none() {
-                let stamps = |layout: Layout| vec![[Stamp::NONE; 2]; PAGE >> layout.lanes_shift].into();
-                page.runs = Layout::suiting(cells).map(|layout| Runs { layout, stamps: stamps(layout) });
+                page.runs = Runs::suiting(cells);
             }
             let Some(Runs { layout, stamps }) = &mut page.runs else { break };
-            let (length, (run, position)) = (1 << layout.lanes_shift, layout.locate(place));
-            let Some(own) = cells.get(first..first + length) else { break };
-            let strays = (0..)
-                .zip(own)
-                .fold(0, |any, (lane, cell)| any | cell.wrapping_sub(own[0]) ^ lane << layout.stride_shift);
-            let bits = u32::MAX >> (WIDTH - length) << first;
-            let stamp = stamp.shifted(first);
-            let is_quiet = stamps[run].iter().all(|&old| !old.is_some() || is_own(old, stamp.lane()));
-            if position != 0 || strays != 0 || lanes & bits != bits || !is_quiet {
+            if tested.replace(*layout) != Some(*layout) && !layout.fits(vectors, lanes) {
                 break;
             }
-            stamps[run] = if writes { [stamp, Stamp::NONE] } else { [stamps[run][0], stamp] };
+            let (length, (run, position)) = (1 << layout.lanes_shift, layout.locate(place));
+            let (bits, stamp) = (u32::MAX >> (WIDTH - length) << first, stamp.shifted(first));
+            let is_quiet = |old: Stamp| !old.is_some() | (old >= this_batch) & (old.lane() == stamp.lane());
+            let [write, read] = &mut stamps[run];
+            if position != 0
+                || first & (length - 1) != 0
+                || lanes & bits != bits
+                || !is_quiet(*write)
+                || !is_quiet(*read)
+            {
+                break;
+            }
+            (*write, *read) = if writes { (stamp, Stamp::NONE) } else { (*write, stamp) };
             lanes &= !bits;
             first += length;
         }

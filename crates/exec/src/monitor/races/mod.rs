@@ -10,18 +10,20 @@ mod clock;
 mod footprint;
 mod history;
 mod order;
+mod recorder;
 mod stamp;
 mod timeline;
 
 pub(crate) use footprint::Footprint;
 
 use super::Watch;
-use crate::machine::{Access, Chunk, Machine, Mask, Ones, Row, WIDTH, WORKGROUP_REGION, each};
+use crate::machine::{Access, Chunks, Halves, Machine, Mask, Row, WORKGROUP_REGION, with_simd};
 use crate::memory_model::{Barrier, Class, Manner, Reach, Semantics};
 use crate::site::{Fault, SiteId};
 use agents::{Agents, Location};
-use history::{History, PAGE, Pair, Record};
-use order::{Current, Gap, Order};
+use history::History;
+use order::{Gap, Order};
+use recorder::Recorder;
 use stamp::Stamp;
 use timeline::Timeline;
 
@@ -195,15 +197,14 @@ impl Races {
         if self.part(visit.region).is_none() {
             return Ok(Vec::new());
         }
-        let offsets_of = |chunk| offsets.chunk(chunk).get();
         if offsets.is_uniform() && !visit.manner.writes {
             // Of lanes that read one cell, the outermost stand for all, unless something has written there.
             let outermost = [lanes.first(), lanes.last()].into_iter().flatten().collect();
             if self.is_unwritten(visit, offsets.get(0)) {
-                return self.record_at(machine, visit, &outermost, self.tick(), &offsets_of);
+                return self.record_at(machine, visit, &outermost, self.tick(), offsets.chunks());
             }
         }
-        self.record_at(machine, visit, lanes, self.tick(), &offsets_of)
+        self.record_at(machine, visit, lanes, self.tick(), offsets.chunks())
     }
 
     /// Whether nothing has written the cells of an access at `offset`.
@@ -223,7 +224,7 @@ impl Races {
         visit: Visit,
         lanes: &Mask,
         tick: u32,
-        offsets: &dyn Fn(usize) -> Chunk,
+        offsets: Chunks<'_>,
     ) -> Result<(), Fault> {
         self.record_at(machine, visit, lanes, tick, offsets).map(drop)
     }
@@ -234,132 +235,23 @@ impl Races {
         visit: Visit,
         lanes: &Mask,
         tick: u32,
-        offsets: &dyn Fn(usize) -> Chunk,
+        offsets: Chunks<'_>,
     ) -> Result<Vec<Race>, Fault> {
         let Some(Part { piece, first_cell }) = self.part(visit.region) else { return Ok(Vec::new()) };
         let Piece { shift, cells: count, history } = &mut self.pieces[piece as usize];
         let stamp = Stamp::new(tick, visit.site);
         let mut recorder = Recorder { machine, order: &self.order, visit, piece, stamp, races: Vec::new() };
-        for chunk in lanes.chunks() {
-            let offsets = offsets(chunk);
-            for part in 0..(visit.access.bytes >> *shift).max(1) {
-                let cell = |lane: usize| offsets[lane].wrapping_add(visit.access.displacement) >> *shift;
-                let cells: Chunk = each(|lane| cell(lane).wrapping_add(first_cell + part));
-                history.prepare(*count, &cells)?;
-                recorder.record_chunk(history, chunk, lanes.bits(chunk), &cells)?;
-            }
+        let (shift, displacement) = (*shift, visit.access.displacement);
+        for part in 0..(visit.access.bytes >> shift).max(1) {
+            with_simd!(machine.registers.vectors, simd => {
+                for chunk in lanes.chunks() {
+                    let offsets = Halves::of(simd, offsets.get(chunk));
+                    let cells = offsets.map(#[inline(always)] |offset| ((offset + displacement) >> shift) + (first_cell + part));
+                    recorder.record_chunk(history, *count, chunk, lanes.bits(chunk), cells)?;
+                }
+                Ok::<_, Fault>(())
+            })?;
         }
         Ok(recorder.races)
-    }
-}
-
-/// Records one step's accesses.
-struct Recorder<'a, 'm> {
-    machine: &'a Machine<'m>,
-    order: &'a Order,
-    visit: Visit,
-    piece: u32,
-    /// The stamp of lane 0.
-    stamp: Stamp,
-    races: Vec<Race>,
-}
-
-impl Recorder<'_, '_> {
-    fn record_chunk(
-        &mut self,
-        history: &mut History,
-        chunk: usize,
-        mut lanes: u32,
-        cells: &Chunk,
-    ) -> Result<(), Fault> {
-        let Manner { writes, atomic, .. } = self.visit.manner;
-        let timeline = &self.order.timeline;
-        let this_batch = Stamp::first_of(timeline.batch_start);
-        let is_own = |old: Stamp, lane: usize| (old >= this_batch) & (old.lane() == lane);
-        let is_workgroup = self.visit.region == WORKGROUP_REGION;
-        if !is_workgroup && atomic.is_none() {
-            lanes = history.record_runs(cells, lanes, (self.stamp.shifted(chunk * WIDTH), writes), is_own);
-        }
-        self.machine.spend(u64::from(lanes.count_ones() / 8));
-        // Each round takes the lanes on one page for as long as their cells are quiet: untouched since the last
-        // barrier, or touched by the same invocation alone.
-        while let Some(first) = Ones(lanes).next() {
-            let (records, page_start) = history.records(cells[first])?;
-            let mut noisy = None;
-            for index in Ones(lanes) {
-                let place = cells[index].wrapping_sub(page_start) as usize;
-                if place >= PAGE {
-                    break;
-                }
-                lanes &= lanes - 1;
-                let lane = chunk * WIDTH + index;
-                let (record, stamp) = (&mut records[place], self.stamp.shifted(lane));
-                let met =
-                    || timeline.met(Reach::Workgroup, lane)[Class::Workgroup as usize][0][0].max(timeline.batch_start);
-                let settled = Stamp::first_of(if is_workgroup { met() } else { 1 });
-                let is_quiet = |old: Stamp| (old < settled) | is_own(old, lane);
-                if atomic.is_some() | record.write.has_atomics() | !is_quiet(record.write) {
-                    noisy = Some(index);
-                    break;
-                } else if !writes && is_quiet(record.reads.latest) {
-                    record.reads.latest = stamp;
-                } else if !writes {
-                    self.share(&mut record.reads, lane, cells[index]);
-                } else if is_quiet(record.reads.latest) & is_quiet(record.reads.earlier) {
-                    *record = Record { write: stamp, reads: Pair::default() };
-                } else {
-                    noisy = Some(index);
-                    break;
-                }
-            }
-            if let Some(index) = noisy {
-                self.judge(history, chunk * WIDTH + index, cells[index])?;
-            }
-        }
-        Ok(())
-    }
-
-    fn current(&self, lane: usize, cell: u32) -> Current {
-        Current { lane, manner: self.visit.manner, location: Location { piece: self.piece, cell } }
-    }
-
-    /// Makes the access of `lane` the latest of a `pair`, and keeps the one of the others that is farther from it.
-    #[inline]
-    fn share(&self, pair: &mut Pair, lane: usize, cell: u32) {
-        let current = self.current(lane, cell);
-        let kept = self.order.separation(pair.earlier, current);
-        if kept < Reach::Device && self.order.separation(pair.latest, current) > kept {
-            pair.earlier = pair.latest;
-        }
-        pair.latest = self.stamp.shifted(lane);
-    }
-
-    /// Holds the access of `lane` against all that its cell remembers, and then remembers it.
-    fn judge(&mut self, history: &mut History, lane: usize, cell: u32) -> Result<(), Fault> {
-        let Manner { writes, atomic, .. } = self.visit.manner;
-        let (record, atomics) = history.cell(cell, atomic.is_some())?;
-        let others = atomics.as_deref().copied().unwrap_or_default();
-        let writers = [record.write, others.writes.latest, others.writes.earlier];
-        let readers = [record.reads.latest, record.reads.earlier, others.reads.latest, others.reads.earlier];
-        let mut displaced = Stamp::NONE;
-        for old in writers.into_iter().chain(readers.into_iter().filter(|_| writes)).filter(|old| old.is_some()) {
-            let manner = self.machine.site(old.site()).manner.unwrap_or_default();
-            if let Some(gap) = self.order.gap(old, manner, self.current(lane, cell)) {
-                let other_batch = self.order.timeline.batch_of(old).1;
-                self.races.push(Race { lane, other_site: old.site(), other_batch, other_lane: old.lane(), gap });
-                displaced = if old == record.write { old } else { displaced };
-            }
-        }
-        match (atomics.filter(|_| atomic.is_some()), writes) {
-            (Some(atomics), true) => self.share(&mut atomics.writes, lane, cell),
-            (Some(atomics), false) => self.share(&mut atomics.reads, lane, cell),
-            (None, false) => self.share(&mut record.reads, lane, cell),
-            // A write that has raced with this one stays among the reads, where only a further write will meet it.
-            (None, true) => {
-                *record =
-                    Record { write: self.stamp.shifted(lane), reads: Pair { latest: Stamp::NONE, earlier: displaced } }
-            }
-        }
-        Ok(())
     }
 }
