@@ -79,12 +79,22 @@ impl<'a> Compute<'a> {
         ([0, 1, 2].map(|axis| group[axis].wrapping_mul(size[axis]).wrapping_add(local[axis])), group)
     }
 
-    fn fill(&self, registers: &Registers<'_>, register: Register, value: &dyn Fn(usize) -> u32) {
-        if (1..self.shape.lanes()).all(|lane| value(lane) == value(0)) {
-            return registers.fill(register, value(0));
+    /// Gives each lane the `value` of its workgroup's position in the batch, its local index and its local id.
+    fn fill(&self, registers: &Registers<'_>, register: Register, value: impl Fn(u32, u32, [u32; 3]) -> u32) {
+        let (Shape { groups, group_stride, .. }, row) = (self.shape, registers.output(register, false));
+        let (first, mut differences) = (value(0, 0, [0; 3]), 0);
+        for group in 0..groups {
+            let mut id = [0; 3];
+            for index in 0..group_stride {
+                let word = value(group as u32, index as u32, id);
+                row.set(group * group_stride + index, word);
+                differences |= word ^ first;
+                id = following(id, self.program.workgroup_size);
+            }
         }
-        let row = registers.output(register, false);
-        (0..self.shape.lanes()).for_each(|lane| row.set(lane, value(lane)));
+        if differences == 0 {
+            registers.fill(register, first);
+        }
     }
 
     /// Gives each workgroup of the batch from `first` on its coordinate along `axis`.
@@ -119,7 +129,9 @@ fn following([x, y, z]: [u32; 3], [width, height, _]: [u32; 3]) -> [u32; 3] {
 }
 
 fn lanes_of(shape: &Shape, groups: usize) -> Mask {
-    (0..groups).flat_map(|group| (group * shape.group_stride..).take(shape.group_size)).collect()
+    let mut lanes = Mask::default();
+    (0..groups).for_each(|group| lanes.add_range(shape.lanes_of_group(group)));
+    lanes
 }
 
 impl Stage for Compute<'_> {
@@ -128,17 +140,17 @@ impl Stage for Compute<'_> {
     }
 
     fn begin(&self, inputs: &[(Input, Register)], registers: &Registers<'_>) {
-        let (stride, program) = (self.shape.group_stride, self.program);
+        let workgroup_bytes = self.program.needs.watch.workgroup_bytes;
         for &(input, register) in inputs {
-            self.fill(registers, register, &|lane| match input {
-                Input::BuiltIn(BuiltIn::NumWorkgroups, axis) => self.counts[axis as usize],
-                Input::BuiltIn(BuiltIn::LocalInvocationIndex, _) => (lane % stride) as u32,
+            match input {
+                Input::BuiltIn(BuiltIn::NumWorkgroups, axis) => registers.fill(register, self.counts[axis as usize]),
+                Input::BuiltIn(BuiltIn::LocalInvocationIndex, _) => self.fill(registers, register, |_, index, _| index),
                 Input::BuiltIn(BuiltIn::LocalInvocationId, axis) => {
-                    coordinates((lane % stride) as u64, program.workgroup_size)[axis as usize]
+                    self.fill(registers, register, |_, _, id| id[axis as usize])
                 }
-                Input::WorkgroupOffset => (lane / stride) as u32 * program.needs.watch.workgroup_bytes,
-                _ => 0,
-            });
+                Input::WorkgroupOffset => self.fill(registers, register, |group, _, _| group * workgroup_bytes),
+                _ => {}
+            }
         }
     }
 
@@ -150,8 +162,9 @@ impl Stage for Compute<'_> {
                     self.fill_group_ids(registers, register, first, axis as usize)
                 }
                 Input::IsTraced => {
+                    let lane = |group, index| group as usize * self.shape.group_stride + index as usize;
                     let is_traced = |lane| Some(self.global_id(batch, lane).0) == self.program.options.trace;
-                    self.fill(registers, register, &|lane| is_traced(lane).into());
+                    self.fill(registers, register, |group, index, _| is_traced(lane(group, index)).into());
                 }
                 _ => {}
             }

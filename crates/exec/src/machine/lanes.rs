@@ -134,9 +134,11 @@ impl Mask {
 
     /// Its bits within `lanes`, chunk by chunk.
     fn bits_in(&self, lanes: Range<usize>) -> impl Iterator<Item = u32> {
-        let below = |lane: usize, chunk: usize| ((1u64 << lane.saturating_sub(chunk * WIDTH).min(WIDTH)) - 1) as u32;
-        let chunks = lanes.start / WIDTH..lanes.end.div_ceil(WIDTH);
-        chunks.map(move |chunk| self.bits(chunk) & below(lanes.end, chunk) & !below(lanes.start, chunk))
+        bits_of(lanes).map(|(chunk, bits)| self.bits(chunk) & bits)
+    }
+
+    pub(crate) fn add_range(&mut self, lanes: Range<usize>) {
+        bits_of(lanes).for_each(|(chunk, bits)| self.add(chunk, bits));
     }
 
     /// How many of `lanes` it has.
@@ -195,6 +197,13 @@ impl Mask {
         let chunk = self.chunks.checked_ilog2()? as usize;
         Some(chunk * WIDTH + self.bits(chunk).ilog2() as usize)
     }
+}
+
+/// Each chunk that has some of `lanes`, with a bit for each of those.
+fn bits_of(lanes: Range<usize>) -> impl Iterator<Item = (usize, u32)> {
+    let below = |lane: usize, chunk: usize| ((1u64 << lane.saturating_sub(chunk * WIDTH).min(WIDTH)) - 1) as u32;
+    let chunks = lanes.start / WIDTH..lanes.end.div_ceil(WIDTH);
+    chunks.map(move |chunk| (chunk, below(lanes.end, chunk) & !below(lanes.start, chunk)))
 }
 
 impl FromIterator<usize> for Mask {

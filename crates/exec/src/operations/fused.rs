@@ -148,9 +148,9 @@ fn trips<S: Simd, const N: usize>(accumulator: &Tile<S, N>, machine: &Machine<'_
         return false;
     }
     let mut tripped = 0;
-    for index in 0..N {
+    for (index, pair) in tile.into_iter().enumerate() {
         let [even, odd] = accumulator.nonzero_lanes(index);
-        tripped |= even & machine.active.bits(2 * tile[index]) | odd & machine.active.bits(2 * tile[index] + 1);
+        tripped |= even & machine.active.bits(2 * pair) | odd & machine.active.bits(2 * pair + 1);
     }
     tripped != 0
 }

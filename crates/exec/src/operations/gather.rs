@@ -4,8 +4,8 @@
 //! vector load of a *window* and a shuffle serve them all.
 
 use crate::machine::{
-    Access, Chunk, HALF, Halves, Machine, MemoryWord, Ones, Pattern, Region, Register, Row, WIDTH, Words, each,
-    for_each_of, read_at, with_simd, with_words,
+    Access, Chunk, HALF, Halves, MAX_LANES, Machine, MemoryWord, Ones, Pattern, Region, Register, Row, WIDTH, Words,
+    each, for_each_of, prefetch, read_at, with_simd, with_words,
 };
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
@@ -13,6 +13,8 @@ use std::cell::Cell;
 
 /// Neighbouring lanes that share a window: a row of an 8 by 8 workgroup.
 const RUN: usize = 8;
+/// A region with more words is unlikely to be in the processor's cache.
+const MAX_CACHED_WORDS: usize = 1 << 20;
 
 /// The `N` words from the one that holds the byte at `offset` on, if `words` has them all.
 #[inline(always)]
@@ -75,6 +77,12 @@ fn gather_vectors<S: Simd, W: MemoryWord>(
         Pattern::Consecutive => {
             for chunk in machine.active.chunks() {
                 let offsets = offsets.cells(chunk);
+                // The next batch is likely to go on where this one ends.
+                if words.len() > MAX_CACHED_WORDS {
+                    let ahead = displaced.as_ptr().wrapping_add(offsets[0].get() as usize / 4 + MAX_LANES);
+                    prefetch(simd, ahead);
+                    prefetch(simd, ahead.wrapping_add(HALF));
+                }
                 match (window(displaced, offsets[0].get()), window(displaced, offsets[HALF].get())) {
                     (Some(low), Some(high)) => {
                         output.chunk(chunk).set(Halves([read(simd, low), read(simd, high)]).into())
