@@ -19,18 +19,22 @@
 //! | Module | Job |
 //! |---|---|
 //! | `lower` | Inlines the entry point's calls, and turns each instruction into operations on 32-bit words |
-//! | `code` | Promotes variables to values, optimises, and lays the result out as steps on registers |
-//! | `machine` | Runs each step over a batch of up to 1,024 lanes, and keeps what all lanes agree on only once |
+//! | `code` | Promotes variables to values, optimises, fuses, and lays the result out as steps on registers |
+//! | `machine` | The state of a batch of up to 1,024 lanes, which keeps what all lanes agree on only once |
 //! | `operations` | What the steps do |
-//! | `image` | Formats, the place of a texel, and sampling |
+//! | `interpreter` | Runs each step over the lanes that have reached it |
 //! | `monitor` | Checked mode, which looks at each step before it runs |
-//! | `dispatch` | Spreads the batches of a `Stage` over threads |
+//! | `worker` | One thread's machine and monitor |
+//! | `dispatch`, `compute` | Packs workgroups into batches, and spreads those over threads |
 //! | [`shading`] | Runs the batches of vertices or fragments that a rasteriser, or the grid of `draw`, makes |
+//! | `image` | Formats, the place of a texel, and sampling |
+//! | [`rays`] | Acceleration structures, and the traversal of a ray query |
 //!
 //! To add an instruction, give it a case in the file of `lower` for its topic. Most need no more, since they are
-//! formulas on `Number`s. A new function of scalars is a row in `operations/function.rs`. Anything else implements
-//! `machine::Operation` and is added with `Lowering::operation`; its `check` says what is a fault. The value of an
-//! image or a sampler is the number of its region, and a stage gives each lane its `code::Input`s.
+//! formulas on `Number`s. A new function of scalars is a row in `spirvkit_core::arithmetic`, and one in
+//! `operations/primitive.rs` if it is worth fusing. Anything else implements `operations::Operation` and is added with
+//! `Lowering::operation`; its `check` says what is a fault. The value of an image or a sampler is the number of its
+//! region, and a `machine::Stage` gives each lane its inputs.
 
 mod bindings;
 mod code;

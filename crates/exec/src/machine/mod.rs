@@ -15,7 +15,7 @@ pub(crate) use memory::{
 };
 pub(crate) use registers::{Chunks, Pair, Pattern, Register, RegisterCounts, Registers, Row};
 pub(crate) use stage::{Input, Stage};
-pub(crate) use vector::{Halves, Vectors, alternative, prefetch, with_simd};
+pub(crate) use vector::{Halves, Vectors, alternative, with_simd};
 
 use crate::Observer;
 use crate::profile::Counter;

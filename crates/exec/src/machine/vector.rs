@@ -73,23 +73,6 @@ pub(crate) fn alternative<S: Simd>(simd: S, job: impl FnOnce()) {
     }
 }
 
-/// Asks the processor to bring `place` into its cache, if there is a safe way to.
-#[inline(always)]
-pub(crate) fn prefetch<S: Simd, T>(simd: S, place: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(sse2) = simd.level().as_sse2() {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn ask(_token: Sse2, place: *const i8) {
-                _mm_prefetch::<_MM_HINT_T1>(place);
-            }
-        );
-        ask(sse2, place.cast());
-    }
-    _ = (simd, place);
-}
-
 /// Keeps `job` out of its caller, whose frame then stays small.
 #[inline(never)]
 fn apart(job: impl FnOnce()) {

@@ -5,10 +5,11 @@
 
 use crate::machine::{
     Access, Chunk, HALF, Halves, MAX_LANES, Machine, MemoryWord, Ones, Pattern, Region, Register, Row, WIDTH, Words,
-    each, for_each_of, prefetch, read_at, with_simd, with_words,
+    each, for_each_of, read_at, with_simd, with_words,
 };
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
+use prefetch_index::prefetch_index;
 use std::cell::Cell;
 
 /// Neighbouring lanes that share a window: a row of an 8 by 8 workgroup.
@@ -79,9 +80,9 @@ fn gather_vectors<S: Simd, W: MemoryWord>(
                 let offsets = offsets.cells(chunk);
                 // The next batch is likely to go on where this one ends.
                 if words.len() > MAX_CACHED_WORDS {
-                    let ahead = displaced.as_ptr().wrapping_add(offsets[0].get() as usize / 4 + MAX_LANES);
-                    prefetch(simd, ahead);
-                    prefetch(simd, ahead.wrapping_add(HALF));
+                    let ahead = offsets[0].get() as usize / 4 + MAX_LANES;
+                    prefetch_index(displaced, ahead);
+                    prefetch_index(displaced, ahead + HALF);
                 }
                 match (window(displaced, offsets[0].get()), window(displaced, offsets[HALF].get())) {
                     (Some(low), Some(high)) => {
