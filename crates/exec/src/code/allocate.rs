@@ -128,7 +128,8 @@ impl Code {
         let (more_words, for_chunk) = match *action {
             Planned::Node(Kind::Reset(Local(local))) => (self.locals[local as usize], 0),
             Planned::Node(Kind::Group(ref group)) => return Cost { fixed: group.members.len() as u32, for_chunk: 0 },
-            Planned::Node(Kind::Pure(_) | Kind::Read(..) | Kind::Write(..)) => (0, 0),
+            Planned::Node(Kind::Pure(function)) => (0, function.is_slow().into()),
+            Planned::Node(Kind::Read(..) | Kind::Write(..)) => (0, 0),
             Planned::Node(_) => (0, 1),
             _ => (0, 0),
         };

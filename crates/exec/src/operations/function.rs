@@ -34,6 +34,17 @@ macro_rules! lanes {
 }
 
 impl Function {
+    /// Whether a chunk of it takes as long as a whole batch of a simple function does.
+    pub(crate) fn is_slow(self) -> bool {
+        match self {
+            Self::Core(op, operand, _) => (Op::UDiv..=Op::FMod).contains(&op) && operand != Format::Float(32),
+            Self::Glsl(op, format) => {
+                (Glsl::Sin..=Glsl::Log2).contains(&op) || op == Glsl::Sqrt && format.width() == 64
+            }
+            _ => matches!(self, Self::HighProduct { .. }),
+        }
+    }
+
     pub(crate) fn kernel(self) -> Option<Box<dyn Kernel>> {
         let all = Compile(Needs::All);
         Some(match self {

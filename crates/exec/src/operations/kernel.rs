@@ -253,6 +253,7 @@ impl<IsRare: Fn(u32) -> bool + Send + Sync, Rare: Fn(u32) -> u32 + Send + Sync> 
         );
         self.usual.run(machine, step);
         if has_rare {
+            machine.spend(machine.active.count() as u64 / 2);
             let output = machine.registers.update(step.outputs[0]);
             let lanes = machine.active.lanes().filter(|&lane| (self.is_rare)(input.get(lane)));
             lanes.for_each(|lane| output.set(lane, (self.rare)(input.get(lane))));
@@ -304,6 +305,7 @@ fn run_lane_by_lane(kernel: &dyn Kernel, machine: &Machine<'_>, step: &Step) {
             .zip([0, 32])
             .for_each(|(&output, shift)| registers.fill(output, (bits >> shift) as u32));
     }
+    machine.spend(machine.active.count() as u64 / 16);
     let output = registers.wide_output(&step.outputs);
     machine.active.lanes().for_each(|lane| output.set(lane, result(lane)));
 }

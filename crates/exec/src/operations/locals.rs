@@ -39,6 +39,7 @@ impl ReadLocal {
             Ok(Some(source)) => registers.copy(source, step.outputs[0], &machine.active),
             Ok(None) => registers.fill(step.outputs[0], 0),
             Err(offsets) => {
+                machine.spend(machine.active.chunk_count().into());
                 let output = registers.output(step.outputs[0], false);
                 machine.active.lanes().for_each(|lane| {
                     let source = self.local.at(self.word, offsets.get(lane));
@@ -73,6 +74,7 @@ impl WriteLocal {
             Ok(Some(target)) => registers.blend(step.inputs[0], target, &machine.active),
             Ok(None) => {}
             Err(offsets) => {
+                machine.spend(machine.active.chunk_count().into());
                 let values = registers.row(step.inputs[0]);
                 machine.active.lanes().for_each(|lane| {
                     if let Some(target) = self.local.at(self.word, offsets.get(lane)) {

@@ -164,6 +164,7 @@ impl Operation for Scan {
         {
             return;
         }
+        machine.spend(machine.active.count() as u64 / 16);
         let (input, output) = (machine.registers.wide(&step.inputs), machine.registers.wide_output(&step.outputs));
         let combine = (self.identity, |a, b| self.combine.apply(a, b));
         let lanes = (&machine.active, self.operation, self.cluster);
