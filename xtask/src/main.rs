@@ -3,6 +3,7 @@
 mod builder;
 mod enums;
 mod grammar;
+mod install;
 mod install_c;
 mod positions;
 mod tables;
@@ -29,6 +30,8 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Build the command, the Vulkan driver and the C libraries, and install them all.
+    Install(install_c::InstallC),
     /// Build the C library, and install it with its header and its pkg-config and CMake files.
     InstallC(install_c::InstallC),
 }
@@ -54,7 +57,8 @@ fn main() -> Result<()> {
         Task::Generate { grammar, vulkan, check } => {
             write_outputs(&workspace, outputs(&Grammar::load(&grammar)?, vulkan.as_deref())?, check)
         }
-        Task::InstallC(task) => task.run(&workspace),
+        Task::Install(task) => install::run(&workspace, &task),
+        Task::InstallC(task) => task.run(&workspace, Vec::new()),
     }
 }
 

@@ -13,34 +13,49 @@ const HEADERS: [&str; 4] = ["libspirv.h", "libspirv.hpp", "linker.hpp", "optimiz
 
 #[derive(clap::Args)]
 pub(crate) struct InstallC {
-    /// The folder that gets include/ and lib/.
+    /// The folder that gets include/, lib/ and so on.
     #[arg(long, value_name = "DIR")]
     prefix: PathBuf,
     /// The cargo profile to build with.
     #[arg(long, default_value = "release")]
-    profile: String,
+    pub profile: String,
     /// Replace the files of SPIRV-Tools, if the prefix has them.
     #[arg(long)]
     force: bool,
 }
 
+pub(crate) struct InstalledFile {
+    /// Its path below the prefix.
+    pub path: PathBuf,
+    pub content: Vec<u8>,
+    pub is_executable: bool,
+}
+
+impl InstalledFile {
+    pub(crate) fn plain(path: impl Into<PathBuf>, content: impl Into<Vec<u8>>) -> Self {
+        Self { path: path.into(), content: content.into(), is_executable: false }
+    }
+}
+
 impl InstallC {
-    pub(crate) fn run(&self, workspace: &Path) -> Result<()> {
-        let files = files(workspace, &libraries::build(workspace, &self.profile)?)?;
-        for path in files.iter().map(|(name, _)| self.prefix.join(name)) {
+    /// Installs the libraries, and `others` with them.
+    pub(crate) fn run(&self, workspace: &Path, others: Vec<InstalledFile>) -> Result<()> {
+        let mut files = files(workspace, &libraries::build(workspace, &self.profile)?)?;
+        files.extend(others);
+        for path in files.iter().map(|file| self.prefix.join(&file.path)) {
             ensure!(self.force || is_free(&path), "{} is not spirvkit's; --force replaces it", path.display());
         }
-        for (name, content) in &files {
-            let path = self.prefix.join(name);
-            replace(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+        for file in &files {
+            let path = self.prefix.join(&file.path);
+            replace(&path, file).with_context(|| format!("cannot write {}", path.display()))?;
             println!("{}", path.display());
         }
         Ok(())
     }
 }
 
-/// Each file of an installation, with its path below the prefix.
-fn files(workspace: &Path, libraries: &Libraries) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+/// Each file of an installation of the libraries.
+fn files(workspace: &Path, libraries: &Libraries) -> Result<Vec<InstalledFile>> {
     let source = |name: &str| fs::read_to_string(workspace.join("crates/capi").join(name));
     let system_libraries = &libraries.system_libraries;
     let cmake = |name: &str| {
@@ -65,9 +80,10 @@ fn files(workspace: &Path, libraries: &Libraries) -> Result<Vec<(PathBuf, Vec<u8
     for path in HEADERS.map(|name| format!("include/spirv-tools/{name}")) {
         texts.push((path.clone(), source(&path)?));
     }
-    let mut files: Vec<_> = texts.into_iter().map(|(path, text)| (PathBuf::from(path), text.into_bytes())).collect();
+    let mut files: Vec<_> = texts.into_iter().map(|(path, text)| InstalledFile::plain(path, text)).collect();
     for library in &libraries.files {
-        files.push((Path::new("lib").join(library.file_name().unwrap_or_default()), fs::read(library)?));
+        let path = Path::new("lib").join(library.file_name().unwrap_or_default());
+        files.push(InstalledFile::plain(path, fs::read(library)?));
     }
     Ok(files)
 }
@@ -78,9 +94,13 @@ fn is_free(path: &Path) -> bool {
 }
 
 /// Renames a new file into place, since writing over a library crashes the programs that have it loaded.
-fn replace(path: &Path, content: &[u8]) -> std::io::Result<()> {
+fn replace(path: &Path, file: &InstalledFile) -> std::io::Result<()> {
     let scratch = path.with_extension("new");
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::write(&scratch, content)?;
+    fs::write(&scratch, &file.content)?;
+    #[cfg(unix)]
+    if file.is_executable {
+        fs::set_permissions(&scratch, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    }
     fs::rename(scratch, path)
 }
