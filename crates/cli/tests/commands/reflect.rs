@@ -34,7 +34,7 @@ fn the_manual_shows_what_the_command_prints() {
         let printed = run.text().to_owned() + &run.stderr;
         shown.split("...\n").for_each(|part| assert!(printed.contains(part), "`{arguments}` prints:\n{printed}"));
     });
-    assert_eq!(checked.count(), 5);
+    assert_eq!(checked.count(), 6);
 }
 
 #[test]
