@@ -112,7 +112,7 @@ fn table(cx: &Context) -> Vec<Contents> {
         forward.extend(
             globals
                 .filter(|inst| inst.op() == Op::TypeForwardPointer)
-                .map(|inst| inst.id(word!(TypeForwardPointer.pointer_type))),
+                .map(|inst| inst.id(word::TypeForwardPointer::POINTER_TYPE)),
         );
         forward.sort_unstable();
     }
@@ -132,7 +132,7 @@ fn table(cx: &Context) -> Vec<Contents> {
                 Contents { struct_depth: depth + 1, ..whole }
             }
             Op::TypeFunction => {
-                cx.def(ty.id).ids_from(word!(TypeFunction.return_type)).map(part).fold(own, Contents::referring_to)
+                cx.def(ty.id).ids_from(word::TypeFunction::RETURN_TYPE).map(part).fold(own, Contents::referring_to)
             }
             Op::TypePointer if forward.binary_search(&ty.id).is_err() => own.referring_to(part(ty.element)),
             Op::TypeImage | Op::TypeSampledImage => {
@@ -203,14 +203,14 @@ impl Contents {
             Op::TypeVector => bare.with(LongVector, ty.count > 4),
             Op::TypeVectorIdEXT => (bare.with(IdVector, true).with(LongVector, ty.count > 4)).with(
                 SpecVector,
-                cx.op_of(cx.def(ty.id).id(word!(TypeVectorIdEXT.component_count))).is_spec_constant(),
+                cx.op_of(cx.def(ty.id).id(word::TypeVectorIdEXT::COMPONENT_COUNT)).is_spec_constant(),
             ),
             Op::TypeMatrix | Op::TypeArray => bare,
             Op::TypeRuntimeArray => bare.with(NotNullable, true).with(Unsized, true),
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => value.with(CooperativeMatrix, true),
             Op::TypeStruct => {
                 let decorations = cx.decorations(ty.id);
-                let members = cx.def(ty.id).words_from(word!(TypeStruct.member));
+                let members = cx.def(ty.id).words_from(word::TypeStruct::MEMBER_TYPES);
                 (bare.with(AnyBlock, cx.is_block(ty.id)))
                     .with(Block, decorations.has(Decoration::Block))
                     .with(BufferBlock, decorations.has(Decoration::BufferBlock))
@@ -231,7 +231,7 @@ impl Contents {
             }
             Op::TypeAccelerationStructureKHR => handle.with(Handle, true),
             Op::TypeOpaque | Op::TypePipe | Op::TypePipeStorage | Op::TypeNamedBarrier => handle.with(Opaque, true),
-            Op::TypeTensorARM => value.with(NotNullable, cx.def(ty.id).get(word!(TypeTensorARM.shape)).is_none()),
+            Op::TypeTensorARM => value.with(NotNullable, cx.def(ty.id).get(word::TypeTensorARM::SHAPE).is_none()),
             _ => handle,
         }
     }

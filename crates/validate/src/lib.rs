@@ -12,8 +12,6 @@
 
 #[macro_use]
 mod fault;
-#[macro_use]
-mod words;
 mod contents;
 mod device;
 mod engine;

@@ -39,13 +39,13 @@ pub(crate) const UNSIGNED_64_BITS: Need =
 /// What `inst` computes: its opcode, or the one that an `OpSpecConstantOp` names.
 #[inline]
 pub(crate) fn operation(inst: Inst) -> Op {
-    if inst.op() == Op::SpecConstantOp { Op(inst.word(word!(SpecConstantOp.opcode))) } else { inst.op() }
+    if inst.op() == Op::SpecConstantOp { Op(inst.word(word::SpecConstantOp::OPCODE)) } else { inst.op() }
 }
 
 /// The word of the first operand of that [`operation`], which has a result.
 #[inline]
 pub(crate) fn first_operand(inst: Inst) -> usize {
-    if inst.op() == Op::SpecConstantOp { word!(SpecConstantOp.opcode) + 1 } else { FIRST_OPERAND }
+    if inst.op() == Op::SpecConstantOp { word::SpecConstantOp::OPCODE + 1 } else { FIRST_OPERAND }
 }
 
 impl Context<'_> {
@@ -85,7 +85,9 @@ impl Context<'_> {
     #[inline(never)]
     pub(crate) fn row(&self, rule: &'static Rule, inst: Inst, row: &[Need]) -> Check {
         let (result, first) = match inst.result_type() {
-            Some(_) => (Some(RESULT_TYPE), if inst.op().is_extended() { EXT_OPERAND } else { first_operand(inst) }),
+            Some(_) => {
+                (Some(RESULT_TYPE), if inst.op().is_extended() { word::ExtInst::OPERANDS } else { first_operand(inst) })
+            }
             None => (None, 1),
         };
         let words = result.into_iter().chain(first..inst.word_count());

@@ -4,8 +4,8 @@
 //! workgroup. A copy of the module in which they are plain constants brings all those rules to bear. Its errors are
 //! then mapped back to the instructions of the original.
 
-use crate::words::{RESULT_ID, RESULT_TYPE};
 use crate::{Options, engine};
+use spirvkit_core::grammar::word::{self, RESULT_TYPE};
 use spirvkit_core::grammar::{Decoration, Op};
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{Diagnostics, Id, IdMap, Inst, Module, Place, Scalar, Severity};
@@ -54,7 +54,7 @@ impl Frozen {
         let mut frozen =
             Self { words: module.words()[..HEADER_WORDS].to_vec(), origins: Vec::new(), is_open: module.id_map() };
         for inst in module.instructions() {
-            if inst.op() == Op::Decorate && Decoration(inst.word(word!(Decorate.decoration))) == Decoration::SpecId {
+            if inst.op() == Op::Decorate && Decoration(inst.word(word::Decorate::DECORATION)) == Decoration::SpecId {
                 continue;
             }
             frozen.origins.push(inst.index());
@@ -67,17 +67,17 @@ impl Frozen {
 
     /// Writes the plain form of the specialisation constant `inst`, and says whether it has one.
     fn freeze(&mut self, constants: &Specialization<'_>, inst: Inst) -> bool {
-        let (type_id, id) = (inst.id(RESULT_TYPE), inst.id(RESULT_ID));
+        let (type_id, id) = (inst.id(RESULT_TYPE), inst.id(word::RESULT));
         let ty = constants.module().ty(type_id);
         let has_plain_parts =
-            inst.ids_from(word!(SpecConstantComposite.constituents)).all(|part: Id| !self.is_open[part]);
+            inst.ids_from(word::SpecConstantComposite::CONSTITUENTS).all(|part: Id| !self.is_open[part]);
         let mut write = |op: Op, operands: &[u32]| {
             self.words.extend([(operands.len() as u32 + 3) << 16 | op.0, type_id.0, id.0]);
             self.words.extend_from_slice(operands);
         };
         match (inst.op(), ty.op, constants.bits(id)) {
             (Op::SpecConstantComposite, ..) if has_plain_parts => {
-                write(Op::ConstantComposite, inst.words_from(word!(SpecConstantComposite.constituents)))
+                write(Op::ConstantComposite, inst.words_from(word::SpecConstantComposite::CONSTITUENTS))
             }
             (_, Op::TypeBool, Some(bits)) => write(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, &[]),
             (_, Op::TypeInt | Op::TypeFloat, Some(bits)) => {

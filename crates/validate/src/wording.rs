@@ -24,7 +24,7 @@ impl Context<'_> {
     #[cold]
     pub(crate) fn name_of(&self, inst: Inst) -> &'static str {
         let extended =
-            self.ext_set_of(inst).and_then(|set| Table::of_set(set).by_value(inst.word(word!(ExtInst.instruction))));
+            self.ext_set_of(inst).and_then(|set| Table::of_set(set).by_value(inst.word(word::ExtInst::INSTRUCTION)));
         extended.or(operation(inst).entry()).map_or("?", Entry::name)
     }
 

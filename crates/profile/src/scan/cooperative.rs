@@ -3,7 +3,7 @@
 use super::{Scan, at_least, feature};
 use crate::{ComponentKind, Feature as F, MatrixProduct, MatrixUse, Need, ProductKind, Property as P, VectorProduct};
 use spirvkit_core::grammar::{
-    Capability as C, ComponentType, CooperativeMatrixOperands as Flags, CooperativeMatrixUse, Op, Scope,
+    Capability as C, ComponentType, CooperativeMatrixOperands as Flags, CooperativeMatrixUse, Op, Scope, word,
 };
 use spirvkit_core::{Id, Inst, Scalar, Type};
 
@@ -117,9 +117,13 @@ fn matrix_type(scan: &mut Scan, ty: &Type) -> Option<()> {
 
 fn matrix_product(scan: &mut Scan, inst: Inst) -> Option<()> {
     let (module, is_nv) = (scan.module, inst.op() == Op::CooperativeMatrixMulAddNV);
-    let types =
-        [module.type_of(inst.id(3)), module.type_of(inst.id(4)), module.type_of(inst.id(5)), module.ty(inst.id(1))];
-    let flags = Flags(inst.word(6));
+    let types = [
+        module.type_of(inst.id(word::CooperativeMatrixMulAddKHR::A)),
+        module.type_of(inst.id(word::CooperativeMatrixMulAddKHR::B)),
+        module.type_of(inst.id(word::CooperativeMatrixMulAddKHR::C)),
+        module.ty(inst.id(word::RESULT_TYPE)),
+    ];
+    let flags = Flags(inst.word(word::CooperativeMatrixMulAddKHR::COOPERATIVE_MATRIX_OPERANDS));
     let signs = [
         Flags::MatrixASignedComponentsKHR,
         Flags::MatrixBSignedComponentsKHR,
@@ -165,11 +169,21 @@ fn vector_type(scan: &mut Scan, ty: &Type) {
 fn vector_instruction(scan: &mut Scan, inst: Inst) -> Option<()> {
     match inst.op() {
         Op::CooperativeVectorMatrixMulNV | Op::CooperativeVectorMatrixMulAddNV => vector_product(scan, inst)?,
-        Op::CooperativeVectorReduceSumAccumulateNV => {
-            accumulation(scan, inst, scan.module.type_of(inst.id(3)).width == 16, 10092)
-        }
+        Op::CooperativeVectorReduceSumAccumulateNV => accumulation(
+            scan,
+            inst,
+            scan.module.type_of(inst.id(word::CooperativeVectorReduceSumAccumulateNV::V)).width == 16,
+            10092,
+        ),
         Op::CooperativeVectorOuterProductAccumulateNV => {
-            accumulation(scan, inst, ComponentType(scan.count(inst.id(6))?) == ComponentType::Float16NV, 10093);
+            accumulation(
+                scan,
+                inst,
+                ComponentType(
+                    scan.count(inst.id(word::CooperativeVectorOuterProductAccumulateNV::MATRIX_INTERPRETATION))?,
+                ) == ComponentType::Float16NV,
+                10093,
+            );
         }
         _ => {}
     }
@@ -197,11 +211,18 @@ fn vector_product(scan: &mut Scan, inst: Inst) -> Option<()> {
     // SPIR-V numbers the component types as Vulkan does.
     let interpretation = |id: Id| scan.count(id).map(ComponentKind);
     let product = VectorProduct {
-        input: kind(module.type_of(inst.id(3)), Flags::MatrixBSignedComponentsKHR)?,
-        input_interpretation: interpretation(inst.id(4))?,
-        matrix_interpretation: interpretation(inst.id(7))?,
-        bias_interpretation: if has_bias { Some(interpretation(inst.id(10))?) } else { None },
-        result: kind(module.ty(inst.id(1)), Flags::MatrixResultSignedComponentsKHR)?,
+        input: kind(
+            module.type_of(inst.id(word::CooperativeVectorMatrixMulAddNV::INPUT)),
+            Flags::MatrixBSignedComponentsKHR,
+        )?,
+        input_interpretation: interpretation(inst.id(word::CooperativeVectorMatrixMulAddNV::INPUT_INTERPRETATION))?,
+        matrix_interpretation: interpretation(inst.id(word::CooperativeVectorMatrixMulAddNV::MATRIX_INTERPRETATION))?,
+        bias_interpretation: if has_bias {
+            Some(interpretation(inst.id(word::CooperativeVectorMatrixMulAddNV::BIAS_INTERPRETATION))?)
+        } else {
+            None
+        },
+        result: kind(module.ty(inst.id(word::RESULT_TYPE)), Flags::MatrixResultSignedComponentsKHR)?,
         transposes: scan.constants.bits(inst.id(transpose_word))? != 0,
     };
     scan.require(Need::VectorProduct(product), 10089, inst, format_args!("`{}`", inst.op()));

@@ -4,7 +4,7 @@ use super::{Scan, at_least, feature, stage_bit};
 use crate::generated::tables::{enables_of_capability, enables_of_extension};
 use crate::{ApiVersion, DeviceExtension, Enable, Feature as F, Need, Property as P};
 use spirvkit_core::grammar::{
-    BuiltIn, Capability, Entry, ExecutionMode as M, ExecutionModel as Model, Extension, Op, Version,
+    BuiltIn, Capability, Entry, ExecutionMode as M, ExecutionModel as Model, Extension, Op, Version, word,
 };
 use spirvkit_core::{EntryPoint, Inst, Quoted};
 
@@ -26,7 +26,7 @@ pub(super) fn scan(scan: &mut Scan) {
     let module = scan.module;
     for inst in module.requirements() {
         if inst.op() == Op::Capability {
-            let capability = Capability(inst.word(1));
+            let capability = Capability(inst.word(word::Capability::CAPABILITY));
             let extensions = capability.entry().into_iter().flat_map(Entry::extensions).filter_map(|it| it.entry());
             let (need, vuid) = match enables_of_capability(capability) {
                 [] => (unregistered(scan, extensions.map(|it| it.name().as_bytes())), 8739),
@@ -34,7 +34,7 @@ pub(super) fn scan(scan: &mut Scan) {
             };
             scan.require(need, vuid, inst, format_args!("the capability `{capability}`"));
         } else {
-            let name = inst.string(1);
+            let name = inst.string(word::Extension::NAME);
             let (need, vuid) = match Extension::from_name(name).map_or(&[][..], enables_of_extension) {
                 [] => (unregistered(scan, [name]), 8741),
                 enables => (Need::AnyOf(enables), 8742),
@@ -48,8 +48,9 @@ pub(super) fn scan(scan: &mut Scan) {
         scan.require(feature(F::shaderRelaxedExtendedInstruction), 10773, inst, "`OpExtInstWithForwardRefsKHR`");
     }
     if scan.has(Capability::InterpolationFunction) {
-        let declaration =
-            module.requirements().find(|inst| inst.words_from(1) == [Capability::InterpolationFunction.0]);
+        let declaration = module
+            .requirements()
+            .find(|inst| inst.words_from(word::Capability::CAPABILITY) == [Capability::InterpolationFunction.0]);
         let need = Need::AnyOf(&[Enable::FullVulkan, Enable::Feature(F::shaderSampleRateInterpolationFunctions)]);
         scan.require(need, 6325, declaration.unwrap_or(Inst::MISSING), "the capability `InterpolationFunction`");
     }
@@ -94,7 +95,7 @@ fn entry_point<'s>(scan: &mut Scan<'s>, entry: &'s EntryPoint) {
 /// A mode that a device has or lacks.
 fn switching_mode(scan: &mut Scan, model: Model, inst: Inst) {
     const EARLY_AND_LATE: Need = feature(F::shaderEarlyAndLateFragmentTests);
-    let mode = M(inst.word(2));
+    let mode = M(inst.word(word::ExecutionMode::MODE));
     let (need, vuid) = match mode {
         M::LocalSizeId => (feature(F::maintenance4), 6434),
         M::Isolines => (Need::AnyOf(&[Enable::FullVulkan, Enable::Feature(F::tessellationIsolines)]), 6326),
@@ -123,7 +124,7 @@ fn switching_mode(scan: &mut Scan, model: Model, inst: Inst) {
 
 /// A mode whose operands a device limits.
 fn counting_mode(scan: &mut Scan, model: Model, inst: Inst) {
-    let mode = M(inst.word(2));
+    let mode = M(inst.word(word::ExecutionMode::MODE));
     let (limit, vuids): (P, &[u32]) = match (mode, model) {
         (M::OutputVertices, Model::MeshEXT) => (P::maxMeshOutputVertices, &[7115]),
         (M::OutputVertices, Model::MeshNV) => (P::maxMeshOutputVerticesNV, &[7113]),
@@ -135,7 +136,8 @@ fn counting_mode(scan: &mut Scan, model: Model, inst: Inst) {
         (M::TileShadingRateQCOM, _) => (P::maxTileShadingRate, &[10702, 10703]),
         _ => return,
     };
-    for ((limit, &vuid), &value) in limit.components().zip(vuids).zip(inst.words_from(3)) {
+    for ((limit, &vuid), &value) in limit.components().zip(vuids).zip(inst.words_from(word::ExecutionMode::PARAMETERS))
+    {
         scan.require(at_least(limit, value), vuid, inst, format_args!("the mode `{mode}` with {value}"));
     }
 }

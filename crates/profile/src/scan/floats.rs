@@ -2,7 +2,7 @@
 
 use super::{Scan, feature};
 use crate::{Enable, Feature as F, Need, Property as P};
-use spirvkit_core::grammar::{Capability, Decoration, ExecutionMode as M, FPFastMathMode, Op};
+use spirvkit_core::grammar::{Capability, Decoration, ExecutionMode as M, FPFastMathMode, Op, word};
 use spirvkit_core::{EntryPoint, Inst, Scalar, Type};
 
 /// The values of `VkShaderFloatControlsIndependence` that tie widths together.
@@ -32,7 +32,7 @@ pub(super) fn entry_point(scan: &mut Scan, entry: &EntryPoint) {
     // For each width, the instruction that chooses its mode.
     let (mut denormals, mut roundings) = ([None; 3], [None; 3]);
     for inst in scan.module.modes(entry.function) {
-        let (mode, bits) = (M(inst.word(2)), inst.word(3));
+        let (mode, bits) = (M(inst.word(word::ExecutionMode::MODE)), inst.word(word::ExecutionMode::PARAMETERS));
         let (properties, first_vuid, chosen) = match mode {
             M::SignedZeroInfNanPreserve => (PRESERVE_SPECIALS, 6293, None),
             M::DenormPreserve => (
@@ -60,8 +60,8 @@ pub(super) fn entry_point(scan: &mut Scan, entry: &EntryPoint) {
                 Some(&mut roundings),
             ),
             M::FPFastMathDefault => {
-                let flags = FPFastMathMode(scan.count(inst.id(4)).unwrap_or(0));
-                fast_math(scan, inst, flags, scan.module.ty(inst.id(3)), 9559);
+                let flags = FPFastMathMode(scan.count(inst.id(word::ExecutionMode::PARAMETERS + 1)).unwrap_or(0));
+                fast_math(scan, inst, flags, scan.module.ty(inst.id(word::ExecutionMode::PARAMETERS)), 9559);
                 continue;
             }
             _ => continue,
@@ -85,11 +85,15 @@ pub(super) fn entry_point(scan: &mut Scan, entry: &EntryPoint) {
 fn independence(scan: &mut Scan, modes: [Option<Inst>; 3], property: P, first_vuid: u32) {
     for (narrow, wide) in [(0, 1), (1, 2), (0, 2)] {
         let (Some(one), Some(other)) = (modes[narrow], modes[wide]) else { continue };
-        let (mode, other_mode) = (M(one.word(2)), M(other.word(2)));
+        let (mode, other_mode) = (M(one.word(word::ExecutionMode::MODE)), M(other.word(word::ExecutionMode::MODE)));
         if mode == other_mode {
             continue;
         }
-        let reason = format_args!("`{mode}` for {} bits with `{other_mode}` for {}", one.word(3), other.word(3));
+        let reason = format_args!(
+            "`{mode}` for {} bits with `{other_mode}` for {}",
+            one.word(word::ExecutionMode::PARAMETERS),
+            other.word(word::ExecutionMode::PARAMETERS)
+        );
         scan.require(Need::One(Enable::OtherThan(property, NONE_ARE_INDEPENDENT)), first_vuid + 1, other, reason);
         if (narrow, wide) == (0, 2) {
             scan.require(
@@ -129,7 +133,7 @@ pub(super) fn scan(scan: &mut Scan) {
     }
     if scan.has(Capability::FMAKHR) {
         for inst in module.code_with(&[Op::FmaKHR]) {
-            let ty = module.ty(inst.id(1));
+            let ty = module.ty(inst.id(word::RESULT_TYPE));
             let Some(width) = float_width_index(ty) else { continue };
             let need = feature([F::shaderFmaFloat16, F::shaderFmaFloat32, F::shaderFmaFloat64][width]);
             scan.require(need, 10977 + width as u32, inst, format_args!("`OpFmaKHR` on {} bits", ty.width));

@@ -2,7 +2,7 @@
 
 use super::{Scan, at_least, feature};
 use crate::{Feature as F, Need, Property as P};
-use spirvkit_core::grammar::{Capability as C, ImageOperands as Mask, Op, StorageClass};
+use spirvkit_core::grammar::{Capability as C, ImageOperands as Mask, Op, StorageClass, word};
 use spirvkit_core::specialization::Constant;
 use spirvkit_core::{Id, Inst};
 
@@ -36,9 +36,16 @@ pub(super) fn scan(scan: &mut Scan) {
     }
     if scan.has(C::TileShadingQCOM) {
         let pointers = module.code_with(&[Op::ImageTexelPointer, Op::UntypedImageTexelPointerEXT]);
-        for inst in
-            pointers.filter(|inst| is_tile(module, inst.id(if inst.op() == Op::ImageTexelPointer { 3 } else { 4 })))
-        {
+        for inst in pointers.filter(|inst| {
+            is_tile(
+                module,
+                inst.id(if inst.op() == Op::ImageTexelPointer {
+                    word::ImageTexelPointer::IMAGE
+                } else {
+                    word::UntypedImageTexelPointerEXT::IMAGE
+                }),
+            )
+        }) {
             scan.require(feature(F::tileShadingAtomicOps), 10706, inst, "an atomic on a tile attachment");
         }
     }
@@ -52,7 +59,10 @@ pub(super) fn scan(scan: &mut Scan) {
     }
     if scan.has(C::ShaderInvocationReorderEXT) {
         for inst in module.code_with(&[Op::HitObjectSetShaderBindingTableRecordIndexEXT]) {
-            let Some(index) = scan.count(inst.id(2)) else { continue };
+            let Some(index) = scan.count(inst.id(word::HitObjectSetShaderBindingTableRecordIndexEXT::SBT_RECORD_INDEX))
+            else {
+                continue;
+            };
             let need = at_least(P::maxShaderBindingTableRecordIndex, index);
             scan.require(need, 11888, inst, format_args!("record {index} of the shader binding table"));
         }
@@ -121,8 +131,12 @@ fn processing(scan: &mut Scan, inst: Inst) {
     const BLOCK_SIZE: usize = 7;
     let (module, op) = (scan.module, inst.op());
     let combined = scan.definition(inst.id(TEXTURE));
-    let load = if combined.op() == Op::SampledImage { scan.definition(combined.id(3)) } else { combined };
-    if load.op() == Op::Load && is_tile(module, load.id(3)) {
+    let load = if combined.op() == Op::SampledImage {
+        scan.definition(combined.id(word::SampledImage::IMAGE))
+    } else {
+        combined
+    };
+    if load.op() == Op::Load && is_tile(module, load.id(word::Load::POINTER)) {
         scan.require(feature(F::tileShadingImageProcessing), 10712, inst, format_args!("`{op}` on a tile attachment"));
     }
     if op == Op::ImageBoxFilterQCOM {
@@ -143,7 +157,11 @@ fn processing(scan: &mut Scan, inst: Inst) {
 
 fn tensor_access(scan: &mut Scan, inst: Inst) {
     let (module, op) = (scan.module, inst.op());
-    let data = if op == Op::TensorReadARM { module.ty(inst.id(1)) } else { module.type_of(inst.id(3)) };
+    let data = if op == Op::TensorReadARM {
+        module.ty(inst.id(word::RESULT_TYPE))
+    } else {
+        module.type_of(inst.id(word::TensorWriteARM::OBJECT))
+    };
     let (length, element) = match data.op {
         Op::TypeArray => (scan.constants.length(data.id).unwrap_or(1), module.ty(data.element)),
         _ => (1, data),

@@ -3,7 +3,7 @@
 use super::{Scan, at_least, feature};
 use crate::{Enable, Feature as F, Need, Property as P};
 use spirvkit_core::grammar::{
-    BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel as Model, Op, StorageClass as S,
+    BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel as Model, Op, StorageClass as S, word,
 };
 use spirvkit_core::layout::{NaturalLayout, Standard};
 use spirvkit_core::specialization::Specialization;
@@ -62,7 +62,9 @@ impl<'s> Slots<'s> {
             .into_iter()
             .take(BuiltIn::table().entries().len());
         for decorated in decorations.filter(|decorated| decorated.kind == Decoration::BuiltIn) {
-            let member = decorated.member().and_then(|index| Some(module.definition(data.id)?.id(2 + index as usize)));
+            let member = decorated.member().and_then(|index| {
+                Some(module.definition(data.id)?.id(word::TypeStruct::MEMBER_TYPES + index as usize))
+            });
             visit(BuiltIn(decorated.value), member.map_or(data, |ty| module.ty(ty)));
         }
     }
@@ -251,7 +253,9 @@ fn streams(scan: &mut Scan) {
     }
     let mut emitted = Vec::new();
     for inst in module.code_with(&[Op::EmitVertex, Op::EmitStreamVertex, Op::EndStreamPrimitive]) {
-        let Some(stream) = (if inst.op() == Op::EmitVertex { Some(0) } else { scan.count(inst.id(1)) }) else {
+        let Some(stream) =
+            (if inst.op() == Op::EmitVertex { Some(0) } else { scan.count(inst.id(word::EmitStreamVertex::STREAM)) })
+        else {
             continue;
         };
         scan.require(

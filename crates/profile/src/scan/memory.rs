@@ -3,7 +3,7 @@
 
 use super::{Scan, feature};
 use crate::{Enable, Feature as F, Need};
-use spirvkit_core::grammar::{Capability as C, Decoration, Op, OperandKind, Scope, StorageClass as S};
+use spirvkit_core::grammar::{Capability as C, Decoration, Op, OperandKind, Scope, StorageClass as S, word};
 use spirvkit_core::layout::{NaturalLayout, Standard};
 use spirvkit_core::{Contains, Inst, Scalar, Type, Value, needs};
 
@@ -36,7 +36,7 @@ pub(super) fn scan(scan: &mut Scan) {
     }
     if module.capabilities().contains_any(&[C::Int8, C::Int16, C::Int64]) {
         for inst in module.code_with(BIT_FIELDS) {
-            let width = module.type_of(inst.id(3)).width;
+            let width = module.type_of(inst.id(word::BitCount::BASE)).width;
             if width != 32 {
                 scan.require(feature(F::maintenance9), 10824, inst, format_args!("`{}` on {width} bits", inst.op()));
             }
@@ -47,8 +47,8 @@ pub(super) fn scan(scan: &mut Scan) {
 fn atomic(scan: &mut Scan, inst: Inst) {
     let (module, op) = (scan.module, inst.op());
     let (pointer, value) = match op {
-        Op::AtomicStore => (inst.id(1), module.type_of(inst.id(4))),
-        _ => (inst.id(3), module.ty(inst.id(1))),
+        Op::AtomicStore => (inst.id(word::AtomicStore::POINTER), module.type_of(inst.id(word::AtomicStore::VALUE))),
+        _ => (inst.id(word::AtomicLoad::POINTER), module.ty(inst.id(word::RESULT_TYPE))),
     };
     let Some(storage) = module.type_of(pointer).storage else { return };
     let (needed, vuid) = match (value.scalar, storage) {
@@ -145,8 +145,10 @@ fn narrow_storage(scan: &mut Scan) {
     // Memory behind an address has no variable, so its pointer type stands for it.
     let addresses =
         module.types().iter().filter(|ty| ty.storage == Some(S::PhysicalStorageBuffer)).map(|ty| (ty, ty.id));
-    for (pointer, id) in
-        module.global_variables().map(|variable| (module.ty(variable.id(1)), variable.id(2))).chain(addresses)
+    for (pointer, id) in module
+        .global_variables()
+        .map(|variable| (module.ty(variable.id(word::RESULT_TYPE)), variable.id(word::RESULT)))
+        .chain(addresses)
     {
         let data = module.ty(pointer.element);
         let storage = needs::storage_class_of_buffer(module, pointer.storage.unwrap_or(S::Function), data);
@@ -167,8 +169,8 @@ fn narrow_accesses(scan: &mut Scan) {
     let layout = NaturalLayout::new(module, Standard::Scalar, |ty| scan.constants.length(ty.id).unwrap_or(0));
     for inst in module.code_with(&[Op::Load, Op::Store]) {
         let (pointer, data) = match inst.op() {
-            Op::Load => (module.type_of(inst.id(3)), inst.id(1)),
-            _ => (module.type_of(inst.id(1)), module.type_of(inst.id(2)).id),
+            Op::Load => (module.type_of(inst.id(word::Load::POINTER)), inst.id(word::RESULT_TYPE)),
+            _ => (module.type_of(inst.id(word::Store::POINTER)), module.type_of(inst.id(word::Store::OBJECT)).id),
         };
         let bits = match layout.extent(data).size % 4 {
             0 => continue,
@@ -203,7 +205,7 @@ fn scopes(scan: &mut Scan) {
 }
 
 fn clock(scan: &mut Scan, inst: Inst) {
-    match scan.count(inst.id(3)).map(Scope) {
+    match scan.count(inst.id(word::ReadClockKHR::SCOPE)).map(Scope) {
         Some(Scope::Subgroup) => {
             scan.require(feature(F::shaderSubgroupClock), 6267, inst, "reading the subgroup's clock")
         }

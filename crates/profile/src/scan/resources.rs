@@ -3,7 +3,7 @@
 use super::{Scan, at_least, feature, for_each_used_variable};
 use crate::{ApiVersion, DeviceExtension, Enable, Feature as F, Need, Property as P};
 use spirvkit_core::grammar::{
-    Capability, Decoration as D, Dim, ExecutionModel as Model, ImageFormat, Op, StorageClass as S,
+    Capability, Decoration as D, Dim, ExecutionModel as Model, ImageFormat, Op, StorageClass as S, word,
 };
 use spirvkit_core::layout::MatrixLayout;
 use spirvkit_core::{Contains, Id, Image, Inst, Module, Type, needs};
@@ -13,7 +13,7 @@ pub(super) fn scan(scan: &mut Scan) {
     let has_pipeline_layout = !scan.has(Capability::DescriptorHeapEXT);
     let mut storage_resources = 0u64;
     for variable in module.global_variables() {
-        let (id, storage) = (variable.id(2), S(variable.word(3)));
+        let (id, storage) = (variable.id(word::RESULT), S(variable.word(word::Variable::STORAGE_CLASS)));
         match storage {
             S::UniformConstant | S::Uniform | S::StorageBuffer => {
                 if let Some(set) = module.decorations(id).value(D::DescriptorSet).filter(|_| has_pipeline_layout) {
@@ -28,7 +28,15 @@ pub(super) fn scan(scan: &mut Scan) {
                 storage_resources += u64::from(is_storage_resource(module, id));
             }
             S::PushConstant if has_pipeline_layout => push_constants(scan, variable),
-            S::Workgroup if variable.get(if variable.op() == Op::Variable { 4 } else { 5 }).is_some() => {
+            S::Workgroup
+                if variable
+                    .get(if variable.op() == Op::Variable {
+                        word::Variable::INITIALIZER
+                    } else {
+                        word::UntypedVariableKHR::INITIALIZER
+                    })
+                    .is_some() =>
+            {
                 scan.require(
                     feature(F::shaderZeroInitializeWorkgroupMemory),
                     6372,
@@ -69,7 +77,7 @@ fn is_storage_resource(module: &Module<'_>, id: Id) -> bool {
 fn descriptor(scan: &mut Scan, variable: Inst, storage: S) {
     const FLAGS_2: Enable = Enable::Extension(DeviceExtension::VK_KHR_format_feature_flags2);
     const VULKAN_1_3: Enable = Enable::Version(ApiVersion::V1_3);
-    let (module, id) = (scan.module, variable.id(2));
+    let (module, id) = (scan.module, variable.id(word::RESULT));
     let each = descriptor_type(module, id);
     if storage == S::Uniform && each.contains(Contains::RUNTIME_ARRAY) && module.decorations(each.id).has(D::Block) {
         scan.require(
@@ -103,7 +111,7 @@ fn descriptor(scan: &mut Scan, variable: Inst, storage: S) {
 
 fn push_constants(scan: &mut Scan, variable: Inst) {
     let (module, constants) = (scan.module, scan.constants);
-    let block = scan.data_type(variable.id(2));
+    let block = scan.data_type(variable.id(word::RESULT));
     let sizes = scan.declared_sizes.get_or_insert_with(|| module.declared_sizes(|id| constants.size(id).unwrap_or(0)));
     let bytes = sizes.of(block.id, MatrixLayout::default());
     scan.require(
@@ -134,7 +142,7 @@ fn storage_in_graphics(scan: &mut Scan, total: u64) {
     {
         return;
     }
-    let variables = module.global_variables().map(|variable| variable.id(2));
+    let variables = module.global_variables().map(|variable| variable.id(word::RESULT));
     let mut is_writable = module.id_map::<bool>();
     let mut is_block_writable = std::collections::BTreeMap::new();
     for id in variables.filter(|&id| is_storage_resource(module, id) && !module.decorations(id).has(D::NonWritable)) {

@@ -2,7 +2,7 @@
 
 use super::{Scan, feature};
 use crate::{Enable, Feature as F, Need, Property as P};
-use spirvkit_core::grammar::{Capability, ExecutionModel as Model, Op};
+use spirvkit_core::grammar::{Capability, ExecutionModel as Model, Op, word};
 use spirvkit_core::{Inst, Scalar};
 
 /// The group operations that have a scope, which in Vulkan is `Subgroup`.
@@ -46,7 +46,11 @@ fn operands(scan: &mut Scan, inst: Inst) {
     const LANE: usize = 5;
     const CLUSTER_SIZE: usize = 6;
     let (module, op) = (scan.module, inst.op());
-    let value = if op == Op::GroupNonUniformAllEqual { module.type_of(inst.id(VALUE)) } else { module.ty(inst.id(1)) };
+    let value = if op == Op::GroupNonUniformAllEqual {
+        module.type_of(inst.id(VALUE))
+    } else {
+        module.ty(inst.id(word::RESULT_TYPE))
+    };
     let is_extended = match value.scalar {
         Scalar::Float => value.width == 16,
         Scalar::Signed | Scalar::Unsigned => value.width != 32,

@@ -4,7 +4,7 @@ use super::interfaces::Slots;
 use super::{Scan, at_least, for_each_used_variable};
 use crate::Property as P;
 use spirvkit_core::grammar::{
-    BuiltIn, Capability, Decoration, ExecutionMode as M, ExecutionModel as Model, Op, StorageClass as S,
+    BuiltIn, Capability, Decoration, ExecutionMode as M, ExecutionModel as Model, Op, StorageClass as S, word,
 };
 use spirvkit_core::layout::{Extent, MatrixLayout, NaturalLayout, Standard, WorstOrder, align_up};
 use spirvkit_core::{EntryPoint, Id, Inst};
@@ -84,7 +84,7 @@ struct Usage {
 fn memory(scan: &mut Scan) {
     let module = scan.module;
     let is_counted = |id: Id| matches!(module.type_of(id).storage, Some(S::Workgroup | S::TaskPayloadWorkgroupEXT));
-    let has_variables = module.global_variables().any(|variable| is_counted(variable.id(2)));
+    let has_variables = module.global_variables().any(|variable| is_counted(variable.id(word::RESULT)));
     if !has_variables && !scan.has(Capability::MeshShadingEXT) {
         return;
     }
@@ -94,7 +94,11 @@ fn memory(scan: &mut Scan) {
         .then(|| module.declared_sizes(|id| constants.size(id).unwrap_or(0)));
     let add = |usage: &mut Usage, id: Id| {
         let variable = module.definition(id).unwrap_or(Inst::MISSING);
-        let data = if variable.op() == Op::Variable { module.type_of(id).element } else { variable.id(4) };
+        let data = if variable.op() == Op::Variable {
+            module.type_of(id).element
+        } else {
+            variable.id(word::UntypedVariableKHR::DATA_TYPE)
+        };
         let mut extent = layout.extent(data);
         if module.type_of(id).storage == Some(S::TaskPayloadWorkgroupEXT) {
             usage.payload = usage.payload.saturating_add(extent.size);
@@ -113,7 +117,7 @@ fn memory(scan: &mut Scan) {
         let mut all = Usage::default();
         module
             .global_variables()
-            .map(|variable| variable.id(2))
+            .map(|variable| variable.id(word::RESULT))
             .filter(|&id| is_counted(id))
             .for_each(|id| add(&mut all, id));
         let padded = all.plain.iter().map(|extent| extent.size.saturating_add(extent.alignment.into()));
@@ -218,7 +222,7 @@ fn mesh_output_size<'s>(scan: &Scan<'s>, slots: &Slots<'s>, entry: &EntryPoint) 
     let bytes = |locations: u64, mode, granularity: P| {
         let coarsest = || granularity.required(crate::ApiVersion::V1_0).unwrap_or(1);
         let granularity = scan.device.map_or_else(coarsest, |device| device.limit(granularity));
-        let count = module.mode(entry.function, mode).map_or(0, |inst| inst.word(3));
+        let count = module.mode(entry.function, mode).map_or(0, |inst| inst.word(word::ExecutionMode::PARAMETERS));
         align_up(count.into(), granularity.try_into().unwrap_or(1))
             .saturating_mul(locations)
             .saturating_mul(BYTES_PER_LOCATION)
@@ -229,8 +233,12 @@ fn mesh_output_size<'s>(scan: &Scan<'s>, slots: &Slots<'s>, entry: &EntryPoint) 
 
 fn node_payloads(scan: &mut Scan) {
     let layout = natural_layout(scan);
-    for variable in scan.module.global_variables().filter(|variable| S(variable.word(3)) == S::NodePayloadAMDX) {
-        let data = scan.data_type(variable.id(2));
+    for variable in scan
+        .module
+        .global_variables()
+        .filter(|variable| S(variable.word(word::Variable::STORAGE_CLASS)) == S::NodePayloadAMDX)
+    {
+        let data = scan.data_type(variable.id(word::RESULT));
         let bytes = layout.extent(if data.op == Op::TypeNodePayloadArrayAMDX { data.element } else { data.id }).size;
         let need = at_least(P::maxExecutionGraphShaderPayloadSize, bytes);
         scan.require(need, 9193, variable, format_args!("a node payload of {bytes} bytes"));

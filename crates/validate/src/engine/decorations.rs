@@ -45,7 +45,7 @@ impl<'m> Context<'m> {
 
     /// Whether a decoration group passed `decorated` on to its target.
     pub(crate) fn is_from_group(&self, decorated: &Decorated) -> bool {
-        self.inst(decorated.inst).id(word!(Decorate.target)) != decorated.target
+        self.inst(decorated.inst).id(word::Decorate::TARGET) != decorated.target
     }
 }
 

@@ -96,22 +96,22 @@ const fn forward_words(op: Op) -> RangeInclusive<usize> {
     const REST: usize = u8::MAX as usize;
     const fn only(word: usize) -> RangeInclusive<usize> { word..=word }
     match op {
-        Op::GroupDecorate | Op::GroupMemberDecorate => word!(GroupDecorate.targets)..=REST,
-        Op::BranchConditional | Op::Switch => word!(BranchConditional.true_label)..=REST,
+        Op::GroupDecorate | Op::GroupMemberDecorate => word::GroupDecorate::TARGETS..=REST,
+        Op::BranchConditional | Op::Switch => word::BranchConditional::TRUE_LABEL..=REST,
         _ if op.is_decoration() => 1..=REST,
         Op::ExecutionMode | Op::ExecutionModeId | Op::EntryPoint | Op::Name | Op::MemberName | Op::SelectionMerge
             | Op::LoopMerge | Op::Branch | Op::ConditionalEntryPointINTEL | Op::ConditionalCapabilityINTEL
             | Op::ConditionalExtensionINTEL => 1..=REST,
-        Op::TypeForwardPointer | Op::GraphEntryPointARM => only(word!(TypeForwardPointer.pointer_type)),
+        Op::TypeForwardPointer | Op::GraphEntryPointARM => only(word::TypeForwardPointer::POINTER_TYPE),
         Op::Phi => FIRST_OPERAND..=REST,
         Op::FunctionCall | Op::ConstantFunctionPointerINTEL | Op::GetKernelWorkGroupSize
             | Op::GetKernelPreferredWorkGroupSizeMultiple => only(FIRST_OPERAND),
         Op::GetKernelNDrangeSubGroupCount | Op::GetKernelNDrangeMaxSubGroupSize
             | Op::CooperativeMatrixPerElementOpEXT => only(SECOND_OPERAND),
-        Op::CooperativeMatrixReduceEXT => only(word!(CooperativeMatrixReduceEXT.combine_func)),
-        Op::ExtInstWithForwardRefsKHR => EXT_OPERAND..=REST,
-        Op::CooperativeMatrixLoadTensorNV => word!(CooperativeMatrixLoadTensorNV.tensor_addressing_operands)..=REST,
-        Op::EnqueueKernel => only(word!(EnqueueKernel.invoke)),
+        Op::CooperativeMatrixReduceEXT => only(word::CooperativeMatrixReduceEXT::COMBINE_FUNC),
+        Op::ExtInstWithForwardRefsKHR => word::ExtInst::OPERANDS..=REST,
+        Op::CooperativeMatrixLoadTensorNV => word::CooperativeMatrixLoadTensorNV::PARAMETERS + 1..=REST,
+        Op::EnqueueKernel => only(word::EnqueueKernel::INVOKE),
         _ => RangeInclusive::new(REST, 0),
     }
 }

@@ -26,6 +26,11 @@ rules! {
     NEEDLESS_FORWARD_FORM = "id.forward-form", fix "Use `OpExtInst`.";
 }
 
+// The words of operands in extended sets that the grammar crate does not name.
+const DEBUG_FUNCTION_BODY: usize = word::ExtInst::OPERANDS + 9;
+const DEBUG_MEMBERS: usize = word::ExtInst::OPERANDS + 8;
+const OPENCL_DEBUG_MEMBERS: usize = word::ExtInst::OPERANDS + 9;
+
 // The flags of an id, beyond its kind.
 const NON_SEMANTIC: u8 = 1 << 5;
 const POISONED: u8 = 1 << 6;
@@ -73,7 +78,7 @@ impl Context<'_> {
         if words.len() > u32::BITS as usize {
             (sound, uses) = (self.check_many_uses(inst, traits), 0);
         }
-        if usize::from(traits.result_word) == RESULT_ID && uses != 0 {
+        if usize::from(traits.result_word) == word::RESULT && uses != 0 {
             sound = self.check_use(op, inst, RESULT_TYPE, Id(words[RESULT_TYPE]), TYPE, traits);
             uses &= uses - 1;
         }
@@ -132,16 +137,10 @@ impl Context<'_> {
     fn is_special_forward_use(&self, inst: Inst, word: usize) -> bool {
         use ext::debug_info::Op as Debug;
         // The two older debug sets number these instructions alike.
-        match (self.ext_set_of(inst), Debug(inst.word(word!(ExtInst.instruction)))) {
-            (Some(ExtSet::DebugInfo | ExtSet::OpenClDebugInfo), Debug::DebugFunction) => {
-                word == word!(debug_info::DebugFunction.function)
-            }
-            (Some(ExtSet::DebugInfo), Debug::DebugTypeComposite) => {
-                word >= word!(debug_info::DebugTypeComposite.members)
-            }
-            (Some(ExtSet::OpenClDebugInfo), Debug::DebugTypeComposite) => {
-                word >= word!(opencl_debug_info::DebugTypeComposite.members)
-            }
+        match (self.ext_set_of(inst), Debug(inst.word(word::ExtInst::INSTRUCTION))) {
+            (Some(ExtSet::DebugInfo | ExtSet::OpenClDebugInfo), Debug::DebugFunction) => word == DEBUG_FUNCTION_BODY,
+            (Some(ExtSet::DebugInfo), Debug::DebugTypeComposite) => word >= DEBUG_MEMBERS,
+            (Some(ExtSet::OpenClDebugInfo), Debug::DebugTypeComposite) => word >= OPENCL_DEBUG_MEMBERS,
             _ => inst.op().is_type() && self.is_forward_pointer(inst.id(word)),
         }
     }
@@ -233,7 +232,7 @@ impl Context<'_> {
         if self.is_debug_info(inst) {
             accepts = KINDS;
         } else if op == Op::SpecConstantOp {
-            accepts = IdTraits::of(Op(inst.word(word!(SpecConstantOp.opcode)))).accepts;
+            accepts = IdTraits::of(Op(inst.word(word::SpecConstantOp::OPCODE))).accepts;
         }
         if flags & accepts == 0 {
             let operand = self.operand_name(inst, word);
@@ -249,7 +248,7 @@ impl Context<'_> {
     fn check_forward_form(&self, inst: Inst) {
         let problem = if !self.is_non_semantic(inst) {
             "its set is semantic"
-        } else if inst.ids_from(EXT_OPERAND).all(|id| self.def(id).index() < inst.index()) {
+        } else if inst.ids_from(word::ExtInst::OPERANDS).all(|id| self.def(id).index() < inst.index()) {
             "it refers to no later id"
         } else {
             return;

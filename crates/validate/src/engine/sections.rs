@@ -120,7 +120,7 @@ impl Sections {
         let was_in_function = cx.function.is_some();
         let unterminated = cx.block.take().map(|block| cx.module.blocks()[block].label(cx.module));
         if op == Op::Function {
-            (cx.function, self.has_body) = (cx.function_index(inst.id(RESULT_ID)), false);
+            (cx.function, self.has_body) = (cx.function_index(inst.id(word::RESULT)), false);
             cx.local_until = cx.function.map_or(0, |function| cx.functions()[function].insts.end);
             cx.function.into_iter().for_each(|function| cx.state.flow.enter(cx.module, function));
             self.enter(cx, inst, self.section.max(Section::Declarations))?;
@@ -130,12 +130,12 @@ impl Sections {
         ensure!(was_in_function, FUNCTION, inst, "`{op}` is outside any function");
         match op {
             Op::FunctionParameter => {
-                cx.block = unterminated.and_then(|label| cx.block_index(label.id(DECLARED_ID)));
+                cx.block = unterminated.and_then(|label| cx.block_index(label.id(word::RESULT_WITHOUT_TYPE)));
                 ensure!(!self.has_body, FUNCTION, inst, "a parameter comes after the function's first block has begun");
                 return Ok(());
             }
             Op::Label => {
-                cx.block = cx.block_index(inst.id(DECLARED_ID));
+                cx.block = cx.block_index(inst.id(word::RESULT_WITHOUT_TYPE));
                 // What the first block defines is available in the whole function, like the parameters.
                 if std::mem::replace(&mut self.has_body, true) {
                     cx.local_until = cx.block.map_or(0, |block| cx.blocks()[block].insts.end);
@@ -152,7 +152,12 @@ impl Sections {
             }
         }
         unterminated.map_or(Ok(()), |label| {
-            let fault = fault!(BLOCK, inst, "`{op}` comes before block {} has a terminator", label.id(DECLARED_ID));
+            let fault = fault!(
+                BLOCK,
+                inst,
+                "`{op}` comes before block {} has a terminator",
+                label.id(word::RESULT_WITHOUT_TYPE)
+            );
             Err(fault.related(label, "the block starts here"))
         })
     }
@@ -165,7 +170,7 @@ impl Sections {
         if !set.is_debug_info() {
             return if cx.function.is_some() { in_block(cx, inst) } else { Ok(()) };
         }
-        let (is_placed, home) = match ext::shader_debug_info::Op(inst.word(word!(ExtInst.instruction))).is_local() {
+        let (is_placed, home) = match ext::shader_debug_info::Op(inst.word(word::ExtInst::INSTRUCTION)).is_local() {
             true => (cx.function.is_some(), "in a function"),
             false => (self.section == Section::Globals, "among the types, before the first function"),
         };

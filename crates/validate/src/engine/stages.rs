@@ -222,7 +222,7 @@ impl Context<'_> {
         let name = Quoted(entry.name(self));
         let mut fault = fault.related(self.inst(self.functions()[function].insts.start), "in this function");
         for call in reach.calls_to(function).take(MOST_CALLS) {
-            fault = fault.related(self.inst(call).at(word!(FunctionCall.function)), "reached through this call");
+            fault = fault.related(self.inst(call).at(word::FunctionCall::FUNCTION), "reached through this call");
         }
         fault.0.message += &format!(" (entry point {name})");
         fault.related(self.inst(entry.inst), format_args!("from the `{}` entry point {name}", entry.model))

@@ -15,7 +15,7 @@ impl<'m> Context<'m> {
         let id = if variable.op() == Op::Variable {
             self.ty(variable.id(RESULT_TYPE)).element
         } else {
-            variable.id(word!(UntypedVariableKHR.data_type))
+            variable.id(word::UntypedVariableKHR::DATA_TYPE)
         };
         self.module.ty(id)
     }
@@ -32,7 +32,7 @@ impl<'m> Context<'m> {
         if inst.op() != Op::UntypedVariableKHR || !self.has(Capability::DescriptorHeapEXT) {
             return None;
         }
-        let built_in = BuiltIn(self.decorations(inst.id(RESULT_ID)).value(Decoration::BuiltIn)?);
+        let built_in = BuiltIn(self.decorations(inst.id(word::RESULT)).value(Decoration::BuiltIn)?);
         matches!(built_in, BuiltIn::ResourceHeapEXT | BuiltIn::SamplerHeapEXT).then_some(built_in)
     }
 }

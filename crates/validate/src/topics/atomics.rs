@@ -35,8 +35,8 @@ pub(super) const TOPIC: Topic = Topic {
         (&[Op::AtomicStore], store),
         (&[Op::AtomicFlagTestAndSet], |cx,
             inst| cx.expect(&TYPE, inst, RESULT_TYPE,
-                BOOL).and_then(|_| flag(cx, inst, word!(AtomicFlagTestAndSet.pointer)))),
-        (&[Op::AtomicFlagClear], |cx, inst| flag(cx, inst, word!(AtomicFlagClear.pointer))),
+                BOOL).and_then(|_| flag(cx, inst, word::AtomicFlagTestAndSet::POINTER))),
+        (&[Op::AtomicFlagClear], |cx, inst| flag(cx, inst, word::AtomicFlagClear::POINTER)),
     ],
     ..Topic::EMPTY
 };
@@ -49,18 +49,18 @@ fn or_half_vector(cx: &Context, inst: Inst, scalars: TypePattern) -> TypePattern
 /// Any atomic that returns the value that it finds.
 fn read(cx: &Context, inst: Inst, pattern: TypePattern) -> Check {
     let result = cx.expect(&TYPE, inst, RESULT_TYPE, pattern)?;
-    let pointee = pointee(cx, inst, word!(AtomicLoad.pointer), result)?;
+    let pointee = pointee(cx, inst, word::AtomicLoad::POINTER, result)?;
     if pointee != result {
         return Err(cx.wrong_type(
             &POINTER,
             inst,
-            word!(AtomicLoad.pointer),
+            word::AtomicLoad::POINTER,
             format_args!("a pointer to {result}, its result type"),
         ));
     }
-    scope_and_semantics(cx, inst, word!(AtomicLoad.memory))?;
+    scope_and_semantics(cx, inst, word::AtomicLoad::MEMORY)?;
     let is_exchange = matches!(inst.op(), Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak);
-    cx.signature(&TYPE, inst, Any, word!(AtomicIAdd.value) + usize::from(is_exchange), &[AS_RESULT; 2])
+    cx.signature(&TYPE, inst, Any, word::AtomicIAdd::VALUE + usize::from(is_exchange), &[AS_RESULT; 2])
 }
 
 fn float_arithmetic(cx: &Context, inst: Inst) -> Check {
@@ -73,17 +73,17 @@ fn float_arithmetic(cx: &Context, inst: Inst) -> Check {
 }
 
 fn store(cx: &Context, inst: Inst) -> Check {
-    let value = cx.type_of(inst.id(word!(AtomicStore.value)));
-    let pointee = pointee(cx, inst, word!(AtomicStore.pointer), value)?;
+    let value = cx.type_of(inst.id(word::AtomicStore::VALUE));
+    let pointee = pointee(cx, inst, word::AtomicStore::POINTER, value)?;
     if !pointee.is(NUMBER) {
-        return Err(cx.wrong_type(&POINTER, inst, word!(AtomicStore.pointer), format_args!("a pointer to {NUMBER}")));
+        return Err(cx.wrong_type(&POINTER, inst, word::AtomicStore::POINTER, format_args!("a pointer to {NUMBER}")));
     }
-    scope_and_semantics(cx, inst, word!(AtomicStore.memory))?;
+    scope_and_semantics(cx, inst, word::AtomicStore::MEMORY)?;
     if value != pointee {
         return Err(cx.wrong_type(
             &TYPE,
             inst,
-            word!(AtomicStore.value),
+            word::AtomicStore::VALUE,
             format_args!("{pointee}, which `Pointer` points to"),
         ));
     }

@@ -18,13 +18,13 @@ rules! {
 }
 
 fn member_name(cx: &Context, inst: Inst) -> Check {
-    super::annotations::member_exists(cx, &MEMBER_NAME, inst, word!(MemberName.type))
+    super::annotations::member_exists(cx, &MEMBER_NAME, inst, word::MemberName::TYPE)
 }
 
 fn line(cx: &Context, inst: Inst) -> Check {
-    let id = inst.id(word!(Line.file));
-    let op = cx.op_of(inst.id(word!(Line.file)));
-    ensure!(op == Op::String, LINE, inst.at(word!(Line.file)), "the file must be an `OpString`, but {id} is an `{op}`");
+    let id = inst.id(word::Line::FILE);
+    let op = cx.op_of(inst.id(word::Line::FILE));
+    ensure!(op == Op::String, LINE, inst.at(word::Line::FILE), "the file must be an `OpString`, but {id} is an `{op}`");
     Ok(())
 }
 

@@ -32,7 +32,7 @@ fn start(cx: &Context) {
     }
     if cx.has(Capability::SpecConditionalINTEL) {
         let enables = |inst: &Inst| {
-            let declared = Capability(inst.word(word!(Capability.capability)));
+            let declared = Capability(inst.word(word::Capability::CAPABILITY));
             inst.op() == Op::Capability
                 && [Capability::SpecConditionalINTEL, Capability::FunctionVariantsINTEL].contains(&declared)
         };

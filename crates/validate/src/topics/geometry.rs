@@ -17,9 +17,9 @@ pub(super) const TOPIC: Topic = Topic {
 
 fn output(cx: &Context, inst: Inst) -> Check {
     cx.only_in(&STAGE, inst, Stages::GEOMETRY);
-    if inst.word_count() > word!(EmitStreamVertex.stream) {
-        cx.expect(&STREAM, inst, word!(EmitStreamVertex.stream), INT)?;
-        cx.constant(&STREAM, inst, word!(EmitStreamVertex.stream))?;
+    if inst.word_count() > word::EmitStreamVertex::STREAM {
+        cx.expect(&STREAM, inst, word::EmitStreamVertex::STREAM, INT)?;
+        cx.constant(&STREAM, inst, word::EmitStreamVertex::STREAM)?;
     }
     Ok(())
 }

@@ -55,7 +55,7 @@ enum Key {
 }
 
 /// The word of an `OpTypeGraphARM` at which its inputs and outputs start.
-const FIRST_PORT: usize = word!(TypeGraphARM.in_out_types);
+const FIRST_PORT: usize = word::TypeGraphARM::IN_OUT_TYPES;
 
 fn claim(cx: &Context, inst: Inst, key: Key, what: &str) -> Check {
     let first = *cx.state.graphs.taken.borrow_mut().entry(key).or_insert(inst.index());
@@ -67,7 +67,7 @@ fn duplicate(cx: &Context, inst: Inst, first: u32, what: &str) -> Fault {
 }
 
 fn graph_type(cx: &Context, inst: Inst) -> Check {
-    let inputs = inst.word(word!(TypeGraphARM.num_inputs));
+    let inputs = inst.word(word::TypeGraphARM::NUM_INPUTS);
     let ports = inst.words_from(FIRST_PORT).len() as u32;
     ensure!(ports > inputs, TYPE, inst, "`NumInputs` is {inputs}, which leaves the graph no output");
     for word in FIRST_PORT..inst.word_count() {
@@ -81,28 +81,28 @@ fn graph_type(cx: &Context, inst: Inst) -> Check {
 
 fn constant(cx: &Context, inst: Inst) -> Check {
     cx.need(&TYPE, inst, RESULT_TYPE, Declared(Op::TypeTensorARM))?;
-    claim(cx, inst, Key::Constant(inst.word(word!(GraphConstantARM.graph_constant_id))), "`GraphConstantID`")
+    claim(cx, inst, Key::Constant(inst.word(word::GraphConstantARM::GRAPH_CONSTANT_ID)), "`GraphConstantID`")
 }
 
 fn graph(cx: &Context, inst: Inst) -> Check {
     cx.need(&TYPE, inst, RESULT_TYPE, Declared(Op::TypeGraphARM))?;
-    cx.state.graphs.open.set(inst.id(RESULT_ID));
+    cx.state.graphs.open.set(inst.id(word::RESULT));
     Ok(())
 }
 
 fn entry_point(cx: &Context, inst: Inst) -> Check {
-    let id = inst.id(word!(GraphEntryPointARM.graph));
-    let name = inst.string(word!(GraphEntryPointARM.name));
+    let id = inst.id(word::GraphEntryPointARM::GRAPH);
+    let name = inst.string(word::GraphEntryPointARM::NAME);
     claim(cx, inst, Key::Name(name.to_vec()), "name")?;
     ensure!(
         cx.op_of(id) == Op::GraphARM,
         ENTRY_POINT,
-        inst.at(word!(GraphEntryPointARM.graph)),
+        inst.at(word::GraphEntryPointARM::GRAPH),
         "`Graph` must be an `OpGraphARM`, but {id} is not"
     );
     let ty = cx.def(cx.type_of(id).id);
-    let first = word!(GraphEntryPointARM.name) + name.len() / 4 + 1;
-    if ty.op() != Op::TypeGraphARM || cx.is_poisoned(ty.id(DECLARED_ID)) {
+    let first = word::GraphEntryPointARM::NAME + name.len() / 4 + 1;
+    if ty.op() != Op::TypeGraphARM || cx.is_poisoned(ty.id(word::RESULT_WITHOUT_TYPE)) {
         return Ok(());
     }
     let listed = inst.words_from(first).len();
@@ -122,9 +122,9 @@ fn entry_point(cx: &Context, inst: Inst) -> Check {
 fn port(cx: &Context, inst: Inst) -> Check {
     let is_input = inst.op() == Op::GraphInputARM;
     let (index_word, vuid, noun) = if is_input {
-        (word!(GraphInputARM.input_index), 9931, "input")
+        (word::GraphInputARM::INPUT_INDEX, 9931, "input")
     } else {
-        (word!(GraphSetOutputARM.output_index), 9932, "output")
+        (word::GraphSetOutputARM::OUTPUT_INDEX, 9932, "output")
     };
     let element_word = index_word + 1;
     let indexes = index_word..inst.word_count().min(index_word + 2);
@@ -136,7 +136,7 @@ fn port(cx: &Context, inst: Inst) -> Check {
     let graph = cx.state.graphs.open.get();
     let Some(index) = cx.constant_u64(inst.id(index_word)).filter(|_| graph != Id::NONE) else { return Ok(()) };
     let ty = cx.def(cx.type_of(graph).id);
-    let first_output = FIRST_PORT + ty.word(word!(TypeGraphARM.num_inputs)) as usize;
+    let first_output = FIRST_PORT + ty.word(word::TypeGraphARM::NUM_INPUTS) as usize;
     let mut ports = if is_input { FIRST_PORT..first_output } else { first_output..ty.word_count() };
     let (count, place) = (ports.len(), inst.at(index_word));
     let Some(word) = ports.nth(index as usize) else {
@@ -154,8 +154,8 @@ fn port(cx: &Context, inst: Inst) -> Check {
         }
         needed = cx.ty(needed.element);
     }
-    if cx.type_at(inst, word!(GraphSetOutputARM.value)) != needed {
-        return Err(cx.wrong_type(&VALUE, inst, word!(GraphSetOutputARM.value), needed));
+    if cx.type_at(inst, word::GraphSetOutputARM::VALUE) != needed {
+        return Err(cx.wrong_type(&VALUE, inst, word::GraphSetOutputARM::VALUE, needed));
     }
     if has_element && element.is_none() {
         return Ok(());

@@ -17,16 +17,16 @@ pub(super) const TOPIC: Topic = Topic {
     rules: &[RULES],
     checks: &[
         (&[Op::GroupAny, Op::GroupAll], |cx, inst| {
-            cx.signature(&TYPE, inst, Is(BOOL), word!(GroupAny.predicate), &[Is(BOOL)])
+            cx.signature(&TYPE, inst, Is(BOOL), word::GroupAny::PREDICATE, &[Is(BOOL)])
         }),
         (&[Op::GroupBroadcast], |cx, inst| {
-            cx.signature(&TYPE, inst, Is(SCALAR.or_vector()), word!(GroupBroadcast.value), &[AS_RESULT])
+            cx.signature(&TYPE, inst, Is(SCALAR.or_vector()), word::GroupBroadcast::VALUE, &[AS_RESULT])
         }),
         (&[Op::GroupFAdd, Op::GroupFMin, Op::GroupFMax], |cx, inst| {
-            cx.signature(&TYPE, inst, Is(FLOAT.or_vector()), word!(GroupIAdd.x), &[AS_RESULT])
+            cx.signature(&TYPE, inst, Is(FLOAT.or_vector()), word::GroupIAdd::X, &[AS_RESULT])
         }),
         (&[Op::GroupIAdd, Op::GroupUMin, Op::GroupSMin, Op::GroupUMax, Op::GroupSMax], |cx, inst| {
-            cx.signature(&TYPE, inst, Is(INT.or_vector()), word!(GroupIAdd.x), &[AS_RESULT])
+            cx.signature(&TYPE, inst, Is(INT.or_vector()), word::GroupIAdd::X, &[AS_RESULT])
         }),
         (&[Op::GroupAsyncCopy], async_copy),
         (&[Op::GroupWaitEvents], wait_events),
@@ -36,15 +36,15 @@ pub(super) const TOPIC: Topic = Topic {
 
 fn async_copy(cx: &Context, inst: Inst) -> Check {
     let size = Is(INT.bits(if cx.addressing == AddressingModel::Physical64 { 64 } else { 32 }));
-    cx.signature(&ASYNC_COPY, inst, EVENT, word!(GroupAsyncCopy.num_elements), &[size, size, EVENT])?;
-    let destination = cx.type_of(inst.id(word!(GroupAsyncCopy.destination)));
-    let source = cx.type_of(inst.id(word!(GroupAsyncCopy.source)));
+    cx.signature(&ASYNC_COPY, inst, EVENT, word::GroupAsyncCopy::NUM_ELEMENTS, &[size, size, EVENT])?;
+    let destination = cx.type_of(inst.id(word::GroupAsyncCopy::DESTINATION));
+    let source = cx.type_of(inst.id(word::GroupAsyncCopy::SOURCE));
     let opposite = match destination.storage.filter(|_| cx.ty(destination.element).is(NUMBER.or_vector())) {
         Some(StorageClass::Workgroup) => StorageClass::CrossWorkgroup,
         Some(StorageClass::CrossWorkgroup) => StorageClass::Workgroup,
         _ => {
             let needed = "a pointer to a numeric scalar or vector in `Workgroup` or `CrossWorkgroup`";
-            return Err(cx.wrong_type(&ASYNC_COPY, inst, word!(GroupAsyncCopy.destination), needed));
+            return Err(cx.wrong_type(&ASYNC_COPY, inst, word::GroupAsyncCopy::DESTINATION, needed));
         }
     };
     let element = destination.element;
@@ -52,7 +52,7 @@ fn async_copy(cx: &Context, inst: Inst) -> Check {
         return Err(cx.wrong_type(
             &ASYNC_COPY,
             inst,
-            word!(GroupAsyncCopy.source),
+            word::GroupAsyncCopy::SOURCE,
             format_args!("a pointer to {element} in `{opposite}`"),
         ));
     }
@@ -60,13 +60,13 @@ fn async_copy(cx: &Context, inst: Inst) -> Check {
 }
 
 fn wait_events(cx: &Context, inst: Inst) -> Check {
-    cx.need(&ASYNC_COPY, inst, word!(GroupWaitEvents.num_events), Is(INT32))?;
-    let list = cx.type_of(inst.id(word!(GroupWaitEvents.events_list)));
+    cx.need(&ASYNC_COPY, inst, word::GroupWaitEvents::NUM_EVENTS, Is(INT32))?;
+    let list = cx.type_of(inst.id(word::GroupWaitEvents::EVENTS_LIST));
     if list.op != Op::TypePointer || cx.op_of(list.element) != Op::TypeEvent {
         return Err(cx.wrong_type(
             &ASYNC_COPY,
             inst,
-            word!(GroupWaitEvents.events_list),
+            word::GroupWaitEvents::EVENTS_LIST,
             "a pointer to an `OpTypeEvent`",
         ));
     }

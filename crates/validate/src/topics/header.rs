@@ -51,7 +51,7 @@ fn header(cx: &Context) {
 fn count_variable(cx: &Context, inst: Inst) -> Check {
     let counts = &cx.state.variables;
     let limits = &cx.options.limits;
-    let (count, limit, kind) = match StorageClass(inst.word(word!(Variable.storage_class))) {
+    let (count, limit, kind) = match StorageClass(inst.word(word::Variable::STORAGE_CLASS)) {
         StorageClass::Function => (&counts.local, limits.local_variables, "local"),
         _ => (&counts.global, limits.global_variables, "global"),
     };
@@ -62,8 +62,8 @@ fn count_variable(cx: &Context, inst: Inst) -> Check {
 }
 
 fn switch_cases(cx: &Context, inst: Inst) -> Check {
-    let words_each = cx.type_of(inst.id(word!(Switch.selector))).width.div_ceil(32) as usize + 1;
-    let cases = inst.words_from(word!(Switch.target)).len() / words_each;
+    let words_each = cx.type_of(inst.id(word::Switch::SELECTOR)).width.div_ceil(32) as usize + 1;
+    let cases = inst.words_from(word::Switch::TARGETS).len() / words_each;
     let limit = cx.options.limits.switch_branches;
     ensure!(cases <= limit as usize, SWITCH, inst, "the switch has {cases} cases, and the limit is {limit}");
     Ok(())

@@ -15,7 +15,7 @@ pub(super) const TOPIC: Topic = Topic {
             in_fragments(cx, inst).and(cx.signature(&TYPE, inst, Is(BOOL), FIRST_OPERAND, &[]))
         }),
         (&[Op::ReadClockKHR], clock),
-        (&[Op::AssumeTrueKHR], |cx, inst| cx.expect(&TYPE, inst, word!(AssumeTrueKHR.condition), BOOL).map(drop)),
+        (&[Op::AssumeTrueKHR], |cx, inst| cx.expect(&TYPE, inst, word::AssumeTrueKHR::CONDITION, BOOL).map(drop)),
         (&[Op::ExpectKHR], |cx, inst| {
             cx.signature(&TYPE, inst, Is(INT.or(BOOL).or_vector()), FIRST_OPERAND, &[AS_RESULT; 2])
         }),
@@ -44,7 +44,7 @@ static HAS_INTERLOCK_MODE: EntryDemand = EntryDemand {
         let modes = ExecutionMode::PixelInterlockOrderedEXT..=ExecutionMode::ShadingRateInterlockUnorderedEXT;
         // Another stage is reported as such.
         entry.model != ExecutionModel::Fragment
-            || cx.modes(entry.function).any(|mode| modes.contains(&ExecutionMode(mode.word(word!(ExecutionMode.mode)))))
+            || cx.modes(entry.function).any(|mode| modes.contains(&ExecutionMode(mode.word(word::ExecutionMode::MODE))))
     },
 };
 
@@ -71,27 +71,27 @@ fn interlock(cx: &Context, inst: Inst) -> Check {
 }
 
 fn clock(cx: &Context, inst: Inst) -> Check {
-    barriers::scope(cx, inst, word!(ReadClockKHR.scope))?;
-    if let Some(scope) = cx.constant_u32(inst.id(word!(ReadClockKHR.scope))).map(Scope) {
+    barriers::scope(cx, inst, word::ReadClockKHR::SCOPE)?;
+    if let Some(scope) = cx.constant_u32(inst.id(word::ReadClockKHR::SCOPE)).map(Scope) {
         let exists = match scope {
             Scope::Subgroup | Scope::Device => true,
             Scope::Workgroup => !cx.is_vulkan(),
             _ => !cx.is_vulkan() && !cx.is_opencl(),
         };
-        ensure!(exists, CLOCK, inst.at(word!(ReadClockKHR.scope)), vuid 4652,
+        ensure!(exists, CLOCK, inst.at(word::ReadClockKHR::SCOPE), vuid 4652,
             "`{}` has no `{scope}` clock", cx.options.target);
     }
     cx.need(&TYPE, inst, RESULT_TYPE, UNSIGNED_64_BITS).map(drop)
 }
 
 fn abort(cx: &Context, inst: Inst) -> Check {
-    let stated = inst.id(word!(AbortKHR.message_type));
-    let found = cx.type_of(inst.id(word!(AbortKHR.message))).id;
+    let stated = inst.id(word::AbortKHR::MESSAGE_TYPE);
+    let found = cx.type_of(inst.id(word::AbortKHR::MESSAGE)).id;
     if cx.ty(stated).op == Op::Nop || cx.holds(stated, Part::Abstract) {
         return Err(cx.wrong_type(
             &TYPE,
             inst,
-            word!(AbortKHR.message_type),
+            word::AbortKHR::MESSAGE_TYPE,
             "a type made of numbers and physical pointers",
         ));
     }
@@ -99,7 +99,7 @@ fn abort(cx: &Context, inst: Inst) -> Check {
         return Err(cx.wrong_type(
             &TYPE,
             inst,
-            word!(AbortKHR.message),
+            word::AbortKHR::MESSAGE,
             format_args!("of a type that logically matches {stated}"),
         ));
     }
@@ -117,11 +117,11 @@ fn handle_width(cx: &Context, inst: Inst) -> Check {
     // It has a section to itself, so a second one can only follow the first.
     let before = cx.inst(inst.index().wrapping_sub(1));
     ensure!(before.op() != inst.op(), HANDLE_WIDTH, inst, "the module has a second `{}`", inst.op());
-    let width = inst.word(word!(SamplerImageAddressingModeNV.bit_width));
+    let width = inst.word(word::SamplerImageAddressingModeNV::BIT_WIDTH);
     ensure!(
         matches!(width, 32 | 64),
         HANDLE_WIDTH,
-        inst.at(word!(SamplerImageAddressingModeNV.bit_width)),
+        inst.at(word::SamplerImageAddressingModeNV::BIT_WIDTH),
         "a handle has 32 or 64 bits, not {width}"
     );
     Ok(())

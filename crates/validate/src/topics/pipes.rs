@@ -25,13 +25,13 @@ pub(super) const TOPIC: Topic = Topic {
             pipe(cx, inst, RESERVATION, FIRST_OPERAND, &[COUNT])
         }),
         (&[Op::GroupReserveReadPipePackets, Op::GroupReserveWritePipePackets], |cx, inst| {
-            pipe(cx, inst, RESERVATION, word!(GroupReserveReadPipePackets.pipe), &[COUNT])
+            pipe(cx, inst, RESERVATION, word::GroupReserveReadPipePackets::PIPE, &[COUNT])
         }),
         (&[Op::CommitReadPipe, Op::CommitWritePipe], |cx, inst| {
-            pipe(cx, inst, Any, word!(CommitReadPipe.pipe), &[RESERVATION])
+            pipe(cx, inst, Any, word::CommitReadPipe::PIPE, &[RESERVATION])
         }),
         (&[Op::GroupCommitReadPipe, Op::GroupCommitWritePipe], |cx, inst| {
-            pipe(cx, inst, Any, word!(GroupCommitReadPipe.pipe), &[RESERVATION])
+            pipe(cx, inst, Any, word::GroupCommitReadPipe::PIPE, &[RESERVATION])
         }),
         (&[Op::GetNumPipePackets, Op::GetMaxPipePackets], |cx, inst| pipe(cx, inst, COUNT, FIRST_OPERAND, &[])),
         (&[Op::IsValidReserveId], |cx, inst| cx.signature(&TYPE, inst, Is(BOOL), FIRST_OPERAND, &[RESERVATION])),
@@ -50,11 +50,11 @@ fn pipe(cx: &Context, inst: Inst, result: Need, word: usize, operands: &[Need]) 
     cx.signature(&TYPE, inst, result, word + 1, operands)?;
     let pipe = cx.def(cx.need(&TYPE, inst, word, Declared(Op::TypePipe))?.id);
     let op = inst.op();
-    let access = AccessQualifier(pipe.word(word!(TypePipe.qualifier)));
+    let access = AccessQualifier(pipe.word(word::TypePipe::QUALIFIER));
     let allowed = directions(op);
     if !allowed.contains(&access) {
         let fault = fault!(ACCESS, inst.at(word), "`{op}` needs a {} pipe, not a `{access}` one", one_of(allowed));
-        return Err(fault.related(pipe.at(word!(TypePipe.qualifier)), "the pipe's type is declared here"));
+        return Err(fault.related(pipe.at(word::TypePipe::QUALIFIER), "the pipe's type is declared here"));
     }
     let last = word + operands.len();
     if matches!(operands, [.., Declared(Op::TypePointer)]) {

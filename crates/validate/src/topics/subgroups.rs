@@ -73,7 +73,7 @@ pub(super) const TOPIC: Topic = Topic {
 
 /// Checks the execution scope, the result and the operands after the scope.
 fn scoped(cx: &Context, inst: Inst, result: TypePattern, operands: &[Need]) -> Check {
-    execution_scope(cx, inst, word!(GroupNonUniformElect.execution))?;
+    execution_scope(cx, inst, word::GroupNonUniformElect::EXECUTION)?;
     cx.signature(&TYPE, inst, Is(result), SECOND_OPERAND, operands)
 }
 
@@ -81,19 +81,19 @@ fn scoped(cx: &Context, inst: Inst, result: TypePattern, operands: &[Need]) -> C
 fn exchange(cx: &Context, inst: Inst) -> Check {
     scoped(cx, inst, VALUE, &[AS_RESULT, Is(UINT), Is(UINT)])?;
     match inst.op() {
-        Op::GroupNonUniformQuadSwap => cx.constant(&CONSTANT, inst, word!(GroupNonUniformQuadSwap.direction)),
+        Op::GroupNonUniformQuadSwap => cx.constant(&CONSTANT, inst, word::GroupNonUniformQuadSwap::DIRECTION),
         Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast if cx.version < Version::V1_5 => {
-            cx.constant(&CONSTANT, inst, word!(GroupNonUniformBroadcast.invocation_id))
+            cx.constant(&CONSTANT, inst, word::GroupNonUniformBroadcast::INVOCATION_ID)
         }
-        Op::GroupNonUniformRotateKHR if inst.word_count() > word!(GroupNonUniformRotateKHR.cluster_size) => {
-            let size = cx.constant_u64(inst.id(word!(GroupNonUniformRotateKHR.cluster_size))).unwrap_or(1);
+        Op::GroupNonUniformRotateKHR if inst.word_count() > word::GroupNonUniformRotateKHR::CLUSTER_SIZE => {
+            let size = cx.constant_u64(inst.id(word::GroupNonUniformRotateKHR::CLUSTER_SIZE)).unwrap_or(1);
             ensure!(
                 size.is_power_of_two(),
                 CLUSTER_SIZE,
-                inst.at(word!(GroupNonUniformRotateKHR.cluster_size)),
+                inst.at(word::GroupNonUniformRotateKHR::CLUSTER_SIZE),
                 "the cluster size {size} is not a power of two"
             );
-            cx.constant(&CONSTANT, inst, word!(GroupNonUniformRotateKHR.cluster_size))
+            cx.constant(&CONSTANT, inst, word::GroupNonUniformRotateKHR::CLUSTER_SIZE)
         }
         _ => Ok(()),
     }
@@ -101,34 +101,34 @@ fn exchange(cx: &Context, inst: Inst) -> Check {
 
 fn bit_count(cx: &Context, inst: Inst) -> Check {
     scoped(cx, inst, UINT, &[Any, Is(BALLOT)])?;
-    let operation = GroupOperation(inst.word(word!(GroupNonUniformBallotBitCount.operation)));
+    let operation = GroupOperation(inst.word(word::GroupNonUniformBallotBitCount::OPERATION));
     let is_allowed = operation <= GroupOperation::ExclusiveScan || !cx.is_vulkan();
-    ensure!(is_allowed, OPERATION, inst.at(word!(GroupNonUniformBallotBitCount.operation)), vuid 4685,
+    ensure!(is_allowed, OPERATION, inst.at(word::GroupNonUniformBallotBitCount::OPERATION), vuid 4685,
         "Vulkan cannot count a ballot's bits with `{operation}`");
     Ok(())
 }
 
 fn arithmetic(cx: &Context, inst: Inst, scalars: TypePattern) -> Check {
     scoped(cx, inst, scalars.or_vector(), &[Any, AS_RESULT])?;
-    let operation = GroupOperation(inst.word(word!(GroupNonUniformIAdd.operation)));
-    let has_last = inst.word_count() > word!(GroupNonUniformIAdd.cluster_size);
+    let operation = GroupOperation(inst.word(word::GroupNonUniformIAdd::OPERATION));
+    let has_last = inst.word_count() > word::GroupNonUniformIAdd::CLUSTER_SIZE;
     if (GroupOperation::PartitionedReduceNV..=GroupOperation::PartitionedExclusiveScanNV).contains(&operation) {
         ensure!(
             has_last,
             OPERATION,
-            inst.at(word!(GroupNonUniformIAdd.operation)),
+            inst.at(word::GroupNonUniformIAdd::OPERATION),
             "`{operation}` needs a ballot after the value"
         );
-        cx.expect(&TYPE, inst, word!(GroupNonUniformIAdd.cluster_size), INT.vector_of(4))?;
+        cx.expect(&TYPE, inst, word::GroupNonUniformIAdd::CLUSTER_SIZE, INT.vector_of(4))?;
     } else if has_last || operation == GroupOperation::ClusteredReduce {
         ensure!(
             has_last,
             OPERATION,
-            inst.at(word!(GroupNonUniformIAdd.operation)),
+            inst.at(word::GroupNonUniformIAdd::OPERATION),
             "`{operation}` needs a cluster size after the value"
         );
-        cx.expect(&TYPE, inst, word!(GroupNonUniformIAdd.cluster_size), UINT)?;
-        cx.constant(&CONSTANT, inst, word!(GroupNonUniformIAdd.cluster_size))?;
+        cx.expect(&TYPE, inst, word::GroupNonUniformIAdd::CLUSTER_SIZE, UINT)?;
+        cx.constant(&CONSTANT, inst, word::GroupNonUniformIAdd::CLUSTER_SIZE)?;
     }
     Ok(())
 }

@@ -27,8 +27,8 @@ fn check(cx: &Context) {
 }
 
 fn tensor(inst: Inst) -> Check {
-    const RANK: usize = word!(TypeTensorARM.rank);
-    const SHAPE: usize = word!(TypeTensorARM.shape);
+    const RANK: usize = word::TypeTensorARM::RANK;
+    const SHAPE: usize = word::TypeTensorARM::SHAPE;
     ensure!(inst.get(RANK).is_some(), TENSOR, inst, vuid 9907, "a shader's tensor type needs a `Rank`");
     ensure!(inst.get(SHAPE).is_none(), TENSOR, inst.at(SHAPE), vuid 9902,
         "a shader's tensor type cannot have a `Shape`");

@@ -24,7 +24,7 @@ pub(crate) fn suits_target(cx: &Context, decorated: &Decorated) -> Check {
     let target = decorated.target;
     if !cx.is_from_group(decorated)
         || inst.op() != Op::Decorate
-        || cx.op_of(inst.id(word!(Decorate.target))) != Op::DecorationGroup
+        || cx.op_of(inst.id(word::Decorate::TARGET)) != Op::DecorationGroup
     {
         return Ok(());
     }
@@ -35,7 +35,7 @@ pub(crate) fn suits_target(cx: &Context, decorated: &Decorated) -> Check {
         "a group applies `Constant` to the parameter {target}, but it is for variables"
     );
     let check = match decorated.member() {
-        Some(_) => targets::suits_members(inst, word!(Decorate.decoration)),
+        Some(_) => targets::suits_members(inst, word::Decorate::DECORATION),
         None => targets::suits(cx, inst, target),
     };
     check.map_err(|mut fault| {
@@ -54,7 +54,7 @@ pub(super) fn other_uses(cx: &Context) {
         let is_suspect = match op {
             Op::DecorateId | Op::MemberDecorateIdEXT => !cx.state.annotations.is_rejected(user.index()),
             Op::DecorateString | Op::MemberDecorateString => true,
-            _ => op.is_extended() && !cx.is_non_semantic(user) && !cx.is_poisoned(user.id(RESULT_ID)),
+            _ => op.is_extended() && !cx.is_non_semantic(user) && !cx.is_poisoned(user.id(word::RESULT)),
         };
         if is_suspect {
             cx.for_each_use(user, |word, id| {
@@ -67,18 +67,18 @@ pub(super) fn other_uses(cx: &Context) {
 }
 
 fn names_group(cx: &Context, inst: Inst) -> Check {
-    let id = inst.id(word!(GroupDecorate.decoration_group));
-    let op = cx.op_of(inst.id(word!(GroupDecorate.decoration_group)));
+    let id = inst.id(word::GroupDecorate::DECORATION_GROUP);
+    let op = cx.op_of(inst.id(word::GroupDecorate::DECORATION_GROUP));
     ensure!(
         op == Op::DecorationGroup,
         APPLICATION,
-        inst.at(word!(GroupDecorate.decoration_group)),
+        inst.at(word::GroupDecorate::DECORATION_GROUP),
         "{id} must be a decoration group, but is an `{op}`"
     );
     if let Some(late) = cx.decorations(id).as_slice().last().filter(|last| last.inst > inst.index()) {
         let fault = fault!(
             LATE,
-            inst.at(word!(GroupDecorate.decoration_group)),
+            inst.at(word::GroupDecorate::DECORATION_GROUP),
             "{id} is applied before it is decorated `{}`",
             late.kind
         );
@@ -90,7 +90,7 @@ fn names_group(cx: &Context, inst: Inst) -> Check {
 pub(super) fn decorate(cx: &Context, inst: Inst) -> Check {
     names_group(cx, inst)?;
     let mut targets: Vec<(Id, usize)> =
-        inst.ids_from(word!(GroupDecorate.targets)).zip(word!(GroupDecorate.targets)..).collect();
+        inst.ids_from(word::GroupDecorate::TARGETS).zip(word::GroupDecorate::TARGETS..).collect();
     if let Some(&(id, word)) = targets.iter().find(|(id, _)| cx.op_of(*id) == Op::DecorationGroup) {
         return Err(fault!(USE, inst.at(word), "`OpGroupDecorate` cannot decorate {id}, which is itself a group"));
     }
@@ -103,7 +103,7 @@ pub(super) fn decorate(cx: &Context, inst: Inst) -> Check {
 
 pub(super) fn decorate_members(cx: &Context, inst: Inst) -> Check {
     names_group(cx, inst)?;
-    (word!(GroupMemberDecorate.targets)..inst.word_count())
+    (word::GroupMemberDecorate::TARGETS..inst.word_count())
         .step_by(2)
         .try_for_each(|word| targets::member_exists(cx, &targets::MEMBER, inst, word))
 }

@@ -24,7 +24,7 @@ pub(super) fn form(inst: Inst, kind: Decoration) -> Check {
     ensure!(
         inst.op() == needed,
         FORM,
-        inst.at(word!(Decorate.decoration)),
+        inst.at(word::Decorate::DECORATION),
         "`{kind}` takes {takes}, so it needs `{needed}`"
     );
     Ok(())
@@ -32,13 +32,13 @@ pub(super) fn form(inst: Inst, kind: Decoration) -> Check {
 
 pub(super) fn decorate_string(cx: &Context, inst: Inst) -> Check {
     let word =
-        if inst.op() == Op::DecorateString { word!(Decorate.decoration) } else { word!(MemberDecorate.decoration) };
+        if inst.op() == Op::DecorateString { word::Decorate::DECORATION } else { word::MemberDecorate::DECORATION };
     let kind = Decoration(inst.word(word));
     // `spirv-val` asks nothing of the struct but that it is not a logical pointer.
     if inst.op() == Op::MemberDecorateString
-        && pointers::logical_storage(cx, cx.type_of(inst.id(word!(MemberDecorateString.struct_type)))).is_some()
+        && pointers::logical_storage(cx, cx.type_of(inst.id(word::MemberDecorateString::STRUCT_TYPE))).is_some()
     {
-        targets::member_exists(cx, &targets::MEMBER, inst, word!(MemberDecorateString.struct_type))?;
+        targets::member_exists(cx, &targets::MEMBER, inst, word::MemberDecorateString::STRUCT_TYPE)?;
     }
     if !kind.takes_only_strings() {
         cx.report(fault!(STRING_FORM, inst.at(word), "`{}` applies only strings, so `{kind}` is ignored", inst.op()));
@@ -47,13 +47,13 @@ pub(super) fn decorate_string(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn decorate_id(cx: &Context, inst: Inst) -> Check {
-    let target = inst.id(word!(DecorateId.target));
-    let kind = Decoration(inst.word(word!(DecorateId.decoration)));
+    let target = inst.id(word::DecorateId::TARGET);
+    let kind = Decoration(inst.word(word::DecorateId::DECORATION));
     let is_group = cx.op_of(target) == Op::DecorationGroup;
     ensure!(
         !is_group,
         super::groups::USE,
-        inst.at(word!(DecorateId.target)),
+        inst.at(word::DecorateId::TARGET),
         "`OpDecorateId` cannot decorate the group {target}"
     );
     form(inst, kind)?;
@@ -62,37 +62,37 @@ pub(super) fn decorate_id(cx: &Context, inst: Inst) -> Check {
         ensure!(
             is_array,
             targets::TARGET,
-            inst.at(word!(DecorateId.target)),
+            inst.at(word::DecorateId::TARGET),
             "`{kind}` can only decorate an array type, not {target}"
         );
-        descriptor_layout(cx, inst, DECORATION_VALUE)?;
+        descriptor_layout(cx, inst, word::Decorate::PARAMETERS)?;
         ensure!(
-            cx.constant_u64(inst.id(DECORATION_VALUE)) != Some(0),
+            cx.constant_u64(inst.id(word::Decorate::PARAMETERS)) != Some(0),
             DESCRIPTOR_LAYOUT,
-            inst.at(DECORATION_VALUE),
+            inst.at(word::Decorate::PARAMETERS),
             "the stride of {target} is 0"
         );
     }
-    come_first(cx, inst, DECORATION_VALUE)?;
+    come_first(cx, inst, word::Decorate::PARAMETERS)?;
     targets::allows_ids(cx, inst)
 }
 
 pub(super) fn decorate_member_id(cx: &Context, inst: Inst) -> Check {
-    targets::member_exists(cx, &targets::MEMBER, inst, word!(MemberDecorateIdEXT.structure_type))?;
-    let kind = Decoration(inst.word(word!(MemberDecorateIdEXT.decoration)));
+    targets::member_exists(cx, &targets::MEMBER, inst, word::MemberDecorateIdEXT::STRUCTURE_TYPE)?;
+    let kind = Decoration(inst.word(word::MemberDecorateIdEXT::DECORATION));
     ensure!(
         kind == Decoration::OffsetIdEXT,
         FORM,
-        inst.at(word!(MemberDecorateIdEXT.decoration)),
+        inst.at(word::MemberDecorateIdEXT::DECORATION),
         "`{}` applies only `OffsetIdEXT`, not `{kind}`",
         inst.op()
     );
-    descriptor_layout(cx, inst, MEMBER_DECORATION_VALUE)?;
-    come_first(cx, inst, MEMBER_DECORATION_VALUE)
+    descriptor_layout(cx, inst, word::MemberDecorate::PARAMETERS)?;
+    come_first(cx, inst, word::MemberDecorate::PARAMETERS)
 }
 
 fn come_first(cx: &Context, inst: Inst, first: usize) -> Check {
-    let target = inst.id(word!(DecorateId.target));
+    let target = inst.id(word::DecorateId::TARGET);
     for (word, id) in (first..).zip(inst.ids_from(first)) {
         let is_earlier = cx.def(id).index() < cx.def(target).index();
         ensure!(is_earlier, ORDER, inst.at(word), "{id} must be defined before {target}, whose decoration uses it");
@@ -101,14 +101,14 @@ fn come_first(cx: &Context, inst: Inst, first: usize) -> Check {
 }
 
 fn descriptor_layout(cx: &Context, inst: Inst, word: usize) -> Check {
-    let target = inst.id(word!(DecorateId.target));
+    let target = inst.id(word::DecorateId::TARGET);
     let kind = Decoration(inst.word(word - 1));
     cx.expect(&DESCRIPTOR_LAYOUT, inst, word, INT32)?;
     let holds = cx.holds(target, Part::Descriptor);
     ensure!(
         holds,
         DESCRIPTOR_LAYOUT,
-        inst.at(word!(DecorateId.target)),
+        inst.at(word::DecorateId::TARGET),
         "`{kind}` is for types that hold a descriptor, but {target} has none"
     );
     Ok(())

@@ -108,13 +108,13 @@ pub(super) fn takes_ids(kind: Decoration) -> bool {
 
 #[inline]
 pub(super) fn decorate(cx: &Context, inst: Inst) -> Check {
-    suits(cx, inst, inst.id(word!(Decorate.target)))
+    suits(cx, inst, inst.id(word::Decorate::TARGET))
 }
 
 /// Checks the decoration that the `OpDecorate` states against `target`, which is its own or that of its group.
 #[inline]
 pub(super) fn suits(cx: &Context, inst: Inst, target: Id) -> Check {
-    let kind = Decoration(inst.word(word!(Decorate.decoration)));
+    let kind = Decoration(inst.word(word::Decorate::DECORATION));
     let allowed = targets_of(kind);
     if allowed & (BY_ID | PARTICULAR) != 0 {
         super::parameters::form(inst, kind)?;
@@ -131,8 +131,8 @@ pub(super) fn suits(cx: &Context, inst: Inst, target: Id) -> Check {
 
 /// The kind of target that `OpDecorateId` needs: anything, unless the decoration is for members.
 pub(super) fn allows_ids(cx: &Context, inst: Inst) -> Check {
-    if targets_of(Decoration(inst.word(word!(DecorateId.decoration)))) & IDS == 0 {
-        wrong_target(cx, inst, inst.id(word!(DecorateId.target)))
+    if targets_of(Decoration(inst.word(word::DecorateId::DECORATION))) & IDS == 0 {
+        wrong_target(cx, inst, inst.id(word::DecorateId::TARGET))
     } else {
         Ok(())
     }
@@ -140,7 +140,7 @@ pub(super) fn allows_ids(cx: &Context, inst: Inst) -> Check {
 
 #[cold]
 fn wrong_target(cx: &Context, inst: Inst, target: Id) -> Check {
-    let kind = Decoration(inst.word(word!(Decorate.decoration)));
+    let kind = Decoration(inst.word(word::Decorate::DECORATION));
     let names = [
         (VARIABLES, "a variable"),
         (OTHER_OBJECTS, "a pointer parameter"),
@@ -155,13 +155,13 @@ fn wrong_target(cx: &Context, inst: Inst, target: Id) -> Check {
 
 /// Fails unless `target` fits the decoration or is a group, which can hold any.
 fn needs_target(cx: &Context, inst: Inst, target: Id, fits: bool, needed: &str) -> Check {
-    let kind = Decoration(inst.word(word!(Decorate.decoration)));
+    let kind = Decoration(inst.word(word::Decorate::DECORATION));
     let op = cx.op_of(target);
     let holds = fits || op == Op::DecorationGroup;
     ensure!(
         holds,
         TARGET,
-        inst.at(word!(Decorate.target)),
+        inst.at(word::Decorate::TARGET),
         "`{kind}` can only decorate {needed}, but {target} is an `{op}`"
     );
     Ok(())
@@ -169,7 +169,7 @@ fn needs_target(cx: &Context, inst: Inst, target: Id, fits: bool, needed: &str) 
 
 #[inline]
 fn vulkan_storage(cx: &Context, inst: Inst, target: Id, classes: &[StorageClass], vuid: Option<u32>) -> Check {
-    let kind = Decoration(inst.word(word!(Decorate.decoration)));
+    let kind = Decoration(inst.word(word::Decorate::DECORATION));
     let pointer = cx.type_of(target);
     // As in `spirv-val`, whatever is not a typed pointer counts as `Uniform`.
     let storage = pointer.storage.filter(|_| pointer.op == Op::TypePointer).unwrap_or(S::Uniform);
@@ -177,15 +177,18 @@ fn vulkan_storage(cx: &Context, inst: Inst, target: Id, classes: &[StorageClass]
         return Ok(());
     }
     let needed = format!("typed variables in {}", one_of(classes));
-    Err(fault!(STORAGE, inst.at(word!(Decorate.target)), vuid vuid,
+    Err(fault!(STORAGE, inst.at(word::Decorate::TARGET), vuid vuid,
         "`{kind}` is for {needed}, but {target} is {pointer}"))
 }
 
 fn particular(cx: &Context, inst: Inst, target: Id) -> Check {
-    let kind = Decoration(inst.word(word!(Decorate.decoration)));
+    let kind = Decoration(inst.word(word::Decorate::DECORATION));
     let needs = |fits, needed| needs_target(cx, inst, target, fits, needed);
     match kind {
-        D::BuiltIn if BuiltIn(inst.word(DECORATION_VALUE)) == BuiltIn::WorkgroupSize && cx.has(Capability::Shader) => {
+        D::BuiltIn
+            if BuiltIn(inst.word(word::Decorate::PARAMETERS)) == BuiltIn::WorkgroupSize
+                && cx.has(Capability::Shader) =>
+        {
             needs(cx.op_of(target).is_constant(), "a constant, being a shader's `WorkgroupSize`")
         }
         D::BuiltIn => needs(cx.op_of(target).is_variable(), "a variable or a member of a struct"),
@@ -205,16 +208,16 @@ fn particular(cx: &Context, inst: Inst, target: Id) -> Check {
             needs(ty.is_array() && cx.ty(ty.element).is(INT.bits(8)), "an array type of 8-bit integers")
         }
         D::GLSLShared | D::GLSLPacked if cx.is_vulkan() => {
-            Err(fault!(GLSL_LAYOUT, inst.at(word!(Decorate.decoration)), vuid 4669, "Vulkan does not allow `{kind}`"))
+            Err(fault!(GLSL_LAYOUT, inst.at(word::Decorate::DECORATION), vuid 4669, "Vulkan does not allow `{kind}`"))
         }
         D::FPFastMathMode => {
-            let mode = FPFastMathMode(inst.word(DECORATION_VALUE));
+            let mode = FPFastMathMode(inst.word(word::Decorate::PARAMETERS));
             let implied = FPFastMathMode::AllowContract | FPFastMathMode::AllowReassoc;
             let holds = !mode.contains(FPFastMathMode::AllowTransform) || mode.contains(implied);
             ensure!(
                 holds,
                 FAST_MATH,
-                inst.at(DECORATION_VALUE),
+                inst.at(word::Decorate::PARAMETERS),
                 "`AllowTransform` needs `{implied}` too, but the mode is `{mode}`"
             );
             Ok(())
@@ -225,8 +228,8 @@ fn particular(cx: &Context, inst: Inst, target: Id) -> Check {
 
 #[inline]
 pub(super) fn decorate_member(cx: &Context, inst: Inst) -> Check {
-    member_exists(cx, &MEMBER, inst, word!(MemberDecorate.structure_type))?;
-    suits_members(inst, word!(MemberDecorate.decoration))
+    member_exists(cx, &MEMBER, inst, word::MemberDecorate::STRUCTURE_TYPE)?;
+    suits_members(inst, word::MemberDecorate::DECORATION)
 }
 
 /// Checks that the decoration at `word` can be on a member.

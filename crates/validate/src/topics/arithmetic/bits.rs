@@ -34,10 +34,10 @@ pub(super) fn bitwise(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn field(cx: &Context, inst: Inst) -> Check {
-    let base = cx.expect(&FIELD, inst, word!(BitFieldInsert.base), INTS)?;
+    let base = cx.expect(&FIELD, inst, word::BitFieldInsert::BASE, INTS)?;
     if cx.is_vulkan() && base.width != 32 && !cx.options.allow_vulkan_32_bit_bitwise {
         return Err(cx
-            .wrong_type(&FIELD_WIDTH, inst, word!(BitFieldInsert.base), "made of 32-bit integers in Vulkan")
+            .wrong_type(&FIELD_WIDTH, inst, word::BitFieldInsert::BASE, "made of 32-bit integers in Vulkan")
             .vuid(10824));
     }
     let row: &[Need] = match inst.op() {

@@ -15,9 +15,9 @@ rules! {
 }
 
 pub(super) fn multiply_add(cx: &Context, inst: Inst) -> Check {
-    const A: usize = word!(CooperativeMatrixMulAddKHR.a);
-    const B: usize = word!(CooperativeMatrixMulAddKHR.b);
-    const C: usize = word!(CooperativeMatrixMulAddKHR.c);
+    const A: usize = word::CooperativeMatrixMulAddKHR::A;
+    const B: usize = word::CooperativeMatrixMulAddKHR::B;
+    const C: usize = word::CooperativeMatrixMulAddKHR::C;
     const RESULT: usize = RESULT_TYPE;
     /// The groups of parameters that must be equal.
     const ALIKE: [&[(usize, MatrixParameter)]; 4] = {
@@ -60,10 +60,10 @@ pub(super) fn reduce(cx: &Context, inst: Inst) -> Check {
         if fits { Ok(ty) } else { Err(wrong_use(cx, &REDUCE, inst, word, role)) }
     };
     let (result, matrix) = (accumulator(RESULT_TYPE)?, accumulator(FIRST_OPERAND)?);
-    cx.need(&REDUCE, inst, word!(CooperativeMatrixReduceEXT.matrix), SameComponent(NUMBER.cooperative(), RESULT_TYPE))?;
+    cx.need(&REDUCE, inst, word::CooperativeMatrixReduceEXT::MATRIX, SameComponent(NUMBER.cooperative(), RESULT_TYPE))?;
     let keeps = |parameter| cx.same_parameter(&REDUCE, inst, (result, parameter), (matrix, parameter));
     keeps(MatrixParameter::Scope)?;
-    match Along(inst.word(word!(CooperativeMatrixReduceEXT.reduce))) {
+    match Along(inst.word(word::CooperativeMatrixReduceEXT::REDUCE)) {
         Along::Row => keeps(Rows)?,
         Along::Column => keeps(Columns)?,
         Along::CooperativeMatrixReduce2x2 => {
@@ -81,20 +81,20 @@ pub(super) fn reduce(cx: &Context, inst: Inst) -> Check {
         along => ensure!(
             along == Along::Row | Along::Column,
             REDUCE,
-            inst.at(word!(CooperativeMatrixReduceEXT.reduce)),
+            inst.at(word::CooperativeMatrixReduceEXT::REDUCE),
             "`Reduce` must be `Row`, `Column`, both, or `2x2` alone, but is `{along}`"
         ),
     }
-    let function = cx.def(inst.id(word!(CooperativeMatrixReduceEXT.combine_func)));
+    let function = cx.def(inst.id(word::CooperativeMatrixReduceEXT::COMBINE_FUNC));
     let component = matrix.component;
     ensure!(
         function.op() == Op::Function
             && cx
-                .def(function.id(word!(Function.function_type)))
-                .ids_from(word!(TypeFunction.return_type))
+                .def(function.id(word::Function::FUNCTION_TYPE))
+                .ids_from(word::TypeFunction::RETURN_TYPE)
                 .eq([component; 3]),
         REDUCE,
-        inst.at(word!(CooperativeMatrixReduceEXT.combine_func)),
+        inst.at(word::CooperativeMatrixReduceEXT::COMBINE_FUNC),
         "`CombineFunc` must be a function that takes two values of type {component} and returns one"
     );
     Ok(())

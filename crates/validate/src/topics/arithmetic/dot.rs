@@ -18,7 +18,7 @@ rules! {
 
 pub(super) fn float(cx: &Context, inst: Inst) -> Check {
     cx.signature(&FLOAT_TYPE, inst, Is(FLOAT), FIRST_OPERAND, &[SameComponent(FLOAT.vector(), RESULT_TYPE); 2])?;
-    cx.need(&FLOAT_TYPE, inst, word!(Dot.vector_2), SameCount(FLOAT.vector(), FIRST_OPERAND))?;
+    cx.need(&FLOAT_TYPE, inst, word::Dot::VECTOR_2, SameCount(FLOAT.vector(), FIRST_OPERAND))?;
     enabled(cx, inst)
 }
 
@@ -31,19 +31,19 @@ pub(super) fn integer(cx: &Context, inst: Inst) -> Check {
     let result = cx.expect(&INTEGER_TYPE, inst, RESULT_TYPE, first)?;
     let accumulates = matches!(inst.op(), Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat);
     if accumulates {
-        cx.need(&INTEGER_TYPE, inst, word!(SDotAccSat.accumulator), AS_RESULT)?;
+        cx.need(&INTEGER_TYPE, inst, word::SDotAccSat::ACCUMULATOR, AS_RESULT)?;
     }
-    let width = if cx.type_at(inst, word!(SDot.vector_1)).is(INT32) {
-        cx.expect(&INTEGER_TYPE, inst, word!(SDot.vector_2), INT32)?;
-        let has_format = inst.get(word!(SDot.packed_vector_format) + usize::from(accumulates)).is_some();
+    let width = if cx.type_at(inst, word::SDot::VECTOR_1).is(INT32) {
+        cx.expect(&INTEGER_TYPE, inst, word::SDot::VECTOR_2, INT32)?;
+        let has_format = inst.get(word::SDot::PACKED_VECTOR_FORMAT + usize::from(accumulates)).is_some();
         ensure!(has_format, INTEGER_TYPE, inst, "`{}` of scalars needs a packed vector format", inst.op());
         8
     } else {
-        let a = cx.expect(&INTEGER_TYPE, inst, word!(SDot.vector_1), first.vector())?;
-        let b = cx.expect(&INTEGER_TYPE, inst, word!(SDot.vector_2), second.vector())?;
+        let a = cx.expect(&INTEGER_TYPE, inst, word::SDot::VECTOR_1, first.vector())?;
+        let b = cx.expect(&INTEGER_TYPE, inst, word::SDot::VECTOR_2, second.vector())?;
         let awaits_specialisation = a.count == 0 || b.count == 0;
         if a.width != b.width || !awaits_specialisation {
-            cx.need(&INTEGER_TYPE, inst, word!(SDot.vector_2), SameSize(second.vector(), FIRST_OPERAND))?;
+            cx.need(&INTEGER_TYPE, inst, word::SDot::VECTOR_2, SameSize(second.vector(), FIRST_OPERAND))?;
         }
         a.width
     };
@@ -56,29 +56,29 @@ pub(super) fn integer(cx: &Context, inst: Inst) -> Check {
 pub(super) fn mixed_precision(cx: &Context, inst: Inst) -> Check {
     let (count, width) = if inst.op() == Op::FDot4MixAcc32VALVE { (4, 8) } else { (2, 16) };
     let vector = FLOAT.bits(width).vector();
-    let a = cx.expect(&MIXED_TYPE, inst, word!(FDot2MixAcc32VALVE.vector_1), vector)?;
-    let b = cx.expect(&MIXED_TYPE, inst, word!(FDot2MixAcc32VALVE.vector_2), vector)?;
+    let a = cx.expect(&MIXED_TYPE, inst, word::FDot2MixAcc32VALVE::VECTOR_1, vector)?;
+    let b = cx.expect(&MIXED_TYPE, inst, word::FDot2MixAcc32VALVE::VECTOR_2, vector)?;
     if [a, b].iter().all(|ty| ty.count != 0 && ty.count != count) {
-        cx.expect(&MIXED_TYPE, inst, word!(FDot2MixAcc32VALVE.vector_1), vector.vector_of(count))?;
+        cx.expect(&MIXED_TYPE, inst, word::FDot2MixAcc32VALVE::VECTOR_1, vector.vector_of(count))?;
     }
     let result = if inst.op() == Op::FDot2MixAcc16VALVE { ComponentOf(FIRST_OPERAND) } else { Is(FLOAT32) };
     cx.row(&MIXED_TYPE, inst, &[result, Any, Any, AS_RESULT])?;
     if width == 8 {
         return Ok(());
     }
-    cx.need(&MIXED_TYPE, inst, word!(FDot2MixAcc32VALVE.vector_2), SameComponent(vector, FIRST_OPERAND))?;
+    cx.need(&MIXED_TYPE, inst, word::FDot2MixAcc32VALVE::VECTOR_2, SameComponent(vector, FIRST_OPERAND))?;
     enabled(cx, inst)
 }
 
 fn enabled(cx: &Context, inst: Inst) -> Check {
     let op = inst.op();
-    let input = cx.type_at(inst, word!(Dot.vector_1));
+    let input = cx.type_at(inst, word::Dot::VECTOR_1);
     let needed = needs::for_dot_product(op, input);
     let is_met = needed.is_empty() || cx.has_any(needed);
     ensure!(
         is_met,
         CAPABILITY,
-        inst.at(word!(Dot.vector_1)),
+        inst.at(word::Dot::VECTOR_1),
         "`{op}` of {input} needs the capability {}",
         one_of(needed)
     );

@@ -89,7 +89,7 @@ fn cooperative(cx: &Context, rule: &'static Rule, inst: Inst, scalar: TypePatter
 pub(super) fn double_width(cx: &Context, inst: Inst) -> Check {
     let part = if inst.op() == Op::SMulExtended { INT } else { UINT };
     cx.signature(&DOUBLE_WIDTH, inst, Any, FIRST_OPERAND, &[Is(part.or_vector()), Same(FIRST_OPERAND)])?;
-    let operand = cx.type_at(inst, word!(IAddCarry.operand_1));
+    let operand = cx.type_at(inst, word::IAddCarry::OPERAND_1);
     if cx.members(inst.id(RESULT_TYPE)).eq([operand.id; 2]) {
         return Ok(());
     }
@@ -114,12 +114,12 @@ pub(super) fn vector_times_matrix(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn matrix_times_vector(cx: &Context, inst: Inst) -> Check {
-    cx.expect(&PRODUCT, inst, word!(MatrixTimesVector.matrix), FLOAT_MATRIX)?;
+    cx.expect(&PRODUCT, inst, word::MatrixTimesVector::MATRIX, FLOAT_MATRIX)?;
     cx.signature(
         &PRODUCT,
         inst,
         ElementOf(FIRST_OPERAND),
-        word!(MatrixTimesVector.vector),
+        word::MatrixTimesVector::VECTOR,
         &[SameComponent(FLOAT_VECTOR, FIRST_OPERAND)],
     )?;
     fit(cx, inst, Size::Components(SECOND_OPERAND), Size::Columns(FIRST_OPERAND))

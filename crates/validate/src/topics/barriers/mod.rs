@@ -23,13 +23,13 @@ pub(super) const TOPIC: Topic = Topic {
     rules: &[RULES, scopes::RULES, semantics::RULES],
     checks: &[
         (&[Op::ControlBarrier, Op::ControlBarrierArriveEXT, Op::ControlBarrierWaitEXT], control_barrier),
-        (&[Op::MemoryBarrier], |cx, inst| scope_and_semantics(cx, inst, word!(MemoryBarrier.memory))),
+        (&[Op::MemoryBarrier], |cx, inst| scope_and_semantics(cx, inst, word::MemoryBarrier::MEMORY)),
         (&[Op::NamedBarrierInitialize], |cx, inst| {
             cx.signature(&NAMED, inst, NAMED_BARRIER, FIRST_OPERAND, &[Is(INT32)])
         }),
         (&[Op::MemoryNamedBarrier], |cx, inst| {
-            cx.need(&NAMED, inst, word!(MemoryNamedBarrier.named_barrier), NAMED_BARRIER)?;
-            scope_and_semantics(cx, inst, word!(MemoryNamedBarrier.memory))
+            cx.need(&NAMED, inst, word::MemoryNamedBarrier::NAMED_BARRIER, NAMED_BARRIER)?;
+            scope_and_semantics(cx, inst, word::MemoryNamedBarrier::MEMORY)
         }),
     ],
     ..Topic::EMPTY
@@ -43,6 +43,6 @@ fn control_barrier(cx: &Context, inst: Inst) -> Check {
         let allowed = COMPUTING.or(Stages::TESS_CONTROL).or(Stages::TASK_NV).or(Stages::MESH_NV);
         cx.limit_stages(&STAGE, None, inst, allowed, "before SPIR-V 1.3, `OpControlBarrier`");
     }
-    execution_scope(cx, inst, word!(ControlBarrier.execution))?;
-    scope_and_semantics(cx, inst, word!(ControlBarrier.memory))
+    execution_scope(cx, inst, word::ControlBarrier::EXECUTION)?;
+    scope_and_semantics(cx, inst, word::ControlBarrier::MEMORY)
 }

@@ -26,8 +26,8 @@ pub(super) fn untyped_workgroup(cx: &Context, Memory { inst, storage, data, .. }
     let applies = inst.op() == Op::UntypedVariableKHR && storage == StorageClass::Workgroup;
     ensure!(
         !applies || cx.decorations(data.id).has(D::Block), UNTYPED_WORKGROUP,
-            inst.at(word!(UntypedVariableKHR.data_type)), vuid 10684,
-        "the untyped `Workgroup` variable {} must hold a `Block`, not {data}", inst.id(RESULT_ID)
+            inst.at(word::UntypedVariableKHR::DATA_TYPE), vuid 10684,
+        "the untyped `Workgroup` variable {} must hold a `Block`, not {data}", inst.id(word::RESULT)
     );
     Ok(())
 }
@@ -48,7 +48,7 @@ impl<'c> Undecorated<'c> {
     pub(super) fn check(&mut self, memory: Memory) -> Check {
         let Some(decorated) = self.find(memory.data.id) else { return Ok(()) };
         let Decorated { target, kind, .. } = *decorated;
-        let id = memory.inst.id(RESULT_ID);
+        let id = memory.inst.id(word::RESULT);
         let storage = memory.storage;
         let fault = fault!(
             FORBIDDEN, memory.inst, vuid 10684,

@@ -116,7 +116,7 @@ fn shading_rate(cx: &Context, store: Inst, value: Id) -> Check {
         _ if !VERTICAL.union(HORIZONTAL).contains(rate) => (4489, "a bit that is no flag"),
         _ => return Ok(()),
     };
-    Err(fault!(SHADING_RATE, store.at(word!(Store.object)), vuid vuid, "the shading rate {:#x} has {problem}", rate.0))
+    Err(fault!(SHADING_RATE, store.at(word::Store::OBJECT), vuid vuid, "the shading rate {:#x} has {problem}", rate.0))
 }
 
 fn volatile(cx: &Context, site: &Site, access: Inst, path: &AccessPath, function: usize) -> Check {
@@ -128,7 +128,7 @@ fn volatile(cx: &Context, site: &Site, access: Inst, path: &AccessPath, function
     let Some(model) = cx.stages_of(function).models().find(|&model| changing.has(model)) else { return Ok(()) };
     let fault = if cx.has(Capability::VulkanMemoryModel) {
         if access.op() != Op::Load
-            || MemoryAccess(access.word(word!(Load.memory_access))).contains(MemoryAccess::Volatile)
+            || MemoryAccess(access.word(word::Load::MEMORY_ACCESS)).contains(MemoryAccess::Volatile)
         {
             return Ok(());
         }

@@ -43,7 +43,7 @@ pub(super) fn declare<'m>(cx: &Context<'m>, on: &Decorated) -> Option<Site<'m>> 
     let op = cx.op_of(target);
     let ty = match on.member() {
         Some(member) if op == Op::TypeStruct => {
-            module.ty(Id(*cx.def(target).words_from(word!(TypeStruct.member)).get(member as usize)?))
+            module.ty(Id(*cx.def(target).words_from(word::TypeStruct::MEMBER_TYPES).get(member as usize)?))
         }
         None if op.is_variable() => module.ty(module.type_of(target).element),
         None if op == Op::DecorationGroup || (op.is_constant() && built_in == BuiltIn::WorkgroupSize) => {
@@ -102,7 +102,7 @@ fn declaration(cx: &Context, site: &Site) -> Check {
 pub(super) fn workgroup_size(cx: &Context, id: Id) -> Check {
     let inst = cx.def(id);
     if inst.op() != Op::ConstantComposite
-        || inst.ids_from(word!(ConstantComposite.constituents)).take(3).any(|part| cx.op_of(part) != Op::Constant)
+        || inst.ids_from(word::ConstantComposite::CONSTITUENTS).take(3).any(|part| cx.op_of(part) != Op::Constant)
     {
         return Ok(());
     }

@@ -114,7 +114,7 @@ impl Listing<'_> {
         let kinds = [(M::OutputPoints, 1, 4342), (M::OutputLinesEXT, 2, 4343), (M::OutputTrianglesEXT, 3, 4344)];
         let kind = kinds.into_iter().find(|&(kind, ..)| mode(kind).is_some());
         let (Some((_, corners, vuid)), Some(primitives)) = (kind, mode(M::OutputPrimitivesEXT)) else { return Ok(()) };
-        let needed = u64::from(primitives.word(MODE_VALUE)) * corners;
+        let needed = u64::from(primitives.word(word::ExecutionMode::PARAMETERS)) * corners;
         let length = site.ty.count;
         ensure!(needed == u64::from(length), INDEX_COUNT, cx.def(self.variable), vuid vuid,
             "{site} needs {needed} elements, {corners} for each primitive, but {} has {length}", site.subject());

@@ -81,7 +81,7 @@ fn against_modes(cx: &Context, site: &Site, entry: &EntryPoint, variable: Id) ->
     };
     let mode = cx.mode(entry.function, ExecutionMode::OutputPrimitivesEXT).unwrap_or(Inst::MISSING);
     let length = if array.op == Op::TypeArray { array.count } else { 0 };
-    let primitives = mode.word(MODE_VALUE);
+    let primitives = mode.word(word::ExecutionMode::PARAMETERS);
     if length == primitives {
         return Ok(());
     }

@@ -38,14 +38,14 @@ pub(crate) fn plain_arrays(cx: &Context, rule: &'static Rule, inst: Inst) -> Che
 
 pub(super) fn sub_array(cx: &Context, inst: Inst) -> Check {
     plain_arrays(cx, &SUB_ARRAY, inst)?;
-    let index = cx.type_at(inst, word!(ExtractSubArrayQCOM.index));
+    let index = cx.type_at(inst, word::ExtractSubArrayQCOM::INDEX);
     if !index.is(INT32) {
         if !cx.holds(index.id, Part::Int32) {
-            return Err(cx.wrong_type(&SUB_ARRAY, inst, word!(ExtractSubArrayQCOM.index), INT32));
+            return Err(cx.wrong_type(&SUB_ARRAY, inst, word::ExtractSubArrayQCOM::INDEX, INT32));
         }
-        cx.report(cx.wrong_type(&SCALARS, inst, word!(ExtractSubArrayQCOM.index), INT32));
+        cx.report(cx.wrong_type(&SCALARS, inst, word::ExtractSubArrayQCOM::INDEX, INT32));
     }
-    let element = cx.type_at(inst, word!(ExtractSubArrayQCOM.source_array)).element;
+    let element = cx.type_at(inst, word::ExtractSubArrayQCOM::SOURCE_ARRAY).element;
     if cx.type_at(inst, RESULT_TYPE).element == element {
         return Ok(());
     }

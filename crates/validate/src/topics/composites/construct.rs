@@ -23,7 +23,7 @@ rules! {
 pub(super) fn construct(cx: &Context, inst: Inst) -> Check {
     let result = cx.ty(inst.id(RESULT_TYPE));
     let words = FIRST_OPERAND..inst.word_count();
-    let given = inst.words_from(word!(CompositeConstruct.constituents)).len() as u64;
+    let given = inst.words_from(word::CompositeConstruct::CONSTITUENTS).len() as u64;
     let elements = |rule| words.clone().try_for_each(|word| constituent(cx, rule, inst, word, result.element));
     match result.op {
         Op::TypeVector | Op::TypeVectorIdEXT => vector(cx, inst, result)?,
@@ -89,7 +89,7 @@ fn constituent(cx: &Context, rule: &'static Rule, inst: Inst, word: usize, neede
 
 pub(super) fn replicate(cx: &Context, inst: Inst) -> Check {
     let result = cx.ty(inst.id(RESULT_TYPE));
-    let has_shape = result.op == Op::TypeTensorARM && cx.def(result.id).get(word!(TypeTensorARM.shape)).is_some();
+    let has_shape = result.op == Op::TypeTensorARM && cx.def(result.id).get(word::TypeTensorARM::SHAPE).is_some();
     match result.op {
         Op::TypeStruct if cx.holds(result.id, Part::MixedMembers) => {
             return Err(cx.wrong_type(&CONSTRUCT, inst, RESULT_TYPE, "made of one type, to replicate a value"));
@@ -97,12 +97,12 @@ pub(super) fn replicate(cx: &Context, inst: Inst) -> Check {
         Op::TypeStruct => cx
             .members(result.id)
             .take(1)
-            .try_for_each(|ty| constituent(cx, &CONSTRUCT, inst, word!(CompositeConstructReplicateEXT.value), ty))?,
+            .try_for_each(|ty| constituent(cx, &CONSTRUCT, inst, word::CompositeConstructReplicateEXT::VALUE, ty))?,
         Op::TypeArray | Op::TypeMatrix | Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
-            constituent(cx, &CONSTRUCT, inst, word!(CompositeConstructReplicateEXT.value), result.element)?;
+            constituent(cx, &CONSTRUCT, inst, word::CompositeConstructReplicateEXT::VALUE, result.element)?;
         }
         _ if result.is_vector() || has_shape => {
-            constituent(cx, &CONSTRUCT, inst, word!(CompositeConstructReplicateEXT.value), result.element)?
+            constituent(cx, &CONSTRUCT, inst, word::CompositeConstructReplicateEXT::VALUE, result.element)?
         }
         _ => return Err(cx.wrong_type(&CONSTRUCT, inst, RESULT_TYPE, "a composite of known size")),
     }
@@ -110,24 +110,24 @@ pub(super) fn replicate(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
-    let ty = cx.need(&COPY, inst, word!(CopyObject.operand), AS_RESULT)?;
+    let ty = cx.need(&COPY, inst, word::CopyObject::OPERAND, AS_RESULT)?;
     ensure!(ty.op != Op::TypeVoid, COPY, inst.at(RESULT_TYPE), "`OpCopyObject` cannot copy void");
     Ok(())
 }
 
 pub(super) fn copy_logical(cx: &Context, inst: Inst) -> Check {
-    let (result, source) = (cx.type_at(inst, RESULT_TYPE), cx.type_at(inst, word!(CopyLogical.operand)));
+    let (result, source) = (cx.type_at(inst, RESULT_TYPE), cx.type_at(inst, word::CopyLogical::OPERAND));
     ensure!(
         result != source,
         COPY_LOGICAL,
-        inst.at(word!(CopyLogical.operand)),
+        inst.at(word::CopyLogical::OPERAND),
         "`OpCopyLogical` must change the type, but both are {result}"
     );
     if !cx.logically_match(source.id, result.id) {
         return Err(cx.wrong_type(
             &COPY_LOGICAL,
             inst,
-            word!(CopyLogical.operand),
+            word::CopyLogical::OPERAND,
             format_args!("a logical match for {result}"),
         ));
     }

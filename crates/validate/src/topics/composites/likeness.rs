@@ -50,7 +50,7 @@ impl Context<'_> {
                 let holds = *verdicts.entry((likeness, a, b)).or_insert_with(|| {
                     let decorations = [a, b].map(|id| self.decorations_with_members(id).as_slice().len());
                     steps.update(|steps| steps + self.def(a).word_count() + decorations[0] + decorations[1]);
-                    open.push((self.def(a), self.def(b), DECLARED_ID + 1));
+                    open.push((self.def(a), self.def(b), word::RESULT_WITHOUT_TYPE + 1));
                     if likeness == Likeness::Decorations {
                         self.has_decorations_of(a, b)
                     } else {
@@ -58,8 +58,9 @@ impl Context<'_> {
                     }
                 });
                 if !holds {
-                    verdicts
-                        .extend(open.iter().map(|(a, b, _)| ((likeness, a.id(DECLARED_ID), b.id(DECLARED_ID)), false)));
+                    verdicts.extend(open.iter().map(|(a, b, _)| {
+                        ((likeness, a.id(word::RESULT_WITHOUT_TYPE), b.id(word::RESULT_WITHOUT_TYPE)), false)
+                    }));
                     return Ok(false);
                 }
             }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 /// A constant that a cooperative matrix type states, as the word that holds its id.
 #[derive(Clone, Copy)]
 pub(crate) enum MatrixParameter {
-    Scope = word!(TypeCooperativeMatrixKHR.scope) as isize,
+    Scope = word::TypeCooperativeMatrixKHR::SCOPE as isize,
     Rows,
     Columns,
     Use,
@@ -71,7 +71,7 @@ impl Context<'_> {
     /// Checks that two types, one of them an `OpTypeVectorIdEXT`, are both that, and of one length where it is known.
     pub(crate) fn same_vector_length(&self, rule: &'static Rule, inst: Inst, a: &Type, b: &Type) -> Check {
         same_kind(rule, inst, a, b)?;
-        let length = |ty: &Type| self.constant_u32(self.def(ty.id).id(word!(TypeVectorIdEXT.component_count)));
+        let length = |ty: &Type| self.constant_u32(self.def(ty.id).id(word::TypeVectorIdEXT::COMPONENT_COUNT));
         let agree = length(a).zip(length(b)).is_none_or(|(a, b)| a == b);
         ensure!(agree, rule, inst, "`{}` needs vectors of one length, but has {a} and {b}", inst.op());
         Ok(())
@@ -95,8 +95,11 @@ fn representatives(cx: &Context) -> Vec<Id> {
     let mut by_parts = BTreeMap::new();
     for ty in cx.types() {
         table.push(if matches!(ty.op, Op::TypeArray | Op::TypeStruct) {
-            let parts: Vec<Id> =
-                cx.def(ty.id).ids_from(word!(TypeStruct.member)).map(|part| representative(cx, &table, part)).collect();
+            let parts: Vec<Id> = cx
+                .def(ty.id)
+                .ids_from(word::TypeStruct::MEMBER_TYPES)
+                .map(|part| representative(cx, &table, part))
+                .collect();
             *by_parts.entry((ty.op, parts)).or_insert(ty.id)
         } else {
             ty.id

@@ -62,7 +62,7 @@ fn has_part_type(cx: &Context, inst: Inst, word: usize, composite: usize) -> Che
             _ => return Err(fault!(INDEX, inst.at(word), "index {index} selects from {ty}, which has no parts")),
         }
         ty = cx.ty(if ty.op == Op::TypeStruct {
-            cx.def(ty.id).id(word!(TypeStruct.member) + index as usize)
+            cx.def(ty.id).id(word::TypeStruct::MEMBER_TYPES + index as usize)
         } else {
             ty.element
         });
@@ -109,8 +109,8 @@ pub(super) fn shuffle(cx: &Context, inst: Inst) -> Check {
         total
     } else {
         cx.def(a.id)
-            .word(word!(TypeVectorIdEXT.component_count))
-            .wrapping_add(cx.def(b.id).word(word!(TypeVectorIdEXT.component_count)))
+            .word(word::TypeVectorIdEXT::COMPONENT_COUNT)
+            .wrapping_add(cx.def(b.id).word(word::TypeVectorIdEXT::COMPONENT_COUNT))
     };
     let highest = (first + 2..).zip(indexes).filter(|it| *it.1 != UNDEFINED_COMPONENT).max_by_key(|it| it.1);
     if let Some((word, &index)) = highest.filter(|it| *it.1 >= total.min(assumed)) {

@@ -18,7 +18,7 @@ fn composite_type<'c>(cx: &'c Context, inst: Inst) -> Check<&'c Type> {
     let is_composite = match ty.op {
         Op::TypeVector | Op::TypeVectorIdEXT | Op::TypeMatrix | Op::TypeStruct => true,
         Op::TypeArray | Op::TypeRuntimeArray | Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => true,
-        Op::TypeTensorARM => cx.def(ty.id).get(word!(TypeTensorARM.shape)).is_some(),
+        Op::TypeTensorARM => cx.def(ty.id).get(word::TypeTensorARM::SHAPE).is_some(),
         _ => false,
     };
     if is_composite { Ok(ty) } else { Err(cx.wrong_type(&TYPE, inst, RESULT_TYPE, "a composite")) }
@@ -26,11 +26,11 @@ fn composite_type<'c>(cx: &'c Context, inst: Inst) -> Check<&'c Type> {
 
 pub(super) fn listed(cx: &Context, inst: Inst) -> Check {
     let ty = composite_type(cx, inst)?;
-    let found = inst.words_from(word!(ConstantComposite.constituents)).len() as u64;
+    let found = inst.words_from(word::ConstantComposite::CONSTITUENTS).len() as u64;
     let needed = match ty.op {
         Op::TypeVector | Op::TypeMatrix | Op::TypeStruct => Some(ty.count.into()),
         Op::TypeArray | Op::TypeVectorIdEXT => {
-            cx.constant_u32(cx.def(ty.id).id(word!(TypeArray.length))).map(u64::from)
+            cx.constant_u32(cx.def(ty.id).id(word::TypeArray::LENGTH)).map(u64::from)
         }
         Op::TypeTensorARM => tensors::shape(cx, ty.id).sizes.first().copied().flatten(),
         Op::TypeRuntimeArray => None,
@@ -41,7 +41,7 @@ pub(super) fn listed(cx: &Context, inst: Inst) -> Check {
     for word in FIRST_OPERAND..inst.word_count() {
         match ty.op {
             Op::TypeStruct => {
-                has_type(cx, inst, word, cx.def(ty.id).id(word!(TypeStruct.member) + word - FIRST_OPERAND))?
+                has_type(cx, inst, word, cx.def(ty.id).id(word::TypeStruct::MEMBER_TYPES + word - FIRST_OPERAND))?
             }
             Op::TypeTensorARM => tensor_slice(cx, inst, word, ty)?,
             Op::TypeRuntimeArray => {}
@@ -61,11 +61,11 @@ pub(super) fn replicated(cx: &Context, inst: Inst) -> Check {
         Op::TypeStruct => cx
             .members(ty.id)
             .take(1)
-            .try_for_each(|member| has_type(cx, inst, word!(ConstantCompositeReplicateEXT.value), member))?,
+            .try_for_each(|member| has_type(cx, inst, word::ConstantCompositeReplicateEXT::VALUE, member))?,
         Op::TypeRuntimeArray => {}
-        _ => has_type(cx, inst, word!(ConstantCompositeReplicateEXT.value), ty.element)?,
+        _ => has_type(cx, inst, word::ConstantCompositeReplicateEXT::VALUE, ty.element)?,
     }
-    is_constant(cx, inst, word!(ConstantCompositeReplicateEXT.value))
+    is_constant(cx, inst, word::ConstantCompositeReplicateEXT::VALUE)
 }
 
 #[inline]
@@ -101,7 +101,7 @@ fn is_constant(cx: &Context, inst: Inst, word: usize) -> Check {
 
 /// Checks that a constituent is `tensor` without its outermost dimension.
 fn tensor_slice(cx: &Context, inst: Inst, word: usize, tensor: &Type) -> Check {
-    let rank_of = |ty: &Type| cx.constant_u64(cx.def(ty.id).id(word!(TypeTensorARM.rank)));
+    let rank_of = |ty: &Type| cx.constant_u64(cx.def(ty.id).id(word::TypeTensorARM::RANK));
     let rank = match rank_of(tensor) {
         None | Some(0) => return Ok(()),
         Some(1) => return has_type(cx, inst, word, tensor.element),
@@ -110,7 +110,7 @@ fn tensor_slice(cx: &Context, inst: Inst, word: usize, tensor: &Type) -> Check {
     let slice = cx.type_of(inst.id(word));
     let fits = slice.op == Op::TypeTensorARM
         && slice.element == tensor.element
-        && cx.def(slice.id).get(word!(TypeTensorARM.shape)).is_some()
+        && cx.def(slice.id).get(word::TypeTensorARM::SHAPE).is_some()
         && rank_of(slice).is_none_or(|own| own == rank - 1)
         && tensors::is_slice_of(cx, slice.id, tensor.id);
     if fits {

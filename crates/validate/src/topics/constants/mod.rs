@@ -53,7 +53,7 @@ fn null(cx: &Context, inst: Inst) -> Check {
 }
 
 fn operation(cx: &Context, inst: Inst) -> Check {
-    let op = Op(inst.word(word!(SpecConstantOp.opcode)));
+    let op = Op(inst.word(word::SpecConstantOp::OPCODE));
     let needed = match op {
         Op::QuantizeToF16 => Capability::Shader,
         Op::UConvert if cx.version >= Version::V1_4 || cx.has_extension(Extension::SPV_AMD_gpu_shader_int16) => {
@@ -66,7 +66,7 @@ fn operation(cx: &Context, inst: Inst) -> Check {
     ensure!(
         cx.has(needed),
         OPERATION,
-        inst.at(word!(SpecConstantOp.opcode)),
+        inst.at(word::SpecConstantOp::OPCODE),
         "`{op}` in a constant needs the capability `{needed}`{or_version}"
     );
     Ok(())
@@ -84,11 +84,11 @@ fn is_for_kernels(op: Op) -> bool {
 
 fn size_of_descriptor(cx: &Context, inst: Inst) -> Check {
     cx.expect(&TYPE, inst, RESULT_TYPE, INT32.or(INT.bits(64)))?;
-    if !is_descriptor(cx.op_of(inst.id(word!(ConstantSizeOfEXT.type)))) {
+    if !is_descriptor(cx.op_of(inst.id(word::ConstantSizeOfEXT::TYPE))) {
         return Err(cx.wrong_type(
             &OPERAND,
             inst,
-            word!(ConstantSizeOfEXT.type),
+            word::ConstantSizeOfEXT::TYPE,
             "a buffer, image, sampler, tensor or acceleration structure type",
         ));
     }
@@ -97,7 +97,7 @@ fn size_of_descriptor(cx: &Context, inst: Inst) -> Check {
 
 fn function_pointer(cx: &Context, inst: Inst) -> Check {
     let pointer = cx.ty(inst.id(RESULT_TYPE));
-    let id = inst.id(word!(ConstantFunctionPointerINTEL.function));
+    let id = inst.id(word::ConstantFunctionPointerINTEL::FUNCTION);
     let is_untyped = pointer.op == Op::TypeUntypedPointerKHR;
     if !(is_untyped || (pointer.is_pointer() && cx.op_of(pointer.element) == Op::TypeFunction)) {
         return Err(cx.wrong_type(&TYPE, inst, RESULT_TYPE, "a pointer to a function"));
@@ -105,15 +105,15 @@ fn function_pointer(cx: &Context, inst: Inst) -> Check {
     ensure!(
         cx.op_of(id) == Op::Function,
         OPERAND,
-        inst.at(word!(ConstantFunctionPointerINTEL.function)),
+        inst.at(word::ConstantFunctionPointerINTEL::FUNCTION),
         "{id} is not a function"
     );
-    let found = cx.def(id).id(word!(Function.function_type));
+    let found = cx.def(id).id(word::Function::FUNCTION_TYPE);
     let needed = pointer.element;
     ensure!(
         is_untyped || found == needed,
         OPERAND,
-        inst.at(word!(ConstantFunctionPointerINTEL.function)),
+        inst.at(word::ConstantFunctionPointerINTEL::FUNCTION),
         "{id} has type {found}, but the pointer is to {needed}"
     );
     Ok(())
@@ -130,7 +130,7 @@ fn data(cx: &Context, inst: Inst) -> Check {
             fault!(DATA, inst.at(RESULT_TYPE), "constant data is packed, so {} cannot have an `ArrayStride`", array.id);
         return Err(fault.related(cx.inst(stride.inst), "the stride is given here"));
     }
-    let found = inst.words_from(word!(ConstantDataKHR.data)).len() as u64;
+    let found = inst.words_from(word::ConstantDataKHR::DATA).len() as u64;
     let needed = (u64::from(element.width / 8) * u64::from(array.count)).div_ceil(4);
     ensure!(found > 0, DATA, inst, "the constant has no data");
     ensure!(

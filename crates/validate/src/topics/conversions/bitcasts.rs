@@ -67,12 +67,12 @@ pub(super) fn extract(cx: &Context, inst: Inst) -> Check {
         return Err(cx.wrong_type(&EXTRACT, inst, RESULT_TYPE, "made of 4- or 6-bit floats in Vulkan").vuid(12468));
     }
     let bases = if cx.is_vulkan() { INT.or_vector() } else { NUMBERS };
-    let base = cx.expect(&EXTRACT, inst, word!(BitcastExtractEXT.base), bases).map_err(|fault| fault.vuid(12469))?;
+    let base = cx.expect(&EXTRACT, inst, word::BitcastExtractEXT::BASE, bases).map_err(|fault| fault.vuid(12469))?;
     if base.width <= result.width {
         return Err(cx.wrong_type(
             &EXTRACT,
             inst,
-            word!(BitcastExtractEXT.base),
+            word::BitcastExtractEXT::BASE,
             format_args!("wider than the result's {} bits", result.width),
         ));
     }

@@ -63,7 +63,7 @@ pub(super) fn shapes(cx: &Context, inst: Inst, result: &Type, input: &Type) -> C
     use MatrixParameter::{Columns, Rows, Scope};
     same_kind(&SHAPE, inst, result, input)?;
     let transposes = inst.op() == Op::CooperativeMatrixTransposeNV
-        || cx.decorations(inst.id(RESULT_ID)).has(Decoration::CooperativeMatrixTransposeEXT);
+        || cx.decorations(inst.id(word::RESULT)).has(Decoration::CooperativeMatrixTransposeEXT);
     let sources = if transposes { [Scope, Columns, Rows] } else { [Scope, Rows, Columns] };
     for (own, source) in [Scope, Rows, Columns].into_iter().zip(sources) {
         cx.same_parameter(&SHAPE, inst, (result, own), (input, source))?;
@@ -83,7 +83,7 @@ pub(super) fn shapes(cx: &Context, inst: Inst, result: &Type, input: &Type) -> C
 pub(super) fn change_use(cx: &Context, inst: Inst) -> Check {
     cx.row(&SHAPE, inst, &[Declared(Op::TypeCooperativeMatrixKHR); 2])?;
     let result = cx.type_at(inst, RESULT_TYPE);
-    let input = cx.type_at(inst, word!(CooperativeMatrixConvertUseEXT.matrix));
+    let input = cx.type_at(inst, word::CooperativeMatrixConvertUseEXT::MATRIX);
     shapes(cx, inst, result, input)?;
     let uses = Uses::new(cx, result, input);
     if inst.op() == Op::CooperativeMatrixTransposeNV {
@@ -95,6 +95,6 @@ pub(super) fn change_use(cx: &Context, inst: Inst) -> Check {
     } else {
         SameComponent(FLOAT.cooperative(), RESULT_TYPE)
     };
-    cx.need(&SHAPE, inst, word!(CooperativeMatrixConvertUseEXT.matrix), components)?;
+    cx.need(&SHAPE, inst, word::CooperativeMatrixConvertUseEXT::MATRIX, components)?;
     uses.require(inst, uses.may_change(ACCUMULATOR, FACTOR) || uses.may_go_back(cx), "convert")
 }

@@ -57,7 +57,7 @@ pub(super) fn generic(cx: &Context, inst: Inst) -> Check {
     cx.pointer_into(&GENERIC, inst, generic, &[S::Generic])?;
     cx.pointer_into(&GENERIC, inst, specific, &[S::Workgroup, S::CrossWorkgroup, S::Function, S::CodeSectionINTEL])?;
     if inst.op() == Op::GenericCastToPtrExplicit {
-        cx.pointer_into(&GENERIC, inst, RESULT_TYPE, &[S(inst.word(word!(GenericCastToPtrExplicit.storage)))])?;
+        cx.pointer_into(&GENERIC, inst, RESULT_TYPE, &[S(inst.word(word::GenericCastToPtrExplicit::STORAGE))])?;
     }
     if cx.type_at(inst, RESULT_TYPE).element == cx.type_at(inst, input).element {
         return Ok(());

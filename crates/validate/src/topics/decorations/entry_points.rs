@@ -85,7 +85,7 @@ impl Interfaces<'_> {
         let (cx, inst) = (self.cx, self.cx.inst(entry.inst));
         for (id, word) in entry.interface(cx).zip(entry.interface_word..).filter(|&(id, _)| !cx.is_poisoned(id)) {
             let variable = cx.def(id);
-            let storage = StorageClass(variable.word(word!(Variable.storage_class)));
+            let storage = StorageClass(variable.word(word::Variable::STORAGE_CLASS));
             let data = cx.data_type(variable);
             cx.passes(self.variable(variable, Listed { entry, place: inst.at(word), id, storage, data }));
         }

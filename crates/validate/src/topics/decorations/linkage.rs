@@ -19,10 +19,10 @@ pub(super) fn check(cx: &Context) {
     }
     for variable in cx.global_variables().filter(|variable| variable.op() == Op::Variable) {
         if let Some(import) =
-            variable.get(word!(Variable.initializer)).and_then(|_| import_of(cx, variable.id(RESULT_ID)))
+            variable.get(word::Variable::INITIALIZER).and_then(|_| import_of(cx, variable.id(word::RESULT)))
         {
             let fault =
-                fault!(IMPORT, variable, "{} is imported, so it cannot have an initialiser", variable.id(RESULT_ID));
+                fault!(IMPORT, variable, "{} is imported, so it cannot have an initialiser", variable.id(word::RESULT));
             cx.report(fault.related(import, "imported here").help("initialise it in the module that exports it"));
         }
     }

@@ -96,9 +96,9 @@ fn uniform(cx: &Context, decorated: &Decorated) -> Check {
         return wrong_subject(cx, decorated, "a value that is not void");
     }
     let inst = cx.inst(decorated.inst);
-    if inst.op() == Op::DecorateId && !cx.is_poisoned(inst.id(DECORATION_VALUE)) {
+    if inst.op() == Op::DecorateId && !cx.is_poisoned(inst.id(word::Decorate::PARAMETERS)) {
         let target = cx.def(decorated.target);
-        return barriers::execution_scope(cx, inst, DECORATION_VALUE)
+        return barriers::execution_scope(cx, inst, word::Decorate::PARAMETERS)
             .map_err(|fault| fault.related(target, "for this value"));
     }
     Ok(())
@@ -106,7 +106,7 @@ fn uniform(cx: &Context, decorated: &Decorated) -> Check {
 
 fn is_buffer(cx: &Context, variable: Inst) -> bool {
     let block = cx.descriptor_type(cx.data_type(variable)).id;
-    match S(variable.word(word!(Variable.storage_class))) {
+    match S(variable.word(word::Variable::STORAGE_CLASS)) {
         S::Uniform => cx.is_block(block),
         S::StorageBuffer => cx.decorations(block).has(D::Block),
         _ => false,
@@ -212,7 +212,7 @@ fn rounding(cx: &Context, decorated: &Decorated, is_first_on_target: bool) -> Ch
     }
     let inst = cx.def(decorated.target);
     let is_sqrt =
-        cx.ext_set_of(inst) == Some(ExtSet::OpenCl) && inst.word(word!(ExtInst.instruction)) == ext::opencl::Op::sqrt.0;
+        cx.ext_set_of(inst) == Some(ExtSet::OpenCl) && inst.word(word::ExtInst::INSTRUCTION) == ext::opencl::Op::sqrt.0;
     let (holds, problem) = if is_sqrt || inst.op() == Op::FDiv {
         (cx.has(Capability::RoundedDivideSqrtINTEL), "without the capability `RoundedDivideSqrtINTEL`")
     } else {
@@ -239,11 +239,11 @@ fn is_only_stored(cx: &Context, decorated: &Decorated) -> Check {
     let target = decorated.target;
     for (user, word) in cx.users(target) {
         let op = user.op();
-        let pointer = cx.type_of(user.id(word!(Store.pointer)));
+        let pointer = cx.type_of(user.id(word::Store::POINTER));
         if op == Op::FConvert || op.is_debug() || op.is_decoration() || cx.is_non_semantic(user) {
             continue;
         }
-        let needed = if op != Op::Store || word != word!(Store.object) {
+        let needed = if op != Op::Store || word != word::Store::OBJECT {
             "stored".to_owned()
         } else if !cx.ty(pointer.element).is(FLOAT.bits(16).or_vector()) {
             "stored as 16-bit floats".to_owned()

@@ -95,7 +95,7 @@ fn inherited_rival<'c>(cx: &'c Context, decorated: &Decorated) -> Option<&'c Dec
     let mut groups = users.filter(|user| user.op() == Op::GroupDecorate && user.index() < decorated.inst);
     let rival = if decorated.kind == D::NoContraction { D::FPFastMathMode } else { D::NoContraction };
     groups.find_map(|user| {
-        cx.decorations(user.id(word!(GroupDecorate.decoration_group)))
+        cx.decorations(user.id(word::GroupDecorate::DECORATION_GROUP))
             .find(rival)
             .filter(|found| found.inst < user.index())
     })

@@ -37,8 +37,8 @@ pub(super) fn check(cx: &Context) {
     });
     let mut push_constants = 0;
     for variable in cx.global_variables() {
-        let id = variable.id(RESULT_ID);
-        let storage = StorageClass(variable.word(word!(Variable.storage_class)));
+        let id = variable.id(word::RESULT);
+        let storage = StorageClass(variable.word(word::Variable::STORAGE_CLASS));
         if let Some(heap) = cx.heap_of(variable) {
             cx.passes(heap_storage(variable, heap));
             continue;
@@ -66,18 +66,18 @@ pub(super) fn check(cx: &Context) {
 }
 
 fn heap_storage(variable: Inst, heap: BuiltIn) -> Check {
-    let id = variable.id(RESULT_ID);
-    let storage = StorageClass(variable.word(word!(UntypedVariableKHR.storage_class)));
+    let id = variable.id(word::RESULT);
+    let storage = StorageClass(variable.word(word::UntypedVariableKHR::STORAGE_CLASS));
     let vuid = if heap == BuiltIn::ResourceHeapEXT { 11241 } else { 11239 };
     let holds = storage == S::UniformConstant;
-    ensure!(holds, HEAP, variable.at(word!(UntypedVariableKHR.storage_class)), vuid vuid,
+    ensure!(holds, HEAP, variable.at(word::UntypedVariableKHR::STORAGE_CLASS), vuid vuid,
         "the `{heap}` {id} must be in `UniformConstant`, not `{storage}`");
     Ok(())
 }
 
 fn block(cx: &Context, variable: Inst) -> Check {
-    let id = variable.id(RESULT_ID);
-    let storage = StorageClass(variable.word(word!(Variable.storage_class)));
+    let id = variable.id(word::RESULT);
+    let storage = StorageClass(variable.word(word::Variable::STORAGE_CLASS));
     let ty = cx.descriptor_type(cx.data_type(variable)).id;
     let has = |kind| super::is_or_nests(cx, ty, kind);
     let (needed, vuid) = match storage {
@@ -96,8 +96,8 @@ fn block(cx: &Context, variable: Inst) -> Check {
 }
 
 fn binding(cx: &Context, variable: Inst) -> Check {
-    let id = variable.id(RESULT_ID);
-    let storage = StorageClass(variable.word(word!(Variable.storage_class)));
+    let id = variable.id(word::RESULT);
+    let storage = StorageClass(variable.word(word::Variable::STORAGE_CLASS));
     let decorations = cx.decorations(id);
     let missing = || [D::DescriptorSet, D::Binding].into_iter().filter(|&kind| !decorations.has(kind));
     let is_bound = missing().next().is_none();

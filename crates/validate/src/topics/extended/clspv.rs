@@ -13,6 +13,9 @@ rules! {
     KERNEL = "clspv.kernel", fix "Use the function and the name of the `OpEntryPoint`.";
 }
 
+// The words of operands in extended sets that the grammar crate does not name.
+const KERNEL_NAME: usize = word::ExtInst::OPERANDS + 1;
+
 #[derive(Clone, Copy)]
 enum Operand {
     Function,
@@ -63,12 +66,13 @@ const LAST_OF_VERSION: [R; 5] = [
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     gives_void(cx, inst)?;
-    let op = R(inst.word(word!(ExtInst.instruction)));
+    let op = R(inst.word(word::ExtInst::INSTRUCTION));
     if let Some((version, _)) = (1..).zip(LAST_OF_VERSION).find(|&(_, last)| op <= last) {
-        since(cx, inst, word!(ExtInst.instruction), version)?;
+        since(cx, inst, word::ExtInst::INSTRUCTION, version)?;
     }
     let argument_sizes = std::iter::repeat(&Number).take_while(|_| op == R::PrintfInfo);
-    for (word, &operand) in (EXT_OPERAND..inst.word_count()).zip(operands(op).iter().chain(argument_sizes)) {
+    for (word, &operand) in (word::ExtInst::OPERANDS..inst.word_count()).zip(operands(op).iter().chain(argument_sizes))
+    {
         let (id, def) = (inst.id(word), cx.def(inst.id(word)));
         let wrong = |needed: &str| Err(wrong_operand(cx, &OPERAND, inst, word, &needed));
         match operand {
@@ -79,8 +83,8 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
             Own(R::ArgumentInfo) if word + 1 < inst.word_count() => {}
             Own(own)
                 if !(def.op().is_extended()
-                    && def.id(word!(ExtInst.set)) == inst.id(word!(ExtInst.set))
-                    && R(def.word(word!(ExtInst.instruction))) == own) =>
+                    && def.id(word::ExtInst::SET) == inst.id(word::ExtInst::SET)
+                    && R(def.word(word::ExtInst::INSTRUCTION)) == own) =>
             {
                 return wrong(&format!("the result of `{own}` from the same import"));
             }
@@ -91,22 +95,16 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         return Ok(());
     }
     // Each pair is checked once, since many short instructions can refer to one long name.
-    if cx
-        .state
-        .sets
-        .named_kernels
-        .borrow_mut()
-        .insert((inst.id(EXT_OPERAND), inst.id(word!(clspv_reflection::Kernel.name))))
-    {
+    if cx.state.sets.named_kernels.borrow_mut().insert((inst.id(word::ExtInst::OPERANDS), inst.id(KERNEL_NAME))) {
         kernel(cx, inst)?;
     }
-    const ADDED_LATER: usize = word!(clspv_reflection::Kernel.num_arguments);
+    const ADDED_LATER: usize = word::ExtInst::OPERANDS + 2;
     if inst.word_count() > ADDED_LATER { since(cx, inst, ADDED_LATER, 5) } else { Ok(()) }
 }
 
 fn kernel(cx: &Context, inst: Inst) -> Check {
-    let function = inst.id(EXT_OPERAND);
-    let name = cx.def(inst.id(word!(clspv_reflection::Kernel.name))).string(word!(String.string));
+    let function = inst.id(word::ExtInst::OPERANDS);
+    let name = cx.def(inst.id(KERNEL_NAME)).string(word::String::STRING);
     let key = |&index: &usize| {
         let entry = &cx.entry_points()[index];
         (entry.function, entry.model == ExecutionModel::GLCompute, entry.name(cx))
@@ -119,14 +117,13 @@ fn kernel(cx: &Context, inst: Inst) -> Check {
     // A function's entry points for other stages sort before its compute ones.
     let first = sorted.get(sorted.partition_point(|index| key(index).0 < function)).map(key);
     let is_compute = first.is_some_and(|(found, is_compute, _)| found == function && is_compute);
-    ensure!(is_compute, KERNEL, inst.at(EXT_OPERAND), "{function} must be an entry point, and only for `GLCompute`");
-    let is_named = sorted.binary_search_by_key(&(function, true, name), key).is_ok();
     ensure!(
-        is_named,
+        is_compute,
         KERNEL,
-        inst.at(word!(clspv_reflection::Kernel.name)),
-        "no entry point of {function} is named {}",
-        Quoted(name)
+        inst.at(word::ExtInst::OPERANDS),
+        "{function} must be an entry point, and only for `GLCompute`"
     );
+    let is_named = sorted.binary_search_by_key(&(function, true, name), key).is_ok();
+    ensure!(is_named, KERNEL, inst.at(KERNEL_NAME), "no entry point of {function} is named {}", Quoted(name));
     Ok(())
 }

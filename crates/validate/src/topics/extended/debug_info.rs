@@ -70,11 +70,11 @@ const SPECIALISABLE: Operand = Test("a 32-bit unsigned constant", |cx, inst, wor
 const UP_TO_FOUR: Operand =
     Test("a number from 1 to 4", |cx, inst, word| matches!(number(cx, inst, word), Some(1..=4)));
 const ENUM_SIZE: Operand = Test("an integer `OpConstant` other than zero", |cx, inst, word| {
-    is_integer_constant(cx, inst.id(word)) && cx.def(inst.id(word)).word(word!(Constant.value)) != 0
+    is_integer_constant(cx, inst.id(word)) && cx.def(inst.id(word)).word(word::Constant::VALUE) != 0
 });
 const CLASS: Operand = Test("the `DebugTypeComposite` of a class or a structure", |cx, inst, word| {
     let tag =
-        number(cx, cx.def(inst.id(word)), word!(shader_debug_info::DebugTypeComposite.tag)).map(DebugCompositeType);
+        number(cx, cx.def(inst.id(word)), word::shader_debug_info::DebugTypeComposite::TAG).map(DebugCompositeType);
     debug_op(cx, inst.id(word)) == Some(D::DebugTypeComposite)
         && matches!(tag, Some(DebugCompositeType::Class | DebugCompositeType::Structure))
 });
@@ -89,7 +89,7 @@ const LENGTH: Operand = Test("a positive 32- or 64-bit constant or an unsigned d
     let is_wide = cx.type_of(id).is(INT32.or(INT.bits(64)));
     match cx.op_of(id) {
         // The shader set gives a run-time array the length zero.
-        Op::Constant => is_wide && (is_shader || cx.def(id).word(word!(Constant.value)) != 0),
+        Op::Constant => is_wide && (is_shader || cx.def(id).word(word::Constant::VALUE) != 0),
         op if op.is_spec_constant() => is_wide && is_shader,
         _ => matches!(variable_type(cx, id), Some((Encoding::Unsigned, Some(32 | 64)))),
     }
@@ -157,13 +157,13 @@ fn operands(op: D, is_shader: bool) -> &'static [Operand] {
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     gives_void(cx, inst)?;
-    let op = D(inst.word(word!(ExtInst.instruction)));
+    let op = D(inst.word(word::ExtInst::INSTRUCTION));
     let is_shader = is_shader_set(cx, inst);
     let require = |word, operand: &Operand| match operand.admits(cx, inst, word, is_shader) {
         true => Ok(()),
         false => Err(wrong_operand(cx, &OPERAND, inst, word, operand)),
     };
-    for (word, operand) in (EXT_OPERAND..inst.word_count()).zip(operands(op, is_shader)) {
+    for (word, operand) in (word::ExtInst::OPERANDS..inst.word_count()).zip(operands(op, is_shader)) {
         match operand {
             Rest(turns) => {
                 let end = inst.word_count() - (inst.word_count() - word) % turns.len();
@@ -180,9 +180,9 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
             source_lines::record(cx, inst, op == D::DebugSourceContinued);
             Ok(())
         }
-        D::DebugLexicalBlock => source_lines::position(cx, inst, word!(shader_debug_info::DebugLexicalBlock.source)),
+        D::DebugLexicalBlock => source_lines::position(cx, inst, word::shader_debug_info::DebugLexicalBlock::SOURCE),
         D::DebugTypeTemplateParameter => {
-            source_lines::position(cx, inst, word!(shader_debug_info::DebugTypeTemplateParameter.source))
+            source_lines::position(cx, inst, word::shader_debug_info::DebugTypeTemplateParameter::SOURCE)
         }
         D::DebugTypedef
         | D::DebugTypeEnum
@@ -191,9 +191,9 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         | D::DebugGlobalVariable
         | D::DebugLocalVariable
         | D::DebugFunctionDeclaration
-        | D::DebugFunction => source_lines::position(cx, inst, word!(shader_debug_info::DebugTypedef.source)),
+        | D::DebugFunction => source_lines::position(cx, inst, word::shader_debug_info::DebugTypedef::SOURCE),
         D::DebugTypeVectorIdEXT | D::DebugTypeCooperativeMatrixKHR => {
-            since(cx, inst, word!(ExtInst.instruction), KNOWN_VERSION)
+            since(cx, inst, word::ExtInst::INSTRUCTION, KNOWN_VERSION)
         }
         D::DebugFunctionDefinition => definition(cx, inst),
         D::DebugTypeInheritance if is_shader => {
@@ -206,12 +206,12 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
 
 fn definition(cx: &Context, inst: Inst) -> Check {
     let Some(function) = cx.function.map(|function| &cx.functions()[function]) else { return Ok(()) };
-    let named = inst.id(word!(shader_debug_info::DebugFunctionDefinition.definition));
+    let named = inst.id(word::shader_debug_info::DebugFunctionDefinition::DEFINITION);
     let own = function.id;
     ensure!(
         named == own,
         DEFINITION,
-        inst.at(word!(shader_debug_info::DebugFunctionDefinition.definition)),
+        inst.at(word::shader_debug_info::DebugFunctionDefinition::DEFINITION),
         "`DebugFunctionDefinition` names {named}, but is in {own}"
     );
     let is_first = cx.block == Some(function.blocks.start as usize);
@@ -256,7 +256,7 @@ impl std::fmt::Display for Operand {
 
 #[inline]
 fn is_shader_set(cx: &Context, inst: Inst) -> bool {
-    cx.ext_set(inst.id(word!(ExtInst.set))) == Some(ExtSet::ShaderDebugInfo)
+    cx.ext_set(inst.id(word::ExtInst::SET)) == Some(ExtSet::ShaderDebugInfo)
 }
 
 /// The debug instruction that defines `id`, if one does.
@@ -264,7 +264,7 @@ fn is_shader_set(cx: &Context, inst: Inst) -> bool {
 fn debug_op(cx: &Context, id: Id) -> Option<D> {
     let def = cx.def(id);
     matches!(cx.ext_set_of(def), Some(ExtSet::ShaderDebugInfo | ExtSet::OpenClDebugInfo))
-        .then(|| D(def.word(word!(ExtInst.instruction))))
+        .then(|| D(def.word(word::ExtInst::INSTRUCTION)))
 }
 
 /// The value of the [`Number`] at `word`, if it is one.
@@ -272,7 +272,7 @@ fn debug_op(cx: &Context, id: Id) -> Option<D> {
 pub(super) fn number(cx: &Context, inst: Inst, word: usize) -> Option<u32> {
     let id = inst.id(word);
     if is_shader_set(cx, inst) {
-        is_number(cx, id).then(|| cx.def(id).word(word!(Constant.value)))
+        is_number(cx, id).then(|| cx.def(id).word(word::Constant::VALUE))
     } else {
         inst.get(word)
     }
@@ -285,10 +285,10 @@ fn is_integer_constant(cx: &Context, id: Id) -> bool {
 /// The encoding and size of `id`, if it is a debug variable of a basic type.
 fn variable_type(cx: &Context, id: Id) -> Option<(Encoding, Option<u64>)> {
     debug_op(cx, id).filter(|op| matches!(*op, D::DebugLocalVariable | D::DebugGlobalVariable))?;
-    let ty = cx.def(id).id(word!(shader_debug_info::DebugLocalVariable.type));
+    let ty = cx.def(id).id(word::shader_debug_info::DebugLocalVariable::TYPE);
     debug_op(cx, ty).filter(|&op| op == D::DebugTypeBasic)?;
     Some((
-        Encoding(number(cx, cx.def(ty), word!(shader_debug_info::DebugTypeBasic.encoding))?),
-        cx.constant_u64(cx.def(ty).id(word!(shader_debug_info::DebugTypeBasic.size))),
+        Encoding(number(cx, cx.def(ty), word::shader_debug_info::DebugTypeBasic::ENCODING)?),
+        cx.constant_u64(cx.def(ty).id(word::shader_debug_info::DebugTypeBasic::SIZE)),
     ))
 }

@@ -10,8 +10,8 @@ rules! {
     OPERAND = "debug-info.graph-operand", fix "Check the order of the operands: what is named comes before its name.";
 }
 
-const NAME: usize = word!(graph_debug_info::DebugTensor.name);
-const INDEX: usize = word!(graph_debug_info::DebugTensor.index);
+const NAME: usize = word::ExtInst::OPERANDS + 1;
+const INDEX: usize = word::ExtInst::OPERANDS + 2;
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     gives_void(cx, inst)?;
@@ -19,29 +19,33 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         true => Ok(()),
         false => Err(wrong_operand(cx, &OPERAND, inst, word, &needed)),
     };
-    let subject = cx.def(inst.id(EXT_OPERAND));
-    match D(inst.word(word!(ExtInst.instruction))) {
-        D::DebugGraph => require(subject.op() == Op::GraphARM, EXT_OPERAND, "an `OpGraphARM`")?,
+    let subject = cx.def(inst.id(word::ExtInst::OPERANDS));
+    match D(inst.word(word::ExtInst::INSTRUCTION)) {
+        D::DebugGraph => require(subject.op() == Op::GraphARM, word::ExtInst::OPERANDS, "an `OpGraphARM`")?,
         D::DebugOperation => {
             let is_graph = cx.ext_set_of(subject) == Some(ExtSet::GraphDebugInfo)
-                && D(subject.word(word!(ExtInst.instruction))) == D::DebugGraph;
-            require(is_graph, EXT_OPERAND, "a `DebugGraph`")?;
-            const INSTRUCTIONS: usize = word!(graph_debug_info::DebugOperation.instructions);
+                && D(subject.word(word::ExtInst::INSTRUCTION)) == D::DebugGraph;
+            require(is_graph, word::ExtInst::OPERANDS, "a `DebugGraph`")?;
+            const INSTRUCTIONS: usize = word::ExtInst::OPERANDS + 2;
             ensure!(inst.word_count() > INSTRUCTIONS, OPERAND, inst, "`DebugOperation` names no instruction");
-            let graph = graph_extent(cx, subject.id(EXT_OPERAND));
+            let graph = graph_extent(cx, subject.id(word::ExtInst::OPERANDS));
             for word in INSTRUCTIONS..inst.word_count() {
                 require(graph.contains(&cx.def(inst.id(word)).index()), word, "in the graph that is described")?;
             }
         }
         D::DebugTensor => {
-            let (ty, is_tensor) = (cx.type_at(inst, EXT_OPERAND), |ty| cx.op_of(ty) == Op::TypeTensorARM);
+            let (ty, is_tensor) = (cx.type_at(inst, word::ExtInst::OPERANDS), |ty| cx.op_of(ty) == Op::TypeTensorARM);
             if inst.word_count() > INDEX {
                 let holds_tensors =
                     if ty.is_array() { is_tensor(ty.element) } else { cx.holds(ty.id, Part::OnlyTensors) };
-                require(holds_tensors, EXT_OPERAND, "an array or a struct of tensors, since there is an index")?;
+                require(
+                    holds_tensors,
+                    word::ExtInst::OPERANDS,
+                    "an array or a struct of tensors, since there is an index",
+                )?;
                 require(is_number(cx, inst.id(INDEX)), INDEX, NUMBER_CONSTANT)?;
             } else {
-                require(is_tensor(ty.id), EXT_OPERAND, "a tensor, since there is no index")?;
+                require(is_tensor(ty.id), word::ExtInst::OPERANDS, "a tensor, since there is no index")?;
             }
         }
         _ => return Ok(()),

@@ -18,7 +18,7 @@ pub(super) fn extension(cx: &Context, inst: Inst) -> Check {
     if version >= Version::V1_4 {
         return Ok(());
     }
-    let Some(extension) = E::from_name(inst.string(word!(Extension.name))) else { return Ok(()) };
+    let Some(extension) = E::from_name(inst.string(word::Extension::NAME)) else { return Ok(()) };
     let needed = match extension {
         E::SPV_KHR_vulkan_memory_model | E::SPV_QCOM_cooperative_matrix_conversion => Version::V1_3,
         E::SPV_KHR_workgroup_memory_explicit_layout
@@ -42,9 +42,9 @@ pub(super) fn extension(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn import(cx: &Context, inst: Inst) -> Check {
-    let id = inst.id(DECLARED_ID);
+    let id = inst.id(word::RESULT_WITHOUT_TYPE);
     let Some(set) = cx.ext_set(id).filter(|&set| set != ExtSet::Glsl) else { return Ok(()) };
-    let name = inst.string(word!(ExtInstImport.name));
+    let name = inst.string(word::ExtInstImport::NAME);
     let require = |extension| {
         let is_declared = cx.has_extension(extension);
         ensure!(is_declared, IMPORT_EXTENSION, inst, "importing {} needs the extension `{extension}`", Quoted(name));
@@ -68,7 +68,7 @@ pub(super) fn import(cx: &Context, inst: Inst) -> Check {
         None => {
             return Err(fault!(
                 IMPORT_VERSION,
-                inst.at(word!(ExtInstImport.name)),
+                inst.at(word::ExtInstImport::NAME),
                 "{} must end in its version: {description}",
                 Quoted(name)
             ));

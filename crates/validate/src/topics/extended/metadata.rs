@@ -27,9 +27,9 @@ pub(super) fn since(cx: &Context, inst: Inst, word: usize, needed: u32) -> Check
     if version >= needed {
         return Ok(());
     }
-    let what = if word == word!(ExtInst.instruction) { cx.name_of(inst) } else { cx.operand_name(inst, word) };
+    let what = if word == word::ExtInst::INSTRUCTION { cx.name_of(inst) } else { cx.operand_name(inst, word) };
     let fault = fault!(TOO_NEW, inst.at(word), "`{what}` needs version {needed} of its set, but {version} is imported");
-    Err(fault.related(cx.def(inst.id(word!(ExtInst.set))), "the set is imported here"))
+    Err(fault.related(cx.def(inst.id(word::ExtInst::SET)), "the set is imported here"))
 }
 
 /// Whether `id` is [`NUMBER_CONSTANT`], which is how non-semantic sets hold a literal.

@@ -55,7 +55,7 @@ pub(crate) struct Sets {
 }
 
 fn instruction(cx: &Context, inst: Inst) -> Check {
-    match cx.ext_set(inst.id(word!(ExtInst.set))) {
+    match cx.ext_set(inst.id(word::ExtInst::SET)) {
         Some(ExtSet::Glsl) => float_encodings(cx, inst).and_then(|()| glsl::check(cx, inst)),
         Some(ExtSet::OpenCl) => float_encodings(cx, inst).and_then(|()| opencl::check(cx, inst)),
         Some(ExtSet::ShaderDebugInfo | ExtSet::OpenClDebugInfo) => debug_info::check(cx, inst),
@@ -82,5 +82,5 @@ fn float_encodings(cx: &Context, inst: Inst) -> Check {
 
 /// The version of the set that `inst` is from, or zero if its name has none.
 fn set_version(cx: &Context, inst: Inst) -> u32 {
-    cx.state.sets.versions.borrow().get(&inst.id(word!(ExtInst.set))).copied().unwrap_or(0)
+    cx.state.sets.versions.borrow().get(&inst.id(word::ExtInst::SET)).copied().unwrap_or(0)
 }

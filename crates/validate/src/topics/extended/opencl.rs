@@ -14,6 +14,12 @@ rules! {
     MEMORY = "opencl.memory-operand", fix "Cast the pointer with `OpBitcast`, and the offset with `OpUConvert`.";
 }
 
+// The words of operands in extended sets that the grammar crate does not name.
+const VLOADN_N: usize = word::ExtInst::OPERANDS + 2;
+const VLOADN_OFFSET: usize = word::ExtInst::OPERANDS;
+const VSTOREN_OFFSET: usize = word::ExtInst::OPERANDS + 1;
+const PREFETCH_NUM_ELEMENTS: usize = word::ExtInst::OPERANDS + 1;
+
 const FLOATS: TypePattern = FLOAT.or_vector();
 const INTS: TypePattern = INT.or_vector();
 const INTS32: TypePattern = INT32.or_vector();
@@ -34,7 +40,7 @@ const READABLE: &[S] = &[S::UniformConstant, S::Generic, S::CrossWorkgroup, S::W
 const WRITABLE: &[S] = READABLE.split_at(1).1;
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
-    let op = C(inst.word(word!(ExtInst.instruction)));
+    let op = C(inst.word(word::ExtInst::INSTRUCTION));
     cx.row(&TYPE, inst, signature(op))?;
     vector_size(cx, inst, RESULT_TYPE, cx.ty(inst.id(RESULT_TYPE)))?;
     memory(cx, inst, op)
@@ -53,20 +59,20 @@ fn signature(op: C) -> &'static [Need] {
         C::ldexp | C::pown | C::rootn => &[Is(FLOATS), AS_RESULT, SameCount(INTS32, RESULT_TYPE)],
         C::nan => &[Is(FLOATS), SameSize(INTS, RESULT_TYPE)],
         C::cross => const { &alike(FLOAT.vector_of(3).or(FLOAT.vector_of(4))) },
-        C::distance | C::fast_distance | C::length | C::fast_length => &[ComponentOf(EXT_OPERAND), POINT,
-            Same(EXT_OPERAND)],
+        C::distance | C::fast_distance | C::length | C::fast_length => &[ComponentOf(word::ExtInst::OPERANDS), POINT,
+            Same(word::ExtInst::OPERANDS)],
         C::normalize | C::fast_normalize => &[POINT, AS_RESULT],
         // The rest of the mathematical and common instructions are numbered before the geometric ones.
         _ if op <= C::sign => const { &alike(FLOATS) },
         C::u_upsample | C::s_upsample
-            => const { &[Is(INTS32.or(INT.bits(16)).or(INT.bits(64))), HALF_AS_WIDE, Same(EXT_OPERAND)] },
+            => const { &[Is(INTS32.or(INT.bits(16)).or(INT.bits(64))), HALF_AS_WIDE, Same(word::ExtInst::OPERANDS)] },
         C::s_mad24 | C::u_mad24 | C::s_mul24 | C::u_mul24 => const { &alike(INTS32) },
         _ if (C::s_abs..=C::popcount).contains(&op) || (C::u_abs..=C::u_mad_hi).contains(&op) => const { &alike(INTS) },
         C::bitselect => const { &alike(NUMBERS) },
         C::select => &[Is(NUMBERS), AS_RESULT, AS_RESULT, SameSize(INTS, RESULT_TYPE)],
         C::shuffle => const { &[Is(SHUFFLED), SameComponent(SHUFFLED, RESULT_TYPE),
             SameSize(INT.vector(), RESULT_TYPE)] },
-        C::shuffle2 => const { &[Is(SHUFFLED), SameComponent(SHUFFLED, RESULT_TYPE), Same(EXT_OPERAND),
+        C::shuffle2 => const { &[Is(SHUFFLED), SameComponent(SHUFFLED, RESULT_TYPE), Same(word::ExtInst::OPERANDS),
             SameSize(INT.vector(), RESULT_TYPE)] },
         C::vloadn => const { &[Is(NUMBER.vector())] },
         C::vload_half => &[Is(FLOAT)],
@@ -107,28 +113,30 @@ fn memory(cx: &Context, inst: Inst, op: C) -> Check {
             ty.is(INTS32) && ty.count == result.count
         }),
         C::vloadn | C::vload_half | C::vload_halfn | C::vloada_halfn => {
-            let n = inst.get(word!(opencl::vloadn.n)).unwrap_or(1);
-            ensure!(
-                n == result.count,
-                TYPE,
-                inst.at(word!(opencl::vloadn.n)),
-                "`{op}` loads {n} components, but gives {result}"
-            );
-            transfer(result, word!(opencl::vloadn.offset), READABLE)
+            let n = inst.get(VLOADN_N).unwrap_or(1);
+            ensure!(n == result.count, TYPE, inst.at(VLOADN_N), "`{op}` loads {n} components, but gives {result}");
+            transfer(result, VLOADN_OFFSET, READABLE)
         }
         _ if (C::vstoren..=C::vstorea_halfn_r).contains(&op) => {
-            vector_size(cx, inst, EXT_OPERAND, cx.type_at(inst, EXT_OPERAND))?;
-            transfer(cx.type_at(inst, EXT_OPERAND), word!(opencl::vstoren.offset), WRITABLE)
+            vector_size(cx, inst, word::ExtInst::OPERANDS, cx.type_at(inst, word::ExtInst::OPERANDS))?;
+            transfer(cx.type_at(inst, word::ExtInst::OPERANDS), VSTOREN_OFFSET, WRITABLE)
         }
         C::printf => {
             let is_relaxed = cx.has_extension(Extension::SPV_EXT_relaxed_printf_string_address_space);
             let is_text = |ty: &Type| if ty.op == Op::TypeArray { cx.ty(ty.element) } else { ty }.is(INT.bits(8));
-            pointer(EXT_OPERAND, if is_relaxed { READABLE } else { &[S::UniformConstant] }, "8-bit integers", &is_text)
+            pointer(
+                word::ExtInst::OPERANDS,
+                if is_relaxed { READABLE } else { &[S::UniformConstant] },
+                "8-bit integers",
+                &is_text,
+            )
         }
         C::prefetch => {
-            pointer(EXT_OPERAND, &[S::CrossWorkgroup], "a number or a vector of them", &|ty| ty.is(NUMBERS))?;
-            vector_size(cx, inst, EXT_OPERAND, cx.ty(cx.type_at(inst, EXT_OPERAND).element))?;
-            size_t(cx, inst, word!(opencl::prefetch.num_elements))
+            pointer(word::ExtInst::OPERANDS, &[S::CrossWorkgroup], "a number or a vector of them", &|ty| {
+                ty.is(NUMBERS)
+            })?;
+            vector_size(cx, inst, word::ExtInst::OPERANDS, cx.ty(cx.type_at(inst, word::ExtInst::OPERANDS).element))?;
+            size_t(cx, inst, PREFETCH_NUM_ELEMENTS)
         }
         _ => Ok(()),
     }

@@ -10,10 +10,10 @@ rules! {
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     gives_void(cx, inst)?;
-    if inst.word(word!(ExtInst.instruction)) == ext::debug_printf::Op::DebugPrintf.0
-        && cx.op_of(inst.id(EXT_OPERAND)) != Op::String
+    if inst.word(word::ExtInst::INSTRUCTION) == ext::debug_printf::Op::DebugPrintf.0
+        && cx.op_of(inst.id(word::ExtInst::OPERANDS)) != Op::String
     {
-        return Err(wrong_operand(cx, &FORMAT, inst, EXT_OPERAND, &"an `OpString`"));
+        return Err(wrong_operand(cx, &FORMAT, inst, word::ExtInst::OPERANDS, &"an `OpString`"));
     }
     Ok(())
 }

@@ -57,7 +57,7 @@ impl Sources {
         let columns = &mut self.columns;
         let split = || {
             let start = columns.len();
-            let mut text = cx.def(string).string(word!(String.string));
+            let mut text = cx.def(string).string(word::String::STRING);
             let mut is_open = false;
             while !text.is_empty() {
                 let length = text.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(text.len());
@@ -98,9 +98,9 @@ pub(super) fn record(cx: &Context, inst: Inst, is_continuation: bool) {
     let (mut lines, is_open) = sources.lines_of(
         cx,
         inst.id(if is_continuation {
-            word!(shader_debug_info::DebugSourceContinued.text)
+            word::shader_debug_info::DebugSourceContinued::TEXT
         } else {
-            word!(shader_debug_info::DebugSource.text)
+            word::shader_debug_info::DebugSource::TEXT
         }),
     );
     if lines.is_empty() {
@@ -128,11 +128,11 @@ pub(super) fn position(cx: &Context, inst: Inst, word: usize) -> Check {
 }
 
 pub(super) fn range(cx: &Context, inst: Inst) -> Check {
-    let at = |word| Number { word, value: cx.def(inst.id(word)).word(word!(Constant.value)) };
-    let first = at(word!(shader_debug_info::DebugLine.line_start));
-    let last = at(word!(shader_debug_info::DebugLine.line_end));
-    let start = at(word!(shader_debug_info::DebugLine.column_start));
-    let end = at(word!(shader_debug_info::DebugLine.column_end));
+    let at = |word| Number { word, value: cx.def(inst.id(word)).word(word::Constant::VALUE) };
+    let first = at(word::shader_debug_info::DebugLine::LINE_START);
+    let last = at(word::shader_debug_info::DebugLine::LINE_END);
+    let start = at(word::shader_debug_info::DebugLine::COLUMN_START);
+    let end = at(word::shader_debug_info::DebugLine::COLUMN_END);
     ensure!(first.value != 0, RANGE, inst.at(first.word), "`DebugLine` starts at line 0, but lines count from 1");
     ensure!(
         (first.value, start.value) <= (last.value, end.value),
@@ -144,7 +144,7 @@ pub(super) fn range(cx: &Context, inst: Inst) -> Check {
         first.value,
         start.value
     );
-    within(cx, inst, EXT_OPERAND, &[(last, end), (first, start)])
+    within(cx, inst, word::ExtInst::OPERANDS, &[(last, end), (first, start)])
 }
 
 /// The word of an operand, and its value.

@@ -27,11 +27,12 @@ fn opens_function(cx: &Context, label: Inst) -> bool {
 }
 
 pub(super) fn variable(cx: &Context, inst: Inst) -> Check {
-    if cx.block.is_some() && StorageClass(inst.word(word!(Variable.storage_class))) == StorageClass::Function {
+    if cx.block.is_some() && StorageClass(inst.word(word::Variable::STORAGE_CLASS)) == StorageClass::Function {
         let before = previous(cx, inst);
         // The variable is sound wherever it stands, so its uses are still checked.
         if !before.op().is_variable() && !opens_function(cx, before) {
-            let fault = fault!(VARIABLE, inst, "{} is not declared at the start of its function", inst.id(RESULT_ID));
+            let fault =
+                fault!(VARIABLE, inst, "{} is not declared at the start of its function", inst.id(word::RESULT));
             cx.report(fault.related(before, "it comes after this"));
         }
     }

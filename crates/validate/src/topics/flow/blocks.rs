@@ -25,8 +25,8 @@ pub(super) fn dominators_come_first(body: Body) -> Check {
                 ORDER,
                 label,
                 "block {} comes before {}, which dominates it",
-                label.id(DECLARED_ID),
-                later.id(DECLARED_ID)
+                label.id(word::RESULT_WITHOUT_TYPE),
+                later.id(word::RESULT_WITHOUT_TYPE)
             );
             return Err(fault.related(later, "every path to it passes through here"));
         }
@@ -80,14 +80,14 @@ pub(super) fn maximal_reconvergence(body: Body) -> Check {
             || !graph.predecessors(block, Edges::Declared).is_empty()
             || sources.iter().any(|&source| body.terminator(source).op() == Op::Switch);
         let fault = if last.op() == Op::BranchConditional
-            && last.id(word!(BranchConditional.true_label)) == last.id(word!(BranchConditional.false_label))
+            && last.id(word::BranchConditional::TRUE_LABEL) == last.id(word::BranchConditional::FALSE_LABEL)
             && cx.version < Version::V1_6
         {
             fault!(
                 SAME_TARGETS,
-                last.at(word!(BranchConditional.false_label)),
+                last.at(word::BranchConditional::FALSE_LABEL),
                 "both targets are {}, which `{MODE}` forbids",
-                last.id(word!(BranchConditional.false_label))
+                last.id(word::BranchConditional::FALSE_LABEL)
             )
         } else if sources.len() > 1 && !may_join {
             fault!(JOIN, body.label(block), "`{MODE}` does not let paths join at {}", body.id(block))

@@ -65,32 +65,32 @@ pub(super) fn targets(cx: &Context, inst: Inst) -> Check {
 }
 
 pub(super) fn conditional(cx: &Context, inst: Inst) -> Check {
-    let weights = inst.words_from(word!(BranchConditional.branch_weights)).len();
+    let weights = inst.words_from(word::BranchConditional::BRANCH_WEIGHTS).len();
     ensure!(
         matches!(weights, 0 | 2),
         CONDITION,
-        inst.at(word!(BranchConditional.branch_weights)),
+        inst.at(word::BranchConditional::BRANCH_WEIGHTS),
         "a branch has two weights or none, but this has {weights}"
     );
-    cx.expect(&CONDITION, inst, word!(BranchConditional.condition), BOOL)?;
-    let target = inst.id(word!(BranchConditional.false_label));
+    cx.expect(&CONDITION, inst, word::BranchConditional::CONDITION, BOOL)?;
+    let target = inst.id(word::BranchConditional::FALSE_LABEL);
     let may_repeat = cx.version < Version::V1_6;
     ensure!(
-        may_repeat || inst.id(word!(BranchConditional.true_label)) != target,
+        may_repeat || inst.id(word::BranchConditional::TRUE_LABEL) != target,
         SAME_TARGETS,
-        inst.at(word!(BranchConditional.false_label)),
+        inst.at(word::BranchConditional::FALSE_LABEL),
         "both targets are {target}, which SPIR-V 1.6 forbids"
     );
     Ok(())
 }
 
 pub(super) fn switch(cx: &Context, inst: Inst) -> Check {
-    let width = cx.expect(&CONDITION, inst, word!(Switch.selector), INT)?.width.div_ceil(32) as usize;
-    let cases = inst.words_from(word!(Switch.target)).chunks_exact(width + 1).map(|case| &case[..width]);
+    let width = cx.expect(&CONDITION, inst, word::Switch::SELECTOR, INT)?.width.div_ceil(32) as usize;
+    let cases = inst.words_from(word::Switch::TARGETS).chunks_exact(width + 1).map(|case| &case[..width]);
     if cases.clone().is_sorted_by(|a, b| a < b) {
         return Ok(());
     }
-    let mut cases: Vec<_> = cases.zip((word!(Switch.target)..).step_by(width + 1)).collect();
+    let mut cases: Vec<_> = cases.zip((word::Switch::TARGETS..).step_by(width + 1)).collect();
     cases.sort_unstable();
     if let Some(&[(_, first), (_, second)]) = cases.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         let fault = fault!(REPEATED_CASE, inst.at(second), "two cases of the switch have the same literal");
@@ -106,19 +106,19 @@ pub(super) fn selection_merge(cx: &Context, inst: Inst) -> Check {
 
 pub(super) fn loop_merge(cx: &Context, inst: Inst) -> Check {
     let body = Body::of(cx);
-    let id = inst.id(word!(LoopMerge.merge_block));
+    let id = inst.id(word::LoopMerge::MERGE_BLOCK);
     own_merge_block(body, inst)?;
     ensure!(
         cx.block_index(id) != cx.block,
         MERGE_BLOCK,
-        inst.at(word!(LoopMerge.merge_block)),
+        inst.at(word::LoopMerge::MERGE_BLOCK),
         "{id} is the loop's header and its merge block"
     );
-    block_at(body, inst, word!(LoopMerge.continue_target))?;
+    block_at(body, inst, word::LoopMerge::CONTINUE_TARGET)?;
     ensure!(
-        id != inst.id(word!(LoopMerge.continue_target)),
+        id != inst.id(word::LoopMerge::CONTINUE_TARGET),
         MERGE_BLOCK,
-        inst.at(word!(LoopMerge.continue_target)),
+        inst.at(word::LoopMerge::CONTINUE_TARGET),
         "{id} is the loop's merge block and its continue target"
     );
     cx.passes(loop_control(inst));
@@ -127,7 +127,7 @@ pub(super) fn loop_merge(cx: &Context, inst: Inst) -> Check {
 
 #[inline]
 fn own_merge_block(body: Body, inst: Inst) -> Check {
-    let merge = block_at(body, inst, word!(LoopMerge.merge_block))?;
+    let merge = block_at(body, inst, word::LoopMerge::MERGE_BLOCK)?;
     if body.cx.state.flow.shape.get() != Shape::Branching {
         return Ok(());
     }
@@ -138,27 +138,27 @@ fn own_merge_block(body: Body, inst: Inst) -> Check {
         Some(first) => {
             let fault = fault!(
                 MERGE_BLOCK,
-                inst.at(word!(LoopMerge.merge_block)),
+                inst.at(word::LoopMerge::MERGE_BLOCK),
                 "{} is already another header's merge block",
-                inst.id(word!(LoopMerge.merge_block))
+                inst.id(word::LoopMerge::MERGE_BLOCK)
             );
-            Err(body.in_function(fault.related(first.at(word!(LoopMerge.merge_block)), "it is first declared here")))
+            Err(body.in_function(fault.related(first.at(word::LoopMerge::MERGE_BLOCK), "it is first declared here")))
         }
     }
 }
 
 fn loop_control(inst: Inst) -> Check {
     use LoopControl as L;
-    let has = |flag: L| inst.word(word!(LoopMerge.loop_control)) & flag.0 != 0;
+    let has = |flag: L| inst.word(word::LoopMerge::LOOP_CONTROL) & flag.0 != 0;
     if let Some(flag) = [L::Unroll, L::PeelCount, L::PartialCount].into_iter().find(|&it| has(L::DontUnroll) && has(it))
     {
         return Err(fault!(
             LOOP_CONTROL,
-            inst.at(word!(LoopMerge.loop_control)),
+            inst.at(word::LoopMerge::LOOP_CONTROL),
             "a loop cannot have both `DontUnroll` and `{flag}`"
         ));
     }
-    let word = word!(LoopMerge.loop_control)
+    let word = word::LoopMerge::LOOP_CONTROL
         + 1
         + [L::DependencyLength, L::MinIterations, L::MaxIterations].into_iter().filter(|&it| has(it)).count();
     ensure!(!has(L::IterationMultiple) || inst.word(word) > 0, LOOP_CONTROL, inst.at(word), "`IterationMultiple` is 0");
@@ -167,24 +167,24 @@ fn loop_control(inst: Inst) -> Check {
 
 pub(super) fn returned(cx: &Context, inst: Inst) -> Check {
     let function = cx.inst(Body::of(cx).function.insts.start);
-    if cx.is_poisoned(function.id(RESULT_ID)) {
+    if cx.is_poisoned(function.id(word::RESULT)) {
         return Ok(());
     }
     let declared = cx.ty(function.id(RESULT_TYPE));
-    let found = cx.type_of(inst.id(word!(ReturnValue.value)));
+    let found = cx.type_of(inst.id(word::ReturnValue::VALUE));
     let fault = match (inst.op(), declared.op) {
         (Op::Return, Op::TypeVoid) => return Ok(()),
         (Op::Return, _) => fault!(RETURN, inst, "`OpReturn` gives no value, but the function returns {declared}"),
         (_, Op::TypeVoid) => {
-            fault!(RETURN, inst.at(word!(ReturnValue.value)), "`OpReturnValue` is in a function that returns void")
+            fault!(RETURN, inst.at(word::ReturnValue::VALUE), "`OpReturnValue` is in a function that returns void")
         }
         _ if found != declared => {
-            cx.wrong_type(&RETURN, inst, word!(ReturnValue.value), format_args!("{declared}, the return type"))
+            cx.wrong_type(&RETURN, inst, word::ReturnValue::VALUE, format_args!("{declared}, the return type"))
         }
         _ if found.is_pointer() && !cx.options.relax_logical_pointer && super::dominance::lacks_pointer_values(cx) => {
             fault!(
                 RETURN,
-                inst.at(word!(ReturnValue.value)),
+                inst.at(word::ReturnValue::VALUE),
                 "returning a pointer under logical addressing needs variable pointers"
             )
         }
@@ -199,15 +199,15 @@ pub(super) fn only_in(cx: &Context, inst: Inst, stages: Stages) -> Check {
 }
 
 pub(super) fn lifetime(cx: &Context, inst: Inst) -> Check {
-    let pointer = cx.type_of(inst.id(word!(LifetimeStart.pointer)));
+    let pointer = cx.type_of(inst.id(word::LifetimeStart::POINTER));
     if (pointer.op, pointer.storage) != (Op::TypePointer, Some(StorageClass::Function)) {
-        return Err(cx.wrong_type(&LIFETIME, inst, word!(LifetimeStart.pointer), "a typed pointer into `Function`"));
+        return Err(cx.wrong_type(&LIFETIME, inst, word::LifetimeStart::POINTER, "a typed pointer into `Function`"));
     }
-    let size = inst.word(word!(LifetimeStart.size));
+    let size = inst.word(word::LifetimeStart::SIZE);
     ensure!(
         size == 0 || cx.has(Capability::Addresses),
         LIFETIME,
-        inst.at(word!(LifetimeStart.size)),
+        inst.at(word::LifetimeStart::SIZE),
         "a size of {size} needs the capability `Addresses`"
     );
     Ok(())

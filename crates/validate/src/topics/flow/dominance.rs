@@ -22,7 +22,7 @@ rules! {
 }
 
 /// `OpPhi` has pairs of a value and a parent block.
-const FIRST_PARENT: usize = word!(Phi.variable) + 1;
+const FIRST_PARENT: usize = word::Phi::INCOMING + 1;
 
 /// Checks that the local id at `word` may be used there, and says whether that holds for the whole current block.
 #[inline]
@@ -82,13 +82,15 @@ fn undominated(body: Body, inst: Inst, word: usize, home: u32, block: u32) {
         DOMINANCE,
         inst.at(word),
         "{id} is defined in block {home}, which some paths to {} miss",
-        label.id(DECLARED_ID)
+        label.id(word::RESULT_WITHOUT_TYPE)
     );
     body.cx.report_in(Phase::Module, fault.related(label, "it is needed in this block"));
 }
 
 pub(super) fn forward_references(cx: &Context, inst: Inst) -> Check {
-    for word in (EXT_OPERAND..inst.word_count()).filter(|&word| cx.def(inst.id(word)).index() > inst.index()) {
+    for word in
+        (word::ExtInst::OPERANDS..inst.word_count()).filter(|&word| cx.def(inst.id(word)).index() > inst.index())
+    {
         if cx.op_of(inst.id(word)) != Op::Label {
             is_available(cx, inst, word);
         }

@@ -102,7 +102,7 @@ impl<'a> Body<'a> {
     }
 
     fn id(self, block: u32) -> Id {
-        self.label(block).id(DECLARED_ID)
+        self.label(block).id(word::RESULT_WITHOUT_TYPE)
     }
 
     fn terminator(self, block: u32) -> Inst<'a> {
@@ -133,7 +133,7 @@ impl<'a> Body<'a> {
         let from = self.id(source);
         let to = self.id(target);
         let word =
-            self.cx.target_words(branch).find(|&word| branch.id(word) == to).unwrap_or(word!(Branch.target_label));
+            self.cx.target_words(branch).find(|&word| branch.id(word) == to).unwrap_or(word::Branch::TARGET_LABEL);
         fault!(rule, branch.at(word), "block {from} branches to {to}, {problem}")
             .related(self.label(source), format_args!("{from} starts here"))
     }

@@ -101,7 +101,7 @@ impl Structure<'_> {
         for (header, declared) in body.graph.blocks().filter_map(|block| Some((block, body.graph.merge(block)?))) {
             let is_misplaced = |block| order.reaches(block) && self.dominators.immediate(block) != Some(header);
             if order.reaches(header) && is_misplaced(declared.block()) {
-                return Err(self.undominated(header, declared.block(), word!(LoopMerge.merge_block)));
+                return Err(self.undominated(header, declared.block(), word::LoopMerge::MERGE_BLOCK));
             }
             let Some(target) = declared.continue_target() else { continue };
             let latch = order.reaches(header).then(|| back_edge_blocks(body, order, header).next()).flatten();
@@ -114,7 +114,7 @@ impl Structure<'_> {
                 return Err(self.declared_by(body.bad_branch(&CONTINUE, latch, header, problem), header));
             }
             if target != header && is_misplaced(target) {
-                return Err(self.undominated(header, target, word!(LoopMerge.continue_target)));
+                return Err(self.undominated(header, target, word::LoopMerge::CONTINUE_TARGET));
             }
         }
         Ok(())
@@ -124,7 +124,7 @@ impl Structure<'_> {
     #[cold]
     fn undominated(self, header: u32, block: u32, word: usize) -> Fault {
         let body = self.body;
-        let role = if word == word!(LoopMerge.merge_block) { "merge block" } else { "continue target" };
+        let role = if word == word::LoopMerge::MERGE_BLOCK { "merge block" } else { "continue target" };
         let place = body.merge_inst(header).at(word);
         let header_id = body.id(header);
         let id = body.id(block);

@@ -24,32 +24,32 @@ fn callee_type<'m>(cx: &Context<'m>, rule: &'static Rule, inst: Inst, word: usiz
     let id = inst.id(word);
     let callee = cx.def(inst.id(word));
     ensure!(callee.op() == Op::Function, rule, inst.at(word), "`{}` needs a function, but {id} is not one", inst.op());
-    Ok(Some(cx.def(callee.id(word!(Function.function_type))))
-        .filter(|ty| ty.op() == Op::TypeFunction && ty.id(word!(TypeFunction.return_type)) == callee.id(RESULT_TYPE)))
+    Ok(Some(cx.def(callee.id(word::Function::FUNCTION_TYPE)))
+        .filter(|ty| ty.op() == Op::TypeFunction && ty.id(word::TypeFunction::RETURN_TYPE) == callee.id(RESULT_TYPE)))
 }
 
 pub(super) fn call(cx: &Context, inst: Inst) -> Check {
-    let Some(ty) = callee_type(cx, &CALL, inst, word!(FunctionCall.function))? else { return Ok(()) };
+    let Some(ty) = callee_type(cx, &CALL, inst, word::FunctionCall::FUNCTION)? else { return Ok(()) };
     let mismatch = |word, declared| {
         let fault = cx.wrong_type(&CALL, inst, word, cx.ty(ty.id(declared)));
         fault.related(
             ty.at(declared),
-            format_args!("the type of {} asks for this", inst.id(word!(FunctionCall.function))),
+            format_args!("the type of {} asks for this", inst.id(word::FunctionCall::FUNCTION)),
         )
     };
-    if inst.id(RESULT_TYPE) != ty.id(word!(TypeFunction.return_type)) {
-        return Err(mismatch(RESULT_TYPE, word!(TypeFunction.return_type)));
+    if inst.id(RESULT_TYPE) != ty.id(word::TypeFunction::RETURN_TYPE) {
+        return Err(mismatch(RESULT_TYPE, word::TypeFunction::RETURN_TYPE));
     }
-    let given = inst.words_from(word!(FunctionCall.argument)).len();
+    let given = inst.words_from(word::FunctionCall::ARGUMENTS).len();
     let needed = ty.words_from(FIRST_PARAMETER).len();
     ensure!(
         given == needed,
         CALL,
-        inst.at(word!(FunctionCall.function)),
+        inst.at(word::FunctionCall::FUNCTION),
         "the call's argument count is {given}, but {} takes {needed}",
-        inst.id(word!(FunctionCall.function))
+        inst.id(word::FunctionCall::FUNCTION)
     );
-    for (word, declared) in (word!(FunctionCall.argument)..inst.word_count()).zip(FIRST_PARAMETER..) {
+    for (word, declared) in (word::FunctionCall::ARGUMENTS..inst.word_count()).zip(FIRST_PARAMETER..) {
         let found = cx.type_of(inst.id(word));
         let needed = cx.ty(ty.id(declared));
         if found != needed && !(cx.options.before_hlsl_legalization && will_be_legalised(cx, inst, found, needed)?) {
@@ -95,20 +95,20 @@ fn pointer_argument(cx: &Context, inst: Inst, word: usize, storage: StorageClass
 }
 
 pub(super) fn per_element(cx: &Context, inst: Inst) -> Check {
-    let Some(ty) = callee_type(cx, &PER_ELEMENT, inst, word!(CooperativeMatrixPerElementOpEXT.func))? else {
+    let Some(ty) = callee_type(cx, &PER_ELEMENT, inst, word::CooperativeMatrixPerElementOpEXT::FUNC)? else {
         return Ok(());
     };
     let matrix = cx.need(
         &PER_ELEMENT,
         inst,
-        word!(CooperativeMatrixPerElementOpEXT.matrix),
+        word::CooperativeMatrixPerElementOpEXT::MATRIX,
         Declared(Op::TypeCooperativeMatrixKHR),
     )?;
     cx.need(&PER_ELEMENT, inst, RESULT_TYPE, Same(FIRST_OPERAND))?;
-    let function = inst.id(word!(CooperativeMatrixPerElementOpEXT.func));
-    let place = inst.at(word!(CooperativeMatrixPerElementOpEXT.func));
+    let function = inst.id(word::CooperativeMatrixPerElementOpEXT::FUNC);
+    let place = inst.at(word::CooperativeMatrixPerElementOpEXT::FUNC);
     let found = ty.words_from(FIRST_PARAMETER).len();
-    let needed = 3 + inst.words_from(word!(CooperativeMatrixPerElementOpEXT.operands)).len();
+    let needed = 3 + inst.words_from(word::CooperativeMatrixPerElementOpEXT::OPERANDS).len();
     ensure!(found == needed, PER_ELEMENT, place, "{function} must have {needed} parameters, but has {found}");
     let expect = |word: usize, is_met: bool, needed: &dyn std::fmt::Display| {
         let fault =
@@ -117,13 +117,13 @@ pub(super) fn per_element(cx: &Context, inst: Inst) -> Check {
     };
     let element = cx.ty(matrix.element);
     // The function takes a row, a column and an element, and returns an element.
-    [word!(TypeFunction.return_type), FIRST_PARAMETER + 2]
+    [word::TypeFunction::RETURN_TYPE, FIRST_PARAMETER + 2]
         .into_iter()
         .try_for_each(|word| expect(word, ty.id(word) == element.id, element))?;
     [FIRST_PARAMETER, FIRST_PARAMETER + 1]
         .into_iter()
         .try_for_each(|word| expect(word, cx.ty(ty.id(word)).is(INT32), &INT32))?;
-    for word in word!(CooperativeMatrixPerElementOpEXT.operands)..inst.word_count() {
+    for word in word::CooperativeMatrixPerElementOpEXT::OPERANDS..inst.word_count() {
         let mut given = cx.type_of(inst.id(word));
         if matches!(given.op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV) {
             cx.need(&PER_ELEMENT, inst, word, Same(FIRST_OPERAND))?;

@@ -39,25 +39,25 @@ pub(super) const TOPIC: Topic = Topic {
 #[derive(Default)]
 pub(crate) struct LastParameter(Cell<(u32, usize)>);
 
-const FIRST_PARAMETER: usize = word!(TypeFunction.parameter);
+const FIRST_PARAMETER: usize = word::TypeFunction::PARAMETER_TYPES;
 
 fn function(cx: &Context, inst: Inst) -> Check {
-    let id = inst.id(word!(Function.function_type));
-    let ty = cx.def(inst.id(word!(Function.function_type)));
+    let id = inst.id(word::Function::FUNCTION_TYPE);
+    let ty = cx.def(inst.id(word::Function::FUNCTION_TYPE));
     ensure!(
         ty.op() == Op::TypeFunction,
         TYPE,
-        inst.at(word!(Function.function_type)),
+        inst.at(word::Function::FUNCTION_TYPE),
         "`Function Type` must be an `OpTypeFunction`, but {id} is not"
     );
-    if ty.id(word!(TypeFunction.return_type)) != inst.id(RESULT_TYPE) {
+    if ty.id(word::TypeFunction::RETURN_TYPE) != inst.id(RESULT_TYPE) {
         let fault = cx.wrong_type(
             &TYPE,
             inst,
             RESULT_TYPE,
-            format_args!("{}, as in its function type", cx.ty(ty.id(word!(TypeFunction.return_type)))),
+            format_args!("{}, as in its function type", cx.ty(ty.id(word::TypeFunction::RETURN_TYPE))),
         );
-        return Err(fault.related(ty.at(word!(TypeFunction.return_type)), "the function type returns this"));
+        return Err(fault.related(ty.at(word::TypeFunction::RETURN_TYPE), "the function type returns this"));
     }
     let needed = ty.words_from(FIRST_PARAMETER).len();
     if let Some(function) = cx.function.filter(|_| needed > 0) {
@@ -65,7 +65,7 @@ fn function(cx: &Context, inst: Inst) -> Check {
         if found < needed {
             cx.report(fault!(
                 MISSING_PARAMETER,
-                inst.at(word!(Function.function_type)),
+                inst.at(word::Function::FUNCTION_TYPE),
                 "the function's parameter count is {found}, but its type has {needed}"
             ));
         }
@@ -84,7 +84,7 @@ fn parameter(cx: &Context, inst: Inst) -> Check {
         Some(last.get()).filter(|last| last.0 > function.insts.start).unwrap_or((function.insts.start, 0));
     let index = before + cx.instructions_in(start..inst.index()).filter(|it| it.op() == Op::FunctionParameter).count();
     last.set((inst.index(), index));
-    let ty = cx.def(cx.inst(function.insts.start).id(word!(Function.function_type)));
+    let ty = cx.def(cx.inst(function.insts.start).id(word::Function::FUNCTION_TYPE));
     let fault = match ty.get(FIRST_PARAMETER + index).map(Id) {
         Some(declared) if declared == inst.id(RESULT_TYPE) => return Ok(()),
         Some(declared) => cx.wrong_type(&PARAMETER, inst, RESULT_TYPE, cx.ty(declared)),
@@ -125,7 +125,7 @@ fn call_graph(cx: &Context) {
                 let name = Quoted(entry.name(cx));
                 let fault = fault!(
                     CALLED_ENTRY,
-                    cx.inst(call.inst).at(word!(FunctionCall.function)),
+                    cx.inst(call.inst).at(word::FunctionCall::FUNCTION),
                     "the entry point {name} is called"
                 );
                 cx.report(fault.related(cx.inst(entry.inst), "it is made an entry point here"));
@@ -142,7 +142,7 @@ fn is_not_recursive(cx: &Context, reach: &Reach, group: &[usize]) -> Check {
     let first = cx.functions()[group[0]].id;
     let back = group.iter().flat_map(|&member| cx.calls(&cx.functions()[member])).find(|call| call.callee == first);
     let Some((call, entry)) = back.zip(reach.root(group[0])) else { return Ok(()) };
-    let fault = fault!(RECURSION, cx.inst(call.inst).at(word!(FunctionCall.function)), vuid 4634,
+    let fault = fault!(RECURSION, cx.inst(call.inst).at(word::FunctionCall::FUNCTION), vuid 4634,
         "{first} is called recursively");
     let start = cx.def(cx.entry_points()[entry].function);
     Err(cx.with_route(fault, reach, group[0]).related(start, "which starts in this function"))

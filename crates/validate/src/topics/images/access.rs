@@ -54,7 +54,7 @@ pub(super) fn sample(cx: &Context, inst: Inst) -> Check {
         derivatives::are_available(cx, inst);
     }
     let texel = texel(cx, inst, if compares { NUMBER } else { FOUR_NUMBERS })?;
-    let image = Subject::at(cx, inst, word!(ImageSampleImplicitLod.sampled_image), Op::TypeSampledImage)?;
+    let image = Subject::at(cx, inst, word::ImageSampleImplicitLod::SAMPLED_IMAGE, Op::TypeSampledImage)?;
     if projects {
         image.has_dim(&[Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::Rect])?;
         image.must_be(!image.arrayed, "an image without layers")?;
@@ -67,57 +67,57 @@ pub(super) fn sample(cx: &Context, inst: Inst) -> Check {
         depth_reference(&image)?;
     }
     let access = if is_explicit { Accesses::EXPLICIT_LOD } else { Accesses::IMPLICIT_LOD };
-    operands::check(&image, access, word!(ImageSampleImplicitLod.image_operands) + usize::from(compares))
+    operands::check(&image, access, word::ImageSampleImplicitLod::IMAGE_OPERANDS + usize::from(compares))
 }
 
 fn depth_reference(image: &Subject) -> Check {
-    image.cx.expect(&ARGUMENT, image.inst, word!(ImageSampleDrefImplicitLod.d_ref), FLOAT32)?;
+    image.cx.expect(&ARGUMENT, image.inst, word::ImageSampleDrefImplicitLod::DREF, FLOAT32)?;
     if image.cx.is_vulkan() { image.lacks_dim(&[Dim::Dim3D]).map_err(|fault| fault.vuid(4777)) } else { Ok(()) }
 }
 
 pub(super) fn gather(cx: &Context, inst: Inst) -> Check {
     let compares = matches!(inst.op(), Op::ImageDrefGather | Op::ImageSparseDrefGather);
     let texel = texel(cx, inst, FOUR_NUMBERS)?;
-    let image = Subject::at(cx, inst, word!(ImageGather.sampled_image), Op::TypeSampledImage)?;
+    let image = Subject::at(cx, inst, word::ImageGather::SAMPLED_IMAGE, Op::TypeSampledImage)?;
     image.is_single_sampled()?;
     if compares { image.has_exact_texel(RESULT_TYPE, texel) } else { image.has_texel(RESULT_TYPE, texel) }?;
     image.has_dim(&[Dim::Dim2D, Dim::Cube, Dim::Rect]).map_err(|fault| fault.vuid(4777))?;
     image.coordinate(FLOAT, image.coordinate_size())?;
     if compares {
         depth_reference(&image)?;
-        return operands::check(&image, Accesses::OTHER_GATHER, word!(ImageGather.image_operands));
+        return operands::check(&image, Accesses::OTHER_GATHER, word::ImageGather::IMAGE_OPERANDS);
     }
-    cx.expect(&ARGUMENT, inst, word!(ImageGather.component), INT32)?;
+    cx.expect(&ARGUMENT, inst, word::ImageGather::COMPONENT, INT32)?;
     if cx.is_vulkan() {
-        cx.constant(&GATHER, inst, word!(ImageGather.component)).map_err(|fault| fault.vuid(4664))?;
+        cx.constant(&GATHER, inst, word::ImageGather::COMPONENT).map_err(|fault| fault.vuid(4664))?;
     }
     if inst.op() != Op::ImageGatherQCOM {
-        return operands::check(&image, Accesses::PLAIN_GATHER, word!(ImageGather.image_operands));
+        return operands::check(&image, Accesses::PLAIN_GATHER, word::ImageGather::IMAGE_OPERANDS);
     }
-    cx.expect(&ARGUMENT, inst, word!(ImageGatherQCOM.mode), INT32)?;
-    match cx.constant_u32(inst.id(word!(ImageGatherQCOM.mode))) {
+    cx.expect(&ARGUMENT, inst, word::ImageGatherQCOM::MODE, INT32)?;
+    match cx.constant_u32(inst.id(word::ImageGatherQCOM::MODE)) {
         None => {}
         Some(0) => image.needs(Capability::ImageGatherLinearQCOM, "a gather in mode 0")?,
         Some(1..=3) => image.needs(Capability::ImageGatherExtendedModesQCOM, "a gather in mode 1, 2 or 3")?,
         Some(mode) => {
             return Err(fault!(
                 GATHER,
-                inst.at(word!(ImageGatherQCOM.mode)),
+                inst.at(word::ImageGatherQCOM::MODE),
                 "the modes of a gather are 0 to 3, not {mode}"
             ));
         }
     }
-    operands::check(&image, Accesses::OTHER_GATHER, word!(ImageGatherQCOM.image_operands))
+    operands::check(&image, Accesses::OTHER_GATHER, word::ImageGatherQCOM::IMAGE_OPERANDS)
 }
 
 pub(super) fn fetch(cx: &Context, inst: Inst) -> Check {
     let texel = texel(cx, inst, FOUR_NUMBERS)?;
-    let image = Subject::at(cx, inst, word!(ImageFetch.image), Op::TypeImage)?;
+    let image = Subject::at(cx, inst, word::ImageFetch::IMAGE, Op::TypeImage)?;
     image.has_texel(RESULT_TYPE, texel)?;
     image.lacks_dim(&[Dim::Cube])?;
     image.is_for_sampling()?;
     image.coordinate(INT, image.coordinate_size())?;
-    operands::check(&image, Accesses::FETCH, word!(ImageFetch.image_operands))
+    operands::check(&image, Accesses::FETCH, word::ImageFetch::IMAGE_OPERANDS)
 }
 
 pub(super) fn read(cx: &Context, inst: Inst) -> Check {
@@ -125,7 +125,7 @@ pub(super) fn read(cx: &Context, inst: Inst) -> Check {
     if cx.is_vulkan() {
         texel(cx, inst, FOUR_NUMBERS).map_err(|fault| fault.vuid(4780))?;
     }
-    let image = Subject::at(cx, inst, word!(ImageRead.image), Op::TypeImage)?;
+    let image = Subject::at(cx, inst, word::ImageRead::IMAGE, Op::TypeImage)?;
     if cx.is_opencl() {
         texel(cx, inst, if image.depth == Some(false) { FOUR_NUMBERS } else { FLOAT })?;
     }
@@ -136,22 +136,22 @@ pub(super) fn read(cx: &Context, inst: Inst) -> Check {
     }
     image.has_texel(RESULT_TYPE, any_size)?;
     storage_access(&image)?;
-    operands::check(&image, Accesses::READ, word!(ImageRead.image_operands))
+    operands::check(&image, Accesses::READ, word::ImageRead::IMAGE_OPERANDS)
 }
 
 pub(super) fn write(cx: &Context, inst: Inst) -> Check {
-    let image = Subject::at(cx, inst, word!(ImageWrite.image), Op::TypeImage)?;
+    let image = Subject::at(cx, inst, word::ImageWrite::IMAGE, Op::TypeImage)?;
     image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
     storage_access(&image)?;
-    let texel = cx.expect(&TEXEL, inst, word!(ImageWrite.texel), NUMBER.or_vector())?;
-    image.has_texel(word!(ImageWrite.texel), texel)?;
+    let texel = cx.expect(&TEXEL, inst, word::ImageWrite::TEXEL, NUMBER.or_vector())?;
+    image.has_texel(word::ImageWrite::TEXEL, texel)?;
     let format = image.format;
     let channels = channels(image.format);
     if cx.is_vulkan() && (1..channels).contains(&texel.count) {
-        cx.report(fault!(SHORT_TEXEL, inst.at(word!(ImageWrite.texel)), vuid 7112,
+        cx.report(fault!(SHORT_TEXEL, inst.at(word::ImageWrite::TEXEL), vuid 7112,
             "the format `{format}` has {channels} components, but the texel is {texel}"));
     }
-    operands::check(&image, Accesses::WRITE, word!(ImageWrite.image_operands))
+    operands::check(&image, Accesses::WRITE, word::ImageWrite::IMAGE_OPERANDS)
 }
 
 /// How many components a texel of `format` has, which its name spells out. It is zero for `Unknown`.
@@ -180,10 +180,10 @@ pub(super) fn attachment(cx: &Context, inst: Inst) -> Check {
         Op::StencilAttachmentReadEXT => cx.signature(&ARGUMENT, inst, Is(INT32), FIRST_OPERAND, &[Is(INT32)])?,
         _ => {
             let texel = texel(cx, inst, NUMBER.or_vector())?;
-            let image = Subject::at(cx, inst, word!(ColorAttachmentReadEXT.attachment), Op::TypeImage)?;
+            let image = Subject::at(cx, inst, word::ColorAttachmentReadEXT::ATTACHMENT, Op::TypeImage)?;
             image.has_texel(RESULT_TYPE, texel)?;
             image.has_dim(&[Dim::TileImageDataEXT])?;
-            cx.signature(&ARGUMENT, inst, Any, word!(ColorAttachmentReadEXT.sample), &[Is(INT32)])?;
+            cx.signature(&ARGUMENT, inst, Any, word::ColorAttachmentReadEXT::SAMPLE, &[Is(INT32)])?;
         }
     }
     cx.only_in(&STAGE, inst, Stages::FRAGMENT);

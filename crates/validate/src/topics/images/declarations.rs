@@ -56,7 +56,7 @@ fn within(cx: &Context, inst: Inst, bounds: &[Bounds], subject: &str) -> Check {
 }
 
 pub(super) fn image(cx: &Context, inst: Inst) -> Check {
-    let Some(image) = cx.image(inst.id(DECLARED_ID)) else { return Ok(()) };
+    let Some(image) = cx.image(inst.id(word::RESULT_WITHOUT_TYPE)) else { return Ok(()) };
     sampled_type(cx, inst, &image)?;
     within(cx, inst, ANY_IMAGE, "an image")?;
     match image.dim {
@@ -107,7 +107,7 @@ fn sampled_type(cx: &Context, inst: Inst, image: &Image) -> Check {
     if fits {
         Ok(())
     } else {
-        Err(cx.wrong_type(&SAMPLED_TYPE, inst, word!(TypeImage.sampled_type), needed).vuid(vuid))
+        Err(cx.wrong_type(&SAMPLED_TYPE, inst, word::TypeImage::SAMPLED_TYPE, needed).vuid(vuid))
     }
 }
 
@@ -125,18 +125,18 @@ pub(super) fn format_scalar(format: ImageFormat) -> Option<(Scalar, u32)> {
 }
 
 pub(super) fn sampled_image(cx: &Context, inst: Inst) -> Check {
-    let ty = part(cx, inst, word!(TypeSampledImage.image_type), |ty| ty.op == Op::TypeImage, "an image")?;
+    let ty = part(cx, inst, word::TypeSampledImage::IMAGE_TYPE, |ty| ty.op == Op::TypeImage, "an image")?;
     let Some(image) = cx.image(ty.id) else { return Ok(()) };
     ensure!(
         image.sampled != Some(false),
-        SAMPLED_IMAGE, inst.at(word!(TypeSampledImage.image_type)), vuid 4657,
+        SAMPLED_IMAGE, inst.at(word::TypeSampledImage::IMAGE_TYPE), vuid 4657,
             "{} is a storage image, so it cannot have a sampler", ty.id
     );
     let is_allowed = image.dim != Dim::Buffer || cx.version < Version::V1_6;
     ensure!(
         is_allowed,
         SAMPLED_IMAGE,
-        inst.at(word!(TypeSampledImage.image_type)),
+        inst.at(word::TypeSampledImage::IMAGE_TYPE),
         "from SPIR-V 1.6, a `Buffer` image cannot have a sampler"
     );
     Ok(())

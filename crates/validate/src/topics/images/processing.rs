@@ -23,8 +23,8 @@ pub(super) const BLOCK_MATCHES: &[Op] = &[
     Op::ImageBlockMatchGatherSADQCOM,
 ];
 
-const TEXTURE: usize = word!(SampledImage.image);
-const SAMPLER: usize = word!(SampledImage.sampler);
+const TEXTURE: usize = word::SampledImage::IMAGE;
+const SAMPLER: usize = word::SampledImage::SAMPLER;
 
 /// The instruction that gives `id` its texture or its sampler.
 fn source<'m>(cx: &Context<'m>, id: Id, part: usize) -> Inst<'m> {
@@ -33,7 +33,7 @@ fn source<'m>(cx: &Context<'m>, id: Id, part: usize) -> Inst<'m> {
 
 fn is_decorated(cx: &Context, inst: Inst, word: usize, part: usize, decoration: Decoration) -> Check {
     let load = source(cx, inst.id(word), part);
-    if load.op() == Op::Load && cx.decorations(load.id(word!(Load.pointer))).has(decoration) {
+    if load.op() == Op::Load && cx.decorations(load.id(word::Load::POINTER)).has(decoration) {
         return Ok(());
     }
     let name = cx.operand_name(inst, word);
@@ -52,7 +52,7 @@ fn has_shape(cx: &Context, inst: Inst, word: usize, has_layers: bool, vuid: u32)
 }
 
 pub(super) fn weighted(cx: &Context, inst: Inst) -> Check {
-    const WEIGHTS: usize = word!(ImageSampleWeightedQCOM.weights);
+    const WEIGHTS: usize = word::ImageSampleWeightedQCOM::WEIGHTS;
     is_decorated(cx, inst, WEIGHTS, TEXTURE, Decoration::WeightTextureQCOM).map_err(|fault| fault.vuid(6981))?;
     has_shape(cx, inst, WEIGHTS, true, 6980);
     Ok(())
@@ -84,7 +84,7 @@ pub(super) fn is_unreserved(cx: &Context, inst: Inst, word: usize) -> Check {
         return Ok(());
     }
     let load = source(cx, inst.id(word), TEXTURE);
-    match cx.decorations(load.id(word!(Load.pointer))).into_iter().find(|found| RESERVATIONS.contains(&found.kind)) {
+    match cx.decorations(load.id(word::Load::POINTER)).into_iter().find(|found| RESERVATIONS.contains(&found.kind)) {
         Some(found) if load.op() == Op::Load => {
             let fault = fault!(RESERVED, inst.at(word), "`{}` cannot use a `{}` texture", inst.op(), found.kind);
             Err(fault.related(cx.inst(found.inst), "reserved here"))

@@ -11,8 +11,8 @@ fn has_levels(image: &Subject) -> Check {
 }
 
 pub(super) fn size(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&ARGUMENT, inst, Is(INT.or_vector()), word!(ImageQuerySizeLod.level_of_detail), &[Is(INT32)])?;
-    let image = Subject::at(cx, inst, word!(ImageQuerySizeLod.image), Op::TypeImage)?;
+    cx.signature(&ARGUMENT, inst, Is(INT.or_vector()), word::ImageQuerySizeLod::LEVEL_OF_DETAIL, &[Is(INT32)])?;
+    let image = Subject::at(cx, inst, word::ImageQuerySizeLod::IMAGE, Op::TypeImage)?;
     if inst.op() == Op::ImageQuerySizeLod {
         image.is_single_sampled()?;
         has_levels(&image)?;
@@ -31,7 +31,7 @@ pub(super) fn size(cx: &Context, inst: Inst) -> Check {
 
 pub(super) fn property(cx: &Context, inst: Inst) -> Check {
     cx.expect(&ARGUMENT, inst, RESULT_TYPE, INT)?;
-    let image = Subject::at(cx, inst, word!(ImageQueryFormat.image), Op::TypeImage)?;
+    let image = Subject::at(cx, inst, word::ImageQueryFormat::IMAGE, Op::TypeImage)?;
     match inst.op() {
         Op::ImageQueryLevels => has_levels(&image),
         Op::ImageQuerySamples => {
@@ -44,7 +44,7 @@ pub(super) fn property(cx: &Context, inst: Inst) -> Check {
 pub(super) fn level_of_detail(cx: &Context, inst: Inst) -> Check {
     derivatives::are_available(cx, inst);
     cx.expect(&ARGUMENT, inst, RESULT_TYPE, FLOAT.vector_of(2))?;
-    let image = Subject::at(cx, inst, word!(ImageQueryLod.sampled_image), Op::TypeSampledImage)?;
+    let image = Subject::at(cx, inst, word::ImageQueryLod::SAMPLED_IMAGE, Op::TypeSampledImage)?;
     image.has_dim(MIPMAPPED)?;
     image.coordinate(FLOAT, image.plane_size()).map(drop)
 }

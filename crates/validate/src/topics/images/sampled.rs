@@ -15,7 +15,7 @@ rules! {
 
 pub(super) fn combine(cx: &Context, inst: Inst) -> Check {
     let result = cx.need(&ARGUMENT, inst, RESULT_TYPE, Declared(Op::TypeSampledImage))?;
-    let image = Subject::at(cx, inst, word!(SampledImage.image), Op::TypeImage)?;
+    let image = Subject::at(cx, inst, word::SampledImage::IMAGE, Op::TypeImage)?;
     let is_alike = |mut wrapped: Image| {
         wrapped.depth = image.depth;
         wrapped == *image
@@ -26,14 +26,14 @@ pub(super) fn combine(cx: &Context, inst: Inst) -> Check {
     if cx.is_vulkan() {
         image.is_for_sampling().map_err(|fault| fault.vuid(6671))?;
     }
-    cx.need(&ARGUMENT, inst, word!(SampledImage.sampler), Declared(Op::TypeSampler))?;
+    cx.need(&ARGUMENT, inst, word::SampledImage::SAMPLER, Declared(Op::TypeSampler))?;
     cx.watch_result(SAMPLED_IMAGE_USE);
     Ok(())
 }
 
 pub(super) fn separate(cx: &Context, inst: Inst) -> Check {
     let result = cx.need(&ARGUMENT, inst, RESULT_TYPE, Declared(Op::TypeImage))?;
-    let image = Subject::at(cx, inst, word!(Image.sampled_image), Op::TypeSampledImage)?;
+    let image = Subject::at(cx, inst, word::Image::SAMPLED_IMAGE, Op::TypeSampledImage)?;
     if image.ty.element == result.id { Ok(()) } else { Err(mismatch(&image, result.id, image.ty.element)) }
 }
 

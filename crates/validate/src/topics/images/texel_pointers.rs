@@ -16,17 +16,17 @@ pub(super) fn pointer(cx: &Context, inst: Inst) -> Check {
     let result = cx.pointer_into(&POINTER, inst, RESULT_TYPE, &[StorageClass::Image])?;
     let is_typed = inst.op() == Op::ImageTexelPointer;
     let (word, kind) = if is_typed {
-        (word!(ImageTexelPointer.image), Op::TypePointer)
+        (word::ImageTexelPointer::IMAGE, Op::TypePointer)
     } else {
-        (word!(UntypedImageTexelPointerEXT.image), Op::TypeUntypedPointerKHR)
+        (word::UntypedImageTexelPointerEXT::IMAGE, Op::TypeUntypedPointerKHR)
     };
     let variable = cx.need(&IMAGE, inst, word, Declared(kind))?;
-    let ty = cx.ty(if is_typed { variable.element } else { inst.id(word!(UntypedImageTexelPointerEXT.image_type)) });
+    let ty = cx.ty(if is_typed { variable.element } else { inst.id(word::UntypedImageTexelPointerEXT::IMAGE_TYPE) });
     let image = Subject::of_type(cx, inst, word, ty, Op::TypeImage).ok_or_else(|| {
         cx.wrong_type(
             &IMAGE,
             inst,
-            word!(ImageTexelPointer.image),
+            word::ImageTexelPointer::IMAGE,
             if is_typed { "a pointer to an image" } else { "an image" },
         )
     })?;
@@ -78,7 +78,7 @@ fn exact_coordinate(image: &Subject) -> Check {
     }
     let size = image.texel_coordinate_size();
     let found = image.coordinate(INT, size)?.count;
-    let place = image.inst.at(word!(ImageTexelPointer.coordinate));
+    let place = image.inst.at(word::ImageTexelPointer::COORDINATE);
     ensure!(found == size, COORDINATE, place, "the coordinate has {found} components, but must have exactly {size}");
     Ok(())
 }

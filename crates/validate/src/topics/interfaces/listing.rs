@@ -120,10 +120,10 @@ pub(super) fn check_no_addresses(cx: &Context) {
     }
     let is_wrong = |ty: &&Type| is_stage_storage(ty.storage) && cx.ty(ty.element).contains(Contains::PHYSICAL_POINTER);
     for (inst, word) in cx.types().iter().filter(is_wrong).flat_map(|pointer| cx.users(pointer.id)) {
-        if inst.op() == Op::Variable && word == RESULT_TYPE && !cx.is_poisoned(inst.id(RESULT_ID)) {
+        if inst.op() == Op::Variable && word == RESULT_TYPE && !cx.is_poisoned(inst.id(word::RESULT)) {
             cx.report(fault!(CONTENT, inst, vuid 9557,
                 "the `{}` variable {} holds a `PhysicalStorageBuffer` pointer",
-                StorageClass(inst.word(word!(Variable.storage_class))), inst.id(RESULT_ID)));
+                StorageClass(inst.word(word::Variable::STORAGE_CLASS)), inst.id(word::RESULT)));
         }
     }
 }

@@ -44,7 +44,7 @@ rules! {
 }
 
 pub(super) fn load(cx: &Context, inst: Inst) -> Check {
-    let pointer = operands::pointer(cx, inst, word!(Load.pointer))?;
+    let pointer = operands::pointer(cx, inst, word::Load::POINTER)?;
     let result = cx.ty(inst.id(RESULT_TYPE));
     points_to(cx, inst, pointer, RESULT_TYPE, result)?;
     let is_unusual = result.contains(narrow::SUSPECTS.or(Contains::RUNTIME_ARRAY));
@@ -52,7 +52,7 @@ pub(super) fn load(cx: &Context, inst: Inst) -> Check {
     if is_unusual && is_unsized() && !cx.options.before_hlsl_legalization {
         return Err(fault!(UNSIZED, inst.at(RESULT_TYPE), "{result} cannot be loaded, since its size is unknown"));
     }
-    memory_operands(cx, inst, word!(Load.memory_access), Direction::Read, pointer)?;
+    memory_operands(cx, inst, word::Load::MEMORY_ACCESS, Direction::Read, pointer)?;
     if is_unusual
         && !matches!(result.op, Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix | Op::TypePointer)
     {
@@ -86,48 +86,48 @@ fn is_read_only(storage: StorageClass) -> bool {
 }
 
 pub(super) fn store(cx: &Context, inst: Inst) -> Check {
-    let pointer = operands::pointer(cx, inst, word!(Store.pointer))?;
-    let object = cx.type_of(inst.id(word!(Store.object)));
+    let pointer = operands::pointer(cx, inst, word::Store::POINTER)?;
+    let object = cx.type_of(inst.id(word::Store::OBJECT));
     if let Some(storage) = pointer.storage.filter(|&storage| storage != S::Function) {
         writable(cx, inst, storage)?;
     }
     if matches!(object.op, Op::Nop | Op::TypeVoid) {
-        return Err(cx.wrong_type(&TYPE, inst, word!(Store.object), "a value"));
+        return Err(cx.wrong_type(&TYPE, inst, word::Store::OBJECT, "a value"));
     }
     let are_alike = |likeness| cx.are_alike(inst, likeness, pointer.element, object.id);
     if !(cx.options.relax_struct_store && are_alike(Likeness::OffsetsButLastType)?) {
-        points_to(cx, inst, pointer, word!(Store.object), object)?;
+        points_to(cx, inst, pointer, word::Store::OBJECT, object)?;
     } else if !are_alike(Likeness::Offsets)? {
         cx.report(cx.wrong_type(
             &LAST_MEMBER,
             inst,
-            word!(Store.object),
+            word::Store::OBJECT,
             format_args!("laid out like {} to its end", pointer.element),
         ));
     }
-    memory_operands(cx, inst, word!(Store.memory_access), Direction::Write, pointer)?;
+    memory_operands(cx, inst, word::Store::MEMORY_ACCESS, Direction::Write, pointer)?;
     let holds_handle = object.contains(Contains::TEXTURE.or(Contains::OTHER).or(POINTERS))
         && cx.is_vulkan()
         && !cx.options.before_hlsl_legalization
         && cx.holds(object.id, Part::Handle);
-    ensure!(!holds_handle, HANDLE, inst.at(word!(Store.object)), vuid 6924,
+    ensure!(!holds_handle, HANDLE, inst.at(word::Store::OBJECT), vuid 6924,
         "Vulkan cannot store {object}, since handles are opaque");
     Ok(())
 }
 
 fn writable(cx: &Context, inst: Inst, storage: StorageClass) -> Check {
-    let id = inst.id(word!(Store.pointer));
+    let id = inst.id(word::Store::POINTER);
     ensure!(
         !is_read_only(storage),
         READ_ONLY,
-        inst.at(word!(Store.pointer)),
+        inst.at(word::Store::POINTER),
         "{id} points into `{storage}`, which is read-only"
     );
     if storage == S::HitAttributeKHR {
         let writers = Stages::ALL.without(Stages::HIT);
         cx.limit_stages(&READ_ONLY, Some(4703), inst, writers, "a store to `HitAttributeKHR`");
     } else if storage == S::Uniform {
-        is_no_uniform_buffer(cx, &READ_ONLY, inst, word!(Store.pointer))?;
+        is_no_uniform_buffer(cx, &READ_ONLY, inst, word::Store::POINTER)?;
     }
     Ok(())
 }
@@ -154,7 +154,7 @@ pub(crate) fn report_write_to_uniform_buffer(cx: &Context, inst: Inst, word: usi
 
 /// Holds a copy to Vulkan's rules for the load and the store that it stands for.
 fn copy_in_vulkan(cx: &Context, inst: Inst, target: &Type, source: &Type) {
-    report_write_to_uniform_buffer(cx, inst, word!(CopyMemory.target));
+    report_write_to_uniform_buffer(cx, inst, word::CopyMemory::TARGET);
     if target.storage == Some(S::HitAttributeKHR) {
         let writers = Stages::ALL.without(Stages::HIT);
         cx.limit_stages(&READ_ONLY_BUFFER, Some(4703), inst, writers, "a copy to `HitAttributeKHR`");
@@ -168,24 +168,24 @@ fn copy_in_vulkan(cx: &Context, inst: Inst, target: &Type, source: &Type) {
         && !cx.options.before_hlsl_legalization
         && cx.holds(data.id, Part::Handle)
     {
-        cx.report(fault!(READ_ONLY_BUFFER, inst.at(word!(CopyMemory.target)), vuid 6924,
+        cx.report(fault!(READ_ONLY_BUFFER, inst.at(word::CopyMemory::TARGET), vuid 6924,
                 "Vulkan cannot store {data}, since handles are opaque"));
     }
 }
 
 pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
     let pointers @ [target, source] = [
-        operands::any_pointer(cx, inst, word!(CopyMemory.target))?,
-        operands::any_pointer(cx, inst, word!(CopyMemory.source))?,
+        operands::any_pointer(cx, inst, word::CopyMemory::TARGET)?,
+        operands::any_pointer(cx, inst, word::CopyMemory::SOURCE)?,
     ];
     let [to, from] = pointers.map(|pointer| pointer.storage.unwrap_or_default());
     let first = if inst.op() == Op::CopyMemory {
         copied_type(cx, inst, target, source)?;
-        word!(CopyMemory.memory_access)
+        word::CopyMemory::TARGET_ACCESS
     } else {
         copy_size(cx, inst)?;
         narrow::copy_size(cx, inst, to, from)?;
-        word!(CopyMemorySized.memory_access)
+        word::CopyMemorySized::TARGET_ACCESS
     };
     let second = operands::after_mask(inst, first);
     if second < inst.word_count() {
@@ -195,13 +195,13 @@ pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
     } else {
         operands::mask(cx, inst, first, Direction::Both, &pointers)?;
     }
-    narrow::whole_access(cx, inst, word!(CopyMemory.target), cx.ty(target.element))?;
+    narrow::whole_access(cx, inst, word::CopyMemory::TARGET, cx.ty(target.element))?;
     if is_read_only(to) {
         cx.report(fault!(
             READ_ONLY_TARGET,
-            inst.at(word!(CopyMemory.target)),
+            inst.at(word::CopyMemory::TARGET),
             "{} points into `{to}`, which is read-only",
-            inst.id(word!(CopyMemory.target))
+            inst.id(word::CopyMemory::TARGET)
         ));
     } else if cx.is_vulkan() {
         copy_in_vulkan(cx, inst, target, source);
@@ -211,23 +211,23 @@ pub(super) fn copy(cx: &Context, inst: Inst) -> Check {
 
 fn copied_type(cx: &Context, inst: Inst, target: &Type, source: &Type) -> Check {
     let (word, needed) = match (cx.op_of(target.element), cx.op_of(source.element)) {
-        (Op::TypeVoid, _) => (word!(CopyMemory.target), "a pointer to data"),
-        (_, Op::TypeVoid) => (word!(CopyMemory.source), "a pointer to data"),
-        (Op::Nop, Op::Nop) => (word!(CopyMemory.source), "a typed pointer, since `Target` is not"),
+        (Op::TypeVoid, _) => (word::CopyMemory::TARGET, "a pointer to data"),
+        (_, Op::TypeVoid) => (word::CopyMemory::SOURCE, "a pointer to data"),
+        (Op::Nop, Op::Nop) => (word::CopyMemory::SOURCE, "a typed pointer, since `Target` is not"),
         (Op::Nop, _) | (_, Op::Nop) => return Ok(()),
         _ if target.element == source.element => return Ok(()),
-        _ => (word!(CopyMemory.source), &*format!("a pointer to {}, as `Target` is", target.element)),
+        _ => (word::CopyMemory::SOURCE, &*format!("a pointer to {}, as `Target` is", target.element)),
     };
     Err(cx.wrong_type(&TYPE, inst, word, needed))
 }
 
 fn copy_size(cx: &Context, inst: Inst) -> Check {
-    cx.expect(&COPY_SIZE, inst, word!(CopyMemorySized.size), INT)?;
-    let size = cx.constant_i128(inst.id(word!(CopyMemorySized.size))).unwrap_or(1);
+    cx.expect(&COPY_SIZE, inst, word::CopyMemorySized::SIZE, INT)?;
+    let size = cx.constant_i128(inst.id(word::CopyMemorySized::SIZE)).unwrap_or(1);
     ensure!(
         size > 0,
         COPY_SIZE,
-        inst.at(word!(CopyMemorySized.size)),
+        inst.at(word::CopyMemorySized::SIZE),
         "the size of a copy must be positive, but is {size}"
     );
     Ok(())
@@ -238,26 +238,26 @@ pub(super) fn predicated_load(cx: &Context, inst: Inst) -> Check {
         &PREDICATED,
         inst,
         Is(NUMBER.or_vector()),
-        word!(PredicatedLoadINTEL.predicate),
+        word::PredicatedLoadINTEL::PREDICATE,
         &[Is(BOOL), AS_RESULT],
     )?;
     predicated(
         cx,
         inst,
-        [word!(PredicatedLoadINTEL.pointer), RESULT_TYPE, word!(PredicatedLoadINTEL.memory_access)],
+        [word::PredicatedLoadINTEL::POINTER, RESULT_TYPE, word::PredicatedLoadINTEL::MEMORY_ACCESS],
         Direction::Read,
     )
 }
 
 pub(super) fn predicated_store(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&PREDICATED, inst, Any, word!(Store.object), &[Is(NUMBER.or_vector()), Is(BOOL)])?;
+    cx.signature(&PREDICATED, inst, Any, word::Store::OBJECT, &[Is(NUMBER.or_vector()), Is(BOOL)])?;
     predicated(
         cx,
         inst,
         [
-            word!(PredicatedStoreINTEL.pointer),
-            word!(PredicatedStoreINTEL.object),
-            word!(PredicatedStoreINTEL.memory_access),
+            word::PredicatedStoreINTEL::POINTER,
+            word::PredicatedStoreINTEL::OBJECT,
+            word::PredicatedStoreINTEL::MEMORY_ACCESS,
         ],
         Direction::Write,
     )

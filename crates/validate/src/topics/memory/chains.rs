@@ -34,9 +34,9 @@ rules! {
 #[inline]
 pub(super) fn typed(cx: &Context, inst: Inst, first: usize) -> Check {
     let result = cx.ty(inst.id(RESULT_TYPE));
-    let base = cx.type_of(inst.id(word!(AccessChain.base)));
+    let base = cx.type_of(inst.id(word::AccessChain::BASE));
     if base.op != Op::TypePointer {
-        return Err(cx.wrong_type(&TYPE, inst, word!(AccessChain.base), "a typed pointer"));
+        return Err(cx.wrong_type(&TYPE, inst, word::AccessChain::BASE, "a typed pointer"));
     }
     let reached = walk(cx, inst, base, base.element, first, inst.word_count().saturating_sub(first))?;
     if (result.element, result.storage) != (reached, base.storage) {
@@ -49,22 +49,22 @@ pub(super) fn typed(cx: &Context, inst: Inst, first: usize) -> Check {
 
 /// A chain that states the type of its base, and whose indexes start at word `first`.
 pub(super) fn untyped(cx: &Context, inst: Inst, first: usize) -> Check {
-    let (result, data) = (cx.ty(inst.id(RESULT_TYPE)), cx.ty(inst.id(word!(UntypedAccessChainKHR.base_type))));
+    let (result, data) = (cx.ty(inst.id(RESULT_TYPE)), cx.ty(inst.id(word::UntypedAccessChainKHR::BASE_TYPE)));
     if data.op == Op::Nop || data.is_pointer() {
-        return Err(cx.wrong_type(&TYPE, inst, word!(UntypedAccessChainKHR.base_type), "a type other than a pointer"));
+        return Err(cx.wrong_type(&TYPE, inst, word::UntypedAccessChainKHR::BASE_TYPE, "a type other than a pointer"));
     }
-    let base = any_pointer(cx, inst, word!(UntypedAccessChainKHR.base))?;
+    let base = any_pointer(cx, inst, word::UntypedAccessChainKHR::BASE)?;
     if (result.op, result.storage) != (Op::TypeUntypedPointerKHR, base.storage) {
         let storage = base.storage.unwrap_or_default();
         return Err(cx.wrong_type(&TYPE, inst, RESULT_TYPE, format_args!("an untyped pointer into `{storage}`")));
     }
-    let root = Through::Copies.root(cx, inst.id(word!(UntypedAccessChainKHR.base)));
+    let root = Through::Copies.root(cx, inst.id(word::UntypedAccessChainKHR::BASE));
     let declared = if root.op().is_variable() { cx.data_type(root) } else { &Type::NONE };
     let is_block_array = |ty: &Type| ty.op == Op::TypeArray && cx.holds(ty.id, Part::AnyBlock);
     if declared.op != Op::Nop && declared != data && (is_block_array(declared) || is_block_array(data)) {
         let fault = fault!(
             BLOCK_ARRAY,
-            inst.at(word!(UntypedAccessChainKHR.base_type)),
+            inst.at(word::UntypedAccessChainKHR::BASE_TYPE),
             "{declared} is read as {data}, but one is an array of blocks"
         );
         return Err(fault.related(root, "the variable is declared here"));
@@ -87,7 +87,7 @@ fn walk(cx: &Context, inst: Inst, base: &Type, mut reached: Id, first: usize, co
         reached = if ty.op == Op::TypeStruct {
             let member = cx.constant_u64(index).filter(|&member| member < ty.count.into());
             cx.def(ty.id)
-                .id(word!(TypeStruct.member) + member.ok_or_else(|| no_such_member(cx, inst, word, ty))? as usize)
+                .id(word::TypeStruct::MEMBER_TYPES + member.ok_or_else(|| no_such_member(cx, inst, word, ty))? as usize)
         } else {
             let is_sequence = ty.is_array() || ty.op == Op::TypeNodePayloadArrayAMDX || ty.component != Id::NONE;
             let has_parts = is_sequence && ty.element != Id::NONE;
@@ -162,7 +162,7 @@ pub(super) fn raw(cx: &Context, inst: Inst) -> Check {
         &RAW,
         inst,
         Declared(Op::TypePointer),
-        word!(RawAccessChainNV.byte_stride),
+        word::RawAccessChainNV::BYTE_STRIDE,
         &[Is(INT), Is(INT32), Is(INT32)],
     )?;
     let result = cx.ty(inst.id(RESULT_TYPE));
@@ -171,12 +171,12 @@ pub(super) fn raw(cx: &Context, inst: Inst) -> Check {
     {
         return Err(cx.wrong_type(&RAW, inst, RESULT_TYPE, "a pointer to a scalar or vector in a buffer"));
     }
-    let stride = inst.id(word!(RawAccessChainNV.byte_stride));
-    let robustness = RawAccessChainOperands(inst.word(word!(RawAccessChainNV.raw_access_chain_operands)));
+    let stride = inst.id(word::RawAccessChainNV::BYTE_STRIDE);
+    let robustness = RawAccessChainOperands(inst.word(word::RawAccessChainNV::RAW_ACCESS_CHAIN_OPERANDS));
     ensure!(
         cx.op_of(stride) == Op::Constant,
         RAW,
-        inst.at(word!(RawAccessChainNV.byte_stride)),
+        inst.at(word::RawAccessChainNV::BYTE_STRIDE),
         "the stride {stride} must be an `OpConstant`"
     );
     let by_element = robustness.contains(Robustness::RobustnessPerElementNV);
@@ -192,7 +192,7 @@ pub(super) fn raw(cx: &Context, inst: Inst) -> Check {
     };
     Err(fault!(
         RAW,
-        inst.at(word!(RawAccessChainNV.raw_access_chain_operands)),
+        inst.at(word::RawAccessChainNV::RAW_ACCESS_CHAIN_OPERANDS),
         "`{robustness}` cannot be used {problem}"
     ))
 }

@@ -40,9 +40,9 @@ impl Access {
             }
             None => Self {
                 direction: Direction::Write,
-                pointer: word!(CooperativeMatrixStoreKHR.pointer),
-                matrix: word!(CooperativeMatrixStoreKHR.object),
-                rest: word!(CooperativeMatrixStoreKHR.memory_layout),
+                pointer: word::CooperativeMatrixStoreKHR::POINTER,
+                matrix: word::CooperativeMatrixStoreKHR::OBJECT,
+                rest: word::CooperativeMatrixStoreKHR::MEMORY_LAYOUT,
             },
         }
     }
@@ -123,8 +123,8 @@ fn layout(cx: &Context, inst: Inst, word: usize, matrix: &Type) -> Check {
     let columns = u64::from(16 / (matrix.width / 8).clamp(1, 16));
     let (rows, columns) = if by_rows { (rows, columns * stride) } else { (rows * stride, columns) };
     for (size_word, unit, name) in [
-        (word!(TypeCooperativeMatrixKHR.rows), rows, "rows"),
-        (word!(TypeCooperativeMatrixKHR.columns), columns, "columns"),
+        (word::TypeCooperativeMatrixKHR::ROWS, rows, "rows"),
+        (word::TypeCooperativeMatrixKHR::COLUMNS, columns, "columns"),
     ] {
         let size = cx.constant_u64(cx.def(matrix.id).id(size_word)).unwrap_or(0);
         ensure!(size.is_multiple_of(unit), LAYOUT, at, "`{layout}` needs a multiple of {unit} {name} here, not {size}");
@@ -155,7 +155,7 @@ pub(super) fn tensor_access(cx: &Context, inst: Inst) -> Check {
     let has_vector = mask.contains(Addressing::DecodeVectorFunc);
     ensure!(is_load || !(has_scalar || has_vector), DECODE, inst.at(mask_word), "a store cannot decode");
     ensure!(has_scalar || !has_vector, DECODE, inst.at(mask_word), "`DecodeVectorFunc` needs `DecodeFunc` too");
-    let dimensions = cx.constant_u64(cx.def(layout.id).id(word!(TypeTensorLayoutNV.dim)));
+    let dimensions = cx.constant_u64(cx.def(layout.id).id(word::TypeTensorLayoutNV::DIM));
     for (word, is_present, is_vector) in [(word, has_scalar, false), (word + 1, has_vector, true)] {
         if is_present && let Some(problem) = decoder_problem(cx, inst.id(word), matrix, dimensions, is_vector) {
             return Err(fault!(DECODE, inst.at(word), "the decoder {} must {problem}", inst.id(word)));
@@ -171,9 +171,10 @@ fn decoder_problem(
     dimensions: Option<u64>,
     is_vector: bool,
 ) -> Option<&'static str> {
-    let signature = cx.def(cx.def(id).id(word!(Function.function_type)));
-    let returned = cx.ty(signature.id(word!(TypeFunction.return_type)));
-    let [pointer, block, position] = [0, 1, 2].map(|index| cx.ty(signature.id(word!(TypeFunction.parameter) + index)));
+    let signature = cx.def(cx.def(id).id(word::Function::FUNCTION_TYPE));
+    let returned = cx.ty(signature.id(word::TypeFunction::RETURN_TYPE));
+    let [pointer, block, position] =
+        [0, 1, 2].map(|index| cx.ty(signature.id(word::TypeFunction::PARAMETER_TYPES + index)));
     let is_coordinate = |ty: &Type| {
         ty.op == Op::TypeArray && (ty.count == 0 || dimensions.is_none_or(|count| count == u64::from(ty.count)))
     };

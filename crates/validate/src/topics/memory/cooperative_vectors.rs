@@ -31,41 +31,41 @@ pub(super) fn load(cx: &Context, inst: Inst) -> Check {
     optional_operands(
         cx,
         inst,
-        word!(CooperativeVectorLoadNV.memory_access),
+        word::CooperativeVectorLoadNV::MEMORY_ACCESS,
         Direction::Read,
-        array_and_offset(cx, inst, word!(CooperativeVectorLoadNV.pointer))?,
+        array_and_offset(cx, inst, word::CooperativeVectorLoadNV::POINTER)?,
     )
 }
 
 pub(super) fn store(cx: &Context, inst: Inst) -> Check {
-    cx.need(&OPERAND, inst, word!(CooperativeVectorStoreNV.object), VECTOR)?;
+    cx.need(&OPERAND, inst, word::CooperativeVectorStoreNV::OBJECT, VECTOR)?;
     optional_operands(
         cx,
         inst,
-        word!(CooperativeVectorStoreNV.memory_access),
+        word::CooperativeVectorStoreNV::MEMORY_ACCESS,
         Direction::Write,
-        array_and_offset(cx, inst, word!(CooperativeVectorStoreNV.pointer))?,
+        array_and_offset(cx, inst, word::CooperativeVectorStoreNV::POINTER)?,
     )
 }
 
 /// An outer product of two vectors, or the sum of one, added to memory.
 pub(super) fn accumulate(cx: &Context, inst: Inst) -> Check {
-    array_and_offset(cx, inst, word!(CooperativeVectorOuterProductAccumulateNV.pointer))?;
+    array_and_offset(cx, inst, word::CooperativeVectorOuterProductAccumulateNV::POINTER)?;
     cx.signature(
         &OPERAND,
         inst,
         Any,
-        word!(CooperativeVectorOuterProductAccumulateNV.a),
+        word::CooperativeVectorOuterProductAccumulateNV::A,
         &[VECTOR, VECTOR, Is(INT32), Is(INT32), Is(INT32)],
     )?;
     let component = cx.type_of(inst.id(FIRST_OPERAND)).element;
-    if inst.word_count() > word!(CooperativeVectorOuterProductAccumulateNV.b)
-        && cx.type_of(inst.id(word!(CooperativeVectorOuterProductAccumulateNV.b))).element != component
+    if inst.word_count() > word::CooperativeVectorOuterProductAccumulateNV::B
+        && cx.type_of(inst.id(word::CooperativeVectorOuterProductAccumulateNV::B)).element != component
     {
         return Err(cx.wrong_type(
             &OPERAND,
             inst,
-            word!(CooperativeVectorOuterProductAccumulateNV.b),
+            word::CooperativeVectorOuterProductAccumulateNV::B,
             format_args!("a vector of {component}, as `A` is"),
         ));
     }
@@ -75,11 +75,11 @@ pub(super) fn accumulate(cx: &Context, inst: Inst) -> Check {
 pub(super) fn multiply(cx: &Context, inst: Inst) -> Check {
     // The matrix, and then any bias, is a pointer, an offset and an interpretation. `M` follows them.
     let m = if inst.op() == Op::CooperativeVectorMatrixMulAddNV {
-        word!(CooperativeVectorMatrixMulAddNV.m)
+        word::CooperativeVectorMatrixMulAddNV::M
     } else {
-        word!(CooperativeVectorMatrixMulNV.m)
+        word::CooperativeVectorMatrixMulNV::M
     };
-    for word in (word!(CooperativeVectorMatrixMulNV.matrix)..m).step_by(3) {
+    for word in (word::CooperativeVectorMatrixMulNV::MATRIX..m).step_by(3) {
         array_and_offset(cx, inst, word)?;
     }
     let result = cx.need(&OPERAND, inst, RESULT_TYPE, VECTOR)?;
@@ -92,15 +92,15 @@ pub(super) fn multiply(cx: &Context, inst: Inst) -> Check {
         ));
     }
     // Each interpretation, and then `M`, `K`, `MemoryLayout` and `Transpose`.
-    for word in (word!(CooperativeVectorMatrixMulNV.input_interpretation)..m).step_by(3).chain(m..m + 4) {
+    for word in (word::CooperativeVectorMatrixMulNV::INPUT_INTERPRETATION..m).step_by(3).chain(m..m + 4) {
         cx.expect(&OPERAND, inst, word, if word == m + 3 { BOOL } else { INT32 })?;
         cx.constant(&OPERAND, inst, word)?;
     }
     matches_size(cx, inst, m, "the result", result)?;
-    match cx.constant_u32(inst.id(word!(CooperativeVectorMatrixMulNV.input_interpretation))).map(ComponentType) {
+    match cx.constant_u32(inst.id(word::CooperativeVectorMatrixMulNV::INPUT_INTERPRETATION)).map(ComponentType) {
         None | Some(ComponentType::SignedInt8PackedNV | ComponentType::UnsignedInt8PackedNV) => Ok(()),
         Some(_) => {
-            matches_size(cx, inst, m + 1, "the input", cx.type_of(inst.id(word!(CooperativeVectorMatrixMulNV.input))))
+            matches_size(cx, inst, m + 1, "the input", cx.type_of(inst.id(word::CooperativeVectorMatrixMulNV::INPUT)))
         }
     }
 }

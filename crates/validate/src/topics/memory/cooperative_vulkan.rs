@@ -41,45 +41,45 @@ fn instruction(cx: &Context, inst: Inst) -> Check {
         op => (op == Op::ConstantFalse).then_some(true),
     };
     let load = |stride_word| Strided {
-        pointer_word: word!(CooperativeMatrixLoadKHR.pointer),
+        pointer_word: word::CooperativeMatrixLoadKHR::POINTER,
         matrix_word: RESULT_TYPE,
         stride_word,
     };
     let store = |stride_word| Strided {
-        pointer_word: word!(CooperativeMatrixStoreKHR.pointer),
-        matrix_word: word!(CooperativeMatrixStoreKHR.object),
+        pointer_word: word::CooperativeMatrixStoreKHR::POINTER,
+        matrix_word: word::CooperativeMatrixStoreKHR::OBJECT,
         stride_word,
     };
     match inst.op() {
-        Op::CooperativeMatrixLoadKHR => load(word!(CooperativeMatrixLoadKHR.stride)).check(
+        Op::CooperativeMatrixLoadKHR => load(word::CooperativeMatrixLoadKHR::STRIDE).check(
             cx,
             inst,
-            is_row_major(word!(CooperativeMatrixLoadKHR.memory_layout)),
+            is_row_major(word::CooperativeMatrixLoadKHR::MEMORY_LAYOUT),
             8986,
         ),
-        Op::CooperativeMatrixStoreKHR => store(word!(CooperativeMatrixStoreKHR.stride)).check(
+        Op::CooperativeMatrixStoreKHR => store(word::CooperativeMatrixStoreKHR::STRIDE).check(
             cx,
             inst,
-            is_row_major(word!(CooperativeMatrixStoreKHR.memory_layout)),
+            is_row_major(word::CooperativeMatrixStoreKHR::MEMORY_LAYOUT),
             8986,
         ),
-        Op::CooperativeMatrixLoadNV => load(word!(CooperativeMatrixLoadNV.stride)).check(
+        Op::CooperativeMatrixLoadNV => load(word::CooperativeMatrixLoadNV::STRIDE).check(
             cx,
             inst,
-            is_false(word!(CooperativeMatrixLoadNV.column_major)),
+            is_false(word::CooperativeMatrixLoadNV::COLUMN_MAJOR),
             6324,
         ),
-        Op::CooperativeMatrixStoreNV => store(word!(CooperativeMatrixStoreNV.stride)).check(
+        Op::CooperativeMatrixStoreNV => store(word::CooperativeMatrixStoreNV::STRIDE).check(
             cx,
             inst,
-            is_false(word!(CooperativeMatrixStoreNV.column_major)),
+            is_false(word::CooperativeMatrixStoreNV::COLUMN_MAJOR),
             6324,
         ),
-        Op::CooperativeVectorLoadNV => aligned(cx, inst, word!(CooperativeVectorLoadNV.offset), 16, 10099),
-        Op::CooperativeVectorStoreNV => aligned(cx, inst, word!(CooperativeVectorStoreNV.offset), 16, 10099),
-        Op::CooperativeVectorMatrixMulNV => product(cx, inst, word!(CooperativeVectorMatrixMulNV.memory_layout)),
-        Op::CooperativeVectorMatrixMulAddNV => product(cx, inst, word!(CooperativeVectorMatrixMulAddNV.memory_layout))
-            .and_then(|()| aligned(cx, inst, word!(CooperativeVectorMatrixMulAddNV.bias_offset), 16, 10098)),
+        Op::CooperativeVectorLoadNV => aligned(cx, inst, word::CooperativeVectorLoadNV::OFFSET, 16, 10099),
+        Op::CooperativeVectorStoreNV => aligned(cx, inst, word::CooperativeVectorStoreNV::OFFSET, 16, 10099),
+        Op::CooperativeVectorMatrixMulNV => product(cx, inst, word::CooperativeVectorMatrixMulNV::MEMORY_LAYOUT),
+        Op::CooperativeVectorMatrixMulAddNV => product(cx, inst, word::CooperativeVectorMatrixMulAddNV::MEMORY_LAYOUT)
+            .and_then(|()| aligned(cx, inst, word::CooperativeVectorMatrixMulAddNV::BIAS_OFFSET, 16, 10098)),
         Op::CooperativeVectorReduceSumAccumulateNV => sum(cx, inst),
         _ => outer_product(cx, inst),
     }
@@ -131,7 +131,7 @@ fn product(cx: &Context, inst: Inst, layout_word: usize) -> Check {
 
 fn accumulates_into_buffer(cx: &Context, inst: Inst, vuid: u32) -> Check {
     let classes = &[StorageClass::StorageBuffer, StorageClass::PhysicalStorageBuffer];
-    cx.pointer_into(&FORMAT, inst, word!(CooperativeVectorOuterProductAccumulateNV.pointer), classes)
+    cx.pointer_into(&FORMAT, inst, word::CooperativeVectorOuterProductAccumulateNV::POINTER, classes)
         .map(drop)
         .map_err(|fault| fault.vuid(vuid))
 }
@@ -143,10 +143,10 @@ fn has_floats(cx: &Context, inst: Inst, word: usize, widths: &[u32]) -> bool {
 
 fn sum(cx: &Context, inst: Inst) -> Check {
     accumulates_into_buffer(cx, inst, 10092)?;
-    if !has_floats(cx, inst, word!(CooperativeVectorReduceSumAccumulateNV.v), &[16, 32]) {
+    if !has_floats(cx, inst, word::CooperativeVectorReduceSumAccumulateNV::V, &[16, 32]) {
         return Err(cx.wrong_type(&FORMAT, inst, FIRST_OPERAND, "a vector of 16- or 32-bit floats").vuid(10092));
     }
-    aligned(cx, inst, word!(CooperativeVectorReduceSumAccumulateNV.offset), 16, 10100)
+    aligned(cx, inst, word::CooperativeVectorReduceSumAccumulateNV::OFFSET, 16, 10100)
 }
 
 fn outer_product(cx: &Context, inst: Inst) -> Check {
@@ -162,5 +162,5 @@ fn outer_product(cx: &Context, inst: Inst) -> Check {
     let components = cx.constant_u32(inst.id(INTERPRETATION)).map_or(ComponentType::Float16NV, ComponentType);
     ensure!(matches!(components, ComponentType::Float16NV | ComponentType::Float32NV), FORMAT, inst.at(INTERPRETATION),
         vuid 10093, "an outer product accumulates 16- or 32-bit floats, not `{components}`");
-    aligned(cx, inst, word!(CooperativeVectorOuterProductAccumulateNV.offset), 64, 10101)
+    aligned(cx, inst, word::CooperativeVectorOuterProductAccumulateNV::OFFSET, 64, 10101)
 }

@@ -25,14 +25,14 @@ pub(super) fn load(cx: &Context, inst: Inst, result: &Type) -> Check {
         Op::TypeAccelerationStructureKHR => (BuiltIn::ResourceHeapEXT, 11339),
         _ => return Ok(()),
     };
-    let root = Through::UntypedChains.root(cx, inst.id(word!(Load.pointer)));
-    let decorations = cx.decorations(root.id(RESULT_ID));
+    let root = Through::UntypedChains.root(cx, inst.id(word::Load::POINTER));
+    let decorations = cx.decorations(root.id(word::RESULT));
     let is_bound = decorations.has(Decoration::DescriptorSet) || decorations.has(Decoration::Binding);
     if (cx.heap_of(root).is_some() || root.op() == Op::BufferPointerEXT)
         && !is_bound
         && built_in(cx, root) != Some(heap)
     {
-        let fault = fault!(SOURCE, inst.at(word!(Load.pointer)), vuid vuid,
+        let fault = fault!(SOURCE, inst.at(word::Load::POINTER), vuid vuid,
             "{result} without a binding must be loaded from `{heap}`");
         return Err(fault.related(root, "the pointer comes from here"));
     }
@@ -41,13 +41,13 @@ pub(super) fn load(cx: &Context, inst: Inst, result: &Type) -> Check {
 
 pub(super) fn buffer_pointer(cx: &Context, inst: Inst) -> Check {
     cx.pointer_into(&BUFFER, inst, RESULT_TYPE, &[StorageClass::Uniform, StorageClass::StorageBuffer])?;
-    let root = Through::UntypedChains.root(cx, inst.id(word!(BufferPointerEXT.buffer)));
+    let root = Through::UntypedChains.root(cx, inst.id(word::BufferPointerEXT::BUFFER));
     if built_in(cx, root) != Some(BuiltIn::ResourceHeapEXT) {
         let fault = fault!(
             BUFFER,
-            inst.at(word!(BufferPointerEXT.buffer)),
+            inst.at(word::BufferPointerEXT::BUFFER),
             "{} does not point into the `ResourceHeapEXT` built-in",
-            inst.id(word!(BufferPointerEXT.buffer))
+            inst.id(word::BufferPointerEXT::BUFFER)
         );
         return Err(fault.related(root, "it comes from here"));
     }

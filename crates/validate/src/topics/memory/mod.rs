@@ -31,7 +31,7 @@ pub(super) const TOPIC: Topic = Topic {
     ],
     checks: &[
         (&[Op::TypePointer], |cx, inst| {
-            stages::watch_if_limited(cx, StorageClass(inst.word(word!(TypePointer.storage_class))));
+            stages::watch_if_limited(cx, StorageClass(inst.word(word::TypePointer::STORAGE_CLASS)));
             Ok(())
         }),
         (&[Op::Variable], variables::typed),
@@ -41,19 +41,19 @@ pub(super) const TOPIC: Topic = Topic {
         (&[Op::CopyMemory, Op::CopyMemorySized], access::copy),
         (&[Op::PredicatedLoadINTEL], access::predicated_load),
         (&[Op::PredicatedStoreINTEL], access::predicated_store),
-        (&[Op::AccessChain, Op::InBoundsAccessChain], |cx, inst| chains::typed(cx, inst, word!(AccessChain.indexes))),
-        (&[Op::InBoundsPtrAccessChain], |cx, inst| chains::typed(cx, inst, word!(PtrAccessChain.indexes))),
+        (&[Op::AccessChain, Op::InBoundsAccessChain], |cx, inst| chains::typed(cx, inst, word::AccessChain::INDEXES)),
+        (&[Op::InBoundsPtrAccessChain], |cx, inst| chains::typed(cx, inst, word::PtrAccessChain::INDEXES)),
         (&[Op::PtrAccessChain], |cx, inst| {
-            chains::typed(cx, inst, word!(PtrAccessChain.indexes))?;
-            chains::element(cx, inst, word!(PtrAccessChain.base),
-                cx.type_of(inst.id(word!(PtrAccessChain.base))).element)
+            chains::typed(cx, inst, word::PtrAccessChain::INDEXES)?;
+            chains::element(cx, inst, word::PtrAccessChain::BASE,
+                cx.type_of(inst.id(word::PtrAccessChain::BASE)).element)
         }),
         (&[Op::UntypedAccessChainKHR, Op::UntypedInBoundsAccessChainKHR], |cx,
-            inst| chains::untyped(cx, inst, word!(UntypedAccessChainKHR.indexes))),
+            inst| chains::untyped(cx, inst, word::UntypedAccessChainKHR::INDEXES)),
         (&[Op::UntypedPtrAccessChainKHR, Op::UntypedInBoundsPtrAccessChainKHR], |cx, inst| {
-            chains::untyped(cx, inst, word!(UntypedPtrAccessChainKHR.indexes))?;
-            chains::element(cx, inst, word!(UntypedPtrAccessChainKHR.base),
-                inst.id(word!(UntypedPtrAccessChainKHR.base_type)))
+            chains::untyped(cx, inst, word::UntypedPtrAccessChainKHR::INDEXES)?;
+            chains::element(cx, inst, word::UntypedPtrAccessChainKHR::BASE,
+                inst.id(word::UntypedPtrAccessChainKHR::BASE_TYPE))
         }),
         (&[Op::RawAccessChainNV], chains::raw),
         (&[Op::ArrayLength, Op::UntypedArrayLengthKHR], queries::array_length),

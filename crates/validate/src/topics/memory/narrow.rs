@@ -28,7 +28,7 @@ fn behind_pointers<'c>(cx: &'c Context, storage: StorageClass, ty: &'c Type) -> 
         return (storage, ty);
     }
     let pointer = Through::PointerTypes.root(cx, ty.id);
-    (StorageClass(pointer.word(word!(TypePointer.storage_class))), cx.ty(pointer.id(word!(TypePointer.type))))
+    (StorageClass(pointer.word(word::TypePointer::STORAGE_CLASS)), cx.ty(pointer.id(word::TypePointer::TYPE)))
 }
 
 #[inline(never)]
@@ -64,7 +64,7 @@ pub(super) fn whole_access(cx: &Context, inst: Inst, word: usize, ty: &Type) -> 
 
 /// Checks the size of an `OpCopyMemorySized` against the smallest unit that both sides can be accessed in.
 pub(super) fn copy_size(cx: &Context, inst: Inst, target: StorageClass, source: StorageClass) -> Check {
-    let Some(size) = cx.constant_u32(inst.id(word!(CopyMemorySized.size))).filter(|_| cx.has(C::Shader)) else {
+    let Some(size) = cx.constant_u32(inst.id(word::CopyMemorySized::SIZE)).filter(|_| cx.has(C::Shader)) else {
         return Ok(());
     };
     let has = |storage, bits| cx.has_any(needs::to_store_narrow(storage, bits));
@@ -80,7 +80,7 @@ pub(super) fn copy_size(cx: &Context, inst: Inst, target: StorageClass, source: 
     ensure!(
         size.is_multiple_of(unit),
         COPY_SIZE,
-        inst.at(word!(CopyMemorySized.size)),
+        inst.at(word::CopyMemorySized::SIZE),
         vuid 11165,
         "a copy from `{source}` to `{target}` must be a multiple of {unit} bytes, not {size}"
     );

@@ -18,17 +18,17 @@ pub(super) fn array_length(cx: &Context, inst: Inst) -> Check {
     cx.expect(&ARRAY_LENGTH, inst, RESULT_TYPE, UINT32.or(UINT.bits(64)))?;
     let is_typed = inst.op() == Op::ArrayLength;
     let (word, kind) = if is_typed {
-        (word!(ArrayLength.structure), Op::TypePointer)
+        (word::ArrayLength::STRUCTURE, Op::TypePointer)
     } else {
-        (word!(UntypedArrayLengthKHR.pointer), Op::TypeUntypedPointerKHR)
+        (word::UntypedArrayLengthKHR::POINTER, Op::TypeUntypedPointerKHR)
     };
     let pointer = cx.need(&ARRAY_LENGTH, inst, word, Declared(kind))?;
-    let block = cx.ty(if is_typed { pointer.element } else { inst.id(word!(UntypedArrayLengthKHR.structure)) });
+    let block = cx.ty(if is_typed { pointer.element } else { inst.id(word::UntypedArrayLengthKHR::STRUCTURE) });
     let is_open = cx.members(block.id).next_back().is_some_and(|last| cx.op_of(last) == Op::TypeRuntimeArray);
     ensure!(
         is_open,
         ARRAY_LENGTH,
-        inst.at(word!(ArrayLength.structure)),
+        inst.at(word::ArrayLength::STRUCTURE),
         "`{}` needs a struct that ends in a run-time array, not {block}",
         inst.op()
     );
@@ -44,16 +44,16 @@ pub(super) fn array_length(cx: &Context, inst: Inst) -> Check {
 pub(super) fn comparison(cx: &Context, inst: Inst) -> Check {
     let op = inst.op();
     cx.expect(&COMPARISON, inst, RESULT_TYPE, if op == Op::PtrDiff { INT } else { BOOL })?;
-    let left = any_pointer(cx, inst, word!(PtrEqual.operand_1))?;
-    let right = any_pointer(cx, inst, word!(PtrEqual.operand_2))?;
+    let left = any_pointer(cx, inst, word::PtrEqual::OPERAND_1)?;
+    let right = any_pointer(cx, inst, word::PtrEqual::OPERAND_2)?;
     let storage = left.storage.unwrap_or_default();
     if op == Op::PtrDiff || (left.op, right.op) == (Op::TypePointer, Op::TypePointer) {
-        cx.need(&COMPARISON, inst, word!(PtrEqual.operand_2), Same(FIRST_OPERAND))?;
+        cx.need(&COMPARISON, inst, word::PtrEqual::OPERAND_2, Same(FIRST_OPERAND))?;
     } else if right.storage != left.storage {
         return Err(cx.wrong_type(
             &COMPARISON,
             inst,
-            word!(PtrEqual.operand_2),
+            word::PtrEqual::OPERAND_2,
             format_args!("a pointer into `{storage}` too"),
         ));
     }
@@ -66,5 +66,5 @@ pub(super) fn comparison(cx: &Context, inst: Inst) -> Check {
         _ if is_logical => " under logical addressing",
         _ => return Ok(()),
     };
-    Err(fault!(COMPARISON, inst.at(word!(PtrEqual.operand_1)), "`{op}` cannot take pointers into `{storage}`{problem}"))
+    Err(fault!(COMPARISON, inst.at(word::PtrEqual::OPERAND_1), "`{op}` cannot take pointers into `{storage}`{problem}"))
 }

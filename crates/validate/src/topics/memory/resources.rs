@@ -61,9 +61,9 @@ fn dynamic_indexes(cx: &Context) {
             Capability::UniformTexelBufferArrayDynamicIndexing => 10132,
             _ => 10133,
         };
-        let fault = fault!(DYNAMIC_INDEX, chain.at(word!(AccessChain.indexes)), vuid vuid,
+        let fault = fault!(DYNAMIC_INDEX, chain.at(word::AccessChain::INDEXES), vuid vuid,
             "choosing from {} by {}, which is not a constant, needs the capability {}",
-            chain.id(word!(AccessChain.base)), chain.id(word!(AccessChain.indexes)),
+            chain.id(word::AccessChain::BASE), chain.id(word::AccessChain::INDEXES),
             one_of(any_of));
         cx.report(fault.help(format_args!("add `OpCapability {}`", any_of[0])));
     }
@@ -72,14 +72,14 @@ fn dynamic_indexes(cx: &Context) {
 fn attachment_array(cx: &Context, variable: Inst, data: &Type) -> Check {
     let is_subpass_array =
         data.op == Op::TypeArray && cx.image(data.element).is_some_and(|it| it.dim == Dim::SubpassData);
-    let id = variable.id(RESULT_ID);
+    let id = variable.id(word::RESULT);
     ensure!(!is_subpass_array || cx.decorations(id).has(Decoration::InputAttachmentIndex), ATTACHMENT_ARRAY, variable,
         vuid 9644, "{id} is an array of subpass inputs, but has no `InputAttachmentIndex`");
     Ok(())
 }
 
 fn runtime_arrays(cx: &Context, variable: Inst, data: &Type) -> Check {
-    let storage = StorageClass(variable.word(word!(Variable.storage_class)));
+    let storage = StorageClass(variable.word(word::Variable::STORAGE_CLASS));
     if !data.contains(Contains::RUNTIME_ARRAY) || variable.op() != Op::Variable || storage == S::NodePayloadAMDX {
         return Ok(());
     }
@@ -92,19 +92,19 @@ fn runtime_arrays(cx: &Context, variable: Inst, data: &Type) -> Check {
         None => each,
     };
     ensure!(!inner.contains(Contains::RUNTIME_ARRAY), NESTED_RUNTIME_ARRAY, variable, vuid 4680,
-        "{} holds a run-time array that is not the last member of a buffer's block", variable.id(RESULT_ID));
+        "{} holds a run-time array that is not the last member of a buffer's block", variable.id(word::RESULT));
     Ok(())
 }
 
 fn no_bytes(variable: Inst, data: &Type) -> Check {
-    let storage = StorageClass(variable.word(word!(Variable.storage_class)));
+    let storage = StorageClass(variable.word(word::Variable::STORAGE_CLASS));
     ensure!(!(matches!(storage, S::Input | S::Output) && data.contains(Contains::INT8)), BYTE_INTERFACE, variable,
-        vuid 10980, "the `{storage}` variable {} holds 8-bit integers", variable.id(RESULT_ID));
+        vuid 10980, "the `{storage}` variable {} holds 8-bit integers", variable.id(word::RESULT));
     Ok(())
 }
 
 fn is_specialised_array(cx: &Context, ty: &Type) -> bool {
-    ty.op == Op::TypeArray && ty.count == 0 && cx.op_of(cx.def(ty.id).id(word!(TypeArray.length))).is_spec_constant()
+    ty.op == Op::TypeArray && ty.count == 0 && cx.op_of(cx.def(ty.id).id(word::TypeArray::LENGTH)).is_spec_constant()
 }
 
 fn specialised_arrays(cx: &Context) {
@@ -118,8 +118,8 @@ fn specialised_arrays(cx: &Context) {
         nested.push(found);
     }
     for variable in cx.global_variables() {
-        let id = variable.id(RESULT_ID);
-        let storage = StorageClass(variable.word(word!(Variable.storage_class)));
+        let id = variable.id(word::RESULT);
+        let storage = StorageClass(variable.word(word::Variable::STORAGE_CLASS));
         let data = cx.data_type(variable);
         let is_per_vertex = data.is_array() && cx.module_stages().models().any(|model| cx.is_per_vertex(model, id));
         let may_nest = storage == S::Private || (storage == S::Workgroup && !cx.is_block(data.id));

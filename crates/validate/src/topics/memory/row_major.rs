@@ -28,16 +28,16 @@ pub(super) fn check(cx: &Context) {
     let mut pointees = cx.id_map::<Pointee>();
     let chains = &[Op::AccessChain, Op::InBoundsAccessChain, Op::PtrAccessChain, Op::InBoundsPtrAccessChain];
     let mut has_any = false;
-    for chain in cx.code_with(chains).filter(|chain| !cx.is_poisoned(chain.id(RESULT_ID))) {
-        let pointee = follow(cx, chain, pointees[chain.id(word!(AccessChain.base))]);
+    for chain in cx.code_with(chains).filter(|chain| !cx.is_poisoned(chain.id(word::RESULT))) {
+        let pointee = follow(cx, chain, pointees[chain.id(word::AccessChain::BASE)]);
         has_any |= pointee == Pointee::InsideMatrix;
-        pointees[chain.id(RESULT_ID)] = pointee;
+        pointees[chain.id(word::RESULT)] = pointee;
     }
     for inst in cx.instructions_in(if has_any { cx.code() } else { 0..0 }) {
         cx.for_each_use(inst, |word, id| {
             let is_allowed =
                 matches!((inst.op(), word), (Op::Load | Op::AccessChain | Op::InBoundsAccessChain, FIRST_OPERAND))
-                    || (inst.op(), word) == (Op::Store, word!(Store.pointer));
+                    || (inst.op(), word) == (Op::Store, word::Store::POINTER);
             if pointees[id] == Pointee::InsideMatrix
                 && !is_allowed
                 && !cx.is_non_semantic(inst)
@@ -53,8 +53,8 @@ pub(super) fn check(cx: &Context) {
 /// Where `chain` leads from a base that points at `pointee`.
 fn follow(cx: &Context, chain: Inst, mut pointee: Pointee) -> Pointee {
     let has_element = matches!(chain.op(), Op::PtrAccessChain | Op::InBoundsPtrAccessChain);
-    let mut ty = cx.ty(cx.type_of(chain.id(word!(AccessChain.base))).element);
-    for index in chain.ids_from(word!(AccessChain.indexes)).skip(has_element.into()) {
+    let mut ty = cx.ty(cx.type_of(chain.id(word::AccessChain::BASE)).element);
+    for index in chain.ids_from(word::AccessChain::INDEXES).skip(has_element.into()) {
         if ty.op == Op::TypeStruct {
             let Some(member) = cx.constant_u32(index).and_then(|index| cx.member_layout(ty.id, index)) else { break };
             let is_row_major = member.matrix.major == Some(spirvkit_core::layout::Major::Row);

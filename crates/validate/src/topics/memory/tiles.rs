@@ -15,18 +15,18 @@ pub(super) fn attachment(cx: &Context, &Variable { inst, id, data, .. }: &Variab
     let wrong = |vuid: u32, problem| fault!(TILE, inst, vuid vuid, "the tile attachment {id} {problem}");
     if data.op == Op::TypeImage {
         let image = cx.def(data.id);
-        if Dim(image.word(word!(TypeImage.dim))) != Dim::Dim2D {
+        if Dim(image.word(word::TypeImage::DIM)) != Dim::Dim2D {
             return Err(wrong(10693, "is not a 2D image")
-                .related(image.at(word!(TypeImage.dim)), "its dimension is given here"));
+                .related(image.at(word::TypeImage::DIM), "its dimension is given here"));
         }
-        if !matches!(image.word(word!(TypeImage.sampled)), 1 | 2) {
+        if !matches!(image.word(word::TypeImage::SAMPLED), 1 | 2) {
             return Err(wrong(10694, "must have `Sampled` 1 or 2")
-                .related(image.at(word!(TypeImage.sampled)), "`Sampled` is given here"));
+                .related(image.at(word::TypeImage::SAMPLED), "`Sampled` is given here"));
         }
         let loads = cx.users(id).filter(|(user, _)| user.op() == Op::Load);
         let is_query = |op| (Op::ImageQueryFormat..=Op::ImageQuerySamples).contains(&op);
         if let Some((query, _)) =
-            loads.flat_map(|(load, _)| cx.users(load.id(RESULT_ID))).find(|used| is_query(used.0.op()))
+            loads.flat_map(|(load, _)| cx.users(load.id(word::RESULT))).find(|used| is_query(used.0.op()))
         {
             return Err(wrong(10697, "cannot be queried").related(query, "it is queried here"));
         }
@@ -43,7 +43,7 @@ pub(super) fn attachment(cx: &Context, &Variable { inst, id, data, .. }: &Variab
 #[cold]
 pub(super) fn image(cx: &Context, &Variable { inst, id, data, .. }: &Variable) -> Check {
     let image = cx.def(cx.contents(data.id).innermost);
-    let is_tile = image.op() == Op::TypeImage && Dim(image.word(word!(TypeImage.dim))) == Dim::TileImageDataEXT;
+    let is_tile = image.op() == Op::TypeImage && Dim(image.word(word::TypeImage::DIM)) == Dim::TileImageDataEXT;
     let is_met = is_tile || inst.op() != Op::Variable;
     ensure!(is_met, TILE, inst, vuid 8724, "{id} must hold `TileImageDataEXT` images, not {data}");
     Ok(())

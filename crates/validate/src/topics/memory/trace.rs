@@ -47,16 +47,16 @@ impl Through {
     /// A step always goes to an earlier instruction, so no walk can loop.
     fn step(self, cx: &Context, inst: Inst) -> Option<Id> {
         let word = match (self, inst.op()) {
-            (Self::Copies | Self::Chains, Op::CopyObject) => word!(CopyObject.operand),
-            (Self::Chains, op) if op.is_typed_access_chain() => word!(AccessChain.base),
-            (Self::UntypedChains, op) if op.is_untyped_access_chain() => word!(UntypedAccessChainKHR.base),
+            (Self::Copies | Self::Chains, Op::CopyObject) => word::CopyObject::OPERAND,
+            (Self::Chains, op) if op.is_typed_access_chain() => word::AccessChain::BASE,
+            (Self::UntypedChains, op) if op.is_untyped_access_chain() => word::UntypedAccessChainKHR::BASE,
             (Self::UntypedChains, Op::Load)
-                if cx.type_of(inst.id(word!(Load.pointer))).op == Op::TypeUntypedPointerKHR =>
+                if cx.type_of(inst.id(word::Load::POINTER)).op == Op::TypeUntypedPointerKHR =>
             {
-                word!(Load.pointer)
+                word::Load::POINTER
             }
-            (Self::PointerTypes, Op::TypePointer) if cx.op_of(inst.id(word!(TypePointer.type))) == Op::TypePointer => {
-                word!(TypePointer.type)
+            (Self::PointerTypes, Op::TypePointer) if cx.op_of(inst.id(word::TypePointer::TYPE)) == Op::TypePointer => {
+                word::TypePointer::TYPE
             }
             _ => return None,
         };

@@ -60,12 +60,12 @@ pub(super) fn typed(cx: &Context, inst: Inst) -> Check {
     if pointer.op != Op::TypePointer {
         return Err(cx.wrong_type(&POINTER, inst, RESULT_TYPE, "an `OpTypePointer`"));
     }
-    let storage = StorageClass(inst.word(word!(Variable.storage_class)));
+    let storage = StorageClass(inst.word(word::Variable::STORAGE_CLASS));
     stages::watch_if_limited(cx, storage);
     declaration(
         cx,
-        &Variable { inst, id: inst.id(RESULT_ID), storage, data: cx.ty(pointer.element) },
-        word!(Variable.initializer),
+        &Variable { inst, id: inst.id(word::RESULT), storage, data: cx.ty(pointer.element) },
+        word::Variable::INITIALIZER,
     )
 }
 
@@ -73,19 +73,19 @@ pub(super) fn untyped(cx: &Context, inst: Inst) -> Check {
     cx.need(&POINTER, inst, RESULT_TYPE, Declared(Op::TypeUntypedPointerKHR))?;
     let variable = Variable {
         inst,
-        id: inst.id(RESULT_ID),
-        storage: StorageClass(inst.word(word!(UntypedVariableKHR.storage_class))),
-        data: cx.ty(inst.id(word!(UntypedVariableKHR.data_type))),
+        id: inst.id(word::RESULT),
+        storage: StorageClass(inst.word(word::UntypedVariableKHR::STORAGE_CLASS)),
+        data: cx.ty(inst.id(word::UntypedVariableKHR::DATA_TYPE)),
     };
     let missing = || fault!(DATA_TYPE, inst, "this `{}` variable needs a `Data Type`", variable.storage);
     match variable.storage {
-        _ if inst.word_count() > word!(UntypedVariableKHR.data_type) => {
+        _ if inst.word_count() > word::UntypedVariableKHR::DATA_TYPE => {
             ensure!(
                 variable.data.op != Op::Nop,
                 DATA_TYPE,
-                inst.at(word!(UntypedVariableKHR.data_type)),
+                inst.at(word::UntypedVariableKHR::DATA_TYPE),
                 "{} is not a type",
-                inst.id(word!(UntypedVariableKHR.data_type))
+                inst.id(word::UntypedVariableKHR::DATA_TYPE)
             );
         }
         S::Function | S::Private | S::Workgroup => return Err(missing()),
@@ -94,7 +94,7 @@ pub(super) fn untyped(cx: &Context, inst: Inst) -> Check {
         S::UniformConstant => return Err(missing().vuid(11347)),
         _ => return Err(missing().vuid(11167)),
     }
-    declaration(cx, &variable, word!(UntypedVariableKHR.initializer))
+    declaration(cx, &variable, word::UntypedVariableKHR::INITIALIZER)
 }
 
 #[inline]
@@ -132,7 +132,7 @@ fn initialiser(cx: &Context, variable: &Variable, word: usize) -> Check {
     let (id, at) = (inst.id(word), inst.at(word));
     let op = cx.op_of(id);
     let is_fixed =
-        op.is_constant() || (op.is_variable() && cx.def(id).word(word!(Variable.storage_class)) != S::Function.0);
+        op.is_constant() || (op.is_variable() && cx.def(id).word(word::Variable::STORAGE_CLASS) != S::Function.0);
     ensure!(is_fixed, INITIALISER, at, "the initialiser {id} is neither a constant nor a global variable");
     if cx.type_of(id) != data {
         return Err(cx.wrong_type(&INITIALISER, inst, word, format_args!("{data}, which the variable holds")));
@@ -182,7 +182,7 @@ fn boolean(cx: &Context, variable: &Variable) -> Check {
 #[inline]
 fn storage_class(cx: &Context, variable: &Variable) -> Check {
     let Variable { inst, id, storage, .. } = *variable;
-    let at = || inst.at(word!(Variable.storage_class));
+    let at = || inst.at(word::Variable::STORAGE_CLASS);
     match storage {
         S::TileAttachmentQCOM => {
             let is_enabled = cx.has(Capability::TileShadingQCOM);

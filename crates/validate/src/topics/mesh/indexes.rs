@@ -50,7 +50,7 @@ pub(super) fn check(cx: &Context) {
                 PathUse::Write(Some(value)) if output.value_vuid.is_some() => {
                     let count = output.counts.vertices;
                     if let Some(vertex) = largest_parts.of(cx, value).filter(|&vertex| vertex >= count.into()) {
-                        cx.report(fault!(VERTEX, inst.at(word!(Store.object)), vuid output.value_vuid,
+                        cx.report(fault!(VERTEX, inst.at(word::Store::OBJECT), vuid output.value_vuid,
                             "a primitive names vertex {vertex}, but the shader's vertex count is at most {count}"));
                     }
                 }
@@ -63,7 +63,7 @@ pub(super) fn check(cx: &Context) {
 fn primitive(cx: &Context, chain: Inst, path: &AccessPath, output: &Output) -> Check {
     let count = output.counts.primitives;
     let Some(index) = cx.constant_u64(path.indexes()[0]).filter(|_| output.index_vuid.is_some()) else { return Ok(()) };
-    ensure!(index < count.into(), PRIMITIVE, chain.at(word!(AccessChain.indexes)), vuid output.index_vuid,
+    ensure!(index < count.into(), PRIMITIVE, chain.at(word::AccessChain::INDEXES), vuid output.index_vuid,
         "{} is indexed by {index}, but the shader's primitive count is at most {count}", path.variable);
     Ok(())
 }
@@ -73,7 +73,7 @@ fn counts_set(cx: &Context) -> Vec<Option<Counts>> {
     let larger = |one: Option<Counts>, other: Option<Counts>| one.into_iter().chain(other).reduce(Counts::max);
     let mut by_function = vec![None; cx.functions().len()];
     for inst in cx.code_with(&[Op::SetMeshOutputsEXT]) {
-        let [vertices, primitives] = [word!(SetMeshOutputsEXT.vertex_count), word!(SetMeshOutputsEXT.primitive_count)]
+        let [vertices, primitives] = [word::SetMeshOutputsEXT::VERTEX_COUNT, word::SetMeshOutputsEXT::PRIMITIVE_COUNT]
             .map(|word| cx.constant_u32(inst.id(word)).unwrap_or(u32::MAX));
         if let Some(function) = cx.function_containing(inst.index()) {
             by_function[function] = larger(by_function[function], Some(Counts { vertices, primitives }));
@@ -96,7 +96,8 @@ fn bounded_outputs(cx: &Context) -> BTreeMap<Id, Output> {
     for entry in cx.entry_points().iter().filter(|entry| Stages::MESH.has(entry.model)) {
         let set = cx.function_index(entry.function).and_then(|function| set[function]);
         let bound = |mode, count: Option<u32>| {
-            let declared = cx.mode(entry.function, mode).map_or(u32::MAX, |inst| inst.word(MODE_VALUE));
+            let declared =
+                cx.mode(entry.function, mode).map_or(u32::MAX, |inst| inst.word(word::ExecutionMode::PARAMETERS));
             declared.min(count.unwrap_or(u32::MAX))
         };
         let counts = Counts {
@@ -143,7 +144,7 @@ impl LargestParts {
         let parts = match inst.op() {
             Op::ConstantNull => return Some(0),
             Op::ConstantComposite | Op::CompositeConstruct | Op::ConstantCompositeReplicateEXT if levels > 0 => {
-                inst.ids_from(word!(ConstantComposite.constituents))
+                inst.ids_from(word::ConstantComposite::CONSTITUENTS)
             }
             _ => return cx.constant_u64(value),
         };

@@ -49,14 +49,14 @@ pub(crate) type OutputLimits = OnceCell<[Vec<Option<u32>>; 2]>;
 
 fn emit_tasks(cx: &Context, inst: Inst) -> Check {
     cx.only_in(&STAGE, inst, Stages::TASK_EXT);
-    cx.signature(&COUNT_TYPE, inst, Is(UINT32), word!(EmitMeshTasksEXT.group_count_y), &[Is(UINT32); 2])?;
-    if let Some(id) = inst.get(word!(EmitMeshTasksEXT.payload)).map(Id) {
+    cx.signature(&COUNT_TYPE, inst, Is(UINT32), word::EmitMeshTasksEXT::GROUP_COUNT_Y, &[Is(UINT32); 2])?;
+    if let Some(id) = inst.get(word::EmitMeshTasksEXT::PAYLOAD).map(Id) {
         let payload = cx.def(id);
         ensure!(
             payload.op() == Op::Variable
-                && payload.word(word!(Variable.storage_class)) == StorageClass::TaskPayloadWorkgroupEXT.0,
+                && payload.word(word::Variable::STORAGE_CLASS) == StorageClass::TaskPayloadWorkgroupEXT.0,
             PAYLOAD,
-            inst.at(word!(EmitMeshTasksEXT.payload)),
+            inst.at(word::EmitMeshTasksEXT::PAYLOAD),
             "`Payload` must be a variable in `TaskPayloadWorkgroupEXT`, but {id} is not one"
         );
     }
@@ -65,19 +65,19 @@ fn emit_tasks(cx: &Context, inst: Inst) -> Check {
 
 fn set_outputs(cx: &Context, inst: Inst) -> Check {
     cx.only_in(&STAGE, inst, Stages::MESH_EXT);
-    cx.signature(&COUNT_TYPE, inst, Is(UINT32), word!(SetMeshOutputsEXT.primitive_count), &[Is(UINT32)])?;
+    cx.signature(&COUNT_TYPE, inst, Is(UINT32), word::SetMeshOutputsEXT::PRIMITIVE_COUNT, &[Is(UINT32)])?;
     let limits = cx.state.mesh_limits.get_or_init(|| LIMITS.map(|mode| tightest_limits(cx, mode)));
     for (word, limits) in (1..).zip(limits) {
         if let Some(count) = cx.constant_u32(inst.id(word))
             && let Some(function) = cx.function
             && let Some(limit) = limits[function].map(|position| cx.inst(position))
-            && count > limit.word(MODE_VALUE)
+            && count > limit.word(word::ExecutionMode::PARAMETERS)
         {
             let operand = cx.operand_name(inst, word);
             let mode = LIMITS[word - 1];
-            let most = limit.word(MODE_VALUE);
+            let most = limit.word(word::ExecutionMode::PARAMETERS);
             let fault = fault!(COUNT, inst.at(word),
-                vuid if word == word!(SetMeshOutputsEXT.vertex_count) { 7332 } else { 7333 },
+                vuid if word == word::SetMeshOutputsEXT::VERTEX_COUNT { 7332 } else { 7333 },
                 "`{operand}` is {count}, but `{mode}` allows at most {most}");
             let start = cx.inst(cx.functions()[function].insts.start);
             cx.report_in(
@@ -92,11 +92,11 @@ fn set_outputs(cx: &Context, inst: Inst) -> Check {
 /// For each function, the position of the lowest `mode` among the entry points that reach it.
 fn tightest_limits(cx: &Context, mode: ExecutionMode) -> Vec<Option<u32>> {
     let mut limits: Vec<Inst> = distinct_entries(cx).iter().filter_map(|entry| cx.mode(entry.function, mode)).collect();
-    limits.sort_by_key(|limit| limit.word(MODE_VALUE));
+    limits.sort_by_key(|limit| limit.word(word::ExecutionMode::PARAMETERS));
     let mut tightest = vec![None; cx.functions().len()];
     let mut pending = Vec::new();
     for limit in limits {
-        pending.push(limit.id(word!(ExecutionMode.entry_point)));
+        pending.push(limit.id(word::ExecutionMode::ENTRY_POINT));
         while let Some(id) = pending.pop() {
             if let Some(function) = cx.function_index(id).filter(|&function| tightest[function].is_none()) {
                 tightest[function] = Some(limit.index());
@@ -131,7 +131,7 @@ fn variable(cx: &Context, model: ExecutionModel, id: Id) -> Check {
     let inst = cx.def(id);
     let decorations = cx.decorations(id);
     let is_mesh = model == ExecutionModel::MeshEXT;
-    let storage = StorageClass(inst.word(word!(Variable.storage_class)));
+    let storage = StorageClass(inst.word(word::Variable::STORAGE_CLASS));
     let needed = if is_mesh { StorageClass::Output } else { StorageClass::Input };
     ensure!(storage == needed || !decorations.has(Decoration::PerPrimitiveEXT), PER_PRIMITIVE, inst,
         vuid is_mesh.then_some(4336),

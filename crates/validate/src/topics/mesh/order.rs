@@ -65,10 +65,10 @@ fn straight_line(cx: &Context, insts: std::ops::Range<u32>, callees: &[Summary])
         let step = match inst.op() {
             Op::SetMeshOutputsEXT => Summary { may_set_counts: true, early_write: None },
             Op::FunctionCall => cx
-                .function_index(inst.id(word!(FunctionCall.function)))
+                .function_index(inst.id(word::FunctionCall::FUNCTION))
                 .map_or(Summary::default(), |callee| callees[callee]),
             Op::Store | Op::CopyMemory
-                if cx.type_of(inst.id(word!(Store.pointer))).storage == Some(StorageClass::Output) =>
+                if cx.type_of(inst.id(word::Store::POINTER)).storage == Some(StorageClass::Output) =>
             {
                 Summary { may_set_counts: false, early_write: Some(inst.index()) }
             }

@@ -140,7 +140,7 @@ impl Analysis<'_> {
         }
         for variable in cx.global_variables() {
             let of_members = self.facts[cx.data_type(variable).id].ever_stored;
-            self.add_stored(variable.id(RESULT_ID), of_members);
+            self.add_stored(variable.id(word::RESULT), of_members);
         }
     }
 
@@ -205,43 +205,43 @@ impl Analysis<'_> {
         let cx = self.cx;
         let taint_at = |word: usize| self.facts[inst.id(word)].taint;
         let result = match inst.op() {
-            Op::Label => return self.enter_block(inst.id(DECLARED_ID)),
-            Op::Variable | Op::FunctionParameter => return self.facts[inst.id(RESULT_ID)].overwritten = None,
-            Op::Store => return self.store(inst.id(word!(Store.pointer)), taint_at(word!(Store.object))),
+            Op::Label => return self.enter_block(inst.id(word::RESULT_WITHOUT_TYPE)),
+            Op::Variable | Op::FunctionParameter => return self.facts[inst.id(word::RESULT)].overwritten = None,
+            Op::Store => return self.store(inst.id(word::Store::POINTER), taint_at(word::Store::OBJECT)),
             Op::CopyMemory => {
-                return self.store(inst.id(word!(CopyMemory.target)), self.load(inst.id(word!(CopyMemory.source))));
+                return self.store(inst.id(word::CopyMemory::TARGET), self.load(inst.id(word::CopyMemory::SOURCE)));
             }
             Op::ReturnValue => {
                 let condition = self.selections.last().map_or(Taint::NONE, |selection| selection.condition);
-                return self.add(function.id, taint_at(word!(ReturnValue.value)).or(condition));
+                return self.add(function.id, taint_at(word::ReturnValue::VALUE).or(condition));
             }
             Op::SelectionMerge => {
                 let condition =
-                    self.facts[cx.inst(inst.index() + 1).id(word!(BranchConditional.condition))].taint.mixed(u32::MAX);
+                    self.facts[cx.inst(inst.index() + 1).id(word::BranchConditional::CONDITION)].taint.mixed(u32::MAX);
                 let selection =
-                    Selection { merge: inst.id(word!(SelectionMerge.merge_block)), condition, stores: Vec::new() };
+                    Selection { merge: inst.id(word::SelectionMerge::MERGE_BLOCK), condition, stores: Vec::new() };
                 return self.selections.extend((condition != Taint::NONE).then_some(selection));
             }
-            Op::Load => self.load(inst.id(word!(Load.pointer))),
+            Op::Load => self.load(inst.id(word::Load::POINTER)),
             Op::FunctionCall => self.call(inst),
             Op::AccessChain | Op::InBoundsAccessChain => {
-                let first_index = cx.constant_u64(inst.id(word!(AccessChain.indexes))).map_or(u32::MAX, part);
-                self.facts[inst.id(RESULT_ID)].within = self.facts[inst.id(word!(AccessChain.base))]
+                let first_index = cx.constant_u64(inst.id(word::AccessChain::INDEXES)).map_or(u32::MAX, part);
+                self.facts[inst.id(word::RESULT)].within = self.facts[inst.id(word::AccessChain::BASE)]
                     .within
-                    .or(Some((inst.id(word!(AccessChain.base)), first_index)));
+                    .or(Some((inst.id(word::AccessChain::BASE), first_index)));
                 self.operands(inst)
             }
             Op::CompositeExtract => {
-                taint_at(FIRST_OPERAND).mixed(part(inst.word(word!(CompositeExtract.indexes)).into()))
+                taint_at(FIRST_OPERAND).mixed(part(inst.word(word::CompositeExtract::INDEXES).into()))
             }
             Op::CompositeInsert => {
-                let replaced = part(inst.word(word!(CompositeInsert.indexes)).into());
-                taint_at(word!(CompositeInsert.object))
+                let replaced = part(inst.word(word::CompositeInsert::INDEXES).into());
+                taint_at(word::CompositeInsert::OBJECT)
                     .placed(replaced)
-                    .or(taint_at(word!(CompositeInsert.composite)).map(|bits| bits & !replaced))
+                    .or(taint_at(word::CompositeInsert::COMPOSITE).map(|bits| bits & !replaced))
             }
             Op::CompositeConstruct
-                if inst.words_from(word!(CompositeConstruct.constituents)).len()
+                if inst.words_from(word::CompositeConstruct::CONSTITUENTS).len()
                     == cx.ty(inst.id(RESULT_TYPE)).count as usize =>
             {
                 let parts =
@@ -250,14 +250,14 @@ impl Analysis<'_> {
             }
             Op::CopyObject | Op::CopyLogical => taint_at(FIRST_OPERAND),
             Op::Phi
-                if inst.ids_from(word!(Phi.variable)).step_by(2).any(|value| value != inst.id(word!(Phi.variable))) =>
+                if inst.ids_from(word::Phi::INCOMING).step_by(2).any(|value| value != inst.id(word::Phi::INCOMING)) =>
             {
                 self.operands(inst).or(self.merged)
             }
             _ => self.operands(inst),
         };
         if inst.result_type().is_some() && inst.op() != Op::Function {
-            self.add(inst.id(RESULT_ID), result);
+            self.add(inst.id(word::RESULT), result);
         }
     }
 
@@ -281,13 +281,13 @@ impl Analysis<'_> {
 
     fn call(&mut self, inst: Inst) -> Taint {
         let cx = self.cx;
-        let Some(callee) = cx.function_index(inst.id(word!(FunctionCall.function))).map(|index| &cx.functions()[index])
+        let Some(callee) = cx.function_index(inst.id(word::FunctionCall::FUNCTION)).map(|index| &cx.functions()[index])
         else {
             return Taint::NONE;
         };
         let pairs = || {
-            inst.ids_from(word!(FunctionCall.argument))
-                .zip(cx.parameters(callee).map(|parameter| parameter.id(RESULT_ID)))
+            inst.ids_from(word::FunctionCall::ARGUMENTS)
+                .zip(cx.parameters(callee).map(|parameter| parameter.id(word::RESULT)))
         };
         let mut arguments = Taint::NONE;
         for (argument, parameter) in pairs() {
@@ -312,18 +312,18 @@ impl Analysis<'_> {
         let cx = self.cx;
         let (words, vuid, what) = match inst.op() {
             Op::SetMeshOutputsEXT => (1..inst.word_count(), 7108, "a count of `OpSetMeshOutputsEXT`"),
-            Op::Store if self.is_in_vertex_indexes(inst.id(word!(Store.pointer))) => {
-                (word!(Store.object)..word!(Store.memory_access), 7110, "a vertex index of a primitive")
+            Op::Store if self.is_in_vertex_indexes(inst.id(word::Store::POINTER)) => {
+                (word::Store::OBJECT..word::Store::MEMORY_ACCESS, 7110, "a vertex index of a primitive")
             }
-            Op::AccessChain | Op::InBoundsAccessChain => match cx.type_of(inst.id(word!(AccessChain.base))).storage {
+            Op::AccessChain | Op::InBoundsAccessChain => match cx.type_of(inst.id(word::AccessChain::BASE)).storage {
                 Some(StorageClass::Workgroup) => {
-                    (word!(AccessChain.indexes)..inst.word_count(), 7111, "an index into `Workgroup` memory")
+                    (word::AccessChain::INDEXES..inst.word_count(), 7111, "an index into `Workgroup` memory")
                 }
                 Some(StorageClass::Private) => {
-                    (word!(AccessChain.indexes)..inst.word_count(), 7111, "an index into `Private` memory")
+                    (word::AccessChain::INDEXES..inst.word_count(), 7111, "an index into `Private` memory")
                 }
-                _ if self.is_in_vertex_indexes(inst.id(word!(AccessChain.base))) => {
-                    (word!(AccessChain.indexes)..inst.word_count(), 7109, "an index into the primitives")
+                _ if self.is_in_vertex_indexes(inst.id(word::AccessChain::BASE)) => {
+                    (word::AccessChain::INDEXES..inst.word_count(), 7109, "an index into the primitives")
                 }
                 _ => return Ok(()),
             },

@@ -93,7 +93,7 @@ fn names(cx: &Context) {
         let ((model, name), second) = pair[1];
         let fault = fault!(
             NAME,
-            cx.inst(second).at(word!(EntryPoint.name)),
+            cx.inst(second).at(word::EntryPoint::NAME),
             "two `{model}` entry points are named {}",
             Quoted(name)
         );
@@ -119,17 +119,18 @@ fn check(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
     ensure!(
         function.op() == Op::Function,
         FUNCTION,
-        inst.at(word!(EntryPoint.entry_point)),
+        inst.at(word::EntryPoint::ENTRY_POINT),
         "the entry point {id} is not a function"
     );
-    let signature = cx.def(function.id(word!(Function.function_type)));
+    let signature = cx.def(function.id(word::Function::FUNCTION_TYPE));
     let returned = cx.ty(function.id(RESULT_TYPE));
     if signature.op() == Op::TypeFunction && returned.op != Op::Nop {
-        ensure!(model == ExecutionModel::Kernel || signature.word_count() == word!(TypeFunction.parameter), FUNCTION,
-            inst.at(word!(EntryPoint.entry_point)), vuid 4633,
+        ensure!(model == ExecutionModel::Kernel || signature.word_count() == word::TypeFunction::PARAMETER_TYPES,
+            FUNCTION,
+            inst.at(word::EntryPoint::ENTRY_POINT), vuid 4633,
             "a `{model}` entry point takes no parameters, but {id} has {}",
-            signature.word_count() - word!(TypeFunction.parameter));
-        ensure!(returned.op == Op::TypeVoid, FUNCTION, inst.at(word!(EntryPoint.entry_point)), vuid 4633,
+            signature.word_count() - word::TypeFunction::PARAMETER_TYPES);
+        ensure!(returned.op == Op::TypeVoid, FUNCTION, inst.at(word::EntryPoint::ENTRY_POINT), vuid 4633,
             "an entry point returns void, but {id} returns {returned}");
     }
     if cx.has(Capability::Shader) {
@@ -143,7 +144,7 @@ fn choices(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
     let stage = Stages::of(entry.model);
     let modes = cx.modes(entry.function);
     for &(_, choice, options) in CHOICES.iter().filter(|row| row.0.intersects(stage)) {
-        let mut chosen = modes.clone().filter(|mode| options.contains(&M(mode.word(word!(ExecutionMode.mode)))));
+        let mut chosen = modes.clone().filter(|mode| options.contains(&M(mode.word(word::ExecutionMode::MODE))));
         let Some(first) = chosen.next() else {
             ensure!(
                 choice == AtMostOne,
@@ -156,13 +157,13 @@ fn choices(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
             continue;
         };
         if let Some(second) =
-            chosen.find(|mode| mode.word(word!(ExecutionMode.mode)) != first.word(word!(ExecutionMode.mode)))
+            chosen.find(|mode| mode.word(word::ExecutionMode::MODE) != first.word(word::ExecutionMode::MODE))
         {
-            let one = M(first.word(word!(ExecutionMode.mode)));
-            let other = M(second.word(word!(ExecutionMode.mode)));
+            let one = M(first.word(word::ExecutionMode::MODE));
+            let other = M(second.word(word::ExecutionMode::MODE));
             let fault = fault!(
                 CONFLICT,
-                second.at(word!(ExecutionMode.mode)),
+                second.at(word::ExecutionMode::MODE),
                 "a `{model}` entry point cannot have both `{one}` and `{other}`"
             );
             return Err(fault.related(first, "the other mode is here").related(inst, "for this entry point"));

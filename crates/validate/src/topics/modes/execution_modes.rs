@@ -72,13 +72,13 @@ fn is_for_each_float(mode: M) -> bool {
 }
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
-    let function = inst.id(word!(ExecutionMode.entry_point));
-    let mode = M(inst.word(word!(ExecutionMode.mode)));
+    let function = inst.id(word::ExecutionMode::ENTRY_POINT);
+    let mode = M(inst.word(word::ExecutionMode::MODE));
     let entries = entries_of(cx, function);
     ensure!(
         !entries.is_empty(),
         TARGET,
-        inst.at(word!(ExecutionMode.entry_point)),
+        inst.at(word::ExecutionMode::ENTRY_POINT),
         "`{mode}` is set on {function}, which is not an entry point"
     );
     if inst.op() == Op::ExecutionModeId {
@@ -87,7 +87,7 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         ensure!(
             !takes_constants(mode) && mode != M::FPFastMathDefault,
             FORM,
-            inst.at(word!(ExecutionMode.mode)),
+            inst.at(word::ExecutionMode::MODE),
             "`{mode}` takes ids, so it needs `OpExecutionModeId`"
         );
     }
@@ -95,7 +95,7 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     if let Some(entry) = entries.iter().find(|entry| !allowed.has(entry.model)) {
         let fault = fault!(
             STAGE,
-            inst.at(word!(ExecutionMode.mode)),
+            inst.at(word::ExecutionMode::MODE),
             "`{mode}` is for {allowed}, but {function} is a `{}` entry point",
             entry.model
         );
@@ -107,16 +107,18 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
 fn id_operands(cx: &Context, inst: Inst, mode: M) -> Check {
     match mode {
         M::FPFastMathDefault => return float_controls::check_default(cx, inst),
-        M::MaximumRegistersIdINTEL if pointers::logical_storage(cx, cx.type_of(inst.id(MODE_VALUE))).is_some() => {
-            return Err(cx.wrong_type(&OPERAND, inst, MODE_VALUE, "a number"));
+        M::MaximumRegistersIdINTEL
+            if pointers::logical_storage(cx, cx.type_of(inst.id(word::ExecutionMode::PARAMETERS))).is_some() =>
+        {
+            return Err(cx.wrong_type(&OPERAND, inst, word::ExecutionMode::PARAMETERS, "a number"));
         }
         M::MaximumRegistersIdINTEL => {}
         M::OpacityMicromapIdKHR => {
-            let id = inst.id(MODE_VALUE);
+            let id = inst.id(word::ExecutionMode::PARAMETERS);
             ensure!(
                 cx.op_of(id).is_constant() && cx.type_of(id).is(BOOL),
                 OPERAND,
-                inst.at(MODE_VALUE),
+                inst.at(word::ExecutionMode::PARAMETERS),
                 "`{mode}` takes a Boolean constant, but {id} is not one"
             );
         }
@@ -124,10 +126,12 @@ fn id_operands(cx: &Context, inst: Inst, mode: M) -> Check {
             ensure!(
                 takes_constants(mode),
                 FORM,
-                inst.at(word!(ExecutionModeId.mode)),
+                inst.at(word::ExecutionModeId::MODE),
                 "`{mode}` takes no ids, so it needs `OpExecutionMode`"
             );
-            if let Some(word) = (MODE_VALUE..inst.word_count()).find(|&word| !cx.op_of(inst.id(word)).is_constant()) {
+            if let Some(word) = (word::ExecutionMode::PARAMETERS..inst.word_count())
+                .find(|&word| !cx.op_of(inst.id(word)).is_constant())
+            {
                 return Err(fault!(
                     OPERAND,
                     inst.at(word),
@@ -143,31 +147,33 @@ fn id_operands(cx: &Context, inst: Inst, mode: M) -> Check {
 fn in_vulkan(cx: &Context, inst: Inst, mode: M) -> Check {
     let target = cx.options.target;
     Err(match mode {
-        M::OriginLowerLeft => fault!(ENVIRONMENT, inst.at(word!(ExecutionMode.mode)), vuid 4653,
+        M::OriginLowerLeft => fault!(ENVIRONMENT, inst.at(word::ExecutionMode::MODE), vuid 4653,
             "Vulkan does not have `{mode}`"),
-        M::PixelCenterInteger => fault!(ENVIRONMENT, inst.at(word!(ExecutionMode.mode)), vuid 4654,
+        M::PixelCenterInteger => fault!(ENVIRONMENT, inst.at(word::ExecutionMode::MODE), vuid 4654,
             "Vulkan does not have `{mode}`"),
         M::LocalSizeId if target.client_version() < (1, 3) && !cx.options.allow_localsizeid => fault!(
             ENVIRONMENT,
-            inst.at(word!(ExecutionModeId.mode)),
+            inst.at(word::ExecutionModeId::MODE),
             "`{mode}` needs Vulkan 1.3, but the target is `{target}`"
         )
         .help("if the device enables `maintenance4`, pass `--allow-localsizeid`"),
         M::OutputVertices | M::OutputPrimitivesEXT
-            if inst.word(MODE_VALUE) == 0 && cx.has(Capability::MeshShadingEXT) =>
+            if inst.word(word::ExecutionMode::PARAMETERS) == 0 && cx.has(Capability::MeshShadingEXT) =>
         {
             let vuid = if mode == M::OutputVertices { 7330 } else { 7331 };
-            fault!(OPERAND, inst.at(MODE_VALUE), vuid vuid, "`{mode}` of a mesh shader must be at least 1, but is 0")
+            fault!(OPERAND, inst.at(word::ExecutionMode::PARAMETERS), vuid vuid,
+                "`{mode}` of a mesh shader must be at least 1, but is 0")
         }
         M::TileShadingRateQCOM
-            if inst.word(MODE_VALUE).count_ones() > 1 || inst.word(MODE_VALUE + 1).count_ones() > 1 =>
+            if inst.word(word::ExecutionMode::PARAMETERS).count_ones() > 1
+                || inst.word(word::ExecutionMode::PARAMETERS + 1).count_ones() > 1 =>
         {
             fault!(
                 OPERAND,
                 inst,
                 "`{mode}` takes powers of two, but is {} by {}",
-                inst.word(MODE_VALUE),
-                inst.word(MODE_VALUE + 1)
+                inst.word(word::ExecutionMode::PARAMETERS),
+                inst.word(word::ExecutionMode::PARAMETERS + 1)
             )
         }
         _ => return Ok(()),
@@ -177,8 +183,12 @@ fn in_vulkan(cx: &Context, inst: Inst, mode: M) -> Check {
 pub(super) fn check_repeats(cx: &Context) {
     let key = |inst: &Inst| {
         (
-            M(inst.word(word!(ExecutionMode.mode))),
-            if is_for_each_float(M(inst.word(word!(ExecutionMode.mode)))) { inst.word(MODE_VALUE) } else { 0 },
+            M(inst.word(word::ExecutionMode::MODE)),
+            if is_for_each_float(M(inst.word(word::ExecutionMode::MODE))) {
+                inst.word(word::ExecutionMode::PARAMETERS)
+            } else {
+                0
+            },
         )
     };
     for entries in distinct_entries(cx).chunk_by(|a, b| a.function == b.function) {
@@ -193,7 +203,7 @@ pub(super) fn check_repeats(cx: &Context) {
                 REPEATED,
                 pair[1],
                 "{} is given `{}` a second time",
-                pair[1].id(word!(ExecutionMode.entry_point)),
+                pair[1].id(word::ExecutionMode::ENTRY_POINT),
                 key(&pair[1]).0
             );
             cx.report(fault.related(pair[0], "it is already given here"));

@@ -18,13 +18,13 @@ static WITHOUT_DEFAULT: EntryDemand =
 
 pub(super) fn check_default(cx: &Context, inst: Inst) -> Check {
     use FPFastMathMode as F;
-    const FLAGS: usize = MODE_VALUE + 1;
+    const FLAGS: usize = word::ExecutionMode::PARAMETERS + 1;
     const UNASSIGNED: F = F(0xfff8_0000);
-    let (ty, id) = (inst.id(MODE_VALUE), inst.id(FLAGS));
+    let (ty, id) = (inst.id(word::ExecutionMode::PARAMETERS), inst.id(FLAGS));
     ensure!(
         cx.ty(ty).is(FLOAT),
         DEFAULT,
-        inst.at(MODE_VALUE),
+        inst.at(word::ExecutionMode::PARAMETERS),
         "`Target Type` must be a scalar float type, but {ty} is not one"
     );
     let Some(flags) = cx.constant_u32(id).map(F) else {
@@ -43,7 +43,7 @@ pub(super) fn check_default(cx: &Context, inst: Inst) -> Check {
         "`AllowTransform` needs `AllowContract` and `AllowReassoc`, but the flags are `{flags}`"
     );
     for mode in [M::ContractionOff, M::SignedZeroInfNanPreserve].into_iter().filter(|&mode| is_used(cx, mode)) {
-        if let Some(other) = cx.mode(inst.id(word!(ExecutionModeId.entry_point)), mode) {
+        if let Some(other) = cx.mode(inst.id(word::ExecutionModeId::ENTRY_POINT), mode) {
             let fault = fault!(LEGACY, inst, "an entry point cannot have both `FPFastMathDefault` and `{mode}`");
             return Err(fault.related(other, "the other mode is here"));
         }

@@ -13,18 +13,18 @@ rules! {
 
 pub(super) fn check(cx: &Context, inst: Inst) -> Check {
     use AddressingModel as A;
-    let addressing = A(inst.word(word!(MemoryModel.addressing_model)));
-    let model = MemoryModel(inst.word(word!(MemoryModel.memory_model)));
+    let addressing = A(inst.word(word::MemoryModel::ADDRESSING_MODEL));
+    let model = MemoryModel(inst.word(word::MemoryModel::MEMORY_MODEL));
     if cx.has(Capability::VulkanMemoryModel) {
         ensure!(
             model == MemoryModel::Vulkan,
             VULKAN,
-            inst.at(word!(MemoryModel.memory_model)),
+            inst.at(word::MemoryModel::MEMORY_MODEL),
             "the `VulkanMemoryModel` capability needs the `Vulkan` memory model, not `{model}`"
         );
     } else if cx.has(Capability::CooperativeMatrixKHR) && cx.has(Capability::Shader) {
         let is_declaration = |inst: &Inst| {
-            inst.op() == Op::Capability && inst.word(word!(Capability.capability)) == Capability::CooperativeMatrixKHR.0
+            inst.op() == Op::Capability && inst.word(word::Capability::CAPABILITY) == Capability::CooperativeMatrixKHR.0
         };
         // A capability that only implies it does not count.
         if let Some(declaration) = cx.instructions_in(0..inst.index()).find(is_declaration) {
@@ -40,18 +40,18 @@ pub(super) fn check(cx: &Context, inst: Inst) -> Check {
         ensure!(
             matches!(addressing, A::Physical32 | A::Physical64),
             ENVIRONMENT,
-            inst.at(word!(MemoryModel.addressing_model)),
+            inst.at(word::MemoryModel::ADDRESSING_MODEL),
             "OpenCL needs `Physical32` or `Physical64` addressing, not `{addressing}`"
         );
         ensure!(
             model == MemoryModel::OpenCL,
             ENVIRONMENT,
-            inst.at(word!(MemoryModel.memory_model)),
+            inst.at(word::MemoryModel::MEMORY_MODEL),
             "OpenCL needs the `OpenCL` memory model, not `{model}`"
         );
     } else if cx.is_vulkan() {
         ensure!(matches!(addressing, A::Logical | A::PhysicalStorageBuffer64), ENVIRONMENT,
-            inst.at(word!(MemoryModel.addressing_model)), vuid 4635,
+            inst.at(word::MemoryModel::ADDRESSING_MODEL), vuid 4635,
             "Vulkan needs `Logical` or `PhysicalStorageBuffer64` addressing, not `{addressing}`");
     }
     Ok(())

@@ -20,7 +20,8 @@ rules! {
 }
 
 /// The words of the width, height and depth, which are the same in a mode and in a composite constant.
-const SIDES: [usize; 3] = [MODE_VALUE, MODE_VALUE + 1, MODE_VALUE + 2];
+const SIDES: [usize; 3] =
+    [word::ExecutionMode::PARAMETERS, word::ExecutionMode::PARAMETERS + 1, word::ExecutionMode::PARAMETERS + 2];
 
 /// Whether the built-in gives the size, which then overrides every mode.
 pub(super) fn is_built_in(cx: &Context) -> bool {
@@ -32,7 +33,7 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
     let has = |mode| cx.mode(entry.function, mode).is_some();
     let sizes = cx
         .modes(entry.function)
-        .filter(|inst| matches!(M(inst.word(word!(ExecutionMode.mode))), M::LocalSize | M::LocalSizeId));
+        .filter(|inst| matches!(M(inst.word(word::ExecutionMode::MODE)), M::LocalSize | M::LocalSizeId));
     let Some(inst) = sizes.last() else {
         if cx.is_vulkan() && Stages::WORKGROUP.has(entry.model) && !has(M::TileShadingRateQCOM) {
             let rule = if is_used(cx, M::LocalSizeId) { &MISSING_FOR_ENTRY } else { &MISSING };
@@ -41,7 +42,7 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
         }
         return Ok(());
     };
-    if M(inst.word(word!(ExecutionMode.mode))) == M::LocalSizeId {
+    if M(inst.word(word::ExecutionMode::MODE)) == M::LocalSizeId {
         return check_constants(cx, inst, has);
     }
     let size = SIDES.map(|word| inst.word(word));

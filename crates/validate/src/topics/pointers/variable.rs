@@ -63,10 +63,10 @@ pub(super) fn check(cx: &Context) {
 
 fn access(cx: &Context, inst: Inst, is_variable: impl Fn(usize) -> bool) -> Check {
     let (word, data) = match inst.op() {
-        Op::ArrayLength => (word!(ArrayLength.structure), None),
-        Op::UntypedArrayLengthKHR => (word!(UntypedArrayLengthKHR.pointer), None),
-        Op::Load => (word!(Load.pointer), Some(cx.ty(inst.id(RESULT_TYPE)))),
-        Op::Store => (word!(Store.pointer), Some(cx.type_of(inst.id(word!(Store.object))))),
+        Op::ArrayLength => (word::ArrayLength::STRUCTURE, None),
+        Op::UntypedArrayLengthKHR => (word::UntypedArrayLengthKHR::POINTER, None),
+        Op::Load => (word::Load::POINTER, Some(cx.ty(inst.id(RESULT_TYPE)))),
+        Op::Store => (word::Store::POINTER, Some(cx.type_of(inst.id(word::Store::OBJECT)))),
         _ => return Ok(()),
     };
     let (id, place) = (inst.id(word), inst.at(word));
@@ -84,7 +84,7 @@ fn result(cx: &Context, inst: Inst, Facts { flags, chain, .. }: Facts) -> Check 
     if flags & IS_VARIABLE == 0 {
         return Ok(());
     }
-    let id = inst.id(RESULT_ID);
+    let id = inst.id(word::RESULT);
     let pointer = cx.ty(inst.id(RESULT_TYPE));
     let is_confined = matches!(inst.op(), Op::Select | Op::Phi) && !cx.has(Capability::VariablePointers);
     ensure!(!is_confined || flags & FROM_SEVERAL_BUFFERS == 0, SOURCES, inst, "{id} can point into several variables");
@@ -152,7 +152,7 @@ fn own_facts(cx: &Context, inst: Inst) -> Facts {
         facts.flags |= IS_VARIABLE;
     }
     if enters_matrix(cx, inst) {
-        facts.chain = inst.id(RESULT_ID);
+        facts.chain = inst.id(word::RESULT);
         facts.flags |= if op.is_typed_access_chain() { IN_ANY_MATRIX | IN_TYPED_MATRIX } else { IN_ANY_MATRIX };
     }
     if op.is_variable() {
@@ -160,10 +160,10 @@ fn own_facts(cx: &Context, inst: Inst) -> Facts {
             facts.flags |= IS_BLOCK_ARRAY;
         }
         if matches!(
-            StorageClass(inst.word(word!(Variable.storage_class))),
+            StorageClass(inst.word(word::Variable::STORAGE_CLASS)),
             StorageClass::StorageBuffer | StorageClass::Workgroup
         ) {
-            facts.buffer = inst.id(RESULT_ID);
+            facts.buffer = inst.id(word::RESULT);
         }
     }
     facts
@@ -173,14 +173,14 @@ fn own_facts(cx: &Context, inst: Inst) -> Facts {
 fn enters_matrix(cx: &Context, inst: Inst) -> bool {
     let (base, first) = match inst.op() {
         Op::AccessChain | Op::InBoundsAccessChain => {
-            (cx.type_of(inst.id(word!(AccessChain.base))).element, word!(AccessChain.indexes))
+            (cx.type_of(inst.id(word::AccessChain::BASE)).element, word::AccessChain::INDEXES)
         }
-        Op::PtrAccessChain => (cx.type_of(inst.id(word!(PtrAccessChain.base))).element, word!(PtrAccessChain.indexes)),
+        Op::PtrAccessChain => (cx.type_of(inst.id(word::PtrAccessChain::BASE)).element, word::PtrAccessChain::INDEXES),
         Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => {
-            (inst.id(word!(UntypedAccessChainKHR.base_type)), word!(UntypedAccessChainKHR.indexes))
+            (inst.id(word::UntypedAccessChainKHR::BASE_TYPE), word::UntypedAccessChainKHR::INDEXES)
         }
         Op::UntypedPtrAccessChainKHR => {
-            (inst.id(word!(UntypedPtrAccessChainKHR.base_type)), word!(UntypedPtrAccessChainKHR.indexes))
+            (inst.id(word::UntypedPtrAccessChainKHR::BASE_TYPE), word::UntypedPtrAccessChainKHR::INDEXES)
         }
         _ => return false,
     };
@@ -188,7 +188,7 @@ fn enters_matrix(cx: &Context, inst: Inst) -> bool {
     let step = |&ty: &Id| {
         let member = indexes.next().map(|index| cx.constant_u64(index).unwrap_or(0) as usize)?;
         if cx.ty(ty).op == Op::TypeStruct {
-            cx.def(ty).words_from(word!(TypeStruct.member)).get(member).map(|&id| Id(id))
+            cx.def(ty).words_from(word::TypeStruct::MEMBER_TYPES).get(member).map(|&id| Id(id))
         } else {
             Some(cx.ty(ty).element)
         }
@@ -208,41 +208,41 @@ fn edges(cx: &Context) -> Vec<(u32, u32, u8)> {
         let end = inst.word_count();
         match op {
             Op::Function => function = inst,
-            Op::ReturnValue => edges.push((operand(word!(ReturnValue.value)), result_of(function), IDENTITY)),
+            Op::ReturnValue => edges.push((operand(word::ReturnValue::VALUE), result_of(function), IDENTITY)),
             Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => {
-                edges.push((operand(word!(AccessChain.base)), own, ANCESTRY))
+                edges.push((operand(word::AccessChain::BASE), own, ANCESTRY))
             }
             _ if op.is_untyped_access_chain() => {
-                edges.push((operand(word!(UntypedAccessChainKHR.base)), own, ANCESTRY))
+                edges.push((operand(word::UntypedAccessChainKHR::BASE), own, ANCESTRY))
             }
             Op::Phi => edges.extend((FIRST_OPERAND..end).step_by(2).map(|word| (operand(word), own, IDENTITY))),
             Op::Select => edges
-                .extend([word!(Select.object_1), word!(Select.object_2)].map(|word| (operand(word), own, IDENTITY))),
+                .extend([word::Select::OBJECT_1, word::Select::OBJECT_2].map(|word| (operand(word), own, IDENTITY))),
             Op::CopyObject | Op::Load => edges.push((operand(FIRST_OPERAND), own, IDENTITY)),
             Op::Store => {
-                edges.push((operand(word!(Store.object)), contents_of(cx.def(inst.id(word!(Store.pointer)))), IDENTITY))
+                edges.push((operand(word::Store::OBJECT), contents_of(cx.def(inst.id(word::Store::POINTER))), IDENTITY))
             }
             Op::FunctionCall => {
-                edges.push((operand(word!(FunctionCall.function)), own, IDENTITY));
+                edges.push((operand(word::FunctionCall::FUNCTION), own, IDENTITY));
                 let callee = cx
-                    .function_index(inst.id(word!(FunctionCall.function)))
+                    .function_index(inst.id(word::FunctionCall::FUNCTION))
                     .map_or(&[][..], |callee| &parameters[callee]);
                 edges.extend(
-                    (word!(FunctionCall.argument)..end)
+                    (word::FunctionCall::ARGUMENTS..end)
                         .zip(callee)
                         .map(|(word, &to)| (operand(word), to, IDENTITY | IS_VARIABLE)),
                 );
             }
             _ if op.is_variable()
                 && matches!(
-                    StorageClass(inst.word(word!(Variable.storage_class))),
+                    StorageClass(inst.word(word::Variable::STORAGE_CLASS)),
                     StorageClass::Function | StorageClass::Private
                 ) =>
             {
                 let initialiser = operand(if op == Op::Variable {
-                    word!(Variable.initializer)
+                    word::Variable::INITIALIZER
                 } else {
-                    word!(UntypedVariableKHR.initializer)
+                    word::UntypedVariableKHR::INITIALIZER
                 });
                 edges.extend([(initialiser, own, IDENTITY), (contents_of(inst), own, IDENTITY)]);
             }

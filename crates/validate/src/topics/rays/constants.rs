@@ -60,30 +60,30 @@ impl Tracer {
             time_vuid: None,
         };
         let for_nv = new(
-            word!(HitObjectTraceRayNV.ray_flags),
-            word!(HitObjectTraceRayNV.origin),
+            word::HitObjectTraceRayNV::RAY_FLAGS,
+            word::HitObjectTraceRayNV::ORIGIN,
             7705,
             Some([7712, 7713, 7714]),
         );
         let for_ext = new(
-            word!(HitObjectTraceRayEXT.ray_flags),
-            word!(HitObjectTraceRayEXT.ray_origin),
+            word::HitObjectTraceRayEXT::RAY_FLAGS,
+            word::HitObjectTraceRayEXT::RAY_ORIGIN,
             11878,
             Some([11883, 11884, 11885]),
         );
         match op {
             Op::RayQueryInitializeKHR => new(
-                word!(RayQueryInitializeKHR.ray_flags),
-                word!(RayQueryInitializeKHR.ray_origin),
+                word::RayQueryInitializeKHR::RAY_FLAGS,
+                word::RayQueryInitializeKHR::RAY_ORIGIN,
                 6348,
                 Some([6889, 6890, 6891]),
             ),
             Op::TraceRayKHR => {
-                new(word!(TraceRayKHR.ray_flags), word!(TraceRayKHR.ray_origin), 6355, Some([6552, 6892, 6893]))
+                new(word::TraceRayKHR::RAY_FLAGS, word::TraceRayKHR::RAY_ORIGIN, 6355, Some([6552, 6892, 6893]))
             }
             Op::TraceRayMotionNV => Self {
                 time_vuid: Some(6366),
-                ..new(word!(TraceRayKHR.ray_flags), word!(TraceRayKHR.ray_origin), 6361, None)
+                ..new(word::TraceRayKHR::RAY_FLAGS, word::TraceRayKHR::RAY_ORIGIN, 6361, None)
             },
             Op::HitObjectTraceRayNV => for_nv,
             Op::HitObjectTraceRayMotionNV => Self { time_vuid: Some(7710), ..for_nv },
@@ -115,7 +115,7 @@ fn flags(cx: &Context, inst: Inst, tracer: &Tracer) -> Check {
 /// The value of a scalar 32-bit float constant.
 fn float(cx: &Context, id: Id) -> Option<f32> {
     let is_constant = matches!(cx.op_of(id), Op::Constant | Op::ConstantNull) && cx.type_of(id).is(FLOAT32);
-    is_constant.then(|| f32::from_bits(cx.def(id).word(word!(Constant.value))))
+    is_constant.then(|| f32::from_bits(cx.def(id).word(word::Constant::VALUE)))
 }
 
 fn extent(cx: &Context, inst: Inst, tracer: &Tracer) -> Check {
@@ -130,7 +130,7 @@ fn extent(cx: &Context, inst: Inst, tracer: &Tracer) -> Check {
         let vector = cx.def(inst.id(word));
         let is_composite = matches!(vector.op(), Op::ConstantComposite | Op::CompositeConstruct);
         let mut components = vector
-            .ids_from(word!(ConstantComposite.constituents))
+            .ids_from(word::ConstantComposite::CONSTITUENTS)
             .filter(|_| is_composite)
             .filter_map(|id| float(cx, id));
         if let Some(value) = components.find(|value| !value.is_finite()) {
@@ -161,9 +161,9 @@ fn extent(cx: &Context, inst: Inst, tracer: &Tracer) -> Check {
 
 fn hit_kind(cx: &Context, inst: Inst) -> Check {
     if let Some(kind) =
-        cx.constant_u32(inst.id(word!(ReportIntersectionKHR.hit_kind))).filter(|&kind| kind > 127 && cx.is_vulkan())
+        cx.constant_u32(inst.id(word::ReportIntersectionKHR::HIT_KIND)).filter(|&kind| kind > 127 && cx.is_vulkan())
     {
-        cx.report(fault!(HIT_KIND, inst.at(word!(ReportIntersectionKHR.hit_kind)), vuid 6998,
+        cx.report(fault!(HIT_KIND, inst.at(word::ReportIntersectionKHR::HIT_KIND), vuid 6998,
             "the kind of a hit is at most 127, not {kind}"));
     }
     Ok(())

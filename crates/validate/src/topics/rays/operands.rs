@@ -41,7 +41,7 @@ macro_rules! variable_in {
     ($first:ident $(| $other:ident)?) => {
         Where(concat!("a variable in `", stringify!($first), $("` or `", stringify!($other),)? "`"), |cx, inst, word| {
             let variable = cx.def(inst.id(word));
-            variable.op() == Op::Variable && matches!(S(variable.word(word!(Variable.storage_class))),
+            variable.op() == Op::Variable && matches!(S(variable.word(word::Variable::STORAGE_CLASS)),
                 S::$first $(| S::$other)?)
         })
     };

@@ -19,10 +19,10 @@ fn integer(cx: &Context, inst: Inst, word: usize) -> Check<Option<u32>> {
 }
 
 fn dimensions(cx: &Context, inst: Inst) -> Check<Option<u32>> {
-    match integer(cx, inst, word!(TypeTensorLayoutNV.dim))? {
+    match integer(cx, inst, word::TypeTensorLayoutNV::DIM)? {
         Some(count) if !(1..=MOST_DIMENSIONS).contains(&count) => Err(fault!(
             TYPE,
-            inst.at(word!(TypeTensorLayoutNV.dim)),
+            inst.at(word::TypeTensorLayoutNV::DIM),
             "`Dim` must be from 1 to {MOST_DIMENSIONS}, but is {count}"
         )),
         count => Ok(count),
@@ -31,18 +31,18 @@ fn dimensions(cx: &Context, inst: Inst) -> Check<Option<u32>> {
 
 pub(super) fn layout_type(cx: &Context, inst: Inst) -> Check {
     dimensions(cx, inst)?;
-    let mode = TensorClampMode(integer(cx, inst, word!(TypeTensorLayoutNV.clamp_mode))?.unwrap_or(0));
-    ensure!(mode.entry().is_some(), TYPE, inst.at(word!(TypeTensorLayoutNV.clamp_mode)), "{mode} is not a clamp mode");
+    let mode = TensorClampMode(integer(cx, inst, word::TypeTensorLayoutNV::CLAMP_MODE)?.unwrap_or(0));
+    ensure!(mode.entry().is_some(), TYPE, inst.at(word::TypeTensorLayoutNV::CLAMP_MODE), "{mode} is not a clamp mode");
     Ok(())
 }
 
 pub(super) fn view_type(cx: &Context, inst: Inst) -> Check {
-    let listed = inst.words_from(word!(TypeTensorViewNV.p)).len() as u32;
+    let listed = inst.words_from(word::TypeTensorViewNV::PS).len() as u32;
     let count = dimensions(cx, inst)?.unwrap_or(listed);
-    cx.expect(&TYPE, inst, word!(TypeTensorViewNV.has_dimensions), BOOL)?;
+    cx.expect(&TYPE, inst, word::TypeTensorViewNV::HAS_DIMENSIONS, BOOL)?;
     ensure!(listed == count, TYPE, inst, "the view has {count} dimensions, but its permutation lists {listed}");
     let mut known = Vec::new();
-    for word in word!(TypeTensorViewNV.p)..inst.word_count() {
+    for word in word::TypeTensorViewNV::PS..inst.word_count() {
         let Some(dimension) = integer(cx, inst, word)? else { continue };
         ensure!(dimension < count, TYPE, inst.at(word), "a view of {count} dimensions has no dimension {dimension}");
         known.push(dimension);
@@ -71,7 +71,7 @@ pub(super) fn view_setter(cx: &Context, inst: Inst, values: fn(u32) -> u32) -> C
 fn has_values(cx: &Context, inst: Inst, values: fn(u32) -> u32) -> Check {
     let found = inst.words_from(SECOND_OPERAND).len() as u32;
     let needed = cx
-        .constant_u32(cx.def(inst.id(RESULT_TYPE)).id(word!(TypeTensorLayoutNV.dim)))
+        .constant_u32(cx.def(inst.id(RESULT_TYPE)).id(word::TypeTensorLayoutNV::DIM))
         .filter(|&count| count <= MOST_DIMENSIONS)
         .map_or(found, values);
     ensure!(found == needed, OPERANDS, inst, "`{}` takes {needed} values here, but has {found}", inst.op());

@@ -16,23 +16,23 @@ rules! {
 }
 
 pub(super) fn tensor_type(cx: &Context, inst: Inst) -> Check {
-    types::part(cx, inst, word!(TypeTensorARM.element_type), |ty| ty.is(SCALAR), "a scalar")?;
-    if inst.get(word!(TypeTensorARM.rank)).is_some() {
-        types::size(cx, inst, word!(TypeTensorARM.rank), INT)?;
+    types::part(cx, inst, word::TypeTensorARM::ELEMENT_TYPE, |ty| ty.is(SCALAR), "a scalar")?;
+    if inst.get(word::TypeTensorARM::RANK).is_some() {
+        types::size(cx, inst, word::TypeTensorARM::RANK, INT)?;
     }
-    if inst.get(word!(TypeTensorARM.shape)).is_some() {
-        cx.constant(&SHAPE, inst, word!(TypeTensorARM.shape))?;
+    if inst.get(word::TypeTensorARM::SHAPE).is_some() {
+        cx.constant(&SHAPE, inst, word::TypeTensorARM::SHAPE)?;
         integer_for_each_dimension(
             cx,
             &SHAPE,
             inst,
-            word!(TypeTensorARM.shape),
-            cx.constant_u64(inst.id(word!(TypeTensorARM.rank))),
+            word::TypeTensorARM::SHAPE,
+            cx.constant_u64(inst.id(word::TypeTensorARM::RANK)),
         )?;
-        if let Some(dimension) = super::shape(cx, inst.id(DECLARED_ID)).empty {
+        if let Some(dimension) = super::shape(cx, inst.id(word::RESULT_WITHOUT_TYPE)).empty {
             return Err(fault!(
                 SHAPE,
-                inst.at(word!(TypeTensorARM.shape)),
+                inst.at(word::TypeTensorARM::SHAPE),
                 "dimension {dimension} of the tensor has size 0"
             ));
         }
@@ -52,7 +52,7 @@ fn integer_for_each_dimension(cx: &Context, rule: &'static Rule, inst: Inst, wor
 /// The element type of the tensor at `word`, and its rank unless that is only known later.
 fn ranked(cx: &Context, inst: Inst, word: usize) -> Check<(Id, Option<u64>)> {
     let tensor = cx.type_of(inst.id(word));
-    match cx.def(tensor.id).get(word!(TypeTensorARM.rank)) {
+    match cx.def(tensor.id).get(word::TypeTensorARM::RANK) {
         Some(rank) if tensor.op == Op::TypeTensorARM => Ok((tensor.element, cx.constant_u64(Id(rank)))),
         _ => Err(cx.wrong_type(&ACCESS, inst, word, "a tensor with a rank")),
     }
@@ -78,31 +78,31 @@ fn operands(inst: Inst, word: usize, refused: Mask) -> Check {
 }
 
 pub(super) fn read(cx: &Context, inst: Inst) -> Check {
-    const FALLBACK: usize = word!(TensorReadARM.tensor_operands) + 1;
-    let element = access(cx, inst, word!(TensorReadARM.tensor), RESULT_TYPE)?;
+    const FALLBACK: usize = word::TensorReadARM::TENSOR_OPERANDS + 1;
+    let element = access(cx, inst, word::TensorReadARM::TENSOR, RESULT_TYPE)?;
     let fallback = cx.type_of(inst.id(FALLBACK));
     let is_aggregate = fallback.is_array() || fallback.op == Op::TypeTensorARM;
     let fits = fallback.component == element || (is_aggregate && fallback.element == element);
-    if Mask(inst.word(word!(TensorReadARM.tensor_operands))).contains(Mask::OutOfBoundsValueARM) && !fits {
+    if Mask(inst.word(word::TensorReadARM::TENSOR_OPERANDS)).contains(Mask::OutOfBoundsValueARM) && !fits {
         return Err(cx.wrong_type(&ACCESS, inst, FALLBACK, cx.ty(element)));
     }
-    operands(inst, word!(TensorReadARM.tensor_operands), Mask::MakeElementAvailableARM)
+    operands(inst, word::TensorReadARM::TENSOR_OPERANDS, Mask::MakeElementAvailableARM)
 }
 
 pub(super) fn write(cx: &Context, inst: Inst) -> Check {
-    access(cx, inst, word!(TensorWriteARM.tensor), word!(TensorWriteARM.object))?;
-    operands(inst, word!(TensorWriteARM.tensor_operands), Mask::OutOfBoundsValueARM | Mask::MakeElementVisibleARM)
+    access(cx, inst, word::TensorWriteARM::TENSOR, word::TensorWriteARM::OBJECT)?;
+    operands(inst, word::TensorWriteARM::TENSOR_OPERANDS, Mask::OutOfBoundsValueARM | Mask::MakeElementVisibleARM)
 }
 
 pub(super) fn query_size(cx: &Context, inst: Inst) -> Check {
-    cx.signature(&ACCESS, inst, Is(INT), word!(TensorQuerySizeARM.dimension), &[Is(INT)])?;
-    let (_, rank) = ranked(cx, inst, word!(TensorQuerySizeARM.tensor))?;
-    cx.constant(&ACCESS, inst, word!(TensorQuerySizeARM.dimension))?;
-    if let Some((dimension, rank)) = cx.constant_u64(inst.id(word!(TensorQuerySizeARM.dimension))).zip(rank) {
+    cx.signature(&ACCESS, inst, Is(INT), word::TensorQuerySizeARM::DIMENSION, &[Is(INT)])?;
+    let (_, rank) = ranked(cx, inst, word::TensorQuerySizeARM::TENSOR)?;
+    cx.constant(&ACCESS, inst, word::TensorQuerySizeARM::DIMENSION)?;
+    if let Some((dimension, rank)) = cx.constant_u64(inst.id(word::TensorQuerySizeARM::DIMENSION)).zip(rank) {
         ensure!(
             dimension < rank,
             ACCESS,
-            inst.at(word!(TensorQuerySizeARM.dimension)),
+            inst.at(word::TensorQuerySizeARM::DIMENSION),
             "a tensor of rank {rank} has no dimension {dimension}"
         );
     }

@@ -22,11 +22,11 @@ pub(crate) struct Shape {
 }
 
 pub(crate) fn shape(cx: &Context, tensor: Id) -> Rc<Shape> {
-    let constant = cx.def(tensor).id(word!(TypeTensorARM.shape));
+    let constant = cx.def(tensor).id(word::TypeTensorARM::SHAPE);
     let read = || {
         let sizes: Vec<_> = cx
             .def(constant)
-            .ids_from(word!(ConstantComposite.constituents))
+            .ids_from(word::ConstantComposite::CONSTITUENTS)
             .map(|size| cx.constant_u64(size))
             .collect();
         Rc::new(Shape { constant, empty: sizes.iter().position(|&size| size == Some(0)), sizes })

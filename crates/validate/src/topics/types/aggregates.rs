@@ -25,17 +25,17 @@ rules! {
     STRUCT_LIMIT = "limit.struct", fix "Use arrays, or raise `--max-struct-members` or `--max-struct-depth`.";
 }
 
-const FIRST_MEMBER: usize = word!(TypeStruct.member);
+const FIRST_MEMBER: usize = word::TypeStruct::MEMBER_TYPES;
 
 pub(super) fn array(cx: &Context, inst: Inst) -> Check {
-    let element = storable_part(cx, inst, word!(TypeArray.element_type))?;
+    let element = storable_part(cx, inst, word::TypeArray::ELEMENT_TYPE)?;
     if note_if_block(cx, element)
         && cx.has(Capability::Shader)
-        && let Some(stride) = cx.stride_decoration(inst.id(DECLARED_ID))
+        && let Some(stride) = cx.stride_decoration(inst.id(word::RESULT_WITHOUT_TYPE))
     {
         let fault = fault!(
             BLOCK_ARRAY_STRIDE,
-            inst.at(word!(TypeArray.element_type)),
+            inst.at(word::TypeArray::ELEMENT_TYPE),
             "an array of blocks cannot have `{}`",
             stride.kind
         );
@@ -43,10 +43,10 @@ pub(super) fn array(cx: &Context, inst: Inst) -> Check {
     }
     ensure!(
         element.op != Op::TypeRuntimeArray || !cx.is_vulkan(),
-        RUNTIME_ARRAY, inst.at(word!(TypeArray.element_type)), vuid 4680,
+        RUNTIME_ARRAY, inst.at(word::TypeArray::ELEMENT_TYPE), vuid 4680,
             "in Vulkan, an array's element cannot be a run-time array"
     );
-    if inst.op() == Op::TypeArray { size(cx, inst, word!(TypeArray.length), INT) } else { Ok(()) }
+    if inst.op() == Op::TypeArray { size(cx, inst, word::TypeArray::LENGTH, INT) } else { Ok(()) }
 }
 
 /// Says whether `part`, which is in an array or a struct, is a block, and remembers that there is such a one.
@@ -57,8 +57,8 @@ fn note_if_block(cx: &Context, part: &Type) -> bool {
 }
 
 pub(super) fn structure(cx: &Context, inst: Inst) -> Check {
-    let id = inst.id(DECLARED_ID);
-    let count = inst.words_from(word!(TypeStruct.member)).len() as u32;
+    let id = inst.id(word::RESULT_WITHOUT_TYPE);
+    let count = inst.words_from(word::TypeStruct::MEMBER_TYPES).len() as u32;
     let limits = &cx.options.limits;
     let limit = limits.struct_members;
     ensure!(count <= limit, STRUCT_LIMIT, inst, "the struct has {count} members, and the limit is {limit}");
@@ -120,9 +120,9 @@ fn runtime_member(cx: &Context, inst: Inst, word: usize) -> Check {
             "member {} is a run-time array, but is not the last", word - FIRST_MEMBER
     );
     ensure!(
-        cx.is_block(inst.id(DECLARED_ID)),
+        cx.is_block(inst.id(word::RESULT_WITHOUT_TYPE)),
         RUNTIME_ARRAY, inst.at(word), vuid 4680,
-        "{} ends in a run-time array, but is not a `Block` or `BufferBlock`", inst.id(DECLARED_ID)
+        "{} ends in a run-time array, but is not a `Block` or `BufferBlock`", inst.id(word::RESULT_WITHOUT_TYPE)
     );
     Ok(())
 }
@@ -132,7 +132,7 @@ fn nested_structs(cx: &Context, inst: Inst) -> Check {
         let inner = inst.id(word);
         return Err(fault!(BUILT_IN_STRUCT, inst.at(word), "{inner} has built-ins, so it cannot be in another struct"));
     }
-    if cx.is_block(inst.id(DECLARED_ID))
+    if cx.is_block(inst.id(word::RESULT_WITHOUT_TYPE))
         && let Some(word) = member_with(cx, inst, Part::AnyBlock)
     {
         return Err(fault!(
@@ -140,7 +140,7 @@ fn nested_structs(cx: &Context, inst: Inst) -> Check {
             inst.at(word),
             "member {} of the block {} holds a block",
             word - FIRST_MEMBER,
-            inst.id(DECLARED_ID)
+            inst.id(word::RESULT_WITHOUT_TYPE)
         ));
     }
     Ok(())

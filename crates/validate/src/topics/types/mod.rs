@@ -100,9 +100,10 @@ pub(super) fn size(cx: &Context, inst: Inst, word: usize, pattern: TypePattern) 
 }
 
 fn function(cx: &Context, inst: Inst) -> Check {
-    part(cx, inst, word!(TypeFunction.return_type), |_| true, "a type")?;
-    (word!(TypeFunction.parameter)..inst.word_count()).try_for_each(|word| storable_part(cx, inst, word).map(drop))?;
-    let count = inst.words_from(word!(TypeFunction.parameter)).len();
+    part(cx, inst, word::TypeFunction::RETURN_TYPE, |_| true, "a type")?;
+    (word::TypeFunction::PARAMETER_TYPES..inst.word_count())
+        .try_for_each(|word| storable_part(cx, inst, word).map(drop))?;
+    let count = inst.words_from(word::TypeFunction::PARAMETER_TYPES).len();
     let limit = cx.options.limits.function_args;
     ensure!(count <= limit as usize, PARAMETERS, inst, "the type has {count} parameters, and the limit is {limit}");
     cx.watch_result(super::FUNCTION_TYPE_USE);

@@ -102,10 +102,10 @@ fn restricted_words(op: Op) -> Option<(&'static [usize], Refuses)> {
         | Op::GroupNonUniformBroadcastFirst | Op::GroupNonUniformFAdd | Op::GroupNonUniformFMul
         | Op::GroupNonUniformFMin => (&[RESULT_TYPE], |_| true),
         Op::CooperativeMatrixMulAddNV => (&[RESULT_TYPE, FIRST_OPERAND, SECOND_OPERAND,
-        word!(CooperativeMatrixMulAddNV.c)], |_| true),
+        word::CooperativeMatrixMulAddNV::C], |_| true),
         Op::Dot => (&[RESULT_TYPE], |ty| ty.encoding != Some(FPEncoding::BFloat16KHR)),
-        Op::AtomicStore => (&[word!(AtomicStore.value)], |ty| ty.is(FLOAT.vector())),
-        Op::GroupNonUniformAllEqual => (&[word!(GroupNonUniformAllEqual.value)], unless_matrix),
+        Op::AtomicStore => (&[word::AtomicStore::VALUE], |ty| ty.is(FLOAT.vector())),
+        Op::GroupNonUniformAllEqual => (&[word::GroupNonUniformAllEqual::VALUE], unless_matrix),
         _ if (Op::IsNan..=Op::Unordered).contains(&op) => (&[FIRST_OPERAND], unless_matrix),
         _ if (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) => (&[FIRST_OPERAND], unless_matrix),
         _ => return None,

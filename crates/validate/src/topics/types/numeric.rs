@@ -24,7 +24,7 @@ rules! {
 
 /// Checks that the module has a capability for the type that `inst` declares, if it needs one.
 fn enabled(cx: &Context, inst: Inst) -> Check {
-    let ty = cx.ty(inst.id(DECLARED_ID));
+    let ty = cx.ty(inst.id(word::RESULT_WITHOUT_TYPE));
     let needed = needs::to_declare_number(ty);
     if needed.is_empty() || cx.has_any(needed) {
         return Ok(());
@@ -39,10 +39,10 @@ fn note_width(cx: &Context, width: u32) {
 
 pub(super) fn int(cx: &Context, inst: Inst) -> Check {
     const ANY_WIDTH: Capability = Capability::ArbitraryPrecisionIntegersINTEL;
-    let (width, signedness) = (inst.word(word!(TypeInt.width)), inst.word(word!(TypeInt.signedness)));
+    let (width, signedness) = (inst.word(word::TypeInt::WIDTH), inst.word(word::TypeInt::SIGNEDNESS));
     note_width(cx, width);
     let out_of_range = |rule: &'static Rule| {
-        fault!(rule, inst.at(word!(TypeInt.signedness)), "the signedness is {signedness}, not 0 or 1")
+        fault!(rule, inst.at(word::TypeInt::SIGNEDNESS), "the signedness is {signedness}, not 0 or 1")
     };
     match width {
         32 if signedness > 1 => return Err(out_of_range(&SIGNEDNESS)),
@@ -51,7 +51,7 @@ pub(super) fn int(cx: &Context, inst: Inst) -> Check {
             ensure!(
                 is_allowed,
                 SIGNEDNESS,
-                inst.at(word!(TypeInt.signedness)),
+                inst.at(word::TypeInt::SIGNEDNESS),
                 "integers have signedness 0 with the `Kernel` capability"
             );
         }
@@ -59,7 +59,7 @@ pub(super) fn int(cx: &Context, inst: Inst) -> Check {
         _ => ensure!(
             width > 0 && cx.has(ANY_WIDTH),
             WIDTH,
-            inst.at(word!(TypeInt.width)),
+            inst.at(word::TypeInt::WIDTH),
             "an integer cannot have {width} bits"
         ),
     }
@@ -72,9 +72,9 @@ pub(super) fn int(cx: &Context, inst: Inst) -> Check {
 pub(super) fn float(cx: &Context, inst: Inst) -> Check {
     const HALF: &[Extension] =
         &[Extension::SPV_AMD_gpu_shader_half_float, Extension::SPV_AMD_gpu_shader_half_float_fetch];
-    let width = inst.word(word!(TypeFloat.width));
+    let width = inst.word(word::TypeFloat::WIDTH);
     note_width(cx, width);
-    if let Some(encoding) = inst.get(word!(TypeFloat.floating_point_encoding)).map(FPEncoding) {
+    if let Some(encoding) = inst.get(word::TypeFloat::FLOATING_POINT_ENCODING).map(FPEncoding) {
         let needed = match encoding {
             FPEncoding::BFloat16KHR => 16,
             FPEncoding::Float6E2M3EXT | FPEncoding::Float6E3M2EXT => 6,
@@ -84,7 +84,7 @@ pub(super) fn float(cx: &Context, inst: Inst) -> Check {
         ensure!(
             width == needed,
             WIDTH,
-            inst.at(word!(TypeFloat.width)),
+            inst.at(word::TypeFloat::WIDTH),
             "a `{encoding}` float has {needed} bits, not {width}"
         );
         return Ok(());
@@ -93,21 +93,21 @@ pub(super) fn float(cx: &Context, inst: Inst) -> Check {
         32 => Ok(()),
         16 if cx.extensions().contains_any(HALF) => Ok(()),
         16 | 64 => enabled(cx, inst),
-        4 | 6 | 8 => Err(fault!(WIDTH, inst.at(word!(TypeFloat.width)), "a float of {width} bits needs an encoding")),
-        _ => Err(fault!(WIDTH, inst.at(word!(TypeFloat.width)), "a float cannot have {width} bits")),
+        4 | 6 | 8 => Err(fault!(WIDTH, inst.at(word::TypeFloat::WIDTH), "a float of {width} bits needs an encoding")),
+        _ => Err(fault!(WIDTH, inst.at(word::TypeFloat::WIDTH), "a float cannot have {width} bits")),
     }
 }
 
 pub(super) fn vector(cx: &Context, inst: Inst) -> Check {
     let is_address = |ty: &Type| ty.op == Op::TypePointer && cx.has(Capability::MaskedGatherScatterINTEL);
-    part(cx, inst, word!(TypeVector.component_type), |ty| ty.is(SCALAR) || is_address(ty), "a scalar")?;
-    let count = inst.word(word!(TypeVector.component_count));
-    ensure!(count != 0, COMPONENTS, inst.at(word!(TypeVector.component_count)), vuid 12295,
+    part(cx, inst, word::TypeVector::COMPONENT_TYPE, |ty| ty.is(SCALAR) || is_address(ty), "a scalar")?;
+    let count = inst.word(word::TypeVector::COMPONENT_COUNT);
+    ensure!(count != 0, COMPONENTS, inst.at(word::TypeVector::COMPONENT_COUNT), vuid 12295,
         "a vector cannot have 0 components");
-    let needed = needs::to_declare_number(cx.ty(inst.id(DECLARED_ID)));
+    let needed = needs::to_declare_number(cx.ty(inst.id(word::RESULT_WITHOUT_TYPE)));
     ensure!(
         needed.is_empty() || cx.has_any(needed),
-        COMPONENTS, inst.at(word!(TypeVector.component_count)), vuid 12295,
+        COMPONENTS, inst.at(word::TypeVector::COMPONENT_COUNT), vuid 12295,
             "a {count}-component vector needs the capability {}", one_of(needed)
     );
     Ok(())
@@ -116,42 +116,42 @@ pub(super) fn vector(cx: &Context, inst: Inst) -> Check {
 pub(super) fn long_vector(cx: &Context, inst: Inst) -> Check {
     let (components, needed) =
         if cx.has(Capability::LongVectorEXT) { (SCALAR, "a scalar") } else { (NUMBER, "a number") };
-    part(cx, inst, word!(TypeVectorIdEXT.component_type), |ty| ty.is(components), needed)?;
-    size(cx, inst, word!(TypeVectorIdEXT.component_count), INT32)
+    part(cx, inst, word::TypeVectorIdEXT::COMPONENT_TYPE, |ty| ty.is(components), needed)?;
+    size(cx, inst, word::TypeVectorIdEXT::COMPONENT_COUNT, INT32)
 }
 
 pub(super) fn matrix(cx: &Context, inst: Inst) -> Check {
     part(
         cx,
         inst,
-        word!(TypeMatrix.column_type),
+        word::TypeMatrix::COLUMN_TYPE,
         |ty| ty.op == Op::TypeVector && ty.scalar == Scalar::Float,
         "an `OpTypeVector` of floats",
     )?;
-    let count = inst.word(word!(TypeMatrix.column_count));
+    let count = inst.word(word::TypeMatrix::COLUMN_COUNT);
     ensure!(
         (2..=4).contains(&count),
         COLUMNS,
-        inst.at(word!(TypeMatrix.column_count)),
+        inst.at(word::TypeMatrix::COLUMN_COUNT),
         "a matrix has 2, 3 or 4 columns, not {count}"
     );
     Ok(())
 }
 
 pub(super) fn cooperative_matrix(cx: &Context, inst: Inst) -> Check {
-    part(cx, inst, word!(TypeCooperativeMatrixKHR.component_type), |ty| ty.is(NUMBER), "an integer or a float")?;
+    part(cx, inst, word::TypeCooperativeMatrixKHR::COMPONENT_TYPE, |ty| ty.is(NUMBER), "an integer or a float")?;
     enabled(cx, inst)?;
-    for word in word!(TypeCooperativeMatrixKHR.scope)..inst.word_count() {
+    for word in word::TypeCooperativeMatrixKHR::SCOPE..inst.word_count() {
         cx.expect(&SIZE, inst, word, INT)?;
         cx.constant(&SIZE, inst, word)?;
     }
-    match cx.constant_u64(inst.id(word!(TypeCooperativeMatrixKHR.scope))).map(|scope| Scope(scope as u32)) {
+    match cx.constant_u64(inst.id(word::TypeCooperativeMatrixKHR::SCOPE)).map(|scope| Scope(scope as u32)) {
         None | Some(Scope::Subgroup) => Ok(()),
         Some(Scope::Workgroup) => {
             cx.state.types.workgroup_sizes.get_or_init(|| WorkgroupSizes::of(cx)).precede(cx, inst)
         }
         Some(scope) => Err(fault!(
-            COOPERATIVE_SCOPE, inst.at(word!(TypeCooperativeMatrixKHR.scope)), vuid 12243,
+            COOPERATIVE_SCOPE, inst.at(word::TypeCooperativeMatrixKHR::SCOPE), vuid 12243,
             "the scope of a cooperative matrix is `Subgroup` or `Workgroup`, not `{scope}`"
         )),
     }
@@ -169,7 +169,7 @@ impl WorkgroupSizes {
         let mut constants = Vec::new();
         for entry in cx.entry_points() {
             match cx.mode(entry.function, ExecutionMode::LocalSizeId) {
-                Some(mode) => constants.extend(mode.ids_from(MODE_VALUE)),
+                Some(mode) => constants.extend(mode.ids_from(word::ExecutionMode::PARAMETERS)),
                 None if cx.mode(entry.function, ExecutionMode::LocalSize).is_some() => {}
                 None => return Self::MissingFrom(*entry),
             }
@@ -181,7 +181,7 @@ impl WorkgroupSizes {
         let fault = |problem| {
             fault!(
                 COOPERATIVE_SCOPE,
-                inst.at(word!(TypeCooperativeMatrixKHR.scope)),
+                inst.at(word::TypeCooperativeMatrixKHR::SCOPE),
                 "the matrix has `Workgroup` scope, but {problem}"
             )
         };

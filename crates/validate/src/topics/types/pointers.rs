@@ -30,64 +30,64 @@ pub(crate) fn is_in_vulkan(storage: StorageClass) -> bool {
 }
 
 pub(super) fn pointer(cx: &Context, inst: Inst) -> Check {
-    part(cx, inst, word!(TypePointer.type), |_| true, "a type")?;
-    let storage = StorageClass(inst.word(word!(TypePointer.storage_class)));
+    part(cx, inst, word::TypePointer::TYPE, |_| true, "a type")?;
+    let storage = StorageClass(inst.word(word::TypePointer::STORAGE_CLASS));
     ensure!(
         !cx.is_vulkan() || is_in_vulkan(storage),
-        STORAGE_CLASS, inst.at(word!(TypePointer.storage_class)), vuid 4643, "Vulkan has no `{storage}` storage class"
+        STORAGE_CLASS, inst.at(word::TypePointer::STORAGE_CLASS), vuid 4643, "Vulkan has no `{storage}` storage class"
     );
     Ok(())
 }
 
 pub(super) fn untyped_pointer(cx: &Context, inst: Inst) -> Check {
     use StorageClass as S;
-    let storage = S(inst.word(word!(TypeUntypedPointerKHR.storage_class)));
+    let storage = S(inst.word(word::TypeUntypedPointerKHR::STORAGE_CLASS));
     let needed = match storage {
         _ if !cx.is_vulkan() => return Ok(()),
         S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform | S::PushConstant => return Ok(()),
         S::Workgroup => Capability::WorkgroupMemoryExplicitLayoutKHR,
         S::UniformConstant | S::Image => Capability::DescriptorHeapEXT,
         _ => {
-            return Err(fault!(UNTYPED, inst.at(word!(TypeUntypedPointerKHR.storage_class)), vuid 11417,
+            return Err(fault!(UNTYPED, inst.at(word::TypeUntypedPointerKHR::STORAGE_CLASS), vuid 11417,
             "in Vulkan, `{storage}` has no untyped pointers"));
         }
     };
     ensure!(
         cx.has(needed),
         UNTYPED,
-        inst.at(word!(TypeUntypedPointerKHR.storage_class)),
+        inst.at(word::TypeUntypedPointerKHR::STORAGE_CLASS),
         "an untyped pointer into `{storage}` needs the capability `{needed}`"
     );
     Ok(())
 }
 
 pub(super) fn forward_pointer(cx: &Context, inst: Inst) -> Check {
-    let pointer = cx.ty(inst.id(word!(TypeForwardPointer.pointer_type)));
-    let storage = StorageClass(inst.word(word!(TypeForwardPointer.storage_class)));
+    let pointer = cx.ty(inst.id(word::TypeForwardPointer::POINTER_TYPE));
+    let storage = StorageClass(inst.word(word::TypeForwardPointer::STORAGE_CLASS));
     if pointer.op != Op::TypePointer || pointer.storage != Some(storage) || cx.op_of(pointer.element) != Op::TypeStruct
     {
         return Err(cx.wrong_type(
             &FORWARD,
             inst,
-            word!(TypeForwardPointer.pointer_type),
+            word::TypeForwardPointer::POINTER_TYPE,
             format_args!("a pointer to a struct in `{storage}`"),
         ));
     }
     ensure!(
         !cx.is_vulkan() || storage == StorageClass::PhysicalStorageBuffer,
-        FORWARD, inst.at(word!(TypeForwardPointer.storage_class)), vuid 4711,
+        FORWARD, inst.at(word::TypeForwardPointer::STORAGE_CLASS), vuid 4711,
             "in Vulkan, a forward pointer is into `PhysicalStorageBuffer`, not `{storage}`"
     );
     Ok(())
 }
 
 pub(super) fn buffer(_: &Context, inst: Inst) -> Check {
-    let storage = StorageClass(inst.word(word!(TypeBufferEXT.storage_class)));
+    let storage = StorageClass(inst.word(word::TypeBufferEXT::STORAGE_CLASS));
     let is_buffer = matches!(storage, StorageClass::Uniform | StorageClass::StorageBuffer);
     ensure!(
         is_buffer,
         STORAGE_CLASS,
-        inst.at(word!(TypeBufferEXT.storage_class)),
+        inst.at(word::TypeBufferEXT::STORAGE_CLASS),
         "a buffer is in `Uniform` or `StorageBuffer`, not `{storage}`"
     );
     Ok(())

@@ -35,7 +35,7 @@ pub(super) struct Declared {
 
 /// The opcode with the word count, and the operands.
 fn key(inst: Inst<'_>) -> (u32, &[u32]) {
-    (inst.word(0), inst.words_from(if inst.op() == Op::TypeForwardPointer { 1 } else { DECLARED_ID + 1 }))
+    (inst.word(0), inst.words_from(if inst.op() == Op::TypeForwardPointer { 1 } else { word::RESULT_WITHOUT_TYPE + 1 }))
 }
 
 pub(super) fn is_new(cx: &Context, inst: Inst) -> Check {
@@ -53,8 +53,13 @@ fn has_no_twin(cx: &Context, inst: Inst) -> Check {
     let first = sorted.get(sorted.partition_point(|&position| key(cx.inst(position)) < key(inst)));
     match first.map(|&position| cx.inst(position)) {
         Some(first) if first.index() != inst.index() && key(first) == key(inst) => {
-            let fault =
-                fault!(DUPLICATE, inst, "this `{}` repeats the declaration of {}", inst.op(), first.id(DECLARED_ID));
+            let fault = fault!(
+                DUPLICATE,
+                inst,
+                "this `{}` repeats the declaration of {}",
+                inst.op(),
+                first.id(word::RESULT_WITHOUT_TYPE)
+            );
             Err(fault.related(first, "first declared here"))
         }
         _ => Ok(()),
@@ -65,7 +70,7 @@ fn sorted_declarations(cx: &Context) -> Vec<u32> {
     let mut positions = Vec::new();
     for inst in cx.instructions().take_while(|inst| inst.op() != Op::Function) {
         match inst.op() {
-            Op::Extension if inst.string(word!(Extension.name)) == WAIVER => return Vec::new(),
+            Op::Extension if inst.string(word::Extension::NAME) == WAIVER => return Vec::new(),
             op if op.is_type() || op == Op::TypeForwardPointer => positions.push(inst.index()),
             _ => {}
         }
