@@ -19,6 +19,7 @@ interface Sample {
 
 const JOBS: Record<string, (sample: Sample) => unknown> = {
   validate: ({ bytes }) => kit.validate(bytes),
+  optimize: ({ bytes }) => kit.optimize(bytes),
   disassemble: ({ bytes }) => kit.disassemble(bytes),
   assemble: ({ text }) => kit.assemble(text),
   reflect: ({ bytes }) => kit.reflect(bytes),

@@ -6,20 +6,35 @@ mod reference_optimizer;
 pub use reference::Reference;
 pub use reference_optimizer::ReferenceOptimizer;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rspirv::binary::Assemble;
 use spirvkit::graph::Graph;
 use spirvkit::prelude::*;
 use std::hint::black_box;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The `.spv` files at or below `path`.
+pub fn module_files(path: &Path) -> Result<Vec<PathBuf>> {
+    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
+    let mut files = entries.map(|entry| Ok(entry?.into_path())).collect::<Result<Vec<_>>>()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "spv"));
+    Ok(files)
+}
+
+/// Links the names of SPIRV-Tools' commands in `folder` to `command`, a build of spirvkit.
+pub fn install_aliases(command: &Path, folder: &Path) -> Result<()> {
+    let installed = Command::new(command).arg("install-aliases").arg(folder).output();
+    let installed = installed.with_context(|| format!("cannot start {}; `cargo build --release` makes it", command.display()))?;
+    ensure!(installed.status.success(), "{}", String::from_utf8_lossy(&installed.stderr));
+    Ok(())
+}
 
 /// The words of the `.spv` files at or below `path` that are valid SPIR-V 1.6.
 pub fn valid_modules(path: &Path) -> Result<Vec<Vec<u32>>> {
     let mut modules = Vec::new();
-    for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
-        let path = entry?.into_path();
-        if path.extension().is_some_and(|extension| extension == "spv")
-            && let Ok(module) = Module::parse(&std::fs::read(path)?)
+    for file in module_files(path)? {
+        if let Ok(module) = Module::parse(&std::fs::read(file)?)
             && module.validate(Target::SPV_1_6).is_ok()
         {
             modules.push(module.words().to_vec());

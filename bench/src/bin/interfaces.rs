@@ -1,14 +1,16 @@
 //! Times each job by the clock through each native interface, and takes the command's peak memory with GNU time.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
 use spirvkit::graph::pictures::Picture;
 use spirvkit::graph::{Graph, link, passes};
+use spirvkit::inspect::{diff::Diff, stats::ModuleStats};
+use spirvkit::opt::Level;
 use spirvkit::prelude::*;
 use spirvkit::report::Source;
 use spirvkit::text::{assemble, disassemble};
 use spirvkit::{exec, grammar::Op};
-use spirvkit_bench::Reference;
+use spirvkit_bench::{Reference, ReferenceOptimizer};
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -34,13 +36,25 @@ struct Arguments {
     rounds: u32,
 }
 
+/// spirvkit's C libraries, which have the interface of the reference.
+struct CLibraries {
+    tools: Reference,
+    optimizer: ReferenceOptimizer,
+}
+
+impl CLibraries {
+    fn load(prefix: &Path) -> Result<Self> {
+        Ok(Self { tools: Reference::load(prefix)?, optimizer: ReferenceOptimizer::load(prefix, "-O")? })
+    }
+}
+
 struct Job {
     name: &'static str,
     /// Makes its input from a valid module.
     input: fn(&Module<'_>) -> Vec<u8>,
     library: fn(&[u8]) -> Option<()>,
-    c: Option<fn(&Reference, &[u8]) -> bool>,
-    /// The subcommand, and its flags.
+    c: Option<fn(&CLibraries, &[u8]) -> bool>,
+    /// The subcommand and its flags. The input follows them, and also stands for the word `INPUT`.
     arguments: &'static str,
     old_name: Option<&'static str>,
 }
@@ -52,7 +66,7 @@ const VALIDATE: Job = Job {
         let source = Source::load("input", bytes, Target::default()).ok()?;
         used(source.module().validate(Target::default()).map_err(|errors| source.report(&errors).render(false)))
     },
-    c: Some(|library, bytes| library.validate(bytemuck::cast_slice(bytes), true)),
+    c: Some(|library, bytes| library.tools.validate(bytemuck::cast_slice(bytes), true)),
     arguments: "validate",
     old_name: Some("spirv-val"),
 };
@@ -64,7 +78,7 @@ const JOBS: &[Job] = &[
     Job {
         name: "dis",
         library: |bytes| used(disassemble(&Module::parse(bytes).ok()?, &Default::default())),
-        c: Some(|library, bytes| library.disassemble(bytemuck::cast_slice(bytes))),
+        c: Some(|library, bytes| library.tools.disassemble(bytemuck::cast_slice(bytes))),
         arguments: "dis -o out",
         old_name: Some("spirv-dis"),
         ..OTHER
@@ -73,7 +87,7 @@ const JOBS: &[Job] = &[
         name: "as",
         input: |module| disassemble(module, &Default::default()),
         library: |text| used(assemble(text, &Default::default()).ok()?),
-        c: Some(Reference::assemble),
+        c: Some(|library, text| library.tools.assemble(text)),
         arguments: "as -o out",
         old_name: Some("spirv-as"),
     },
@@ -84,7 +98,15 @@ const JOBS: &[Job] = &[
         ..OTHER
     },
     Job {
-        name: "opt",
+        name: "optimise",
+        library: |bytes| used(Module::parse(bytes).ok()?.optimize(Level::Performance, Target::default()).ok()?),
+        c: Some(|library, bytes| library.optimizer.optimize(bytemuck::cast_slice(bytes))),
+        arguments: "opt -O -o out",
+        old_name: Some("spirv-opt"),
+        ..OTHER
+    },
+    Job {
+        name: "clean up",
         library: |bytes| {
             let mut graph = Graph::new(&Module::parse(bytes).ok()?).ok()?;
             passes::strip_debug(&mut graph).ok()?;
@@ -110,6 +132,21 @@ const JOBS: &[Job] = &[
         name: "graph",
         library: |bytes| used(Picture::calls(&Module::parse(bytes).ok()?).dot()),
         arguments: "graph --show calls --format dot",
+        ..OTHER
+    },
+    Job {
+        name: "stats",
+        library: |bytes| used(ModuleStats::new(&Module::parse(bytes).ok()?).ok()?),
+        arguments: "stats",
+        ..OTHER
+    },
+    Job {
+        name: "diff with itself",
+        library: |bytes| {
+            let (first, second) = (Module::parse(bytes).ok()?, Module::parse(bytes).ok()?);
+            used(Diff::new(&first, &second, &Default::default()).is_same())
+        },
+        arguments: "diff INPUT",
         ..OTHER
     },
     Job {
@@ -141,8 +178,8 @@ fn with_wrong_loads(module: &Module<'_>) -> Vec<u8> {
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let (scratch, command) = (tempfile::tempdir()?, arguments.command.canonicalize().context("no such command")?);
-    ensure!(Command::new(&command).arg("install-aliases").arg(scratch.path()).output()?.status.success());
-    let c_library = arguments.c_library.as_deref().map(Reference::load).transpose()?;
+    spirvkit_bench::install_aliases(&command, scratch.path())?;
+    let c_library = arguments.c_library.as_deref().map(CLibraries::load).transpose()?;
     for path in &arguments.inputs {
         let modules = spirvkit_bench::valid_modules(path)?.into_iter().map(Module::from_words);
         let modules = modules.collect::<Result<Vec<_>, _>>()?;
@@ -157,7 +194,8 @@ fn main() -> Result<()> {
             let words: Vec<&str> = job.arguments.split_whitespace().collect();
             let call = |program: &Path, flags: &[&str], file: &Path| {
                 let mut command = Command::new(program);
-                command.args(flags).arg(file).current_dir(&scratch).stdout(Stdio::null()).stderr(Stdio::null());
+                command.args(flags.iter().map(|&flag| if flag == "INPUT" { file.as_os_str() } else { flag.as_ref() }));
+                command.arg(file).current_dir(&scratch).stdout(Stdio::null()).stderr(Stdio::null());
                 command.status().expect("the command starts")
             };
             let calls =
