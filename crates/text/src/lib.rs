@@ -22,7 +22,8 @@ mod number;
 mod rules;
 
 pub use assemble::{
-    AssembleOptions, SourceMap, TokenKind, as_c_string, assemble, assemble_with_map, commented_version, tokenize,
+    AssembleOptions, SourceMap, TokenKind, as_c_string, assemble, assemble_from, assemble_with_map, commented_version,
+    tokenize,
 };
 pub use disassemble::{DisassembleOptions, Names, Snippet, disassemble, disassemble_part_to, disassemble_to};
 pub use error::{TextError, TextErrors};

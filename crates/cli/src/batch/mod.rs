@@ -14,7 +14,6 @@ use crate::{files, input};
 use anyhow::{Context, Result, anyhow, ensure};
 use spirvkit::report::Report;
 use spirvkit::{Module, Target};
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -90,11 +89,18 @@ impl Batch {
         threads: Threads,
         job: impl Fn(&Task, &[u8]) -> Result<(), Failure> + Sync,
     ) -> Result<Outcome> {
-        let perform = |task: &Task| {
-            let bytes =
-                task.surveyed.as_deref().map_or_else(|| files::read(&task.input).map(Cow::from), |it| Ok(it.into()));
-            job(task, &bytes?)
-        };
+        self.run_unread(threads, |task| match &task.surveyed {
+            Some(bytes) => job(task, bytes),
+            None => job(task, &files::read(&task.input)?),
+        })
+    }
+
+    /// As [`run`](Self::run), for a job that reads its input itself.
+    pub(crate) fn run_unread(
+        &self,
+        threads: Threads,
+        perform: impl Fn(&Task) -> Result<(), Failure> + Sync,
+    ) -> Result<Outcome> {
         let Some(folder) = &self.folder else {
             return perform(&self.tasks[0]).map_or_else(show, |()| Ok(Outcome::Success));
         };

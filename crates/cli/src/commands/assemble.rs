@@ -1,11 +1,11 @@
-use crate::batch::{Batch, Extensions, Threads};
+use crate::batch::{Batch, Extensions, Failure, Threads};
 use crate::outcome::Outcome;
 use crate::{dialect, files};
 use anyhow::Result;
 use spirvkit::Target;
 use spirvkit::report::Report;
-use spirvkit::text::{AssembleOptions, as_c_string, assemble};
-use std::path::PathBuf;
+use spirvkit::text::{AssembleOptions, as_c_string, assemble, assemble_from};
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub(crate) struct Assemble {
@@ -29,11 +29,18 @@ impl Assemble {
     pub(crate) fn run(self) -> Result<Outcome> {
         let options = AssembleOptions { target: self.target_env, preserve_numeric_ids: self.preserve_numeric_ids };
         let batch = Batch::plan(&self.paths, &self.output, Extensions { input: "spvasm", output: "spv" })?;
-        batch.run(self.threads, |task, text| {
-            let text = if dialect::is_old_name() { as_c_string(text) } else { text };
-            let report = |errors| Report::of_text(&task.input.to_string_lossy(), text, &errors);
-            let words = assemble(text, &options).map_err(report)?;
+        batch.run_unread(self.threads, |task| {
+            let words = words_of(&task.input, &options)?;
             Ok(files::write_binary(&task.output, bytemuck::cast_slice(&words))?)
         })
     }
+}
+
+fn words_of(path: &Path, options: &AssembleOptions) -> Result<Vec<u32>, Failure> {
+    if let Some(words) = files::stream(path, |file, length| assemble_from(file, length, options))? {
+        return Ok(words);
+    }
+    let text = files::read(path)?;
+    let text = if dialect::is_old_name() { as_c_string(&text) } else { &text };
+    Ok(assemble(text, options).map_err(|errors| Report::of_text(&path.to_string_lossy(), text, &errors))?)
 }

@@ -4,7 +4,7 @@ use super::identity::FileId;
 use super::paths::{cannot_read, has_extension, is_standard_stream};
 use crate::dialect;
 use anyhow::{Context, Result, anyhow};
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
@@ -51,6 +51,14 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     read_into(path, &mut bytes)?;
     Ok(bytes)
+}
+
+/// Gives `consume` an input and its length, if it is a regular file, which can be read again afterwards.
+pub(crate) fn stream<T>(path: &Path, consume: impl FnOnce(File, usize) -> io::Result<Option<T>>) -> Result<Option<T>> {
+    let is_regular = |metadata: &Metadata| metadata.is_file() && !is_standard_stream(path);
+    let Some(metadata) = path.metadata().ok().filter(is_regular) else { return Ok(None) };
+    mark_as_input(path);
+    File::open(path).and_then(|file| consume(file, within_limit(metadata.len())?)).with_context(|| cannot_read(path))
 }
 
 /// Remembers the file, so that more care is taken if an output replaces it.

@@ -68,7 +68,7 @@ impl<'t> Assembler<'t> {
     /// Marks `result`, which may have run into its `=`, as one whose instruction failed.
     fn poison(&mut self, result: Token<'t>) {
         let bytes = result.bytes.split(|&byte| byte == b'=').next().unwrap_or_default();
-        self.poisoned.extend(self.ids.of(Token { bytes, ..result }));
+        self.poisoned.extend(self.ids.of(Token { bytes, ..result }, self.text));
     }
 
     /// Reports that the next token is not `needed`.

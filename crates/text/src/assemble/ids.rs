@@ -1,11 +1,12 @@
 //! Gives each `%name` its number.
 //!
 //! Most of the tokens in a text are ids, so this look-up decides the assembler's speed. A name that is a small number,
-//! such as `%42`, indexes an array. Any other goes through a hash table whose keys are positions in the text, so no
-//! name is copied. Names are hashed and compared by their *head*, a block of fixed size, which needs no loop over their
+//! such as `%42`, indexes an array. Any other goes through a hash table whose keys are positions in one arena of
+//! names. Names are hashed and compared by their *head*, a block of fixed size, which needs no loop over their
 //! bytes.
 
 use super::lexer::{Lexer, Token};
+use crate::append::Append;
 use crate::is_name_byte;
 use crate::number::parse_unsigned;
 use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
@@ -14,11 +15,13 @@ use std::hash::{BuildHasher, Hasher};
 
 /// How many bytes of a name its head holds.
 const HEAD: usize = 32;
+/// What follows each name in the arena.
+const NAME_END: u8 = b' ';
 
 /// An entry of the hash table. Large modules have so many that their size decides the speed.
 #[derive(Clone, Copy)]
 struct Named {
-    /// Where in the text the name is first mentioned.
+    /// Where the name is in the arena.
     start: u32,
     hash: u32,
     id: Id,
@@ -29,20 +32,20 @@ impl Named {
     ///
     /// Comparing the heads as blocks saves a call, and a branch on the length that would often be mispredicted.
     #[inline]
-    fn is(&self, mention: &Mention<'_>, text: &[u8]) -> bool {
+    fn is(&self, mention: &Mention<'_>, arena: &[u8]) -> bool {
         let (start, length) = (self.start as usize, mention.name.len());
         if self.hash != mention.hash {
             return false;
         }
-        let is_same = match text[start..].first_chunk() {
+        let is_same = match arena[start..].first_chunk() {
             Some(block) if length <= HEAD => head(block, length) == mention.head,
-            _ => text[start..].starts_with(mention.name),
+            _ => arena[start..].starts_with(mention.name),
         };
-        is_same && text.get(start + length).is_none_or(|&next| !is_name_byte(next))
+        is_same && arena.get(start + length) == Some(&NAME_END)
     }
 
-    fn name<'t>(&self, text: &'t [u8]) -> &'t [u8] {
-        text[self.start as usize..].split(|&byte| !is_name_byte(byte)).next().unwrap_or_default()
+    fn name<'a>(&self, arena: &'a [u8]) -> &'a [u8] {
+        arena[self.start as usize..].split(|&byte| byte == NAME_END).next().unwrap_or_default()
     }
 }
 
@@ -57,8 +60,9 @@ struct Mention<'t> {
 type Head = [u64; HEAD / 8];
 
 /// Ids are numbered from 1 in the order in which the text first mentions them.
-pub(super) struct Ids<'t> {
-    text: &'t [u8],
+pub(super) struct Ids {
+    /// The names in the hash table, one after another.
+    arena: Vec<u8>,
     /// The ids whose names are small decimal numbers, by that number; zero until it is mentioned.
     numbered: Vec<u32>,
     named: HashTable<Named>,
@@ -68,9 +72,10 @@ pub(super) struct Ids<'t> {
     next: u32,
 }
 
-impl<'t> Ids<'t> {
-    /// With `preserve_numbers`, a name that is a number stands for that number.
-    pub(super) fn new(text: &'t [u8], preserve_numbers: bool) -> Self {
+impl Ids {
+    /// Has room for the names of a text of `length` bytes. With `preserve_numbers`, each name in `text` that is a
+    /// number stands for that number.
+    pub(super) fn new(text: &[u8], length: usize, preserve_numbers: bool) -> Self {
         let mut preserved = HashSet::new();
         if preserve_numbers {
             preserved.extend(Lexer::new(text).filter_map(|token| parse_unsigned(token.bytes.strip_prefix(b"%")?, 32)));
@@ -79,23 +84,23 @@ impl<'t> Ids<'t> {
         const BYTES_PER_NAME: usize = 96;
         const BYTES_PER_NUMBER: usize = 24;
         Self {
-            text,
-            numbered: vec![0; text.len() / BYTES_PER_NUMBER + 256],
-            named: HashTable::with_capacity(text.len() / BYTES_PER_NAME),
+            arena: Vec::with_capacity(length / 8),
+            numbered: vec![0; length / BYTES_PER_NUMBER + 256],
+            named: HashTable::with_capacity(length / BYTES_PER_NAME),
             hasher: DefaultHashBuilder::default(),
             preserved,
             next: 1,
         }
     }
 
-    /// The id that `token` names, if it is a well-formed name.
+    /// The id that `token` of `text` names, if it is a well-formed name.
     #[inline(always)]
-    pub(super) fn of(&mut self, token: Token<'t>) -> Option<Id> {
+    pub(super) fn of(&mut self, token: Token<'_>, text: &[u8]) -> Option<Id> {
         let name = token.bytes.strip_prefix(b"%")?;
         let start = token.start + 1;
-        let number = small_number(window(self.text, start), name.len());
+        let number = small_number(window(text, start), name.len());
         let Some(number) = number.filter(|&number| number < self.numbered.len()) else {
-            return self.of_name(name, start);
+            return self.of_name(name, &text[start..]);
         };
         if self.numbered[number] == 0 {
             self.numbered[number] = self.allocate(name).0;
@@ -103,20 +108,28 @@ impl<'t> Ids<'t> {
         Some(Id(self.numbered[number]))
     }
 
+    /// `rest` is the text from `name` on.
     #[inline(never)]
-    fn of_name(&mut self, name: &[u8], start: usize) -> Option<Id> {
-        let head = head(&window(self.text, start), name.len());
+    fn of_name(&mut self, name: &[u8], rest: &[u8]) -> Option<Id> {
+        let head = head(&window(rest, 0), name.len());
         let mention = Mention { name, head, hash: hash(&self.hasher, head, name) };
-        match self.named.find(spread(mention.hash), |named| named.is(&mention, self.text)) {
+        match self.named.find(spread(mention.hash), |named| named.is(&mention, &self.arena)) {
             Some(named) => Some(named.id),
-            None => self.of_new_name(name, start, mention.hash),
+            None => self.of_new_name(&mention),
         }
     }
 
     #[inline(never)]
-    fn of_new_name(&mut self, name: &[u8], start: usize, hash: u32) -> Option<Id> {
+    fn of_new_name(&mut self, mention: &Mention<'_>) -> Option<Id> {
+        let &Mention { name, hash, .. } = mention;
         let is_name = name.iter().fold(!name.is_empty(), |valid, &byte| valid & is_name_byte(byte));
         let id = is_name.then(|| self.allocate(name))?;
+        let start = self.arena.len();
+        match name.len() {
+            length @ ..=HEAD => self.arena.put_prefix(&bytemuck::cast::<Head, [u8; HEAD]>(mention.head), length),
+            _ => self.arena.extend_from_slice(name),
+        }
+        self.arena.push(NAME_END);
         self.named.insert_unique(spread(hash), Named { start: start as u32, hash, id }, |named| spread(named.hash));
         Some(id)
     }
@@ -150,7 +163,7 @@ impl<'t> Ids<'t> {
     /// Every id with its name, in no order.
     pub(super) fn names(&self) -> impl Iterator<Item = (Id, Box<str>)> {
         let numbered = self.numbered.iter().enumerate().filter(|(_, id)| **id != 0);
-        let named = self.named.iter().map(|named| (named.id, String::from_utf8_lossy(named.name(self.text)).into()));
+        let named = self.named.iter().map(|named| (named.id, String::from_utf8_lossy(named.name(&self.arena)).into()));
         numbered.map(|(number, id)| (Id(*id), itoa::Buffer::new().format(number).into())).chain(named)
     }
 }

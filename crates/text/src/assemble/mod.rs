@@ -6,10 +6,12 @@ mod ids;
 mod instructions;
 mod lexer;
 mod operands;
+mod pieces;
 mod source_map;
 mod tokens;
 mod whole_text;
 
+pub use pieces::assemble_from;
 pub use source_map::SourceMap;
 pub use tokens::{TokenKind, tokenize};
 
@@ -37,6 +39,14 @@ pub struct AssembleOptions {
     pub target: Option<Target>,
     /// Whether `%7` is id 7. Other names then fill the gaps, from 1 up.
     pub preserve_numeric_ids: bool,
+}
+
+impl AssembleOptions {
+    /// The version of a module whose text starts with `text`.
+    fn version_for(&self, text: &[u8]) -> Version {
+        let version = self.target.map(|target| target.spirv_version()).or_else(|| commented_version(text));
+        version.unwrap_or(Version::LATEST)
+    }
 }
 
 /// Assembles `text` into a module's words, without validating them. The text need not be UTF-8.
@@ -91,7 +101,7 @@ struct Assembler<'t> {
     /// The opcode of the instruction in hand, and where in `words` it starts.
     op: Op,
     first_word: usize,
-    ids: Ids<'t>,
+    ids: Ids,
     /// Each declared type, and how to read its literals if it has any.
     types: HashMap<Id, Option<NumberType>>,
     /// The type of each value, which gives the width of a switch's literals.
@@ -113,12 +123,10 @@ fn run<'t>(whole: &'t [u8], options: &AssembleOptions, map: Option<&'t mut Sourc
     if let Some(error) = whole_text::text_after_zero(whole, text) {
         return Err(error.into());
     }
-    let mut assembler = Assembler::new(text, options, map);
+    let mut assembler = Assembler::new(text, text.len(), options, map);
     // A text of only comments is an empty module, but an empty file or one that starts with zero bytes is not.
     let is_cut_short = whole.is_empty() || (assembler.lexer.at_end() && text.len() < whole.len());
-    while !assembler.lexer.at_end() && !assembler.errors.truncated {
-        assembler.instruction();
-    }
+    assembler.instructions();
     if !assembler.errors.is_empty() || is_cut_short {
         return Err(whole_text::not_assembly(whole, Lexer::new(text)).map_or(assembler.errors, TextErrors::from));
     }
@@ -129,25 +137,32 @@ fn run<'t>(whole: &'t [u8], options: &AssembleOptions, map: Option<&'t mut Sourc
 }
 
 impl<'t> Assembler<'t> {
-    fn new(text: &'t [u8], options: &AssembleOptions, map: Option<&'t mut SourceMap>) -> Self {
-        let version = options.target.map(|target| target.spirv_version()).or_else(|| commented_version(text));
-        let mut words = Vec::with_capacity(text.len() / 8 + Header::WORDS);
+    /// An assembler at the start of `text`, with room for what a text of `length` bytes defines.
+    fn new(text: &'t [u8], length: usize, options: &AssembleOptions, map: Option<&'t mut SourceMap>) -> Self {
+        let mut words = Vec::with_capacity(length / 8 + Header::WORDS);
         words.resize(Header::WORDS, 0);
         Self {
             text,
             lexer: Lexer::new(text),
-            version: version.unwrap_or(Version::LATEST),
+            version: options.version_for(text),
             words,
             op: Op::Nop,
             first_word: 0,
-            ids: Ids::new(text, options.preserve_numeric_ids),
-            types: HashMap::with_capacity((text.len() / 128).min(100)),
+            ids: Ids::new(text, length, options.preserve_numeric_ids),
+            types: HashMap::with_capacity((length / 128).min(100)),
             // No instruction that defines a value is shorter than this.
-            value_types: IdMap::with_dense_ids(text.len() / "%1 = OpUndef %2\n".len()),
+            value_types: IdMap::with_dense_ids(length / "%1 = OpUndef %2\n".len()),
             imports: HashMap::new(),
             poisoned: HashSet::new(),
             errors: TextErrors::default(),
             map,
+        }
+    }
+
+    /// Encodes the rest of the text.
+    fn instructions(&mut self) {
+        while !self.lexer.at_end() && !self.errors.truncated {
+            self.instruction();
         }
     }
 

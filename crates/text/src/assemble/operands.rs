@@ -54,7 +54,7 @@ impl<'t> Assembler<'t> {
 
     #[inline(always)]
     pub(super) fn id(&mut self, token: Token<'t>, spec: Option<OperandSpec>) -> Step {
-        let id = self.ids.of(token).ok_or_else(|| self.bad_id(token, spec))?;
+        let id = self.ids.of(token, self.text).ok_or_else(|| self.bad_id(token, spec))?;
         self.words.push(id.0);
         let is_set = self.op.is_extended() && self.word_count() == word::ExtInst::SET + 1;
         if is_set { self.check_set(token, id) } else { Ok(()) }

@@ -6,6 +6,7 @@ mod disassembly;
 mod errors;
 mod hex;
 mod numbers;
+mod pieces;
 mod round_trips;
 mod snippets;
 mod tokens;
