@@ -8,6 +8,7 @@ use crate::machine::{
 };
 use crate::memory_model::{Manner, Semantics};
 use crate::rules;
+use crate::site::SiteId;
 use fearless_simd::prelude::*;
 use spirvkit_core::Related;
 
@@ -17,6 +18,15 @@ pub(crate) struct Stored<'a> {
     pub words: &'a [Register],
     /// Whether memory already holds what a lane is about to store.
     pub is_there: &'a dyn Fn(usize) -> bool,
+}
+
+/// Those lanes of a step that access memory in one manner, which is that of `site`.
+#[derive(Clone, Copy)]
+pub(crate) struct Accessors<'a> {
+    pub lanes: &'a Mask,
+    pub site: SiteId,
+    /// Those of an atomic access.
+    pub semantics: Option<Semantics>,
 }
 
 /// Those of `lanes` whose access is misaligned, or not within `length` bytes of the lane's start, if there are any.
@@ -57,24 +67,39 @@ impl Monitor<'_> {
     /// Checks a step whose inputs are a pointer and then what it writes, and whose outputs are what it reads. An atomic
     /// one has `semantics`.
     pub(crate) fn access(&mut self, machine: &Machine<'_>, step: &Step, access: Access, semantics: Option<Semantics>) {
-        let manner = machine.site(step.site).manner.unwrap_or_default();
+        let all = Accessors { lanes: &machine.active, site: step.site, semantics };
+        self.access_in_groups(machine, step, access, &[all]);
+    }
+
+    /// As [`access`](Self::access), for a step whose active lanes fall into `groups`.
+    pub(crate) fn access_in_groups(
+        &mut self,
+        machine: &Machine<'_>,
+        step: &Step,
+        access: Access,
+        groups: &[Accessors<'_>],
+    ) {
+        let manner_of = |site| machine.site(site).manner.unwrap_or_default();
         let (pointer, operands) = step.inputs.split_at(2);
-        let misdirected = self.require_address(machine, step.site, pointer, manner.verb());
-        let remaining = misdirected.map(|lanes| machine.active.without(&lanes));
-        let lanes = remaining.as_ref().unwrap_or(&machine.active);
+        let misdirected = self.require_address(machine, step.site, pointer, manner_of(step.site).verb());
         let common = access.common_region(machine, step);
         if common != Some(WORKGROUP_REGION) {
             self.require_stored(machine, step, operands);
         }
         self.define(&step.outputs);
-        let visit = |region| Visit { region, access, manner, site: step.site };
-        if let Some(region) = common {
-            return self.access_region(machine, step, visit(region), lanes, semantics);
+        for &Accessors { lanes, site, semantics } in groups.iter().filter(|group| !group.lanes.is_empty()) {
+            let remaining = misdirected.as_ref().map(|misdirected| lanes.without(misdirected));
+            let lanes = remaining.as_ref().unwrap_or(lanes);
+            let visit = |region| Visit { region, access, manner: manner_of(site), site };
+            if let Some(region) = common {
+                self.access_region(machine, step, visit(region), lanes, semantics);
+                continue;
+            }
+            self.spend_on_lanes(machine);
+            machine.registers.for_each_value(step.inputs[1], lanes, |word, lanes| {
+                self.access_region(machine, step, visit(access.region_number(machine, word)), lanes, semantics);
+            });
         }
-        self.spend_on_lanes(machine);
-        machine.registers.for_each_value(step.inputs[1], lanes, |word, lanes| {
-            self.access_region(machine, step, visit(access.region_number(machine, word)), lanes, semantics);
-        });
     }
 
     /// Checks the order of a step whose inputs start with the offset of a texel and its image. The first granule of a

@@ -19,7 +19,7 @@ mod races;
 mod tally;
 mod workgroup;
 
-pub(crate) use memory::Stored;
+pub(crate) use memory::{Accessors, Stored};
 pub(crate) use origins::Cause;
 pub(crate) use races::Footprint;
 pub(crate) use tally::{Breach, Tally};

@@ -2,9 +2,11 @@
 
 use super::Combine;
 use super::{Operation, Primitive};
-use crate::machine::{Access, Machine, Step, Words, for_each_of};
+use crate::machine::{Access, Machine, Mask, Region, Step, Words, for_each_of};
 use crate::memory_model::{Barrier, Class, Reach, Semantics};
-use crate::monitor::Monitor;
+use crate::monitor::{Accessors, Monitor};
+use crate::site::SiteId;
+use hashbrown::HashMap;
 use std::sync::PoisonError;
 use std::sync::atomic::{Ordering, fence};
 
@@ -15,8 +17,8 @@ pub(crate) enum Change {
     None,
     /// The operand.
     Set,
-    /// The first operand, if the second was there.
-    SetIfEqual,
+    /// The first operand, if the second was there. Otherwise the access is only a read, with a site of its own.
+    SetIfEqual { unequal_site: SiteId, unequal: Semantics },
     /// A function of what was there and the operand.
     Combine(Combine),
 }
@@ -34,10 +36,28 @@ impl Atomic {
     fn changed(&self, old: u64, operand: u64, comparator: u64) -> u64 {
         match &self.change {
             Change::None => old,
-            Change::SetIfEqual if old != comparator => old,
-            Change::Set | Change::SetIfEqual => operand,
+            Change::SetIfEqual { .. } if old != comparator => old,
+            Change::Set | Change::SetIfEqual { .. } => operand,
             Change::Combine(combine) => combine.apply(old, operand),
         }
+    }
+
+    /// The lanes for which a compare-exchange is about to succeed.
+    fn succeeding(&self, machine: &Machine<'_>, step: &Step) -> Mask {
+        let (operands, comparators) = step.inputs[2..].split_at(self.access.bytes.div_ceil(4) as usize);
+        let (operand, comparator) = (machine.registers.wide(operands), machine.registers.wide(comparators));
+        let place = self.access.places(machine, step);
+        let mut exchanged = HashMap::new();
+        let succeeds = |&lane: &usize| {
+            let (region, offset) = place(lane);
+            let stored = || load_wide(machine.region(region), offset, self.access.bytes);
+            let is_equal = exchanged.get(&(region, offset)).copied().unwrap_or_else(stored) == comparator.get(lane);
+            if is_equal {
+                exchanged.insert((region, offset), operand.get(lane));
+            }
+            is_equal
+        };
+        machine.active.lanes().filter(succeeds).collect()
     }
 
     /// The usual case, a sum on words that no other thread has, in a loop of its own.
@@ -62,6 +82,12 @@ impl Atomic {
     }
 }
 
+/// The number of up to eight `bytes` at `offset`, which is zero out of bounds.
+fn load_wide(region: &Region<'_>, offset: u32, bytes: u32) -> u64 {
+    let high = if bytes > 4 { region.load(offset.saturating_add(4), 4) } else { 0 };
+    u64::from(high) << 32 | u64::from(region.load(offset, bytes.min(4)))
+}
+
 impl Operation for Atomic {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
         if self.add_own_words(machine, step).is_some() {
@@ -81,7 +107,7 @@ impl Operation for Atomic {
             let old = if words == 1 {
                 region.update(offset, bytes, |old| self.changed(old.into(), operand, comparator) as u32).into()
             } else if region.holds(offset, bytes) {
-                let old = u64::from(region.load(offset + 4, 4)) << 32 | u64::from(region.load(offset, 4));
+                let old = load_wide(region, offset, bytes);
                 let new = self.changed(old, operand, comparator);
                 region.store(offset, 4, new as u32);
                 region.store(offset + 4, 4, (new >> 32) as u32);
@@ -94,7 +120,16 @@ impl Operation for Atomic {
     }
 
     fn check(&self, machine: &Machine<'_>, step: &Step, monitor: &mut Monitor<'_>) {
-        monitor.access(machine, step, self.access, Some(self.semantics));
+        let Change::SetIfEqual { unequal_site, unequal } = self.change else {
+            return monitor.access(machine, step, self.access, Some(self.semantics));
+        };
+        let succeeding = self.succeeding(machine, step);
+        let failing = machine.active.without(&succeeding);
+        let groups = [
+            Accessors { lanes: &succeeding, site: step.site, semantics: Some(self.semantics) },
+            Accessors { lanes: &failing, site: unequal_site, semantics: Some(unequal) },
+        ];
+        monitor.access_in_groups(machine, step, self.access, &groups);
     }
 }
 

@@ -190,6 +190,35 @@ fn a_message_needs_a_release_and_an_acquire_through_one_location() {
 }
 
 #[test]
+fn a_plain_store_to_the_flag_ends_its_release() {
+    let good = Message::with_fences(65);
+    let overwritten = Message { raise: format!("{} %u1; OpStore %flag", good.raise), ..good };
+    TWO_GROUPS.assert_races(&overwritten.body(), "reads element 0");
+}
+
+#[test]
+fn a_compare_exchange_that_fails_only_reads() {
+    for place in ["%flag", "%signal"] {
+        let exchange = |expected: u32| {
+            let swap = format!("%old = OpAtomicCompareExchange %uint {place} %u{DEVICE} %u0 %u0 %u6 %u{expected}");
+            let start = by(0, &format!("OpStore {place} %u0")) + &barrier(WORKGROUP, BOTH | BUFFERS | SHARED);
+            start + &by(1, &swap) + &by(40, &format!("%got = OpLoad %uint {place}"))
+        };
+        ONE_GROUP.assert_ordered(&exchange(5));
+        ONE_GROUP.assert_races(&exchange(0), "writes");
+    }
+    // The first of many lanes succeeds, and a failure releases nothing.
+    let all = format!("%old = OpAtomicCompareExchange %uint %flag %u{DEVICE} %u0 %u0 %u6 %u0;");
+    ONE_GROUP.assert_races(&(all + &by(40, "%got = OpLoad %uint %flag")), "invocation (0, 0, 0)");
+    let raised_if = |expected: u32| {
+        let swap = format!("%old = OpAtomicCompareExchange %uint %flag %u{DEVICE} %u0 %u0 %u1 %u{expected}");
+        Message::with_fences(65).body().replace(&format!("OpAtomicStore %flag %u{DEVICE} %u0 %u1"), &swap)
+    };
+    TWO_GROUPS.assert_ordered(&raised_if(0));
+    TWO_GROUPS.assert_races(&raised_if(5), "no release and acquire");
+}
+
+#[test]
 fn a_narrow_scope_serves_only_within_its_instance() {
     let narrow = |reader| Message {
         release: fence(WORKGROUP, RELEASE | BUFFERS),

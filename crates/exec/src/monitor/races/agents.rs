@@ -137,11 +137,20 @@ struct Message {
     knowledge: Knowledge,
 }
 
+/// The releases that an atomic read of one location would see.
+#[derive(Default)]
+struct Sequence {
+    /// One for each of the [`REACHES`].
+    messages: [Message; 3],
+    /// The tick of the latest release.
+    tick: u32,
+}
+
 pub(super) struct Agents {
     /// By lane.
     agents: Vec<Agent>,
-    /// The message for each of the [`REACHES`] at each location that has any.
-    locations: HashMap<Location, [Message; 3]>,
+    /// The locations that a release has been left at.
+    locations: HashMap<Location, Sequence>,
     /// How often a release has been left at a location, which bounds the memory of all this.
     pub published: usize,
 }
@@ -235,6 +244,17 @@ impl Agents {
         }
     }
 
+    /// Drops the releases at `location` if its `last_write`, a plain one, has come after them.
+    pub(super) fn end_overwritten_sequence(&mut self, location: Location, last_write: impl FnOnce() -> Stamp) {
+        let is_overwritten = |sequence: &Sequence| {
+            let write = last_write();
+            write.is_some() && write.tick() >= sequence.tick
+        };
+        if self.locations.get(&location).is_some_and(is_overwritten) {
+            self.locations.remove(&location);
+        }
+    }
+
     /// Follows one lane's atomic access.
     pub(super) fn atomic(
         &mut self,
@@ -249,7 +269,7 @@ impl Agents {
         if !manner.reads {
             // A store ends the release sequences before it, which a read-modify-write continues.
             self.locations.remove(&location);
-        } else if let Some(messages) = self.locations.get(&location) {
+        } else if let Some(Sequence { messages, .. }) = self.locations.get(&location) {
             for (reach, message) in REACHES.into_iter().zip(messages) {
                 if reach <= semantics.reach && message.instance == instance(reach) {
                     agent.see(reach, Some(manner.class), &message.knowledge);
@@ -271,7 +291,9 @@ impl Agents {
                 knowledge.0[manner.class as usize].iter_mut().for_each(|clock| clock.raise(location.key(), time));
             }
             self.published += 1;
-            let messages = REACHES.into_iter().zip(self.locations.entry(location).or_default());
+            let sequence = self.locations.entry(location).or_default();
+            sequence.tick = timeline.tick;
+            let messages = REACHES.into_iter().zip(&mut sequence.messages);
             for (reach, message) in messages.filter(|&(reach, _)| reach <= semantics.reach.min(release.semantics.reach))
             {
                 if message.instance != instance(reach) {

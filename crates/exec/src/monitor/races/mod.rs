@@ -174,10 +174,12 @@ impl Races {
         self.advance(machine);
         machine.spend(8 * lanes.count() as u64);
         let Order { timeline, agents: Some(agents) } = &mut self.order else { return };
-        let shift = self.pieces[piece as usize].shift;
+        let Piece { shift, history, .. } = &self.pieces[piece as usize];
         for lane in lanes.lanes() {
             let cell = first_cell + ((offsets.get(lane) + visit.access.displacement) >> shift);
-            agents.atomic(timeline, lane, Location { piece, cell }, visit.manner, semantics);
+            let location = Location { piece, cell };
+            agents.end_overwritten_sequence(location, || history.look_up(cell as usize).0.write);
+            agents.atomic(timeline, lane, location, visit.manner, semantics);
         }
     }
 
