@@ -39,6 +39,7 @@ pub mod layout;
 mod module;
 mod names;
 pub mod needs;
+mod numbering;
 mod operands;
 mod pattern;
 mod prose;

@@ -10,7 +10,6 @@
 
 mod debug_info;
 pub mod diff;
-mod numbering;
 pub mod reduce;
 pub mod slice;
 pub mod stats;

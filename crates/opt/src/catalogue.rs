@@ -4,7 +4,7 @@
 use crate::passes::{self, Components, DescriptorLevels};
 use crate::runner::Runner;
 use crate::schedule::{self, Level};
-use crate::step::Action::{Code, Graph, Repair};
+use crate::step::Action::{Code, Graph, Repair, Words};
 use crate::step::{Sameness, Step};
 use crate::transform::globals::{Sweep, remove_unused_globals};
 use crate::transform::unroll::{Unrolling, unroll_loops};
@@ -42,7 +42,7 @@ pub(crate) static STEPS: &[Step] = steps! {
     "--eliminate-dead-code-aggressive", "Remove everything that cannot change the results" => [Code(eliminate_dead_code)];
     "--eliminate-dead-const", "Remove unused constants" => [Code(eliminate_dead_constants)];
     "--remove-duplicates" | "--unify-const", "Merge equal types, constants, imports, capabilities and decorations" => [Graph(|graph, _| passes::remove_duplicates(graph))];
-    "--compact-ids", "Number the ids from 1 without gaps" => [Graph(compact_ids)];
+    "--compact-ids", "Number the ids from 1 without gaps" => [Words(|module| module.renumbered(module.instructions()))];
     "--canonicalize-ids", "Number the ids by what they stand for, so that similar modules compress well together" => [Graph(|graph, _| passes::canonicalize_ids(graph))];
     "--eliminate-dead-variables", "Remove the global variables that nothing uses or lists" => [Graph(passes::eliminate_dead_variables)];
     "--eliminate-dead-members", "Remove the members of structs that nothing uses" => [Graph(|graph, _| passes::eliminate_dead_members(graph))];
@@ -113,11 +113,6 @@ pub(crate) fn sameness(flag: &str) -> Sameness {
         | "eliminate-dead-outputs" => Sameness::None,
         _ => Sameness::Full,
     }
-}
-
-fn compact_ids(graph: &mut spirvkit_graph::Graph, _: crate::Preserve) -> Result<(), spirvkit_graph::Error> {
-    passes::compact_ids(graph);
-    Ok(())
 }
 
 pub(crate) fn eliminate_dead_branches(runner: &mut Runner<'_, '_>) {

@@ -2,7 +2,7 @@
 
 use crate::ir::{Input, Ir, Unloadable};
 use crate::runner::Runner;
-use crate::step::Action;
+use crate::step::{Action, Form};
 use crate::{Error, Level, Preserve, Step, passes};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Diagnostic, Diagnostics, Id, Module};
@@ -211,10 +211,13 @@ impl Optimizer {
         let work: Vec<Work<'_>> = work.filter(|(_, action)| action.may_be_needed(input)).collect();
         let mut module = Cow::Borrowed(input);
         let mut unresolved = None;
-        let mut groups = work.chunk_by(|a, b| a.1.is_on_code() == b.1.is_on_code() && !structures(b.0)).peekable();
+        let shares_form = |a: &Work<'_>, b: &Work<'_>| a.1.form() == b.1.form() && a.1.form() != Form::Words;
+        let mut groups = work.chunk_by(|a, b| shares_form(a, b) && !structures(b.0)).peekable();
         while let Some(group) = groups.next() {
-            let step = group[0].0;
-            let words = if group[0].1.is_on_code() {
+            let (step, first) = group[0];
+            let words = if let Action::Words(pass) = first {
+                Some(run_on_words(&module, step, *pass, observer.as_deref_mut())?)
+            } else if first.form() == Form::Ir {
                 let is_input = matches!(module, Cow::Borrowed(_));
                 let outcome = self.run_on_code(&module, group, is_input, observer.as_deref_mut())?;
                 unresolved = unresolved.or(outcome.unresolved);
@@ -244,14 +247,10 @@ impl Optimizer {
             match action {
                 Action::Graph(pass) | Action::Repair { pass, .. } => pass(&mut graph, step.preserve(self.preserve)),
                 Action::Closure(pass) => pass(&mut graph, step.preserve(self.preserve)),
-                Action::Code(_) | Action::TunedCode(_) => Ok(()),
+                Action::Code(_) | Action::TunedCode(_) | Action::Words(_) => Ok(()),
             }
             .map_err(|error| failure(step, error))?;
-            if let Some(observer) = &mut observer {
-                let words = || graph.to_words().unwrap_or_default();
-                let transform = step.flag().trim_start_matches('-');
-                observer(&Progress { step: step.flag(), transform, function: None, has_changed: true, words: &words });
-            }
+            announce(observer.as_deref_mut(), step, &|| graph.to_words().unwrap_or_default());
         }
         graph.to_words().map_err(|error| failure(group[group.len() - 1].0, error))
     }
@@ -346,6 +345,31 @@ struct Outcome {
     unresolved: Option<Diagnostic>,
 }
 
+fn run_on_words(
+    module: &Module<'_>,
+    step: &Step,
+    pass: fn(&Module<'_>) -> Vec<u32>,
+    observer: Option<&mut Observer<'_>>,
+) -> Result<Vec<u32>, Error> {
+    require_decoded(module).map_err(|error| failure(step, error))?;
+    let words = pass(module);
+    announce(observer, step, &|| words.clone());
+    Ok(words)
+}
+
+/// Tells the observer of a step that is one transform of the whole module.
+fn announce(observer: Option<&mut Observer<'_>>, step: &Step, words: &dyn Fn() -> Vec<u32>) {
+    if let Some(observer) = observer {
+        let transform = step.flag().trim_start_matches('-');
+        observer(&Progress { step: step.flag(), transform, function: None, has_changed: true, words });
+    }
+}
+
+/// Refuses a module that was read leniently, since the ids of some of its instructions are not known.
+fn require_decoded(module: &Module<'_>) -> Result<(), spirvkit_graph::Error> {
+    if module.faults().is_empty() { Ok(()) } else { Err(Diagnostics::clone(module.faults()).into()) }
+}
+
 fn structures(step: &Step) -> bool {
     step.flag() == "--structurize"
 }
@@ -356,9 +380,7 @@ fn failure(step: &Step, error: spirvkit_graph::Error) -> Error {
 
 /// `module` with its decoration groups written out, if it has any.
 fn without_groups(module: &Module<'_>) -> Result<Option<Module<'static>>, spirvkit_graph::Error> {
-    if !module.faults().is_empty() {
-        return Err(Diagnostics::clone(module.faults()).into());
-    }
+    require_decoded(module)?;
     if !module.has_op(Op::DecorationGroup) {
         return Ok(None);
     }
@@ -368,7 +390,6 @@ fn without_groups(module: &Module<'_>) -> Result<Option<Module<'static>>, spirvk
 }
 
 fn compacted(words: &[u32]) -> Option<Vec<u32>> {
-    let mut graph = Graph::new(&Module::from_words(words).ok()?).ok()?;
-    passes::compact_ids(&mut graph);
-    graph.to_words().ok()
+    let module = Module::from_words(words).ok()?;
+    Some(module.renumbered(module.instructions()))
 }

@@ -14,7 +14,7 @@ type GraphPass = dyn Fn(&mut Graph, Preserve) -> Result<(), spirvkit_graph::Erro
 
 type PlainPass = fn(&mut Graph, Preserve) -> Result<(), spirvkit_graph::Error>;
 
-/// Work on one of the two forms that a module can have. The optimiser converts it only where the form changes.
+/// Work on one of the forms that a module can have. The optimiser converts it only where the form changes.
 #[derive(Clone)]
 pub(crate) enum Action {
     /// Transforms of the optimiser's own IR.
@@ -28,11 +28,25 @@ pub(crate) enum Action {
     Repair { may_be_needed: fn(&Module<'_>) -> bool, pass: PlainPass },
     /// Such a pass with a value, or one of the user's own.
     Closure(Arc<GraphPass>),
+    /// A pass that is one sweep over the words, for which a graph would cost more than the work.
+    Words(fn(&Module<'_>) -> Vec<u32>),
+}
+
+/// The forms that a module can have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Words,
+    Graph,
+    Ir,
 }
 
 impl Action {
-    pub(crate) fn is_on_code(&self) -> bool {
-        matches!(self, Self::Code(_) | Self::TunedCode(_))
+    pub(crate) fn form(&self) -> Form {
+        match self {
+            Self::Code(_) | Self::TunedCode(_) => Form::Ir,
+            Self::Graph(_) | Self::Repair { .. } | Self::Closure(_) => Form::Graph,
+            Self::Words(_) => Form::Words,
+        }
     }
 
     pub(crate) fn may_be_needed(&self, input: &Module<'_>) -> bool {

@@ -33,7 +33,6 @@ mod render;
 pub use parting::Parting;
 
 use crate::debug_info::only_for_debugging;
-use crate::numbering::renumbered;
 use pairing::Pairing;
 use spirvkit_core::{Header, Id, Module};
 
@@ -87,7 +86,7 @@ impl<'m> Diff<'m> {
             let hidden = if options.ignore_debug { only_for_debugging(module) } else { Vec::new() };
             Vec::from_iter((0..module.instruction_count()).filter(|&index| hidden.get(index as usize) != Some(&true)))
         });
-        let canonical = |side: usize| renumbered(modules[side], shown[side].iter().map(|&it| modules[side].inst(it)));
+        let canonical = |side: usize| modules[side].renumbered(shown[side].iter().map(|&it| modules[side].inst(it)));
         let has_same_code =
             shown[0].len() == shown[1].len() && canonical(0)[Header::WORDS..] == canonical(1)[Header::WORDS..];
         let (lines, partners) = if has_same_code {

@@ -1,6 +1,5 @@
 //! The state of pairing the ids of two modules. An id goes by the position of the instruction that defines it.
 
-use crate::numbering::result_word;
 use hashbrown::HashMap;
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Inst, Module};
@@ -81,7 +80,7 @@ impl<'m> Side<'m> {
         let mut add_literals = |range: std::ops::Range<usize>| {
             range.for_each(|index| sum = sum.wrapping_add(term(index, words[index])));
         };
-        let result = result_word(inst).unwrap_or(0);
+        let result = inst.result_word().unwrap_or(0);
         let mut next = 1;
         self.module.for_each_use(inst, |word, id| {
             let definition = self.module.definition(id).map_or(NONE, Inst::index);

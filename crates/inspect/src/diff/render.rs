@@ -1,7 +1,6 @@
 //! Writes a diff in the unified form, with one name for each pair of ids.
 
 use super::{Diff, Line};
-use crate::numbering::result_word;
 use hashbrown::HashSet;
 use spirvkit_core::{Id, Inst, Quoted, Value};
 use spirvkit_text::{Names, Snippet};
@@ -54,7 +53,7 @@ impl<'a> Printer<'a> {
         let inst = module.inst(position);
         let mut is_id = vec![false; inst.word_count() + 2];
         module.for_each_use(inst, |word, _| is_id[word] = true);
-        result_word(inst).into_iter().for_each(|word| is_id[word] = true);
+        inst.result_word().into_iter().for_each(|word| is_id[word] = true);
         let snippet = Snippet::new(module, None, inst);
         let (mut text, mut copied) = (String::new(), 0);
         for (word, bytes) in snippet.spans().filter(|&(word, _)| is_id[word]) {

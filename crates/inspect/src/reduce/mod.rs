@@ -30,7 +30,6 @@ mod flow;
 mod members;
 mod passes;
 
-use crate::numbering::renumbered;
 use edit::Edit;
 use hashbrown::HashSet;
 use passes::{PASSES, Pass};
@@ -154,7 +153,7 @@ impl<E, Test: FnMut(&Module<'_>) -> Result<bool, E>> Search<'_, Test> {
             self.round(most_chunks)?;
         }
         while self.round(usize::MAX)? {}
-        let compact = renumbered(&self.best, self.best.instructions());
+        let compact = self.best.renumbered(self.best.instructions());
         if compact != self.best.words() {
             self.accept(compact, |_| true)?;
         }
