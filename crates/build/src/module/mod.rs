@@ -144,8 +144,8 @@ impl Builder {
 
     /// Makes finishing declare the capabilities and extensions that the grammar demands for what was used, and those
     /// that depend on types and stages, such as `Int64Atomics`. Where several would do, one that the caller declared
-    /// is enough. Those for indexing descriptors, `VariablePointers` for choosing between storage buffers, and some of
-    /// single vendors are left to the caller.
+    /// is enough. `VariablePointers` for choosing between storage buffers, and some capabilities of single vendors, are
+    /// left to the caller.
     #[must_use]
     pub fn declare_requirements(self) -> Self {
         Self { declares_requirements: true, ..self }

@@ -134,6 +134,25 @@ fn chosen_pointers_and_unsized_descriptor_arrays_need_their_capabilities() {
 }
 
 #[test]
+fn a_non_uniform_index_needs_the_capability_for_its_kind_of_descriptor() {
+    let index_samplers = |b: &mut Builder, is_uniform: bool| {
+        let (int, sampler) = (b.type_of::<u32>(), b.type_sampler());
+        let array = b.type_runtime_array(sampler);
+        let samplers = b.variable_of(array, StorageClass::UniformConstant);
+        let (pointer, index) = (b.type_pointer(StorageClass::UniformConstant, sampler), b.undef(int));
+        let index = b.copy_object(int, index);
+        if !is_uniform {
+            b.decorate(index, Decoration::NonUniform);
+        }
+        b.access_chain(pointer, samplers, [index]);
+    };
+    let uniform = "RuntimeDescriptorArray SampledImageArrayDynamicIndexing";
+    assert_eq!(needs(|b| index_samplers(b, true)), uniform);
+    let divergent = format!("{uniform} SampledImageArrayNonUniformIndexing");
+    assert_eq!(needs(|b| index_samplers(b, false)), divergent);
+}
+
+#[test]
 fn writing_the_layer_needs_a_capability_that_depends_on_the_stage() {
     for (target, stage, expected) in [
         (Target::VULKAN_1_3, ExecutionModel::Geometry, "Geometry"),

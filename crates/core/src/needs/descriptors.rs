@@ -15,6 +15,26 @@ pub struct DynamicIndex<'m> {
     pub any_of: AnyOf,
 }
 
+impl DynamicIndex<'_> {
+    /// The capability that it needs besides, if the index or its result is decorated `NonUniform`.
+    pub(super) fn for_non_uniformity(&self, module: &Module<'_>) -> AnyOf {
+        let ids = [word::RESULT, word::AccessChain::INDEXES].map(|word| self.chain.id(word));
+        if !ids.into_iter().any(|id| module.decorations(id).has(Decoration::NonUniform)) {
+            return &[];
+        }
+        match *self.any_of {
+            [C::UniformBufferArrayDynamicIndexing] => &[C::UniformBufferArrayNonUniformIndexing],
+            [C::StorageBufferArrayDynamicIndexing] => &[C::StorageBufferArrayNonUniformIndexing],
+            [C::SampledImageArrayDynamicIndexing] => &[C::SampledImageArrayNonUniformIndexing],
+            [C::StorageImageArrayDynamicIndexing] => &[C::StorageImageArrayNonUniformIndexing],
+            [C::InputAttachmentArrayDynamicIndexing] => &[C::InputAttachmentArrayNonUniformIndexing],
+            [C::UniformTexelBufferArrayDynamicIndexing] => &[C::UniformTexelBufferArrayNonUniformIndexing],
+            [C::StorageTexelBufferArrayDynamicIndexing] => &[C::StorageTexelBufferArrayNonUniformIndexing],
+            _ => &[],
+        }
+    }
+}
+
 /// What allows a dynamic index into what `pointer` points to, if that is an array of descriptors.
 fn to_index(module: &Module<'_>, pointer: &Type) -> AnyOf {
     let (Some(storage), array) = (pointer.storage, module.ty(pointer.element)) else { return &[] };
@@ -52,7 +72,7 @@ pub fn dynamic_indexes<'m>(module: &'m Module<'m>) -> impl Iterator<Item = Dynam
     let chains: &[Op] = if has_arrays { &[Op::AccessChain, Op::InBoundsAccessChain] } else { &[] };
     module.code_with(chains).filter_map(|chain| {
         let (base, first_index) = (chain.id(word::AccessChain::BASE), chain.id(word::AccessChain::INDEXES));
-        if chain.word_count() <= 4 || module.op_of(first_index).is_constant() {
+        if chain.word_count() <= word::AccessChain::INDEXES || module.op_of(first_index).is_constant() {
             return None;
         }
         let any_of = to_index(module, module.type_of(base));

@@ -20,7 +20,10 @@ impl Module<'_> {
         let mut needs = Needs { module: self, list: Vec::new() };
         needs.instructions();
         for_each_built_in_access(self, &CapabilitySet::default(), |access| needs.add(access.any_of));
-        dynamic_indexes(self).for_each(|index| needs.add(index.any_of));
+        for index in dynamic_indexes(self) {
+            needs.add(index.any_of);
+            needs.add(index.for_non_uniformity(self));
+        }
         // What the grammar lists for a capability is what it implies, not what it needs.
         let used = self.entries_used().iter().map(|id| id.entry()).filter(|entry| entry.table() != C::table());
         used.filter(|entry| !is_free_to_declare(entry)).for_each(|entry| needs.add(entry.capabilities()));

@@ -34,7 +34,7 @@ pub(super) struct OptionFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Checks")]
 pub(crate) struct CheckFlags {
-    /// Do not look for undefined behaviour. Reads out of bounds give zero, and such writes are dropped
+    /// Do not look for undefined behaviour. Reads outside a buffer give zero, and such writes are dropped
     #[arg(long)]
     fast: bool,
     /// Do not report a rule, such as run.data-race, for all variables or for one
