@@ -25,7 +25,8 @@ pub fn module_files(path: &Path) -> Result<Vec<PathBuf>> {
 /// Links the names of SPIRV-Tools' commands in `folder` to `command`, a build of spirvkit.
 pub fn install_aliases(command: &Path, folder: &Path) -> Result<()> {
     let installed = Command::new(command).arg("install-aliases").arg(folder).output();
-    let installed = installed.with_context(|| format!("cannot start {}; `cargo build --release` makes it", command.display()))?;
+    let installed =
+        installed.with_context(|| format!("cannot start {}; `cargo build --release` makes it", command.display()))?;
     ensure!(installed.status.success(), "{}", String::from_utf8_lossy(&installed.stderr));
     Ok(())
 }

@@ -188,7 +188,9 @@ fn main() -> Result<()> {
     let theirs = Side { folder: &their_folder, ..ours };
     let texts = texts(&modules, &theirs, scratch.path())?;
 
-    println!("| Job | Inputs timed | Differences | spirvkit, ms | SPIRV-Tools, ms | Ratio | Our share of its instructions |");
+    println!(
+        "| Job | Inputs timed | Differences | spirvkit, ms | SPIRV-Tools, ms | Ratio | Our share of its instructions |"
+    );
     println!("|---|---|---|---|---|---|---|");
     let mut differences = 0;
     for job in JOBS {
