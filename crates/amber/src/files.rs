@@ -15,7 +15,12 @@ pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// `bytes` as text without a byte order mark or carriage returns before its line feeds.
+/// As [`read`], for a file that a script names. A device or a pipe is refused, since it may never end.
+pub(crate) fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    if path.metadata()?.is_file() { read(path, limit) } else { Err(io::Error::other("it is not a regular file")) }
+}
+
+/// `bytes` as text without a byte order mark, whose lines end with a line feed whatever they ended with.
 pub(crate) fn plain_text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(&bytes[spirvkit_core::bom_length(bytes)..]).replace("\r\n", "\n")
+    String::from_utf8_lossy(&bytes[spirvkit_core::bom_length(bytes)..]).replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -47,7 +47,8 @@ impl<'t> Tokens<'t> {
     pub(crate) fn peek(&mut self) -> Option<Token<'t>> {
         self.skip_blanks();
         let (rest, start) = (self.rest(), self.position);
-        if let Some((text, _)) = rest.strip_prefix('"').and_then(|after| after.lines().next()?.split_once('"')) {
+        let up_to_quote = rest.strip_prefix('"').and_then(|after| after.split_inclusive(['"', '\n']).next());
+        if let Some(text) = up_to_quote.and_then(|text| text.strip_suffix('"')) {
             return Some(Token { text, span: start..start + text.len() + 2 });
         }
         let length = rest.find(|it: char| it.is_whitespace() || it == '#').unwrap_or(rest.len());

@@ -1,7 +1,7 @@
 //! `BUFFER`, `IMAGE` and `STRUCT`.
 
 use super::{Parser, bad_file};
-use crate::layout::{Kind, Layout, Number, Scalar};
+use crate::layout::{Field, Kind, Layout, Number, Scalar};
 use crate::problem::{Problem, Result, Span, quoted, suggestion};
 use crate::script::{Buffer, Contents};
 use crate::tokens::{Token, Tokens};
@@ -101,7 +101,7 @@ impl Parser<'_> {
         if members.is_empty() {
             return Err(Problem::syntax(span, "a struct needs a member".to_owned()));
         }
-        self.reserve(&span, (2 * fields * size_of::<crate::layout::Field>()) as u64)?;
+        self.add_parts(&span, fields)?;
         let layout = |rules: usize| {
             let members: Vec<_> = members.iter().map(|(layouts, offset)| (&*layouts[rules], *offset)).collect();
             Layout::of_struct(&members, stride.map(u64::from), rules == 1).map(Rc::new)
@@ -201,16 +201,9 @@ impl Parser<'_> {
                 buffer.contents = Contents::Series { first, step: self.value(scalar)? };
                 return Ok(());
             }
-            "DATA" => {
-                let mut values = Vec::new();
-                for field in layout.fields.iter().cycle() {
-                    if self.tokens.ends_block(word)? {
-                        break;
-                    }
-                    values.push(self.value(field.scalar)?);
-                }
-                self.pack(&word.span, &layout, &values)?
-            }
+            "DATA" => self.pack(&word.span, &layout, |parser, scalar| {
+                if parser.tokens.ends_block(word)? { Ok(None) } else { parser.value(scalar).map(Some) }
+            })?,
             _ => self.file_contents(buffer)?,
         };
         let elements = bytes.len() as u64 / layout.stride;
@@ -222,20 +215,31 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The bytes of the elements that have these `values`.
-    fn pack(&mut self, span: &Span, layout: &Layout, values: &[Number]) -> Result<Vec<u8>> {
-        let (count, fields) = (values.len(), layout.fields.len());
+    /// The bytes of the elements whose scalars have the values that `next_value` gives, until it has no more.
+    fn pack(
+        &mut self,
+        span: &Span,
+        layout: &Layout,
+        mut next_value: impl FnMut(&mut Self, Scalar) -> Result<Option<Number>>,
+    ) -> Result<Vec<u8>> {
+        // The padding may be far larger than the values, so it is added only once the size is known to fit.
+        let (mut scalars, mut count, fields) = (Vec::new(), 0, layout.fields.len());
+        for &Field { scalar, .. } in layout.fields.iter().cycle() {
+            let Some(value) = next_value(self, scalar)? else { break };
+            scalars.extend(&scalar.bits_of(value).to_le_bytes()[..scalar.bytes]);
+            count += 1;
+        }
         if count % fields != 0 {
             let message = format!("there are {count} values, but each element of the type takes {fields}");
             return Err(Problem::syntax(span.clone(), message));
         }
         // The buffer accounts for these bytes when it is complete.
-        let (size, before) = (((count / fields) as u64).saturating_mul(layout.stride), self.bytes);
-        self.reserve(span, size)?;
-        self.bytes = before;
-        let mut bytes = vec![0; size as usize];
-        for (field, &value) in layout.all_fields().zip(values) {
-            field.scalar.write(value, &mut bytes[field.offset as usize..]);
+        let size = ((count / fields) as u64).saturating_mul(layout.stride);
+        self.require_room(span, size)?;
+        let (mut bytes, mut rest) = (vec![0; size as usize], &scalars[..]);
+        for Field { offset, scalar } in layout.all_fields().take(count) {
+            bytes[offset as usize..][..scalar.bytes].copy_from_slice(&rest[..scalar.bytes]);
+            rest = &rest[scalar.bytes..];
         }
         Ok(bytes)
     }
@@ -247,21 +251,20 @@ impl Parser<'_> {
         match kind {
             Some("BINARY") => Ok(bytes),
             Some("TEXT") => {
-                let (text, mut values) = (files::plain_text(&bytes), Vec::new());
-                let (mut tokens, mut fields) = (Tokens::new(&text), buffer.layout.fields.iter().cycle());
-                while let Some(field) = fields.next().filter(|_| tokens.skip_lines() && !tokens.accept("END")) {
-                    let word = tokens.peek().map_or(String::new(), |token| quoted(token.text));
-                    let misfit = |_| {
-                        bad_file(&name, &format_args!("value {}, {word}, is no {}", values.len() + 1, field.scalar))
-                    };
-                    let (value, _) = take_value(&mut tokens, field.scalar).map_err(misfit)?;
-                    values.push(value);
-                }
-                self.pack(&name.span, &buffer.layout, &values)
+                let text = files::plain_text(&bytes);
+                let (mut tokens, mut number) = (Tokens::new(&text), 0);
+                self.pack(&name.span, &buffer.layout, |_, scalar| {
+                    if !tokens.skip_lines() || tokens.accept("END") {
+                        return Ok(None);
+                    }
+                    number += 1;
+                    let word = tokens.peek().map_or("", |token| token.text);
+                    let misfit = |_| bad_file(&name, &format_args!("value {number}, {}, is no {scalar}", quoted(word)));
+                    take_value(&mut tokens, scalar).map(|(value, _)| Some(value)).map_err(misfit)
+                })
             }
             _ => {
-                let room = self.options.max_bytes.saturating_sub(self.bytes);
-                let picture = pictures::decode(&bytes, room).map_err(|error| bad_file(&name, &error))?;
+                let picture = pictures::decode(&bytes, self.room()).map_err(|error| bad_file(&name, &error))?;
                 if buffer.layout.stride != 4 || buffer.layout.fields.len() != 4 {
                     return Err(bad_file(&name, &"a PNG needs a format of four channels with eight bits"));
                 }

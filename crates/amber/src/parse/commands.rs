@@ -120,9 +120,8 @@ impl Parser<'_> {
             self.tokens.keyword(&["CELLS"])?;
             let [columns, rows] = *cells.insert([self.tokens.count("the columns")?, self.tokens.count("the rows")?]);
             // The vertices last only as long as the draw.
-            let (bytes, before) = ((u64::from(columns) * u64::from(rows)).saturating_mul(CELL_BYTES), self.bytes);
-            self.reserve(&self.tokens.span_from(&keyword.span), bytes)?;
-            self.bytes = before;
+            let bytes = (u64::from(columns) * u64::from(rows)).saturating_mul(CELL_BYTES);
+            self.require_room(&self.tokens.span_from(&keyword.span), bytes)?;
         }
         Ok(Action::Draw { pipeline, shape: Shape::Rectangle { position, size, cells } })
     }

@@ -23,6 +23,9 @@ use std::rc::Rc;
 /// What a script starts with.
 pub(crate) const HEADER: &str = "#!amber";
 
+/// The most parts of all structs and pipelines. One line can copy a struct or a pipeline with all that it has.
+const MAX_PARTS: usize = 1_000_000;
+
 const DECLARATIONS: [&str; 16] = [
     "ADDRESS",
     "SHADER",
@@ -90,6 +93,7 @@ struct Parser<'t> {
     /// What the script has taken so far of its limits.
     bytes: u64,
     commands: u64,
+    parts: usize,
 }
 
 /// Parses `text`, whose files are in `folder`.
@@ -112,6 +116,7 @@ pub(crate) fn parse(text: &str, folder: &Path, options: &TestOptions, warnings: 
         virtual_files: Names::new("virtual file"),
         bytes: 0,
         commands: 0,
+        parts: 0,
     };
     let keywords = [&DECLARATIONS[..], &commands::COMMANDS].concat();
     while parser.tokens.skip_lines() {
@@ -164,13 +169,41 @@ impl Parser<'_> {
         Err(Problem::new(&rules::LIMIT, span.clone(), message))
     }
 
+    /// The bytes that the script may still take.
+    fn room(&self) -> u64 {
+        self.options.max_bytes.saturating_sub(self.bytes)
+    }
+
+    /// Fails unless there is room for `bytes` that the line at `span` needs for a while.
+    fn require_room(&mut self, span: &Span, bytes: u64) -> Result<()> {
+        self.reserve(span, bytes)?;
+        self.bytes -= bytes;
+        Ok(())
+    }
+
+    /// Accounts for the `count` parts of the struct or the pipeline at `span`.
+    fn add_parts(&mut self, span: &Span, count: usize) -> Result<()> {
+        self.parts += count;
+        let what = "scalars of structs and descriptors, attributes and constants of pipelines";
+        require_at_most(span, self.parts, MAX_PARTS, what)
+    }
+
     /// The bytes of the file that is called `name`.
     fn read_file(&mut self, name: &Token<'_>) -> Result<Vec<u8>> {
-        let bytes = files::read(&self.folder.join(name.text), self.options.max_bytes.saturating_sub(self.bytes));
+        // Its bytes are held twice: as they were read, and in the buffer or the module that is made of them.
+        let bytes = files::read_regular(&self.folder.join(name.text), self.room() / 2);
         let bytes = bytes.map_err(|error| bad_file(name, &error))?;
         self.reserve(&name.span, bytes.len() as u64)?;
         Ok(bytes)
     }
+}
+
+/// Fails if the line at `span` brings the `count` of some `things` past their `limit`.
+fn require_at_most(span: &Span, count: usize, limit: usize, things: &str) -> Result<()> {
+    if count <= limit {
+        return Ok(());
+    }
+    Err(Problem::new(&rules::LIMIT, span.clone(), format!("this makes {count} {things}, and the limit is {limit}")))
 }
 
 fn bad_file(name: &Token<'_>, cause: &dyn std::fmt::Display) -> Box<Problem> {

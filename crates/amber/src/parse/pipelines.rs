@@ -1,6 +1,6 @@
 //! `PIPELINE` and `DERIVE_PIPELINE`: their shaders, vertex data and targets.
 
-use super::{Parser, fixed};
+use super::{Parser, fixed, require_at_most};
 use crate::layout::{Layout, Scalar};
 use crate::problem::{Problem, Result, Span, quoted, suggestion};
 use crate::script::{Attached, Attachment, Buffer, FixedState, Pipeline, Shader, Stage, VertexData};
@@ -15,6 +15,9 @@ use std::rc::Rc;
 pub(super) const DEFAULT_FORMAT: TexelFormat = TexelFormat::Bgra8Unorm;
 /// The least and the greatest subgroup size of the executor.
 const SUBGROUP_SIZES: [u32; 2] = [4, 128];
+/// The most pipelines of a script, each of which has its own prepared shaders, and the most attributes of one.
+const MAX_PIPELINES: usize = 4096;
+const MAX_ATTRIBUTES: usize = 512;
 const LINES: [&str; 9] = [
     "ATTACH",
     "BIND",
@@ -62,7 +65,8 @@ impl Parser<'_> {
             return Err(problem.with_help(Some("give it one with `ATTACH`".to_owned())));
         }
         self.size_targets(&mut pipeline)?;
-        self.reserve(&pipeline.span, (size_of::<Pipeline>() + 64 * pipeline.bindings.len()) as u64)?;
+        require_at_most(&pipeline.span, self.script.pipelines.len() + 1, MAX_PIPELINES, "pipelines")?;
+        self.add_parts(&pipeline.span, pipeline.part_count())?;
         self.pipelines.declare(&name, self.script.pipelines.len())?;
         self.script.pipelines.push(pipeline);
         Ok(())
@@ -227,11 +231,18 @@ impl Parser<'_> {
         let stride = stride.unwrap_or(layout.stride as u32);
         pipeline.vertex_data.retain(|data| data.location != location);
         pipeline.vertex_data.push(VertexData { buffer, location, format, offset, stride, is_per_instance });
-        Ok(())
+        require_at_most(&keyword.span, pipeline.vertex_data.len(), MAX_ATTRIBUTES, "attributes")
     }
 }
 
 impl Pipeline {
+    /// How many descriptors, resolve targets, attributes and constants it has.
+    fn part_count(&self) -> usize {
+        let descriptors: usize = self.bindings.values().map(|binding| binding.elements.len()).sum();
+        let constants: usize = self.shaders.values().map(|attached| attached.constants.ids().count()).sum();
+        descriptors + self.resolves.len() + self.vertex_data.len() + constants
+    }
+
     fn new(is_compute: bool) -> Self {
         Self {
             name: String::new(),

@@ -5,6 +5,7 @@ use crate::layout::{Kind, Layout, Number, Scalar};
 use crate::problem::{Problem, Result, Span, quoted};
 use crate::script::{Expectation, Measure, Tolerance};
 use crate::{Picture, PictureMismatch, rules};
+use spirvkit_core::Severity;
 use spirvkit_exec::{CompareOp, Encoding, TexelFormat};
 
 /// How many differences a message shows.
@@ -144,6 +145,12 @@ impl Runner<'_> {
         let help = Some("compare the expectation with the buffer's declaration".to_owned());
         let judged = judged.map_err(|message| Problem::new(&rules::COMMAND, span.clone(), message).with_help(help))?;
         let Some(Breach { message, picture }) = judged else { return Ok(()) };
+        self.findings.failed.insert(span.start);
+        // Finding a place takes a pass over the text.
+        if !self.findings.has_room(Severity::Error) {
+            self.findings.report.omitted += 1;
+            return Ok(());
+        }
         let finding = Problem::new(&rules::EXPECTATION, span.clone(), message).finding(self.text);
         if let Some(((expected, wrong), got)) =
             picture.and_then(|it| Some((it, self.storage[buffer].picture(declared)?)))
@@ -151,7 +158,6 @@ impl Runner<'_> {
             let line = finding.site.as_ref().and_then(|site| site.position).map_or(0, |(line, _)| line);
             self.findings.mismatches.push(PictureMismatch::new(line, expected, got, wrong.into_iter()));
         }
-        self.findings.failed.insert(span.start);
         self.findings.extend([finding]);
         Ok(())
     }

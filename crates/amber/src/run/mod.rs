@@ -63,12 +63,14 @@ struct Findings {
 }
 
 impl Findings {
+    /// Whether another finding would be reported. There is always room for the first error, which decides the verdict.
+    fn has_room(&self, severity: Severity) -> bool {
+        self.report.findings.len() < MAX_FINDINGS || severity == Severity::Error && self.report.is_valid()
+    }
+
     fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
         for finding in findings {
-            // There is always room for the first error, which the verdict depends on.
-            if self.report.findings.len() < MAX_FINDINGS
-                || finding.severity == Severity::Error && self.report.is_valid()
-            {
+            if self.has_room(finding.severity) {
                 self.report.findings.push(finding);
             } else {
                 self.report.omitted += 1;
@@ -162,6 +164,10 @@ impl<'a> Runner<'a> {
             };
             prepared.pipeline.name().set(&declared.name);
             self.pipelines.push(prepared);
+        }
+        // Memory is touched only now, so that a script which cannot run is refused at once.
+        for (storage, declared) in self.storage.iter().zip(&self.script.buffers) {
+            storage.fill(declared).map_err(|error| Problem::of_device(declared.span.clone(), &error))?;
         }
         for (count, commands) in &self.script.commands {
             (0..*count).flat_map(|_| commands).try_for_each(|command| self.carry_out(command))?;

@@ -44,6 +44,7 @@ impl script::Buffer {
 }
 
 impl Storage {
+    /// Its bytes are zeros until it is [filled](Self::fill).
     pub(super) fn new(declared: &script::Buffer) -> Result<Self> {
         let allocate = || {
             let (image, size) = (declared.image(), declared.elements * declared.layout.stride);
@@ -53,15 +54,15 @@ impl Storage {
             let storage = Self { bytes: Buffer::in_memory(&memory, 0, size)?, texture };
             storage.bytes.name().set(&declared.name);
             storage.texture.iter().for_each(|texture| texture.name().set(&declared.name));
-            storage.fill(declared).map(|()| storage)
+            Ok(storage)
         };
         allocate().map_err(|error| Problem::of_device(declared.span.clone(), &error))
     }
 
     /// Gives it its first contents. As in Amber, each further level starts with the first bytes of the first.
-    fn fill(&self, declared: &script::Buffer) -> Result<(), DeviceError> {
+    pub(super) fn fill(&self, declared: &script::Buffer) -> Result<(), DeviceError> {
         match declared.contents {
-            _ if declared.samples > 1 => return Ok(()),
+            _ if declared.samples > 1 || declared.elements == 0 => return Ok(()),
             Contents::Bytes(ref bytes) => self.bytes.write(0, &bytes[..bytes.len().min(self.bytes.size() as usize)])?,
             Contents::Series { first, step } => self.fill_series(declared, first, step)?,
         }
@@ -77,7 +78,7 @@ impl Storage {
         if is_constant && layout.fields.iter().all(|field| field.scalar.bits_of(first) == 0) {
             return Ok(());
         }
-        let in_run = (RUN_BYTES / layout.stride).clamp(1, declared.elements.max(1));
+        let in_run = (RUN_BYTES / layout.stride).clamp(1, declared.elements);
         let (mut run, mut integer, mut float) =
             (vec![0; (in_run * layout.stride) as usize], first.as_integer(), first.as_float());
         for offset in (0..self.bytes.size()).step_by(run.len()) {

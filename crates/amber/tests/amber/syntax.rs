@@ -56,7 +56,9 @@ fn line_ends_tabs_and_a_byte_order_mark_change_nothing() {
         findings.into_iter().map(|it| (it.message, it.site.and_then(|site| site.position))).collect::<Vec<_>>()
     };
     assert_eq!(findings(&script).len(), 3);
-    for variant in [script.replace('\n', "\r\n"), format!("\u{feff}{script}"), script.replace(' ', "\t")] {
+    let with_line_end = |end| script.replace('\n', end);
+    for variant in [with_line_end("\r\n"), with_line_end("\r"), format!("\u{feff}{script}"), script.replace(' ', "\t")]
+    {
         assert_eq!(findings(&variant), findings(&script));
     }
 }
@@ -70,6 +72,37 @@ fn sizes_past_the_limits_are_refused_before_anything_runs() {
         format!("{DOUBLE}REPEAT 4000000000\nRUN doubling 1 1 1\nEND"),
     ];
     bodies.iter().for_each(|body| assert_breaks(&run(body), "amber.limit", &["limit"]));
+}
+
+/// `count` copies of `text`, each with its number in place of any `@`.
+fn numbered(count: usize, text: &str) -> String {
+    (0..count).map(|number| text.replace('@', &number.to_string())).collect()
+}
+
+#[test]
+fn copies_of_structs_and_pipelines_count_against_the_limits() {
+    let derived = |count| numbered(count, "DERIVE_PIPELINE copy@ FROM doubling\nEND\n");
+    let array = format!("BIND BUFFER_ARRAY {}", "words ".repeat(1000));
+    let large_struct = format!("STRUCT large\n{}END\n", "mat4x4<float> member\n".repeat(256));
+    let attributes = numbered(513, "VERTEX_DATA picture LOCATION @\n");
+    let cases = [
+        (format!("{DOUBLE}{}", derived(4096)), "4097 pipelines"),
+        (DOUBLE.replace("BIND BUFFER words", &array) + &derived(1000), "1001000 scalars of structs and descriptors"),
+        (large_struct + &numbered(244, "STRUCT copy@\nlarge member\nEND\n"), "1003520 scalars of structs"),
+        (RED.replace("ATTACH red", &attributes), "513 attributes"),
+    ];
+    cases.iter().for_each(|(body, words)| assert_breaks(&run(body), "amber.limit", &[words]));
+}
+
+#[test]
+fn expectations_past_the_fiftieth_are_only_counted() {
+    let run = run(&format!("BUFFER a DATA_TYPE uint8 DATA \"1\" END\n{}", "EXPECT a IDX 0 EQ 2\n".repeat(20_000)));
+    assert_eq!((run.report.findings.len(), run.report.omitted), (50, 19_950));
+}
+
+#[test]
+fn a_script_names_only_regular_files() {
+    assert_breaks(&run("BUFFER a DATA_TYPE uint8 FILE BINARY ."), "amber.file", &["not a regular file"]);
 }
 
 #[test]
