@@ -107,6 +107,9 @@ fn a_mistake_is_reported_with_its_place() {
         ("[256, 128, 64]", "[256, 1.5, 64]", 7, "must be a whole number"),
         ("\"shaderInt16\": true", "\"shaderInt16\": null", 5, "must be true or false"),
         ("\"shaderInt16\": true,", "\"shaderInt16\": true", 5, "expected"),
+        ("\"shaderInt16\": true,", "\"shaderInt16\": true, // for the blur\n", 5, "it has a comment"),
+        ("[256, 128, 64]", "[256, 128, 64,\n]", 8, "a comma follows the last value"),
+        ("\"minTexelOffset\": -8", "\"maxSamplerLodBias\": \"NaN\"", 7, "must be a finite number"),
         ("1.1.0", "one", 22, "must be a version of Vulkan"),
         ("[\"base\"]", "[\"bass\"]", 22, "\"bass\", which the file does not define"),
         ("\"VP_old\": {", "\"VP_older\": {", 21, "choose \"VP_new\" or \"VP_older\""),
@@ -122,6 +125,11 @@ fn a_mistake_is_reported_with_its_place() {
 fn size_and_depth_are_refused_quickly() {
     let many = PROFILES.replace("[\"base\"]", &format!("[{}\"base\"]", "\"base\", ".repeat(1000)));
     assert!(Profile::from_json(many, Some("VP_old")).unwrap_err().message.contains("more than 1000 blocks"));
+    let extensions = String::from_iter((0..10_000).map(|number| format!("\"VK_NEW_{number}\": 1, ")));
+    let long = PROFILES.replace("\"VK_KHR_spirv_1_4\": 1,", &extensions);
+    assert!(Profile::from_json(long, Some("VP_old")).unwrap_err().message.contains("more than 10000 cooperative"));
+    let large = PROFILES.to_owned() + &" ".repeat(8 << 20);
+    assert!(Profile::from_json(large, Some("VP_old")).unwrap_err().message.contains("the limit is 8388608"));
     let deep = PROFILES.replace("[\"base\"]", &format!("{}{}", "[".repeat(100_000), "]".repeat(100_000)));
     let small_stack = std::thread::Builder::new().stack_size(256 << 10);
     assert!(small_stack.spawn(move || Profile::from_json(deep, Some("VP_old"))).unwrap().join().unwrap().is_err());

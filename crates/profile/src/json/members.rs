@@ -72,7 +72,10 @@ pub(super) fn read_member(profile: &mut Profile, slot: Option<Slot>, node: &Node
 fn value(property: Property, node: &Node) -> Result<PropertyValue> {
     Ok(match property.kind() {
         Kind::Boolean => PropertyValue::Integer(node.boolean()?.into()),
-        Kind::Real => PropertyValue::Real(node.scalar().parse().map_err(|_| node.error("must be a number"))?),
+        Kind::Real => {
+            let number = node.scalar().parse().ok().filter(|number: &f64| number.is_finite());
+            PropertyValue::Real(number.ok_or_else(|| node.error("must be a finite number"))?)
+        }
         Kind::Integer => {
             let (number, is_signed) = (integer(node)?, property.name().contains("Offset"));
             if number < 0 && !is_signed && property.name().starts_with("max") {

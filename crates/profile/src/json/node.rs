@@ -6,6 +6,9 @@ use spirvkit_core::Quoted;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+/// The largest file. A real device takes less than a twentieth of this.
+const MOST_BYTES: usize = 8 << 20;
+
 #[derive(Clone)]
 pub(super) struct Node<'t> {
     file: &'t [u8],
@@ -28,9 +31,14 @@ impl<'t> Node<'t> {
                 message: "the file is UTF-16; save it as UTF-8".to_owned(),
             });
         }
+        if file.len() > MOST_BYTES {
+            let message = format!("the file has {} bytes, and the limit is {MOST_BYTES}", file.len());
+            return Err(ProfileError { line: 1, column: 1, message });
+        }
         let value: &RawValue = serde_json::from_slice(file).map_err(|error| {
             let (line, column) = (error.line(), error.column());
-            let reason = error.to_string().replace(&format!(" at line {line} column {column}"), "");
+            let own = || error.to_string().replace(&format!(" at line {line} column {column}"), "");
+            let reason = usual_mistake(file, line, column).map_or_else(own, str::to_owned);
             ProfileError { line, column: column.max(1), message: format!("the file is not JSON: {reason}") }
         })?;
         Ok(Self { file, text: value.get(), key: None })
@@ -82,10 +90,22 @@ impl<'t> Node<'t> {
 
     pub(super) fn boolean(&self) -> Result<bool> {
         match self.scalar() {
-            "true" | "1" => Ok(true),
-            "false" | "0" => Ok(false),
+            "true" | "1" | "1.0" => Ok(true),
+            "false" | "0" | "0.0" => Ok(false),
             _ => Err(self.error("must be true or false")),
         }
+    }
+}
+
+/// What people write that JSON forbids, if the parser has stopped at such a thing. Lines and columns count from 1.
+fn usual_mistake(file: &[u8], line: usize, column: usize) -> Option<&'static str> {
+    let line_start: usize =
+        file.split_inclusive(|&byte| byte == b'\n').take(line.checked_sub(1)?).map(<[u8]>::len).sum();
+    let (before, rest) = file.split_at_checked(line_start + column.checked_sub(1)?)?;
+    match rest {
+        [b'/', b'/' | b'*', ..] => Some("it has a comment"),
+        [b'}' | b']', ..] if before.trim_ascii_end().ends_with(b",") => Some("a comma follows the last value"),
+        _ => None,
     }
 }
 

@@ -12,12 +12,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// How many names of blocks the profiles that are read may have together. Each costs a pass over the registry.
 const MOST_BLOCKS: usize = 1000;
+/// How many cooperative products and unknown extensions those blocks may have together. Each merge goes through all.
+const MOST_LISTED: usize = 10_000;
 
 pub(super) fn read(top: &Object, wanted: Option<&str>) -> Result<Profile> {
     let profiles = top.require("profiles")?.object()?;
     let (name, chosen) = choose(&profiles, wanted)?;
     let mut profile = Profile::new(name, api_version(chosen.object()?.require("api-version")?)?);
-    let mut blocks = Blocks { all: top.require("capabilities")?.object()?, read: BTreeMap::new(), uses: 0 };
+    let mut blocks = Blocks { all: top.require("capabilities")?.object()?, read: BTreeMap::new(), uses: 0, listed: 0 };
     let mut seen = BTreeSet::from([name.to_owned()]);
     let mut pending = vec![chosen.clone()];
     while let Some(node) = pending.pop() {
@@ -71,6 +73,7 @@ struct Blocks<'t> {
     all: Object<'t>,
     read: BTreeMap<String, Profile>,
     uses: usize,
+    listed: usize,
 }
 
 impl Blocks<'_> {
@@ -79,6 +82,18 @@ impl Blocks<'_> {
         if self.uses > MOST_BLOCKS {
             return Err(reference.error(format_args!("names more than {MOST_BLOCKS} blocks")));
         }
+        let block = self.read_once(reference)?;
+        self.listed += block.unknown_extensions.len()
+            + block.matrix_products.as_ref().map_or(0, Vec::len)
+            + block.vector_products.as_ref().map_or(0, Vec::len);
+        if self.listed > MOST_LISTED {
+            let what = "cooperative products and unknown extensions";
+            return Err(reference.error(format_args!("names blocks with more than {MOST_LISTED} {what}")));
+        }
+        Ok(block)
+    }
+
+    fn read_once(&mut self, reference: &Node) -> Result<Profile> {
         let name = reference.string()?;
         if let Some(block) = self.read.get(&name) {
             return Ok(block.clone());
