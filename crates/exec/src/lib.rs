@@ -51,6 +51,8 @@ mod memory_model;
 mod monitor;
 #[cfg(feature = "json")]
 mod named;
+#[cfg(feature = "json")]
+pub mod npy;
 mod observer;
 mod operations;
 mod options;

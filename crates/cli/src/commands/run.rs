@@ -2,7 +2,6 @@ mod buffers;
 mod flags;
 mod graphics;
 mod missing;
-mod npy;
 mod outputs;
 mod pictures;
 mod profile;

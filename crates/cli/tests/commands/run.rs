@@ -93,7 +93,8 @@ fn a_push_constant_that_is_read_and_not_set_is_a_warning() {
 /// A `.npy` file as NumPy writes it.
 fn npy(description: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': '{description}', 'fortran_order': False, 'shape': ({shape}), }}");
-    [b"\x93NUMPY\x01\0\x76\0", format!("{header:117}\n").as_bytes(), data].concat()
+    let header = format!("{header:117}\n");
+    [&b"\x93NUMPY\x01\0"[..], &(header.len() as u16).to_le_bytes(), header.as_bytes(), data].concat()
 }
 
 #[test]
@@ -111,6 +112,8 @@ fn numpy_arrays_go_in_and_come_out() {
         (npy("<f4", "5,", &[0; 16]), "takes 20 bytes, but it has 16"),
         (npy("<f4", "4,", &[])[..40].to_vec(), "cut short"),
         (vec![0; 16], "not a NumPy array"),
+        (npy("<f1", "4,", &[0; 4]), r#"its type "<f1" is no float or integer"#),
+        (npy("<f4", &"1,".repeat(65), &[0; 4]), "65 axes, and the limit is 64"),
     ] {
         folder.write("bad.npy", file).run("run saxpy.spv --bind x=bad.npy").ends(2, &["bad.npy", problem]);
     }

@@ -1,12 +1,12 @@
 //! The buffers of a run, from files and JSON.
 
-use super::npy::{self, Header};
 use super::scenes;
 use super::slots::{Shader, Transfer, place_and_path};
 use crate::files::{self, Buffer};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use serde_json::Value;
+use spirvkit::exec::npy::{self, Header};
 use spirvkit::exec::{Finding, Named, Slot};
 use spirvkit::reflect::DescriptorKind;
 use spirvkit::{Content, Quoted};
@@ -115,7 +115,6 @@ impl Loaded {
 
     /// Puts the scalars of a `.npy` file where the layout has them. An image or plain memory takes them as they are.
     fn bind_array(&mut self, slot: Slot, named: Option<&Named<'_>>, file: &[u8]) -> Result<()> {
-        ensure!(npy::is_npy(file), "it is not a NumPy array");
         let (header, data) = Header::parse(file)?;
         if let Some(named) = named {
             let wanted = Header::of(&named.dense_array(0)?);

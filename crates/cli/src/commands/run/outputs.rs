@@ -1,7 +1,6 @@
 //! What a run prints and dumps.
 
 use super::buffers::{Buffers, Loaded};
-use super::npy::Header;
 use super::pictures::is_png;
 use super::slots::{Shader, Transfer, place_and_path};
 use crate::files;
@@ -9,6 +8,7 @@ use crate::json::Escaped;
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use serde_json::Value;
+use spirvkit::exec::npy::Header;
 use spirvkit::exec::{Glimpse, Named, Slot};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
