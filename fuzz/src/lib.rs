@@ -1,10 +1,14 @@
-//! What the targets that take binary modules share.
+//! What the targets share: mutators that know the form of their input.
 
-/// Mostly changes a module as a module, and otherwise as bytes. The arguments and result are libFuzzer's.
-pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+/// Makes a mutant of a file, if it can.
+pub type Mutator = fn(&[u8], &mut fastrand::Rng) -> Option<Vec<u8>>;
+
+/// Changes a file with `mutator` in `eighths` of eight cases, and otherwise as bytes. The other arguments and the
+/// result are libFuzzer's.
+pub fn mutate(mutator: Mutator, eighths: u8, data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
     let mut random = fastrand::Rng::with_seed(seed.into());
-    let tries = if random.u8(..8) == 0 { 0 } else { 4 };
-    let mutant = (0..tries).find_map(|_| spirvkit_properties::mutate(&data[..size], &mut random));
+    let tries = if random.u8(..8) < eighths { 4 } else { 0 };
+    let mutant = (0..tries).find_map(|_| mutator(&data[..size], &mut random));
     match mutant.filter(|mutant| mutant.len() <= max_size) {
         Some(mutant) => {
             data[..mutant.len()].copy_from_slice(&mutant);
@@ -22,7 +26,20 @@ macro_rules! module_target {
             spirvkit_properties::$property(bytes);
         });
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-            $crate::mutate(data, size, max_size, seed)
+            $crate::mutate(spirvkit_properties::mutate, 7, data, size, max_size, seed)
+        });
+    };
+}
+
+/// Makes a binary the fuzz target for properties of texts.
+#[macro_export]
+macro_rules! text_target {
+    (|$text:ident| $properties:expr) => {
+        libfuzzer_sys::fuzz_target!(|$text: &[u8]| {
+            $properties;
+        });
+        libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+            $crate::mutate(spirvkit_properties::mutate_text, 5, data, size, max_size, seed)
         });
     };
 }

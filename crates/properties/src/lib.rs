@@ -5,17 +5,25 @@
 //! options that it is tried with, so that any module is a seed and any finding is a module.
 
 mod dispatch;
+mod drawing;
+mod formats;
+mod inspecting;
 mod mutation;
 mod optimising;
 pub mod programs;
 mod reading;
 mod revealing;
+mod text_mutation;
 mod transforming;
 
 pub use dispatch::run_on_small_numbers;
+pub use drawing::{draw, transfer};
+pub use formats::{amber, array, hex, hex_forms, profile};
+pub use inspecting::{diff, reduction};
 pub use mutation::mutate;
 pub use optimising::{legalisation, performance, size, structuriser};
 pub use reading::{assembler, reader, reflection, validator};
+pub use text_mutation::mutate_text;
 pub use transforming::{executor, linker, passes};
 
 use fastrand::Rng;
@@ -49,6 +57,30 @@ pub enum Comparison {
     ValidAfterLink,
     /// A shader changed some memory, and did so alike without the checks.
     SameWhenFast,
+    /// A diff had each instruction of both modules on one line.
+    DiffAccountsForAll,
+    /// The instructions that a diff of valid modules called the same were equal.
+    SameLinesAreEqual,
+    /// A valid module was reduced to the end, and became smaller.
+    ReducedAndValid,
+    /// A script ran to its end and passed.
+    ScriptPassed,
+    /// A script gave the same report with CRLF and a byte order mark.
+    SameScriptOnWindows,
+    /// The error of a profile had a place in it.
+    ProfileErrorPlace,
+    /// A profile was read, and a shader was validated for it.
+    ProfileVerdict,
+    /// The error of a hex stream had a place in it.
+    HexErrorPlace,
+    /// The words of a hex stream were read the same in each form.
+    SameInEachHexForm,
+    /// A NumPy array was read the same once it had been written.
+    ArrayRoundTrip,
+    /// A draw changed some pixels, and did so alike without the checks and in two halves.
+    SamePixels,
+    /// A box of texels was copied to a buffer and back.
+    CopyRoundTrip,
 }
 
 /// The words of each of the modules that follow one another in `bytes`.

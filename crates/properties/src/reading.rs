@@ -139,13 +139,13 @@ fn survives_text(module: &Module<'_>) {
     assert_eq!(named.header().bound as usize, results(module) + 1, "no two ids share a name");
 }
 
-fn shows_as_text(report: &Report) {
+pub(crate) fn shows_as_text(report: &Report) {
     is_text(&report.render(false));
     report.to_json();
     sarif(std::slice::from_ref(report));
 }
 
 /// Asserts that nothing from a module can drive a terminal.
-fn is_text(output: &str) {
+pub(crate) fn is_text(output: &str) {
     assert!(!output.contains(|it: char| is_unprintable(it) && !matches!(it, '\n' | '\t')), "{output:?}");
 }

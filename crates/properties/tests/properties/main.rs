@@ -1,10 +1,14 @@
 //! The properties on seeded mutants, and the executor on a folder of real modules.
 
+mod formats;
 mod mutants;
 mod named_passes;
 mod preparing;
 
 use std::path::{Path, PathBuf};
+
+/// The stack that is enough for every job.
+const STACK: usize = 256 << 10;
 
 /// The files below `folder`, in the order of their names.
 fn files_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

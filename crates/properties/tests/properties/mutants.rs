@@ -1,20 +1,19 @@
 //! Every property on seeded mutants, on a small stack.
 
-use crate::{files_below, real_modules};
+use crate::{STACK, files_below, real_modules};
 use spirvkit::graph::Graph;
 use spirvkit::graph::passes::{EntrySelector, rename_entry_point};
 use spirvkit::report::Source;
 use spirvkit::{Module, Target};
 use spirvkit_properties::{Comparison, assembler, executor, linker, mutate, passes, reader, reflection, validator};
-use spirvkit_properties::{legalisation, performance, size, structuriser};
+use spirvkit_properties::{diff, legalisation, performance, reduction, size, structuriser};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-const STACK: usize = 256 << 10;
 const LONGEST_SEED: usize = 40_000;
 
 /// How many of a hundred mutants of compiled shaders must reach each comparison. Each is well below how many do.
-const LEAST_PERCENT: [(Comparison, u64); 12] = [
+const LEAST_PERCENT: [(Comparison, u64); 15] = [
     (Comparison::ByteOrder, 90),
     (Comparison::RoundTrip, 12),
     (Comparison::ErrorPlaces, 40),
@@ -27,6 +26,9 @@ const LEAST_PERCENT: [(Comparison, u64); 12] = [
     (Comparison::Linked, 12),
     (Comparison::ValidAfterLink, 10),
     (Comparison::SameWhenFast, 5),
+    (Comparison::DiffAccountsForAll, 90),
+    (Comparison::SameLinesAreEqual, 1),
+    (Comparison::ReducedAndValid, 1),
 ];
 
 #[test]
@@ -78,12 +80,14 @@ fn try_mutants(folder: &Path, count: u64) -> BTreeMap<Comparison, u64> {
         let thread =
             std::thread::Builder::new().name(format!("mutant {number} of {}", path.display())).stack_size(STACK);
         let every_property = move || {
-            let properties = [reader, validator, reflection, passes, level, structuriser, executor, linker];
+            let properties = [reader, validator, reflection, passes, level, structuriser, executor, linker, diff];
             let alone = properties.map(|property| property(&mutant));
             reflection(&pair);
             // If the mutant cannot be read, the pair is the seed alone, which must not count.
             let together = linker(&pair).into_iter().filter(|&it| it == Comparison::Linked);
-            BTreeSet::from_iter(alone.into_iter().flatten().chain(together).chain(assembler(&text)))
+            // A reduction takes as long as all the others together.
+            let reduced = if number.is_multiple_of(4) { reduction(&mutant) } else { Vec::new() };
+            BTreeSet::from_iter(alone.into_iter().flatten().chain(together).chain(reduced).chain(assembler(&text)))
         };
         thread.spawn(every_property).unwrap().join()
     };

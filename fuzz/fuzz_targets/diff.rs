@@ -1,0 +1,2 @@
+#![no_main]
+spirvkit_fuzz::module_target!(diff);
