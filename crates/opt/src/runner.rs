@@ -138,6 +138,7 @@ impl<'a, 'm> Runner<'a, 'm> {
     /// The words of the module.
     pub(crate) fn finish(mut self) -> Vec<u32> {
         self.observer = None;
+        self.cx.ir.mend_declares();
         if self.cx.ir.module.has_op(Op::SampledImage) {
             let Context { ir, scratch, .. } = &mut self.cx;
             let mut functions = std::mem::take(&mut ir.functions);

@@ -94,6 +94,27 @@ impl Ir<'_> {
         self.debug_op(inst) == Some(Debug::DebugDeclare)
     }
 
+    /// Mends each `DebugDeclare` whose variable or parameter has been replaced by something that it may not name, as
+    /// inlining does. One of a value becomes a `DebugValue`, and one of a pointer goes.
+    pub(crate) fn mend_declares(&mut self) {
+        if !self.traits.has_debug_info {
+            return;
+        }
+        let mut functions = std::mem::take(&mut self.functions);
+        for block in functions.iter_mut().flat_map(|function| &mut function.blocks) {
+            block.body.retain(|&inst| {
+                let described = self.described(inst).filter(|_| self.is_declare(inst));
+                let can_be_declared = |it: Value| matches!(self[it].class, Class::Variable | Class::Parameter);
+                // Some front ends declare `DebugInfoNone`, which is an extended instruction.
+                let stale = described.filter(|&it| !can_be_declared(it) && self.debug_op(it).is_none());
+                let Some(value) = stale else { return true };
+                self.literals_mut(inst)[0] = Debug::DebugValue.0;
+                self.type_of(value).storage.is_none()
+            });
+        }
+        self.functions = functions;
+    }
+
     pub(crate) fn set_described(&mut self, inst: Value, value: Value) {
         if let [_set, _source_variable, described, ..] = self.args_mut(inst) {
             *described = value;

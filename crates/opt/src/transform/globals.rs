@@ -170,6 +170,19 @@ impl AlwaysRunning {
     }
 }
 
+/// Whether `variable` is an output of empty structs that has no location. HLSL front ends make one for an entry point
+/// that returns an empty struct. It passes nothing on, and Vulkan does not allow it.
+fn is_empty_output(ir: &Ir<'_>, variable: Value) -> bool {
+    if ir.type_of(variable).storage != Some(StorageClass::Output) {
+        return false;
+    }
+    let mut ty = ir.pointee(variable);
+    while ir.op(ty) == Op::TypeArray {
+        ty = ir.first_arg(ty);
+    }
+    ir.op(ty) == Op::TypeStruct && ir.args(ty).is_empty() && !ir.decorations(variable).has(Decoration::Location)
+}
+
 fn is_root(ir: &Ir<'_>, global: Value, sweep: Sweep, always_running: &AlwaysRunning) -> bool {
     let (op, node) = (ir.op(global), &ir[global]);
     if op == Op::TypeForwardPointer || node.flags.contains(Flags::NEW) {
@@ -193,7 +206,7 @@ fn is_root(ir: &Ir<'_>, global: Value, sweep: Sweep, always_running: &AlwaysRunn
                 | S::PushConstant
                 | S::AtomicCounter => false,
                 // Outputs, ray payloads and the like are matched up by their locations.
-                _ => true,
+                _ => !is_empty_output(ir, global),
             }
         }
         Sweep::All(preserve) if op.is_constant_or_undef() => preserve.spec_constants && has(Decoration::SpecId),
@@ -228,13 +241,14 @@ fn forget_in_debug_info(ir: &mut Ir<'_>, is_live: &[bool]) {
     }
 }
 
-/// The `Private` and `Workgroup` variables that are stored to, and never read or passed on.
+/// The variables that no other stage or host can see, and that are stored to, but never read or passed on.
 pub(crate) fn unread_variables(ir: &Ir<'_>) -> HashSet<Value> {
     let is_hidden = |&global: &Value| {
         let storage = ir.type_of(global).storage;
         ir[global].class == Class::Variable
             && (storage == Some(StorageClass::Private)
-                || storage == Some(StorageClass::Workgroup) && !ir.traits.workgroups_alias)
+                || storage == Some(StorageClass::Workgroup) && !ir.traits.workgroups_alias
+                || is_empty_output(ir, global))
             && !ir[global].flags.contains(Flags::FIXED)
     };
     let mut unread: HashSet<Value> = ir.globals.iter().copied().filter(is_hidden).collect();
