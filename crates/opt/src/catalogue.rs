@@ -4,7 +4,7 @@
 use crate::passes::{self, Components, DescriptorLevels};
 use crate::runner::Runner;
 use crate::schedule::{self, Level};
-use crate::step::Action::{Code, Graph, Repair, Words};
+use crate::step::Action::{Code, Graph, IfNeeded, Words};
 use crate::step::{Sameness, Step};
 use crate::transform::globals::{Sweep, remove_unused_globals};
 use crate::transform::unroll::{Unrolling, unroll_loops};
@@ -12,6 +12,7 @@ use crate::transform::{
     branches, copies, dead_branches, dead_stores, loads, merge_blocks, pointers, privates, promote, propagate, returns,
     simplify, split,
 };
+use spirvkit_core::grammar::Op;
 
 macro_rules! steps {
     ($($($flag:literal)|+, $summary:literal => $actions:tt;)+) => {
@@ -25,18 +26,21 @@ pub(crate) static STEPS: &[Step] = steps! {
     "-Os", "Optimise for size" => [Code(|runner| schedule::optimise(runner, Level::Size))];
     "--legalize-hlsl", "Make the output of an HLSL front end valid for Vulkan" => [
         Code(|runner| schedule::optimise(runner, Level::Legalize)),
-        Repair { may_be_needed: passes::has_nested_descriptor_arrays, pass: |graph, _| passes::flatten_where_possible(graph) },
-        Repair { may_be_needed: passes::may_keep_chain_arguments, pass: |graph, _| passes::fix_call_arguments(graph) },
-        Repair { may_be_needed: passes::may_have_wrong_interfaces, pass: passes::complete_interfaces },
-        Repair { may_be_needed: passes::has_interlocks, pass: |graph, _| passes::place_interlocks(graph) },
-        Repair { may_be_needed: passes::has_forward_references, pass: |graph, _| passes::fix_forward_references(graph) },
+        IfNeeded { may_be_needed: passes::has_nested_descriptor_arrays, pass: |graph, _| passes::flatten_where_possible(graph) },
+        IfNeeded { may_be_needed: passes::may_keep_chain_arguments, pass: |graph, _| passes::fix_call_arguments(graph) },
+        IfNeeded { may_be_needed: passes::may_have_wrong_interfaces, pass: passes::complete_interfaces },
+        IfNeeded { may_be_needed: passes::has_interlocks, pass: |graph, _| passes::place_interlocks(graph) },
+        IfNeeded { may_be_needed: passes::has_forward_references, pass: |graph, _| passes::fix_forward_references(graph) },
     ];
 
-    "--strip-debug", "Remove names, sources, lines and debug information" => [Graph(|graph, _| passes::strip_debug(graph))];
-    "--strip-nonsemantic" | "--strip-reflect", "Remove non-semantic instructions and HLSL's reflection decorations" => [Graph(|graph, _| passes::strip_nonsemantic(graph))];
-    "--flatten-decorations", "Replace decoration groups with plain decorations" => [Graph(|graph, _| passes::flatten_decorations(graph))];
-    "--freeze-spec-const", "Turn specialisation constants into constants with their default values" => [Graph(|graph, _| passes::freeze_spec_constants(graph))];
-    "--fold-spec-const-op-composite", "Evaluate the specialisation constants that are computed from constants" => [Graph(|graph, _| passes::fold_spec_constants(graph))];
+    "--strip-debug", "Remove names, sources, lines and debug information" => [
+        Words(passes::without_debug_statements),
+        IfNeeded { may_be_needed: passes::has_debug_ids, pass: |graph, _| passes::strip_debug(graph) },
+    ];
+    "--strip-nonsemantic" | "--strip-reflect", "Remove non-semantic instructions and HLSL's reflection decorations" => [IfNeeded { may_be_needed: passes::may_have_nonsemantic, pass: |graph, _| passes::strip_nonsemantic(graph) }];
+    "--flatten-decorations", "Replace decoration groups with plain decorations" => [IfNeeded { may_be_needed: |module| module.has_op(Op::DecorationGroup), pass: |graph, _| passes::flatten_decorations(graph) }];
+    "--freeze-spec-const", "Turn specialisation constants into constants with their default values" => [IfNeeded { may_be_needed: passes::is_specialisable, pass: |graph, _| passes::freeze_spec_constants(graph) }];
+    "--fold-spec-const-op-composite", "Evaluate the specialisation constants that are computed from constants" => [IfNeeded { may_be_needed: passes::is_specialisable, pass: |graph, _| passes::fold_spec_constants(graph) }];
     "--eliminate-dead-branches" | "--cfg-cleanup", "Resolve branches on constants, and remove unreachable blocks" => [Code(eliminate_dead_branches)];
     "--eliminate-dead-functions", "Remove functions that no entry point or export reaches" => [Code(eliminate_dead_functions)];
     "--eliminate-dead-code-aggressive", "Remove everything that cannot change the results" => [Code(eliminate_dead_code)];
@@ -65,7 +69,7 @@ pub(crate) static STEPS: &[Step] = steps! {
     "--eliminate-dead-outputs", "Remove the outputs that no code uses" => [Graph(passes::eliminate_dead_outputs)];
 
     "--spread-volatile-semantics", "Mark as volatile the built-ins that can change while an invocation runs" => [Graph(|graph, _| passes::spread_volatile_semantics(graph))];
-    "--wrap-opkill", "Move OpKill out of the functions that a continue construct calls" => [Repair { may_be_needed: passes::has_kills, pass: |graph, _| passes::wrap_kills(graph) }];
+    "--wrap-opkill", "Move OpKill out of the functions that a continue construct calls" => [IfNeeded { may_be_needed: passes::has_kills, pass: |graph, _| passes::wrap_kills(graph) }];
     "--fix-func-call-param", "Pass a copy where an argument points into a local variable" => [Graph(|graph, _| passes::fix_call_arguments(graph))];
     "--interpolate-fixup", "Give the InterpolateAt functions a pointer in place of a loaded value" => [Graph(|graph, _| passes::fix_interpolants(graph))];
     "--invocation-interlock-placement", "Begin and end a fragment shader's critical section exactly once" => [Graph(|graph, _| passes::place_interlocks(graph))];
@@ -84,7 +88,7 @@ pub(crate) static STEPS: &[Step] = steps! {
     "--simplify-instructions" | "--eliminate-insert-extract", "Fold constants, apply identities, merge equal instructions and narrow loads" => [Code(simplify_instructions), Code(|runner| narrow_loads(runner, 1.0))];
     "--redundancy-elimination" | "--local-redundancy-elimination", "Merge equal instructions, and fold what that lays bare" => [Code(simplify_instructions)];
     "--combine-access-chains", "Join each access chain with the one that it starts from" => [
-        Repair { may_be_needed: passes::has_pointer_chains, pass: |graph, _| passes::combine_pointer_chains(graph) },
+        IfNeeded { may_be_needed: passes::has_pointer_chains, pass: |graph, _| passes::combine_pointer_chains(graph) },
         Code(simplify_instructions),
     ];
     "--vector-dce" | "--eliminate-dead-inserts", "Remove the components and insertions that nothing uses" => [Code(eliminate_dead_components)];

@@ -201,14 +201,27 @@ impl Optimizer {
         self.validates_input && !self.steps.iter().any(structures)
     }
 
+    /// The actions of all the steps, without those that `input` is sure not to need.
+    fn work_for(&self, input: &Module<'_>) -> Vec<Work<'_>> {
+        let mut follows_closure = false;
+        let is_needed = |&(_, action): &Work<'_>| {
+            follows_closure |= matches!(action, Action::Closure(_));
+            follows_closure || action.may_be_needed(input)
+        };
+        let all = self.steps.iter().flat_map(|step| step.actions.iter().map(move |action| (step, action)));
+        all.filter(is_needed).collect()
+    }
+
     fn run_with(&self, input: &Module<'_>, mut observer: Option<&mut Observer<'_>>) -> Result<Vec<u32>, Error> {
         if self.checks_input() {
             let mut options = self.validation;
             options.before_hlsl_legalization |= self.legalises();
             input.validate(options).map_err(Error::Input)?;
         }
-        let work = self.steps.iter().flat_map(|step| step.actions.iter().map(move |action| (step, action)));
-        let work: Vec<Work<'_>> = work.filter(|(_, action)| action.may_be_needed(input)).collect();
+        if let Some(first) = self.steps.first() {
+            require_decoded(input).map_err(|error| failure(first, error))?;
+        }
+        let work = self.work_for(input);
         let mut module = Cow::Borrowed(input);
         let mut unresolved = None;
         let shares_form = |a: &Work<'_>, b: &Work<'_>| a.1.form() == b.1.form() && a.1.form() != Form::Words;
@@ -216,7 +229,7 @@ impl Optimizer {
         while let Some(group) = groups.next() {
             let (step, first) = group[0];
             let words = if let Action::Words(pass) = first {
-                Some(run_on_words(&module, step, *pass, observer.as_deref_mut())?)
+                Some(run_on_words(&module, step, *pass, observer.as_deref_mut()))
             } else if first.form() == Form::Ir {
                 let is_input = matches!(module, Cow::Borrowed(_));
                 let outcome = self.run_on_code(&module, group, is_input, observer.as_deref_mut())?;
@@ -245,7 +258,7 @@ impl Optimizer {
         let mut graph = Graph::new(module).map_err(|error| failure(group[0].0, error))?;
         for &(step, action) in group {
             match action {
-                Action::Graph(pass) | Action::Repair { pass, .. } => pass(&mut graph, step.preserve(self.preserve)),
+                Action::Graph(pass) | Action::IfNeeded { pass, .. } => pass(&mut graph, step.preserve(self.preserve)),
                 Action::Closure(pass) => pass(&mut graph, step.preserve(self.preserve)),
                 Action::Code(_) | Action::TunedCode(_) | Action::Words(_) => Ok(()),
             }
@@ -350,11 +363,10 @@ fn run_on_words(
     step: &Step,
     pass: fn(&Module<'_>) -> Vec<u32>,
     observer: Option<&mut Observer<'_>>,
-) -> Result<Vec<u32>, Error> {
-    require_decoded(module).map_err(|error| failure(step, error))?;
+) -> Vec<u32> {
     let words = pass(module);
     announce(observer, step, &|| words.clone());
-    Ok(words)
+    words
 }
 
 /// Tells the observer of a step that is one transform of the whole module.
@@ -380,7 +392,6 @@ fn failure(step: &Step, error: spirvkit_graph::Error) -> Error {
 
 /// `module` with its decoration groups written out, if it has any.
 fn without_groups(module: &Module<'_>) -> Result<Option<Module<'static>>, spirvkit_graph::Error> {
-    require_decoded(module)?;
     if !module.has_op(Op::DecorationGroup) {
         return Ok(None);
     }

@@ -23,9 +23,9 @@ pub(crate) enum Action {
     TunedCode(Arc<dyn Fn(&mut Runner<'_, '_>) + Send + Sync>),
     /// A pass on the editable graph.
     Graph(PlainPass),
-    /// Such a pass that few modules need. It is left out, and no graph is made for it, unless a quick look at the
-    /// optimiser's input says that it may be needed.
-    Repair { may_be_needed: fn(&Module<'_>) -> bool, pass: PlainPass },
+    /// Such a pass that many modules do not need. It is left out, and no graph is made for it, unless a quick look at the
+    /// optimiser's input says that it may be needed, or a closure before it may have changed that.
+    IfNeeded { may_be_needed: fn(&Module<'_>) -> bool, pass: PlainPass },
     /// Such a pass with a value, or one of the user's own.
     Closure(Arc<GraphPass>),
     /// A pass that is one sweep over the words, for which a graph would cost more than the work.
@@ -44,13 +44,13 @@ impl Action {
     pub(crate) fn form(&self) -> Form {
         match self {
             Self::Code(_) | Self::TunedCode(_) => Form::Ir,
-            Self::Graph(_) | Self::Repair { .. } | Self::Closure(_) => Form::Graph,
+            Self::Graph(_) | Self::IfNeeded { .. } | Self::Closure(_) => Form::Graph,
             Self::Words(_) => Form::Words,
         }
     }
 
     pub(crate) fn may_be_needed(&self, input: &Module<'_>) -> bool {
-        if let Self::Repair { may_be_needed, .. } = self { may_be_needed(input) } else { true }
+        if let Self::IfNeeded { may_be_needed, .. } = self { may_be_needed(input) } else { true }
     }
 }
 

@@ -14,6 +14,13 @@ use std::collections::BTreeMap;
 const MOST_LEVELS: u32 = 16;
 const PART_ALLOWANCE: usize = 100_000;
 
+/// Whether `module` has anything to freeze or to fold.
+pub(crate) fn is_specialisable(module: &Module<'_>) -> bool {
+    let mut used = module.entries_used().iter().map(|id| id.entry());
+    used.any(|entry| entry.table() == Op::table() && Op(entry.value()).is_spec_constant())
+        || module.mentions(Decoration::table(), Decoration::SpecId.0)
+}
+
 /// Gives specialisation constants new defaults. Values for ids that the module does not have are ignored, as Vulkan
 /// ignores them, so that stages can share one list.
 ///

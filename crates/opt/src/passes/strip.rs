@@ -2,9 +2,12 @@
 
 use super::keys;
 use super::unneeded::remove_unneeded;
-use spirvkit_core::Section;
 use spirvkit_core::grammar::{Decoration, ExtSet, Extension, Op};
+use spirvkit_core::{Module, Section};
 use spirvkit_graph::{Error, Graph, Node, NodeDecoration};
+
+/// The decorations that only describe an HLSL source.
+const REFLECTION: [Decoration; 3] = [Decoration::UserSemantic, Decoration::UserTypeGOOGLE, Decoration::CounterBuffer];
 
 /// Removes names, source text, lines and the instructions of the sets that describe the source program. A string
 /// stays if something else uses it, as `DebugPrintf` does.
@@ -13,10 +16,36 @@ pub fn strip_debug(graph: &mut Graph) -> Result<(), Error> {
     remove_unneeded(graph, keys(core.chain(sets_with_instructions(graph, ExtSet::is_debug_info))))
 }
 
+/// Whether any debug instruction of `module` has a result. If none has, [`without_debug_statements`] strips them all.
+pub(crate) fn has_debug_ids(module: &Module<'_>) -> bool {
+    module.has_op(Op::String) || module.imported_sets().iter().any(|set| set.is_debug_info())
+}
+
+/// The words of `module` without the core debug instructions that have no result, which nothing can need.
+pub(crate) fn without_debug_statements(module: &Module<'_>) -> Vec<u32> {
+    let mut words = Vec::with_capacity(module.words().len());
+    words.extend(module.header().words());
+    for inst in module.instructions().filter(|inst| !inst.op().is_debug() || inst.op() == Op::String) {
+        words.extend_from_slice(inst.words());
+    }
+    words
+}
+
+/// Whether [`strip_nonsemantic`] could change `module`.
+pub(crate) fn may_have_nonsemantic(module: &Module<'_>) -> bool {
+    const EXTENSIONS: [Extension; 4] = [
+        Extension::SPV_KHR_non_semantic_info,
+        Extension::SPV_GOOGLE_user_type,
+        Extension::SPV_GOOGLE_decorate_string,
+        Extension::SPV_GOOGLE_hlsl_functionality1,
+    ];
+    module.imported_sets().iter().any(|set| set.is_non_semantic())
+        || REFLECTION.iter().any(|kind| module.mentions(Decoration::table(), kind.0))
+        || EXTENSIONS.iter().any(|&extension| module.extensions().contains(extension))
+}
+
 /// Removes the non-semantic instruction sets, HLSL's reflection decorations, and the extensions that only they need.
 pub fn strip_nonsemantic(graph: &mut Graph) -> Result<(), Error> {
-    const REFLECTION: [Decoration; 3] =
-        [Decoration::UserSemantic, Decoration::UserTypeGOOGLE, Decoration::CounterBuffer];
     let decorations = graph.section(Section::Annotations).filter_map(NodeDecoration::stated_by);
     let (reflection, others): (Vec<_>, Vec<_>) = decorations.partition(|found| REFLECTION.contains(&found.kind));
     let keeps = |ops: &[Op]| others.iter().any(|found| ops.contains(&found.node.op()));
