@@ -61,7 +61,7 @@ type Head = [u64; HEAD / 8];
 
 /// Ids are numbered from 1 in the order in which the text first mentions them.
 pub(super) struct Ids {
-    /// The names in the hash table, one after another.
+    /// The names in the hash table, one after another, and then [`HEAD`] bytes so that each has a whole head.
     arena: Vec<u8>,
     /// The ids whose names are small decimal numbers, by that number; zero until it is mentioned.
     numbered: Vec<u32>,
@@ -83,8 +83,10 @@ impl Ids {
         // Real texts have well over this many bytes for each name of either sort.
         const BYTES_PER_NAME: usize = 96;
         const BYTES_PER_NUMBER: usize = 24;
+        let mut arena = Vec::with_capacity(length / 8 + 2 * HEAD);
+        arena.extend([NAME_END; HEAD]);
         Self {
-            arena: Vec::with_capacity(length / 8),
+            arena,
             numbered: vec![0; length / BYTES_PER_NUMBER + 256],
             named: HashTable::with_capacity(length / BYTES_PER_NAME),
             hasher: DefaultHashBuilder::default(),
@@ -115,21 +117,21 @@ impl Ids {
         let mention = Mention { name, head, hash: hash(&self.hasher, head, name) };
         match self.named.find(spread(mention.hash), |named| named.is(&mention, &self.arena)) {
             Some(named) => Some(named.id),
-            None => self.of_new_name(&mention),
+            None => self.of_new_name(name, rest, mention.hash),
         }
     }
 
     #[inline(never)]
-    fn of_new_name(&mut self, mention: &Mention<'_>) -> Option<Id> {
-        let &Mention { name, hash, .. } = mention;
+    fn of_new_name(&mut self, name: &[u8], rest: &[u8], hash: u32) -> Option<Id> {
         let is_name = name.iter().fold(!name.is_empty(), |valid, &byte| valid & is_name_byte(byte));
         let id = is_name.then(|| self.allocate(name))?;
-        let start = self.arena.len();
+        let start = self.arena.len() - HEAD;
+        self.arena.truncate(start);
         match name.len() {
-            length @ ..=HEAD => self.arena.put_prefix(&bytemuck::cast::<Head, [u8; HEAD]>(mention.head), length),
+            length @ ..=HEAD => self.arena.put_prefix(&window::<HEAD>(rest, 0), length),
             _ => self.arena.extend_from_slice(name),
         }
-        self.arena.push(NAME_END);
+        self.arena.extend_from_slice(&[NAME_END; 1 + HEAD]);
         self.named.insert_unique(spread(hash), Named { start: start as u32, hash, id }, |named| spread(named.hash));
         Some(id)
     }
