@@ -3,7 +3,7 @@
 //! A definition comes before its uses in a module, so one sweep over the functions finds every path. Pointers that
 //! are passed to functions or chosen by `OpSelect` or `OpPhi` are not followed.
 
-use crate::grammar::Op;
+use crate::grammar::{Op, word};
 use crate::{Id, Inst, Module};
 use std::collections::BTreeMap;
 
@@ -83,7 +83,7 @@ impl Module<'_> {
                     visit(inst, &path, used);
                 }
             };
-            match (inst.op(), inst.words_from(1)) {
+            match (inst.op(), inst.words_from(word::AFTER_OPCODE)) {
                 (Op::Load, &[_, _, pointer, ..]) => access(Id(pointer), PathUse::Read),
                 (Op::Store, &[pointer, value, ..]) => access(Id(pointer), PathUse::Write(Some(Id(value)))),
                 (Op::CopyMemory | Op::CopyMemorySized, &[target, source, ..]) => {

@@ -142,7 +142,7 @@ impl<'a> Inst<'a> {
 
 impl fmt::Debug for Inst<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {} {:?}", self.index(), self.op(), self.words_from(1))
+        write!(f, "{}: {} {:?}", self.index(), self.op(), self.words_from(word::AFTER_OPCODE))
     }
 }
 

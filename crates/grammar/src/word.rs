@@ -15,12 +15,18 @@
 use crate::Op;
 pub use crate::generated::positions::*;
 
+/// The word after the one that holds the opcode and the word count.
+pub const AFTER_OPCODE: usize = 1;
 /// The result type, in an instruction that has one.
 pub const RESULT_TYPE: usize = 1;
 /// The result of an instruction that has a result type.
 pub const RESULT: usize = 2;
 /// The result of an instruction that has no result type, such as a type, a label or a string.
 pub const RESULT_WITHOUT_TYPE: usize = 1;
+/// The first operand after a result type and a result, for code that serves many opcodes.
+pub const FIRST_OPERAND: usize = 3;
+/// The word after [`FIRST_OPERAND`].
+pub const SECOND_OPERAND: usize = 4;
 
 /// The most words that an instruction can have.
 pub const MAX_COUNT: usize = u16::MAX as usize;

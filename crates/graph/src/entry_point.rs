@@ -72,7 +72,7 @@ impl<'g> EntryNode<'g> {
     pub fn with_interface(self, variables: impl Iterator<Item = Node<'g>>) -> Option<Vec<u32>> {
         let head = self.node.words()[1..self.interface_word()].iter().copied();
         let operands: Vec<u32> = head.chain(variables.map(|variable| variable.id().0)).collect();
-        (operands != self.node.words_from(1)).then_some(operands)
+        (operands != self.node.words_from(word::AFTER_OPCODE)).then_some(operands)
     }
 }
 

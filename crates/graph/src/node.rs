@@ -320,6 +320,6 @@ impl Eq for Node<'_> {}
 
 impl fmt::Debug for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {:?}", self.op(), self.words_from(1))
+        write!(f, "{} {:?}", self.op(), self.words_from(word::AFTER_OPCODE))
     }
 }

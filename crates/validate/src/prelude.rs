@@ -4,16 +4,12 @@ pub(crate) use crate::contents::Part;
 pub(crate) use crate::engine::{Context, EntryDemand, Stages, Topic, Watch};
 pub(crate) use crate::fault::{Check, Fault, one_of};
 pub(crate) use crate::signature::{AS_RESULT, Need, Need::*};
-pub(crate) use spirvkit_core::grammar::word::RESULT_TYPE;
+pub(crate) use spirvkit_core::grammar::word::{FIRST_OPERAND, RESULT_TYPE, SECOND_OPERAND};
 pub(crate) use spirvkit_core::grammar::*;
 pub(crate) use spirvkit_core::{
     Contains, Decorated, Decorations, EntryPoint, Id, Inst, Place, Quoted, Rule, Scalar, Type, TypePattern, needs,
     rules,
 };
-
-/// The words of the first two operands after a result type and a result, for checks that serve many opcodes.
-pub(crate) const FIRST_OPERAND: usize = word::RESULT + 1;
-pub(crate) const SECOND_OPERAND: usize = word::RESULT + 2;
 
 pub(crate) const BOOL: TypePattern = TypePattern::BOOL;
 pub(crate) const INT: TypePattern = TypePattern::INT;

@@ -28,7 +28,7 @@ impl Builder {
                 return Err(Problem::TooLong.at(inst.op()));
             }
             section.push(word::first(inst.op(), word_count));
-            section.extend_from_slice(inst.words_from(1));
+            section.extend_from_slice(inst.words_from(word::AFTER_OPCODE));
             section.extend(missing.iter().map(|variable| variable.0));
         }
         Ok(())

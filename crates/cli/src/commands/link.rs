@@ -2,7 +2,7 @@ use super::validator_flags::ValidatorFlags;
 use crate::outcome::Outcome;
 use crate::{files, input};
 use anyhow::{Result, anyhow, bail};
-use spirvkit::grammar::{Capability, Op};
+use spirvkit::grammar::{Capability, Op, word};
 use spirvkit::graph::link::{Input, LinkError, Options, link_to_words};
 use spirvkit::report::{Report, Source};
 use spirvkit::validate::Validate;
@@ -123,7 +123,10 @@ impl Link {
         let mut errors = module.validate(options).err()?;
         let is_linkage = |diagnostic: &Diagnostic| {
             let inst = diagnostic.place.map(|place| module.inst(place.instruction));
-            inst.is_some_and(|inst| inst.op() == Op::Capability && Capability(inst.word(1)) == Capability::Linkage)
+            inst.is_some_and(|inst| {
+                inst.op() == Op::Capability
+                    && Capability(inst.word(word::Capability::CAPABILITY)) == Capability::Linkage
+            })
         };
         errors.list.retain(|diagnostic| diagnostic.severity == Severity::Error && !is_linkage(diagnostic));
         (!errors.is_empty()).then_some(errors)

@@ -8,7 +8,7 @@ use crate::shown::Shown;
 use hashbrown::HashSet;
 use spirvkit_core::arithmetic::{Calculator, Format};
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{Decoration, Op};
+use spirvkit_core::grammar::{Decoration, Op, word};
 use spirvkit_core::{Id, Inst, Module, Rule, Scalar};
 
 /// The most operands that a report shows.
@@ -42,12 +42,12 @@ impl<'m> Lowering<'m> {
         let module = self.module;
         let is_float = |id: &Id| module.type_of(*id).scalar == Scalar::Float;
         let only_moves_bits = |op| matches!(op, Glsl::UnpackHalf2x16 | Glsl::PackDouble2x32);
-        if !self.options.nan || !is_float(&inst.id(2)) || self.site().extended.is_some_and(only_moves_bits) {
+        if !self.options.nan || !is_float(&inst.id(word::RESULT)) || self.site().extended.is_some_and(only_moves_bits) {
             return Ok(());
         }
         let floats: Vec<Id> = inst.ids_from(first).filter(is_float).collect();
         let operands = floats.into_iter().map(|id| self.numbers(id)).collect::<Lowered<Vec<_>>>()?;
-        let results = self.numbers(inst.id(2))?;
+        let results = self.numbers(inst.id(word::RESULT))?;
         // Where the operands are as wide as the result, each component answers for itself.
         let is_componentwise = operands.iter().all(|operand| operand.len() == results.len()) && self.is_componentwise();
         let name = self.site().name();
@@ -82,23 +82,25 @@ impl<'m> Lowering<'m> {
     /// Whether the current access chain, its `index`, or something that is made from it is decorated `NonUniform`.
     pub(super) fn is_non_uniform(&mut self, index: Id) -> bool {
         let marked = self.non_uniform.get_or_insert_with(|| non_uniform_ids(self.module));
-        marked.contains(&self.inst.id(2)) || marked.contains(&index)
+        marked.contains(&self.inst.id(word::RESULT)) || marked.contains(&index)
     }
 }
 
 /// The ids that are decorated `NonUniform`, and the pointers and handles that they are made from.
 fn non_uniform_ids(module: &Module<'_>) -> HashSet<Id> {
-    let is_marking = |inst: &Inst<'_>| inst.op() == Op::Decorate && inst.word(2) == Decoration::NonUniform.0;
+    let is_marking = |inst: &Inst<'_>| {
+        inst.op() == Op::Decorate && inst.word(word::Decorate::DECORATION) == Decoration::NonUniform.0
+    };
     let annotations = module.instructions().take_while(|inst| inst.op() != Op::Function);
-    let mut pending: Vec<Id> = annotations.filter(is_marking).map(|inst| inst.id(1)).collect();
+    let mut pending: Vec<Id> = annotations.filter(is_marking).map(|inst| inst.id(word::Decorate::TARGET)).collect();
     let mut ids = HashSet::new();
     while let Some(id) = pending.pop() {
         let Some(inst) = module.definition(id).filter(|_| ids.insert(id)) else { continue };
         match inst.op() {
-            Op::SampledImage => pending.extend(inst.ids_from(3)),
-            Op::Load | Op::CopyObject | Op::Image | Op::ImageTexelPointer => pending.push(inst.id(3)),
-            op if op.is_typed_access_chain() => pending.push(inst.id(3)),
-            op if op.is_untyped_access_chain() => pending.push(inst.id(4)),
+            Op::SampledImage => pending.extend(inst.ids_from(word::SampledImage::IMAGE)),
+            Op::Load | Op::CopyObject | Op::Image | Op::ImageTexelPointer => pending.push(inst.id(word::FIRST_OPERAND)),
+            op if op.is_typed_access_chain() => pending.push(inst.id(word::AccessChain::BASE)),
+            op if op.is_untyped_access_chain() => pending.push(inst.id(word::UntypedAccessChainKHR::BASE)),
             _ => {}
         }
     }

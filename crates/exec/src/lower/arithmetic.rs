@@ -7,7 +7,7 @@ use crate::operations::Function;
 use crate::shown::Shown;
 use spirvkit_core::arithmetic::{Apply, Calculator, Format, define_undefined, evaluate};
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{Decoration, FPRoundingMode, Op};
+use spirvkit_core::grammar::{Decoration, FPRoundingMode, Op, word};
 use spirvkit_core::{Inst, Scalar};
 
 impl<'m> Lowering<'m> {
@@ -15,17 +15,18 @@ impl<'m> Lowering<'m> {
         let op = inst.op();
         let results = match op {
             Op::Any | Op::All => {
-                let components = self.numbers(inst.id(3))?;
+                let components = self.numbers(inst.id(word::Any::VECTOR))?;
                 vec![self.reduce(if op == Op::Any { Op::LogicalOr } else { Op::LogicalAnd }, &components)]
             }
             Op::FmaKHR
-                if self.module.ty(inst.id(1)).width == 64 && self.float_controls.truncates(Format::Float(64)) =>
+                if self.module.ty(inst.id(word::RESULT_TYPE)).width == 64
+                    && self.float_controls.truncates(Format::Float(64)) =>
             {
                 return self.unsupported("`OpFmaKHR` on doubles that round towards zero");
             }
-            Op::FmaKHR => self.glsl_numbers(Glsl::Fma, 3)?,
+            Op::FmaKHR => self.glsl_numbers(Glsl::Fma, word::FIRST_OPERAND)?,
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
-                let operands = self.operands(3)?;
+                let operands = self.operands(word::FIRST_OPERAND)?;
                 let pairs = self.componentwise(&operands, |this, set| this.extended(op, set[0], set[set.len() - 1]));
                 pairs.iter().map(|pair| pair.0).chain(pairs.iter().map(|pair| pair.1)).collect()
             }
@@ -34,13 +35,17 @@ impl<'m> Lowering<'m> {
             }
             Op::Bitcast => return self.bitcast(inst).map(|()| true),
             _ if is_scalar_operation(op) => {
-                let rounding =
-                    self.module.decorations(inst.id(2)).value(Decoration::FPRoundingMode).map(FPRoundingMode);
+                let rounding = self
+                    .module
+                    .decorations(inst.id(word::RESULT))
+                    .value(Decoration::FPRoundingMode)
+                    .map(FPRoundingMode);
                 if let Some(mode) = rounding.filter(|&mode| op != Op::FConvert && mode != FPRoundingMode::RTE) {
                     return self.unsupported(format_args!("the rounding mode `{mode}` on `{op}`"));
                 }
-                let (operands, result) = (self.operands(3)?, self.format(inst.id(1))?);
-                let is_signed = self.module.type_of(inst.id(3)).scalar == Scalar::Signed;
+                let (operands, result) =
+                    (self.operands(word::FIRST_OPERAND)?, self.format(inst.id(word::RESULT_TYPE))?);
+                let is_signed = self.module.type_of(inst.id(word::FIRST_OPERAND)).scalar == Scalar::Signed;
                 self.componentwise(&operands, |this, set| match rounding.filter(|_| op == Op::FConvert) {
                     Some(mode) => this.convert_as_decorated(mode, set[0], result),
                     None => this.scalar_operation(op, set, result, is_signed),
@@ -49,7 +54,7 @@ impl<'m> Lowering<'m> {
             _ => return Ok(false),
         };
         self.define_numbers(results)?;
-        self.watch_for_nan(3).map(|()| true)
+        self.watch_for_nan(word::FIRST_OPERAND).map(|()| true)
     }
 
     fn scalar_operation(&mut self, op: Op, operands: &[Number], result: Format, is_signed: bool) -> Number {
@@ -119,10 +124,10 @@ impl<'m> Lowering<'m> {
     }
 
     fn integer_dot(&mut self, inst: Inst<'m>) -> Lowered<Number> {
-        let (op, format) = (inst.op(), self.format(inst.id(1))?);
+        let (op, format) = (inst.op(), self.format(inst.id(word::RESULT_TYPE))?);
         let signs = [!matches!(op, Op::UDot | Op::UDotAccSat), matches!(op, Op::SDot | Op::SDotAccSat)];
         let mut vectors = Vec::new();
-        for (word, is_signed) in (3..).zip(signs) {
+        for (word, is_signed) in [word::SDot::VECTOR_1, word::SDot::VECTOR_2].into_iter().zip(signs) {
             let components = self.numbers(inst.id(word))?;
             let components = if components.len() == 1 { self.regroup(&components, Format::Int(8)) } else { components };
             let extend = if is_signed { Op::SConvert } else { Op::UConvert };
@@ -133,7 +138,7 @@ impl<'m> Lowering<'m> {
         if matches!(op, Op::SDot | Op::UDot | Op::SUDot) {
             return Ok(dot);
         }
-        let accumulator = self.number(inst.id(5))?;
+        let accumulator = self.number(inst.id(word::SDotAccSat::ACCUMULATOR))?;
         let (sum, zero) = (self.apply(Op::IAdd, &[dot, accumulator]), self.integer(format, 0));
         if !signs[0] {
             let (overflows, largest) = (self.compare(Op::ULessThan, sum, dot), self.integer(format, u64::MAX));
@@ -149,12 +154,17 @@ impl<'m> Lowering<'m> {
     }
 
     fn bitcast(&mut self, inst: Inst<'m>) -> Lowered {
-        let (from, to) = (self.module.type_of(inst.id(3)), self.module.ty(inst.id(1)));
-        let words = self.words(inst.id(3))?;
+        let (from, to) =
+            (self.module.type_of(inst.id(word::Bitcast::OPERAND)), self.module.ty(inst.id(word::RESULT_TYPE)));
+        let words = self.words(inst.id(word::Bitcast::OPERAND))?;
         if from.is_pointer() && to.is_pointer() {
             return self.define(words.to_vec());
         }
-        let source = if from.is_pointer() { vec![Number::new(LONG, &words)] } else { self.numbers(inst.id(3))? };
+        let source = if from.is_pointer() {
+            vec![Number::new(LONG, &words)]
+        } else {
+            self.numbers(inst.id(word::Bitcast::OPERAND))?
+        };
         let format = if to.is_pointer() { LONG } else { self.format(to.id)? };
         let results = self.regroup(&source, format);
         self.define_numbers(results)

@@ -7,15 +7,16 @@ use crate::machine::Input;
 use spirvkit_core::Inst;
 use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionModel, Op};
+use spirvkit_core::grammar::{BuiltIn, Decoration, ExecutionModel, Op, word};
 
 impl<'m> Lowering<'m> {
     /// The words that an `Input` variable starts with.
     pub(super) fn input(&mut self, variable: Inst<'m>) -> Lowered<Vec<Value>> {
-        let Some(built_in) = self.module.decorations(variable.id(2)).value(Decoration::BuiltIn).map(BuiltIn) else {
+        let Some(built_in) = self.module.decorations(variable.id(word::RESULT)).value(Decoration::BuiltIn).map(BuiltIn)
+        else {
             return self.unsupported("an input that is not a built-in in a compute shader");
         };
-        let ty = self.module.ty(self.module.ty(variable.id(1)).element);
+        let ty = self.module.ty(self.module.ty(variable.id(word::RESULT_TYPE)).element);
         let (format, mut numbers) = (self.format(ty.id)?, Vec::new());
         for component in 0..ty.count.min(4) {
             let word = self.built_in(built_in, component)?;

@@ -5,7 +5,7 @@ use super::numbers::WORD;
 use super::{Lowered, Lowering, Number};
 use crate::code::Value;
 use spirvkit_core::arithmetic::{Calculator, Format};
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Id, Inst};
 use std::ops::Range;
 
@@ -13,43 +13,73 @@ impl<'m> Lowering<'m> {
     pub(super) fn composite(&mut self, inst: Inst<'m>) -> Lowered<bool> {
         let words = match inst.op() {
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => {
-                self.meanings[inst.id(2)] = Some(self.meaning(inst.id(3))?);
+                self.meanings[inst.id(word::RESULT)] = Some(self.meaning(inst.id(word::CopyObject::OPERAND))?);
                 return Ok(true);
             }
-            Op::Undef => vec![self.undefined(); self.words_of_type(inst.id(1))?],
-            Op::CompositeConstruct if self.module.op_of(inst.id(1)) != Op::TypeCooperativeMatrixKHR => {
-                let parts: Vec<_> = inst.ids_from(3).map(|id| self.words(id)).collect::<Lowered<_>>()?;
-                self.words_of_type(inst.id(1))?;
+            Op::Undef => vec![self.undefined(); self.words_of_type(inst.id(word::RESULT_TYPE))?],
+            Op::CompositeConstruct if self.module.op_of(inst.id(word::RESULT_TYPE)) != Op::TypeCooperativeMatrixKHR => {
+                let parts: Vec<_> = inst
+                    .ids_from(word::CompositeConstruct::CONSTITUENTS)
+                    .map(|id| self.words(id))
+                    .collect::<Lowered<_>>()?;
+                self.words_of_type(inst.id(word::RESULT_TYPE))?;
                 parts.concat()
             }
             Op::CompositeConstruct | Op::CompositeConstructReplicateEXT => {
-                let count = self.words_of_type(inst.id(1))?;
-                self.words(inst.id(3))?.iter().copied().cycle().take(count).collect()
+                let count = self.words_of_type(inst.id(word::RESULT_TYPE))?;
+                self.words(inst.id(word::CompositeConstructReplicateEXT::VALUE))?
+                    .iter()
+                    .copied()
+                    .cycle()
+                    .take(count)
+                    .collect()
             }
             Op::CompositeExtract => {
-                let range = self.span(inst.id(3), inst.words_from(4))?;
-                self.words(inst.id(3))?[range].to_vec()
+                let range = self.span(
+                    inst.id(word::CompositeExtract::COMPOSITE),
+                    inst.words_from(word::CompositeExtract::INDEXES),
+                )?;
+                self.words(inst.id(word::CompositeExtract::COMPOSITE))?[range].to_vec()
             }
             Op::CompositeInsert => {
-                let (range, mut words) = (self.span(inst.id(4), inst.words_from(5))?, self.words(inst.id(4))?.to_vec());
-                words.splice(range, self.words(inst.id(3))?.iter().copied());
+                let (range, mut words) = (
+                    self.span(
+                        inst.id(word::CompositeInsert::COMPOSITE),
+                        inst.words_from(word::CompositeInsert::INDEXES),
+                    )?,
+                    self.words(inst.id(word::CompositeInsert::COMPOSITE))?.to_vec(),
+                );
+                words.splice(range, self.words(inst.id(word::CompositeInsert::OBJECT))?.iter().copied());
                 words
             }
             Op::VectorShuffle => {
-                let mut components = [self.numbers(inst.id(3))?, self.numbers(inst.id(4))?].concat();
+                let mut components = [
+                    self.numbers(inst.id(word::VectorShuffle::VECTOR_1))?,
+                    self.numbers(inst.id(word::VectorShuffle::VECTOR_2))?,
+                ]
+                .concat();
                 let undefined = Number::new(components[0].format, &[self.undefined()]);
-                components =
-                    inst.words_from(5).iter().map(|&it| *components.get(it as usize).unwrap_or(&undefined)).collect();
+                components = inst
+                    .words_from(word::VectorShuffle::COMPONENTS)
+                    .iter()
+                    .map(|&it| *components.get(it as usize).unwrap_or(&undefined))
+                    .collect();
                 Number::flatten(components)
             }
             Op::VectorExtractDynamic => {
-                let (components, index) = (self.numbers(inst.id(3))?, self.index(inst.id(4))?);
+                let (components, index) = (
+                    self.numbers(inst.id(word::VectorExtractDynamic::VECTOR))?,
+                    self.index(inst.id(word::VectorExtractDynamic::INDEX))?,
+                );
                 let chosen = self.choose(&components, index);
                 Number::flatten([self.within(chosen, index, components.len() as u32)])
             }
             Op::VectorInsertDynamic => {
-                let (components, new) = (self.numbers(inst.id(3))?, self.number(inst.id(4))?);
-                let index = self.index(inst.id(5))?;
+                let (components, new) = (
+                    self.numbers(inst.id(word::VectorInsertDynamic::VECTOR))?,
+                    self.number(inst.id(word::VectorInsertDynamic::COMPONENT))?,
+                );
+                let index = self.index(inst.id(word::VectorInsertDynamic::INDEX))?;
                 Number::flatten(components.iter().zip(0..).map(|(&old, position)| {
                     let is_here = self.compare_constant(Op::IEqual, index, position);
                     let chosen = self.select(is_here, new, old);
@@ -72,8 +102,11 @@ impl<'m> Lowering<'m> {
     }
 
     fn select_words(&mut self, inst: Inst<'m>) -> Lowered<Vec<Value>> {
-        let (conditions, accept, reject) =
-            (self.numbers(inst.id(3))?, self.words(inst.id(4))?, self.words(inst.id(5))?);
+        let (conditions, accept, reject) = (
+            self.numbers(inst.id(word::Select::CONDITION))?,
+            self.words(inst.id(word::Select::OBJECT_1))?,
+            self.words(inst.id(word::Select::OBJECT_2))?,
+        );
         let pairs = accept.iter().zip(reject.iter()).enumerate();
         Ok(pairs
             .map(|(word, (&a, &b))| self.select_word(conditions[word * conditions.len() / accept.len()], a, b))

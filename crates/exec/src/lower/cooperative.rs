@@ -13,7 +13,7 @@ use crate::machine::Input;
 use crate::operations::{Elements, Function, MultiplyAdd, RequireWholeSubgroups};
 use spirvkit_core::arithmetic::{Calculator, Format};
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{CooperativeMatrixLayout, CooperativeMatrixOperands as Operands, Op, Scope};
+use spirvkit_core::grammar::{CooperativeMatrixLayout, CooperativeMatrixOperands as Operands, Op, Scope, word};
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{Id, Inst};
 
@@ -30,8 +30,9 @@ pub(super) struct Extent {
 impl Extent {
     /// The extent of the type `id`, if that is a cooperative matrix that the executor supports.
     pub(super) fn of(constants: &Specialization<'_>, id: Id) -> Option<Self> {
+        use word::TypeCooperativeMatrixKHR::{COLUMNS, ROWS, SCOPE};
         let ty = constants.module().definition(id).filter(|ty| ty.op() == Op::TypeCooperativeMatrixKHR)?;
-        let [scope, rows, columns] = [3, 4, 5].map(|word| constants.size(ty.id(word)));
+        let [scope, rows, columns] = [SCOPE, ROWS, COLUMNS].map(|word| constants.size(ty.id(word)));
         let fit = |extent: Option<u64>| extent.filter(|it| (1..=MAX_EXTENT).contains(it)).map(|it| it as u32);
         (scope? == u64::from(Scope::Subgroup.0)).then_some(Self { rows: fit(rows)?, columns: fit(columns)? })
     }
@@ -64,7 +65,8 @@ impl<'m> Lowering<'m> {
     pub(super) fn cooperative(&mut self, inst: Inst<'m>) -> Lowered<bool> {
         match inst.op() {
             Op::CooperativeMatrixLengthKHR => {
-                let length = self.extent(inst.id(3))?.length(self.options.subgroup_size);
+                let length =
+                    self.extent(inst.id(word::CooperativeMatrixLengthKHR::TYPE))?.length(self.options.subgroup_size);
                 let length = self.integer(WORD, length.into());
                 self.define_numbers([length])?;
             }
@@ -169,7 +171,11 @@ impl<'m> Lowering<'m> {
     }
 
     fn load_matrix(&mut self, inst: Inst<'m>) -> Lowered {
-        let (placement, format) = (self.placement(inst.id(1), inst.id(3), 4)?, self.format(inst.id(1))?);
+        use word::CooperativeMatrixLoadKHR::{MEMORY_LAYOUT, POINTER};
+        let (placement, format) = (
+            self.placement(inst.id(word::RESULT_TYPE), inst.id(POINTER), MEMORY_LAYOUT)?,
+            self.format(inst.id(word::RESULT_TYPE))?,
+        );
         let mut components = Vec::new();
         for component in 0..placement.extent.length(self.options.subgroup_size) {
             self.spend(1)?;
@@ -224,16 +230,17 @@ impl<'m> Lowering<'m> {
     }
 
     fn store_matrix(&mut self, inst: Inst<'m>) -> Lowered {
+        use word::CooperativeMatrixStoreKHR::{MEMORY_LAYOUT, OBJECT, POINTER};
         if self.has_helpers() {
             return self.unless_helper(|this| this.store_matrix(inst));
         }
-        let placement = self.placement(self.module.type_of(inst.id(2)).id, inst.id(1), 3)?;
+        let placement = self.placement(self.module.type_of(inst.id(OBJECT)).id, inst.id(POINTER), MEMORY_LAYOUT)?;
         if let Space::Local(_) = placement.start.space {
             return self.unsupported("a cooperative matrix in an invocation's own array");
         }
         self.note_write(&placement.start);
         let after = self.code.label();
-        for (number, component) in self.numbers(inst.id(2))?.into_iter().zip(0..) {
+        for (number, component) in self.numbers(inst.id(OBJECT))?.into_iter().zip(0..) {
             self.spend(1)?;
             if (component + 1) * self.options.subgroup_size > placement.extent.elements() {
                 self.pass_spare_lanes(placement.extent, component, after);
@@ -251,11 +258,12 @@ impl<'m> Lowering<'m> {
 
     /// Halves are summed as floats, and rounded once. A sum that saturates is taken in 64 bits.
     fn multiply_matrices(&mut self, inst: Inst<'m>) -> Lowered {
+        use word::CooperativeMatrixMulAddKHR::{A, B, C, COOPERATIVE_MATRIX_OPERANDS};
         self.require_whole_subgroups();
-        let (matrices, flags) = ([3, 4, 5].map(|word| inst.id(word)), Operands(inst.word(6)));
+        let (matrices, flags) = ([A, B, C].map(|word| inst.id(word)), Operands(inst.word(COOPERATIVE_MATRIX_OPERANDS)));
         let [a, b, _] = matrices.map(|id| self.extent(self.module.type_of(id).id));
-        let (a, b, result) = (a?, b?, self.format(inst.id(1))?);
-        if a.columns != b.rows || self.extent(inst.id(1))?.elements() != a.rows * b.columns {
+        let (a, b, result) = (a?, b?, self.format(inst.id(word::RESULT_TYPE))?);
+        if a.columns != b.rows || self.extent(inst.id(word::RESULT_TYPE))?.elements() != a.rows * b.columns {
             return self.unsupported("a product of cooperative matrices whose sizes do not fit");
         }
         let saturates = flags.intersects(Operands::SaturatingAccumulationKHR);
@@ -286,7 +294,7 @@ impl<'m> Lowering<'m> {
             }
         }
         let words = format.width() as usize / 32;
-        let outputs = self.extent(inst.id(1))?.length(self.options.subgroup_size) as usize * words;
+        let outputs = self.extent(inst.id(word::RESULT_TYPE))?.length(self.options.subgroup_size) as usize * words;
         if self.numbers(matrices[2])?.len() * words != outputs {
             return self.unsupported("a product of cooperative matrices whose sizes do not fit");
         }

@@ -6,7 +6,7 @@ use crate::code::Effect;
 use crate::operations::{Count, Printf};
 use crate::shown::Shown;
 use spirvkit_core::arithmetic::Format;
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Id, Inst, Quoted};
 
 impl<'m> Lowering<'m> {
@@ -41,11 +41,13 @@ impl<'m> Lowering<'m> {
     }
 
     pub(super) fn printf(&mut self, inst: Inst<'m>) -> Lowered {
-        let format =
-            self.module.definition(inst.id(5)).filter(|it| it.op() == Op::String).map_or(&[][..], |it| it.string(2));
+        const FORMAT: usize = word::ExtInst::OPERANDS;
+        const ARGUMENTS: usize = FORMAT + 1;
+        let string = self.module.definition(inst.id(FORMAT)).filter(|it| it.op() == Op::String);
+        let format = string.map_or(&[][..], |it| it.string(word::String::STRING));
         self.spend_lightly(format.len())?;
         let (mut operands, mut inputs) = (Vec::new(), Vec::new());
-        for id in inst.ids_from(6) {
+        for id in inst.ids_from(ARGUMENTS) {
             operands.push(self.shown(self.module.type_of(id).id)?);
             inputs.extend(self.words(id)?.iter());
         }

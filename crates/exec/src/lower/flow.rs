@@ -5,7 +5,7 @@ use crate::code::{Effect, Exit, Kind, Label, Local};
 use crate::operations::Unreachable;
 use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::flow::{DepthFirst, Edges, Graph};
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Block, Function, Id, Inst, Module};
 use std::ops::Range;
 use std::rc::Rc;
@@ -28,10 +28,10 @@ impl Plan {
         search.compute(&graph, Edges::Structured, [0]);
         let mut feeds = vec![Vec::new(); function.blocks.len()];
         for phi in module.instructions_in(function.insts.clone()).filter(|inst| inst.op() == Op::Phi) {
-            for pair in phi.words_from(3).chunks_exact(2) {
+            for pair in phi.words_from(word::Phi::INCOMING).chunks_exact(2) {
                 module
                     .block_labelled(function, Id(pair[1]))
-                    .inspect(|&it| feeds[it as usize].push((phi.id(2), Id(pair[0]))));
+                    .inspect(|&it| feeds[it as usize].push((phi.id(word::RESULT), Id(pair[0]))));
             }
         }
         Self { order: search.reverse_post_order().collect(), feeds }
@@ -77,9 +77,9 @@ impl<'m> Lowering<'m> {
                 self.spend_lightly(inst.word_count())?;
                 self.count(inst);
                 match inst.op() {
-                    Op::FunctionCall => self.enter(&mut calls, inst.id(3), Some(inst))?,
+                    Op::FunctionCall => self.enter(&mut calls, inst.id(word::FunctionCall::FUNCTION), Some(inst))?,
                     Op::SelectionMerge | Op::LoopMerge => {}
-                    Op::Phi => self.receive(inst.id(2))?,
+                    Op::Phi => self.receive(inst.id(word::RESULT))?,
                     op if op.is_terminator() => self.terminator(frame, inst)?,
                     _ if self.is_barred_to_helpers(inst) => self.instruction_unless_helper(inst)?,
                     _ => self.instruction(inst)?,
@@ -104,8 +104,10 @@ impl<'m> Lowering<'m> {
         }
         let function = &functions[index];
         self.spend(function.blocks.len() as u64)?;
-        for (parameter, argument) in self.module.parameters(function).zip(call.unwrap_or(Inst::MISSING).ids_from(4)) {
-            self.meanings[parameter.id(2)] = Some(self.meaning(argument)?);
+        for (parameter, argument) in
+            self.module.parameters(function).zip(call.unwrap_or(Inst::MISSING).ids_from(word::FunctionCall::ARGUMENTS))
+        {
+            self.meanings[parameter.id(word::RESULT)] = Some(self.meaning(argument)?);
         }
         self.trace_call(callee, self.module.parameters(function))?;
         let plan = calls.plans[index].get_or_insert_with(|| Rc::new(Plan::of(self.module, function))).clone();
@@ -148,7 +150,7 @@ impl<'m> Lowering<'m> {
         let number = frame.plan.order[frame.begun] as usize;
         frame.begun += 1;
         let block: &Block = &self.module.blocks()[frame.function.blocks.start as usize + number];
-        if frame.loops.pop_if(|merge| *merge == block.label(self.module).id(1)).is_some() {
+        if frame.loops.pop_if(|merge| *merge == block.label(self.module).id(word::RESULT_WITHOUT_TYPE)).is_some() {
             self.loop_depth -= 1;
         }
         if !frame.labels[number].take().is_some_and(|label| self.code.place(label)) {
@@ -158,7 +160,7 @@ impl<'m> Lowering<'m> {
         let merge = self.module.inst(block.insts.end.wrapping_sub(2));
         if merge.op() == Op::LoopMerge {
             frame.labels[number] = Some(self.code.fall_through());
-            frame.loops.push(merge.id(1));
+            frame.loops.push(merge.id(word::LoopMerge::MERGE_BLOCK));
             self.loop_depth += 1;
         }
         self.begin_count();
@@ -180,11 +182,14 @@ impl<'m> Lowering<'m> {
         }
         self.trace_terminator(inst, frame.loops.last().copied())?;
         let exit = match inst.op() {
-            Op::Branch => Exit::Jump(self.target(frame, inst.id(1))?),
+            Op::Branch => Exit::Jump(self.target(frame, inst.id(word::Branch::TARGET_LABEL))?),
             Op::BranchConditional => {
-                let targets = [self.target(frame, inst.id(2))?, self.target(frame, inst.id(3))?];
+                let targets = [
+                    self.target(frame, inst.id(word::BranchConditional::TRUE_LABEL))?,
+                    self.target(frame, inst.id(word::BranchConditional::FALSE_LABEL))?,
+                ];
                 // What a constant turns off is not lowered, so it may be unsupported.
-                let condition = self.number(inst.id(1))?.low();
+                let condition = self.number(inst.id(word::BranchConditional::CONDITION))?.low();
                 match self.code.as_constant(condition) {
                     Some(word) => Exit::Jump(targets[usize::from(word == 0)]),
                     None => Exit::Branch(condition, targets),
@@ -193,7 +198,7 @@ impl<'m> Lowering<'m> {
             Op::Switch => self.switch(frame, inst)?,
             Op::Return => Exit::Jump(frame.after),
             Op::ReturnValue => {
-                self.send(frame.function.id, inst.id(1))?;
+                self.send(frame.function.id, inst.id(word::ReturnValue::VALUE))?;
                 Exit::Jump(frame.after)
             }
             Op::Kill | Op::TerminateInvocation => Exit::Stop,
@@ -209,8 +214,9 @@ impl<'m> Lowering<'m> {
 
     /// Tests the cases in turn, and returns the exit to the default.
     fn switch(&mut self, frame: &Frame<'m>, inst: Inst<'m>) -> Lowered<Exit> {
-        let (selector, known) = (self.number(inst.id(1))?, self.constants.bits(inst.id(1)));
-        for case in inst.words_from(3).chunks_exact(selector.words().len() + 1) {
+        let (selector, known) =
+            (self.number(inst.id(word::Switch::SELECTOR))?, self.constants.bits(inst.id(word::Switch::SELECTOR)));
+        for case in inst.words_from(word::Switch::TARGETS).chunks_exact(selector.words().len() + 1) {
             let (label, literal) = (case[case.len() - 1], &case[..case.len() - 1]);
             let bits = Number::wrap(selector.format, literal.iter().rfold(0, |high, &low| high << 32 | u64::from(low)));
             let target = self.target(frame, Id(label))?;
@@ -223,7 +229,7 @@ impl<'m> Lowering<'m> {
                 self.code.place(next);
             }
         }
-        self.target(frame, inst.id(2)).map(Exit::Jump)
+        self.target(frame, inst.id(word::Switch::DEFAULT)).map(Exit::Jump)
     }
 
     /// The local that holds `words` for a variable, a phi or the result of a function.
@@ -242,7 +248,7 @@ impl<'m> Lowering<'m> {
 
     /// Defines the current instruction as what was sent to `receiver`.
     fn receive(&mut self, receiver: Id) -> Lowered {
-        let count = self.words_of_type(self.inst.id(1))?;
+        let count = self.words_of_type(self.inst.id(word::RESULT_TYPE))?;
         let local = self.local_for(receiver, count);
         let words = (0..count as u32).map(|word| self.code.add(Kind::Read(local, word), &[], 1)[0]).collect();
         self.define(words)?;

@@ -10,7 +10,7 @@ use crate::shading::{Part, SAMPLE_POSITIONS};
 use spirvkit_core::Inst;
 use spirvkit_core::arithmetic::Calculator;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{BuiltIn, ExtSet, Op};
+use spirvkit_core::grammar::{BuiltIn, ExtSet, Op, word};
 
 impl<'m> Lowering<'m> {
     pub(super) fn fragment(&mut self, inst: Inst<'m>) -> Lowered<bool> {
@@ -30,7 +30,7 @@ impl<'m> Lowering<'m> {
                 self.varyings.is_interlocked = op == Op::BeginInvocationInterlockEXT;
             }
             _ if (Op::DPdx..=Op::FwidthCoarse).contains(&op) => {
-                let numbers = self.numbers(inst.id(3))?;
+                let numbers = self.numbers(inst.id(word::DPdx::P))?;
                 let results =
                     numbers.into_iter().map(|it| self.quad_difference(op, it)).collect::<Lowered<Vec<_>>>()?;
                 self.define_numbers(results)?;
@@ -88,9 +88,11 @@ impl<'m> Lowering<'m> {
         if count == 0 {
             return self.unless_helper(|this| this.instruction(inst));
         }
-        let (result, zero) = (self.local_for(inst.id(2), count as usize), self.code.constant(0));
+        let (result, zero) = (self.local_for(inst.id(word::RESULT), count as usize), self.code.constant(0));
         (0..count).for_each(|word| _ = self.code.add(Kind::Write(result, word), &[zero], 0));
-        self.unless_helper(|this| this.instruction(inst).and_then(|()| this.send(inst.id(2), inst.id(2))))?;
+        self.unless_helper(|this| {
+            this.instruction(inst).and_then(|()| this.send(inst.id(word::RESULT), inst.id(word::RESULT)))
+        })?;
         let words = (0..count).map(|word| self.code.add(Kind::Read(result, word), &[], 1)[0]).collect();
         self.define(words)
     }
@@ -121,16 +123,25 @@ impl<'m> Lowering<'m> {
 
     /// An input at another place in its pixel.
     pub(super) fn interpolate(&mut self, inst: Inst<'m>, op: Glsl) -> Lowered<Vec<Number>> {
-        let (pointer, format) = (self.pointer(inst.id(5))?, self.format(inst.id(1))?);
+        const INTERPOLANT: usize = word::ExtInst::OPERANDS;
+        const OFFSET_OR_SAMPLE: usize = INTERPOLANT + 1;
+        let pointer = self.pointer(inst.id(INTERPOLANT))?;
+        let format = self.format(inst.id(word::RESULT_TYPE))?;
         let offset = match op {
-            Glsl::InterpolateAtOffset => self.numbers(inst.id(6))?,
-            Glsl::InterpolateAtSample => self.index(inst.id(6)).map(|sample| self.sample_offset(sample))?,
+            Glsl::InterpolateAtOffset => self.numbers(inst.id(OFFSET_OR_SAMPLE))?,
+            Glsl::InterpolateAtSample => {
+                self.index(inst.id(OFFSET_OR_SAMPLE)).map(|sample| self.sample_offset(sample))?
+            }
             _ => Vec::new(),
         };
         let offset: Vec<_> = offset.into_iter().map(|it| self.convert(Op::FConvert, it, format)).collect();
         let mut read = |part| -> Lowered<Vec<Number>> {
             let copy = self.part_of_input(&pointer, part)?;
-            Ok(self.load(&copy, inst.id(1))?.chunks(word_count(format)).map(|it| Number::new(format, it)).collect())
+            Ok(self
+                .load(&copy, inst.id(word::RESULT_TYPE))?
+                .chunks(word_count(format))
+                .map(|it| Number::new(format, it))
+                .collect())
         };
         if op == Glsl::InterpolateAtCentroid {
             return read(Part::Centroid);

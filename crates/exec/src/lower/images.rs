@@ -15,7 +15,7 @@ use crate::operations::{Locate, Measure, ReadTexel, Sample, Sampled, WriteTexel}
 use crate::shown::Shown;
 use crate::site::Target;
 use spirvkit_core::arithmetic::{Calculator, Format};
-use spirvkit_core::grammar::{Dim, ImageOperands, Op, StorageClass};
+use spirvkit_core::grammar::{Dim, ImageOperands, Op, StorageClass, word};
 use spirvkit_core::{Id, Image, Inst, Scalar, Type};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -60,10 +60,18 @@ impl<'m> Lowering<'m> {
         let op = plain(inst.op());
         let texel = match op {
             Op::SampledImage => {
-                let handles = vec![self.words(inst.id(3))?[0], self.words(inst.id(4))?[0]];
+                let handles = vec![
+                    self.words(inst.id(word::SampledImage::IMAGE))?[0],
+                    self.words(inst.id(word::SampledImage::SAMPLER))?[0],
+                ];
                 return self.define(handles).map(|()| true);
             }
-            Op::Image => return self.words(inst.id(3)).and_then(|words| self.define(vec![words[0]])).map(|()| true),
+            Op::Image => {
+                return self
+                    .words(inst.id(word::Image::SAMPLED_IMAGE))
+                    .and_then(|words| self.define(vec![words[0]]))
+                    .map(|()| true);
+            }
             Op::ImageSparseTexelsResident => {
                 let yes = self.code.constant(1);
                 return self.define(vec![yes]).map(|()| true);
@@ -110,9 +118,12 @@ impl<'m> Lowering<'m> {
             return self.unsupported(format_args!("{id} as an image"));
         };
         let passes_on = |inst: &Inst<'_>| matches!(inst.op(), Op::Image | Op::SampledImage | Op::CopyObject);
-        let before = |inst: &Inst<'m>| self.module.definition(inst.id(3)).filter(|_| passes_on(inst));
+        let before = |inst: &Inst<'m>| self.module.definition(inst.id(word::FIRST_OPERAND)).filter(|_| passes_on(inst));
         let source = std::iter::successors(self.module.definition(id), before).take(MOST_STEPS).last();
-        let pointer = source.filter(|it| it.op() == Op::Load).map(|load| self.pointer(load.id(3))).transpose()?;
+        let pointer = source
+            .filter(|it| it.op() == Op::Load)
+            .map(|load| self.pointer(load.id(word::Load::POINTER)))
+            .transpose()?;
         let handles = self.words(id)?;
         let unnamed = || Arc::new(Target::unnamed(id));
         self.aim(Some(pointer.as_ref().map_or_else(unnamed, |pointer| pointer.target.clone())));
@@ -205,20 +216,24 @@ impl<'m> Lowering<'m> {
     }
 
     fn read_texel(&mut self, inst: Inst<'m>) -> Lowered<Vec<Value>> {
-        let (optional, (image, handles)) = (self.optional(inst, 5)?, self.handles(inst.id(3))?);
-        let offset = self.locate((&image, handles[0]), inst.id(4), &optional, Some("reads"))?;
+        let (optional, (image, handles)) =
+            (self.optional(inst, word::ImageFetch::IMAGE_OPERANDS)?, self.handles(inst.id(word::ImageFetch::IMAGE))?);
+        let offset =
+            self.locate((&image, handles[0]), inst.id(word::ImageFetch::COORDINATE), &optional, Some("reads"))?;
         let is_storage = is_storage(&image);
         let effect = if self.options.checked && is_storage { Effect::Acts } else { Effect::Reads };
         Ok(self.operation(ReadTexel { is_storage }, effect, &[offset, handles[0]], 4))
     }
 
     fn write_texel(&mut self, inst: Inst<'m>) -> Lowered {
-        let (optional, (image, handles)) = (self.optional(inst, 4)?, self.handles(inst.id(1))?);
-        let offset = self.locate((&image, handles[0]), inst.id(2), &optional, Some("writes"))?;
+        let (optional, (image, handles)) =
+            (self.optional(inst, word::ImageWrite::IMAGE_OPERANDS)?, self.handles(inst.id(word::ImageWrite::IMAGE))?);
+        let offset =
+            self.locate((&image, handles[0]), inst.id(word::ImageWrite::COORDINATE), &optional, Some("writes"))?;
         self.needs.interface.has_side_effects = true;
-        let ty = self.module.type_of(inst.id(3));
+        let ty = self.module.type_of(inst.id(word::ImageWrite::TEXEL));
         let mut texel = Vec::new();
-        for number in self.numbers(inst.id(3))? {
+        for number in self.numbers(inst.id(word::ImageWrite::TEXEL))? {
             texel.extend_from_slice(if number.format == LONG { number } else { self.as_word(number, ty) }.words());
         }
         texel.resize(4, self.undefined());
@@ -245,24 +260,29 @@ impl<'m> Lowering<'m> {
     }
 
     fn texel_pointer(&mut self, inst: Inst<'m>) -> Lowered {
-        let variable = self.pointer(inst.id(3))?;
+        let variable = self.pointer(inst.id(word::ImageTexelPointer::IMAGE))?;
         let Some(image) = self.module.image(variable.ty) else { return self.unsupported("this texel pointer") };
         let handle = self.load(&variable, variable.ty)?[0];
         self.aim(Some(variable.target.clone()));
         self.site().is_indexing = true;
-        let optional = Optional { sample: self.operand(inst.id(5))?, ..Optional::default() };
-        let offset = Some(self.locate((&image, handle), inst.id(4), &optional, None)?);
+        let optional =
+            Optional { sample: self.operand(inst.id(word::ImageTexelPointer::SAMPLE))?, ..Optional::default() };
+        let offset =
+            Some(self.locate((&image, handle), inst.id(word::ImageTexelPointer::COORDINATE), &optional, None)?);
         let resource = if let Space::Region(_, resource) = variable.space { resource } else { None };
-        let (space, ty) = (Space::Region(handle, resource), self.module.ty(inst.id(1)).element);
+        let (space, ty) = (Space::Region(handle, resource), self.module.ty(inst.id(word::RESULT_TYPE)).element);
         let pointer = Pointer { space, ty, layout: Layout::Packed, offset, displacement: 0, ..(*variable).clone() };
-        self.meanings[inst.id(2)] = Some(Meaning::Pointer(Rc::new(pointer)));
+        self.meanings[inst.id(word::RESULT)] = Some(Meaning::Pointer(Rc::new(pointer)));
         Ok(())
     }
 
     fn measure(&mut self, inst: Inst<'m>) -> Lowered {
-        let (image, handles) = self.handles(inst.id(3))?;
-        let level =
-            if inst.op() == Op::ImageQuerySizeLod { self.operand(inst.id(4))?[0] } else { self.integer(WORD, 0) };
+        let (image, handles) = self.handles(inst.id(word::ImageQuerySize::IMAGE))?;
+        let level = if inst.op() == Op::ImageQuerySizeLod {
+            self.operand(inst.id(word::ImageQuerySizeLod::LEVEL_OF_DETAIL))?[0]
+        } else {
+            self.integer(WORD, 0)
+        };
         let limits = self.operation(Measure, Effect::Reads, &[handles[0], level.low()], 6);
         let [layers, samples, levels] = [3, 4, 5].map(|index| Number::word(limits[index]));
         let mut results = match inst.op() {
@@ -285,7 +305,7 @@ impl<'m> Lowering<'m> {
                 Cause::Arithmetic("asks for a level that the image lacks", Shown { format: WORD, is_signed: true });
             results.iter_mut().for_each(|result| *result = self.mark(*result, is_missing, cause, &[level]));
         }
-        let format = self.format(inst.id(1))?;
+        let format = self.format(inst.id(word::RESULT_TYPE))?;
         results.iter_mut().for_each(|result| *result = self.convert(Op::UConvert, *result, format));
         self.define_numbers(results)
     }
@@ -299,23 +319,31 @@ impl<'m> Lowering<'m> {
         let result = match op {
             Op::ImageQueryLod => Sampled::Detail,
             Op::ImageDrefGather => Sampled::Gathered(0),
-            Op::ImageGather => match self.constants.bits(inst.id(5)) {
+            Op::ImageGather => match self.constants.bits(inst.id(word::ImageGather::COMPONENT)) {
                 Some(channel @ ..4) => Sampled::Gathered(channel as usize),
                 _ => return self.unsupported("a gather whose component is not a constant below four"),
             },
             _ => Sampled::Filtered,
         };
         let is_gather = matches!(result, Sampled::Gathered(_));
-        let mut optional = self.optional(inst, if compares || is_gather { 6 } else { 5 })?;
+        // A reference or a component comes between the coordinate and the mask.
+        let mask = if compares || is_gather {
+            word::ImageGather::IMAGE_OPERANDS
+        } else {
+            word::ImageSampleImplicitLod::IMAGE_OPERANDS
+        };
+        let mut optional = self.optional(inst, mask)?;
         if is_gather && optional.level.len() + optional.bias.len() > 0 {
             return self.unsupported("a gather with a level of detail");
         }
-        let (image, handles) = self.handles(inst.id(3))?;
-        let (mut point, axes) = (self.operand(inst.id(4))?, image.plane_size() as usize);
+        let (image, handles) = self.handles(inst.id(word::ImageSampleImplicitLod::SAMPLED_IMAGE))?;
+        let (mut point, axes) =
+            (self.operand(inst.id(word::ImageSampleImplicitLod::COORDINATE))?, image.plane_size() as usize);
         if point[0].format != FLOAT || handles.len() != 2 || self.module.ty(image.sampled_type).width == 64 {
             return self.unsupported(format_args!("`{}` on these types", inst.op()));
         }
-        let mut reference = if compares { self.operand(inst.id(5))? } else { Vec::new() };
+        let mut reference =
+            if compares { self.operand(inst.id(word::ImageSampleDrefImplicitLod::DREF))? } else { Vec::new() };
         let beyond = point.split_off(axes.min(point.len()));
         if let Some(&divisor) = beyond.first().filter(|_| projects) {
             point.iter_mut().chain(&mut reference).for_each(|it| *it = self.apply(Op::FDiv, &[*it, divisor]));
@@ -349,7 +377,7 @@ impl<'m> Lowering<'m> {
 
     /// Gives the current instruction as many channels of `texel` as its type has.
     fn define_texel(&mut self, texel: &[Value], is_sparse: bool) -> Lowered {
-        let whole = self.inst.id(1);
+        let whole = self.inst.id(word::RESULT_TYPE);
         let ty = self.module.ty(self.module.members(whole).nth(1).filter(|_| is_sparse).unwrap_or(whole));
         let format = self.format(ty.id)?;
         let mut results: Vec<_> = match texel {

@@ -37,7 +37,7 @@ use numbers::Number;
 use ordering::Ordering;
 use pointers::Pointer;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{ExecutionMode, ExecutionModel, ExtSet, Op};
+use spirvkit_core::grammar::{ExecutionMode, ExecutionModel, ExtSet, Op, word};
 use spirvkit_core::layout::DeclaredSizes;
 use spirvkit_core::specialization::Specialization;
 use spirvkit_core::{Diagnostic, EntryPoint, Id, IdMap, Inst, Module, Rule};
@@ -173,8 +173,8 @@ impl<'m> Lowering<'m> {
     fn read_modes(&mut self, entry: &EntryPoint) -> Lowered {
         for inst in self.module.modes(entry.function) {
             self.begin(inst);
-            let mode = ExecutionMode(inst.word(2));
-            self.float_controls.add(mode, inst.word(3));
+            let mode = ExecutionMode(inst.word(word::ExecutionMode::MODE));
+            self.float_controls.add(mode, inst.word(word::ExecutionMode::PARAMETERS));
             if let ExecutionMode::OriginLowerLeft | ExecutionMode::PixelCenterInteger = mode {
                 return self.unsupported(format_args!("the execution mode `{mode}`"));
             }
@@ -241,7 +241,8 @@ impl<'m> Lowering<'m> {
     fn aim(&mut self, target: Option<Arc<Target>>) {
         self.code.site = SiteId(self.sites.len() as u32);
         let (inst, place) = (self.inst, self.inst.into());
-        let extended = (self.module.ext_set_of(inst) == Some(ExtSet::Glsl)).then(|| Glsl(inst.word(4)));
+        let extended =
+            (self.module.ext_set_of(inst) == Some(ExtSet::Glsl)).then(|| Glsl(inst.word(word::ExtInst::INSTRUCTION)));
         let is_interlocked = self.varyings.is_interlocked;
         self.sites.push(Site {
             place,
@@ -336,11 +337,11 @@ impl<'m> Lowering<'m> {
 
     /// Gives the current instruction its result.
     fn define(&mut self, words: Vec<Value>) -> Lowered {
-        if self.words_of_type(self.inst.id(1))? != words.len() {
+        if self.words_of_type(self.inst.id(word::RESULT_TYPE))? != words.len() {
             return self.unsupported(format_args!("`{}` with this result type", self.inst.op()));
         }
         self.spend_lightly(words.len())?;
-        self.meanings[self.inst.id(2)] = Some(Meaning::Words(words.into()));
+        self.meanings[self.inst.id(word::RESULT)] = Some(Meaning::Words(words.into()));
         Ok(())
     }
 

@@ -6,8 +6,8 @@ use crate::monitor::Cause;
 use crate::operations::{Function, Mark};
 use crate::shown::Shown;
 use spirvkit_core::arithmetic::{Calculator, Format, Word};
-use spirvkit_core::grammar::Op;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Id, Scalar};
 
 pub(super) const WORD: Format = Format::Int(32);
@@ -177,7 +177,7 @@ impl Calculator for Lowering<'_> {
         if !self.options.checked {
             return value;
         }
-        let is_signed = self.module.ty(self.inst.id(1)).scalar == Scalar::Signed;
+        let is_signed = self.module.ty(self.inst.id(word::RESULT_TYPE)).scalar == Scalar::Signed;
         self.mark(
             value,
             condition,

@@ -10,7 +10,7 @@ use super::{Lowered, Lowering};
 use crate::code::Kind;
 use crate::memory_model::{Barrier, Class, Joint, Manner, Reach, Semantics};
 use hashbrown::HashSet;
-use spirvkit_core::grammar::{Capability, Decoration, MemoryAccess, MemorySemantics, Op, Scope, StorageClass};
+use spirvkit_core::grammar::{Capability, Decoration, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, word};
 use spirvkit_core::{Decorations, Id, Inst, Module};
 use std::rc::Rc;
 
@@ -88,8 +88,12 @@ impl<'m> Lowering<'m> {
     }
 
     pub(super) fn sharing_of_variable(&self, variable: Inst<'m>) -> Sharing {
-        let sharing = self.sharing_in(StorageClass(variable.word(3)));
-        let reach = if is_coherent(self.module.decorations(variable.id(2))) { Reach::Device } else { Reach::Workgroup };
+        let sharing = self.sharing_in(StorageClass(variable.word(word::Variable::STORAGE_CLASS)));
+        let reach = if is_coherent(self.module.decorations(variable.id(word::RESULT))) {
+            Reach::Device
+        } else {
+            Reach::Workgroup
+        };
         Sharing { coherence: sharing.coherence.map(|_| reach), ..sharing }
     }
 
@@ -163,7 +167,8 @@ impl<'m> Lowering<'m> {
 
     /// The semantics of a control barrier or a memory barrier.
     fn fence(&self, barrier: Inst<'m>) -> Semantics {
-        let scope = if barrier.op() == Op::ControlBarrier { 2 } else { 1 };
+        let scope =
+            if barrier.op() == Op::ControlBarrier { word::ControlBarrier::MEMORY } else { word::MemoryBarrier::MEMORY };
         let mut fence = self.semantics(barrier.id(scope), barrier.id(scope + 1));
         if !self.ordering.is_vulkan_model && !fence.acquires && !fence.releases && fence.orders.contains(&true) {
             (fence.acquires, fence.releases) = (true, true);
@@ -193,7 +198,7 @@ impl<'m> Lowering<'m> {
 
     pub(super) fn barrier(&mut self, inst: Inst<'m>) {
         let meeting_of = |inst: &Inst<'m>| match inst.op() {
-            Op::ControlBarrier => self.reach(inst.id(1)).min(Reach::Workgroup),
+            Op::ControlBarrier => self.reach(inst.id(word::ControlBarrier::EXECUTION)).min(Reach::Workgroup),
             _ => Reach::Invocation,
         };
         let (meeting, semantics) = (meeting_of(&inst), self.fence(inst));

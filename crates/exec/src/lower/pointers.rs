@@ -14,7 +14,7 @@ use crate::memory_model::Class;
 use crate::operations::{FindElement, Function, Length, Load, Store};
 use crate::site::Target;
 use spirvkit_core::arithmetic::Calculator;
-use spirvkit_core::grammar::{Op, StorageClass};
+use spirvkit_core::grammar::{Op, StorageClass, word};
 use spirvkit_core::{Id, Inst, Type};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -63,47 +63,61 @@ impl<'m> Lowering<'m> {
         match inst.op() {
             Op::Variable | Op::UntypedVariableKHR => {
                 let pointer = self.local_variable(inst)?;
-                self.meanings[inst.id(2)] = Some(Meaning::Pointer(Rc::new(pointer)));
+                self.meanings[inst.id(word::RESULT)] = Some(Meaning::Pointer(Rc::new(pointer)));
             }
             Op::Load => {
-                let (pointer, _) = self.pointer_with_operands(inst.id(3), 4)?;
-                let words = self.load(&pointer, inst.id(1))?;
+                let (pointer, _) =
+                    self.pointer_with_operands(inst.id(word::Load::POINTER), word::Load::MEMORY_ACCESS)?;
+                let words = self.load(&pointer, inst.id(word::RESULT_TYPE))?;
                 self.define(words)?;
             }
             Op::Store => {
-                let (pointer, _) = self.pointer_with_operands(inst.id(1), 3)?;
-                let words = self.words(inst.id(2))?;
-                self.store(&pointer, self.module.type_of(inst.id(2)).id, &words)?;
+                let (pointer, _) =
+                    self.pointer_with_operands(inst.id(word::Store::POINTER), word::Store::MEMORY_ACCESS)?;
+                let words = self.words(inst.id(word::Store::OBJECT))?;
+                self.store(&pointer, self.module.type_of(inst.id(word::Store::OBJECT)).id, &words)?;
             }
             Op::CopyMemory => {
                 // One set of memory operands is for both pointers, and of two the second is for the source.
-                let (to, next) = self.pointer_with_operands(inst.id(1), 3)?;
-                let (from, _) =
-                    self.pointer_with_operands(inst.id(2), if next < inst.word_count() { next } else { 3 })?;
+                let (to, next) =
+                    self.pointer_with_operands(inst.id(word::CopyMemory::TARGET), word::CopyMemory::TARGET_ACCESS)?;
+                let source_access = if next < inst.word_count() { next } else { word::CopyMemory::TARGET_ACCESS };
+                let (from, _) = self.pointer_with_operands(inst.id(word::CopyMemory::SOURCE), source_access)?;
                 let ty = if from.ty == Id::NONE { to.ty } else { from.ty };
                 let words = self.load(&from, ty)?;
                 self.store(&to, ty, &words)?;
             }
             op if op.is_typed_access_chain() || op.is_untyped_access_chain() => {
                 let pointer = self.access_chain(inst)?;
-                self.meanings[inst.id(2)] = Some(Meaning::Pointer(Rc::new(pointer)));
+                self.meanings[inst.id(word::RESULT)] = Some(Meaning::Pointer(Rc::new(pointer)));
             }
             Op::ArrayLength | Op::UntypedArrayLengthKHR => self.array_length(inst)?,
             Op::ConvertUToPtr | Op::ConvertPtrToU => {
                 let is_to_pointer = inst.op() == Op::ConvertUToPtr;
-                let source =
-                    if is_to_pointer { self.number(inst.id(3))? } else { Number::new(LONG, &self.words(inst.id(3))?) };
-                let result =
-                    self.convert(Op::UConvert, source, if is_to_pointer { LONG } else { self.format(inst.id(1))? });
+                let source = if is_to_pointer {
+                    self.number(inst.id(word::ConvertUToPtr::INTEGER_VALUE))?
+                } else {
+                    Number::new(LONG, &self.words(inst.id(word::ConvertPtrToU::POINTER))?)
+                };
+                let result = self.convert(
+                    Op::UConvert,
+                    source,
+                    if is_to_pointer { LONG } else { self.format(inst.id(word::RESULT_TYPE))? },
+                );
                 self.define_numbers([result])?;
             }
             op @ (Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff) => {
-                let (a, b) = (Number::new(LONG, &self.words(inst.id(3))?), Number::new(LONG, &self.words(inst.id(4))?));
+                let (a, b) = (
+                    Number::new(LONG, &self.words(inst.id(word::PtrEqual::OPERAND_1))?),
+                    Number::new(LONG, &self.words(inst.id(word::PtrEqual::OPERAND_2))?),
+                );
                 let result = if op == Op::PtrDiff {
-                    let (pointer, bytes) = (self.pointer(inst.id(3))?, self.apply(Op::ISub, &[a, b]));
-                    let stride = self.pointer_stride(&pointer, self.module.type_of(inst.id(3)))?;
+                    let (pointer, bytes) =
+                        (self.pointer(inst.id(word::PtrDiff::OPERAND_1))?, self.apply(Op::ISub, &[a, b]));
+                    let stride =
+                        self.pointer_stride(&pointer, self.module.type_of(inst.id(word::PtrDiff::OPERAND_1)))?;
                     let elements = self.apply_constant(Op::SDiv, bytes, stride);
-                    self.convert(Op::SConvert, elements, self.format(inst.id(1))?)
+                    self.convert(Op::SConvert, elements, self.format(inst.id(word::RESULT_TYPE))?)
                 } else {
                     self.compare(if op == Op::PtrEqual { Op::IEqual } else { Op::INotEqual }, a, b)
                 };
@@ -158,10 +172,11 @@ impl<'m> Lowering<'m> {
 
     fn access_chain(&mut self, inst: Inst<'m>) -> Lowered<Pointer> {
         let op = inst.op();
-        let base_word = if op.is_untyped_access_chain() { 4 } else { 3 };
+        let base_word =
+            if op.is_untyped_access_chain() { word::UntypedAccessChainKHR::BASE } else { word::AccessChain::BASE };
         let (mut pointer, mut indices) = ((*self.pointer(inst.id(base_word))?).clone(), inst.ids_from(base_word + 1));
         if op.is_untyped_access_chain() {
-            pointer.ty = inst.id(3);
+            pointer.ty = inst.id(word::UntypedAccessChainKHR::BASE_TYPE);
         }
         let has_element = matches!(
             op,
@@ -276,14 +291,16 @@ impl<'m> Lowering<'m> {
     }
 
     fn array_length(&mut self, inst: Inst<'m>) -> Lowered {
-        let word = if inst.op() == Op::ArrayLength { 3 } else { 4 };
-        let pointer = self.pointer(inst.id(word))?;
-        let block = self.module.ty(if word == 3 { pointer.ty } else { inst.id(3) });
-        let array = self.member(block, pointer.layout, inst.word(word + 1))?;
+        use word::{ArrayLength as Typed, UntypedArrayLengthKHR as Untyped};
+        let is_typed = inst.op() == Op::ArrayLength;
+        let pointer = self.pointer(inst.id(if is_typed { Typed::STRUCTURE } else { Untyped::POINTER }))?;
+        let block = self.module.ty(if is_typed { pointer.ty } else { inst.id(Untyped::STRUCTURE) });
+        let member = inst.word(if is_typed { Typed::ARRAY_MEMBER } else { Untyped::ARRAY_MEMBER });
+        let array = self.member(block, pointer.layout, member)?;
         let stride = saturated(self.array_stride(array.ty)?);
         let (access, inputs) = self.access(&pointer, array.bytes, 4)?;
         let length = Number::word(self.operation(Length { access, stride }, Effect::None, &inputs, 1)[0]);
-        let length = self.convert(Op::UConvert, length, self.format(inst.id(1))?);
+        let length = self.convert(Op::UConvert, length, self.format(inst.id(word::RESULT_TYPE))?);
         self.define_numbers([length])
     }
 

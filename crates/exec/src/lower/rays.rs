@@ -13,7 +13,7 @@ use crate::rules;
 use crate::shown::Shown;
 use spirvkit_core::Inst;
 use spirvkit_core::arithmetic::{Calculator, Format, matrix_product};
-use spirvkit_core::grammar::{Op, RayFlags};
+use spirvkit_core::grammar::{Op, RayFlags, word};
 
 fn float(value: Value) -> Number {
     Number::new(FLOAT, &[value])
@@ -23,12 +23,16 @@ impl<'m> Lowering<'m> {
     pub(super) fn ray_query(&mut self, inst: Inst<'m>) -> Lowered<bool> {
         let op = inst.op();
         if op == Op::ConvertUToAccelerationStructureKHR {
-            let address = self.words(inst.id(3))?;
+            let address = self.words(inst.id(word::ConvertUToAccelerationStructureKHR::ACCEL))?;
             self.needs.reads_addresses = true;
             let region = self.operation(FindAddress, Effect::None, &address[1..], 1)[0];
             return self.define(vec![address[0], region]).map(|()| true);
         }
-        let variable = inst.id(if inst.result().is_some() { 3 } else { 1 });
+        let variable = inst.id(if inst.result().is_some() {
+            word::RayQueryProceedKHR::RAY_QUERY
+        } else {
+            word::RayQueryInitializeKHR::RAY_QUERY
+        });
         let is_query = self.module.ty(self.module.type_of(variable).element).op == Op::TypeRayQueryKHR;
         if !is_query || !self.module.type_of(variable).is_pointer() {
             return Ok(false);
@@ -53,7 +57,7 @@ impl<'m> Lowering<'m> {
             Op::RayQueryTerminateKHR => query.next_instance = self.code.constant(Query::<u32>::FINISHED),
             Op::RayQueryConfirmIntersectionKHR => self.commit(&mut query, HitKind::Triangle, "confirms a triangle"),
             Op::RayQueryGenerateIntersectionKHR => {
-                let t = self.number(inst.id(2))?;
+                let t = self.number(inst.id(word::RayQueryGenerateIntersectionKHR::HIT_T))?;
                 let is_early = self.compare(Op::FUnordLessThan, t, float(query.t_min));
                 let is_late = self.compare(Op::FOrdGreaterThan, t, float(query.committed.t));
                 let is_outside = self.apply(Op::LogicalOr, &[is_early, is_late]);
@@ -80,7 +84,8 @@ impl<'m> Lowering<'m> {
     }
 
     fn initial_query(&mut self, inst: Inst<'m>) -> Lowered<Query<Value>> {
-        let operands: Vec<_> = inst.ids_from(2).map(|id| self.words(id)).collect::<Lowered<_>>()?;
+        let operands: Vec<_> =
+            inst.ids_from(word::RayQueryInitializeKHR::ACCEL).map(|id| self.words(id)).collect::<Lowered<_>>()?;
         // The operands come in the order of the query's first words, and then the end of the ray.
         let (given, zero) = (operands.concat(), self.code.constant(0));
         let Some((&t_max, ray)) = given.split_last() else { return self.unsupported("this ray query") };
@@ -115,7 +120,7 @@ impl<'m> Lowering<'m> {
 
     /// The words of the property that `inst` asks for, if it is one that the executor has.
     fn query_property(&mut self, inst: Inst<'m>, query: &Query<Value>) -> Option<Vec<Value>> {
-        let is_committed = self.constants.bits(inst.id(4)) == Some(1);
+        let is_committed = self.constants.bits(inst.id(word::RayQueryGetIntersectionTKHR::INTERSECTION)) == Some(1);
         let hit = if is_committed { query.committed } else { query.candidate };
         let (any, triangle) = (None, Some(HitKind::Triangle));
         let (words, needed) = match inst.op() {

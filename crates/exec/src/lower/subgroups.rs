@@ -8,8 +8,13 @@ use crate::operations::{Ballot, Combine, Function, Scan, Shuffle};
 use crate::shown::Shown;
 use spirvkit_core::arithmetic::{Calculator, Format, glsl_scalar};
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
-use spirvkit_core::grammar::{BuiltIn, GroupOperation, Op, Scope};
+use spirvkit_core::grammar::{BuiltIn, GroupOperation, Op, Scope, word};
 use spirvkit_core::{Id, Inst};
+
+/// The word of the first operand of an instruction that has no scope.
+const WITHOUT_SCOPE: usize = word::FIRST_OPERAND;
+/// The word of the first operand after an instruction's scope.
+const AFTER_SCOPE: usize = word::GroupNonUniformElect::EXECUTION + 1;
 
 /// The function that an arithmetic instruction applies, and its identity.
 fn combination(op: Op, format: Format) -> Option<(Function, u64)> {
@@ -40,24 +45,31 @@ impl<'m> Lowering<'m> {
     pub(super) fn subgroup(&mut self, inst: Inst<'m>) -> Lowered<bool> {
         // The older instructions are the newer ones without a scope.
         let (op, first) = match inst.op() {
-            Op::SubgroupBallotKHR => (Op::GroupNonUniformBallot, 3),
-            Op::SubgroupFirstInvocationKHR => (Op::GroupNonUniformBroadcastFirst, 3),
-            Op::SubgroupAllKHR => (Op::GroupNonUniformAll, 3),
-            Op::SubgroupAnyKHR => (Op::GroupNonUniformAny, 3),
-            Op::SubgroupAllEqualKHR => (Op::GroupNonUniformAllEqual, 3),
-            Op::SubgroupReadInvocationKHR => (Op::GroupNonUniformBroadcast, 3),
-            op @ (Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR) => (op, 3),
-            op @ Op::GroupNonUniformRotateKHR => (op, 4),
-            op if (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&op) => (op, 4),
+            Op::SubgroupBallotKHR => (Op::GroupNonUniformBallot, WITHOUT_SCOPE),
+            Op::SubgroupFirstInvocationKHR => (Op::GroupNonUniformBroadcastFirst, WITHOUT_SCOPE),
+            Op::SubgroupAllKHR => (Op::GroupNonUniformAll, WITHOUT_SCOPE),
+            Op::SubgroupAnyKHR => (Op::GroupNonUniformAny, WITHOUT_SCOPE),
+            Op::SubgroupAllEqualKHR => (Op::GroupNonUniformAllEqual, WITHOUT_SCOPE),
+            Op::SubgroupReadInvocationKHR => (Op::GroupNonUniformBroadcast, WITHOUT_SCOPE),
+            op @ (Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR) => (op, WITHOUT_SCOPE),
+            op @ Op::GroupNonUniformRotateKHR => (op, AFTER_SCOPE),
+            op if (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&op) => (op, AFTER_SCOPE),
             _ => return Ok(false),
         };
-        if first == 4 && self.constants.bits(inst.id(3)) != Some(Scope::Subgroup.0.into()) {
+        if first == AFTER_SCOPE
+            && self.constants.bits(inst.id(word::GroupNonUniformElect::EXECUTION)) != Some(Scope::Subgroup.0.into())
+        {
             return self.unsupported(format_args!("`{op}` in a scope other than `Subgroup`"));
         }
         self.needs.uses_subgroups = true;
         let words = if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformLogicalXor).contains(&op) {
-            let cluster = self.cluster(inst.get(6).map(Id))?;
-            self.scan(op, GroupOperation(inst.word(4)), cluster, inst.id(5))?
+            let cluster = self.cluster(inst.get(word::GroupNonUniformIAdd::CLUSTER_SIZE).map(Id))?;
+            self.scan(
+                op,
+                GroupOperation(inst.word(word::GroupNonUniformIAdd::OPERATION)),
+                cluster,
+                inst.id(word::GroupNonUniformIAdd::VALUE),
+            )?
         } else if let Some(source) = self.source_lane(op, inst, first + 1)? {
             let value = self.words(inst.id(first))?;
             self.shuffle(source, &value)
@@ -72,7 +84,11 @@ impl<'m> Lowering<'m> {
     /// one in a branch for other devices.
     fn undefined_past_subgroup(&mut self, op: Op, words: Vec<Value>) -> Vec<Value> {
         let has_cluster = op == Op::GroupNonUniformRotateKHR || combination(op, WORD).is_some();
-        let cluster = self.inst.get(6).filter(|_| has_cluster).and_then(|size| self.constants.size(Id(size)));
+        let cluster = self
+            .inst
+            .get(word::GroupNonUniformIAdd::CLUSTER_SIZE)
+            .filter(|_| has_cluster)
+            .and_then(|size| self.constants.size(Id(size)));
         let Some(cluster) = cluster.filter(|&it| self.options.checked && it > self.options.subgroup_size.into()) else {
             return words;
         };
@@ -246,8 +262,11 @@ impl<'m> Lowering<'m> {
                 self.find_bit(&words, op == Op::GroupNonUniformBallotFindMSB)
             }
         };
-        let result =
-            if result.format == WORD { self.convert(Op::UConvert, result, self.format(inst.id(1))?) } else { result };
+        let result = if result.format == WORD {
+            self.convert(Op::UConvert, result, self.format(inst.id(word::RESULT_TYPE))?)
+        } else {
+            result
+        };
         Ok(result.words().to_vec())
     }
 

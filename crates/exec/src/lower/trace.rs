@@ -14,7 +14,11 @@ use crate::shown::Shown;
 use crate::{Options, Slot};
 use hashbrown::HashMap;
 use spirvkit_core::grammar::ext::shader_debug_info::Op as Debug;
-use spirvkit_core::grammar::{ExtSet, Op, StorageClass};
+use spirvkit_core::grammar::word::shader_debug_info::{
+    DebugDeclare, DebugFunctionDefinition, DebugGlobalVariable, DebugInlinedAt, DebugLexicalBlock, DebugLocalVariable,
+    DebugScope, DebugValue,
+};
+use spirvkit_core::grammar::{ExtSet, Op, StorageClass, word};
 use spirvkit_core::{Id, Inst, Module, Type};
 use std::rc::Rc;
 
@@ -86,7 +90,7 @@ pub(super) struct Tracing {
 
 fn debug_op(module: &Module<'_>, inst: Inst<'_>) -> Option<Debug> {
     matches!(module.ext_set_of(inst), Some(set) if set == ExtSet::ShaderDebugInfo || set.is_debug_info())
-        .then(|| Debug(inst.word(4)))
+        .then(|| Debug(inst.word(word::ExtInst::INSTRUCTION)))
 }
 
 fn text_of(name: &[u8]) -> String {
@@ -95,8 +99,10 @@ fn text_of(name: &[u8]) -> String {
 
 /// The name of a `DebugLocalVariable`, a `DebugGlobalVariable` or a `DebugFunction`.
 fn debug_name(module: &Module<'_>, id: Id) -> String {
-    let string = module.definition(id).and_then(|inst| module.definition(inst.id(5)));
-    string.filter(|it| it.op() == Op::String).map_or_else(|| id.to_string(), |it| text_of(it.string(2)))
+    let string = module.definition(id).and_then(|inst| module.definition(inst.id(DebugLocalVariable::NAME)));
+    string
+        .filter(|it| it.op() == Op::String)
+        .map_or_else(|| id.to_string(), |it| text_of(it.string(word::String::STRING)))
 }
 
 impl Tracing {
@@ -104,12 +110,22 @@ impl Tracing {
         let mut tracing = Self::default();
         for inst in module.instructions().take_while(|_| options.trace.is_some()) {
             match debug_op(module, inst) {
-                Some(Debug::DebugDeclare) => _ = tracing.names.insert(inst.id(6), debug_name(module, inst.id(5))),
+                Some(Debug::DebugDeclare) => {
+                    _ = tracing.names.insert(
+                        inst.id(DebugDeclare::VARIABLE),
+                        debug_name(module, inst.id(DebugDeclare::LOCAL_VARIABLE)),
+                    )
+                }
                 Some(Debug::DebugGlobalVariable) => {
-                    _ = tracing.names.insert(inst.id(12), debug_name(module, inst.id(2)))
+                    _ = tracing
+                        .names
+                        .insert(inst.id(DebugGlobalVariable::VARIABLE), debug_name(module, inst.id(word::RESULT)))
                 }
                 Some(Debug::DebugFunctionDefinition) => {
-                    _ = tracing.names.insert(inst.id(6), debug_name(module, inst.id(5)))
+                    _ = tracing.names.insert(
+                        inst.id(DebugFunctionDefinition::DEFINITION),
+                        debug_name(module, inst.id(DebugFunctionDefinition::FUNCTION)),
+                    )
                 }
                 _ => {}
             }
@@ -199,7 +215,7 @@ impl<'m> Lowering<'m> {
 
     /// What `inst` computes or stores, and no more.
     fn value_phrase(&mut self, inst: Inst<'m>) -> Lowered<Option<Phrase>> {
-        let id = if inst.op() == Op::Store { Some(inst.id(2)) } else { inst.result() };
+        let id = if inst.op() == Op::Store { Some(inst.id(word::Store::OBJECT)) } else { inst.result() };
         let has_words = |&id: &Id| matches!(&self.meanings[id], Some(Meaning::Words(words)) if !words.is_empty());
         id.filter(has_words).map(|id| self.with_value(Phrase::default(), id)).transpose()
     }
@@ -207,25 +223,33 @@ impl<'m> Lowering<'m> {
     fn source_phrase(&mut self, inst: Inst<'m>) -> Lowered<Option<Phrase>> {
         let place = |this: &mut Self, word| this.pointer(inst.id(word)).map(|pointer| this.phrase_of(&pointer));
         let phrase = match (inst.op(), debug_op(self.module, inst)) {
-            (Op::Store, _) if self.is_temporary(inst.id(1)) => return Ok(None),
-            (Op::Store, _) => place(self, 1).and_then(|it| self.with_value(it.text(" = "), inst.id(2)))?,
+            (Op::Store, _) if self.is_temporary(inst.id(word::Store::POINTER)) => return Ok(None),
+            (Op::Store, _) => place(self, word::Store::POINTER)
+                .and_then(|it| self.with_value(it.text(" = "), inst.id(word::Store::OBJECT)))?,
             (Op::Load, _) if !self.options.trace_filter.variables.is_empty() => {
-                let phrase = Phrase::of("read ").then(&place(self, 3)?).text(": ");
-                self.with_value(phrase, inst.id(2))?
+                let phrase = Phrase::of("read ").then(&place(self, word::Load::POINTER)?).text(": ");
+                self.with_value(phrase, inst.id(word::RESULT))?
             }
-            (Op::AtomicStore, _) => place(self, 1).and_then(|it| self.with_value(it.text(" = "), inst.id(4)))?,
+            (Op::AtomicStore, _) => place(self, word::AtomicStore::POINTER)
+                .and_then(|it| self.with_value(it.text(" = "), inst.id(word::AtomicStore::VALUE)))?,
             (op, _) if op.is_atomic() => {
-                let mut phrase = Phrase::of(format!("{}(", &op.to_string()["Op".len()..])).then(&place(self, 3)?);
-                for operand in inst.ids_from(if op == Op::AtomicCompareExchange { 7 } else { 6 }) {
+                let mut phrase = Phrase::of(format!("{}(", &op.to_string()["Op".len()..]))
+                    .then(&place(self, word::AtomicExchange::POINTER)?);
+                for operand in inst.ids_from(if op == Op::AtomicCompareExchange {
+                    word::AtomicCompareExchange::VALUE
+                } else {
+                    word::AtomicExchange::VALUE
+                }) {
                     phrase = self.with_value(phrase.text(", "), operand)?;
                 }
-                self.with_value(phrase.text(") finds "), inst.id(2))?
+                self.with_value(phrase.text(") finds "), inst.id(word::RESULT))?
             }
             (Op::ImageWrite, _) => {
                 let name = self.site().target.as_ref().and_then(|target| target.variable_name());
-                let image = Phrase::variable(name.unwrap_or_else(|| inst.id(1).to_string())).text(" at ");
-                let texel = self.with_value(image, inst.id(2))?;
-                self.with_value(texel.text(" = "), inst.id(3))?
+                let image =
+                    Phrase::variable(name.unwrap_or_else(|| inst.id(word::ImageWrite::IMAGE).to_string())).text(" at ");
+                let texel = self.with_value(image, inst.id(word::ImageWrite::COORDINATE))?;
+                self.with_value(texel.text(" = "), inst.id(word::ImageWrite::TEXEL))?
             }
             (Op::ControlBarrier, _) => Phrase::of("barrier"),
             (Op::MemoryBarrier, _) => Phrase::of("memory barrier"),
@@ -252,14 +276,16 @@ impl<'m> Lowering<'m> {
             |id: Id| matches!(self.meanings[id], Some(Meaning::Words(_))) || self.module.op_of(id).is_constant();
         let is_aside = |it: &Inst<'m>| debug_op(self.module, *it).is_some_and(|op| op != Debug::DebugLine);
         let before = self.module.instructions_in(0..inst.index()).rev().take(8 * MAX_DEPTH).find(|it| !is_aside(it));
-        if before.is_some_and(|it| it.op() == Op::Phi) || !inst.ids_from(8).chain([inst.id(6)]).all(is_at_hand) {
+        if before.is_some_and(|it| it.op() == Op::Phi)
+            || !inst.ids_from(DebugValue::INDEXES).chain([inst.id(DebugValue::VALUE)]).all(is_at_hand)
+        {
             return Ok(None);
         }
-        let mut phrase = Phrase::variable(debug_name(self.module, inst.id(5)));
-        for index in inst.ids_from(8) {
+        let mut phrase = Phrase::variable(debug_name(self.module, inst.id(DebugValue::LOCAL_VARIABLE)));
+        for index in inst.ids_from(DebugValue::INDEXES) {
             phrase = phrase.index(self.number(index)?);
         }
-        self.with_value(phrase.text(" = "), inst.id(6)).map(Some)
+        self.with_value(phrase.text(" = "), inst.id(DebugValue::VALUE)).map(Some)
     }
 
     /// Follows a `DebugScope` into the functions that the compiler has inlined, and names each that is entered.
@@ -269,15 +295,16 @@ impl<'m> Lowering<'m> {
             let parent = |&scope: &Id| {
                 let block =
                     module.definition(scope).filter(|&it| debug_op(module, it) == Some(Debug::DebugLexicalBlock));
-                block.map(|block| block.id(8))
+                block.map(|block| block.id(DebugLexicalBlock::PARENT))
             };
             debug_name(module, std::iter::successors(Some(scope), parent).take(8 * MAX_DEPTH).last().unwrap_or(scope))
         };
-        let (mut scope, mut inlined_at, mut scopes) = (inst.id(5), inst.get(6), Vec::new());
+        let (mut scope, mut inlined_at, mut scopes) =
+            (inst.id(DebugScope::SCOPE), inst.get(DebugScope::INLINED_AT), Vec::new());
         while let Some(call) = inlined_at.and_then(|id| module.definition(Id(id))).filter(|_| scopes.len() < MAX_DEPTH)
         {
             scopes.insert(0, function_of(scope));
-            (scope, inlined_at) = (call.id(6), call.get(7));
+            (scope, inlined_at) = (call.id(DebugInlinedAt::SCOPE), call.get(DebugInlinedAt::INLINED));
         }
         self.spend(scopes.len() as u64)?;
         let kept = self.tracing.scopes.iter().zip(&scopes).take_while(|(old, new)| old == new).count();
@@ -298,7 +325,7 @@ impl<'m> Lowering<'m> {
         let name = self.source_name(function).unwrap_or_else(|| function.to_string());
         let name = name.split('(').next().unwrap_or_default().to_owned();
         let (mut phrase, mut separator) = (Phrase::of(format!("{name}(")), "");
-        for parameter in parameters.map(|it| it.id(2)).filter(|_| self.traces_source()).collect::<Vec<_>>() {
+        for parameter in parameters.map(|it| it.id(word::RESULT)).filter(|_| self.traces_source()).collect::<Vec<_>>() {
             let own_name = self.source_name(parameter).unwrap_or_else(|| parameter.to_string());
             phrase = phrase.text(format!("{}{own_name} = ", std::mem::replace(&mut separator, ", ")));
             phrase = match self.meaning(parameter)? {
@@ -331,7 +358,8 @@ impl<'m> Lowering<'m> {
         }
         let phrase = match inst.op() {
             Op::BranchConditional => {
-                let [accept, reject] = [2, 3].map(|word| Some(inst.id(word)) == loop_merge);
+                let [accept, reject] = [word::BranchConditional::TRUE_LABEL, word::BranchConditional::FALSE_LABEL]
+                    .map(|word| Some(inst.id(word)) == loop_merge);
                 let outcomes = match (accept, reject) {
                     (true, _) => ["loop goes on", "loop ends"],
                     (_, true) => ["loop ends", "loop goes on"],
@@ -339,12 +367,12 @@ impl<'m> Lowering<'m> {
                 };
                 Phrase {
                     pieces: vec![Piece::Choice(outcomes)],
-                    words: self.words(inst.id(1))?.to_vec(),
+                    words: self.words(inst.id(word::BranchConditional::CONDITION))?.to_vec(),
                     path: String::new(),
                 }
             }
-            Op::Switch => self.with_value(Phrase::of("switch: "), inst.id(1))?,
-            Op::ReturnValue => self.with_value(Phrase::of("return "), inst.id(1))?,
+            Op::Switch => self.with_value(Phrase::of("switch: "), inst.id(word::Switch::SELECTOR))?,
+            Op::ReturnValue => self.with_value(Phrase::of("return "), inst.id(word::ReturnValue::VALUE))?,
             Op::Kill | Op::TerminateInvocation => Phrase::of("discard"),
             _ => return Ok(()),
         };

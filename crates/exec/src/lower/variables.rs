@@ -10,7 +10,7 @@ use crate::machine::Input;
 use crate::machine::{FIRST_RESOURCE_REGION, WORKGROUP_REGION};
 use crate::site::Target;
 use crate::{Slot, rules};
-use spirvkit_core::grammar::{Capability, Decoration, ExecutionModel, Op, StorageClass};
+use spirvkit_core::grammar::{Capability, Decoration, ExecutionModel, Op, StorageClass, word};
 use spirvkit_core::layout::MatrixLayout;
 use spirvkit_core::{Id, Inst};
 use std::sync::Arc;
@@ -22,8 +22,14 @@ impl<'m> Lowering<'m> {
     /// The type of what a variable holds, and its initialiser.
     fn contents(&self, variable: Inst<'m>) -> (Id, Option<Id>) {
         match variable.op() {
-            Op::Variable => (self.module.ty(variable.id(1)).element, variable.get(4).map(Id)),
-            _ => (variable.id(4), variable.get(5).map(Id)),
+            Op::Variable => (
+                self.module.ty(variable.id(word::RESULT_TYPE)).element,
+                variable.get(word::Variable::INITIALIZER).map(Id),
+            ),
+            _ => (
+                variable.id(word::UntypedVariableKHR::DATA_TYPE),
+                variable.get(word::UntypedVariableKHR::INITIALIZER).map(Id),
+            ),
         }
     }
 
@@ -42,7 +48,7 @@ impl<'m> Lowering<'m> {
     }
 
     fn pointer_to(&self, variable: Inst<'m>, space: Space, layout: Layout) -> Pointer {
-        let mut target = Target::unnamed(variable.id(2));
+        let mut target = Target::unnamed(variable.id(word::RESULT));
         target.push_name(self.module.name(target.id).unwrap_or_default());
         let ty = self.contents(variable).0;
         let mut pointer = Pointer::new(space, ty, layout, Arc::new(target));
@@ -60,7 +66,7 @@ impl<'m> Lowering<'m> {
 
     /// A variable that each invocation has to itself, from the current block on.
     pub(super) fn local_variable(&mut self, variable: Inst<'m>) -> Lowered<Pointer> {
-        let (id, (ty, initialiser)) = (variable.id(2), self.contents(variable));
+        let (id, (ty, initialiser)) = (variable.id(word::RESULT), self.contents(variable));
         let invocations: u32 = self.workgroup_size.iter().product();
         self.require_memory(id, self.any_words_of_type(ty)?.saturating_mul(4 * u64::from(invocations)))?;
         let words = self.words_of_type(ty)?;
@@ -78,7 +84,7 @@ impl<'m> Lowering<'m> {
     }
 
     pub(super) fn global_variable(&mut self, variable: Inst<'m>) -> Lowered<Pointer> {
-        match StorageClass(variable.word(3)) {
+        match StorageClass(variable.word(word::Variable::STORAGE_CLASS)) {
             StorageClass::Private | StorageClass::Output => self.local_variable(variable),
             StorageClass::Input if self.stage != ExecutionModel::GLCompute => self.varying_input(variable),
             StorageClass::Input => {
@@ -89,13 +95,15 @@ impl<'m> Lowering<'m> {
             StorageClass::Workgroup => self.workgroup_variable(variable),
             StorageClass::PushConstant => self.resource_variable(variable, Slot::PushConstants),
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
-                let decorations = self.module.decorations(variable.id(2));
+                let decorations = self.module.decorations(variable.id(word::RESULT));
                 if decorations.has(Decoration::BuiltIn) {
                     return self.unsupported("descriptor heaps");
                 }
                 let Some(binding) = decorations.value(Decoration::Binding) else {
-                    return self
-                        .unsupported(format_args!("a resource without a `Binding`, such as {}", variable.id(2)));
+                    return self.unsupported(format_args!(
+                        "a resource without a `Binding`, such as {}",
+                        variable.id(word::RESULT)
+                    ));
                 };
                 self.resource_variable(
                     variable,
@@ -114,10 +122,12 @@ impl<'m> Lowering<'m> {
             Some(start) => start,
             None => {
                 let globals = self.module.instructions().take_while(|inst| is_block && inst.op() != Op::Function);
-                let others = globals.filter(|it| it.op().is_variable() && it.word(3) == StorageClass::Workgroup.0);
+                let others = globals.filter(|it| {
+                    it.op().is_variable() && it.word(word::Variable::STORAGE_CLASS) == StorageClass::Workgroup.0
+                });
                 let reserved = others.map(|other| size_of_block(self.contents(other).0)).fold(bytes, u64::max);
                 let start = self.needs.watch.workgroup_bytes;
-                self.require_memory(variable.id(2), reserved.saturating_add(start.into()))?;
+                self.require_memory(variable.id(word::RESULT), reserved.saturating_add(start.into()))?;
                 self.needs.watch.workgroup_bytes += (reserved as u32).next_multiple_of(8);
                 self.workgroup_blocks = self.workgroup_blocks.or(is_block.then_some(start));
                 start
@@ -155,7 +165,8 @@ impl<'m> Lowering<'m> {
             false => Space::Region(self.code.constant(FIRST_RESOURCE_REGION + index as u32), Some(index as u32)),
         };
         let mut pointer = self.pointer_to(variable, space, Layout::Declared(MatrixLayout::default()));
-        pointer.is_constant = variable.word(3) != StorageClass::StorageBuffer.0 && self.is_block(single.id);
+        pointer.is_constant =
+            variable.word(word::Variable::STORAGE_CLASS) != StorageClass::StorageBuffer.0 && self.is_block(single.id);
         Arc::make_mut(&mut pointer.target).slot = Some(slot);
         if index == self.needs.resources.len() {
             let mut named = Target { slot: None, ..(*pointer.target).clone() };

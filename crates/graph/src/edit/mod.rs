@@ -66,7 +66,7 @@ impl Graph {
     ///
     /// As [`set_words`](Self::set_words).
     pub fn set_op(&mut self, key: NodeKey, op: Op) -> Result<(), Error> {
-        let operands = self.node(key).words_from(1).to_vec();
+        let operands = self.node(key).words_from(word::AFTER_OPCODE).to_vec();
         self.set_words(key, op, &operands)
     }
 

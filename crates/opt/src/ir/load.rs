@@ -5,7 +5,7 @@ use super::{Block, Class, Flags, Function, Ir, Location, Node, Traits, TypeInfo,
 use crate::rules;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::ext::shader_debug_info::Op as Debug;
-use spirvkit_core::grammar::{Decoration, ExtSet, Op};
+use spirvkit_core::grammar::{Decoration, ExtSet, Op, word};
 use spirvkit_core::{Diagnostic, Id, Inst, Module, Placement, Section};
 
 /// Why a module has no IR.
@@ -120,8 +120,8 @@ impl<'m> Ir<'m> {
             first_operand += 1;
         }
         if op == Op::ExtInst && self.module.ext_set_of(inst) == Some(ExtSet::Glsl) {
-            self.glsl_set = self.operand(inst.id(3), inst)?;
-            op = glsl(Glsl(inst.word(4)));
+            self.glsl_set = self.operand(inst.id(word::ExtInst::SET), inst)?;
+            op = glsl(Glsl(inst.word(word::ExtInst::INSTRUCTION)));
             first_operand += 2;
         }
         node.set_op(op);

@@ -85,9 +85,13 @@ impl Traits {
 /// What all entry points grant for each float type. A function may be called from any of them.
 fn defaults(module: &Module<'_>) -> Vec<(spirvkit_core::Id, FastMath)> {
     let granted = |function, ty| {
+        const TARGET_TYPE: usize = word::ExecutionModeId::PARAMETERS;
+        const FAST_MATH_MODE: usize = TARGET_TYPE + 1;
         let mut modes = module.modes(function);
-        let mode = modes.find(|mode| mode.word(2) == ExecutionMode::FPFastMathDefault.0 && mode.id(3) == ty);
-        let bits = mode.and_then(|mode| module.constant_u32(mode.id(4)));
+        let mode = modes.find(|mode| {
+            mode.word(word::ExecutionModeId::MODE) == ExecutionMode::FPFastMathDefault.0 && mode.id(TARGET_TYPE) == ty
+        });
+        let bits = mode.and_then(|mode| module.constant_u32(mode.id(FAST_MATH_MODE)));
         FastMath::of(FPFastMathMode(bits.unwrap_or(0)))
     };
     let by_all = |ty| module.entry_points().iter().map(|entry| granted(entry.function, ty)).reduce(|a, b| a & b);

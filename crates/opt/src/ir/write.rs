@@ -3,7 +3,7 @@
 use super::debug::Position;
 use super::{Block, Class, Flags, Function, Ir, Value, as_glsl};
 use spirvkit_core::grammar::ext::shader_debug_info::Op as Debug;
-use spirvkit_core::grammar::{Decoration, Op};
+use spirvkit_core::grammar::{Decoration, Op, word};
 use spirvkit_core::{Header, Id, Inst};
 
 /// The decorations that an instruction's flags stand for.
@@ -235,7 +235,8 @@ impl Writer<'_> {
 
     /// Copies an instruction of the preamble, unless what it is about is gone.
     fn copy_if_needed(&self, inst: Inst<'_>, words: &mut Vec<u32>) {
-        let subject = || self.written_as(inst.id(1));
+        // The target of a name or a decoration, or the result of a string or an import.
+        let subject = || self.written_as(inst.id(word::AFTER_OPCODE));
         let is_needed = match inst.op() {
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => return self.copy_entry_point(inst, words),
             Op::Name | Op::MemberName | Op::String | Op::ExtInstImport => subject() != Written::No,

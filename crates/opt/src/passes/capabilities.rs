@@ -5,7 +5,7 @@
 
 use super::keys;
 use super::support::snapshot;
-use spirvkit_core::grammar::{Capability as C, CapabilitySet, Entry, ExtSet, Extension, Op, Table};
+use spirvkit_core::grammar::{Capability as C, CapabilitySet, Entry, ExtSet, Extension, Op, Table, word};
 use spirvkit_core::{Module, Section};
 use spirvkit_graph::{Error, Graph, Node, View};
 
@@ -79,9 +79,11 @@ pub fn trim_capabilities(graph: &mut Graph) -> Result<(), Error> {
     }
     let is_dropped = |node: &Node<'_>| capability_of(*node).is_some_and(|it| !declared.contains(&it));
     let is_unneeded = |node: &Node<'_>| {
-        let extension = Extension::from_name(node.string(1)).filter(|_| node.op() == Op::Extension);
+        let extension = Extension::from_name(node.string(word::Extension::NAME)).filter(|_| node.op() == Op::Extension);
         extension.is_some_and(|it| is_of_removable(it) && !needs_extension(&module, &declared, it))
-            && graph.section(Section::Imports).all(|import| import.string(2) != node.string(1))
+            && graph
+                .section(Section::Imports)
+                .all(|import| import.string(word::ExtInstImport::NAME) != node.string(word::Extension::NAME))
     };
     let capabilities = graph.section(Section::Capabilities).filter(is_dropped);
     graph.remove_all(keys(capabilities.chain(graph.section(Section::Extensions).filter(is_unneeded))))

@@ -4,7 +4,7 @@ use super::keys;
 use super::unneeded::{eliminate_dead_functions, is_seen_outside, remove_unneeded};
 use spirvkit_build::Problem;
 use spirvkit_core::Section;
-use spirvkit_core::grammar::StorageClass;
+use spirvkit_core::grammar::{StorageClass, word};
 use spirvkit_graph::{EntryNode, EntrySelector, Error, Graph, Node};
 
 /// Removes the other entry points, with their execution modes, inputs and outputs, and then the functions that are
@@ -16,7 +16,8 @@ use spirvkit_graph::{EntryNode, EntrySelector, Error, Graph, Node};
 pub fn keep_entry_point(graph: &mut Graph, entry: &EntrySelector) -> Result<(), Error> {
     let kept = entry.find(graph)?;
     let others = EntryNode::all(graph).filter(|other| other.node != kept.node);
-    let modes = graph.section(Section::Modes).filter(|mode| mode.input(1) != kept.function());
+    let modes =
+        graph.section(Section::Modes).filter(|mode| mode.input(word::ExecutionMode::ENTRY_POINT) != kept.function());
     let mut varyings = keys(others.clone().flat_map(EntryNode::interface).filter(|&variable| is_varying(variable)));
     varyings.sort_unstable();
     varyings.dedup();

@@ -5,7 +5,7 @@ use super::{has_kills, keys};
 use hashbrown::HashMap;
 use spirvkit_build::{Instructions, Shorthands, ValueId};
 use spirvkit_core::grammar::ext::glsl;
-use spirvkit_core::grammar::{Capability, ExtSet, Extension, FunctionControl, Op, StorageClass};
+use spirvkit_core::grammar::{Capability, ExtSet, Extension, FunctionControl, Op, StorageClass, word};
 use spirvkit_core::{Id, Module};
 use spirvkit_graph::{Error, Graph, Node, View};
 
@@ -51,7 +51,8 @@ pub(crate) fn has_forward_references(module: &Module<'_>) -> bool {
     module.has_op(Op::ExtInstWithForwardRefsKHR)
         || declarations.filter(|inst| inst.op() == Op::ExtInst).any(|inst| {
             let is_later = |id: Id| module.definition(id).is_some_and(|it| it.index() >= inst.index());
-            module.ext_set_of(inst).is_some_and(ExtSet::is_non_semantic) && inst.ids_from(5).any(is_later)
+            module.ext_set_of(inst).is_some_and(ExtSet::is_non_semantic)
+                && inst.ids_from(word::ExtInst::OPERANDS).any(is_later)
         })
 }
 
@@ -90,11 +91,19 @@ pub fn fix_call_arguments(graph: &mut Graph) -> Result<(), Error> {
 /// Whether `module` passes an access chain to a function, and has a reason for which legalisation keeps a call.
 pub(crate) fn may_keep_chain_arguments(module: &Module<'_>) -> bool {
     let functions = module.functions();
-    let is_kept_apart =
-        |id| module.definition(id).is_some_and(|it| FunctionControl(it.word(3)).contains(FunctionControl::DontInline));
+    let is_kept_apart = |id| {
+        module.definition(id).is_some_and(|it| {
+            FunctionControl(it.word(word::Function::FUNCTION_CONTROL)).contains(FunctionControl::DontInline)
+        })
+    };
     let keeps_calls =
         has_kills(module) || functions.iter().any(|function| function.blocks.is_empty() || is_kept_apart(function.id));
     let mut calls = functions.iter().flat_map(|function| module.calls(function));
     keeps_calls
-        && calls.any(|call| module.inst(call.inst).ids_from(4).any(|id| module.op_of(id).is_typed_access_chain()))
+        && calls.any(|call| {
+            module
+                .inst(call.inst)
+                .ids_from(word::FunctionCall::ARGUMENTS)
+                .any(|id| module.op_of(id).is_typed_access_chain())
+        })
 }

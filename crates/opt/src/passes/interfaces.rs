@@ -3,7 +3,7 @@
 use super::support::{Budget, Typed, snapshot};
 use super::{Preserve, keys};
 use hashbrown::HashSet;
-use spirvkit_core::grammar::{Op, StorageClass, Version};
+use spirvkit_core::grammar::{Op, StorageClass, Version, word};
 use spirvkit_core::{Id, Module};
 use spirvkit_graph::{EntryNode, Error, Graph, Node};
 
@@ -26,7 +26,9 @@ pub(crate) fn complete_interfaces(graph: &mut Graph, preserve: Preserve) -> Resu
 pub(crate) fn may_have_wrong_interfaces(module: &Module<'_>) -> bool {
     let [entry] = module.entry_points() else { return !module.entry_points().is_empty() };
     let listed: HashSet<Id> = entry.interface(module).collect();
-    module.global_variables().any(|variable| can_be_listed(module, variable.id(2)) != listed.contains(&variable.id(2)))
+    module
+        .global_variables()
+        .any(|variable| can_be_listed(module, variable.id(word::RESULT)) != listed.contains(&variable.id(word::RESULT)))
 }
 
 fn can_be_listed(module: &Module<'_>, variable: Id) -> bool {
@@ -48,7 +50,7 @@ fn list_variables(graph: &mut Graph, keeps_unused: impl Fn(Node<'_>) -> bool) ->
     );
     spent?;
     let kept: HashSet<Id> =
-        module.global_variables().map(|it| it.id(2)).filter(|&id| keeps_unused(graph.def(id))).collect();
+        module.global_variables().map(|it| it.id(word::RESULT)).filter(|&id| keeps_unused(graph.def(id))).collect();
     let entries = keys(EntryNode::all(graph).map(|entry| entry.node).filter(|node| node.op() == Op::EntryPoint));
     for (key, used) in entries.into_iter().zip(used) {
         let Some(entry) = EntryNode::of(graph.node(key)) else { continue };

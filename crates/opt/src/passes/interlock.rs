@@ -7,7 +7,7 @@
 use super::keys;
 use hashbrown::HashSet;
 use spirvkit_core::Module;
-use spirvkit_core::grammar::{ExecutionModel, Op};
+use spirvkit_core::grammar::{ExecutionModel, Op, word};
 use spirvkit_graph::{EntryNode, Error, Graph, Node, NodeKey};
 
 const BEGIN: Op = Op::BeginInvocationInterlockEXT;
@@ -83,7 +83,7 @@ fn spine(function: Node<'_>) -> Vec<Segment<'_>> {
     let mut next = function.blocks().next();
     while let Some(head) = next.filter(|head| seen.insert(head.key())) {
         next = match (head.merge(), head.terminator()) {
-            (Some(merge), _) => Some(merge.input(1)),
+            (Some(merge), _) => Some(merge.input(word::SelectionMerge::MERGE_BLOCK)),
             (None, Some(branch)) if branch.op() == Op::Branch => head.successors().next(),
             _ => None,
         };

@@ -6,7 +6,7 @@
 use super::support::{Chain, Typed, integer};
 use super::{flatten_decorations, keys};
 use hashbrown::{HashMap, HashSet};
-use spirvkit_core::grammar::{Capability, Decoration, Op, StorageClass};
+use spirvkit_core::grammar::{Capability, Decoration, Op, StorageClass, word};
 use spirvkit_core::{Id, Section};
 use spirvkit_graph::{Error, Graph, Node, NodeKey, View};
 
@@ -160,7 +160,7 @@ impl Renumbering {
             | View::MemberDecorate { .. }
             | View::MemberDecorateString { .. }
             | View::MemberDecorateIdEXT { .. } => {
-                let mut words = node.words_from(1).to_vec();
+                let mut words = node.words_from(word::AFTER_OPCODE).to_vec();
                 let [ty, member, ..] = &mut words[..] else { return Ok(()) };
                 let Some(index) = self.index(Id(*ty), *member) else { return graph.remove(key) };
                 *member = index;

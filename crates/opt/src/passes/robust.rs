@@ -7,7 +7,7 @@ use super::keys;
 use super::support::{Chain, Typed, copy_decorations, describe, integer, typed};
 use spirvkit_build::{Instructions, Shorthands, TypeId, ValueId};
 use spirvkit_core::Section;
-use spirvkit_core::grammar::{AddressingModel, Capability, Decoration, Op};
+use spirvkit_core::grammar::{AddressingModel, Capability, Decoration, Op, word};
 use spirvkit_graph::{Error, Graph, Node, NodeKey, View};
 
 /// How many copies and empty chains are followed from a pointer to a run-time array to the struct that holds it.
@@ -108,7 +108,9 @@ fn run_time_length(graph: &mut Graph, chain: NodeKey, level: usize) -> Result<Va
     // The chain whose indices end at the array, and how many of them do.
     let start = Chain::plain(graph.node(chain)).map(|chain| (chain, level));
     let mut earlier = std::iter::successors(start, |&(chain, _)| {
-        let originals = std::iter::successors(Some(chain.base), |it| (it.op() == Op::CopyObject).then(|| it.input(3)));
+        let originals = std::iter::successors(Some(chain.base), |it| {
+            (it.op() == Op::CopyObject).then(|| it.input(word::CopyObject::OPERAND))
+        });
         let base = Chain::plain(originals.take(MOST_COPIES).last()?)?;
         Some((base, base.steps().count()))
     });

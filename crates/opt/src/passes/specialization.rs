@@ -107,7 +107,10 @@ pub fn fold_spec_constants(graph: &mut Graph) -> Result<(), Error> {
         }
         let node = graph.node(key);
         if !node.op().is_spec_constant() && node.decorations().next().is_none() && node.last_child().is_none() {
-            folder.earlier.entry((node.op(), Id(node.word(1)), node.words_from(3).to_vec())).or_insert(node.id());
+            folder
+                .earlier
+                .entry((node.op(), Id(node.word(word::RESULT_TYPE)), node.words_from(word::FIRST_OPERAND).to_vec()))
+                .or_insert(node.id());
         }
     }
     Ok(())
@@ -121,7 +124,8 @@ fn changes_float_results(mode: Node<'_>) -> bool {
 fn is_evaluated_as_usual(node: Node<'_>, has_float_controls: bool) -> bool {
     let conversions = [Op::FConvert, Op::ConvertSToF, Op::ConvertUToF];
     let arithmetic = [Op::FNegate, Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FRem, Op::FMod];
-    let rounds = conversions.contains(&Op(node.word(3))) || arithmetic.contains(&Op(node.word(3)));
+    let rounds = conversions.contains(&Op(node.word(word::SpecConstantOp::OPCODE)))
+        || arithmetic.contains(&Op(node.word(word::SpecConstantOp::OPCODE)));
     let changes_it =
         |found: NodeDecoration<'_>| matches!(found.kind, Decoration::FPRoundingMode | Decoration::SaturatedConversion);
     !(has_float_controls && rounds || node.decorations().any(changes_it))
@@ -146,7 +150,7 @@ struct Folder<'m> {
 
 impl Folder<'_> {
     fn fold(&mut self, graph: &mut Graph, key: NodeKey) -> Result<(), Error> {
-        let (ty, id) = (Id(graph.node(key).word(1)), graph.node(key).id());
+        let (ty, id) = (Id(graph.node(key).word(word::RESULT_TYPE)), graph.node(key).id());
         match self.spell(graph, key, ty, self.values.value(id), MOST_LEVELS) {
             None | Some((Op::Undef, ..)) => Ok(()),
             Some((op, _, operands)) => graph.set_words(key, op, &[&[ty.0, id.0], &operands[..]].concat()),

@@ -2,7 +2,7 @@
 
 use super::keys;
 use super::unneeded::remove_unneeded;
-use spirvkit_core::grammar::{Decoration, ExtSet, Extension, Op};
+use spirvkit_core::grammar::{Decoration, ExtSet, Extension, Op, word};
 use spirvkit_core::{Module, Section};
 use spirvkit_graph::{Error, Graph, Node, NodeDecoration};
 
@@ -50,12 +50,14 @@ pub fn strip_nonsemantic(graph: &mut Graph) -> Result<(), Error> {
     let (reflection, others): (Vec<_>, Vec<_>) = decorations.partition(|found| REFLECTION.contains(&found.kind));
     let keeps = |ops: &[Op]| others.iter().any(|found| ops.contains(&found.node.op()));
     let (keeps_strings, keeps_ids) = (keeps(&[Op::DecorateString, Op::MemberDecorateString]), keeps(&[Op::DecorateId]));
-    let extensions = graph.section(Section::Extensions).filter(|node| match Extension::from_name(node.string(1)) {
-        Some(Extension::SPV_KHR_non_semantic_info | Extension::SPV_GOOGLE_user_type) => true,
-        // These also provide the instructions that other decorations need in early versions.
-        Some(Extension::SPV_GOOGLE_decorate_string) => !keeps_strings,
-        Some(Extension::SPV_GOOGLE_hlsl_functionality1) => !keeps_strings && !keeps_ids,
-        _ => false,
+    let extensions = graph.section(Section::Extensions).filter(|node| {
+        match Extension::from_name(node.string(word::Extension::NAME)) {
+            Some(Extension::SPV_KHR_non_semantic_info | Extension::SPV_GOOGLE_user_type) => true,
+            // These also provide the instructions that other decorations need in early versions.
+            Some(Extension::SPV_GOOGLE_decorate_string) => !keeps_strings,
+            Some(Extension::SPV_GOOGLE_hlsl_functionality1) => !keeps_strings && !keeps_ids,
+            _ => false,
+        }
     });
     let instructions = sets_with_instructions(graph, ExtSet::is_non_semantic);
     graph.remove_all(keys(reflection.iter().map(|found| found.node).chain(extensions).chain(instructions)))

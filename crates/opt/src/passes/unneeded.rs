@@ -5,7 +5,7 @@ use super::{Preserve, keys};
 use hashbrown::HashMap;
 use spirvkit_build::Emit;
 use spirvkit_core::grammar::ext::shader_debug_info;
-use spirvkit_core::grammar::{BuiltIn, Decoration, ExtSet, LinkageType, Op};
+use spirvkit_core::grammar::{BuiltIn, Decoration, ExtSet, LinkageType, Op, word};
 use spirvkit_core::{Id, Section};
 use spirvkit_graph::{Error, Graph, Node, NodeKey, Use};
 
@@ -82,7 +82,7 @@ pub(super) fn forget_in_debug_info(graph: &mut Graph, goes: impl Fn(NodeKey) -> 
     let stale: Vec<(NodeKey, usize)> = stale.map(|input| (input.user.key(), input.word)).collect();
     let mut none_by_set = HashMap::<u32, Id>::new();
     for (user, word) in stale {
-        let (void, set) = (graph.node(user).word(1), graph.node(user).word(3));
+        let (void, set) = (graph.node(user).word(word::RESULT_TYPE), graph.node(user).word(word::ExtInst::SET));
         if !none_by_set.contains_key(&set) {
             let none = graph.new_id();
             graph.before(user).raw(Op::ExtInst, &[void, none.get(), set, shader_debug_info::Op::DebugInfoNone.0])?;

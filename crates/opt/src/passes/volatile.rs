@@ -6,7 +6,7 @@ use super::keys;
 use super::support::{Chain, Typed};
 use hashbrown::HashSet;
 use spirvkit_build::Shorthands;
-use spirvkit_core::grammar::{BuiltIn, Capability, Decoration, ExecutionModel, MemoryAccess, Op, Version};
+use spirvkit_core::grammar::{BuiltIn, Capability, Decoration, ExecutionModel, MemoryAccess, Op, Version, word};
 use spirvkit_graph::{EntryNode, Error, Graph, NodeKey};
 
 /// Decorates those built-ins `Volatile`. Under the Vulkan memory model, which has no such decoration, it makes their
@@ -59,13 +59,13 @@ fn can_change(built_in: BuiltIn, stage: ExecutionModel, version: Version) -> boo
 
 fn make_loads_volatile(graph: &mut Graph, mut pointers: Vec<NodeKey>) -> Result<(), Error> {
     // Its position among the words after the first.
-    const MEMORY_ACCESS: usize = 3;
+    const MEMORY_ACCESS: usize = word::Load::MEMORY_ACCESS - word::AFTER_OPCODE;
     let mut seen = HashSet::new();
     while let Some(pointer) = pointers.pop() {
         for user in keys(graph.node(pointer).users()).into_iter().filter(|&user| seen.insert(user)) {
             let node = graph.node(user);
             if node.op() == Op::Load {
-                let mut words = node.words_from(1).to_vec();
+                let mut words = node.words_from(word::AFTER_OPCODE).to_vec();
                 words.resize(words.len().max(MEMORY_ACCESS + 1), 0);
                 words[MEMORY_ACCESS] |= MemoryAccess::Volatile.0;
                 graph.set_words(user, Op::Load, &words)?;

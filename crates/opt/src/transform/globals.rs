@@ -6,7 +6,7 @@ use super::calls::is_seen_outside;
 use crate::Preserve;
 use crate::ir::{Class, Flags, Ir, Location, Value};
 use hashbrown::{HashMap, HashSet};
-use spirvkit_core::grammar::{BuiltIn, Decoration, Op, StorageClass};
+use spirvkit_core::grammar::{BuiltIn, Decoration, Op, StorageClass, word};
 use spirvkit_core::{Decorated, Id};
 
 /// Which of the input's own declarations may go. Those that a transform has added always may.
@@ -45,10 +45,12 @@ pub(crate) fn remove_unused_globals(ir: &mut Ir<'_>, sweep: Sweep) -> bool {
     ir.forget_removed_globals();
     forget_in_debug_info(ir, &is_live);
     if let Sweep::All(_) = sweep {
-        let declared =
-            ir.preamble().filter(|inst| matches!(inst.op(), Op::String | Op::ExtInstImport)).map(|inst| inst.id(1));
+        let declared = ir
+            .preamble()
+            .filter(|inst| matches!(inst.op(), Op::String | Op::ExtInstImport))
+            .map(|inst| inst.id(word::RESULT_WITHOUT_TYPE));
         let named_by_sources: HashSet<Id> =
-            ir.preamble().filter(|inst| inst.op() == Op::Source).map(|inst| inst.id(3)).collect();
+            ir.preamble().filter(|inst| inst.op() == Op::Source).map(|inst| inst.id(word::Source::FILE)).collect();
         let is_used = |id: &Id| {
             ir.value_of(*id).some().is_some_and(|it| is_live.get(it.index()) != Some(&false))
                 || named_by_sources.contains(id)

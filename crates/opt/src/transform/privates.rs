@@ -7,7 +7,7 @@ use super::Context;
 use super::pointers::retype_pointers;
 use crate::ir::{Class, Flags, Function, Ir, Value};
 use hashbrown::{HashMap, HashSet};
-use spirvkit_core::grammar::{Op, StorageClass};
+use spirvkit_core::grammar::{Op, StorageClass, word};
 
 fn is_private(ir: &Ir<'_>, value: Value) -> bool {
     ir.op(value) == Op::Variable && ir.type_of(value).storage == Some(StorageClass::Private)
@@ -15,7 +15,7 @@ fn is_private(ir: &Ir<'_>, value: Value) -> bool {
 
 /// Whether the module has any `Private` variable.
 pub(crate) fn has_privates(ir: &Ir<'_>) -> bool {
-    ir.module.global_variables().any(|variable| is_private(ir, ir.value_of(variable.id(2))))
+    ir.module.global_variables().any(|variable| is_private(ir, ir.value_of(variable.id(word::RESULT))))
 }
 
 /// What an entry point must know of the module's `Private` variables.

@@ -236,7 +236,7 @@ impl<E> Disassembler<'_, E> {
     fn unknown(&mut self, inst: Inst<'_>) {
         self.out.put_spaces(if self.options.indent { OPCODE_COLUMN } else { 0 });
         self.out.put(&unknown_opcode(inst.words()[0]));
-        for &word in inst.words_from(1) {
+        for &word in inst.words_from(word::AFTER_OPCODE) {
             self.out.push(b' ');
             self.out.put_decimal(word.into());
         }

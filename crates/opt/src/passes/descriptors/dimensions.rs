@@ -9,7 +9,7 @@ use crate::passes::support::{
     set_pointee,
 };
 use spirvkit_build::{Instructions, Shorthands, ValueId};
-use spirvkit_core::grammar::{Decoration, Op};
+use spirvkit_core::grammar::{Decoration, Op, word};
 use spirvkit_core::{Id, Module};
 use spirvkit_graph::{Error, Graph, Node, NodeKey, View};
 
@@ -31,7 +31,7 @@ pub(crate) fn flatten_where_possible(graph: &mut Graph) -> Result<(), Error> {
 
 pub(crate) fn has_nested_descriptor_arrays(module: &Module<'_>) -> bool {
     module.global_variables().any(|variable| {
-        let pointer = module.type_of(variable.id(2));
+        let pointer = module.type_of(variable.id(word::RESULT));
         let data = module.ty(pointer.element);
         data.is_array() && module.ty(data.element).is_array() && pointer.storage.is_some_and(|it| CLASSES.contains(&it))
     })

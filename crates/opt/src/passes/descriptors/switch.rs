@@ -12,7 +12,7 @@ use crate::passes::support::{
 use hashbrown::{HashMap, HashSet};
 use spirvkit_build::{Emit, Instructions, LabelId, SelectionControl, Shorthands};
 use spirvkit_core::Id;
-use spirvkit_core::grammar::{Decoration, Op, StorageClass};
+use spirvkit_core::grammar::{Decoration, Op, StorageClass, word};
 use spirvkit_graph::{Error, Graph, Node, NodeKey, View};
 
 /// The word of an access chain's first index.
@@ -65,7 +65,7 @@ fn follow(chain: Node<'_>, carrier_types: &HashSet<Id>) -> Result<(HashSet<NodeK
             let is_carrier = carrier_types.contains(&user.ty().id());
             let op = user.op();
             if op == Op::Phi || op.is_terminator() || user.block().is_none() || is_carrier && op == Op::FunctionCall {
-                let array = describe(chain.input(3));
+                let array = describe(chain.input(word::AccessChain::BASE));
                 return Err(Error::Unsuitable(format!("an element of {array} passes through an `{op}`")));
             } else if !is_carrier {
                 consumers.push(user.key());

@@ -19,7 +19,7 @@ use spirvkit_core::Section;
 use spirvkit_core::grammar::ext::glsl;
 use spirvkit_core::grammar::{
     Capability, ExecutionModel, ExtSet, Extension, ImageOperands, MemoryAccess, MemoryModel, MemorySemantics, Op,
-    OperandKind, Scope, StorageClass, Table, Version,
+    OperandKind, Scope, StorageClass, Table, Version, word,
 };
 use spirvkit_graph::{Error, Graph, Node, NodeDecoration, NodeKey, View};
 
@@ -85,7 +85,8 @@ fn make_accesses_explicit(graph: &mut Graph, key: NodeKey, qualified: &Qualified
         _ => {}
     }
     let Some((ExtSet::Glsl, number)) = node.extended() else { return Ok(()) };
-    let (operand, pointer) = (node.input(5), node.input(6));
+    let operand = node.input(word::ExtInst::OPERANDS);
+    let pointer = node.input(word::ExtInst::OPERANDS + 1);
     if !matches!(glsl::Op(number), glsl::Op::Modf | glsl::Op::Frexp) || !needs_flags(pointer) {
         return Ok(());
     }

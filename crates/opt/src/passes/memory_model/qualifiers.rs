@@ -5,7 +5,7 @@
 
 use crate::passes::support::{Chain, Typed};
 use hashbrown::HashMap;
-use spirvkit_core::grammar::{Decoration, Op};
+use spirvkit_core::grammar::{Decoration, Op, word};
 use spirvkit_core::{Id, IdMap, Section};
 use spirvkit_graph::{Graph, Node, NodeDecoration, View};
 use std::ops::BitOr;
@@ -47,7 +47,7 @@ impl Qualified {
         let mut members = HashMap::<(Id, u32), Qualifiers>::new();
         let mut pending = Vec::new();
         for decorated in graph.section(Section::Annotations).filter_map(NodeDecoration::stated_by) {
-            let (target, stated) = (decorated.node.input(1), Qualifiers::stated_by(&decorated));
+            let (target, stated) = (decorated.node.input(word::Decorate::TARGET), Qualifiers::stated_by(&decorated));
             match decorated.member {
                 _ if !stated.any() => {}
                 Some(member) => {

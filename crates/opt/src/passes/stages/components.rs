@@ -9,7 +9,7 @@ use crate::passes::support::{
 };
 use crate::passes::{Preserve, flatten_decorations, keys};
 use spirvkit_build::{Instructions, Shorthands, TypeId};
-use spirvkit_core::grammar::{ExecutionModel, Op, StorageClass};
+use spirvkit_core::grammar::{ExecutionModel, Op, StorageClass, word};
 use spirvkit_core::{Id, Section};
 use spirvkit_graph::{Error, Graph, Node, View};
 
@@ -79,7 +79,7 @@ fn shortened(graph: &mut Graph, ty: Id, count: u32) -> Result<TypeId, Error> {
     let members: Vec<TypeId> = (0..count).map(|index| node.part(index).as_type()).collect();
     let is_kept = |annotation: &Node<'_>| match annotation.op() {
         Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
-            annotation.word(2) < count
+            annotation.word(word::MemberDecorate::MEMBER) < count
         }
         op => op == Op::Name,
     };
@@ -89,7 +89,7 @@ fn shortened(graph: &mut Graph, ty: Id, count: u32) -> Result<TypeId, Error> {
     for annotation in annotations {
         let node = graph.node(annotation);
         let section = if node.op().is_debug() { Section::Names } else { Section::Annotations };
-        let (op, words) = (node.op(), [&[copy.get()], node.words_from(2)].concat());
+        let (op, words) = (node.op(), [&[copy.get()], node.words_from(word::Decorate::TARGET + 1)].concat());
         graph.at_end_of(section).raw(op, &words)?;
     }
     Ok(copy)

@@ -8,7 +8,7 @@ use crate::passes::keys;
 use hashbrown::HashMap;
 use spirvkit_build::{Emit, Instructions, Shorthands, ValueId};
 use spirvkit_core::Id;
-use spirvkit_core::grammar::{Decoration, Op};
+use spirvkit_core::grammar::{Decoration, Op, word};
 use spirvkit_graph::{Error, Graph, Node, NodeDecoration, NodeKey, View};
 
 /// The indices that `user` adds to the pointer that it takes, if it is a plain access chain or a copy.
@@ -27,7 +27,7 @@ pub(crate) fn first_obstacle<'g>(
     while let Some((pointer, level)) = pointers.pop() {
         for user in pointer.uses().filter(|&found| !is_descriptive(found)).map(|found| found.user) {
             let is_accepted = match (user.view(), added_indices(user)) {
-                (_, Some(indices)) if user.input(3) == pointer => {
+                (_, Some(indices)) if user.input(word::AccessChain::BASE) == pointer => {
                     pointers.extend((level + indices.len() < depth).then_some((user, level + indices.len())));
                     (level..depth).zip(indices).all(|(level, index)| accepts(level, user.graph().def(index)))
                 }
@@ -118,7 +118,7 @@ fn expand_load(graph: &mut Graph, load: NodeKey, budget: &mut Budget) -> Result<
     let node = graph.node(load);
     let View::Load { result_type, pointer, .. } = node.view() else { return Ok(()) };
     let (whole, ty, pointer) = (node.id(), result_type.id(), pointer.id());
-    let memory_operands = node.words_from(4).to_vec();
+    let memory_operands = node.words_from(word::Load::MEMORY_ACCESS).to_vec();
     let count = result_type.part_count().unwrap_or(0);
     let mut parts = HashMap::<u32, ValueId>::new();
     let mut load_part = |graph: &mut Graph, index: u32| -> Result<ValueId, Error> {
@@ -161,7 +161,7 @@ fn expand_store(graph: &mut Graph, store: NodeKey, budget: &mut Budget) -> Resul
     let View::Store { pointer, object, .. } = node.view() else { return Ok(()) };
     let count = pointer.pointee().part_count().unwrap_or(0);
     let (ty, pointer, object) = (pointer.pointee().id(), pointer.id(), object.id());
-    let memory_operands = node.words_from(3).to_vec();
+    let memory_operands = node.words_from(word::Store::MEMORY_ACCESS).to_vec();
     for index in 0..count {
         budget.spend(3)?;
         let address = point_to_part(graph, store, pointer, index);

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use spirvkit_build::{AnyId, ResultId, TypeId, ValueId};
-use spirvkit_core::grammar::{Decoration, Op, StorageClass};
+use spirvkit_core::grammar::{Decoration, Op, StorageClass, word};
 use spirvkit_core::{Id, Quoted, Section};
 use spirvkit_graph::{EntryNode, Graph, Node, Use, View};
 
@@ -170,13 +170,27 @@ pub(crate) struct ChainStep<'g> {
 
 impl<'g> Chain<'g> {
     pub(crate) fn of(node: Node<'g>) -> Option<Self> {
-        let typed = |first_word| Self { node, base: node.input(3), walked: node.input(3).pointee(), first_word };
-        let untyped = |first_word| Self { node, base: node.input(4), walked: node.input(3), first_word };
+        let typed = |first_word| Self {
+            node,
+            base: node.input(word::AccessChain::BASE),
+            walked: node.input(word::AccessChain::BASE).pointee(),
+            first_word,
+        };
+        let untyped = |first_word| Self {
+            node,
+            base: node.input(word::UntypedAccessChainKHR::BASE),
+            walked: node.input(word::UntypedAccessChainKHR::BASE_TYPE),
+            first_word,
+        };
         match node.op() {
-            Op::AccessChain | Op::InBoundsAccessChain => Some(typed(4)),
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Some(typed(5)),
-            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => Some(untyped(5)),
-            Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => Some(untyped(6)),
+            Op::AccessChain | Op::InBoundsAccessChain => Some(typed(word::AccessChain::INDEXES)),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Some(typed(word::PtrAccessChain::INDEXES)),
+            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => {
+                Some(untyped(word::UntypedAccessChainKHR::INDEXES))
+            }
+            Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
+                Some(untyped(word::UntypedPtrAccessChainKHR::INDEXES))
+            }
             _ => None,
         }
     }

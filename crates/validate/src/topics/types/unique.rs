@@ -35,7 +35,9 @@ pub(super) struct Declared {
 
 /// The opcode with the word count, and the operands.
 fn key(inst: Inst<'_>) -> (u32, &[u32]) {
-    (inst.word(0), inst.words_from(if inst.op() == Op::TypeForwardPointer { 1 } else { word::RESULT_WITHOUT_TYPE + 1 }))
+    let first_word = inst.word(0);
+    let operands = if inst.op() == Op::TypeForwardPointer { word::AFTER_OPCODE } else { word::RESULT_WITHOUT_TYPE + 1 };
+    (first_word, inst.words_from(operands))
 }
 
 pub(super) fn is_new(cx: &Context, inst: Inst) -> Check {
