@@ -66,14 +66,17 @@ fn decode(texture: &Texture, format: TexelFormat, blocks: &[u8]) -> Result<Textu
     let mut image = *texture.image();
     image.format = plain_format(format);
     let (twin, texel_bytes) = (Texture::new(image)?, image.format.bytes() as usize);
-    let (mut guard, mut blocks) = (twin.memory().lock(true), blocks.chunks_exact(format.bytes() as usize));
+    let mut guard = twin.memory().lock(true);
+    let mut blocks = blocks.chunks_exact(format.bytes() as usize);
     let mut rest = guard.bytes();
     for level in 0..image.levels {
         let [width, height, _] = image.level_size(level).map(|extent| extent as usize);
-        let (mut texels, pitch) = (rest.take(image.level_bytes(level) as usize), width * texel_bytes);
+        let mut texels = rest.take(image.level_bytes(level) as usize);
+        let pitch = width * texel_bytes;
         for rows in texels.get_mut().chunks_mut(pitch * height).flat_map(|slice| slice.chunks_mut(pitch * SIDE)) {
             for (start, block) in (0..pitch).step_by(SIDE * texel_bytes).zip(&mut blocks) {
-                let (decoded, length) = (decode_block(format, block), (pitch - start).min(SIDE * texel_bytes));
+                let decoded = decode_block(format, block);
+                let length = (pitch - start).min(SIDE * texel_bytes);
                 for (row, own) in rows.chunks_mut(pitch).zip(decoded.chunks(SIDE * texel_bytes)) {
                     row[start..start + length].copy_from_slice(&own[..length]);
                 }

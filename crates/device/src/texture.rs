@@ -98,7 +98,8 @@ fn plane(image: &Image, aspect: Aspect) -> Result<(Image, u64)> {
         plane.format = format;
         plane
     };
-    let (depth, stencil) = (image.format.depth().map(with), image.format.stencil().map(with));
+    let depth = image.format.depth().map(with);
+    let stencil = image.format.stencil().map(with);
     let stencil_start = depth.map_or(0, |depth| depth.bytes().next_multiple_of(TEXTURE_ALIGNMENT));
     let found = match aspect {
         Aspect::First => Some((depth.unwrap_or(*image), 0)),
@@ -205,7 +206,8 @@ impl Texture {
         if options.slices_as_layers && seen.size[2] > 1 {
             (seen.layers, seen.size[2], seen.levels) = (seen.size[2], 1, 1);
         }
-        let (all_layers, layers) = (seen.layers, options.layers.start..options.layers.end.min(seen.layers));
+        let all_layers = seen.layers;
+        let layers = options.layers.start..options.layers.end.min(seen.layers);
         require!(!layers.is_empty(), "a {} has no layer {}", self.image(), layers.start);
         seen.layers = layers.len() as u32;
 
@@ -304,7 +306,8 @@ impl TextureView {
     ///
     /// If `texels` has another size.
     pub fn write<T: NoUninit>(&self, texels: &[T]) -> Result<()> {
-        let (Claim { memory, bytes, .. }, given) = (self.first_level(Usage::Write), size_of_val(texels));
+        let Claim { memory, bytes, .. } = self.first_level(Usage::Write);
+        let given = size_of_val(texels);
         require!(given == bytes.len(), "a level of a {} takes {} bytes, not {given}", self.image(), bytes.len());
         memory.lock(true).bytes().get_mut()[bytes].copy_from_slice(bytemuck::cast_slice(texels));
         Ok(())

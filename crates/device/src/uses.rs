@@ -39,7 +39,8 @@ impl Device {
     ///
     /// If the pipeline has no compute shader.
     pub fn reached_by(&self, Dispatch { pipeline, resources, .. }: &Dispatch<'_>) -> Result<Vec<Reached>> {
-        let (program, mut all) = (&pipeline.first(ExecutionModel::GLCompute)?.program, Vec::new());
+        let program = &pipeline.first(ExecutionModel::GLCompute)?.program;
+        let mut all = Vec::new();
         for used in program.resources() {
             let last = if used.is_array { u32::MAX } else { 0 };
             for (element, descriptor) in

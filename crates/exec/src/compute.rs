@@ -28,8 +28,8 @@ fn coordinates(index: u64, size: [u32; 3]) -> [u32; 3] {
 impl Program {
     /// The shape of a batch of `groups` workgroups.
     pub(crate) fn shape(&self, groups: usize) -> Shape {
-        let (group_size, subgroup_size) =
-            (self.workgroup_size.iter().product::<u32>() as usize, self.options.subgroup_size as usize);
+        let group_size = self.workgroup_size.iter().product::<u32>() as usize;
+        let subgroup_size = self.options.subgroup_size as usize;
         let group_stride = group_size.next_multiple_of(if self.needs.uses_subgroups { subgroup_size } else { 1 });
         Shape { groups, group_size, group_stride, subgroup_size }
     }
@@ -40,7 +40,8 @@ impl Program {
         if self.needs.may_wait {
             return 1;
         }
-        let (one, budget) = (self.shape(1), self.options.limits.memory.min(MAX_BATCH_BYTES));
+        let one = self.shape(1);
+        let budget = self.options.limits.memory.min(MAX_BATCH_BYTES);
         let mut halves = std::iter::successors(Some(MAX_LANES / one.group_stride), |groups| Some(groups / 2));
         halves.find(|&groups| groups <= 1 || self.memory(&self.shape(groups)) <= budget).unwrap_or(1).max(1)
     }
@@ -81,7 +82,8 @@ impl<'a> Compute<'a> {
 
     /// Gives each lane the `value` of its workgroup's position in the batch, its local index and its local id.
     fn fill(&self, registers: &Registers<'_>, register: Register, value: impl Fn(u32, u32, [u32; 3]) -> u32) {
-        let (Shape { groups, group_stride, .. }, row) = (self.shape, registers.output(register, false));
+        let Shape { groups, group_stride, .. } = self.shape;
+        let row = registers.output(register, false);
         let (first, mut differences) = (value(0, 0, [0; 3]), 0);
         for group in 0..groups {
             let mut id = [0; 3];
@@ -99,7 +101,8 @@ impl<'a> Compute<'a> {
 
     /// Gives each workgroup of the batch from `first` on its coordinate along `axis`.
     fn fill_group_ids(&self, registers: &Registers<'_>, register: Register, first: u64, axis: usize) {
-        let (Shape { groups, group_stride, .. }, mut id) = (self.shape, coordinates(first, self.counts));
+        let Shape { groups, group_stride, .. } = self.shape;
+        let mut id = coordinates(first, self.counts);
         let is_one_row = u64::from(id[0]) + groups as u64 <= self.counts[0].into();
         if groups == 1 || self.counts[axis] == 1 || axis > 0 && is_one_row {
             return registers.fill(register, id[axis].wrapping_add(self.base[axis]));

@@ -115,7 +115,8 @@ struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     fn new(program: &'a Program, size: [u32; 2]) -> Result<Self, Error> {
-        let ([width, height], limit) = (size.map(u64::from), program.options.limits.invocations.min(u32::MAX.into()));
+        let [width, height] = size.map(u64::from);
+        let limit = program.options.limits.invocations.min(u32::MAX.into());
         if width * height > limit {
             let message = format!("the draw has {} invocations, and the limit is {limit}", width * height);
             return Err(Error::Request(message));

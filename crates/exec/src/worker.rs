@@ -118,7 +118,8 @@ impl Worker<'_> {
 
     /// As [`run_batch`](Self::run_batch), asking now and then what the other threads are doing.
     pub(crate) fn run_batch_among(&mut self, company: &dyn Fn() -> Company) -> Result<(), Fault> {
-        let (commands, limit) = (&self.program.code.commands, self.program.options.limits.steps);
+        let commands = &self.program.code.commands;
+        let limit = self.program.options.limits.steps;
         let (mut next, mut counted) = (0, 0u64);
         self.program.code.inputs.iter().for_each(|&(_, register)| self.machine.registers.forget_pattern(register));
         loop {

@@ -64,7 +64,8 @@ pub(crate) fn create_image(_: &Device, info: &Given<vk::ImageCreateInfo>) -> Res
     if info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING) {
         return Err(Failure::lacking("sparseBinding"));
     }
-    let (shape, is_volume) = (shape(info)?, info.image_type == vk::ImageType::TYPE_3D);
+    let shape = shape(info)?;
+    let is_volume = info.image_type == vk::ImageType::TYPE_3D;
     Texture::size_of(&shape)?;
     Ok(objects::create(Image { shape, is_volume, name: DebugName::default(), bound: OnceLock::new() }))
 }
@@ -153,7 +154,9 @@ fn swizzle(vk::ComponentMapping { r, g, b, a }: vk::ComponentMapping) -> Result<
 }
 
 pub(crate) fn create_image_view(_: &Device, info: &Given<vk::ImageViewCreateInfo>) -> Result<vk::ImageView> {
-    let (image, range, format) = (info.image.get()?, info.subresource_range, convert::format(info.format)?);
+    let image = info.image.get()?;
+    let range = info.subresource_range;
+    let format = convert::format(info.format)?;
     let mut options = ViewOptions::default();
     options.format = Some(format);
     options.levels = span(range.base_mip_level, range.level_count);

@@ -40,7 +40,8 @@ impl Drop for Allocation {
 }
 
 pub(crate) fn allocate_memory(device: &Device, info: &Given<vk::MemoryAllocateInfo>) -> Result<vk::DeviceMemory> {
-    let (size, heap_usage) = (info.allocation_size, device.physical.heap_usage.clone());
+    let size = info.allocation_size;
+    let heap_usage = device.physical.heap_usage.clone();
     require!(
         (info.memory_type_index as usize) < MEMORY_TYPES.len(),
         "there is no memory type {}",

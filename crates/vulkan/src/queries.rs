@@ -45,7 +45,8 @@ impl QueryPool {
         let width = if flags.contains(Flags::TYPE_64) { 8 } else { 4 };
         let (results, mut numbers) = (self.results.lock(), Vec::new());
         for (query, index) in queries.zip(0..) {
-            let (result, start) = (results.get(&query).copied(), stride.saturating_mul(index));
+            let result = results.get(&query).copied();
+            let start = stride.saturating_mul(index);
             let value = result.or(flags.contains(Flags::PARTIAL).then_some(0));
             let availability = flags.contains(Flags::WITH_AVAILABILITY).then_some(u64::from(result.is_some()));
             for (number, offset) in [(value, start), (availability, start.saturating_add(width as u64))] {

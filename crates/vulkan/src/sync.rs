@@ -198,6 +198,7 @@ pub(crate) fn signal_semaphore(device: &Device, info: &Given<vk::SemaphoreSignal
 
 pub(crate) fn wait_semaphores(device: &Device, info: &Given<vk::SemaphoreWaitInfo>, timeout: u64) -> Result {
     let wanted = info.semaphores().iter().zip(info.values()).map(|(semaphore, &value)| Ok((semaphore.get()?, value)));
-    let (wanted, needs_all) = (wanted.collect::<Result<Vec<_>>>()?, !info.flags.contains(vk::SemaphoreWaitFlags::ANY));
+    let wanted = wanted.collect::<Result<Vec<_>>>()?;
+    let needs_all = !info.flags.contains(vk::SemaphoreWaitFlags::ANY);
     device.progress.wait(timeout, || all_or_any(&wanted, needs_all, |(semaphore, value)| semaphore.has_reached(*value)))
 }

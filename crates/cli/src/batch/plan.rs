@@ -97,7 +97,9 @@ fn check_distinct(pairs: &[(PathBuf, PathBuf)], may_exist: bool) -> Result<()> {
     for (index, (input, output)) in pairs.iter().enumerate() {
         let existing = may_exist.then(|| FileId::at(output)).flatten();
         if let Some(other) = by_name.insert(output, index).or_else(|| by_file.insert(existing?, index)) {
-            let (other, input, output) = (pairs[other].0.display(), input.display(), output.display());
+            let other = pairs[other].0.display();
+            let input = input.display();
+            let output = output.display();
             bail!("the results of {other} and {input} would both be {output}, so nothing was written");
         }
     }

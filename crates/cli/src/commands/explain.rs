@@ -85,7 +85,8 @@ fn unchecked_vuids() -> String {
             .to_owned();
     for group in unchecked.chunk_by(|one, other| one.summary() == other.summary()) {
         let numbers: Vec<String> = group.iter().map(|vuid| format!("{:05}", vuid.number)).collect();
-        let (summary, note) = (group[0].summary().unwrap_or_default(), coverage_note(group[0].coverage()));
+        let summary = group[0].summary().unwrap_or_default();
+        let note = coverage_note(group[0].coverage());
         table += &format!("| {summary} | {note} | {} |\n", numbers.join(" "));
     }
     table

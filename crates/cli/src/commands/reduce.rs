@@ -83,7 +83,9 @@ impl Reduce {
         };
         files::write_binary(&self.output, bytemuck::cast_slice(smallest.words()))?;
         if !self.quiet {
-            let (before, after, tests) = (module.instruction_count(), smallest.instruction_count(), progress.tests);
+            let before = module.instruction_count();
+            let after = smallest.instruction_count();
+            let tests = progress.tests;
             _ = writeln!(anstream::stderr(), "reduced {before} instructions to {after} in {tests} tests");
         }
         Ok(Outcome::Success)

@@ -114,7 +114,9 @@ impl Test {
             if is_shown { ProgressBar::new(paths.len() as u64).with_style(style) } else { ProgressBar::hidden() };
         let mut reporter =
             Reporter { flags: &self, cases: Vec::new(), folder: self.pictures.clone(), stems: BTreeMap::new() };
-        let (start, next, (sender, receiver)) = (Instant::now(), AtomicUsize::new(0), mpsc::sync_channel(workers));
+        let start = Instant::now();
+        let next = AtomicUsize::new(0);
+        let (sender, receiver) = mpsc::sync_channel(workers);
         let work = |sender: mpsc::SyncSender<_>| {
             let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < paths.len());
             std::iter::from_fn(take).all(|index| sender.send((index, run_one(&paths[index], &options))).is_ok());
@@ -154,7 +156,9 @@ impl Reporter<'_> {
             Ok(run) => run,
             Err(error) => {
                 input::show_failure(&error);
-                let (message, details, output) = (format!("{error:#}"), String::new(), Vec::new());
+                let message = format!("{error:#}");
+                let details = String::new();
+                let output = Vec::new();
                 self.cases.push(Case { name, status: Status::Unreadable, time, message, details, output });
                 return Ok(());
             }

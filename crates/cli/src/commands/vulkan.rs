@@ -129,7 +129,8 @@ impl Vulkan {
         let Some((program, arguments)) = self.program.split_first() else { return files::print(manifest) };
         let mut settings = self.settings()?;
         let scratch = tempfile::Builder::new().prefix("spirvkit-vulkan-").tempdir()?;
-        let (manifest_path, journal_path) = (scratch.path().join("spirvkit_icd.json"), scratch.path().join("journal"));
+        let manifest_path = scratch.path().join("spirvkit_icd.json");
+        let journal_path = scratch.path().join("journal");
         std::fs::write(&manifest_path, manifest)?;
         std::fs::write(&journal_path, "")?;
         let follower = Follower::open(&journal_path)?;
@@ -146,7 +147,8 @@ impl Vulkan {
         let (status, journal) = follow(child, follower)?;
         input::show_note(journal.summary().trim_end());
         if settings.report.is_some() || settings.format != ReportFormat::Human {
-            let (path, text) = (settings.report.as_deref().unwrap_or(Path::new("-")), journal.render(settings.format));
+            let path = settings.report.as_deref().unwrap_or(Path::new("-"));
+            let text = journal.render(settings.format);
             files::write(path, |out| Escaped(out).write_all(text.as_bytes()))?;
         }
         Ok(match signals::exit_code(status) {

@@ -70,7 +70,8 @@ fn largest_size(variables: &[Extent], budget: &Cell<usize>) -> u64 {
 fn classes(variables: &[Extent], period: u32, grain: u32) -> Vec<Class> {
     let mut classes: Vec<Class> = Vec::new();
     for variable in variables {
-        let (alignment, size) = (variable.alignment.max(grain), (variable.size % u64::from(period)) as u32);
+        let alignment = variable.alignment.max(grain);
+        let size = (variable.size % u64::from(period)) as u32;
         match classes.iter_mut().find(|class| (class.alignment, class.size) == (alignment, size)) {
             Some(class) => class.count += 1,
             // Such a variable never has padding, and leaves the phase as it was.

@@ -277,7 +277,8 @@ impl<'w> Reader<'w> {
         self.close_block(index);
         self.close_function(index);
         self.file_under(inst.id(word::RESULT), SlotKind::Function, self.module.functions.len());
-        let (blocks, calls) = (self.module.blocks.len() as u32, self.module.calls.len() as u32);
+        let blocks = self.module.blocks.len() as u32;
+        let calls = self.module.calls.len() as u32;
         self.module.functions.push(Function {
             id: inst.id(word::RESULT),
             insts: index..index,

@@ -182,14 +182,16 @@ impl Assembly {
         let (Job { call, strips, .. }, mut next) = (job, job.primitives.start);
         let in_instance = u64::from(strips.last().map_or(1, |last| last.primitives_end));
         while next < job.primitives.end {
-            let (instance, first) =
-                (call.first_instance.wrapping_add((next / in_instance) as u32), (next % in_instance) as u32);
+            let instance = call.first_instance.wrapping_add((next / in_instance) as u32);
+            let first = (next % in_instance) as u32;
             let index = strips.partition_point(|strip| strip.primitives_end <= first);
-            let (strip, before) = (strips[index], index.checked_sub(1).map_or(0, |it| strips[it].primitives_end));
+            let strip = strips[index];
+            let before = index.checked_sub(1).map_or(0, |it| strips[it].primitives_end);
             let count = u64::from(strip.primitives_end - first).min(job.primitives.end - next) as u32;
             for id in first..first + count {
                 let number = id - before;
-                let (base, [a, b, c]) = (strip.start + number * pattern.step, pattern.offsets[number as usize % 2]);
+                let base = strip.start + number * pattern.step;
+                let [a, b, c] = pattern.offsets[number as usize % 2];
                 let last = if pattern.is_fan { strip.start } else { base + c };
                 let corners = [
                     self.vertex(call, indices, base + a, instance),

@@ -63,7 +63,8 @@ impl Merge {
         use BlendFactor::*;
         let mut merges = Vec::new();
         for (location, view) in given.colours.iter().enumerate().filter_map(|(at, view)| Some((at, view.as_ref()?))) {
-            let (format, how) = (view.image().format, state.colours.get(location).copied().unwrap_or_default());
+            let format = view.image().format;
+            let how = state.colours.get(location).copied().unwrap_or_default();
             let is_colour = format.depth().is_none() && format.encoding() != Encoding::SharedExponent;
             require!(format.is_bindable() && !format.is_wide() && is_colour, "{} cannot be drawn to", format.name());
             let output = |location: usize, channel: usize| shader.output(Slot::Output(location as u32), channel as u32);
@@ -84,8 +85,8 @@ impl Merge {
             let needs_alpha = uses(&[SrcAlpha, OneMinusSrcAlpha, SrcAlphaSaturate]);
             let mut sources: Vec<_> =
                 (0..4).map(|it| source(location, it, is_written[it] || it == ALPHA && needs_alpha)).collect();
-            let (second_colour, second_alpha) =
-                (uses(&[Src1Color, OneMinusSrc1Color]), uses(&[Src1Alpha, OneMinusSrc1Alpha]));
+            let second_colour = uses(&[Src1Color, OneMinusSrc1Color]);
+            let second_alpha = uses(&[Src1Alpha, OneMinusSrc1Alpha]);
             if second_colour || second_alpha {
                 sources.extend(
                     (0..4).map(|it| source(1, it, second_colour && is_written[it] || it == ALPHA && second_alpha)),
@@ -149,8 +150,8 @@ impl Merge {
         for (channel, words) in colours.iter_mut().enumerate() {
             let BlendEquation { source, destination, op } = if channel == ALPHA { blend.alpha } else { blend.colour };
             let (new, old) = (operands.source(0, channel), operands.stored(channel));
-            let (weighted_new, weighted_old) =
-                (new * operands.factor(source, channel), old * operands.factor(destination, channel));
+            let weighted_new = new * operands.factor(source, channel);
+            let weighted_old = old * operands.factor(destination, channel);
             let result = match op {
                 BlendOp::Add => weighted_new + weighted_old,
                 BlendOp::Subtract => weighted_new - weighted_old,
@@ -175,7 +176,8 @@ struct Operands<'a, S: Simd> {
 impl<S: Simd> Operands<'_, S> {
     #[inline(always)]
     fn source(&self, which: usize, channel: usize) -> f32x16<S> {
-        let (value, [least, greatest]) = (floats_of(self.simd, &self.sources[which][channel]), self.merge.range);
+        let value = floats_of(self.simd, &self.sources[which][channel]);
+        let [least, greatest] = self.merge.range;
         if greatest.is_finite() { value.max_precise(least).min(greatest) } else { value }
     }
 

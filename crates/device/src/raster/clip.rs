@@ -72,14 +72,16 @@ impl Clipper {
         let is_filled =
             state.polygon_mode == PolygonMode::Fill && super::assembly::Pattern::of(state.topology).corners == 3;
         let has_guard = is_filled && edges.iter().all(|edge| edge.fract() == 0.0);
-        let (half, centre) = ([0, 1].map(|axis| size[axis] / 2.0), [0, 1].map(|axis| offset[axis] + size[axis] / 2.0));
+        let half = [0, 1].map(|axis| size[axis] / 2.0);
+        let centre = [0, 1].map(|axis| offset[axis] + size[axis] / 2.0);
         let guard = |axis: usize| ((GUARD_RANGE - centre[axis].abs()) / half[axis].abs().max(1.0)).max(1.0);
         let viewport = Bounds {
             start: [0, 1].map(|axis| edges[axis].min(edges[axis + 2]) as i32),
             end: [0, 1].map(|axis| edges[axis].max(edges[axis + 2]) as i32),
         };
 
-        let (interface, capabilities) = (vertex.program.interface(), vertex.module.module().capabilities());
+        let interface = vertex.program.interface();
+        let capabilities = vertex.module.module().capabilities();
         let wanted = |built_in, word, is_required| Wanted {
             output: interface.output(Slot::BuiltInOutput(built_in), word),
             is_required,

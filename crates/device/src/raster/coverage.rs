@@ -93,7 +93,8 @@ impl<S: Simd, const SAMPLES: usize> Edges<S, SAMPLES> {
         let Bounds { start, end } = self.bounds;
         let left_of = |column: i32| LEFT_OF[(column - x).clamp(0, BLOCK_WIDTH as i32) as usize];
         let rows = if y >= start[1] { TOP_ROW } else { 0 } | if y + 1 < end[1] { !TOP_ROW } else { 0 };
-        let (inside, [a, b, c]) = (left_of(end[0]) & !left_of(start[0]) & rows, &self.edges);
+        let inside = left_of(end[0]) & !left_of(start[0]) & rows;
+        let [a, b, c] = &self.edges;
         let mut coverage = [0; MAX_SAMPLES];
         for (sample, lanes) in coverage.iter_mut().enumerate().take(SAMPLES) {
             let signs = a.values(x, y, sample) | b.values(x, y, sample) | c.values(x, y, sample);

@@ -140,7 +140,8 @@ impl Tests {
         if let Some([least, greatest]) = self.bounds {
             lanes &= (stored.simd_ge(least) & stored.simd_le(greatest)).to_bitmask() as u16;
         }
-        let (less, equal) = (depth.simd_lt(stored).to_bitmask() as u16, depth.simd_eq(stored).to_bitmask() as u16);
+        let less = depth.simd_lt(stored).to_bitmask() as u16;
+        let equal = depth.simd_eq(stored).to_bitmask() as u16;
         let passed = self.test_stencil(band, tested, lanes, passing(self.compare, less, equal));
         if commits && self.writes_depth && passed != 0 {
             band[plane].store(simd, spot, 0, (passed, u32::MAX), words);
@@ -158,8 +159,8 @@ impl Tests {
         in_front: u16,
     ) -> u16 {
         let Some(plane) = self.stencil else { return lanes & in_front };
-        let (face, mut values) =
-            (&self.faces[usize::from(!tested.is_front)], band[plane].load(tested.depth.simd, tested.spot, 0, lanes));
+        let face = &self.faces[usize::from(!tested.is_front)];
+        let mut values = band[plane].load(tested.depth.simd, tested.spot, 0, lanes);
         let passed = update_stencil(face, tested.references, lanes, in_front, &mut values);
         if self.writes_stencil {
             band[plane].store(tested.depth.simd, tested.spot, 0, (lanes, face.write_mask.into()), values);
@@ -192,7 +193,8 @@ fn update_stencil(
 ) -> u16 {
     let mut passed = 0;
     for lane in lanes_of(lanes) {
-        let (stored, reference) = (values[lane] as u8, references.map_or(face.reference, |words| words[lane] as u8));
+        let stored = values[lane] as u8;
+        let reference = references.map_or(face.reference, |words| words[lane] as u8);
         let (own, other) = (reference & face.compare_mask, stored & face.compare_mask);
         let passes = passing(face.compare, (own < other).into(), (own == other).into()) & 1 != 0;
         let op = match (passes, in_front >> lane & 1 != 0) {

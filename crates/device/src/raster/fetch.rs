@@ -64,7 +64,8 @@ impl<'a> Fetch<'a> {
 
     /// What is wrong with the attribute of `vertex`, which is out of bounds of a buffer of `length` bytes.
     pub(super) fn problem(&self, vertex: [u32; 2], first_instance: u32, length: usize) -> String {
-        let (start, Attribute { binding, format, .. }) = (self.start(vertex, first_instance), self.attribute);
+        let start = self.start(vertex, first_instance);
+        let Attribute { binding, format, .. } = self.attribute;
         let end = start + u64::from(format.bytes());
         format!("from bytes {start} to {end} of vertex buffer {binding}, which has {length} bytes")
     }
@@ -77,7 +78,9 @@ impl<'a> Fetch<'a> {
         vertices: &[[u32; 2]],
         first_instance: u32,
     ) -> ([[u32; CHUNK_LANES]; LOCATION_WORDS], u32) {
-        let (format, mut words, mut strays) = (self.attribute.format, [[0; CHUNK_LANES]; LOCATION_WORDS], 0);
+        let format = self.attribute.format;
+        let mut words = [[0; CHUNK_LANES]; LOCATION_WORDS];
+        let mut strays = 0;
         let size = format.bytes() as usize;
         let own_size = (size - self.skipped).min(4 * LOCATION_WORDS);
         for (lane, &vertex) in vertices.iter().enumerate().take(CHUNK_LANES) {

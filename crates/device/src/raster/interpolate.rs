@@ -154,7 +154,8 @@ pub(super) struct Interpolator<'a> {
 impl<'a> Interpolator<'a> {
     #[inline(always)]
     pub(super) fn new(packet: &'a Packet, triangle: &'a Triangle, corners: &[Corner; 3]) -> Self {
-        let ([a, b, c], scale) = (corners, SUBPIXELS as f32 / doubled_area(corners) as f32);
+        let [a, b, c] = corners;
+        let scale = SUBPIXELS as f32 / doubled_area(corners) as f32;
         let second = [(c.y - a.y) as f32 * scale, (a.x - c.x) as f32 * scale];
         let third = [(a.y - b.y) as f32 * scale, (b.x - a.x) as f32 * scale];
         let depth_slope = |axis: usize| (b.z - a.z) * second[axis] + (c.z - a.z) * third[axis];
@@ -256,12 +257,13 @@ impl<'a> Interpolator<'a> {
             Part::Centroid => self.centroids(simd, plan, block),
             _ => self.plane.offsets(simd, block.x, block.y, position),
         };
-        let (on_screen, is_linear) = (self.screen_weights(offsets), plan.linkage.carried[word].is_linear);
+        let on_screen = self.screen_weights(offsets);
+        let is_linear = plan.linkage.carried[word].is_linear;
         let value = self.mix(word, if is_linear { on_screen } else { self.corrected(on_screen) });
         let (Part::Slope(axis) | Part::Perspective(axis)) = part else { return value };
         let (second, third) = (self.slopes[0][usize::from(axis) % 2], self.slopes[1][usize::from(axis) % 2]);
-        let ([a, b, c], [first, to_second, to_third]) =
-            (if is_linear { [1.0; 3] } else { self.inverse_w }, self.differences(word));
+        let [a, b, c] = if is_linear { [1.0; 3] } else { self.inverse_w };
+        let [first, to_second, to_third] = self.differences(word);
         let w = if is_linear { f32x16::splat(simd, 1.0) } else { f32x16::splat(simd, 1.0) / self.inverse_w(on_screen) };
         let perspective = w * (second * (b - a) + third * (c - a));
         // The value less that at the first corner is a quotient of two linear functions.
@@ -273,8 +275,8 @@ impl<'a> Interpolator<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn built_in<S: Simd>(&self, simd: S, plan: &Plan<'_>, block: &Block, built_in: BuiltIn, word: usize) -> BlockWords {
-        let (face, position) =
-            (&self.triangle.face, if plan.is_per_sample { plan.sample_position(block.sample.into()) } else { CENTRE });
+        let face = &self.triangle.face;
+        let position = if plan.is_per_sample { plan.sample_position(block.sample.into()) } else { CENTRE };
         let uniform = match built_in {
             BuiltIn::FragCoord => {
                 let value = match word {

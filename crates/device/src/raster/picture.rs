@@ -45,11 +45,14 @@ pub fn draw_picture(
     observer: &dyn Observer,
 ) -> Result<(), Error> {
     admit(program, size, bindings).map_err(Error::Request)?;
-    let (state, targets, calls) = (DrawState::covering(size), Targets::new(size), &[DrawCall::of(3)]);
+    let state = DrawState::covering(size);
+    let targets = Targets::new(size);
+    let calls = &[DrawCall::of(3)];
     let draw = Draw::new(&COVER, &state, &targets);
     let plan = Plan::new(&draw, Some(program), calls).map_err(|error| Error::Request(error.to_string()))?;
     let pass = Pass { plan: &plan, calls, indices: None, buffers: Vec::new(), observer };
-    let (mut planes, mut findings) = (Planes::new(&plan, &mut std::iter::empty()), <[Findings; 2]>::default());
+    let mut planes = Planes::new(&plan, &mut std::iter::empty());
+    let mut findings = <[Findings; 2]>::default();
     let ended = pass.run(&mut Bindings::new(), Some(bindings), &mut planes, &mut Outcome::default(), &mut findings);
     let [_, mut findings] = findings;
     match ended {
@@ -62,7 +65,8 @@ pub fn draw_picture(
 
 /// Says why the picture cannot be drawn, if so.
 fn admit(program: &Program, [width, height]: [u32; 2], bindings: &Bindings<'_>) -> Result<(), String> {
-    let (pixels, limit) = (u64::from(width) * u64::from(height), program.options().limits.invocations);
+    let pixels = u64::from(width) * u64::from(height);
+    let limit = program.options().limits.invocations;
     if program.stage() != ExecutionModel::Fragment {
         return Err(format!("a picture needs a `Fragment` shader, not a `{}` one", program.stage()));
     } else if width.max(height) > MAX_EXTENT {

@@ -88,9 +88,11 @@ impl<'a> Round<'a> {
         let Some(number) = queue.bands.find(is_touched) else {
             return queue.jobs.next().map(|(job, packet)| Task::Shade(job, packet));
         };
-        let ([done, rounds], bands) = (self.progress, u64::from(plan.bands_in_layer() * plan.layers));
+        let [done, rounds] = self.progress;
+        let bands = u64::from(plan.bands_in_layer() * plan.layers);
         self.pass.observer.progress(done * bands + u64::from(number), rounds.max(done + 1) * bands);
-        let (layer, top) = (number / plan.bands_in_layer(), number % plan.bands_in_layer() * BAND_ROWS);
+        let layer = number / plan.bands_in_layer();
+        let top = number % plan.bands_in_layer() * BAND_ROWS;
         Some(Task::Draw(Band { number, layer, top, surfaces: queue.planes.cut(layer, top) }))
     }
 
@@ -167,7 +169,9 @@ impl Pass<'_> {
         planes: &mut Planes<'_>,
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
-        let (plan, most_threads, pattern) = (self.plan, self.threads(shaders), Pattern::of(self.plan.state.topology));
+        let plan = self.plan;
+        let most_threads = self.threads(shaders);
+        let pattern = Pattern::of(self.plan.state.topology);
         let mut all_jobs =
             jobs(self.calls, plan.view_mask, pattern, self.indices.filter(|_| plan.state.primitive_restart));
         let round_jobs = JOBS_FOR_THREAD * most_threads;

@@ -61,7 +61,8 @@ impl Setup<'_> {
         let margin = if self.plan.samples == 1 { SUBPIXELS / 2 } else { SUBPIXELS / 8 };
         let first = |[a, b, c]: [i32; 3]| (a.min(b).min(c) + margin - 1) >> SUBPIXEL_BITS;
         let end = |[a, b, c]: [i32; 3]| ((a.max(b).max(c) - margin) >> SUBPIXEL_BITS) + 1;
-        let (x, y) = ([corners[0].x, corners[1].x, corners[2].x], [corners[0].y, corners[1].y, corners[2].y]);
+        let x = [corners[0].x, corners[1].x, corners[2].x];
+        let y = [corners[0].y, corners[1].y, corners[2].y];
         let bounds = Bounds { start: [first(x), first(y)], end: [end(x), end(y)] }.within(self.plan.bounds);
         if area != 0 && !bounds.is_empty() {
             self.packet.area += bounds.area();
@@ -190,7 +191,8 @@ fn half_width(pixels: f32) -> f32 {
 /// What is added to the depth of a polygon in the plane of `corners`, in a target of `format`.
 #[inline(never)]
 fn depth_bias(DepthBias { constant, clamp, slope }: DepthBias, format: TexelFormat, corners: &[Corner; 3]) -> f32 {
-    let ([a, b, c], area) = (corners, doubled_area(corners) as f32 / SUBPIXELS as f32);
+    let [a, b, c] = corners;
+    let area = doubled_area(corners) as f32 / SUBPIXELS as f32;
     let along_x = (b.z - a.z) * (c.y - a.y) as f32 - (c.z - a.z) * (b.y - a.y) as f32;
     let along_y = (c.z - a.z) * (b.x - a.x) as f32 - (b.z - a.z) * (c.x - a.x) as f32;
     let steepest = if area == 0.0 { 0.0 } else { along_x.abs().max(along_y.abs()) / area.abs() };

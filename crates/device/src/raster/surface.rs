@@ -116,7 +116,8 @@ impl Surface<'_> {
         let changed = mask32x16::from_bitmask(simd, lanes.into()).select(u32x16::splat(simd, bits), none);
         let of_sample = mask32x16::from_bitmask(simd, 0x1111 << spot.sample);
         for (vector, picks) in LANES_OF_SAMPLES.iter().enumerate() {
-            let (picks, start) = (u8x64::from_slice(simd, picks), self.vector_start(spot, vector));
+            let picks = u8x64::from_slice(simd, picks);
+            let start = self.vector_start(spot, vector);
             let changed = of_sample.select(changed.swizzle_dyn(picks), none);
             let merged = self.vector(simd, spot, vector) & !changed | new.swizzle_dyn(picks) & changed;
             merged.bitcast::<u8x64<S>>().store_slice(&mut self.bytes.get_mut()[start..][..VECTOR_BYTES]);
@@ -197,7 +198,8 @@ impl<'a> Planes<'a> {
         let surfaces = plan.targets.iter().zip(loans).map(|(target, bytes)| {
             let (image, texel_bytes) = (target.view.image(), target.view.image().format.bytes() as usize);
             let pixel_bytes = texel_bytes * image.samples as usize;
-            let (height, pitch) = (image.size[1] as usize, pixel_bytes * image.size[0] as usize);
+            let height = image.size[1] as usize;
+            let pitch = pixel_bytes * image.size[0] as usize;
             Surface { bytes, top: 0, height, pitch, texel_bytes, pixel_bytes }
         });
         Self(surfaces.collect())
@@ -218,7 +220,8 @@ impl<'a> Planes<'a> {
     /// Takes away the band that starts at row `top` of `layer`, and drops all the rows before it.
     pub(super) fn cut(&mut self, layer: u32, top: u32) -> Vec<Surface<'a>> {
         let bands = self.0.iter_mut().map(|rest| {
-            let (first, rows) = (layer as usize * rest.height + top as usize, BAND_ROWS as usize);
+            let first = layer as usize * rest.height + top as usize;
+            let rows = BAND_ROWS as usize;
             let rows = rows.min(rest.height - top as usize);
             rest.bytes.take((first - std::mem::replace(&mut rest.top, first + rows)) * rest.pitch);
             Surface { bytes: rest.bytes.take(rows * rest.pitch), top: top as usize, ..*rest }

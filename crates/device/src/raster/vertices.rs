@@ -48,8 +48,10 @@ impl<'s, 'a> Vertices<'s, 'a> {
 
     /// Runs the shader on the vertices from `first` to `end`.
     fn run_batch(&mut self, job: &Job, first: usize, end: usize) -> Result<(), Error> {
-        let (vertices, Pass { plan, buffers, indices, .. }) = (&self.assembly.vertices[first..end], self.pass);
-        let (chunks, first_instance) = (vertices.len().div_ceil(CHUNK_LANES), job.call.first_instance);
+        let vertices = &self.assembly.vertices[first..end];
+        let Pass { plan, buffers, indices, .. } = self.pass;
+        let chunks = vertices.len().div_ceil(CHUNK_LANES);
+        let first_instance = job.call.first_instance;
         let mut strays = Vec::new();
         for (fetch, bytes) in plan.fetches.iter().zip(buffers) {
             dispatch!(Level::new(), _simd => for (chunk, own) in vertices.chunks(CHUNK_LANES).enumerate() {
@@ -114,7 +116,8 @@ impl<'s, 'a> Vertices<'s, 'a> {
                 self.shader.require_output(output, &all);
             }
         }
-        let (row, stride) = (&mut self.rows[0].as_flattened_mut()[..padded], packet.stride);
+        let row = &mut self.rows[0].as_flattened_mut()[..padded];
+        let stride = packet.stride;
         for (word, carried) in plan.linkage.carried.iter().enumerate() {
             let Some(output) = carried.output else { continue };
             self.shader.read_output(output, row);

@@ -24,7 +24,8 @@ struct Tap {
 
 /// The taps of the destination texels between the bounds `to`, in ascending order, in a source of `length`.
 fn taps(from: [i32; 2], to: [i32; 2], length: u32, blends: bool) -> Vec<Tap> {
-    let ([from_start, from_end], [to_start, to_end]) = (from.map(f64::from), to.map(f64::from));
+    let [from_start, from_end] = from.map(f64::from);
+    let [to_start, to_end] = to.map(f64::from);
     let inside = |index: f64| index.clamp(0.0, f64::from(length - 1)) as usize;
     let tap = |texel: i32| {
         let point = from_start + (f64::from(texel) + 0.5 - to_start) * (from_end - from_start) / (to_end - to_start);
@@ -64,7 +65,8 @@ impl Blit<'_> {
     /// Makes a row of the source, times `weight`, the blended one, or `adds` it to that.
     #[inline(always)]
     fn take_row(&mut self, [y, z]: [usize; 2], weight: f32, adds: bool) {
-        let (bytes, first) = (self.from_format.bytes() as usize, (z * self.size[1] + y) * self.size[0]);
+        let bytes = self.from_format.bytes() as usize;
+        let first = (z * self.size[1] + y) * self.size[0];
         let row = &self.texels[(first + self.columns.start) * bytes..(first + self.columns.end) * bytes];
         for (run, texels) in row.chunks(RUN * bytes).enumerate() {
             for (blended, words) in self.blended.iter_mut().zip(self.from_format.read::<RUN>(texels)) {
@@ -107,7 +109,9 @@ impl Device {
     ) -> Result<()> {
         let decompressed = from.decompressed()?;
         let from = decompressed.as_ref().unwrap_or(from);
-        let (source, destination, all) = (from.image(), to.image(), TexelBox::all_of(from).size);
+        let source = from.image();
+        let destination = to.image();
+        let all = TexelBox::all_of(from).size;
         let is_alike =
             source.format.is_integer() == destination.format.is_integer() && !destination.format.is_compressed();
         require!(
@@ -126,8 +130,9 @@ impl Device {
         taps.iter_mut().for_each(|tap| (tap.near, tap.far) = (tap.near - first, tap.far - first));
         lend_pair(from.first_level(Usage::Read), to.first_level(Usage::Write), |texels, to| {
             let blended = std::array::from_fn(|_| vec![[0; RUN]; columns.len().div_ceil(RUN)]);
-            let (from_format, to_format, size) =
-                (source.format, destination.format, [all[0] as usize, all[1] as usize]);
+            let from_format = source.format;
+            let to_format = destination.format;
+            let size = [all[0] as usize, all[1] as usize];
             let mut blit = Blit { texels, from_format, to_format, size, columns, taps, blended };
             let sources = slice_taps.iter().flat_map(|&slice| row_taps.iter().map(move |&row| (row, slice)));
             for ((row, slice), bytes) in sources.zip(rows.ranges()) {

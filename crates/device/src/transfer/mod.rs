@@ -75,7 +75,9 @@ struct Rows {
 
 impl Rows {
     fn in_view(view: &TextureView, area: TexelBox) -> Result<Self> {
-        let (image, TexelBox { offset, size }, all) = (view.image(), area, TexelBox::all_of(view).size);
+        let image = view.image();
+        let TexelBox { offset, size } = area;
+        let all = TexelBox::all_of(view).size;
         let side = image.format.block_side();
         let (sides, all_blocks) = ([side, side, 1], [all[0].div_ceil(side), all[1].div_ceil(side), all[2]]);
         let first = [0, 1, 2].map(|axis| (offset[axis] / sides[axis]) as usize);
@@ -94,7 +96,8 @@ impl Rows {
 
     /// The rows of a buffer that stand for these, which are those of `view`.
     fn in_buffer(self, view: &TextureView, buffer: &BufferRange, pitch: BufferPitch) -> Result<Self> {
-        let (Image { format, samples, .. }, [bytes, rows, slices]) = (*view.image(), self.counts.map(|it| it as u128));
+        let Image { format, samples, .. } = *view.image();
+        let [bytes, rows, slices] = self.counts.map(|it| it as u128);
         let blocks = |texels: u32| u128::from(texels.div_ceil(format.block_side()));
         let row = (blocks(pitch.row_length) * u128::from(format.bytes() * samples)).max(bytes);
         let slice = row * blocks(pitch.image_height).max(rows);

@@ -69,7 +69,8 @@ impl ResolveMode {
     fn resolve_row(self, (from_format, from): (TexelFormat, &[u8]), (to_format, to): (TexelFormat, &mut [u8])) {
         let sources = from.chunks(PIXELS * SAMPLES * from_format.bytes() as usize);
         for (source, destination) in sources.zip(to.chunks_mut(PIXELS * to_format.bytes() as usize)) {
-            let (samples, mut pixels) = (from_format.read::<{ PIXELS * SAMPLES }>(source), [[0; PIXELS]; 4]);
+            let samples = from_format.read::<{ PIXELS * SAMPLES }>(source);
+            let mut pixels = [[0; PIXELS]; 4];
             for (pixels, samples) in pixels.iter_mut().zip(&samples) {
                 *pixels = self.combine(from_format.encoding(), samples);
             }
@@ -97,7 +98,8 @@ impl Device {
             is_alike && source.samples as usize == SAMPLES && destination.samples == 1,
             "a {source} cannot be resolved to a {destination}"
         );
-        let (from_rows, to_rows) = (Rows::in_view(from, area)?, Rows::in_view(to, TexelBox { offset, ..area })?);
+        let from_rows = Rows::in_view(from, area)?;
+        let to_rows = Rows::in_view(to, TexelBox { offset, ..area })?;
         lend_pair(from.first_level(Usage::Read), to.first_level(Usage::Write), |from, to| {
             for (from_row, to_row) in from_rows.ranges().zip(to_rows.ranges()) {
                 let (from, to) = ((source.format, &from[from_row]), (destination.format, &mut to[to_row]));

@@ -47,7 +47,8 @@ pub(super) struct Compiled {
 impl Compiled {
     /// The code that computes the values `made` by `members` from those that they are `given`.
     pub(super) fn new(members: &[Node], given: &[Value], made: &[Value]) -> Self {
-        let (places, end) = (given.iter().copied().zip(0..).collect(), given.len() + made.len());
+        let places = given.iter().copied().zip(0..).collect();
+        let end = given.len() + made.len();
         let mut this = Generator { places, temporaries: end..end, ..Generator::default() };
         let mut dependencies: HashMap<Value, u64> =
             given.iter().zip(0..).map(|(&it, bit)| (it, 1 << bit.min(63))).collect();

@@ -36,7 +36,8 @@ impl Code {
                 {
                     access.displacement = access.displacement.saturating_add(constant);
                     node.inputs[0] = indices.into_iter().rfold(start, |offset, (function, index)| {
-                        let (inputs, output) = (vec![offset, index], self.value(Source::Block(block as u32)));
+                        let inputs = vec![offset, index];
+                        let output = self.value(Source::Block(block as u32));
                         nodes.push(Node { kind: Kind::Pure(function), inputs, outputs: vec![output], site: node.site });
                         output
                     });

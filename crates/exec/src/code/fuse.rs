@@ -151,7 +151,8 @@ impl Scheduler<'_> {
             |&value: &Value| read().filter(|&input| input == value).count() < self.uses[value.0 as usize] as usize;
         let (mut outputs, inner): (Vec<_>, Vec<_>) =
             members.iter().flat_map(|member| member.outputs.iter().copied()).partition(is_result);
-        let (compiled, site) = (Compiled::new(&members, &inputs, &outputs), members[0].site);
+        let compiled = Compiled::new(&members, &inputs, &outputs);
+        let site = members[0].site;
         outputs.extend((0..compiled.temporaries).map(|_| self.code.value(Source::Block(self.block))));
         if self.code.is_checked {
             outputs.extend(inner);

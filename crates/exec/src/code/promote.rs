@@ -116,7 +116,8 @@ impl Promotion<'_> {
     }
 
     fn value_on_entry(&mut self, cell: Cell, start: u32) -> Result<Value, TooLarge> {
-        let (nesting, writes) = (self.nesting, self.writes.get(&cell).map_or(&[][..], Vec::as_slice));
+        let nesting = self.nesting;
+        let writes = self.writes.get(&cell).map_or(&[][..], Vec::as_slice);
         let mut block = start;
         let value = loop {
             self.code.spend(1)?;

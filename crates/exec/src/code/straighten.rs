@@ -192,7 +192,9 @@ impl Straightener<'_> {
             _ => return None,
         };
         let Exit::Branch(condition, targets) = test.exit else { return None };
-        let (code, mut turns, mut arguments) = (&mut *self.code, Turns::default(), entry.arguments.clone());
+        let code = &mut *self.code;
+        let mut turns = Turns::default();
+        let mut arguments = entry.arguments.clone();
         let after = (0..=MAX_TURNS).find_map(|_| {
             turns.latest.extend(test.phis.iter().map(|phi| phi.value).zip(arguments.drain(..)));
             turns.add(code, &test.nodes);

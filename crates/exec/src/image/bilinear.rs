@@ -87,10 +87,11 @@ impl<'a> Sampling<'a> {
                 blends,
             );
             let first_row = u32x16::from_slice(simd, &points.layers[half.clone()]) * y.size;
-            let (first_word, share) =
-                (self.view.starts(simd, levels) >> 2, f32x16::from_slice(simd, &filtering.share[half.clone()]));
+            let first_word = self.view.starts(simd, levels) >> 2;
+            let share = f32x16::from_slice(simd, &filtering.share[half.clone()]);
             for side in 0..2 {
-                let (row, weight) = ((first_row + y.index[side]) * x.size + first_word, share * y.weight[side]);
+                let row = (first_row + y.index[side]) * x.size + first_word;
+                let weight = share * y.weight[side];
                 (row + x.index[0]).store_slice(&mut rows.near[side][half.clone()]);
                 (row + x.index[1]).store_slice(&mut rows.far[side][half.clone()]);
                 (weights[2 * side], weights[2 * side + 1]) = (weight * x.weight[0], weight * x.weight[1]);

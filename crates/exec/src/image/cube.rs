@@ -13,7 +13,9 @@ pub(super) fn face_of([x, y, z]: [f32; 3]) -> u32 {
 /// A vector along the s, the t and the major axis of `face`.
 #[inline(always)]
 pub(super) fn onto_face(face: u32, [x, y, z]: [f32; 3]) -> [f32; 3] {
-    let (is_x, is_y, sign) = (face / 2 == 0, face / 2 == 1, if face & 1 == 0 { 1.0 } else { -1.0 });
+    let is_x = face / 2 == 0;
+    let is_y = face / 2 == 1;
+    let sign = if face & 1 == 0 { 1.0 } else { -1.0 };
     let (s, t, major) = if is_y { (x, sign * z, y) } else { (sign * x, -y, z) };
     let (s, major) = if is_x { (-sign * z, x) } else { (s, major) };
     [s, t, sign * major]

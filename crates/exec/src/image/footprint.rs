@@ -92,9 +92,11 @@ impl Sampling<'_> {
             let point = f32x16::from_slice(simd, &points.coordinates[axis][half.clone()]);
             *span = self.span(simd, (axis, start), point, level_extent(simd, image.size[axis], levels), blends);
         }
-        let (layers, starts) = (u32x16::from_slice(simd, &points.layers[half.clone()]), self.view.starts(simd, levels));
+        let layers = u32x16::from_slice(simd, &points.layers[half.clone()]);
+        let starts = self.view.starts(simd, levels);
         for corner in 0..1 << AXES {
-            let (mut texel, mut weight) = (layers, f32x16::from_slice(simd, &filtering.share[half.clone()]));
+            let mut texel = layers;
+            let mut weight = f32x16::from_slice(simd, &filtering.share[half.clone()]);
             let (mut beyond_any, mut beyond_all) = (0, u32::MAX);
             for axis in (0..AXES).rev() {
                 let (span, side) = (&spans[axis], corner >> axis & 1);

@@ -57,7 +57,10 @@ const fn encoding_in(name: &str) -> Encoding {
 
 /// Each letter of `name` that a number follows, with that number; and how many there are.
 const fn fields_in(name: &str) -> ([(u8, u32); 4], usize) {
-    let (name, mut fields, mut count, mut at) = (name.as_bytes(), [(0, 0); 4], 0, 1);
+    let name = name.as_bytes();
+    let mut fields = [(0, 0); 4];
+    let mut count = 0;
+    let mut at = 1;
     // The K is that of `PACK32`.
     while at < name.len() && name[at] != b'K' {
         if name[at].is_ascii_digit() {
@@ -84,7 +87,9 @@ impl Row {
             row.bytes = if contains(name, "BC1") || contains(name, "BC4") { 8 } else { 16 };
             return row;
         }
-        let ((fields, count), mut position, mut bit) = (fields_in(name), 0, 0);
+        let (fields, count) = fields_in(name);
+        let mut position = 0;
+        let mut bit = 0;
         while position < count {
             let (letter, width) = fields[if contains(name, "PACK") { count - 1 - position } else { position }];
             match letter {
@@ -274,7 +279,8 @@ impl TexelFormat {
             return words;
         }
         for channel in self.channels() {
-            let (bits, word) = (channel.encode(&channels[channel.index % 4]), &mut words[channel.word % 4]);
+            let bits = channel.encode(&channels[channel.index % 4]);
+            let word = &mut words[channel.word % 4];
             *word = each(|lane| word[lane] | bits[lane]);
         }
         words

@@ -84,7 +84,8 @@ impl Image {
 
     /// As [`level_size`](Self::level_size), counted in the blocks of a compressed format.
     pub fn level_blocks(&self, level: u32) -> [u32; 3] {
-        let ([width, height, depth], side) = (self.level_size(level), self.format.block_side());
+        let [width, height, depth] = self.level_size(level);
+        let side = self.format.block_side();
         [width.div_ceil(side), height.div_ceil(side), depth]
     }
 
@@ -102,7 +103,9 @@ impl Image {
     /// If `texels` is shorter than [`bytes`](Self::bytes).
     pub fn fill_levels(&self, texels: &mut [u8]) {
         assert!(texels.len() as u64 >= self.bytes(), "the slice is too short for the image");
-        let (format, bytes, samples) = (self.format, self.format.bytes() as usize, self.samples as usize);
+        let format = self.format;
+        let bytes = self.format.bytes() as usize;
+        let samples = self.samples as usize;
         if format.is_compressed() {
             return;
         }

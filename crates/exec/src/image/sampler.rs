@@ -148,7 +148,9 @@ impl CompareOp {
     #[inline(always)]
     pub(super) fn passes(self, reference: f32, depth: f32) -> bool {
         // As in Vulkan, its number has a bit for each outcome that passes. A NaN is both less and greater.
-        let (less, equal, greater) = (Self::Less as u32, Self::Equal as u32, Self::Greater as u32);
+        let less = Self::Less as u32;
+        let equal = Self::Equal as u32;
+        let greater = Self::Greater as u32;
         let outcome = if reference < depth { less } else { less | greater };
         let outcome = if reference > depth { greater } else { outcome };
         (if reference == depth { equal } else { outcome }) & !(self as u32) == 0

@@ -86,7 +86,8 @@ impl Sampling<'_> {
     fn points(&self) -> Points {
         let (faces, mut layers) = (if self.request.is_cube { 6 } else { 1 }, [0; WIDTH]);
         if self.view.image.layers > faces {
-            let (layer, last) = (self.floats(self.request.layer), self.view.image.layers / faces - 1);
+            let layer = self.floats(self.request.layer);
+            let last = self.view.image.layers / faces - 1;
             layers = each(|lane| whole(layer[lane].round_ties_even().max(0.0).min(last as f32)).min(last) * faces);
         }
         let mut coordinates = self.vector(self.request.point);
@@ -169,14 +170,16 @@ impl Sampling<'_> {
     /// The level, with a fraction if two are blended, and whether the filter within it [`blends`](Self::blends).
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn choose(&self, biased: &Floats) -> (Floats, Floats) {
-        let (&Sampler { min_lod, max_lod, .. }, last) = (self.sampler, (self.view.image.levels - 1) as f32);
+        let &Sampler { min_lod, max_lod, .. } = self.sampler;
+        let last = (self.view.image.levels - 1) as f32;
         let least = self.floats(self.request.min_lod);
         let detail: Floats = each(|lane| biased[lane].max(min_lod).max(least[lane]).min(max_lod));
         let mut level: Floats = each(|lane| detail[lane].max(0.0).min(last));
         if self.blends(self.sampler.mip_filter) == 0.0 {
             level = each(|lane| (level[lane] + 0.5).ceil() - 1.0);
         }
-        let (magnified, minified) = (self.blends(self.sampler.mag_filter), self.blends(self.sampler.min_filter));
+        let magnified = self.blends(self.sampler.mag_filter);
+        let minified = self.blends(self.sampler.min_filter);
         (level, each(|lane| if detail[lane] <= 0.0 { magnified } else { minified }))
     }
 
@@ -226,12 +229,14 @@ impl Sampling<'_> {
         scratch: &mut Scratch,
         result: &mut Texels,
     ) {
-        let (Scratch { footprint, words, rows }, format) = (scratch, self.view.image.format);
+        let Scratch { footprint, words, rows } = scratch;
+        let format = self.view.image.format;
         if let Some(words) = self.usual_words() {
             return dispatch!(self.vectors.0, simd => self.filter_usual(simd, (words, rows), (points, filtering), adds, result));
         }
         self.find_corners(points, filtering, footprint);
-        let (offsets, words) = (&footprint.offsets[..footprint.corners], &mut words[..footprint.corners]);
+        let offsets = &footprint.offsets[..footprint.corners];
+        let words = &mut words[..footprint.corners];
         let (channels, compares) = (format.channels(), self.request.reference.is_some());
         self.vectors.run(
             #[inline(always)]
@@ -287,7 +292,8 @@ impl Sampling<'_> {
     /// One channel at one corner, from the `words` of all corners; or the result of the depth test on it.
     #[inline(always)]
     fn corner(&self, footprint: &Footprint, words: &[Chunk], channel: Channel, corner: usize) -> Chunk {
-        let (mut values, missing) = (channel.decode(&words[corner]), footprint.missing[corner]);
+        let mut values = channel.decode(&words[corner]);
+        let missing = footprint.missing[corner];
         if missing != 0 && !self.request.is_cube {
             let border = self.sampler.border[channel.index];
             let border = if self.view.image.format.is_integer() { border as i64 as u32 } else { border.to_bits() };

@@ -172,7 +172,8 @@ impl View {
         let (image, mut offsets) = (&self.image, [0; WIDTH]);
         dispatch!(vectors.0, simd => for start in [0, HALF] {
             let levels = u32x16::from_slice(simd, &position[5].get()[start..start + HALF]);
-            let (mut texel, mut is_inside) = (u32x16::splat(simd, 0), levels.simd_lt(image.levels));
+            let mut texel = u32x16::splat(simd, 0);
+            let mut is_inside = levels.simd_lt(image.levels);
             let levels = is_inside.select(levels, texel);
             // From the layer, which varies slowest, to the sample.
             for part in [3, 2, 1, 0, 4] {

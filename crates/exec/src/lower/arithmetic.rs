@@ -43,8 +43,8 @@ impl<'m> Lowering<'m> {
                 if let Some(mode) = rounding.filter(|&mode| op != Op::FConvert && mode != FPRoundingMode::RTE) {
                     return self.unsupported(format_args!("the rounding mode `{mode}` on `{op}`"));
                 }
-                let (operands, result) =
-                    (self.operands(word::FIRST_OPERAND)?, self.format(inst.id(word::RESULT_TYPE))?);
+                let operands = self.operands(word::FIRST_OPERAND)?;
+                let result = self.format(inst.id(word::RESULT_TYPE))?;
                 let is_signed = self.module.type_of(inst.id(word::FIRST_OPERAND)).scalar == Scalar::Signed;
                 self.componentwise(&operands, |this, set| match rounding.filter(|_| op == Op::FConvert) {
                     Some(mode) => this.convert_as_decorated(mode, set[0], result),
@@ -139,23 +139,25 @@ impl<'m> Lowering<'m> {
             return Ok(dot);
         }
         let accumulator = self.number(inst.id(word::SDotAccSat::ACCUMULATOR))?;
-        let (sum, zero) = (self.apply(Op::IAdd, &[dot, accumulator]), self.integer(format, 0));
+        let sum = self.apply(Op::IAdd, &[dot, accumulator]);
+        let zero = self.integer(format, 0);
         if !signs[0] {
-            let (overflows, largest) = (self.compare(Op::ULessThan, sum, dot), self.integer(format, u64::MAX));
+            let overflows = self.compare(Op::ULessThan, sum, dot);
+            let largest = self.integer(format, u64::MAX);
             return Ok(self.select(overflows, largest, sum));
         }
-        let (falls, should_fall) =
-            (self.compare(Op::SLessThan, sum, dot), self.compare(Op::SLessThan, accumulator, zero));
+        let falls = self.compare(Op::SLessThan, sum, dot);
+        let should_fall = self.compare(Op::SLessThan, accumulator, zero);
         let sign = 1u64 << (format.width() - 1);
         let (least, greatest) = (self.integer(format, sign), self.integer(format, sign - 1));
-        let (overflows, bound) =
-            (self.compare(Op::LogicalNotEqual, falls, should_fall), self.select(should_fall, least, greatest));
+        let overflows = self.compare(Op::LogicalNotEqual, falls, should_fall);
+        let bound = self.select(should_fall, least, greatest);
         Ok(self.select(overflows, bound, sum))
     }
 
     fn bitcast(&mut self, inst: Inst<'m>) -> Lowered {
-        let (from, to) =
-            (self.module.type_of(inst.id(word::Bitcast::OPERAND)), self.module.ty(inst.id(word::RESULT_TYPE)));
+        let from = self.module.type_of(inst.id(word::Bitcast::OPERAND));
+        let to = self.module.ty(inst.id(word::RESULT_TYPE));
         let words = self.words(inst.id(word::Bitcast::OPERAND))?;
         if from.is_pointer() && to.is_pointer() {
             return self.define(words.to_vec());

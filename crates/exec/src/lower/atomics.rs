@@ -39,7 +39,8 @@ impl<'m> Lowering<'m> {
         let pointer = self.pointer(pointer)?;
         let format = self.format(ty.id)?;
         let class = pointer.sharing.class;
-        let (core, glsl) = (|op| Function::Core(op, format, format), |op| Function::Glsl(op, format));
+        let core = |op| Function::Core(op, format, format);
+        let glsl = |op| Function::Glsl(op, format);
         let function = match op {
             Op::AtomicIAdd | Op::AtomicIIncrement | Op::AtomicIDecrement => Some(core(Op::IAdd)),
             Op::AtomicISub => Some(core(Op::ISub)),

@@ -39,8 +39,10 @@ impl<'m> Lowering<'m> {
     }
 
     pub(super) fn built_in(&mut self, built_in: BuiltIn, component: u32) -> Lowered<Number> {
-        let (axis, subgroup_size) = (component.min(2), u64::from(self.options.subgroup_size));
-        let (extent, invocations) = (self.workgroup_size[axis as usize], self.workgroup_size.iter().product::<u32>());
+        let axis = component.min(2);
+        let subgroup_size = u64::from(self.options.subgroup_size);
+        let extent = self.workgroup_size[axis as usize];
+        let invocations = self.workgroup_size.iter().product::<u32>();
         Ok(match built_in {
             BuiltIn::LocalInvocationId if extent == 1 => self.integer(WORD, 0),
             BuiltIn::NumWorkgroups
@@ -48,8 +50,8 @@ impl<'m> Lowering<'m> {
             | BuiltIn::LocalInvocationId
             | BuiltIn::LocalInvocationIndex => self.given(built_in, axis),
             BuiltIn::GlobalInvocationId => {
-                let (group, local) =
-                    (self.given(BuiltIn::WorkgroupId, axis), self.built_in(BuiltIn::LocalInvocationId, axis)?);
+                let group = self.given(BuiltIn::WorkgroupId, axis);
+                let local = self.built_in(BuiltIn::LocalInvocationId, axis)?;
                 let first = self.apply_constant(Op::IMul, group, extent.into());
                 self.apply(Op::IAdd, &[first, local])
             }
@@ -80,8 +82,8 @@ impl<'m> Lowering<'m> {
     /// One word of a mask of the subgroup's invocations.
     pub(super) fn subgroup_mask(&mut self, built_in: BuiltIn, word: u32) -> Number {
         let (zero, lane) = (self.integer(WORD, 0), self.subgroup_lane());
-        let (next, size) =
-            (self.apply_constant(Op::IAdd, lane, 1), self.integer(WORD, self.options.subgroup_size.into()));
+        let next = self.apply_constant(Op::IAdd, lane, 1);
+        let size = self.integer(WORD, self.options.subgroup_size.into());
         let bounds = match built_in {
             BuiltIn::SubgroupEqMask => [lane, next],
             BuiltIn::SubgroupGeMask => [lane, size],
@@ -91,8 +93,8 @@ impl<'m> Lowering<'m> {
             _ => [zero, size],
         };
         let below = bounds.map(|bound| {
-            let (count, ones) =
-                (self.apply_constant(Op::ISub, bound, u64::from(word) * 32), self.integer(WORD, u64::MAX));
+            let count = self.apply_constant(Op::ISub, bound, u64::from(word) * 32);
+            let ones = self.integer(WORD, u64::MAX);
             let count = self.apply_glsl(Glsl::SMax, &[count, zero]);
             self.apply(Op::BitFieldUExtract, &[ones, zero, count])
         });

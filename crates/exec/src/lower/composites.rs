@@ -42,13 +42,9 @@ impl<'m> Lowering<'m> {
                 self.words(inst.id(word::CompositeExtract::COMPOSITE))?[range].to_vec()
             }
             Op::CompositeInsert => {
-                let (range, mut words) = (
-                    self.span(
-                        inst.id(word::CompositeInsert::COMPOSITE),
-                        inst.words_from(word::CompositeInsert::INDEXES),
-                    )?,
-                    self.words(inst.id(word::CompositeInsert::COMPOSITE))?.to_vec(),
-                );
+                let range = self
+                    .span(inst.id(word::CompositeInsert::COMPOSITE), inst.words_from(word::CompositeInsert::INDEXES))?;
+                let mut words = self.words(inst.id(word::CompositeInsert::COMPOSITE))?.to_vec();
                 words.splice(range, self.words(inst.id(word::CompositeInsert::OBJECT))?.iter().copied());
                 words
             }
@@ -67,18 +63,14 @@ impl<'m> Lowering<'m> {
                 Number::flatten(components)
             }
             Op::VectorExtractDynamic => {
-                let (components, index) = (
-                    self.numbers(inst.id(word::VectorExtractDynamic::VECTOR))?,
-                    self.index(inst.id(word::VectorExtractDynamic::INDEX))?,
-                );
+                let components = self.numbers(inst.id(word::VectorExtractDynamic::VECTOR))?;
+                let index = self.index(inst.id(word::VectorExtractDynamic::INDEX))?;
                 let chosen = self.choose(&components, index);
                 Number::flatten([self.within(chosen, index, components.len() as u32)])
             }
             Op::VectorInsertDynamic => {
-                let (components, new) = (
-                    self.numbers(inst.id(word::VectorInsertDynamic::VECTOR))?,
-                    self.number(inst.id(word::VectorInsertDynamic::COMPONENT))?,
-                );
+                let components = self.numbers(inst.id(word::VectorInsertDynamic::VECTOR))?;
+                let new = self.number(inst.id(word::VectorInsertDynamic::COMPONENT))?;
                 let index = self.index(inst.id(word::VectorInsertDynamic::INDEX))?;
                 Number::flatten(components.iter().zip(0..).map(|(&old, position)| {
                     let is_here = self.compare_constant(Op::IEqual, index, position);
@@ -102,11 +94,9 @@ impl<'m> Lowering<'m> {
     }
 
     fn select_words(&mut self, inst: Inst<'m>) -> Lowered<Vec<Value>> {
-        let (conditions, accept, reject) = (
-            self.numbers(inst.id(word::Select::CONDITION))?,
-            self.words(inst.id(word::Select::OBJECT_1))?,
-            self.words(inst.id(word::Select::OBJECT_2))?,
-        );
+        let conditions = self.numbers(inst.id(word::Select::CONDITION))?;
+        let accept = self.words(inst.id(word::Select::OBJECT_1))?;
+        let reject = self.words(inst.id(word::Select::OBJECT_2))?;
         let pairs = accept.iter().zip(reject.iter()).enumerate();
         Ok(pairs
             .map(|(word, (&a, &b))| self.select_word(conditions[word * conditions.len() / accept.len()], a, b))

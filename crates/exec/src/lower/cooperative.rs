@@ -164,18 +164,16 @@ impl<'m> Lowering<'m> {
         let length = variable.len() as u32 / 4;
         self.aim(Some(start.target.clone()));
         self.site().is_indexing = true;
-        let (is_inside, outside) =
-            (self.compare_constant(Op::ULessThan, word, length.into()), self.integer(WORD, u64::MAX));
+        let is_inside = self.compare_constant(Op::ULessThan, word, length.into());
+        let outside = self.integer(WORD, u64::MAX);
         let offset = self.select(is_inside, offset, outside);
         self.within(offset, word, length).low()
     }
 
     fn load_matrix(&mut self, inst: Inst<'m>) -> Lowered {
         use word::CooperativeMatrixLoadKHR::{MEMORY_LAYOUT, POINTER};
-        let (placement, format) = (
-            self.placement(inst.id(word::RESULT_TYPE), inst.id(POINTER), MEMORY_LAYOUT)?,
-            self.format(inst.id(word::RESULT_TYPE))?,
-        );
+        let placement = self.placement(inst.id(word::RESULT_TYPE), inst.id(POINTER), MEMORY_LAYOUT)?;
+        let format = self.format(inst.id(word::RESULT_TYPE))?;
         let mut components = Vec::new();
         for component in 0..placement.extent.length(self.options.subgroup_size) {
             self.spend(1)?;
@@ -206,7 +204,9 @@ impl<'m> Lowering<'m> {
         format: Format,
         owners: u32,
     ) -> Lowered<Number> {
-        let (words, after, zero) = (word_count(format) as u32, self.code.label(), self.code.constant(0));
+        let words = word_count(format) as u32;
+        let after = self.code.label();
+        let zero = self.code.constant(0);
         let local = self.code.local(words);
         self.code.add(Kind::Reset(local), &[zero], 0);
         self.pass_spare_lanes(placement.extent, component, after);
@@ -260,9 +260,12 @@ impl<'m> Lowering<'m> {
     fn multiply_matrices(&mut self, inst: Inst<'m>) -> Lowered {
         use word::CooperativeMatrixMulAddKHR::{A, B, C, COOPERATIVE_MATRIX_OPERANDS};
         self.require_whole_subgroups();
-        let (matrices, flags) = ([A, B, C].map(|word| inst.id(word)), Operands(inst.word(COOPERATIVE_MATRIX_OPERANDS)));
+        let matrices = [A, B, C].map(|word| inst.id(word));
+        let flags = Operands(inst.word(COOPERATIVE_MATRIX_OPERANDS));
         let [a, b, _] = matrices.map(|id| self.extent(self.module.type_of(id).id));
-        let (a, b, result) = (a?, b?, self.format(inst.id(word::RESULT_TYPE))?);
+        let a = a?;
+        let b = b?;
+        let result = self.format(inst.id(word::RESULT_TYPE))?;
         if a.columns != b.rows || self.extent(inst.id(word::RESULT_TYPE))?.elements() != a.rows * b.columns {
             return self.unsupported("a product of cooperative matrices whose sizes do not fit");
         }

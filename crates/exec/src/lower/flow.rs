@@ -214,8 +214,8 @@ impl<'m> Lowering<'m> {
 
     /// Tests the cases in turn, and returns the exit to the default.
     fn switch(&mut self, frame: &Frame<'m>, inst: Inst<'m>) -> Lowered<Exit> {
-        let (selector, known) =
-            (self.number(inst.id(word::Switch::SELECTOR))?, self.constants.bits(inst.id(word::Switch::SELECTOR)));
+        let selector = self.number(inst.id(word::Switch::SELECTOR))?;
+        let known = self.constants.bits(inst.id(word::Switch::SELECTOR));
         for case in inst.words_from(word::Switch::TARGETS).chunks_exact(selector.words().len() + 1) {
             let (label, literal) = (case[case.len() - 1], &case[..case.len() - 1]);
             let bits = Number::wrap(selector.format, literal.iter().rfold(0, |high, &low| high << 32 | u64::from(low)));

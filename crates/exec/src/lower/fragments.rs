@@ -42,7 +42,8 @@ impl<'m> Lowering<'m> {
 
     /// Gives a fragment shader the local that says whether an invocation is a helper.
     pub(super) fn begin_fragment(&mut self) {
-        let (helper, given) = (self.code.local(1), self.code.given(Source::Input(Input::IsHelper)));
+        let helper = self.code.local(1);
+        let given = self.code.given(Source::Input(Input::IsHelper));
         self.code.add(Kind::Write(helper, 0), &[given], 0);
         (self.helper, self.has_quads) = (Some(helper), true);
     }
@@ -64,7 +65,9 @@ impl<'m> Lowering<'m> {
         if !self.has_helpers() {
             return job(self);
         }
-        let (is_helper, body, after) = (self.is_helper(), self.code.label(), self.code.label());
+        let is_helper = self.is_helper();
+        let body = self.code.label();
+        let after = self.code.label();
         self.code.exit(Exit::Branch(is_helper, [after, body]));
         self.code.place(body);
         self.is_past_helpers = true;
@@ -88,7 +91,8 @@ impl<'m> Lowering<'m> {
         if count == 0 {
             return self.unless_helper(|this| this.instruction(inst));
         }
-        let (result, zero) = (self.local_for(inst.id(word::RESULT), count as usize), self.code.constant(0));
+        let result = self.local_for(inst.id(word::RESULT), count as usize);
+        let zero = self.code.constant(0);
         (0..count).for_each(|word| _ = self.code.add(Kind::Write(result, word), &[zero], 0));
         self.unless_helper(|this| {
             this.instruction(inst).and_then(|()| this.send(inst.id(word::RESULT), inst.id(word::RESULT)))
@@ -108,7 +112,8 @@ impl<'m> Lowering<'m> {
 
     /// The result of a derivative instruction. One that leaves the choice open is fine.
     fn quad_difference(&mut self, op: Op, number: Number) -> Lowered<Number> {
-        let (float, is_coarse) = (self.convert(Op::FConvert, number, FLOAT), op >= Op::DPdxCoarse);
+        let float = self.convert(Op::FConvert, number, FLOAT);
+        let is_coarse = op >= Op::DPdxCoarse;
         let (x, y) = (self.derivative(float, 0, is_coarse)?, self.derivative(float, 1, is_coarse)?);
         let result = match op {
             Op::DPdx | Op::DPdxFine | Op::DPdxCoarse => x,
@@ -149,7 +154,9 @@ impl<'m> Lowering<'m> {
         let parts = [Part::Centre, Part::Slope(0), Part::Slope(1), Part::Perspective(0), Part::Perspective(1)];
         let parts = parts.into_iter().map(read).collect::<Lowered<Vec<_>>>()?;
         Ok(self.componentwise(&parts, |this, parts| {
-            let (centre, slopes, perspective) = (parts[0], &parts[1..3], &parts[3..]);
+            let centre = parts[0];
+            let slopes = &parts[1..3];
+            let perspective = &parts[3..];
             let (change, stretch) = (this.dot(slopes, &offset), this.dot(perspective, &offset));
             let one = this.float(format, 1.0);
             let divisor = this.apply(Op::FAdd, &[one, stretch]);

@@ -152,7 +152,9 @@ impl<'m> Lowering<'m> {
     /// The operands that the mask at `word` introduces.
     fn optional(&mut self, inst: Inst<'m>, word: usize) -> Lowered<Optional> {
         use ImageOperands as Mask;
-        let (mask, mut ids, mut found) = (inst.get(word).unwrap_or(0), inst.ids_from(word + 1), Optional::default());
+        let mask = inst.get(word).unwrap_or(0);
+        let mut ids = inst.ids_from(word + 1);
+        let mut found = Optional::default();
         let mut next = || ids.next().unwrap_or(Id::NONE);
         for bit in Ones(mask).map(|bit| Mask(1 << bit)) {
             match bit {
@@ -216,8 +218,8 @@ impl<'m> Lowering<'m> {
     }
 
     fn read_texel(&mut self, inst: Inst<'m>) -> Lowered<Vec<Value>> {
-        let (optional, (image, handles)) =
-            (self.optional(inst, word::ImageFetch::IMAGE_OPERANDS)?, self.handles(inst.id(word::ImageFetch::IMAGE))?);
+        let optional = self.optional(inst, word::ImageFetch::IMAGE_OPERANDS)?;
+        let (image, handles) = self.handles(inst.id(word::ImageFetch::IMAGE))?;
         let offset =
             self.locate((&image, handles[0]), inst.id(word::ImageFetch::COORDINATE), &optional, Some("reads"))?;
         let is_storage = is_storage(&image);
@@ -226,8 +228,8 @@ impl<'m> Lowering<'m> {
     }
 
     fn write_texel(&mut self, inst: Inst<'m>) -> Lowered {
-        let (optional, (image, handles)) =
-            (self.optional(inst, word::ImageWrite::IMAGE_OPERANDS)?, self.handles(inst.id(word::ImageWrite::IMAGE))?);
+        let optional = self.optional(inst, word::ImageWrite::IMAGE_OPERANDS)?;
+        let (image, handles) = self.handles(inst.id(word::ImageWrite::IMAGE))?;
         let offset =
             self.locate((&image, handles[0]), inst.id(word::ImageWrite::COORDINATE), &optional, Some("writes"))?;
         self.needs.interface.has_side_effects = true;
@@ -270,7 +272,8 @@ impl<'m> Lowering<'m> {
         let offset =
             Some(self.locate((&image, handle), inst.id(word::ImageTexelPointer::COORDINATE), &optional, None)?);
         let resource = if let Space::Region(_, resource) = variable.space { resource } else { None };
-        let (space, ty) = (Space::Region(handle, resource), self.module.ty(inst.id(word::RESULT_TYPE)).element);
+        let space = Space::Region(handle, resource);
+        let ty = self.module.ty(inst.id(word::RESULT_TYPE)).element;
         let pointer = Pointer { space, ty, layout: Layout::Packed, offset, displacement: 0, ..(*variable).clone() };
         self.meanings[inst.id(word::RESULT)] = Some(Meaning::Pointer(Rc::new(pointer)));
         Ok(())
@@ -337,8 +340,8 @@ impl<'m> Lowering<'m> {
             return self.unsupported("a gather with a level of detail");
         }
         let (image, handles) = self.handles(inst.id(word::ImageSampleImplicitLod::SAMPLED_IMAGE))?;
-        let (mut point, axes) =
-            (self.operand(inst.id(word::ImageSampleImplicitLod::COORDINATE))?, image.plane_size() as usize);
+        let mut point = self.operand(inst.id(word::ImageSampleImplicitLod::COORDINATE))?;
+        let axes = image.plane_size() as usize;
         if point[0].format != FLOAT || handles.len() != 2 || self.module.ty(image.sampled_type).width == 64 {
             return self.unsupported(format_args!("`{}` on these types", inst.op()));
         }

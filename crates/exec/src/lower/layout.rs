@@ -105,7 +105,8 @@ impl<'m> Lowering<'m> {
     }
 
     pub(super) fn words_of_type(&self, id: Id) -> Lowered<usize> {
-        let (words, limit) = (self.any_words_of_type(id)?, self.options.limits.operations.min(MAX_OPERATIONS));
+        let words = self.any_words_of_type(id)?;
+        let limit = self.options.limits.operations.min(MAX_OPERATIONS);
         if words > limit {
             let message = format!("{id} has {words} words, which is past the limit of {limit} operations");
             return Err(self.refusal(&rules::SIZE_LIMIT, message));

@@ -65,7 +65,8 @@ impl Lowering<'_> {
 
     /// The components of a scalar, a vector or a matrix. There is at least one.
     pub(super) fn numbers(&mut self, id: Id) -> Lowered<Vec<Number>> {
-        let (words, format) = (self.words(id)?, self.format(self.module.type_of(id).id)?);
+        let words = self.words(id)?;
+        let format = self.format(self.module.type_of(id).id)?;
         self.spend(words.len() as u64 / 4)?;
         let numbers: Vec<_> = words.chunks(word_count(format)).map(|words| Number::new(format, words)).collect();
         if numbers.is_empty() { self.unsupported("an empty vector") } else { Ok(numbers) }
@@ -100,7 +101,8 @@ impl Lowering<'_> {
     /// An integer of any width as a word: the largest if it does not fit.
     pub(super) fn saturated_word(&mut self, a: Number) -> Number {
         let &[low, high] = a.words() else { return a.cast(WORD) };
-        let (fits, largest) = (self.compare_constant(Op::IEqual, Number::word(high), 0), self.code.constant(u32::MAX));
+        let fits = self.compare_constant(Op::IEqual, Number::word(high), 0);
+        let largest = self.code.constant(u32::MAX);
         Number::word(self.select_word(fits, low, largest))
     }
 
@@ -152,7 +154,8 @@ impl Calculator for Lowering<'_> {
     }
 
     fn regroup(&mut self, numbers: &[Number], to: Format) -> Vec<Number> {
-        let (from_bits, to_bits) = (numbers[0].format.width().min(32), to.width().min(32));
+        let from_bits = numbers[0].format.width().min(32);
+        let to_bits = to.width().min(32);
         let words: Vec<_> = Number::flatten(numbers.iter().copied()).into_iter().map(Number::word).collect();
         let mut pieces = Vec::new();
         for group in words.chunks((to_bits / from_bits).max(1) as usize) {

@@ -213,7 +213,8 @@ impl<'m> Lowering<'m> {
                 fences(&before).into_iter().filter(|it| it.releases).max_by_key(|it| (it.reach, it.makes_available));
             let acquire =
                 fences(&after).into_iter().filter(|it| it.acquires).max_by_key(|it| (it.reach, it.makes_visible));
-            let (release, acquire) = (release.unwrap_or_default(), acquire.unwrap_or_default());
+            let release = release.unwrap_or_default();
+            let acquire = acquire.unwrap_or_default();
             let reach = meeting.min(release.reach).min(if acquires_all { Reach::Device } else { acquire.reach });
             Joint { reach, makes_available: release.makes_available, makes_visible: acquire.makes_visible }
         };

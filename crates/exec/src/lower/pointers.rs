@@ -107,13 +107,11 @@ impl<'m> Lowering<'m> {
                 self.define_numbers([result])?;
             }
             op @ (Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff) => {
-                let (a, b) = (
-                    Number::new(LONG, &self.words(inst.id(word::PtrEqual::OPERAND_1))?),
-                    Number::new(LONG, &self.words(inst.id(word::PtrEqual::OPERAND_2))?),
-                );
+                let a = Number::new(LONG, &self.words(inst.id(word::PtrEqual::OPERAND_1))?);
+                let b = Number::new(LONG, &self.words(inst.id(word::PtrEqual::OPERAND_2))?);
                 let result = if op == Op::PtrDiff {
-                    let (pointer, bytes) =
-                        (self.pointer(inst.id(word::PtrDiff::OPERAND_1))?, self.apply(Op::ISub, &[a, b]));
+                    let pointer = self.pointer(inst.id(word::PtrDiff::OPERAND_1))?;
+                    let bytes = self.apply(Op::ISub, &[a, b]);
                     let stride =
                         self.pointer_stride(&pointer, self.module.type_of(inst.id(word::PtrDiff::OPERAND_1)))?;
                     let elements = self.apply_constant(Op::SDiv, bytes, stride);
@@ -174,7 +172,8 @@ impl<'m> Lowering<'m> {
         let op = inst.op();
         let base_word =
             if op.is_untyped_access_chain() { word::UntypedAccessChainKHR::BASE } else { word::AccessChain::BASE };
-        let (mut pointer, mut indices) = ((*self.pointer(inst.id(base_word))?).clone(), inst.ids_from(base_word + 1));
+        let mut pointer = (*self.pointer(inst.id(base_word))?).clone();
+        let mut indices = inst.ids_from(base_word + 1);
         if op.is_untyped_access_chain() {
             pointer.ty = inst.id(word::UntypedAccessChainKHR::BASE_TYPE);
         }

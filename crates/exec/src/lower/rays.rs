@@ -113,8 +113,8 @@ impl<'m> Lowering<'m> {
         query.committed = query.candidate;
         let first_only = RayFlags::TerminateOnFirstHitKHR.0.into();
         let flag = self.apply_constant(Op::BitwiseAnd, Number::word(query.flags), first_only);
-        let (ends, finished) =
-            (self.compare_constant(Op::INotEqual, flag, 0), self.code.constant(Query::<u32>::FINISHED));
+        let ends = self.compare_constant(Op::INotEqual, flag, 0);
+        let finished = self.code.constant(Query::<u32>::FINISHED);
         query.next_instance = self.select_word(ends, finished, query.next_instance);
     }
 

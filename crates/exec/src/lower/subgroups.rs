@@ -18,7 +18,8 @@ const AFTER_SCOPE: usize = word::GroupNonUniformElect::EXECUTION + 1;
 
 /// The function that an arithmetic instruction applies, and its identity.
 fn combination(op: Op, format: Format) -> Option<(Function, u64)> {
-    let (core, glsl) = (|op| Function::Core(op, format, format), |op| Function::Glsl(op, format));
+    let core = |op| Function::Core(op, format, format);
+    let glsl = |op| Function::Glsl(op, format);
     let (ones, sign) = (Number::wrap(format, u64::MAX), 1 << (format.width() - 1));
     Some(match op {
         Op::GroupNonUniformIAdd => (core(Op::IAdd), 0),
@@ -183,8 +184,8 @@ impl<'m> Lowering<'m> {
         let undefined = Number::word(self.undefined());
         words.into_iter().fold(undefined, |found, (word, start)| {
             let within = glsl_scalar(self, if is_highest { Glsl::FindUMsb } else { Glsl::FindILsb }, &[word]);
-            let (position, has_any) =
-                (self.apply_constant(Op::IAdd, within, start), self.compare_constant(Op::INotEqual, word, 0));
+            let position = self.apply_constant(Op::IAdd, within, start);
+            let has_any = self.compare_constant(Op::INotEqual, word, 0);
             self.select(has_any, position, found)
         })
     }
@@ -242,7 +243,8 @@ impl<'m> Lowering<'m> {
             Op::GroupNonUniformBallotBitExtract => {
                 let (words, index) = (self.numbers(value)?, self.index(inst.id(first + 1))?);
                 let which = self.apply_constant(Op::UDiv, index, 32);
-                let (word, shift) = (self.choose(&words, which), self.apply_constant(Op::UMod, index, 32));
+                let word = self.choose(&words, which);
+                let shift = self.apply_constant(Op::UMod, index, 32);
                 let shifted = self.apply(Op::ShiftRightLogical, &[word, shift]);
                 let bit = self.apply_constant(Op::BitwiseAnd, shifted, 1).cast(Format::Bool);
                 self.within(bit, index, self.options.subgroup_size)

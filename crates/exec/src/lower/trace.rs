@@ -151,7 +151,8 @@ impl<'m> Lowering<'m> {
 
     /// Adds a line to the trace, if the filters let it through.
     fn say(&mut self, phrase: Phrase) {
-        let (filter, Tracing { calls, scopes, lines, .. }) = (&self.options.trace_filter, &self.tracing);
+        let filter = &self.options.trace_filter;
+        let Tracing { calls, scopes, lines, .. } = &self.tracing;
         let line = lines.get(&self.inst.index());
         let is_wanted = (filter.variables.is_empty() || filter.variables.iter().any(|it| has_part(&phrase.path, it)))
             && (filter.lines.is_empty() || filter.lines.iter().any(|range| line.is_some_and(|it| range.contains(it))))
@@ -299,8 +300,9 @@ impl<'m> Lowering<'m> {
             };
             debug_name(module, std::iter::successors(Some(scope), parent).take(8 * MAX_DEPTH).last().unwrap_or(scope))
         };
-        let (mut scope, mut inlined_at, mut scopes) =
-            (inst.id(DebugScope::SCOPE), inst.get(DebugScope::INLINED_AT), Vec::new());
+        let mut scope = inst.id(DebugScope::SCOPE);
+        let mut inlined_at = inst.get(DebugScope::INLINED_AT);
+        let mut scopes = Vec::new();
         while let Some(call) = inlined_at.and_then(|id| module.definition(Id(id))).filter(|_| scopes.len() < MAX_DEPTH)
         {
             scopes.insert(0, function_of(scope));

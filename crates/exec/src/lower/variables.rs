@@ -66,7 +66,8 @@ impl<'m> Lowering<'m> {
 
     /// A variable that each invocation has to itself, from the current block on.
     pub(super) fn local_variable(&mut self, variable: Inst<'m>) -> Lowered<Pointer> {
-        let (id, (ty, initialiser)) = (variable.id(word::RESULT), self.contents(variable));
+        let id = variable.id(word::RESULT);
+        let (ty, initialiser) = self.contents(variable);
         let invocations: u32 = self.workgroup_size.iter().product();
         self.require_memory(id, self.any_words_of_type(ty)?.saturating_mul(4 * u64::from(invocations)))?;
         let words = self.words_of_type(ty)?;
@@ -116,7 +117,8 @@ impl<'m> Lowering<'m> {
 
     fn workgroup_variable(&mut self, variable: Inst<'m>) -> Lowered<Pointer> {
         let (ty, initialiser) = self.contents(variable);
-        let (is_block, size_of_block) = (self.is_block(ty), |ty| self.sizes.of(ty, MatrixLayout::default()));
+        let is_block = self.is_block(ty);
+        let size_of_block = |ty| self.sizes.of(ty, MatrixLayout::default());
         let bytes = if is_block { size_of_block(ty) } else { self.any_words_of_type(ty)?.saturating_mul(4) };
         let start = match self.workgroup_blocks.filter(|_| is_block) {
             Some(start) => start,

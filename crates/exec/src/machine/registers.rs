@@ -269,8 +269,8 @@ impl<'a> Registers<'a> {
     /// Copies the lanes of `mask`, and leaves the rest arbitrary.
     pub(crate) fn copy(&self, from: Register, to: Register, mask: &Mask) {
         let from = self.row(from);
-        let (to, chunks) =
-            (self.output(to, from.is_uniform()), if from.is_uniform() { Ones(1) } else { mask.chunks() });
+        let to = self.output(to, from.is_uniform());
+        let chunks = if from.is_uniform() { Ones(1) } else { mask.chunks() };
         self.vectors.run(
             #[inline(always)]
             move || {
@@ -290,7 +290,8 @@ impl<'a> Registers<'a> {
         with_simd!(self.vectors, simd => {
             let to = self.update(to);
             for chunk in mask.chunks() {
-                let (new, old) = (Halves::of(simd, from.chunk(chunk).get()), Halves::of(simd, to.chunk(chunk).get()));
+                let new = Halves::of(simd, from.chunk(chunk).get());
+                let old = Halves::of(simd, to.chunk(chunk).get());
                 to.chunk(chunk).set(new.only_in(mask.bits(chunk), old).into());
             }
         });
@@ -319,8 +320,11 @@ impl<'a> Registers<'a> {
         if let Some(known) = cell.get().pattern {
             return known;
         }
-        let (zeros, steps) = (Halves::splat(simd, 0), Halves([Halves::lane_numbers(simd).0[0] << 2; 2]));
-        let (mut variety, mut unevenness, mut pattern) = (zeros, zeros, Pattern::Other);
+        let zeros = Halves::splat(simd, 0);
+        let steps = Halves([Halves::lane_numbers(simd).0[0] << 2; 2]);
+        let mut variety = zeros;
+        let mut unevenness = zeros;
+        let mut pattern = Pattern::Other;
         // The first chunk alone mostly shows that there is no pattern.
         let Ones(all) = lanes.chunks();
         for chunks in [all & all.wrapping_neg(), all & all.wrapping_sub(1)] {

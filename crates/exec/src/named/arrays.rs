@@ -85,7 +85,9 @@ impl<'r> Named<'r> {
             }
             _ => {}
         }
-        let (before, count, mut inner) = (scalars.len(), part.count(0), Vec::new());
+        let before = scalars.len();
+        let count = part.count(0);
+        let mut inner = Vec::new();
         for index in 0..count {
             inner = self.flatten(self.child(part, index)?, depth - 1, scalars)?;
         }
@@ -142,7 +144,8 @@ impl<'r> Named<'r> {
         self.growing(buffer, |buffer| {
             let pattern = self.pattern()?;
             let (bytes, in_element) = (pattern.scalar_bytes(), pattern.offsets.len());
-            let (given, most) = (dense.len() / bytes, pattern.outermost.map_or(Some(1), |array| array.most));
+            let given = dense.len() / bytes;
+            let most = pattern.outermost.map_or(Some(1), |array| array.most);
             if !dense.len().is_multiple_of(bytes * in_element) {
                 return Err(format!("{given} scalars are not whole elements of {in_element}"));
             } else if let Some(most) = most.filter(|&most| (given / in_element) as u64 > most) {

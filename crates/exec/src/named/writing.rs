@@ -40,7 +40,8 @@ impl Named<'_> {
     ///
     /// If it lies outside `buffer`, or its type has no declared layout.
     pub fn get(&self, buffer: &[u8], longest: Option<u64>) -> Result<Value, Error> {
-        let (mut json, mut glimpse) = (Vec::new(), Glimpse { longest: longest.unwrap_or(u64::MAX), ..Glimpse::ALL });
+        let mut json = Vec::new();
+        let mut glimpse = Glimpse { longest: longest.unwrap_or(u64::MAX), ..Glimpse::ALL };
         let written = self.write_json(buffer, &mut glimpse, &mut json);
         written.map_err(|error| error.downcast().unwrap_or_else(|error| self.error(error.to_string())))?;
         serde_json::from_slice(&json).map_err(|error| self.error(error.to_string()))

@@ -139,7 +139,9 @@ pub struct AccelerationStructure(Vec<u32>);
 impl AccelerationStructure {
     /// The structure of these instances, in the order of their ids. It has its own copy of each bottom level.
     pub fn new(instances: &[Instance]) -> Self {
-        let (mut leaves, mut bottoms, mut starts) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut leaves = Vec::new();
+        let mut bottoms = Vec::new();
+        let mut starts = HashMap::new();
         for (instance, id) in instances.iter().zip(0..) {
             let Some((bottom, Some(bounds))) = instance.bottom.as_ref().map(|it| (it, it.bounds())) else { continue };
             let start = *starts.entry(bottom.0.as_ptr()).or_insert_with(|| {

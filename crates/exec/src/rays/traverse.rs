@@ -269,7 +269,8 @@ impl Query<u32> {
         }
         let (floats, is_front) =
             ray.meet_triangle([0, 3, 6].map(|it| structure.point(leaf, primitive::VERTICES + it)))?;
-        let ([t, u, v], is_front) = (floats.map(f32::to_bits), is_front != (flags & FLIP_FACING != 0));
+        let [t, u, v] = floats.map(f32::to_bits);
+        let is_front = is_front != (flags & FLIP_FACING != 0);
         let by_face =
             if is_front { RayFlags::CullFrontFacingTrianglesKHR } else { RayFlags::CullBackFacingTrianglesKHR };
         let hit = Hit { kind: HitKind::Triangle as u32, t, barycentrics: [u, v], is_front: is_front.into(), ..hit };

@@ -106,7 +106,8 @@ pub struct Bound<'a> {
 impl Bound<'_> {
     /// How many threads may each have a [`Shader`]. It is one if races are looked for or a trace is wanted.
     pub fn threads(&self) -> usize {
-        let (options, shape) = (&self.program.options, self.program.shape(self.program.groups_in_batch()));
+        let options = &self.program.options;
+        let shape = self.program.shape(self.program.groups_in_batch());
         if options.trace.is_some() || options.checked && self.program.interface().has_side_effects {
             return 1;
         }
@@ -198,7 +199,8 @@ impl<'a> Shader<'a> {
 
     fn set_register(&self, register: Register, words: &[u32]) {
         let registers = &self.worker.machine.registers;
-        let (row, chunks) = (registers.output(register, false), words[..words.len().min(self.lanes())].as_chunks().0);
+        let row = registers.output(register, false);
+        let chunks = words[..words.len().min(self.lanes())].as_chunks().0;
         registers.vectors.run(
             #[inline(always)]
             || chunks.iter().enumerate().for_each(|(chunk, words)| row.chunk(chunk).set(*words)),
@@ -256,7 +258,8 @@ impl<'a> Shader<'a> {
     }
 
     fn mark_undefined_inputs(&mut self) {
-        let (inputs, undefined) = (&self.interface().inputs, std::mem::take(&mut self.undefined));
+        let inputs = &self.interface().inputs;
+        let undefined = std::mem::take(&mut self.undefined);
         let Some(monitor) = &mut self.worker.monitor else { return };
         if std::mem::replace(&mut self.had_undefined, !undefined.is_empty()) {
             inputs.iter().for_each(|input| monitor.origins.fill(input.register, 0));
@@ -277,7 +280,8 @@ impl<'a> Shader<'a> {
     /// Reads an output of the last batch into `words`, in whole chunks. Lanes that have not finished are arbitrary.
     pub fn read_output(&self, output: usize, words: &mut [u32]) {
         let registers = &self.worker.machine.registers;
-        let (row, chunks) = (registers.row(self.output_register(output)), words.as_chunks_mut().0);
+        let row = registers.row(self.output_register(output));
+        let chunks = words.as_chunks_mut().0;
         registers.vectors.run(
             #[inline(always)]
             || chunks.iter_mut().enumerate().for_each(|(chunk, words)| *words = row.chunk(chunk).get()),
@@ -298,8 +302,8 @@ impl<'a> Shader<'a> {
     /// Says that an output of the last batch matters in these `lanes`.
     /// Where it is undefined, that is a finding.
     pub fn require_output(&mut self, output: usize, lanes: &LaneSet) {
-        let (register, OutputWord { word, site, .. }) =
-            (self.output_register(output), self.interface().outputs[output]);
+        let register = self.output_register(output);
+        let OutputWord { word, site, .. } = self.interface().outputs[output];
         let Worker { machine, monitor: Some(monitor), .. } = &mut self.worker else { return };
         if lanes.is_empty() || monitor.are_defined(&[register]) {
             return;

@@ -33,7 +33,8 @@ impl Elements {
 
     /// One word of the elements with these numbers. A slice of one row or one element repeats.
     fn read(self, machine: &Machine<'_>, numbers: &Chunk, word: u32) -> Chunk {
-        let (region, view) = (machine.region(self.region), machine.directory.view(self.region));
+        let region = machine.region(self.region);
+        let view = machine.directory.view(self.region);
         let (bytes, count) = self.extent(machine, view);
         let offsets: Chunk = each(|lane| numbers[lane].checked_rem(count).unwrap_or(0) * bytes);
         let mut words = Texels::default();
@@ -57,9 +58,12 @@ pub(super) struct Slices {
 impl Slices {
     /// Fails unless each varying that is bound has a fitting number of elements.
     pub(super) fn new(program: &Program, bindings: &Bindings<'_>, size: [u32; 2]) -> Result<Self, Error> {
-        let ([width, height], mut slices) = (size.map(u128::from), Self { size, inputs: vec![], outputs: vec![] });
+        let [width, height] = size.map(u128::from);
+        let mut slices = Self { size, inputs: vec![], outputs: vec![] };
         for (resource, region) in program.needs.resources.iter().zip(FIRST_RESOURCE_REGION..) {
-            let (slot, name, all) = (resource.slot, &resource.name, width * height);
+            let slot = resource.slot;
+            let name = &resource.name;
+            let all = width * height;
             let Some(varying) = resource.expected.varying else { continue };
             let Some((length, image)) = bindings.extent(slot) else { continue };
             let (size, bound, unit) = match image {
@@ -130,7 +134,8 @@ impl Shader<'_> {
     pub(super) fn read_slices(&self) {
         let (machine, invocations) = (&self.worker.machine, self.batches.current());
         for &(index, elements) in &self.slices.inputs {
-            let (input, mut words) = (&self.interface().inputs[index], [[0; WIDTH]; MAX_LANES / WIDTH]);
+            let input = &self.interface().inputs[index];
+            let mut words = [[0; WIDTH]; MAX_LANES / WIDTH];
             for (words, invocations) in words.iter_mut().zip(invocations.chunks(WIDTH)) {
                 *words = self.slices.words(machine, elements, input, invocations);
             }
@@ -151,10 +156,12 @@ impl Shader<'_> {
     /// Writes the element of each of `lanes`, whose words are these `outputs` or else blank.
     fn write_slice(&self, elements: Elements, outputs: &[Option<usize>], lanes: &LaneSet) {
         let machine = &self.worker.machine;
-        let (region, view) = (machine.region(elements.region), machine.directory.view(elements.region));
+        let region = machine.region(elements.region);
+        let view = machine.directory.view(elements.region);
         let ((bytes, _), format) = (elements.extent(machine, view), view.image.format);
         for (chunk, invocations) in self.batches.current().chunks(WIDTH).enumerate() {
-            let (numbers, lanes) = (self.slices.numbers(invocations, 1), lanes.bits(chunk * WIDTH));
+            let numbers = self.slices.numbers(invocations, 1);
+            let lanes = lanes.bits(chunk * WIDTH);
             let offsets: Chunk = each(|lane| numbers[lane].wrapping_mul(bytes));
             let words = |index: usize| {
                 let output = outputs.get(index).copied().flatten()?;

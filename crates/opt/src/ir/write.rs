@@ -105,7 +105,8 @@ impl Writer<'_> {
             op = Op::ExtInst;
             self.words.extend([ir[ir.glsl_set].origin.0, function.0]);
         }
-        let (mut args, mut literals) = (ir.args(value).iter(), ir.literals(value).iter());
+        let mut args = ir.args(value).iter();
+        let mut literals = ir.literals(value).iter();
         if op == Op::Switch {
             args.by_ref().take(2).for_each(|&selector_or_default| self.push_id(selector_or_default));
             let case_width = literals.len().checked_div(args.len()).unwrap_or(0);

@@ -43,7 +43,8 @@ pub fn remap_bindings(graph: &mut Graph, moves: &[BindingMove]) -> Result<(), Er
     let (mut origins, mut changes) = (HashMap::new(), Vec::new());
     for variable in graph.section(Section::Globals).filter(|node| node.op().is_variable()) {
         // OpenGL has no sets, so its bindings count as set 0. It numbers each kind of resource on its own.
-        let (set, binding) = (value(variable, Decoration::DescriptorSet), value(variable, Decoration::Binding));
+        let set = value(variable, Decoration::DescriptorSet);
+        let binding = value(variable, Decoration::Binding);
         let (Some(binding), Some(id)) = (binding, variable.result::<ValueId>()) else { continue };
         let from = (set.unwrap_or(0), binding);
         let to = places.get(&from).copied().unwrap_or((sets.get(&from.0).copied().unwrap_or(from.0), binding));

@@ -149,7 +149,9 @@ impl Renumbering {
             View::CompositeExtract { composite, .. } => self.renumber(graph, key, composite.ty().id(), 4..).map(drop),
             View::ArrayLength { structure, .. } => self.renumber(graph, key, structure.pointee().id(), 4..).map(drop),
             View::CompositeInsert { composite, .. } => {
-                let (id, ty, unchanged) = (node.id(), composite.ty().id(), composite.id());
+                let id = node.id();
+                let ty = composite.ty().id();
+                let unchanged = composite.id();
                 if self.renumber(graph, key, ty, 5..)? {
                     return Ok(());
                 }

@@ -55,7 +55,9 @@ fn combine(graph: &mut Graph, key: NodeKey) -> Result<(), Error> {
         if index.ty() != element.ty() {
             return Ok(());
         }
-        let (ty, index, element) = (index.ty().as_type(), index.value(), element.value());
+        let ty = index.ty().as_type();
+        let index = index.value();
+        let element = element.value();
         *last = graph.before(key).i_add(ty, index, element).get();
     }
     graph.set_words(key, op, &[words, rest].concat())?;

@@ -122,7 +122,9 @@ fn run_time_length(graph: &mut Graph, chain: NodeKey, level: usize) -> Result<Va
         let name = describe(graph.node(chain));
         return Err(Error::Unsuitable(format!("the length of the run-time array that {name} indexes is not known")));
     };
-    let (mut pointer, class, path) = (holder.base.value(), holder.base.storage().unwrap_or_default(), holder.indices());
+    let mut pointer = holder.base.value();
+    let class = holder.base.storage().unwrap_or_default();
+    let path = holder.indices();
     let id = holder.node.id();
     if depth > 0 {
         let ty = graph.type_pointer(class, structure);

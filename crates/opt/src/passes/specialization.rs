@@ -83,7 +83,8 @@ pub fn fold_spec_constants(graph: &mut Graph) -> Result<(), Error> {
         return Ok(());
     }
     let module = Module::from_words(graph.words_through(Section::Globals))?;
-    let (values, parts_left) = (Specialization::defaults(&module), PART_ALLOWANCE + module.words().len());
+    let values = Specialization::defaults(&module);
+    let parts_left = PART_ALLOWANCE + module.words().len();
     let mut folder = Folder { values, parts_left, earlier: HashMap::new() };
     let has_float_controls = graph.section(Section::Modes).any(changes_float_results);
     for key in keys(graph.section(Section::Globals).filter(|node| node.op().is_constant_or_undef())) {
@@ -150,7 +151,8 @@ struct Folder<'m> {
 
 impl Folder<'_> {
     fn fold(&mut self, graph: &mut Graph, key: NodeKey) -> Result<(), Error> {
-        let (ty, id) = (Id(graph.node(key).word(word::RESULT_TYPE)), graph.node(key).id());
+        let ty = Id(graph.node(key).word(word::RESULT_TYPE));
+        let id = graph.node(key).id();
         match self.spell(graph, key, ty, self.values.value(id), MOST_LEVELS) {
             None | Some((Op::Undef, ..)) => Ok(()),
             Some((op, _, operands)) => graph.set_words(key, op, &[&[ty.0, id.0], &operands[..]].concat()),

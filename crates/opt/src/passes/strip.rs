@@ -49,7 +49,8 @@ pub fn strip_nonsemantic(graph: &mut Graph) -> Result<(), Error> {
     let decorations = graph.section(Section::Annotations).filter_map(NodeDecoration::stated_by);
     let (reflection, others): (Vec<_>, Vec<_>) = decorations.partition(|found| REFLECTION.contains(&found.kind));
     let keeps = |ops: &[Op]| others.iter().any(|found| ops.contains(&found.node.op()));
-    let (keeps_strings, keeps_ids) = (keeps(&[Op::DecorateString, Op::MemberDecorateString]), keeps(&[Op::DecorateId]));
+    let keeps_strings = keeps(&[Op::DecorateString, Op::MemberDecorateString]);
+    let keeps_ids = keeps(&[Op::DecorateId]);
     let extensions = graph.section(Section::Extensions).filter(|node| {
         match Extension::from_name(node.string(word::Extension::NAME)) {
             Some(Extension::SPV_KHR_non_semantic_info | Extension::SPV_GOOGLE_user_type) => true,

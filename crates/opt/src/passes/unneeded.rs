@@ -82,7 +82,8 @@ pub(super) fn forget_in_debug_info(graph: &mut Graph, goes: impl Fn(NodeKey) -> 
     let stale: Vec<(NodeKey, usize)> = stale.map(|input| (input.user.key(), input.word)).collect();
     let mut none_by_set = HashMap::<u32, Id>::new();
     for (user, word) in stale {
-        let (void, set) = (graph.node(user).word(word::RESULT_TYPE), graph.node(user).word(word::ExtInst::SET));
+        let void = graph.node(user).word(word::RESULT_TYPE);
+        let set = graph.node(user).word(word::ExtInst::SET);
         if !none_by_set.contains_key(&set) {
             let none = graph.new_id();
             graph.before(user).raw(Op::ExtInst, &[void, none.get(), set, shader_debug_info::Op::DebugInfoNone.0])?;

@@ -39,7 +39,8 @@ pub(crate) fn propagate_copies(cx: &mut Context<'_>) -> bool {
     let idle_stores = scratch.homes.cleared();
     let (mut has_changed, mut has_moved) = (false, false);
     for index in order {
-        let (variable, Uses { store, loads_aggregate, .. }) = (function.variables[index], uses[index]);
+        let variable = function.variables[index];
+        let Uses { store, loads_aggregate, .. } = uses[index];
         let contents = store.map_or(ir.first_arg(variable), |(store, _)| ir.args(store)[1]);
         let (store, block) = store.unzip();
         let is_there = |&&(holder, since): &&(Value, Option<BlockId>)| {
@@ -167,8 +168,8 @@ impl Source {
     fn write_over(&self, ir: &mut Ir<'_>, inst: Value) {
         let indices = self.path.iter().map(|&index| ir.uint_constant(index));
         let args: Values = std::iter::once(self.pointer).chain(indices).collect();
-        let (storage, pointee) =
-            (ir.type_of(self.pointer).storage.unwrap_or_default(), self.ty(ir).unwrap_or_default());
+        let storage = ir.type_of(self.pointer).storage.unwrap_or_default();
+        let pointee = self.ty(ir).unwrap_or_default();
         ir.rewrite(inst, Op::AccessChain, &args, &[]);
         ir[inst].ty = ir.pointer_type(storage, pointee);
         let non_uniformity = ir[self.pointer].flags & Flags::NON_UNIFORM;

@@ -56,6 +56,7 @@ fn is_untraced_local(ir: &Ir<'_>, pointer: Value) -> bool {
 
 /// Whether `whole` points to all that `part` points to.
 fn covers(ir: &Ir<'_>, whole: Value, part: Value) -> bool {
-    let ((whole_base, whole_indices), (base, indices)) = (ir.base_and_indices(whole), ir.base_and_indices(part));
+    let (whole_base, whole_indices) = ir.base_and_indices(whole);
+    let (base, indices) = ir.base_and_indices(part);
     whole_base == base && indices.starts_with(whole_indices)
 }

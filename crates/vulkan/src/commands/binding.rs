@@ -139,7 +139,8 @@ pub(crate) fn cmd_push_constants(
     offset: u32,
     values: &[u8],
 ) -> Result {
-    let (range, values) = (offset as usize..offset as usize + values.len(), values.to_vec());
+    let range = offset as usize..offset as usize + values.len();
+    let values = values.to_vec();
     require!(
         range.end <= PUSH_CONSTANT_BYTES,
         "the bytes {range:?} are past the {PUSH_CONSTANT_BYTES} of the push constants"

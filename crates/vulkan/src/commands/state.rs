@@ -290,7 +290,8 @@ pub(crate) fn cmd_bind_vertex_buffers2(
     strides: &[u64],
 ) -> Result {
     for (index, (buffer, &offset)) in buffers.iter().zip(offsets).enumerate() {
-        let (number, size) = (first as usize + index, sizes.get(index).copied().unwrap_or(vk::WHOLE_SIZE));
+        let number = first as usize + index;
+        let size = sizes.get(index).copied().unwrap_or(vk::WHOLE_SIZE);
         require!(number < VERTEX_BINDINGS, "there is no vertex binding {number}");
         let range = buffer.get_optional()?.map(|buffer| buffer.range(offset, size)).transpose()?;
         set(

@@ -39,7 +39,8 @@ pub(crate) fn cmd_copy_buffer(
     regions: &[vk::BufferCopy],
 ) -> Result {
     regions.iter().try_for_each(|region| {
-        let (from, to) = (from.range(region.src_offset, region.size)?, to.range(region.dst_offset, region.size)?);
+        let from = from.range(region.src_offset, region.size)?;
+        let to = to.range(region.dst_offset, region.size)?;
         recorder.run(move |device, _| Ok(device.engine.copy_buffer(&from, &to)?))
     })
 }
@@ -122,8 +123,8 @@ pub(crate) fn cmd_copy_image(
 ) -> Result {
     for region in regions {
         for (source, destination) in plane_pairs!(from, to, region) {
-            let (area, offset) =
-                (texel_box(&from, &source, region.src_offset, region.extent), corner(region.dst_offset));
+            let area = texel_box(&from, &source, region.src_offset, region.extent);
+            let offset = corner(region.dst_offset);
             recorder
                 .run(move |device, _| Ok(device.engine.copy_texture((&source, area), (&destination, offset))?))?;
         }
@@ -139,8 +140,8 @@ pub(crate) fn cmd_resolve_image(
 ) -> Result {
     for region in regions {
         for (source, destination) in plane_pairs!(from, to, region) {
-            let (area, offset) =
-                (texel_box(&from, &source, region.src_offset, region.extent), corner(region.dst_offset));
+            let area = texel_box(&from, &source, region.src_offset, region.extent);
+            let offset = corner(region.dst_offset);
             recorder.run(move |device, _| {
                 Ok(device.engine.resolve((&source, area), (&destination, offset), ResolveMode::Average)?)
             })?;

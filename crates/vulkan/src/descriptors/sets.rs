@@ -34,7 +34,8 @@ impl Set {
 
     /// What a copy of one of its elements gives to the element `to` of another set, which keeps its immutable sampler.
     fn copied(&self, (binding, element): Element<'_>, to: Element<'_>) -> Result<Change> {
-        let (descriptors, kept) = (self.descriptors.read(), to.0.samplers.get(to.1 as usize));
+        let descriptors = self.descriptors.read();
+        let kept = to.0.samplers.get(to.1 as usize);
         let is_inline = binding.ty == Type::INLINE_UNIFORM_BLOCK;
         let value = match (descriptors.get(binding.number, if is_inline { 0 } else { element }), kept) {
             (Some(Descriptor::Buffer(block)), _) if is_inline => {
@@ -96,7 +97,9 @@ pub(crate) fn update_descriptor_sets(
         write.dst_set.get()?.write(&write.to_write()?)?;
     }
     for copy in copies {
-        let (from, to, count) = (copy.src_set.get()?, copy.dst_set.get()?, copy.descriptor_count as usize);
+        let from = copy.src_set.get()?;
+        let to = copy.dst_set.get()?;
+        let count = copy.descriptor_count as usize;
         let sources = from.layout.elements(copy.src_binding, copy.src_array_element, count)?;
         let destinations = to.layout.elements(copy.dst_binding, copy.dst_array_element, count)?;
         let changes =

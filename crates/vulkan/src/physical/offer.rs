@@ -204,7 +204,9 @@ const REALS: &[(&[Property], &[f64])] = limits! { f64;
 
 /// The products of cooperative matrices that GPUs commonly have.
 fn matrix_products() -> Vec<MatrixProduct> {
-    let (half, signed, unsigned) = (ComponentKind::FLOAT16, ComponentKind::SINT8, ComponentKind::UINT8);
+    let half = ComponentKind::FLOAT16;
+    let signed = ComponentKind::SINT8;
+    let unsigned = ComponentKind::UINT8;
     // The kinds that follow each of those are twice as wide as the one before.
     let wider = |kind: ComponentKind, doublings: u32| ComponentKind(kind.0 + doublings);
     let float = wider(half, 1);

@@ -239,7 +239,8 @@ impl Description {
     }
 
     pub(super) fn bottom_level(&self) -> Result<BottomLevel> {
-        let (mut geometries, mut rest) = (Vec::new(), self.0.get(1..).unwrap_or_default());
+        let mut geometries = Vec::new();
+        let mut rest = self.0.get(1..).unwrap_or_default();
         while let Some((&[kind, is_opaque, count], after)) = rest.split_first_chunk::<HEADER_WORDS>() {
             let length = count as usize * if kind == TRIANGLES { 9 } else { 6 };
             require!(length <= after.len(), "the serialised acceleration structure is damaged");

@@ -150,8 +150,8 @@ pub(crate) fn record_build(
     info: &Given<vk::AccelerationStructureBuildGeometryInfoKHR>,
     ranges: &[vk::AccelerationStructureBuildRangeInfoKHR],
 ) -> Result {
-    let (structure, is_top) =
-        (info.dst_acceleration_structure.get()?, info.ty == vk::AccelerationStructureTypeKHR::TOP_LEVEL);
+    let structure = info.dst_acceleration_structure.get()?;
+    let is_top = info.ty == vk::AccelerationStructureTypeKHR::TOP_LEVEL;
     let sources = info.all_geometries().into_iter().zip(ranges).map(|(geometry, range)| Source::new(geometry, range));
     let sources = sources.collect::<Result<Vec<_>>>()?;
     recorder.run(move |device, _| {

@@ -119,7 +119,9 @@ impl Loaded {
         if let Some(named) = named {
             let wanted = Header::of(&named.dense_array(0)?);
             if !header.suits(&wanted) {
-                let (path, given, wanted) = (Quoted(named.path().as_bytes()), header.type_name(), wanted.type_name());
+                let path = Quoted(named.path().as_bytes());
+                let given = header.type_name();
+                let wanted = wanted.type_name();
                 bail!("it holds {given}, but {path} holds {wanted}; save it after `astype` or `view`");
             }
             if named.is_whole() {
@@ -158,7 +160,8 @@ impl Loaded {
         let is_unset = |offset: usize| self.push_twin.get(offset).is_some_and(|&twin| twin != bytes[offset]);
         let (mut pending, mut warnings) = (vec![block], Vec::new());
         while let Some(part) = pending.pop() {
-            let (members, span) = (part.members(), part.span(bytes.len()).unwrap_or_default());
+            let members = part.members();
+            let span = part.span(bytes.len()).unwrap_or_default();
             if members.is_empty() && span.clone().all(is_unset) {
                 warnings.extend(shader.program.unset_push_constant(span, part.path()));
             } else if warnings.len() + pending.len() < bytes.len() && span.clone().any(is_unset) {

@@ -33,7 +33,8 @@ pub(super) fn decode(png: &[u8], mut words: ImageWords, slot: Slot) -> Result<(I
     let mut decoder = png::Decoder::new(Cursor::new(png));
     decoder.set_transformations(png::Transformations::EXPAND | png::Transformations::ALPHA);
     let mut reader = decoder.read_info()?;
-    let ((width, height), (colour_type, depth)) = (reader.info().size(), reader.output_color_type());
+    let (width, height) = reader.info().size();
+    let (colour_type, depth) = reader.output_color_type();
     let is_deep = depth == png::BitDepth::Sixteen;
     if is_deep {
         words.format.get_or_insert(Rgba16Unorm);
@@ -82,7 +83,8 @@ pub(super) fn decode(png: &[u8], mut words: ImageWords, slot: Slot) -> Result<(I
 pub(super) fn encode(image: &Image, texels: &[u8], path: &Path) -> Result<()> {
     let first = usize::try_from(image.level_bytes(0)).ok().and_then(|bytes| texels.get(..bytes));
     let first = first.filter(|it| !it.is_empty()).with_context(|| format!("what is bound makes no {image}"))?;
-    let (pixels, width) = (image.format.convert(first, image.format.as_rgba8()), image.size[0] * image.samples);
+    let pixels = image.format.convert(first, image.format.as_rgba8());
+    let width = image.size[0] * image.samples;
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width, (pixels.len() / 4 / width as usize) as u32);
     encoder.set_color(png::ColorType::Rgba);

@@ -17,7 +17,9 @@ pub(super) fn parse(json: &[u8]) -> Result<AccelerationStructure> {
 
 fn instance(object: Map<String, Value>) -> Result<Instance> {
     let mut instance = Instance::default();
-    let (mut triangles, mut boxes, mut is_opaque) = (Vec::new(), Vec::new(), true);
+    let mut triangles = Vec::new();
+    let mut boxes = Vec::new();
+    let mut is_opaque = true;
     for (key, value) in object {
         let read = match key.as_str() {
             "triangles" => from_value(value).map(|it| triangles = it),

@@ -282,9 +282,11 @@ impl<'c> Layouts<'c> {
     }
 
     fn matrix(&self, ty: &Type, matrix: MatrixLayout) -> Verdict {
-        let (standard, major) = (self.packing().standard, matrix.major.unwrap_or_default());
+        let standard = self.packing().standard;
+        let major = matrix.major.unwrap_or_default();
         let (vectors, length) = major.vectors(ty.count, self.module.ty(ty.element).count);
-        let (vector, stride) = (standard.vector(ty.width / 8, length), matrix.stride.unwrap_or(0));
+        let vector = standard.vector(ty.width / 8, length);
+        let stride = matrix.stride.unwrap_or(0);
         // `spirv-val` counts the padding after the last column, but not that after the last row.
         let last = if major == Major::Row { vector.size } else { stride.into() };
         let size = (u64::from(vectors.saturating_sub(1)) * u64::from(stride)).wrapping_add(last);

@@ -93,7 +93,9 @@ fn convert(
 ) -> Result<(), Error> {
     const STORAGE_IMAGE: u32 = 2;
     let variable = graph.node(image);
-    let (name, place, image_type) = (describe(variable), variable.place(), variable.pointee().innermost());
+    let name = describe(variable);
+    let place = variable.place();
+    let image_type = variable.pointee().innermost();
     if let View::TypeImage { sampled: STORAGE_IMAGE, .. } | View::TypeImage { dim: Dim::Buffer, .. } = image_type.view()
     {
         return Err(Error::Unsuitable(format!("the image {name} is not of a kind that takes a sampler")));

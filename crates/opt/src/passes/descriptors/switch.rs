@@ -157,7 +157,8 @@ fn add_copy(
     if id != Id::NONE {
         copies.insert(id, graph.new_id().into());
     }
-    let (op, words) = (graph.node(original).op(), copy_of(graph.node(original), copies));
+    let op = graph.node(original).op();
+    let words = copy_of(graph.node(original), copies);
     let copy = graph.at_end(block).raw(op, &words)?;
     copy_decorations(graph, id, graph.node(copy).id(), |_| true)?;
     Ok(copy)
@@ -188,7 +189,10 @@ fn keep_sampled_images_with_users(graph: &mut Graph) -> Result<(), Error> {
     for key in keys(graph.nodes().filter(|node| node.op() == Op::SampledImage)) {
         let node = graph.node(key);
         let View::SampledImage { result_type, image, sampler } = node.view() else { continue };
-        let (id, ty, image, sampler) = (node.id(), result_type.id(), image.id(), sampler.id());
+        let id = node.id();
+        let ty = result_type.id();
+        let image = image.id();
+        let sampler = sampler.id();
         let strays = node.uses().filter(|it| it.user.block() != node.block() && it.user.op() != Op::Phi);
         for (user, word) in Vec::from_iter(strays.map(|found| (found.user.key(), found.word))) {
             let copy = graph.before(user).sampled_image(ty, image, sampler);

@@ -47,7 +47,8 @@ impl Qualified {
         let mut members = HashMap::<(Id, u32), Qualifiers>::new();
         let mut pending = Vec::new();
         for decorated in graph.section(Section::Annotations).filter_map(NodeDecoration::stated_by) {
-            let (target, stated) = (decorated.node.input(word::Decorate::TARGET), Qualifiers::stated_by(&decorated));
+            let target = decorated.node.input(word::Decorate::TARGET);
+            let stated = Qualifiers::stated_by(&decorated);
             match decorated.member {
                 _ if !stated.any() => {}
                 Some(member) => {

@@ -89,7 +89,8 @@ fn shortened(graph: &mut Graph, ty: Id, count: u32) -> Result<TypeId, Error> {
     for annotation in annotations {
         let node = graph.node(annotation);
         let section = if node.op().is_debug() { Section::Names } else { Section::Annotations };
-        let (op, words) = (node.op(), [&[copy.get()], node.words_from(word::Decorate::TARGET + 1)].concat());
+        let op = node.op();
+        let words = [&[copy.get()], node.words_from(word::Decorate::TARGET + 1)].concat();
         graph.at_end_of(section).raw(op, &words)?;
     }
     Ok(copy)

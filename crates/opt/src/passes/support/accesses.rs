@@ -117,7 +117,9 @@ fn point_to_part(graph: &mut Graph, access: NodeKey, whole: ValueId, index: u32)
 fn expand_load(graph: &mut Graph, load: NodeKey, budget: &mut Budget) -> Result<(), Error> {
     let node = graph.node(load);
     let View::Load { result_type, pointer, .. } = node.view() else { return Ok(()) };
-    let (whole, ty, pointer) = (node.id(), result_type.id(), pointer.id());
+    let whole = node.id();
+    let ty = result_type.id();
+    let pointer = pointer.id();
     let memory_operands = node.words_from(word::Load::MEMORY_ACCESS).to_vec();
     let count = result_type.part_count().unwrap_or(0);
     let mut parts = HashMap::<u32, ValueId>::new();
@@ -137,7 +139,9 @@ fn expand_load(graph: &mut Graph, load: NodeKey, budget: &mut Budget) -> Result<
     for user in keys(node.users()) {
         let node = graph.node(user);
         let View::CompositeExtract { result_type, indexes, .. } = node.view() else { continue };
-        let (extracted, ty, path) = (node.id(), result_type.id(), Vec::from_iter(indexes));
+        let extracted = node.id();
+        let ty = result_type.id();
+        let path = Vec::from_iter(indexes);
         let Some((&first, rest)) = path.split_first() else { continue };
         let part = load_part(graph, first)?;
         if rest.is_empty() {
@@ -160,7 +164,9 @@ fn expand_store(graph: &mut Graph, store: NodeKey, budget: &mut Budget) -> Resul
     let node = graph.node(store);
     let View::Store { pointer, object, .. } = node.view() else { return Ok(()) };
     let count = pointer.pointee().part_count().unwrap_or(0);
-    let (ty, pointer, object) = (pointer.pointee().id(), pointer.id(), object.id());
+    let ty = pointer.pointee().id();
+    let pointer = pointer.id();
+    let object = object.id();
     let memory_operands = node.words_from(word::Store::MEMORY_ACCESS).to_vec();
     for index in 0..count {
         budget.spend(3)?;

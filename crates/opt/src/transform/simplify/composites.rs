@@ -142,7 +142,8 @@ impl Simplifier<'_, '_> {
         }
         // The parts may be those of one other composite, in their places, all of them or all but one.
         let model = parts.iter().take(2).copied().find(|&part| ir.op(part) == Op::CompositeExtract)?;
-        let (source, prefix) = (ir.first_arg(model), Literals::from_slice(ir.literals(model).split_last()?.1));
+        let source = ir.first_arg(model);
+        let prefix = Literals::from_slice(ir.literals(model).split_last()?.1);
         let is_in_place = |(index, part): (u32, Value)| {
             ir.op(part) == Op::CompositeExtract
                 && ir.first_arg(part) == source

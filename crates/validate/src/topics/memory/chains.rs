@@ -49,7 +49,8 @@ pub(super) fn typed(cx: &Context, inst: Inst, first: usize) -> Check {
 
 /// A chain that states the type of its base, and whose indexes start at word `first`.
 pub(super) fn untyped(cx: &Context, inst: Inst, first: usize) -> Check {
-    let (result, data) = (cx.ty(inst.id(RESULT_TYPE)), cx.ty(inst.id(word::UntypedAccessChainKHR::BASE_TYPE)));
+    let result = cx.ty(inst.id(RESULT_TYPE));
+    let data = cx.ty(inst.id(word::UntypedAccessChainKHR::BASE_TYPE));
     if data.op == Op::Nop || data.is_pointer() {
         return Err(cx.wrong_type(&TYPE, inst, word::UntypedAccessChainKHR::BASE_TYPE, "a type other than a pointer"));
     }
