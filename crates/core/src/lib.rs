@@ -78,8 +78,3 @@ pub use source::SourceLocation;
 pub use spirvkit_grammar as grammar;
 pub use target::{Client, Target, UnknownTarget};
 pub use types::{Contains, Scalar, Type};
-#[doc(hidden)]
-pub use {
-    functions::BasicBlock as Block, functions::EntryInst as EntryPoint, image::ImageType as Image,
-    rule::RuleLevel as Level,
-};

@@ -8,7 +8,7 @@ use crate::site::Site;
 use crate::{Bindings, Error, Finding, Findings, Observer, Options, Slot, TraceFilter, rules};
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::Specialization;
-use spirvkit_core::{Diagnostic, EntryPoint, Module, Place, Quoted};
+use spirvkit_core::{Diagnostic, EntryInst, Module, Place, Quoted};
 use spirvkit_validate::Validate;
 use std::fmt;
 use std::ops::Range;
@@ -173,7 +173,7 @@ impl Program {
     }
 }
 
-fn find_entry<'m>(module: &'m Module<'_>, options: &Options) -> Result<&'m EntryPoint, Error> {
+fn find_entry<'m>(module: &'m Module<'_>, options: &Options) -> Result<&'m EntryInst, Error> {
     let (name, all) = (options.entry.as_deref(), module.entry_points());
     let of_stage: Vec<_> = all.iter().filter(|entry| Some(entry.model) == options.stage).collect();
     let entries = &if of_stage.is_empty() { all.iter().collect() } else { of_stage }[..];

@@ -15,7 +15,7 @@
 //! arguments, a call on the callee's returns, and a read of memory on every write to the same variable, in any order.
 
 use crate::debug_info::is_debug;
-use spirvkit_core::flow::{Dominators, Edges, Graph};
+use spirvkit_core::flow::{ControlFlowGraph, Dominators, Edges};
 use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Function, Id, IdMap, Inst, Module};
 
@@ -186,7 +186,7 @@ fn written_pointers(inst: Inst<'_>) -> usize {
 
 /// For each block of a function, the blocks whose branches decide whether it runs: its post-dominance frontier.
 fn control_dependences(module: &Module<'_>, function: &Function) -> Vec<Vec<u32>> {
-    let mut graph = Graph::default();
+    let mut graph = ControlFlowGraph::default();
     graph.load(module, function);
     // In the reversed graph, block 0 is the one exit, and every other block comes one place later.
     let exits = graph.blocks().filter(|&block| graph.successors(block, Edges::Branches).is_empty());
@@ -194,7 +194,7 @@ fn control_dependences(module: &Module<'_>, function: &Function) -> Vec<Vec<u32>
     edges.extend(
         graph.blocks().map(|block| graph.predecessors(block, Edges::Branches).iter().map(|it| it + 1).collect()),
     );
-    let (mut reversed, mut post_dominators) = (Graph::default(), Dominators::default());
+    let (mut reversed, mut post_dominators) = (ControlFlowGraph::default(), Dominators::default());
     reversed.set(edges.into_iter().map(|targets| (None, targets)));
     post_dominators.compute(&reversed, Edges::Branches);
     let parent = |block: u32| post_dominators.immediate(block + 1)?.checked_sub(1);

@@ -7,8 +7,7 @@ pub(crate) use crate::signature::{AS_RESULT, Need, Need::*};
 pub(crate) use spirvkit_core::grammar::word::{FIRST_OPERAND, RESULT_TYPE, SECOND_OPERAND};
 pub(crate) use spirvkit_core::grammar::*;
 pub(crate) use spirvkit_core::{
-    Contains, Decorated, Decorations, EntryPoint, Id, Inst, Place, Quoted, Rule, Scalar, Type, TypePattern, needs,
-    rules,
+    Contains, Decorated, Decorations, EntryInst, Id, Inst, Place, Quoted, Rule, Scalar, Type, TypePattern, needs, rules,
 };
 
 pub(crate) const BOOL: TypePattern = TypePattern::BOOL;

@@ -29,8 +29,6 @@ mod search;
 
 pub use constructs::{Construct, ConstructKind, Constructs};
 pub use dominators::Dominators;
-#[doc(hidden)]
-pub use graph::ControlFlowGraph as Graph;
 pub use graph::{ControlFlowGraph, Edges, Merge, target_words};
 pub use search::DepthFirst;
 

@@ -1,7 +1,7 @@
 //! The predecessors, dominators and loops of the blocks.
 
 use super::Block;
-use spirvkit_core::flow::{Dominators, Edges, Graph};
+use spirvkit_core::flow::{ControlFlowGraph, Dominators, Edges};
 
 /// The blocks from `header` to `last`, which branches back.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ impl Loop {
 }
 
 pub(super) struct Nesting {
-    graph: Graph,
+    graph: ControlFlowGraph,
     pub dominators: Dominators,
     innermost: Vec<Option<Loop>>,
     /// A dominator of each block, so far up that a search takes logarithmic time: Myers's skew-binary jump pointers.
@@ -26,7 +26,7 @@ pub(super) struct Nesting {
 
 impl Nesting {
     pub(super) fn of(blocks: &mut [Block]) -> Self {
-        let (mut graph, mut dominators) = (Graph::default(), Dominators::default());
+        let (mut graph, mut dominators) = (ControlFlowGraph::default(), Dominators::default());
         graph.set(blocks.iter_mut().map(|block| (None, block.exit.targets().iter().map(|target| target.0))));
         dominators.compute(&graph, Edges::Branches);
         let mut open: Vec<Loop> = Vec::new();

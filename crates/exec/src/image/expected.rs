@@ -8,7 +8,7 @@ use std::fmt::Display;
 
 /// What an `OpTypeImage` asks of the image that is bound.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct ImageType {
+pub(crate) struct ExpectedImage {
     dim: Dim,
     is_arrayed: bool,
     is_multisampled: bool,
@@ -18,8 +18,8 @@ pub(crate) struct ImageType {
     format: Option<TexelFormat>,
 }
 
-impl ImageType {
-    pub(crate) fn new(module: &Module<'_>, image: &spirvkit_core::Image) -> Self {
+impl ExpectedImage {
+    pub(crate) fn new(module: &Module<'_>, image: &spirvkit_core::ImageType) -> Self {
         let component = module.ty(image.sampled_type);
         Self {
             dim: image.dim,
@@ -60,7 +60,7 @@ fn numbers(is_integer: bool) -> &'static str {
 #[derive(Default)]
 pub(crate) struct Expected {
     /// Variables may share a binding, and then an image must suit one of them.
-    pub images: Vec<ImageType>,
+    pub images: Vec<ExpectedImage>,
     pub needs_sampler: bool,
     pub varying: Option<Varying>,
 }

@@ -4,9 +4,9 @@ use super::{Lowered, Lowering, Number, feature_of};
 use crate::code::{Effect, Exit, Kind, Label, Local};
 use crate::operations::Unreachable;
 use spirvkit_core::arithmetic::Calculator;
-use spirvkit_core::flow::{DepthFirst, Edges, Graph};
+use spirvkit_core::flow::{ControlFlowGraph, DepthFirst, Edges};
 use spirvkit_core::grammar::{Op, word};
-use spirvkit_core::{Block, Function, Id, Inst, Module};
+use spirvkit_core::{BasicBlock, Function, Id, Inst, Module};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -23,7 +23,7 @@ struct Plan {
 
 impl Plan {
     fn of(module: &Module<'_>, function: &Function) -> Self {
-        let (mut graph, mut search) = (Graph::default(), DepthFirst::default());
+        let (mut graph, mut search) = (ControlFlowGraph::default(), DepthFirst::default());
         graph.load(module, function);
         search.compute(&graph, Edges::Structured, [0]);
         let mut feeds = vec![Vec::new(); function.blocks.len()];
@@ -149,7 +149,7 @@ impl<'m> Lowering<'m> {
     fn begin_block(&mut self, frame: &mut Frame<'m>) -> Lowered {
         let number = frame.plan.order[frame.begun] as usize;
         frame.begun += 1;
-        let block: &Block = &self.module.blocks()[frame.function.blocks.start as usize + number];
+        let block: &BasicBlock = &self.module.blocks()[frame.function.blocks.start as usize + number];
         if frame.loops.pop_if(|merge| *merge == block.label(self.module).id(word::RESULT_WITHOUT_TYPE)).is_some() {
             self.loop_depth -= 1;
         }

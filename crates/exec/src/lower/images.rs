@@ -6,7 +6,7 @@ use super::pointers::{Pointer, Space};
 use super::{Lowered, Lowering, Meaning, Number};
 use crate::TexelFormat;
 use crate::code::{Effect, Source, Value};
-use crate::image::ImageType;
+use crate::image::ExpectedImage;
 use crate::machine::Input;
 use crate::machine::Ones;
 use crate::memory_model::{Class, Manner, Reach};
@@ -16,7 +16,7 @@ use crate::shown::Shown;
 use crate::site::Target;
 use spirvkit_core::arithmetic::{Calculator, Format};
 use spirvkit_core::grammar::{Dim, ImageOperands, Op, StorageClass, word};
-use spirvkit_core::{Id, Image, Inst, Scalar, Type};
+use spirvkit_core::{Id, ImageType, Inst, Scalar, Type};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -35,7 +35,7 @@ fn plain(op: Op) -> Op {
     }
 }
 
-fn is_storage(image: &Image) -> bool {
+fn is_storage(image: &ImageType) -> bool {
     image.sampled != Some(true) && image.dim != Dim::SubpassData
 }
 
@@ -94,7 +94,7 @@ impl<'m> Lowering<'m> {
     /// Notes that resource `index` has variables of the type `ty`, which may be a handle.
     pub(super) fn expect_handle(&mut self, index: usize, ty: &Type) -> Lowered {
         let image = self.module.image(ty.id);
-        if let Some(Image { dim, .. }) = image.filter(|it| it.dim == Dim::Rect || it.dim > Dim::SubpassData) {
+        if let Some(ImageType { dim, .. }) = image.filter(|it| it.dim == Dim::Rect || it.dim > Dim::SubpassData) {
             return self.unsupported(format_args!("images of the dimensionality `{dim}`"));
         }
         self.spend_lightly(self.needs.resources[index].expected.images.len())?;
@@ -102,7 +102,7 @@ impl<'m> Lowering<'m> {
         let can_filter = image.is_some_and(|image| image.dim != Dim::Buffer && !image.multisampled);
         resource.expected.needs_sampler |= ty.op == Op::TypeSampler || ty.op == Op::TypeSampledImage && can_filter;
         if let Some(image) = image {
-            let expected = ImageType::new(self.module, &image);
+            let expected = ExpectedImage::new(self.module, &image);
             let images = &mut resource.expected.images;
             images.extend((!images.contains(&expected)).then_some(expected));
             // A handle may reach a write by ways that `handles` does not follow.
@@ -112,7 +112,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// The type and the handles of the image or sampled image `id`. Reports name the variable that it was loaded from.
-    fn handles(&mut self, id: Id) -> Lowered<(Image, Rc<[Value]>)> {
+    fn handles(&mut self, id: Id) -> Lowered<(ImageType, Rc<[Value]>)> {
         const MOST_STEPS: usize = 8;
         let Some(image) = self.module.image(self.module.type_of(id).id) else {
             return self.unsupported(format_args!("{id} as an image"));
@@ -186,7 +186,7 @@ impl<'m> Lowering<'m> {
     /// The offset of the texel at `coordinates` in the image `handle`.
     fn locate(
         &mut self,
-        (image, handle): (&Image, Value),
+        (image, handle): (&ImageType, Value),
         coordinates: Id,
         optional: &Optional,
         action: Option<&'static str>,

@@ -40,7 +40,7 @@ use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{ExecutionMode, ExecutionModel, ExtSet, Op, word};
 use spirvkit_core::layout::DeclaredSizes;
 use spirvkit_core::specialization::Specialization;
-use spirvkit_core::{Diagnostic, EntryPoint, Id, IdMap, Inst, Module, Rule};
+use spirvkit_core::{Diagnostic, EntryInst, Id, IdMap, Inst, Module, Rule};
 use std::fmt::Display;
 use std::ops::Range;
 use std::rc::Rc;
@@ -97,7 +97,7 @@ struct Lowering<'m> {
     is_past_helpers: bool,
 }
 
-pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options: &Options) -> Lowered<Program> {
+pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryInst, options: &Options) -> Lowered<Program> {
     let module = constants.module();
     let needs = Needs {
         resources: vec![],
@@ -170,7 +170,7 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryPoint, options:
 }
 
 impl<'m> Lowering<'m> {
-    fn read_modes(&mut self, entry: &EntryPoint) -> Lowered {
+    fn read_modes(&mut self, entry: &EntryInst) -> Lowered {
         for inst in self.module.modes(entry.function) {
             self.begin(inst);
             let mode = ExecutionMode(inst.word(word::ExecutionMode::MODE));

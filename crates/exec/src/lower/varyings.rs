@@ -16,7 +16,7 @@ use crate::shading::{InputWord, OutputWord, Part, Varying};
 use hashbrown::{HashMap, HashSet};
 use spirvkit_core::arithmetic::Format;
 use spirvkit_core::grammar::{BuiltIn, ExecutionMode, ExecutionModel, ExtSet, Op};
-use spirvkit_core::{EntryPoint, Id, Inst, Scalar, Type};
+use spirvkit_core::{EntryInst, Id, Inst, Scalar, Type};
 use spirvkit_reflect::{InterfaceVariable, Interpolation, Reflection};
 
 /// How many words a shader's inputs and outputs may have in all. Devices allow about 128 in each direction.
@@ -57,7 +57,7 @@ fn words_of(scalar: &Type) -> u32 {
 
 impl<'m> Lowering<'m> {
     /// Starts on a vertex or fragment shader.
-    pub(super) fn begin_draw(&mut self, entry: &EntryPoint) -> Lowered {
+    pub(super) fn begin_draw(&mut self, entry: &EntryInst) -> Lowered {
         self.workgroup_size = [self.options.subgroup_size, 1, 1];
         self.needs.interface.entry_site = self.code.site;
         if entry.model == ExecutionModel::Fragment {

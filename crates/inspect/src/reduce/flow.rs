@@ -2,9 +2,9 @@
 
 use super::edit::{Edit, Fate, New, Word};
 use super::passes::Step;
-use spirvkit_core::flow::{Edges, Graph};
+use spirvkit_core::flow::{ControlFlowGraph, Edges};
 use spirvkit_core::grammar::{Op, word};
-use spirvkit_core::{Block, Function, Id, Inst, Module};
+use spirvkit_core::{BasicBlock, Function, Id, Inst, Module};
 
 /// A change to how a block ends.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub(super) enum FlowChange {
 }
 
 /// The merge instruction of a block that is a header.
-fn merge_of<'m>(module: &'m Module<'_>, block: &Block) -> Option<Inst<'m>> {
+fn merge_of<'m>(module: &'m Module<'_>, block: &BasicBlock) -> Option<Inst<'m>> {
     let before_last = module.inst(block.insts.end.checked_sub(2).filter(|&it| it >= block.insts.start)?);
     matches!(before_last.op(), Op::SelectionMerge | Op::LoopMerge).then_some(before_last)
 }
@@ -37,7 +37,7 @@ fn branch(target: Id) -> New {
     New { op: Op::Branch, operands: vec![Word::Use(target)] }
 }
 
-fn for_blocks(module: &Module<'_>, change: impl Fn(&Block) -> Option<FlowChange>) -> Vec<Step> {
+fn for_blocks(module: &Module<'_>, change: impl Fn(&BasicBlock) -> Option<FlowChange>) -> Vec<Step> {
     module.blocks().iter().enumerate().filter_map(|(index, block)| Some(Step::Flow(index, change(block)?))).collect()
 }
 
@@ -66,7 +66,7 @@ pub(super) fn take_branches(module: &Module<'_>, way: usize) -> Vec<Step> {
 /// Joins each block with its only successor, where it is that one's only predecessor. Repairing a function also removes
 /// its unreachable blocks, so one that has any gets a step too.
 pub(super) fn merge_blocks(module: &Module<'_>) -> Vec<Step> {
-    let (mut steps, mut graph) = (Vec::new(), Graph::default());
+    let (mut steps, mut graph) = (Vec::new(), ControlFlowGraph::default());
     for function in module.functions() {
         graph.load(module, function);
         for block in graph.blocks() {
@@ -115,7 +115,7 @@ impl Edit<'_> {
         self.changed_functions.push(function);
     }
 
-    fn absorb(&mut self, block: &Block) {
+    fn absorb(&mut self, block: &BasicBlock) {
         let module = self.module;
         let terminator = block.terminator(module);
         let next = targets(module, terminator).first().and_then(|&label| module.block_index(label));
@@ -132,7 +132,7 @@ impl Edit<'_> {
     }
 
     /// The labels that a block branches to after the edit.
-    fn new_targets(&self, block: &Block) -> Vec<Id> {
+    fn new_targets(&self, block: &BasicBlock) -> Vec<Id> {
         let terminator = block.terminator(self.module);
         match &self.fates[terminator.index() as usize] {
             Fate::Rewritten(new) => {

@@ -6,7 +6,7 @@
 
 use super::{Measure, Measures};
 use crate::debug_info::is_debug;
-use spirvkit_core::flow::{DepthFirst, Edges, Graph};
+use spirvkit_core::flow::{ControlFlowGraph, DepthFirst, Edges};
 use spirvkit_core::grammar::{Op, StorageClass, word};
 use spirvkit_core::{Function, Id, IdMap, Inst, Module};
 use spirvkit_reflect::Reflection;
@@ -14,7 +14,7 @@ use std::ops::Range;
 
 /// The tables that the analysis of each function reuses.
 pub(super) struct Analysis {
-    graph: Graph,
+    graph: ControlFlowGraph,
     search: DepthFirst,
     /// The function that defines each value, and its step in the layout.
     definitions: IdMap<(Id, usize)>,
@@ -28,7 +28,7 @@ struct Event {
 
 impl Analysis {
     pub(super) fn new(module: &Module<'_>) -> Self {
-        Self { graph: Graph::default(), search: DepthFirst::default(), definitions: module.id_map() }
+        Self { graph: ControlFlowGraph::default(), search: DepthFirst::default(), definitions: module.id_map() }
     }
 
     /// Adds the loops and the peak of `function` to `measures`. `of_callee` gives those of a function that it calls.

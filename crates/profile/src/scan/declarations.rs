@@ -6,7 +6,7 @@ use crate::{ApiVersion, DeviceExtension, Enable, Feature as F, Need, Property as
 use spirvkit_core::grammar::{
     BuiltIn, Capability, Entry, ExecutionMode as M, ExecutionModel as Model, Extension, Op, Version, word,
 };
-use spirvkit_core::{EntryPoint, Inst, Quoted};
+use spirvkit_core::{EntryInst, Inst, Quoted};
 
 pub(super) fn version(scan: &mut Scan) {
     let version = scan.module.header().version;
@@ -67,7 +67,7 @@ fn unregistered<'a>(scan: &Scan, extensions: impl IntoIterator<Item = &'a [u8]>)
     if is_likely { Need::NewerExtension } else { Need::Unregistered }
 }
 
-fn entry_point<'s>(scan: &mut Scan<'s>, entry: &'s EntryPoint) {
+fn entry_point<'s>(scan: &mut Scan<'s>, entry: &'s EntryInst) {
     let (module, model) = (scan.module, entry.model);
     let inst = module.inst(entry.inst);
     let for_stage = match model {

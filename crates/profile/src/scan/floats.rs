@@ -3,7 +3,7 @@
 use super::{Scan, feature};
 use crate::{Enable, Feature as F, Need, Property as P};
 use spirvkit_core::grammar::{Capability, Decoration, ExecutionMode as M, FPFastMathMode, Op, word};
-use spirvkit_core::{EntryPoint, Inst, Scalar, Type};
+use spirvkit_core::{EntryInst, Inst, Scalar, Type};
 
 /// The values of `VkShaderFloatControlsIndependence` that tie widths together.
 const ONLY_32_BITS_ARE_INDEPENDENT: u32 = 0;
@@ -28,7 +28,7 @@ fn is_true(property: P) -> Need {
     Need::One(Enable::Flags(property, 1))
 }
 
-pub(super) fn entry_point(scan: &mut Scan, entry: &EntryPoint) {
+pub(super) fn entry_point(scan: &mut Scan, entry: &EntryInst) {
     // For each width, the instruction that chooses its mode.
     let (mut denormals, mut roundings) = ([None; 3], [None; 3]);
     for inst in scan.module.modes(entry.function) {

@@ -7,7 +7,7 @@ use spirvkit_core::grammar::{
 };
 use spirvkit_core::layout::{NaturalLayout, Standard};
 use spirvkit_core::specialization::Specialization;
-use spirvkit_core::{Contains, EntryPoint, Footprints, Id, Inst, Module, Type};
+use spirvkit_core::{Contains, EntryInst, Footprints, Id, Inst, Module, Type};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -127,7 +127,7 @@ pub(super) fn scan(scan: &mut Scan) {
     }
 }
 
-fn entry_point<'s>(scan: &mut Scan<'s>, slots: &Slots<'s>, entry: &'s EntryPoint) {
+fn entry_point<'s>(scan: &mut Scan<'s>, slots: &Slots<'s>, entry: &'s EntryInst) {
     let (module, model) = (scan.module, entry.model);
     let (mut inputs, mut outputs) = (Side::default(), Side::default());
     for id in entry.interface(module) {
@@ -173,7 +173,7 @@ fn entry_point<'s>(scan: &mut Scan<'s>, slots: &Slots<'s>, entry: &'s EntryPoint
     totals(scan, entry, S::Output, outputs);
 }
 
-fn totals<'s>(scan: &mut Scan<'s>, entry: &'s EntryPoint, storage: S, side: Side) {
+fn totals<'s>(scan: &mut Scan<'s>, entry: &'s EntryInst, storage: S, side: Side) {
     let (inst, name) = (scan.module.inst(entry.inst), scan.name(entry));
     // Front ends declare one distance of each kind whether or not the shader has the capability to use it.
     let clip = if scan.has(Capability::ClipDistance) { side.clip_distances } else { 0 };

@@ -19,7 +19,7 @@ use crate::{Enable, Feature, Need, Profile, Property, Requirement};
 use spirvkit_core::grammar::{Capability, ExecutionModel, Op, Version};
 use spirvkit_core::layout::DeclaredSizes;
 use spirvkit_core::specialization::Specialization;
-use spirvkit_core::{EntryPoint, Id, Inst, Module, Quoted, Reach, Type};
+use spirvkit_core::{EntryInst, Id, Inst, Module, Quoted, Reach, Type};
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -159,16 +159,16 @@ impl<'s> Scan<'s> {
     }
 
     /// The name of `entry` in quotes. It is looked up only if it is printed.
-    fn name(&self, entry: &'s EntryPoint) -> EntryName<'s> {
+    fn name(&self, entry: &'s EntryInst) -> EntryName<'s> {
         EntryName(self.module, entry)
     }
 
     /// Calls `visit` with one entry point for each function and stage. Those that share a function share its modes.
-    fn for_each_distinct_entry(&mut self, visit: fn(&mut Self, &'s EntryPoint)) {
+    fn for_each_distinct_entry(&mut self, visit: fn(&mut Self, &'s EntryInst)) {
         if let [only] = self.module.entry_points() {
             return visit(self, only);
         }
-        let mut entries: Vec<&EntryPoint> = self.module.entry_points().iter().collect();
+        let mut entries: Vec<&EntryInst> = self.module.entry_points().iter().collect();
         entries.sort_by_key(|entry| (entry.function, entry.model));
         entries.dedup_by_key(|entry| (entry.function, entry.model));
         entries.into_iter().for_each(|entry| visit(self, entry));
@@ -230,7 +230,7 @@ fn for_each_used_variable(module: &Module<'_>, is_wanted: impl Fn(Id) -> bool, m
 }
 
 #[derive(Clone, Copy)]
-struct EntryName<'m>(&'m Module<'m>, &'m EntryPoint);
+struct EntryName<'m>(&'m Module<'m>, &'m EntryInst);
 
 impl fmt::Display for EntryName<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -6,7 +6,7 @@ use spirvkit_core::grammar::{
     Capability, Decoration as D, Dim, ExecutionModel as Model, ImageFormat, Op, StorageClass as S, word,
 };
 use spirvkit_core::layout::MatrixLayout;
-use spirvkit_core::{Contains, Id, Image, Inst, Module, Type, needs};
+use spirvkit_core::{Contains, Id, ImageType, Inst, Module, Type, needs};
 
 pub(super) fn scan(scan: &mut Scan) {
     let module = scan.module;
@@ -58,7 +58,7 @@ fn descriptor_type<'m>(module: &'m Module<'m>, id: Id) -> &'m Type {
     if data.is_array() { module.ty(data.element) } else { data }
 }
 
-fn is_storage_image(image: &Image) -> bool {
+fn is_storage_image(image: &ImageType) -> bool {
     image.sampled == Some(false) && !matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT)
 }
 

@@ -7,7 +7,7 @@ use spirvkit_core::grammar::{
     BuiltIn, Capability, Decoration, ExecutionMode as M, ExecutionModel as Model, Op, StorageClass as S, word,
 };
 use spirvkit_core::layout::{Extent, MatrixLayout, NaturalLayout, Standard, WorstOrder, align_up};
-use spirvkit_core::{EntryPoint, Id, Inst};
+use spirvkit_core::{EntryInst, Id, Inst};
 
 pub(super) fn scan(scan: &mut Scan) {
     let entries = scan.module.entry_points();
@@ -24,7 +24,7 @@ pub(super) fn scan(scan: &mut Scan) {
     }
 }
 
-fn size<'s>(scan: &mut Scan<'s>, entry: &'s EntryPoint) {
+fn size<'s>(scan: &mut Scan<'s>, entry: &'s EntryInst) {
     // The valid usage ids are for x, y, z and their product, in that order.
     let (extent_limit, total_limit, first_vuid) = match entry.model {
         Model::GLCompute => (P::maxComputeWorkGroupSize, P::maxComputeWorkGroupInvocations, 6429),
@@ -146,7 +146,7 @@ struct Sizes {
     reserves_memory: bool,
 }
 
-fn require_memory<'s>(scan: &mut Scan<'s>, entry: &'s EntryPoint, sizes: Sizes, largest: Inst) {
+fn require_memory<'s>(scan: &mut Scan<'s>, entry: &'s EntryInst, sizes: Sizes, largest: Inst) {
     let Sizes { shared, payload, output, reserves_memory } = sizes;
     let both = shared.saturating_add(payload);
     let (name, entry_inst) = (scan.name(entry), scan.module.inst(entry.inst));
@@ -197,7 +197,7 @@ fn reserved_for_matrices(scan: &Scan) -> u64 {
 
 /// The specification's formula for one view: 16 bytes for each location of each vertex and primitive, whose numbers are
 /// rounded up to the device's granularity. Without a device, it is the coarsest that Vulkan allows.
-fn mesh_output_size<'s>(scan: &Scan<'s>, slots: &Slots<'s>, entry: &EntryPoint) -> u64 {
+fn mesh_output_size<'s>(scan: &Scan<'s>, slots: &Slots<'s>, entry: &EntryInst) -> u64 {
     const BYTES_PER_LOCATION: u64 = 16;
     let module = scan.module;
     let (mut vertex_locations, mut primitive_locations) = (0u64, 0u64);

@@ -2,7 +2,7 @@
 
 use crate::Options;
 use crate::prelude::*;
-use spirvkit_core::{Diagnostic, Diagnostics, Level, Severity};
+use spirvkit_core::{Diagnostic, Diagnostics, RuleLevel, Severity};
 use std::cell::{Cell, RefCell};
 
 /// How basic a fault is. Fixing one from an early phase may well make later ones go away.
@@ -75,7 +75,7 @@ impl Context<'_> {
     #[inline(never)]
     pub(crate) fn report_in(&self, phase: Phase, fault: Fault) {
         let Fault(mut diagnostic) = fault;
-        if diagnostic.rule.level == Level::Strict && self.options.like_spirv_val {
+        if diagnostic.rule.level == RuleLevel::Strict && self.options.like_spirv_val {
             diagnostic.severity = Severity::Warning;
         }
         if !self.is_vulkan() {

@@ -90,7 +90,7 @@ impl Display for Stages {
 /// A condition, such as having a mode, that an instruction puts on every entry point that reaches it.
 /// Declare each as a `static`: its address is the key under which the answers are remembered.
 pub(crate) struct EntryDemand {
-    pub is_met: fn(&Context, &EntryPoint) -> bool,
+    pub is_met: fn(&Context, &EntryInst) -> bool,
 }
 
 /// The entry points from which a search starts: those of a stage, or those that fail a demand.
@@ -193,7 +193,7 @@ impl Context<'_> {
         &self,
         inst: Inst,
         demand: &'static EntryDemand,
-        describe: impl FnOnce(&EntryPoint) -> Fault,
+        describe: impl FnOnce(&EntryInst) -> Fault,
     ) {
         let reach = self.search(Roots::Unmet(demand), |entry| !(demand.is_met)(self, entry));
         if !reach.functions().is_empty()
@@ -204,7 +204,7 @@ impl Context<'_> {
         }
     }
 
-    fn search(&self, roots: Roots, is_root: impl Fn(&EntryPoint) -> bool) -> Rc<Reach> {
+    fn search(&self, roots: Roots, is_root: impl Fn(&EntryInst) -> bool) -> Rc<Reach> {
         if let Some((_, reach)) = self.stages.searches.borrow().iter().find(|(known, _)| *known == roots) {
             return Rc::clone(reach);
         }

@@ -65,7 +65,7 @@ fn in_fragments(cx: &Context, inst: Inst) -> Check {
 }
 
 fn interlock(cx: &Context, inst: Inst) -> Check {
-    let describe = |_: &EntryPoint| fault!(INTERLOCK, inst, "`{}` needs an interlock execution mode", inst.op());
+    let describe = |_: &EntryInst| fault!(INTERLOCK, inst, "`{}` needs an interlock execution mode", inst.op());
     cx.demand_of_entries(inst, &HAS_INTERLOCK_MODE, describe);
     in_fragments(cx, inst)
 }

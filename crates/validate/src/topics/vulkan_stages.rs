@@ -35,7 +35,7 @@ fn tensor(inst: Inst) -> Check {
     Ok(())
 }
 
-fn enqueue(cx: &Context, entry: &EntryPoint) -> Check {
+fn enqueue(cx: &Context, entry: &EntryInst) -> Check {
     const NODES: Stages = Stages::COMPUTE.or(Stages::MESH_EXT);
     let model = entry.model;
     if NODES.has(model) {

@@ -49,7 +49,7 @@ pub(super) fn check<'m>(cx: &Context<'m>, sites: &mut Sites<'m>) {
 
 /// A variable in the interface of an entry point.
 struct Listing<'e> {
-    entry: &'e EntryPoint,
+    entry: &'e EntryInst,
     variable: Id,
     storage: StorageClass,
 }

@@ -63,7 +63,7 @@ pub(super) fn check_interfaces<'m>(cx: &Context<'m>, sites: &mut Sites<'m>) {
     }
 }
 
-fn against_modes(cx: &Context, site: &Site, entry: &EntryPoint, variable: Id) -> Check {
+fn against_modes(cx: &Context, site: &Site, entry: &EntryInst, variable: Id) -> Check {
     let row = site.row;
     let inst = cx.def(site.target);
     let name = || Quoted(entry.name(cx));

@@ -59,7 +59,7 @@ struct Tally {
 /// One id in an entry point's list.
 #[derive(Clone, Copy)]
 struct Listed<'c> {
-    entry: &'c EntryPoint,
+    entry: &'c EntryInst,
     place: Place,
     id: Id,
     storage: StorageClass,
@@ -81,7 +81,7 @@ pub(super) fn check(cx: &Context) {
 }
 
 impl Interfaces<'_> {
-    fn entry_point(&mut self, entry: &EntryPoint) {
+    fn entry_point(&mut self, entry: &EntryInst) {
         let (cx, inst) = (self.cx, self.cx.inst(entry.inst));
         for (id, word) in entry.interface(cx).zip(entry.interface_word..).filter(|&(id, _)| !cx.is_poisoned(id)) {
             let variable = cx.def(id);
@@ -220,7 +220,7 @@ impl Interfaces<'_> {
         Ok(())
     }
 
-    fn workgroup_blocks(&self, entry: &EntryPoint) -> Check {
+    fn workgroup_blocks(&self, entry: &EntryInst) -> Check {
         let (cx, tally) = (self.cx, &self.function);
         let Some(block) = tally.workgroup_block else { return Ok(()) };
         let (id, problem) = match (tally.plain_workgroup, tally.unaliased_workgroup) {

@@ -51,7 +51,7 @@ pub(super) fn check(cx: &Context) {
     }
 }
 
-fn listed_output(cx: &Context, entry: &EntryPoint, id: Id) -> Check {
+fn listed_output(cx: &Context, entry: &EntryInst, id: Id) -> Check {
     // A use in a function has been reported already.
     let is_used = cx.users(id).any(|(user, _)| user.index() >= cx.code().start);
     // Some front ends list every variable of a module for each of its stages.

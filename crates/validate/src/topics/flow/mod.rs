@@ -14,7 +14,7 @@ pub(crate) use dominance::is_available;
 
 use crate::engine::Phase;
 use crate::prelude::*;
-use spirvkit_core::flow::{Constructs, Dominators, Edges, Graph};
+use spirvkit_core::flow::{Constructs, ControlFlowGraph, Dominators, Edges};
 use spirvkit_core::{Function, Module, Reach};
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -44,7 +44,7 @@ pub(crate) struct Flow {
     /// An index into `Module::functions`.
     function: usize,
     shape: Cell<Shape>,
-    graph: Graph,
+    graph: ControlFlowGraph,
     /// The dominator tree of the branches, while the function is walked. At its end this is recomputed with the edges
     /// to merge blocks and continue targets as well.
     dominators: RefCell<Dominators>,
@@ -88,7 +88,7 @@ impl Flow {
 struct Body<'a> {
     cx: &'a Context<'a>,
     function: &'a Function,
-    graph: &'a Graph,
+    graph: &'a ControlFlowGraph,
 }
 
 impl<'a> Body<'a> {

@@ -3,7 +3,7 @@
 use super::CAPABILITY;
 use crate::prelude::*;
 use crate::topics::types::part;
-use spirvkit_core::Image;
+use spirvkit_core::ImageType;
 
 rules! {
     /// An image's `Sampled Type` is void or a numeric scalar. In Vulkan it is a 32-bit float or a 32- or 64-bit
@@ -92,7 +92,7 @@ pub(super) fn image(cx: &Context, inst: Inst) -> Check {
     Ok(())
 }
 
-fn sampled_type(cx: &Context, inst: Inst, image: &Image) -> Check {
+fn sampled_type(cx: &Context, inst: Inst, image: &ImageType) -> Check {
     let ty = cx.ty(image.sampled_type);
     let is_void = ty.op == Op::TypeVoid;
     let (fits, needed, vuid) = if cx.is_vulkan() {

@@ -11,7 +11,7 @@ mod texel_pointers;
 pub(super) use sampled::consumer as sampled_image_use;
 
 use crate::prelude::*;
-use spirvkit_core::Image;
+use spirvkit_core::ImageType;
 use std::fmt::Display;
 
 pub(super) const TOPIC: Topic = Topic {
@@ -83,13 +83,13 @@ struct Subject<'c> {
     word: usize,
     /// Its image or sampled image type.
     ty: &'c Type,
-    image: Image,
+    image: ImageType,
 }
 
 impl std::ops::Deref for Subject<'_> {
-    type Target = Image;
+    type Target = ImageType;
 
-    fn deref(&self) -> &Image {
+    fn deref(&self) -> &ImageType {
         &self.image
     }
 }

@@ -3,7 +3,7 @@
 use super::{ARGUMENT, Subject, access, processing};
 use crate::prelude::*;
 use crate::topics::SAMPLED_IMAGE_USE;
-use spirvkit_core::Image;
+use spirvkit_core::ImageType;
 
 rules! {
     /// `OpSampledImage` and `OpImage` keep the image's type, except that the first may change its `Depth`.
@@ -16,7 +16,7 @@ rules! {
 pub(super) fn combine(cx: &Context, inst: Inst) -> Check {
     let result = cx.need(&ARGUMENT, inst, RESULT_TYPE, Declared(Op::TypeSampledImage))?;
     let image = Subject::at(cx, inst, word::SampledImage::IMAGE, Op::TypeImage)?;
-    let is_alike = |mut wrapped: Image| {
+    let is_alike = |mut wrapped: ImageType| {
         wrapped.depth = image.depth;
         wrapped == *image
     };

@@ -90,7 +90,7 @@ impl<'c> Listing<'c> {
 
 /// The fault that `entry` uses the variable `id`, in the way that `how` tells, and does not list it.
 #[cold]
-fn unlisted(cx: &Context, entry: &EntryPoint, id: Id, how: &str) -> Fault {
+fn unlisted(cx: &Context, entry: &EntryInst, id: Id, how: &str) -> Fault {
     let name = Quoted(entry.name(cx));
     fault!(UNLISTED, cx.def(id), "{id} is used by {name}{how}, but is not listed in its interface")
         .related(cx.inst(entry.inst), "the entry point is declared here")
@@ -128,7 +128,7 @@ pub(super) fn check_no_addresses(cx: &Context) {
     }
 }
 
-pub(super) fn check_storage(cx: &Context, entry: &EntryPoint) {
+pub(super) fn check_storage(cx: &Context, entry: &EntryInst) {
     let mut firsts = [None; 4];
     for (id, storage) in super::variables(cx, entry) {
         let (slot, vuid) = match storage {

@@ -87,7 +87,7 @@ impl<'c, 'm> Locations<'c, 'm> {
         Self { cx, footprints, checked_structs: BTreeSet::new(), claims: Vec::new(), members: 0 }
     }
 
-    pub(super) fn check(&mut self, entry: &EntryPoint) {
+    pub(super) fn check(&mut self, entry: &EntryInst) {
         let cx = self.cx;
         if !STAGES.has(entry.model) {
             return;

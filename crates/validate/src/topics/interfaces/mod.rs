@@ -23,7 +23,7 @@ fn check(cx: &Context) {
 }
 
 /// The sound variables that `entry` lists, with their storage classes.
-fn variables<'c>(cx: &'c Context, entry: &EntryPoint) -> impl Iterator<Item = (Id, StorageClass)> + use<'c> {
+fn variables<'c>(cx: &'c Context, entry: &EntryInst) -> impl Iterator<Item = (Id, StorageClass)> + use<'c> {
     let sound = entry.interface(cx.module).filter(|&id| cx.op_of(id).is_variable() && !cx.is_poisoned(id));
     sound.filter_map(|id| Some((id, cx.type_of(id).storage?)))
 }

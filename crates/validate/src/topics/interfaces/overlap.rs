@@ -84,7 +84,7 @@ impl fmt::Display for Claim {
     }
 }
 
-pub(super) fn check(cx: &Context, entry: &EntryPoint, claims: &mut Vec<Claim>) {
+pub(super) fn check(cx: &Context, entry: &EntryInst, claims: &mut Vec<Claim>) {
     claims.sort_unstable_by_key(|claim| (claim.space, claim.first, claim.variable, claim.member));
     if claims.windows(2).all(|pair| pair[0].space != pair[1].space || pair[0].end <= pair[1].first) {
         return;
@@ -112,7 +112,7 @@ pub(super) fn check(cx: &Context, entry: &EntryPoint, claims: &mut Vec<Claim>) {
     }
 }
 
-fn collision(cx: &Context, entry: &EntryPoint, earlier: &Claim, later: &Claim) -> Option<Fault> {
+fn collision(cx: &Context, entry: &EntryInst, earlier: &Claim, later: &Claim) -> Option<Fault> {
     // Masks repeat every two locations.
     let shared = |location| (location, earlier.mask_at(location) & later.mask_at(location));
     let (location, mask) = [later.first, later.first + 1].map(shared).into_iter().find(|(_, mask)| *mask != 0)?;

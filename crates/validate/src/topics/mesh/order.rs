@@ -7,7 +7,7 @@
 use crate::engine::Phase;
 use crate::prelude::*;
 use spirvkit_core::Function;
-use spirvkit_core::flow::{DepthFirst, Edges, Graph};
+use spirvkit_core::flow::{ControlFlowGraph, DepthFirst, Edges};
 
 rules! {
     /// In Vulkan, a `MeshEXT` shader calls `OpSetMeshOutputsEXT` before it writes any output.
@@ -40,7 +40,7 @@ pub(super) fn check(cx: &Context) {
 
 fn summarise(cx: &Context, function: &Function, callees: &[Summary]) -> Summary {
     let blocks = &cx.blocks()[function.blocks.start as usize..function.blocks.end as usize];
-    let mut graph = Graph::default();
+    let mut graph = ControlFlowGraph::default();
     if blocks.is_empty() || !graph.load(cx, function) {
         return Summary { may_set_counts: true, early_write: None };
     }

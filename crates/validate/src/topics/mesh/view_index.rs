@@ -10,7 +10,7 @@
 
 use crate::engine::Phase;
 use crate::prelude::*;
-use spirvkit_core::flow::{Dominators, Edges, Graph};
+use spirvkit_core::flow::{ControlFlowGraph, Dominators, Edges};
 use spirvkit_core::{Function, IdMap};
 
 rules! {
@@ -188,7 +188,7 @@ impl Analysis<'_> {
     }
 
     fn sweep(&mut self, function: &Function) {
-        let (cx, mut graph) = (self.cx, Graph::default());
+        let (cx, mut graph) = (self.cx, ControlFlowGraph::default());
         if function.blocks.is_empty() || !graph.load(cx, function) {
             return;
         }

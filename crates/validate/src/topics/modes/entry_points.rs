@@ -112,7 +112,7 @@ fn mixed_mesh_stages(cx: &Context) {
     }
 }
 
-fn check(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
+fn check(cx: &Context, entry: &EntryInst, inst: Inst) -> Check {
     let id = entry.function;
     let model = entry.model;
     let function = cx.def(entry.function);
@@ -139,7 +139,7 @@ fn check(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
     if cx.is_vulkan() { tile_shading(cx, entry, inst) } else { Ok(()) }
 }
 
-fn choices(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
+fn choices(cx: &Context, entry: &EntryInst, inst: Inst) -> Check {
     let model = entry.model;
     let stage = Stages::of(entry.model);
     let modes = cx.modes(entry.function);
@@ -172,7 +172,7 @@ fn choices(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
     Ok(())
 }
 
-fn tile_shading(cx: &Context, entry: &EntryPoint, inst: Inst) -> Check {
+fn tile_shading(cx: &Context, entry: &EntryInst, inst: Inst) -> Check {
     let has = |mode| super::is_used(cx, mode) && cx.mode(entry.function, mode).is_some();
     let (rate, read) = (has(M::TileShadingRateQCOM), has(M::NonCoherentTileAttachmentReadQCOM));
     let compute = entry.model == ExecutionModel::GLCompute;

@@ -30,11 +30,11 @@ pub(super) const TOPIC: Topic = Topic {
 };
 
 /// What [`distinct_entries`] remembers.
-pub(crate) type SortedEntries = OnceCell<Vec<EntryPoint>>;
+pub(crate) type SortedEntries = OnceCell<Vec<EntryInst>>;
 
 /// One entry point for each pair of a function and a stage, sorted by function. Modes belong to the function, so
 /// entry points that differ only in name and interface need one check.
-pub(super) fn distinct_entries<'c>(cx: &'c Context) -> &'c [EntryPoint] {
+pub(super) fn distinct_entries<'c>(cx: &'c Context) -> &'c [EntryInst] {
     if cx.entry_points().len() < 2 {
         return cx.entry_points();
     }
@@ -47,7 +47,7 @@ pub(super) fn distinct_entries<'c>(cx: &'c Context) -> &'c [EntryPoint] {
 }
 
 /// The entry points that start in `function`, one for each stage.
-pub(super) fn entries_of<'c>(cx: &'c Context, function: Id) -> &'c [EntryPoint] {
+pub(super) fn entries_of<'c>(cx: &'c Context, function: Id) -> &'c [EntryInst] {
     let entries = distinct_entries(cx);
     let rest = &entries[entries.partition_point(|entry| entry.function < function)..];
     &rest[..rest.iter().take_while(|entry| entry.function == function).count()]

@@ -29,7 +29,7 @@ pub(super) fn is_built_in(cx: &Context) -> bool {
     cx.mentions(BuiltIn::table(), BuiltIn::WorkgroupSize.0) && cx.all_decorations().into_iter().any(is_size)
 }
 
-pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
+pub(super) fn check_entry(cx: &Context, entry: &EntryInst) -> Check {
     let has = |mode| cx.mode(entry.function, mode).is_some();
     let sizes = cx
         .modes(entry.function)

@@ -159,7 +159,7 @@ pub(super) fn cooperative_matrix(cx: &Context, inst: Inst) -> Check {
 
 /// Whether every entry point gives its workgroup size, which a cooperative matrix in `Workgroup` scope must come after.
 pub(super) enum WorkgroupSizes {
-    MissingFrom(EntryPoint),
+    MissingFrom(EntryInst),
     /// The last constant that gives part of a size, if any does.
     GivenUpTo(Option<Id>),
 }
