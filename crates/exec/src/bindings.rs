@@ -1,10 +1,9 @@
 //! The caller's memory, and how it becomes the regions of a dispatch.
 
-use crate::draw::has_default;
-use crate::image::{Description, Expected, View};
+use crate::image::{Description, View};
 use crate::machine::{Directory, FIRST_RESOURCE_REGION, Region, Words};
-use crate::program::Needs;
-use crate::{Error, Image, ImageView, Program, Sampler, Slot};
+use crate::needs::{Needs, Resource};
+use crate::{Error, Image, ImageView, Sampler, Slot};
 use bytemuck::{NoUninit, Pod};
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -13,73 +12,6 @@ use zerocopy::FromBytes;
 
 /// The longest buffer. The offsets beyond it stand for indices that are out of bounds.
 const MAX_BUFFER_BYTES: usize = u32::MAX as usize - 15;
-
-/// A buffer, or an array of them, that a program uses.
-pub(crate) struct Resource {
-    /// With element 0.
-    pub slot: Slot,
-    pub name: String,
-    pub is_array: bool,
-    /// The size of its block without any run-time array.
-    pub least_bytes: u64,
-    pub is_written: bool,
-    /// Whether there is a variable pointer into it, through which it may be written.
-    pub escapes: bool,
-    pub expected: Expected,
-}
-
-/// A descriptor, or an array of them, that a program uses.
-///
-/// ```
-/// # use spirvkit_exec::{Execute, Options};
-/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
-/// # let program = spirvkit_core::Module::parse(&bytes)?.prepare(&Options::default())?;
-/// let written: Vec<_> = program.resources().filter(|it| it.is_written).map(|it| it.binding).collect();
-/// assert_eq!(written, [1]);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ResourceUse {
-    /// Its `DescriptorSet`.
-    pub set: u32,
-    /// Its `Binding`.
-    pub binding: u32,
-    /// Whether it is an array.
-    pub is_array: bool,
-    /// Whether the program may write to it.
-    pub is_written: bool,
-}
-
-impl Program {
-    /// The slots that it needs and `bindings` lack, each with what messages call the variable there.
-    pub fn unbound<'p>(&'p self, bindings: &Bindings<'_>) -> impl Iterator<Item = (Slot, &'p str)> {
-        let is_needed = |resource: &&Resource| match resource.expected.varying {
-            Some(_) => !resource.is_written && !has_default(resource.slot),
-            None => true,
-        };
-        let unbound = self.needs.resources.iter().filter(is_needed).filter(|it| bindings.bound_to(it).next().is_none());
-        unbound.map(|resource| (resource.slot, resource.name.as_str()))
-    }
-
-    /// The descriptors that it uses.
-    pub fn resources(&self) -> impl Iterator<Item = ResourceUse> {
-        self.needs.resources.iter().filter_map(|resource| {
-            let Slot::Descriptor { set, binding, .. } = resource.slot else { return None };
-            Some(ResourceUse { set, binding, is_array: resource.is_array, is_written: resource.may_be_written() })
-        })
-    }
-
-    /// Whether it may reach a buffer through a device address.
-    pub fn uses_addresses(&self) -> bool {
-        self.needs.reads_addresses
-    }
-
-    /// Whether it may write through a device address.
-    pub fn writes_through_addresses(&self) -> bool {
-        self.needs.writes_addresses
-    }
-}
 
 /// Words of a device's memory that a descriptor covers.
 ///
@@ -291,6 +223,11 @@ impl<'a> Bindings<'a> {
         Some((self.data.get(&slot)?.len(), self.descriptions.get(&slot).and_then(|it| Some(it.view?.image))))
     }
 
+    /// Whether anything is bound to `resource`.
+    pub(crate) fn covers(&self, resource: &Resource) -> bool {
+        self.bound_to(resource).next().is_some()
+    }
+
     /// What is bound to a resource, or to each element of an array of them.
     fn bound_to(&self, resource: &Resource) -> impl Iterator<Item = (&Slot, &Data<'a>)> + Clone {
         let last = match resource.slot {
@@ -307,7 +244,7 @@ impl<'a> Bindings<'a> {
         for (resource, index) in resources.iter().zip(0..) {
             let bound = self.bound_to(resource);
             if bound.clone().next().is_none() && !resource.expected.is_optional() {
-                let is_unbound = |it: &&Resource| !it.expected.is_optional() && self.bound_to(it).next().is_none();
+                let is_unbound = |it: &&Resource| !it.expected.is_optional() && !self.covers(it);
                 return Err(Resource::unbound(resources.iter().filter(is_unbound)));
             }
             for (&slot, data) in bound {
@@ -363,11 +300,6 @@ impl<'a> Bindings<'a> {
 }
 
 impl Resource {
-    fn may_be_written(&self) -> bool {
-        self.is_written || self.escapes
-    }
-
-    /// The error for leaving it unbound.
     /// The error for `resources` to which nothing is bound. Its slot is that of the first.
     pub(crate) fn unbound<'r>(resources: impl Iterator<Item = &'r Self>) -> Error {
         let (slots, names): (Vec<_>, Vec<_>) =

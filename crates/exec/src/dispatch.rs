@@ -12,6 +12,7 @@ use crate::machine::{Directory, MemoryWord, Region, Words};
 use crate::monitor::Footprint;
 use crate::worker::{Company, Outcome, Surroundings, Worker};
 use crate::{Bindings, Error, Findings, Observer, Program};
+use spirvkit_core::grammar::ExecutionModel;
 use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
@@ -38,26 +39,41 @@ pub(crate) fn on_threads<R: Send>(count: usize, job: &(dyn Fn() -> R + Sync)) ->
 }
 
 impl Program {
-    /// The most threads that the options, the processors and the limit on memory allow.
-    pub(crate) fn threads(&self) -> usize {
-        let room = self.options.limits.memory / self.memory(&self.shape(self.groups_in_batch()));
-        self.options.threads.map_or_else(|| *PROCESSORS, NonZero::get).min(room.max(1) as usize)
+    /// Runs this many workgroups along each axis.
+    ///
+    /// # Errors
+    ///
+    /// If it is no compute shader, `bindings` do not suit it, the dispatch is past a limit, or it has a fault.
+    pub fn dispatch(&self, groups: [u32; 3], bindings: &mut Bindings<'_>) -> Result<(), Error> {
+        self.dispatch_with(groups, bindings, &())
     }
 
-    /// How many nanoseconds a workgroup takes: as in the last dispatch, or else a guess from the code.
-    fn workgroup_time(&self) -> u64 {
-        let turns = if self.code.has_loops() { 100 } else { 1 };
-        let guess = || turns * (self.code.commands.len() * self.shape(1).group_size) as u64 / 8;
-        Some(self.last_workgroup_time.load(Ordering::Relaxed)).filter(|&time| time != 0).unwrap_or_else(guess)
+    /// As [`dispatch`](Self::dispatch), telling `observer` of findings, messages, traces and progress.
+    pub fn dispatch_with(
+        &self,
+        groups: [u32; 3],
+        bindings: &mut Bindings<'_>,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
+        self.dispatch_from([0; 3], groups, bindings, observer)?.conclude(observer)
     }
 
-    pub(crate) fn run(
+    /// As [`dispatch_with`](Self::dispatch_with), where the ids of the workgroups start at `first`. The findings are its
+    /// result, whatever they are, and do not go to `observer`.
+    ///
+    /// # Errors
+    ///
+    /// If nothing has run.
+    pub fn dispatch_from(
         &self,
         first: [u32; 3],
         groups: [u32; 3],
         bindings: &mut Bindings<'_>,
         observer: &dyn Observer,
     ) -> Result<Findings, Error> {
+        if self.stage != ExecutionModel::GLCompute {
+            return Err(Error::Request(format!("a `{}` shader is drawn, not dispatched in workgroups", self.stage)));
+        }
         let total = self.count_groups(groups)?;
         let is_in_order = self.options.checked && self.needs.is_sequential || self.options.trace.is_some();
         let most = if is_in_order { 1 } else { self.threads() };
@@ -80,6 +96,19 @@ impl Program {
         })?;
         outcome.tell_profile(self, observer);
         Ok(outcome.into_findings(self))
+    }
+
+    /// The most threads that the options, the processors and the limit on memory allow.
+    pub(crate) fn threads(&self) -> usize {
+        let room = self.options.limits.memory / self.memory(&self.shape(self.groups_in_batch()));
+        self.options.threads.map_or_else(|| *PROCESSORS, NonZero::get).min(room.max(1) as usize)
+    }
+
+    /// How many nanoseconds a workgroup takes: as in the last dispatch, or else a guess from the code.
+    fn workgroup_time(&self) -> u64 {
+        let turns = if self.code.has_loops() { 100 } else { 1 };
+        let guess = || turns * (self.code.commands.len() * self.shape(1).group_size) as u64 / 8;
+        Some(self.last_workgroup_time.load(Ordering::Relaxed)).filter(|&time| time != 0).unwrap_or_else(guess)
     }
 }
 

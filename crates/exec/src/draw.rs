@@ -1,7 +1,7 @@
 //! Runs a vertex or fragment shader on a grid of invocations, each with its own element of the caller's slices.
 
-use crate::bindings::Resource;
 use crate::dispatch::on_threads;
+use crate::needs::Resource;
 use crate::shading::{InputWord, Invocation, LaneSet, MAX_LANES, Shader};
 use crate::{Bindings, Error, Finding, Observer, Program, Slot};
 use spirvkit_core::grammar::{BuiltIn, ExecutionModel};
@@ -17,6 +17,16 @@ impl Program {
     pub fn element_size(&self, slot: Slot) -> Option<usize> {
         let resource = self.needs.resources.iter().find(|resource| resource.slot == slot)?;
         Some(4 * resource.expected.varying?.words as usize)
+    }
+
+    /// The slots that it needs and `bindings` lack, each with what messages call the variable there.
+    pub fn unbound<'p>(&'p self, bindings: &Bindings<'_>) -> impl Iterator<Item = (Slot, &'p str)> {
+        let is_needed = |resource: &&Resource| match resource.expected.varying {
+            Some(_) => !resource.is_written && !has_default(resource.slot),
+            None => true,
+        };
+        let unbound = self.needs.resources.iter().filter(is_needed).filter(|it| !bindings.covers(it));
+        unbound.map(|resource| (resource.slot, resource.name.as_str()))
     }
 
     /// Runs a fragment shader for each pixel of a width and a height, or a vertex shader for a number of vertices and
@@ -180,6 +190,6 @@ impl<'a> Grid<'a> {
 }
 
 /// Whether the input at `slot` has a value if the caller does not bind it.
-pub(crate) fn has_default(slot: Slot) -> bool {
+fn has_default(slot: Slot) -> bool {
     default_of(slot, 0).is_some()
 }

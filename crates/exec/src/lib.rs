@@ -44,6 +44,7 @@ mod draw;
 mod error;
 mod findings;
 mod image;
+mod interface;
 mod interpreter;
 mod lower;
 mod machine;
@@ -51,6 +52,7 @@ mod memory_model;
 mod monitor;
 #[cfg(feature = "json")]
 mod named;
+mod needs;
 #[cfg(feature = "json")]
 pub mod npy;
 mod observer;
@@ -66,7 +68,7 @@ mod site;
 mod slot;
 mod worker;
 
-pub use bindings::{Bindings, ResourceUse, Window};
+pub use bindings::{Bindings, Window};
 pub use error::Error;
 pub use findings::{Finding, Findings, RuleFilter};
 pub use image::{AddressMode, CompareOp, Encoding, Filter, Image, ImageView, Sampler, Swizzle, TexelFormat};
@@ -75,7 +77,7 @@ pub use named::{DenseArray, Glimpse, Named};
 pub use observer::Observer;
 pub use options::{Limits, Options, TraceFilter};
 pub use profile::Executed;
-pub use program::Program;
+pub use program::{Program, ResourceUse};
 pub use rules::RULES;
 pub use slot::Slot;
 

@@ -1,40 +1,18 @@
-use crate::bindings::Resource;
+//! A prepared entry point. `dispatch`, `draw` and `shading` add the methods that run it.
+
 use crate::code::Schedule;
-use crate::lower::lower;
+use crate::lower::{LoweredEntry, lower};
 use crate::machine::{Access, Registers, Shape};
-use crate::monitor::Watch;
-use crate::shading::Interface;
+use crate::needs::{Needs, Resource};
 use crate::site::Site;
-use crate::{Bindings, Error, Finding, Findings, Observer, Options, Slot, TraceFilter, rules};
+use crate::{Error, Finding, Options, Slot, TraceFilter, rules};
 use spirvkit_core::grammar::ExecutionModel;
 use spirvkit_core::specialization::Specialization;
-use spirvkit_core::{Diagnostic, EntryInst, Module, Place, Quoted};
+use spirvkit_core::{Diagnostic, EntryInst, Module, Quoted};
 use spirvkit_validate::Validate;
 use std::fmt;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
-
-/// What lowering has found that a program needs.
-pub(crate) struct Needs {
-    pub resources: Vec<Resource>,
-    /// The position of the entry point among the module's.
-    #[cfg_attr(not(feature = "json"), expect(dead_code, reason = "only the names of varyings need it"))]
-    pub entry: usize,
-    pub watch: Watch,
-    /// Whether checked mode must run the workgroups in order, since they print or talk to each other through atomics.
-    pub is_sequential: bool,
-    pub uses_subgroups: bool,
-    /// The instructions that each counter of a profile is for.
-    pub counted: Vec<Vec<Place>>,
-    /// Whether a trace has any line that passes its filters.
-    pub has_trace: bool,
-    /// Whether a loop reads a buffer atomically, as one does that waits for another workgroup.
-    pub may_wait: bool,
-    /// Whether it may read, and whether it may write, through a device address.
-    pub reads_addresses: bool,
-    pub writes_addresses: bool,
-    pub interface: Interface,
-}
 
 /// An entry point that is ready to run, any number of times and from any thread. It does not borrow its module.
 ///
@@ -62,6 +40,29 @@ pub struct Program {
     pub(crate) last_workgroup_time: AtomicU64,
 }
 
+/// A descriptor, or an array of them, that a program uses.
+///
+/// ```
+/// # use spirvkit_exec::{Execute, Options};
+/// # let bytes = std::fs::read("shaders/saxpy.comp.spv")?;
+/// # let program = spirvkit_core::Module::parse(&bytes)?.prepare(&Options::default())?;
+/// let written: Vec<_> = program.resources().filter(|it| it.is_written).map(|it| it.binding).collect();
+/// assert_eq!(written, [1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ResourceUse {
+    /// Its `DescriptorSet`.
+    pub set: u32,
+    /// Its `Binding`.
+    pub binding: u32,
+    /// Whether it is an array.
+    pub is_array: bool,
+    /// Whether the program may write to it.
+    pub is_written: bool,
+}
+
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Program").field("options", &self.options).finish_non_exhaustive()
@@ -75,12 +76,23 @@ impl Program {
             return Err(Error::Request(format!("the subgroup size must be a power of two from 4 to 128, not {size}")));
         }
         let mut layouts = spirvkit_validate::Options::default();
-        (layouts.scalar_block_layout, layouts.workgroup_scalar_block_layout, layouts.like_spirv_val) =
-            (true, true, true);
+        layouts.scalar_block_layout = true;
+        layouts.workgroup_scalar_block_layout = true;
+        layouts.like_spirv_val = true;
         module.validate(layouts).map_err(Error::Module)?;
         let entry = find_entry(module, options)?;
         let constants = Specialization::new(module, &options.constants).map_err(Error::Constant)?;
-        let program = lower(&constants, entry, options).map_err(|refusal| Error::Module((*refusal).into()))?;
+        let LoweredEntry { code, needs, sites, workgroup_size } =
+            lower(&constants, entry, options).map_err(|refusal| Error::Module((*refusal).into()))?;
+        let program = Self {
+            options: options.clone(),
+            code,
+            needs,
+            sites,
+            stage: entry.model,
+            workgroup_size,
+            last_workgroup_time: 0.into(),
+        };
         if options.trace.is_some() && options.trace_filter != TraceFilter::default() && !program.needs.has_trace {
             return Err(Error::Request("nothing in the shader passes the filters of the trace".to_owned()));
         }
@@ -103,10 +115,28 @@ impl Program {
         self.workgroup_size
     }
 
+    /// The descriptors that it uses.
+    pub fn resources(&self) -> impl Iterator<Item = ResourceUse> {
+        self.needs.resources.iter().filter_map(|resource| {
+            let Slot::Descriptor { set, binding, .. } = resource.slot else { return None };
+            Some(ResourceUse { set, binding, is_array: resource.is_array, is_written: resource.may_be_written() })
+        })
+    }
+
+    /// Whether it may reach a buffer through a device address.
+    pub fn uses_addresses(&self) -> bool {
+        self.needs.reads_addresses
+    }
+
+    /// Whether it may write through a device address.
+    pub fn writes_through_addresses(&self) -> bool {
+        self.needs.writes_addresses
+    }
+
     /// Whether it has an instruction that may write to what is bound at `slot`.
     pub fn writes(&self, slot: Slot) -> bool {
         let first = if let Slot::Descriptor { set, binding, .. } = slot { (set, binding).into() } else { slot };
-        let is_written = |resource: &Resource| resource.slot == first && (resource.is_written || resource.escapes);
+        let is_written = |resource: &Resource| resource.slot == first && resource.may_be_written();
         matches!(slot, Slot::Memory(_)) || self.needs.resources.iter().any(is_written)
     }
 
@@ -123,44 +153,6 @@ impl Program {
         let message = format!("the shader reads the push constant {}, which nothing has set", Quoted(name.as_bytes()));
         let finding = Finding::from(site.diagnostic(&rules::UNSET_PUSH_CONSTANT, message));
         self.options.judge(Finding { variable: Some(name.to_owned()), slot: Some(Slot::PushConstants), ..finding })
-    }
-
-    /// Runs this many workgroups along each axis.
-    ///
-    /// # Errors
-    ///
-    /// If it is no compute shader, `bindings` do not suit it, the dispatch is past a limit, or it has a fault.
-    pub fn dispatch(&self, groups: [u32; 3], bindings: &mut Bindings<'_>) -> Result<(), Error> {
-        self.dispatch_with(groups, bindings, &())
-    }
-
-    /// As [`dispatch`](Self::dispatch), telling `observer` of findings, messages, traces and progress.
-    pub fn dispatch_with(
-        &self,
-        groups: [u32; 3],
-        bindings: &mut Bindings<'_>,
-        observer: &dyn Observer,
-    ) -> Result<(), Error> {
-        self.dispatch_from([0; 3], groups, bindings, observer)?.conclude(observer)
-    }
-
-    /// As [`dispatch_with`](Self::dispatch_with), where the ids of the workgroups start at `first`. The findings are its
-    /// result, whatever they are, and do not go to `observer`.
-    ///
-    /// # Errors
-    ///
-    /// If nothing has run.
-    pub fn dispatch_from(
-        &self,
-        first: [u32; 3],
-        groups: [u32; 3],
-        bindings: &mut Bindings<'_>,
-        observer: &dyn Observer,
-    ) -> Result<Findings, Error> {
-        if self.stage != ExecutionModel::GLCompute {
-            return Err(Error::Request(format!("a `{}` shader is drawn, not dispatched in workgroups", self.stage)));
-        }
-        self.run(first, groups, bindings, observer)
     }
 
     /// The bytes that one thread needs for batches of `shape`.

@@ -1,4 +1,5 @@
-use super::{Outcome, print};
+use crate::files::print;
+use crate::outcome::Outcome;
 use anyhow::{Context, Result, ensure};
 use spirvkit::validate::{Coverage, Vuid, vuid_name};
 use spirvkit::{Rule, RuleLevel};

@@ -1,10 +1,17 @@
 //! Whether the image and the sampler at a slot suit what the shader declares there.
 
 use super::{Description, Image, TexelFormat};
-use crate::shading::Varying;
 use spirvkit_core::grammar::Dim;
 use spirvkit_core::{Module, Scalar};
 use std::fmt::Display;
+
+/// A location or a built-in that passes between the caller and a vertex or fragment shader.
+#[derive(Clone, Copy)]
+pub(crate) struct Varying {
+    /// Its words for each invocation.
+    pub words: u32,
+    pub is_integer: bool,
+}
 
 /// What an `OpTypeImage` asks of the image that is bound.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -14,7 +14,7 @@ mod view;
 mod words;
 
 pub use channel::Encoding;
-pub(crate) use expected::{Expected, ExpectedImage};
+pub(crate) use expected::{Expected, ExpectedImage, Varying};
 pub(crate) use format::{Texel, Texels};
 pub use formats::TexelFormat;
 pub use sampler::{AddressMode, CompareOp, Filter, Sampler};

@@ -24,13 +24,13 @@ mod trace;
 mod variables;
 mod varyings;
 
-use crate::code::{Code, Effect, Kind, Local, Source, TooLarge, Value};
+use crate::code::{Code, Effect, Kind, Local, Schedule, Source, TooLarge, Value};
 use crate::machine::MAX_LANES;
 use crate::monitor::Watch;
+use crate::needs::Needs;
 use crate::operations::Operation;
-use crate::program::Needs;
 use crate::site::{Fault, MAX_SITES, Site, SiteId, Target};
-use crate::{Options, Program, rules};
+use crate::{Options, rules};
 use float_controls::FloatControls;
 use hashbrown::HashSet;
 use numbers::Number;
@@ -97,7 +97,15 @@ struct Lowering<'m> {
     is_past_helpers: bool,
 }
 
-pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryInst, options: &Options) -> Lowered<Program> {
+/// All that lowering makes of an entry point.
+pub(crate) struct LoweredEntry {
+    pub code: Schedule,
+    pub needs: Needs,
+    pub sites: Vec<Site>,
+    pub workgroup_size: [u32; 3],
+}
+
+pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryInst, options: &Options) -> Lowered<LoweredEntry> {
     let module = constants.module();
     let needs = Needs {
         resources: vec![],
@@ -158,15 +166,7 @@ pub(crate) fn lower(constants: &Specialization<'_>, entry: &EntryInst, options: 
     this.needs.has_trace = this.tracing.has_lines;
     this.needs.watch.has_loose_order = this.ordering.is_loose();
     let Lowering { sites, needs, workgroup_size, .. } = this;
-    Ok(Program {
-        options: options.clone(),
-        code,
-        needs,
-        sites,
-        stage: entry.model,
-        workgroup_size,
-        last_workgroup_time: 0.into(),
-    })
+    Ok(LoweredEntry { code, needs, sites, workgroup_size })
 }
 
 impl<'m> Lowering<'m> {

@@ -27,13 +27,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod interface;
 mod lanes;
 mod slices;
 
-pub use interface::{InputWord, Interface, OutputWord, Part, SAMPLE_POSITIONS};
+pub use crate::interface::{InputWord, Interface, OutputWord, Part, SAMPLE_POSITIONS};
 pub use lanes::{Invocation, LaneSet};
-pub(crate) use slices::Varying;
 
 use crate::bindings::SharedRegion;
 use crate::machine::{Directory, Input, Mask, Register, WIDTH};

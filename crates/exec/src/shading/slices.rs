@@ -6,14 +6,6 @@ use crate::machine::{Chunk, FIRST_RESOURCE_REGION, Machine, Ones, WIDTH, each};
 use crate::{Bindings, Error, Program, Slot};
 use spirvkit_core::grammar::BuiltIn;
 
-/// A location or a built-in that passes between the caller and a vertex or fragment shader.
-#[derive(Clone, Copy)]
-pub(crate) struct Varying {
-    /// Its words for each invocation.
-    pub words: u32,
-    pub is_integer: bool,
-}
-
 /// One slice: for each position either `words` words, or a texel if it is bound as an image.
 #[derive(Clone, Copy)]
 struct Elements {

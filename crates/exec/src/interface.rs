@@ -2,8 +2,7 @@
 
 use crate::Slot;
 use crate::code::Schedule;
-use crate::machine::Input;
-use crate::machine::Register;
+use crate::machine::{Input, Register};
 use crate::site::SiteId;
 
 /// Where the samples of a pixel with four lie, from its top left corner: Vulkan's standard locations.
@@ -69,7 +68,7 @@ pub struct OutputWord {
 /// use spirvkit_exec::shading::Part;
 /// use spirvkit_exec::{Execute, Options, Slot};
 ///
-/// let module = Module::parse(include_bytes!("../../shaders/fullscreen.vert.spv"))?;
+/// let module = Module::parse(include_bytes!("../shaders/fullscreen.vert.spv"))?;
 /// let program = module.prepare(&Options::default())?;
 /// let input = program.interface().inputs[0];
 /// assert_eq!((input.slot, input.part), (Slot::BuiltInInput(BuiltIn::VertexIndex), Part::Flat));
