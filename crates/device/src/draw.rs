@@ -38,9 +38,9 @@ impl Targets {
 /// See the [example of `VertexBuffer`](crate::VertexBuffer).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputRate {
-    /// That of its vertex.
+    /// The element with the index of its vertex.
     Vertex,
-    /// The next for each so many instances, or with zero always that of the first instance.
+    /// The next element after each so many instances. With zero, all instances get that of the first.
     Instance(u32),
 }
 

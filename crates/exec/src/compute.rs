@@ -34,7 +34,8 @@ impl Program {
         Shape { groups, group_size, group_stride, subgroup_size }
     }
 
-    /// The most workgroups to run together. More lanes spread the cost of a step, which outweighs missing the cache.
+    /// The most workgroups to run together. More lanes share the fixed cost of each step, which saves more than the
+    /// extra cache misses cost.
     pub(crate) fn groups_in_batch(&self) -> usize {
         // A workgroup that waits for another must not hold it up.
         if self.needs.may_wait {

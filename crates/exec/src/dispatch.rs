@@ -192,7 +192,7 @@ impl Queue {
 
 impl Work<'_> {
     fn queue(&self, threads: usize) -> Queue {
-        // A workgroup that waits for an earlier one must find that on its way already.
+        // If a workgroup may wait for an earlier one, a thread must already have taken that one.
         let may_wait = self.program.needs.may_wait;
         Queue {
             next: AtomicU64::new(0),

@@ -1,7 +1,8 @@
-//! Runs each step over all the lanes of a batch that have reached it.
+//! Runs each step over all the lanes of a batch that have reached it, as a GPU runs a subgroup.
 //!
-//! Steps stand in the order of the structured control flow. Lanes that branch forward are parked at their target, and
-//! the earliest lanes always run first, so all meet again at each merge block, continue target and barrier.
+//! Steps stand in the order of the structured control flow. Lanes that branch forward are *parked* at their target, and
+//! the lanes at the earliest step always run first. This is reconvergence by the lowest program counter: all lanes meet
+//! again at each merge block, continue target and barrier.
 
 use crate::machine::{Machine, Mask, Register, Registers, Step, with_simd};
 use crate::monitor::Monitor;

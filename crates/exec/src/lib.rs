@@ -16,19 +16,33 @@
 //!
 //! # How it works
 //!
+//! The executor is an interpreter that runs many invocations at once. Each invocation is a *lane*, 32 neighbouring
+//! lanes are a *chunk*, and up to 1,024 lanes that run together are a *batch*. A program is a list of *steps*, each of
+//! which reads and writes *registers* that have a 32-bit word for each lane. Memory is a set of numbered *regions*,
+//! such as one for each buffer.
+//!
+//! A module uses only those in the rows below its own:
+//!
 //! | Module | Job |
 //! |---|---|
+//! | `draw` | Runs a vertex or fragment shader on a grid of invocations |
+//! | [`shading`] | Runs the batches of vertices or fragments that a rasteriser, or that grid, makes |
+//! | `dispatch` | Spreads batches over threads |
+//! | `compute`, `worker` | Packs workgroups into batches; one thread's machine and monitor |
+//! | `program`, `bindings` | A prepared entry point; the caller's memory, and the regions that it becomes |
 //! | `lower` | Inlines the entry point's calls, and turns each instruction into operations on 32-bit words |
+//! | `needs` | What lowering has found that a program needs, such as its resources |
+//! | `interface` | The inputs and outputs of a vertex or fragment shader |
 //! | `code` | Promotes variables to values, optimises, fuses, and lays the result out as steps on registers |
-//! | `machine` | The state of a batch of up to 1,024 lanes, which keeps what all lanes agree on only once |
-//! | `operations` | What the steps do |
 //! | `interpreter` | Runs each step over the lanes that have reached it |
-//! | `monitor` | Checked mode, which looks at each step before it runs |
-//! | `worker` | One thread's machine and monitor |
-//! | `dispatch`, `compute` | Packs workgroups into batches, and spreads those over threads |
-//! | [`shading`] | Runs the batches of vertices or fragments that a rasteriser, or the grid of `draw`, makes |
-//! | `image` | Formats, the place of a texel, and sampling |
-//! | [`rays`] | Acceleration structures, and the traversal of a ray query |
+//! | `operations` | What the steps do |
+//! | `monitor`, [`rays`] | Checked mode, which looks at each step before it runs; acceleration structures and ray queries |
+//! | `machine`, `image` | The lanes, registers and regions of a batch; formats, the place of a texel, and sampling |
+//!
+//! The last two also use each other: a machine keeps the `image::View` of each region, and sampling works on the
+//! machine's chunks and regions. The small modules that are not listed hold types that several rows share. `compute`,
+//! `dispatch`, `draw` and `shading` add their methods to [`Program`], and `program` calls one of them, `shape`, to
+//! check the limit on memory. `machine/vector.rs` says why the code has so many `#[inline(always)]`.
 //!
 //! To add an instruction, give it a case in the file of `lower` for its topic. Most need no more, since they are
 //! formulas on `Number`s. A new function of scalars is a row in `spirvkit_core::arithmetic`, and one in

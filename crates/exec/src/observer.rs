@@ -1,4 +1,4 @@
-//! How a run speaks to its caller.
+//! The callbacks through which a run gives its caller findings, messages, traces and progress.
 
 use crate::{Error, Executed, Findings};
 use spirvkit_core::{Place, Severity, printable};

@@ -84,7 +84,7 @@ impl Outcome {
 
 /// What the other threads mean to a batch that is in a loop.
 pub(crate) enum Company {
-    /// Nothing.
+    /// They make no difference to it.
     Alone,
     /// One has a batch that this may be waiting for. It gets the processor, and the wait does not count as steps.
     Awaited,

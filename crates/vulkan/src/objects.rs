@@ -1,8 +1,9 @@
 //! The table of all objects, by handle.
 //!
 //! A handle is a number that is never used again, and looking it up gives a counted reference. So a command buffer
-//! keeps what it uses alive, and a handle that is stale or is garbage gets a report. The loader writes to the address
-//! that a dispatchable handle is, so those are the addresses of one word each; the others are odd.
+//! keeps what it uses alive, and a handle that is stale or is garbage gets a report. The loader writes through a
+//! dispatchable handle, so each of those is the address of a word of its own. Other handles are odd numbers, which no
+//! such address is.
 
 use crate::failure::{Failure, Result};
 use ash::vk::{self, Handle};
@@ -122,7 +123,7 @@ pub(crate) fn destroy(handle: impl Resolve) -> Result {
 /// Ends a handle that an object owns.
 pub(crate) fn forget(handle: impl Resolve) {
     let row = TABLE.write().remove(&handle.as_raw());
-    // The table is unlocked by now, so the object may forget others as it goes.
+    // The table is unlocked by now, so dropping the object may end other handles.
     drop(row);
 }
 

@@ -46,7 +46,7 @@ struct Outbox {
     unsent_counts: HashMap<PlaceKey, u64>,
     unsent_totals: Totals,
     last_sent: Instant,
-    /// What has not reached the command.
+    /// The process's own journal, for the findings that do not reach `spirvkit vulkan`.
     own: Option<Journal>,
 }
 
@@ -149,7 +149,7 @@ pub(crate) fn flush() {
     OUTBOX.lock().send_counts();
 }
 
-/// Sends the last counts. Without the command, it also prints the summary and writes the report.
+/// Sends the last counts. Without `spirvkit vulkan`, it also prints the summary and writes the report.
 pub(crate) fn finish() {
     // Another thread may have been stopped while it held the lock.
     let Some(mut outbox) = OUTBOX.try_lock_for(PATIENCE).filter(|it| it.process == std::process::id()) else { return };

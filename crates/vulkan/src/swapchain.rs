@@ -184,7 +184,7 @@ pub(crate) fn queue_present(device: &Device, info: &Given<vk::PresentInfoKHR>) -
     let present = |(swapchain, &index): (&vk::SwapchainKHR, &u32)| {
         let swapchain = swapchain.get()?;
         Ok(Command::new(COMMAND, move |device, _| {
-            // A frame that cannot be saved is an error for the user, and none for the program.
+            // If a frame cannot be saved, the user gets a report, but the call still succeeds.
             save_frame(swapchain.texture(index)?).unwrap_or_else(|failure| _ = reports::failure(COMMAND, failure));
             swapchain.free.lock().push_back(index);
             device.progress.announce();

@@ -22,7 +22,8 @@ pub(crate) struct Progress {
 impl Progress {
     /// Tells them that something has been signalled.
     pub(crate) fn announce(&self) {
-        // A thread that has tested its condition but is not yet asleep holds the lock.
+        // A thread that has tested its condition but is not yet asleep holds the lock. Taking the lock waits until it
+        // sleeps, so that it cannot miss this signal.
         drop(self.is_lost.lock());
         self.has_changed.notify_all();
     }

@@ -1,4 +1,7 @@
 //! Input assembly: which vertices each primitive has, and how the primitives of a draw are cut into jobs.
+//!
+//! Within a job, a direct-mapped table finds the vertices that primitives share, as a GPU's post-transform cache does,
+//! so most are shaded only once.
 
 use crate::state::Topology;
 use crate::{DrawCall, IndexType};

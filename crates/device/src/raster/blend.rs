@@ -214,7 +214,7 @@ impl<S: Simd> Operands<'_, S> {
 impl LogicOp {
     #[inline(always)]
     fn apply(self, source: u32, stored: u32) -> u32 {
-        // Its number is its truth table.
+        // As in Vulkan, the four bits of the operation's number are its truth table.
         let row = |bit: u32, matches: u32| if self as u32 >> bit & 1 != 0 { matches } else { 0 };
         row(0, source & stored) | row(1, source & !stored) | row(2, !source & stored) | row(3, !source & !stored)
     }

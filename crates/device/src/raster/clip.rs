@@ -122,7 +122,8 @@ impl Clipper {
     pub(super) fn project(&self, [x, y, z, w]: [f32; 4]) -> Corner {
         let limit = (GUARD_RANGE + 1.0) * SUBPIXELS as f32;
         let snap = |value: f32| {
-            // The last place of this sum is one, so the addition rounds. Unlike a cast, it has vector instructions.
+            // Floats as large as this sum are one apart, so the addition rounds to an integer, which lands in the low
+            // bits. Unlike a cast, it has vector instructions.
             (f64::from(value.max(-limit).min(limit)) + (3u64 << 51) as f64).to_bits() as i32
         };
         Corner {

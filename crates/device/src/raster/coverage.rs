@@ -1,8 +1,11 @@
 //! Finds the samples that a triangle covers, with Pineda's edge functions in exact integers.
 //!
-//! An edge function is zero along its edge and positive inside. One is taken from that of an edge which is neither a
-//! top nor a left one, so a sample on an edge belongs to exactly one of two triangles that share it. From pixel to pixel
-//! the function changes by whole multiples of the subpixels in one, so it is divided by that without changing its sign.
+//! An edge function is zero along its edge and positive inside, and a sample is covered if none of the three is
+//! negative. The top-left rule subtracts 1 from the function of each edge that is neither a top nor a left one, so a
+//! sample on an edge belongs to exactly one of two triangles that share it.
+//!
+//! From pixel to pixel, a function changes by a multiple of the subpixels in a pixel. Dividing it by that number, and
+//! rounding down, keeps every sign and lets a block of pixels be tested in 32-bit lanes.
 
 use super::packet::Corner;
 use super::plan::{Bounds, Plan, SUBPIXELS};

@@ -14,7 +14,7 @@ use spirvkit_exec::{CompareOp, TexelFormat};
 /// The lanes that pass `op`, given those whose reference is less than, and equal to, what is stored.
 #[inline(always)]
 fn passing(op: CompareOp, less: u16, equal: u16) -> u16 {
-    // As in Vulkan, its number has a bit for each outcome that passes.
+    // As in Vulkan, the comparison's number has a bit for each outcome that passes.
     let when = |outcome: CompareOp, lanes: u16| if op as u32 & outcome as u32 != 0 { lanes } else { 0 };
     when(CompareOp::Less, less) | when(CompareOp::Equal, equal) | when(CompareOp::Greater, !less & !equal)
 }
@@ -169,8 +169,8 @@ impl Tests {
     }
 }
 
-/// Of depths as floats and the `stored` words of a `format` of fractions: the words for those depths, and the values
-/// that both kinds of word stand for.
+/// Rounds `depths` to a `Unorm` format. It returns their words in that format, the values that those words stand for,
+/// and the values of the `stored` words.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn quantised(
     format: TexelFormat,

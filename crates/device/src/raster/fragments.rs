@@ -1,4 +1,8 @@
 //! Draws one band: gathers the blocks of its triangles into batches, shades those, and merges them in order.
+//!
+//! A batch takes the covered quads of as many triangles as fit, so that small triangles share the cost of running the
+//! shader. Depth and stencil are tested before a block joins the batch where that cannot change the result, and
+//! otherwise after the shader; the plan's `Timing` says which.
 
 use super::batch::Batch;
 use super::coverage::Edges;

@@ -1,6 +1,11 @@
-//! Links the two shaders, and computes the fragment shader's inputs from barycentric coordinates.
+//! Links the two shaders, and computes the fragment shader's inputs by perspective-correct interpolation.
 //!
-//! Every value is a function of the triangle and the pixel alone, so it is the same whatever the scissor or the threads.
+//! The barycentric weights of a triangle's corners are linear functions of the position on the screen. Depth and
+//! `NoPerspective` inputs use them as they are. For other inputs, each weight is multiplied by its corner's 1/w and
+//! divided by the interpolated 1/w.
+//!
+//! Every value is a function of the triangle and the pixel alone, so it is the same whatever the scissor or the
+//! threads.
 
 use super::fragments::{Block, Row};
 use super::packet::{Corner, Packet, Triangle, doubled_area};
@@ -189,7 +194,7 @@ impl<'a> Interpolator<'a> {
         second * (b - a) + third * (c - a) + a
     }
 
-    /// The weights in space that belong to these on the screen.
+    /// The perspective-correct weights for these weights on the screen.
     #[inline(always)]
     fn corrected<S: Simd>(&self, weights @ [second, third]: [f32x16<S>; 2]) -> [f32x16<S>; 2] {
         if self.is_affine {
@@ -266,7 +271,8 @@ impl<'a> Interpolator<'a> {
         let [first, to_second, to_third] = self.differences(word);
         let w = if is_linear { f32x16::splat(simd, 1.0) } else { f32x16::splat(simd, 1.0) / self.inverse_w(on_screen) };
         let perspective = w * (second * (b - a) + third * (c - a));
-        // The value less that at the first corner is a quotient of two linear functions.
+        // The value, less that at the first corner, is a quotient of two linear functions, so its slope follows from
+        // the quotient rule.
         match part {
             Part::Slope(_) => w * (second * b * to_second + third * c * to_third) - (value - first) * perspective,
             _ => perspective,

@@ -60,7 +60,7 @@ pub(super) struct Target<'a> {
 /// When depth and stencil are tested.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Timing {
-    /// Before the shader, which cannot tell or has asked for it.
+    /// Before the shader, since that makes no difference or the shader has asked for it.
     Early,
     /// After the shader, but what is certain to fail is dropped before.
     Both,
@@ -183,7 +183,8 @@ impl<'a> Plan<'a> {
         } else if !changes_coverage || !self.tests.writes() {
             return Timing::Early;
         }
-        // Fragments that are still in a batch can only make such a test harder to pass.
+        // Testing both before and after the shader is safe if the fragments that wait in a batch can only make the test
+        // harder to pass. That holds for a depth test alone, with any comparison but `NotEqual`.
         let is_monotonic = !matches!(self.state.depth_test, Some(CompareOp::NotEqual));
         let is_depth_alone = self.state.stencil_test.is_none() && self.state.depth_bounds.is_none();
         if is_monotonic && is_depth_alone { Timing::Both } else { Timing::Late }

@@ -1,7 +1,8 @@
 //! Compiles a group of nodes for the accumulator machine of a [`Fused`](crate::operations::Fused) step.
 //!
-//! It generates each result as a tree, depth first, so that most values are used straight from the accumulator. A value
-//! with several uses is stored when it is made. Where both operands of a node must be computed, one waits in a temporary.
+//! It generates each result as an expression tree, depth first, so that most values are used straight from the
+//! accumulator. A value with several uses is stored when it is made. Where both operands of a node must be computed,
+//! one waits in a temporary.
 
 use super::{Kind, Node, Value};
 use crate::operations::{Ending, Instruction, Primitive};

@@ -1,4 +1,9 @@
-//! Gives each value a register. Values whose lives do not overlap share one, so that the rows in use stay in cache.
+//! Register allocation by linear scan (Poletto and Sarkar, "Linear Scan Register Allocation").
+//!
+//! A value is live from the first step that mentions it to the last, and through the whole of any loop that it enters
+//! or leaves. Values are visited in the order in which their lives start, and each takes a register whose last value
+//! has died, or else a new one. Registers are unlimited, so nothing is spilled: sharing only keeps the rows in use in
+//! cache. Constants, inputs and indexed locals have registers of their own.
 
 use super::accumulate::Compiled;
 use super::schedule::{Draft, Layout, Planned};

@@ -72,7 +72,7 @@ impl Code {
     }
 }
 
-/// An offset as a start, the indices that vary with the last first, and a constant number of bytes.
+/// An offset taken apart into a start, its variable indices from the last to the first, and a constant number of bytes.
 struct Chain {
     start: Value,
     indices: Vec<(Function, Value)>,

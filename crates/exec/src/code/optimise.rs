@@ -1,4 +1,9 @@
-//! Makes fewer steps: every one saved is a pass over all lanes.
+//! Common subexpression elimination, loop-invariant code motion and dead code elimination.
+//!
+//! One sweep over the blocks does the first two. A node without effects moves to the block before the outermost loop
+//! that computes none of its inputs. It is then looked up by its function and its inputs, as in value numbering, and
+//! gives way to an earlier equal node that dominates it. Dead code goes by mark and sweep, from branches and nodes with
+//! effects. Each step that is saved is a pass over all lanes.
 
 use super::{Code, Effect, Exit, Kind, Nesting, Source, Value};
 use crate::machine::Access;

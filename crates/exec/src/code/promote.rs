@@ -1,7 +1,9 @@
-//! Replaces the locals that are never indexed at run time with values and phis.
+//! SSA construction: replaces the locals that are never indexed at run time with values and phis.
 //!
 //! Phis are made on demand, as Braun and others do in "Simple and Efficient Construction of Static Single Assignment
-//! Form". The search for a read's value skips up the dominator tree, past all that lies after the last write.
+//! Form". A read takes the last write in its own block, or else searches backwards, and adds a phi where different
+//! writes can meet. The search climbs the dominator tree, and skips the blocks in which the local cannot have changed.
+//! Phis that turn out to have one source are dropped at the end.
 
 use super::{Code, Kind, Local, Nesting, Node, Phi, Source, TooLarge, Value};
 use hashbrown::HashMap;

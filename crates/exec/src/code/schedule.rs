@@ -1,7 +1,8 @@
-//! Lays the blocks out as steps, with a move for each phi on each edge.
+//! SSA destruction: lays the blocks out as steps, and turns each phi into a move on each edge.
 //!
-//! A step writes its outputs in all lanes, active or not. Only moves spare the lanes that wait elsewhere, so a value
-//! that is used after its loop is moved aside as each lane leaves.
+//! A step may overwrite its outputs in all lanes, active or not. Only moves keep the words of the lanes that wait
+//! elsewhere. Lanes leave a loop at different times, so a value that is used after its loop is moved to another
+//! register as each lane leaves, much as in loop-closed SSA form.
 
 use super::{Code, Exit, Kind, Label, Nesting, Node, Source, TooLarge, Value};
 use crate::interpreter::{Action, Command};

@@ -148,7 +148,8 @@ impl Straightener<'_> {
         }
         let mut pairs: Vec<[Value; 2]> = first.arguments.iter().zip(&second.arguments).map(|(&a, &b)| [a, b]).collect();
         pairs.as_flattened_mut().iter_mut().for_each(|argument| *argument = self.code.resolve(*argument));
-        // A select of what is undefined would keep checked mode from running all around it fused.
+        // In checked mode, a select with an undefined operand would make its whole fused step run one operation at a
+        // time.
         if pairs.iter().any(|&[a, b]| a != b && (self.code.is_undefined(a) || self.code.is_undefined(b))) {
             return None;
         }

@@ -1,4 +1,7 @@
-//! Turns the indexed locals that only ever hold one constant into tables. Compilers index constant arrays that way.
+//! Turns constant arrays into look-up tables that all lanes share.
+//!
+//! To index a constant array, a compiler copies it into a local variable. A local that is filled with constants before
+//! it is read, and never changes, is recognised here, and its reads become look-ups.
 
 use super::{Code, Kind, Nesting};
 use crate::operations::Lookup;

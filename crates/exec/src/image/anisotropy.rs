@@ -1,7 +1,8 @@
 //! Anisotropic filtering, by the scheme that the Vulkan specification gives as its example.
 //!
-//! A pixel's footprint in the image is taken to be as long as the longer of its two gradients. That many samples as it
-//! is longer than wide are spread evenly along it, each from the level that suits its width, and are averaged.
+//! A pixel's footprint in the image is taken to be as long as the longer of its two gradients. The ratio of its length
+//! to its width is the number of samples. They are spread evenly along it, are taken from the level that suits its
+//! width, and are averaged.
 
 use super::Texels;
 use super::footprint::{Filtering, Points};

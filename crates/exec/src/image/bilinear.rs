@@ -1,4 +1,4 @@
-//! The filter for the usual texture: two axes, no border, and four fractions of eight bits in each word.
+//! A fast bilinear filter for the *usual* texture, which has two axes, no border, and four 8-bit `Unorm` channels.
 //!
 //! It gives what the general filter in `sampling` does, but keeps a vector's corners in registers, and reads the two
 //! texels of each row with one load, since reading memory lane by lane is most of the cost.

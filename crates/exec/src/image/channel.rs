@@ -62,7 +62,8 @@ fn bounded(value: f32, low: f32, high: f32) -> f32 {
 /// The low bits of the integer nearest to `value`, whose magnitude is below 2²².
 #[inline(always)]
 fn nearest(value: f32) -> u32 {
-    // The last place of this sum is one, so the addition rounds. Unlike a cast, it has vector instructions.
+    // Floats as large as this sum are one apart, so the addition rounds to an integer, which lands in the low bits.
+    // Unlike a cast, it has vector instructions.
     (value + (3u32 << 22) as f32).to_bits()
 }
 

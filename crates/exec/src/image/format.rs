@@ -61,7 +61,7 @@ const fn fields_in(name: &str) -> ([(u8, u32); 4], usize) {
     let mut fields = [(0, 0); 4];
     let mut count = 0;
     let mut at = 1;
-    // The K is that of `PACK32`.
+    // The K of a suffix such as `PACK32` ends the fields.
     while at < name.len() && name[at] != b'K' {
         if name[at].is_ascii_digit() {
             if !name[at - 1].is_ascii_digit() {

@@ -24,7 +24,7 @@ pub use view::{ImageView, Swizzle};
 
 use std::fmt;
 
-/// Each level halves an extent of 32 bits.
+/// The most mip levels: each halves an extent, which has 32 bits.
 const MAX_LEVELS: usize = u32::BITS as usize;
 
 /// The format and the extent of the texels in a slice.

@@ -147,7 +147,7 @@ pub enum CompareOp {
 impl CompareOp {
     #[inline(always)]
     pub(super) fn passes(self, reference: f32, depth: f32) -> bool {
-        // As in Vulkan, its number has a bit for each outcome that passes. A NaN is both less and greater.
+        // As in Vulkan, the comparison's number has a bit for each outcome that passes. A NaN is both less and greater.
         let less = Self::Less as u32;
         let equal = Self::Equal as u32;
         let greater = Self::Greater as u32;

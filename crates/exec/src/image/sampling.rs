@@ -260,7 +260,7 @@ impl Sampling<'_> {
     /// The weighted sum of one channel at all corners. For integers, which have only one corner, these are its bits.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn blend(&self, footprint: &Footprint, words: &[Chunk], channel: Channel) -> Floats {
-        // Adding to this keeps the sign of a zero.
+        // The sum starts at negative zero, which leaves the sign of a zero texel as it is.
         let mut sum = [-0f32; WIDTH];
         for (corner, weight) in footprint.weights[..words.len()].iter().enumerate() {
             let value: Floats = bytemuck::cast(self.corner(footprint, words, channel, corner));

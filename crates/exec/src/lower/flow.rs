@@ -10,7 +10,7 @@ use spirvkit_core::{BasicBlock, Function, Id, Inst, Module};
 use std::ops::Range;
 use std::rc::Rc;
 
-/// The optimiser looks at each loop around each operation.
+/// The deepest nesting of loops. It is limited because the passes of `code` look at each loop around each operation.
 const MAX_LOOP_DEPTH: usize = 256;
 
 /// What is worked out once for each function. Blocks are numbered within it.

@@ -84,8 +84,8 @@ impl<'m> Lowering<'m> {
         self.has_helpers() && (changes_memory || self.module.ext_set_of(inst) == Some(ExtSet::DebugPrintf))
     }
 
-    /// Lowers such an instruction. In a helper its result is zero: were it undefined, the branch that usually follows
-    /// would be reported.
+    /// Lowers an instruction that is barred to helpers. In a helper its result is zero: were it undefined, the branch
+    /// that usually follows would be reported.
     pub(super) fn instruction_unless_helper(&mut self, inst: Inst<'m>) -> Lowered {
         let count = inst.result_type().map_or(Ok(0), |ty| self.words_of_type(ty))? as u32;
         if count == 0 {
@@ -110,7 +110,7 @@ impl<'m> Lowering<'m> {
         Ok(Number::new(FLOAT, &self.operation(Derivative { axis, is_coarse }, Effect::Reads, &[number.low()], 1)))
     }
 
-    /// The result of a derivative instruction. One that leaves the choice open is fine.
+    /// The result of a derivative instruction. One that is neither `Coarse` nor `Fine` gives the fine derivative.
     fn quad_difference(&mut self, op: Op, number: Number) -> Lowered<Number> {
         let float = self.convert(Op::FConvert, number, FLOAT);
         let is_coarse = op >= Op::DPdxCoarse;

@@ -315,7 +315,7 @@ impl<'m> Lowering<'m> {
 
     /// The four words that the plain instruction `op` gets through a sampler.
     fn sample(&mut self, inst: Inst<'m>, op: Op) -> Lowered<Vec<Value>> {
-        // The eight sampling opcodes count through these three properties.
+        // The eight sampling opcodes are consecutive, and each bit of the distance from the first is one property.
         let variant = (op.0 as usize).checked_sub(Op::ImageSampleImplicitLod.0 as usize).filter(|&it| it < 8);
         let [is_explicit, has_reference, projects] = [1, 2, 4].map(|bit| variant.is_some_and(|it| it & bit != 0));
         let compares = has_reference || op == Op::ImageDrefGather;

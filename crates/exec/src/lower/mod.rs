@@ -1,4 +1,9 @@
-//! Turns an entry point into [`Code`]. The module has passed validation.
+//! Lowering: turns an entry point into [`Code`]. The module has passed validation.
+//!
+//! Every call is inlined, and every value is taken apart into 32-bit words, so a vector addition becomes an addition
+//! for each component. Each file here is a topic, such as images. Its method is offered each instruction, and returns
+//! whether that was one of its own. Refusals name what is unsupported, and all work counts against the limit on
+//! operations.
 
 mod alarms;
 mod arithmetic;
@@ -237,7 +242,7 @@ impl<'m> Lowering<'m> {
         self.aim(None);
     }
 
-    /// Says what the next nodes reach through a pointer.
+    /// Starts a new site for the current instruction, with the variable that its next nodes access, for reports.
     fn aim(&mut self, target: Option<Arc<Target>>) {
         self.code.site = SiteId(self.sites.len() as u32);
         let (inst, place) = (self.inst, self.inst.into());

@@ -220,7 +220,8 @@ impl<'m> Lowering<'m> {
         };
         let barrier = Barrier { meeting, semantics, joint: Class::ALL.map(joint), acquires_all };
 
-        // The joint order of the barriers beside it says all that a fence does, unless it is for a meeting further off.
+        // A fence right beside a control barrier is covered by their joint order. Any other is *loose*: it may pair
+        // with a barrier further off, and the race detector then needs vector clocks.
         let [met_before, met_after] = [before, after].map(|side| side.iter().map(meeting_of).fold(meeting, Reach::max));
         let needed = semantics.reach.min(Reach::Workgroup);
         let is_release_loose = semantics.releases && met_after < needed;

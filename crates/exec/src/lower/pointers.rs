@@ -390,7 +390,8 @@ impl<'m> Lowering<'m> {
         Ok(())
     }
 
-    /// Notes that the program writes so few `bytes` at a time through `pointer`.
+    /// Notes a write of `bytes` through `pointer`. The monitor tracks memory in granules as small as the smallest
+    /// write.
     pub(super) fn note_granule(&mut self, pointer: &Pointer, bytes: u32) {
         let watch = &mut self.needs.watch;
         let granule =

@@ -81,8 +81,8 @@ impl<'m> Lowering<'m> {
         self.define(words).map(|()| true)
     }
 
-    /// The result of `op`, which is undefined if its cluster is larger than the subgroup. A shader may well have such a
-    /// one in a branch for other devices.
+    /// The result of `op`, which is undefined if its cluster is larger than the subgroup. That is no reason to refuse
+    /// the shader, which may have the instruction in a branch for other devices.
     fn undefined_past_subgroup(&mut self, op: Op, words: Vec<Value>) -> Vec<Value> {
         let has_cluster = op == Op::GroupNonUniformRotateKHR || combination(op, WORD).is_some();
         let cluster = self

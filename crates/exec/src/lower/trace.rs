@@ -78,7 +78,7 @@ impl Phrase {
 pub(super) struct Tracing {
     /// The names of the functions that are being inlined, outermost first.
     calls: Vec<String>,
-    /// The same for those that the compiler has inlined into the innermost.
+    /// The names of the functions that the compiler has inlined into the innermost call, outermost first.
     scopes: Vec<String>,
     /// The names that only the debug information gives.
     names: HashMap<Id, String>,

@@ -56,7 +56,7 @@ pub(crate) struct Shape {
     pub groups: usize,
     /// The invocations in a workgroup.
     pub group_size: usize,
-    /// The lanes from one workgroup to the next, which are whole subgroups if the program can tell.
+    /// The lanes from one workgroup to the next. If the program uses subgroups, this is a whole number of them.
     pub group_stride: usize,
     pub subgroup_size: usize,
 }

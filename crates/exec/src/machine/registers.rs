@@ -1,4 +1,9 @@
-//! Registers: a word for each lane, or one for all while they agree.
+//! The registers of a batch. Each has a *row* of words, one for each lane.
+//!
+//! A register is *uniform* while all lanes have the same value. It then fills only its first chunk, and a step whose
+//! inputs are all uniform computes one chunk instead of the whole row. Uniformity is tracked at run time, so it needs
+//! no analysis and is never wrong. Registers reach their rows through a table, so a move can swap two entries and copy
+//! nothing.
 
 use super::{Chunk, HALF, Halves, MAX_CHUNKS, Mask, Ones, Shape, Vectors, WIDTH, with_simd};
 use fearless_simd::prelude::*;
@@ -203,7 +208,7 @@ impl<'a> Registers<'a> {
             row_chunks: shape.chunks(),
             vectors: Vectors::detect(),
         };
-        // Reading first leaves fresh pages untouched.
+        // A chunk that is already zero is not written, so that fresh pages still take no memory.
         let firsts = registers.slots.iter().map(|slot| &registers.chunks[slot.get().first_chunk as usize]);
         firsts.filter(|chunk| chunk.get() != [0; WIDTH]).for_each(|chunk| chunk.set([0; WIDTH]));
         registers
@@ -325,7 +330,7 @@ impl<'a> Registers<'a> {
         let mut variety = zeros;
         let mut unevenness = zeros;
         let mut pattern = Pattern::Other;
-        // The first chunk alone mostly shows that there is no pattern.
+        // The first chunk is tested before the others, since it is usually enough to rule a pattern out.
         let Ones(all) = lanes.chunks();
         for chunks in [all & all.wrapping_neg(), all & all.wrapping_sub(1)] {
             for chunk in Ones(chunks) {

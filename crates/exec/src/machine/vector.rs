@@ -1,4 +1,9 @@
 //! Runs code with the widest vector instructions that this processor has.
+//!
+//! The crate is compiled for the baseline processor. [`Vectors::run`] and `with_simd!` enter a function that is
+//! compiled with more target features, such as AVX2, and only code that is inlined into that function inherits them. So
+//! each function and closure that a vector loop calls is `#[inline(always)]`. One that is not inlined is compiled for
+//! the baseline, and each vector operation in it becomes a call.
 
 use super::{Chunk, HALF, each};
 use fearless_simd::prelude::*;

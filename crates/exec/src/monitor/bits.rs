@@ -1,4 +1,8 @@
 //! Words of which only some bits are undefined, as when a variable is filled field by field.
+//!
+//! Such a word has a *partial* origin, which stands for an ordinary origin and a mask of the undefined bits. To find
+//! the mask of a bitwise result, the function is evaluated again with the undefined bits of its operands inverted: the
+//! bits of the result that change are undefined.
 
 use super::Monitor;
 use super::origins::MAX_NOTES;

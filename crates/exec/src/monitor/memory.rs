@@ -25,7 +25,7 @@ pub(crate) struct Stored<'a> {
 pub(crate) struct Accessors<'a> {
     pub lanes: &'a Mask,
     pub site: SiteId,
-    /// Those of an atomic access.
+    /// The memory semantics, if the access is atomic.
     pub semantics: Option<Semantics>,
 }
 
@@ -40,7 +40,7 @@ fn stray_lanes(
     let (starts, length) = bounds;
     let Some(last) = length.checked_sub(access.bytes) else { return Some(*lanes) };
     with_simd!(machine.registers.vectors, simd => {
-        // The usual answer comes from the greatest offset, and the bits that any has.
+        // Usually no lane strays. The greatest offset, and the bitwise or of all offsets, show that in one pass.
         let (zeros, mut greatest, mut bits) = (Halves::splat(simd, 0), Halves::splat(simd, 0), Halves::splat(simd, 0));
         for chunk in lanes.chunks() {
             let own = Halves::of(simd, offsets.chunk(chunk).get());

@@ -33,7 +33,7 @@ enum Pattern {
     OneWrite,
     /// Plain accesses whose owners have been noted, and have not clashed.
     Owned,
-    /// Nothing, so they are all recorded.
+    /// The accesses have nothing in common, so they are all recorded.
     Mixed,
 }
 

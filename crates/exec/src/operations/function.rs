@@ -9,17 +9,18 @@ use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 pub(crate) enum Function {
     /// An opcode, from the first format to the second.
     Core(Op, Format, Format),
-    /// Whether that is undefined for these operands.
+    /// Whether the opcode has an undefined result for these operands.
     IsUndefined(Op, Format, Format),
     /// A primitive of `GLSL.std.450`, as [`define_glsl`] has it.
     Glsl(Glsl, Format),
-    /// Of a condition and two words.
+    /// The first of two words if a condition holds, or else the second.
     Select,
-    /// Of an offset and an index: the offset of that element, or the largest offset if there is none.
+    /// Takes the offset of an array and an index. It gives the offset of that element, or the largest offset if there
+    /// is none.
     Index { stride: u32, length: u32 },
     /// The high half of the product of 64-bit integers.
     HighProduct { is_signed: bool },
-    /// The same of unsigned 32-bit ones.
+    /// The high half of the product of unsigned 32-bit integers.
     HighProductOfWords,
 }
 

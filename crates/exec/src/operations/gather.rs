@@ -106,7 +106,8 @@ fn gather_vectors<S: Simd, W: MemoryWord>(
                 let low = load_windows(simd, words, access, &offsets[..HALF], active);
                 match (low, load_windows(simd, words, access, &offsets[HALF..], active >> HALF)) {
                     (Some(low), Some(high)) => output.chunk(chunk).set(Halves([low, high]).into()),
-                    // Two misses with no hit before them are taken for scattered offsets.
+                    // If the first two chunks both miss their windows, the offsets are taken to be scattered, and the
+                    // other chunks are not tried.
                     _ if rest != 0 && rest | 1 << chunk | chunks.0 == machine.active.chunks().0 => {
                         return machine.active.chunks();
                     }

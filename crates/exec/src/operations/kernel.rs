@@ -154,7 +154,8 @@ where
                 let (Operands { inputs, output, chunks }, function) =
                     (Operands::<N>::of::<A, R>(machine, step), self.function);
                 for chunk in chunks {
-                    // A loop here is too long to be unrolled for wide scalars, and would keep them out of registers.
+                    // The operands are written out, since the compiler does not unroll a loop over them for wide
+                    // scalars, which then stay in memory.
                     let words: [[A; WIDTH]; 4] = [
                         read::<A, R>(inputs[0], chunk),
                         if N > 1 { read::<A, R>(inputs[1 % N], chunk) } else { [A::ZERO; WIDTH] },

@@ -1,4 +1,4 @@
-//! What a run says of itself: traces, profiles and `DebugPrintf`.
+//! The text and the counts that a run produces: traces, profiles and `DebugPrintf`.
 
 use super::Operation;
 use crate::machine::{Machine, Register, Step};

@@ -200,7 +200,7 @@ impl Operation for WriteTexel {
     }
 }
 
-/// Of an image and a level, gives [`View::limits`].
+/// Takes an image and a level, and gives [`View::limits`].
 pub(crate) struct Measure;
 
 impl Operation for Measure {

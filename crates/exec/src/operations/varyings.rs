@@ -46,7 +46,7 @@ impl Derivative {
         active & (in_corner(0) | in_corner(1) | in_corner(2) | in_corner(3))
     }
 
-    /// For each byte of a vector, the byte of its quad that one `end` of its lane's pair has it in.
+    /// The byte shuffle, within each quad, that gives each lane the word at one `end` of its pair.
     fn bytes_of(&self, end: usize) -> [u8; 4 * HALF] {
         each(|byte| (self.pair(byte / 4 % 4)[end] * 4 + byte % 4) as u8)
     }

@@ -1,4 +1,5 @@
-//! Builds the hierarchy by splitting the leaves at their median along the axis on which they lie farthest apart.
+//! Builds a bounding volume hierarchy from the top down, by splitting the leaves at their median along the axis on
+//! which they lie farthest apart.
 
 use super::{instance, node};
 use hashbrown::HashMap;
@@ -100,7 +101,7 @@ impl Instance {
             let point = [0, 1, 2].map(|axis| f64::from(bounds[corner >> axis & 1][axis]));
             rows.map(|row| (row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3]) as f32)
         };
-        // The corners were rounded, so the box grows by a last place.
+        // The corners were rounded, so the box grows by one unit in the last place.
         let [least, greatest] = bounds_of((0..8).map(corner));
         let mut words = vec![id, self.custom_index, self.mask.into(), self.record_offset, self.flags.into()];
         for matrix in [rows, inverse(rows)] {

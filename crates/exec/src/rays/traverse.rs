@@ -1,8 +1,9 @@
 //! One invocation's ray query, which stops at each candidate that the shader must judge.
 //!
-//! Boxes are tested by slabs. Triangles are tested as Woop, Benthin and Wald describe in "Watertight Ray/Triangle
-//! Intersection", in doubles, with a rule that gives a shared edge to exactly one of its triangles. The words of a
-//! structure may be anything: each read is checked, and traversal only ever moves forward.
+//! Boxes are tested by the slab method, which intersects the ray's interval along each axis. Triangles are tested as
+//! Woop, Benthin and Wald describe in "Watertight Ray/Triangle Intersection", in doubles, with a rule that gives a
+//! shared edge to exactly one of its triangles. The words of a structure may be anything: each read is checked, and
+//! traversal only ever moves forward.
 
 use super::{instance, node, primitive};
 use crate::machine::Region;
@@ -154,7 +155,8 @@ impl Ray {
         });
         let edges = [(b, c), (c, a), (a, b)];
         let weights = edges.map(|(from, to)| from[0] * to[1] - from[1] * to[0]);
-        // On an edge, the ray counts as moved aside by ever so little.
+        // A ray exactly on an edge counts as moved aside by an infinitesimal amount, so it hits one triangle of the
+        // two.
         let is_left = |index: usize| {
             let (from, to) = edges[index];
             [weights[index], from[1] - to[1], to[0] - from[0]]

@@ -185,7 +185,6 @@ impl Stage for Batches<'_> {
         self.shape
     }
 
-    /// The caller decides how many there are.
     /// The only built-in that lowering asks this stage for is the index in the subgroup.
     fn begin(&self, inputs: &[(Input, Register)], registers: &Registers<'_>) {
         for &(_, register) in inputs.iter().filter(|(input, _)| matches!(input, Input::BuiltIn(..))) {

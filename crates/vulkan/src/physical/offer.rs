@@ -207,7 +207,7 @@ fn matrix_products() -> Vec<MatrixProduct> {
     let half = ComponentKind::FLOAT16;
     let signed = ComponentKind::SINT8;
     let unsigned = ComponentKind::UINT8;
-    // The kinds that follow each of those are twice as wide as the one before.
+    // Vulkan numbers the component types of one kind in order, each twice as wide as the one before.
     let wider = |kind: ComponentKind, doublings: u32| ComponentKind(kind.0 + doublings);
     let float = wider(half, 1);
     let factors_and_sums =

@@ -83,7 +83,8 @@ pub(crate) fn get_physical_device_properties2(device: &PhysicalDevice, mut outpu
     output.fill(|it: &mut vk::PhysicalDeviceProperties2| it.properties = properties);
     fill_properties(&mut output, &device.profile);
 
-    // Each of these is in two structs. A conformance version of zero says that the driver is not conformant.
+    // Each of these properties is in two structs: its own, and that of a version of Vulkan. A conformance version of
+    // zero says that the driver is not conformant.
     macro_rules! identify {
         ($($ty:ident)* => $members:tt) => { $(identify!($ty $members);)* };
         ($ty:ident { $($member:ident: $value:expr),* }) => { output.fill(|it: &mut vk::$ty| { $(it.$member = $value;)* }) };

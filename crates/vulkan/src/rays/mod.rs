@@ -33,7 +33,7 @@ impl Structures {
 
     fn add(&self, structure: &Arc<Structure>) {
         let mut all = self.0.lock();
-        // Forgetting the dead only when the table is full keeps the cost for each structure constant.
+        // Dropping the destroyed structures only when the table is full keeps the cost for each structure constant.
         if all.len() == all.capacity() {
             all.retain(|_, structure| structure.strong_count() != 0);
         }
@@ -144,7 +144,7 @@ pub(crate) fn get_acceleration_structure_build_sizes(
     Ok(())
 }
 
-/// Records one build. An update is given all that a build is, so it is one.
+/// Records one build. An update comes with all the inputs of a build, so it is done as a build.
 pub(crate) fn record_build(
     recorder: &mut Recorder,
     info: &Given<vk::AccelerationStructureBuildGeometryInfoKHR>,

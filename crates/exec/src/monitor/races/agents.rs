@@ -25,8 +25,8 @@ pub(super) struct Location {
 }
 
 impl Location {
-    /// The key in a clock for all the atomic accesses to it. These count as released along with what they carry, so
-    /// that whoever takes the last ticket may reset the counter.
+    /// The key in a clock for all the atomic accesses to it. They count as released along with what they carry. So when
+    /// invocations count themselves off on an atomic counter, the last may reset it with a plain write.
     fn key(self) -> u64 {
         (u64::from(self.piece) << 32 | u64::from(self.cell)) << 2 | Reach::Device as u64
     }
@@ -60,7 +60,7 @@ struct Release {
     semantics: Semantics,
     tick: u32,
     known: Knowledge,
-    /// What its subgroup and its workgroup had met for.
+    /// The latest barriers of its subgroup and of its workgroup.
     met: [Met; 2],
 }
 

@@ -1,4 +1,7 @@
-//! Compares what the threads of a dispatch have touched.
+//! Finds out whether the threads of a dispatch have touched the same memory in ways that may race.
+//!
+//! Each thread has a race detector of its own, which cannot see the others. At the end their histories are compared
+//! cell by cell, in the pages that more than one has touched. After a conflict, the dispatch runs again on one thread.
 
 use super::history::{History, PAGE};
 use std::collections::BTreeMap;

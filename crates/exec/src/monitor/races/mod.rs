@@ -3,7 +3,7 @@
 //! Each cell of written memory has a [`history`] of a few [`stamp`]s: its last write, and two of each other kind of
 //! access. A new access is judged against those by [`order`], which asks the [`timeline`] about barriers and the
 //! [`agents`] about fences and atomics. Of many reads, the two that are farthest apart are kept, which finds every race
-//! where barriers are the only synchronisation. No race is ever made up.
+//! where barriers are the only synchronisation. It reports no false races.
 
 mod agents;
 mod clock;
@@ -90,7 +90,7 @@ fn find_pieces(machine: &Machine<'_>, watch: &Watch) -> (Vec<Piece>, Vec<Option<
     let mut rest = &spans[..];
     while let Some((first, _)) = rest.first() {
         let (start, mut end, mut count) = (first.start, first.end, 1);
-        // The number of a cell has 32 bits.
+        // A piece stays below 4 GiB, so that the numbers of its cells fit 32 bits.
         while let Some((next, _)) =
             rest.get(count).filter(|(it, _)| it.start < end && it.end - start <= u32::MAX as usize)
         {
@@ -130,7 +130,7 @@ impl Races {
         let Order { timeline, agents } = &mut self.order;
         if timeline.tick > Stamp::MAX_TICK / 2 || agents.as_ref().is_some_and(|agents| agents.published > MAX_PUBLISHED)
         {
-            // Order and accesses are forgotten together, so no race is made up.
+            // The order and the accesses are forgotten together, so this causes no false race.
             *timeline = Timeline::new(timeline.shape);
             *agents = agents.as_ref().map(|_| Agents::new(timeline.shape.lanes()));
             self.pieces.iter_mut().for_each(|piece| piece.history = History::default());
@@ -200,7 +200,7 @@ impl Races {
             return Ok(Vec::new());
         }
         if offsets.is_uniform() && !visit.manner.writes {
-            // Of lanes that read one cell, the outermost stand for all, unless something has written there.
+            // When all lanes read one cell that nothing has written, recording the first and the last lane is enough.
             let outermost = [lanes.first(), lanes.last()].into_iter().flatten().collect();
             if self.is_unwritten(visit, offsets.get(0)) {
                 return self.record_at(machine, visit, &outermost, self.tick(), offsets.chunks());

@@ -1,4 +1,8 @@
 //! Whether two accesses to a cell race, by the rules of the Vulkan memory model.
+//!
+//! Two accesses are compared at their *distance*, the narrowest scope that holds both invocations. Atomics whose scopes
+//! cover that distance never race. Otherwise the earlier access must happen before the later, neither may be private,
+//! and a write must be made available, and then visible to a read, across that distance.
 
 use super::agents::{Agents, Location};
 use super::stamp::Stamp;

@@ -1,4 +1,4 @@
-//! Holds each access of a step against the history of its cell, and adds it there.
+//! Checks each access of a step against the history of its cell, and adds it there.
 
 use super::agents::Location;
 use super::history::{History, PAGE, Pair, Record};
@@ -113,7 +113,7 @@ impl Recorder<'_, '_> {
         pair.latest = self.stamp.shifted(lane);
     }
 
-    /// Holds the access of `lane` against all that its cell remembers, and then remembers it.
+    /// Checks the access of `lane` against all that its cell remembers, and then remembers it.
     fn judge(&mut self, history: &mut History, lane: usize, cell: u32) -> Result<(), Fault> {
         let Manner { writes, atomic, .. } = self.visit.manner;
         let (record, atomics) = history.cell(cell, atomic.is_some())?;
@@ -133,7 +133,8 @@ impl Recorder<'_, '_> {
             (Some(atomics), true) => self.share(&mut atomics.writes, lane, cell),
             (Some(atomics), false) => self.share(&mut atomics.reads, lane, cell),
             (None, false) => self.share(&mut record.reads, lane, cell),
-            // A write that has raced with this one stays among the reads, where only a further write will meet it.
+            // An earlier write that has raced with this one is kept as if it were a read, so that only later writes are
+            // checked against it.
             (None, true) => {
                 *record =
                     Record { write: self.stamp.shifted(lane), reads: Pair { latest: Stamp::NONE, earlier: displaced } }

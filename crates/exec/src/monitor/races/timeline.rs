@@ -1,4 +1,9 @@
 //! Who made a remembered access and when, and the order that plain barriers give.
+//!
+//! A logical clock ticks at each batch and each barrier, and each access is stamped with its tick. For each subgroup
+//! and workgroup, the timeline keeps the tick of the latest barrier at which it has *met*. An access by one of its
+//! invocations with an earlier tick happens before all that they do now, so one comparison takes the place of a vector
+//! clock.
 
 use super::stamp::Stamp;
 use crate::machine::{MAX_LANES, Mask, Shape};
@@ -26,9 +31,9 @@ pub(super) struct Timeline {
     pub tick: u32,
     /// The tick at which the current batch began.
     pub batch_start: u32,
-    /// The same for each batch that this thread has run, with the batch's number.
+    /// The first tick and the number of each batch that this thread has run.
     batches: Vec<(u32, u64)>,
-    /// For each of the [`MEETINGS`], the number of each lane's instance, and what each instance has met for.
+    /// For each of the [`MEETINGS`], the number of each lane's instance, and the latest barriers of each instance.
     instances: Box<[[u16; MAX_LANES]; 2]>,
     met: [Vec<Met>; 2],
 }
@@ -82,7 +87,7 @@ impl Timeline {
         }
     }
 
-    /// What the subgroup or the workgroup of `lane` has met for.
+    /// The latest barriers of the subgroup or the workgroup of `lane`.
     #[inline]
     pub(super) fn met(&self, reach: Reach, lane: usize) -> &Met {
         &self.met[reach as usize - 1][self.instance(reach, lane)]
