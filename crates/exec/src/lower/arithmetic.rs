@@ -35,11 +35,8 @@ impl<'m> Lowering<'m> {
             }
             Op::Bitcast => return self.bitcast(inst).map(|()| true),
             _ if is_scalar_operation(op) => {
-                let rounding = self
-                    .module
-                    .decorations(inst.id(word::RESULT))
-                    .value(Decoration::FPRoundingMode)
-                    .map(FPRoundingMode);
+                let decorations = self.module.decorations(inst.id(word::RESULT));
+                let rounding = decorations.value(Decoration::FPRoundingMode).map(FPRoundingMode);
                 if let Some(mode) = rounding.filter(|&mode| op != Op::FConvert && mode != FPRoundingMode::RTE) {
                     return self.unsupported(format_args!("the rounding mode `{mode}` on `{op}`"));
                 }
@@ -124,11 +121,12 @@ impl<'m> Lowering<'m> {
     }
 
     fn integer_dot(&mut self, inst: Inst<'m>) -> Lowered<Number> {
-        let (op, format) = (inst.op(), self.format(inst.id(word::RESULT_TYPE))?);
+        let op = inst.op();
+        let format = self.format(inst.id(word::RESULT_TYPE))?;
         let signs = [!matches!(op, Op::UDot | Op::UDotAccSat), matches!(op, Op::SDot | Op::SDotAccSat)];
         let mut vectors = Vec::new();
-        for (word, is_signed) in [word::SDot::VECTOR_1, word::SDot::VECTOR_2].into_iter().zip(signs) {
-            let components = self.numbers(inst.id(word))?;
+        for (position, is_signed) in [word::SDot::VECTOR_1, word::SDot::VECTOR_2].into_iter().zip(signs) {
+            let components = self.numbers(inst.id(position))?;
             let components = if components.len() == 1 { self.regroup(&components, Format::Int(8)) } else { components };
             let extend = if is_signed { Op::SConvert } else { Op::UConvert };
             vectors.push(components.into_iter().map(|component| self.convert(extend, component, format)).collect());

@@ -18,48 +18,34 @@ impl<'m> Lowering<'m> {
             }
             Op::Undef => vec![self.undefined(); self.words_of_type(inst.id(word::RESULT_TYPE))?],
             Op::CompositeConstruct if self.module.op_of(inst.id(word::RESULT_TYPE)) != Op::TypeCooperativeMatrixKHR => {
-                let parts: Vec<_> = inst
-                    .ids_from(word::CompositeConstruct::CONSTITUENTS)
-                    .map(|id| self.words(id))
-                    .collect::<Lowered<_>>()?;
+                let constituents = inst.ids_from(word::CompositeConstruct::CONSTITUENTS);
+                let parts: Vec<_> = constituents.map(|id| self.words(id)).collect::<Lowered<_>>()?;
                 self.words_of_type(inst.id(word::RESULT_TYPE))?;
                 parts.concat()
             }
             Op::CompositeConstruct | Op::CompositeConstructReplicateEXT => {
                 let count = self.words_of_type(inst.id(word::RESULT_TYPE))?;
-                self.words(inst.id(word::CompositeConstructReplicateEXT::VALUE))?
-                    .iter()
-                    .copied()
-                    .cycle()
-                    .take(count)
-                    .collect()
+                let value = self.words(inst.id(word::CompositeConstructReplicateEXT::VALUE))?;
+                value.iter().copied().cycle().take(count).collect()
             }
             Op::CompositeExtract => {
-                let range = self.span(
-                    inst.id(word::CompositeExtract::COMPOSITE),
-                    inst.words_from(word::CompositeExtract::INDEXES),
-                )?;
-                self.words(inst.id(word::CompositeExtract::COMPOSITE))?[range].to_vec()
+                use word::CompositeExtract::{COMPOSITE, INDEXES};
+                let range = self.span(inst.id(COMPOSITE), inst.words_from(INDEXES))?;
+                self.words(inst.id(COMPOSITE))?[range].to_vec()
             }
             Op::CompositeInsert => {
-                let range = self
-                    .span(inst.id(word::CompositeInsert::COMPOSITE), inst.words_from(word::CompositeInsert::INDEXES))?;
-                let mut words = self.words(inst.id(word::CompositeInsert::COMPOSITE))?.to_vec();
-                words.splice(range, self.words(inst.id(word::CompositeInsert::OBJECT))?.iter().copied());
+                use word::CompositeInsert::{COMPOSITE, INDEXES, OBJECT};
+                let range = self.span(inst.id(COMPOSITE), inst.words_from(INDEXES))?;
+                let mut words = self.words(inst.id(COMPOSITE))?.to_vec();
+                words.splice(range, self.words(inst.id(OBJECT))?.iter().copied());
                 words
             }
             Op::VectorShuffle => {
-                let mut components = [
-                    self.numbers(inst.id(word::VectorShuffle::VECTOR_1))?,
-                    self.numbers(inst.id(word::VectorShuffle::VECTOR_2))?,
-                ]
-                .concat();
+                use word::VectorShuffle::{COMPONENTS, VECTOR_1, VECTOR_2};
+                let mut components = [self.numbers(inst.id(VECTOR_1))?, self.numbers(inst.id(VECTOR_2))?].concat();
                 let undefined = Number::new(components[0].format, &[self.undefined()]);
-                components = inst
-                    .words_from(word::VectorShuffle::COMPONENTS)
-                    .iter()
-                    .map(|&it| *components.get(it as usize).unwrap_or(&undefined))
-                    .collect();
+                let positions = inst.words_from(COMPONENTS);
+                components = positions.iter().map(|&it| *components.get(it as usize).unwrap_or(&undefined)).collect();
                 Number::flatten(components)
             }
             Op::VectorExtractDynamic => {

@@ -90,12 +90,12 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    /// The placement of a matrix of the type `ty` at `pointer`. The layout is at `word`, and the stride and the memory
-    /// operands follow it.
-    fn placement(&mut self, ty: Id, pointer: Id, word: usize) -> Lowered<Placement> {
+    /// The placement of a matrix of the type `ty` at `pointer`. The layout is at `position`, and the stride and the
+    /// memory operands follow it.
+    fn placement(&mut self, ty: Id, pointer: Id, position: usize) -> Lowered<Placement> {
         self.require_whole_subgroups();
-        let (start, _) = self.pointer_with_operands(pointer, word + 2)?;
-        let layout = self.constants.bits(self.inst.id(word)).map(|bits| CooperativeMatrixLayout(bits as u32));
+        let (start, _) = self.pointer_with_operands(pointer, position + 2)?;
+        let layout = self.constants.bits(self.inst.id(position)).map(|bits| CooperativeMatrixLayout(bits as u32));
         let Some(layout @ (CooperativeMatrixLayout::RowMajorKHR | CooperativeMatrixLayout::ColumnMajorKHR)) = layout
         else {
             return self.unsupported("cooperative matrices in memory that are neither row-major nor column-major");
@@ -105,7 +105,7 @@ impl<'m> Lowering<'m> {
         let pointee = self.module.ty(start.ty);
         let (scalar_bytes, count) =
             if start.ty == Id::NONE { (element_bytes, 1) } else { (pointee.width / 8, pointee.count) };
-        let stride = match self.inst.get(word + 1) {
+        let stride = match self.inst.get(position + 1) {
             Some(stride) => self.index(Id(stride))?,
             None => self.integer(WORD, 0),
         };

@@ -104,9 +104,8 @@ impl<'m> Lowering<'m> {
         }
         let function = &functions[index];
         self.spend(function.blocks.len() as u64)?;
-        for (parameter, argument) in
-            self.module.parameters(function).zip(call.unwrap_or(Inst::MISSING).ids_from(word::FunctionCall::ARGUMENTS))
-        {
+        let arguments = call.unwrap_or(Inst::MISSING).ids_from(word::FunctionCall::ARGUMENTS);
+        for (parameter, argument) in self.module.parameters(function).zip(arguments) {
             self.meanings[parameter.id(word::RESULT)] = Some(self.meaning(argument)?);
         }
         self.trace_call(callee, self.module.parameters(function))?;
@@ -184,12 +183,10 @@ impl<'m> Lowering<'m> {
         let exit = match inst.op() {
             Op::Branch => Exit::Jump(self.target(frame, inst.id(word::Branch::TARGET_LABEL))?),
             Op::BranchConditional => {
-                let targets = [
-                    self.target(frame, inst.id(word::BranchConditional::TRUE_LABEL))?,
-                    self.target(frame, inst.id(word::BranchConditional::FALSE_LABEL))?,
-                ];
+                use word::BranchConditional::{CONDITION, FALSE_LABEL, TRUE_LABEL};
+                let targets = [self.target(frame, inst.id(TRUE_LABEL))?, self.target(frame, inst.id(FALSE_LABEL))?];
                 // What a constant turns off is not lowered, so it may be unsupported.
-                let condition = self.number(inst.id(word::BranchConditional::CONDITION))?.low();
+                let condition = self.number(inst.id(CONDITION))?.low();
                 match self.code.as_constant(condition) {
                     Some(word) => Exit::Jump(targets[usize::from(word == 0)]),
                     None => Exit::Branch(condition, targets),

@@ -60,17 +60,13 @@ impl<'m> Lowering<'m> {
         let op = plain(inst.op());
         let texel = match op {
             Op::SampledImage => {
-                let handles = vec![
-                    self.words(inst.id(word::SampledImage::IMAGE))?[0],
-                    self.words(inst.id(word::SampledImage::SAMPLER))?[0],
-                ];
+                use word::SampledImage::{IMAGE, SAMPLER};
+                let handles = vec![self.words(inst.id(IMAGE))?[0], self.words(inst.id(SAMPLER))?[0]];
                 return self.define(handles).map(|()| true);
             }
             Op::Image => {
-                return self
-                    .words(inst.id(word::Image::SAMPLED_IMAGE))
-                    .and_then(|words| self.define(vec![words[0]]))
-                    .map(|()| true);
+                let handles = self.words(inst.id(word::Image::SAMPLED_IMAGE))?;
+                return self.define(vec![handles[0]]).map(|()| true);
             }
             Op::ImageSparseTexelsResident => {
                 let yes = self.code.constant(1);
@@ -120,10 +116,8 @@ impl<'m> Lowering<'m> {
         let passes_on = |inst: &Inst<'_>| matches!(inst.op(), Op::Image | Op::SampledImage | Op::CopyObject);
         let before = |inst: &Inst<'m>| self.module.definition(inst.id(word::FIRST_OPERAND)).filter(|_| passes_on(inst));
         let source = std::iter::successors(self.module.definition(id), before).take(MOST_STEPS).last();
-        let pointer = source
-            .filter(|it| it.op() == Op::Load)
-            .map(|load| self.pointer(load.id(word::Load::POINTER)))
-            .transpose()?;
+        let load = source.filter(|it| it.op() == Op::Load);
+        let pointer = load.map(|load| self.pointer(load.id(word::Load::POINTER))).transpose()?;
         let handles = self.words(id)?;
         let unnamed = || Arc::new(Target::unnamed(id));
         self.aim(Some(pointer.as_ref().map_or_else(unnamed, |pointer| pointer.target.clone())));
@@ -149,11 +143,11 @@ impl<'m> Lowering<'m> {
         std::array::from_fn(|index| numbers.get(index).map_or_else(|| self.code.constant(0), |number| number.low()))
     }
 
-    /// The operands that the mask at `word` introduces.
-    fn optional(&mut self, inst: Inst<'m>, word: usize) -> Lowered<Optional> {
+    /// The operands that the mask at `position` introduces.
+    fn optional(&mut self, inst: Inst<'m>, position: usize) -> Lowered<Optional> {
         use ImageOperands as Mask;
-        let mask = inst.get(word).unwrap_or(0);
-        let mut ids = inst.ids_from(word + 1);
+        let mask = inst.get(position).unwrap_or(0);
+        let mut ids = inst.ids_from(position + 1);
         let mut found = Optional::default();
         let mut next = || ids.next().unwrap_or(Id::NONE);
         for bit in Ones(mask).map(|bit| Mask(1 << bit)) {
@@ -218,24 +212,24 @@ impl<'m> Lowering<'m> {
     }
 
     fn read_texel(&mut self, inst: Inst<'m>) -> Lowered<Vec<Value>> {
-        let optional = self.optional(inst, word::ImageFetch::IMAGE_OPERANDS)?;
-        let (image, handles) = self.handles(inst.id(word::ImageFetch::IMAGE))?;
-        let offset =
-            self.locate((&image, handles[0]), inst.id(word::ImageFetch::COORDINATE), &optional, Some("reads"))?;
+        use word::ImageFetch::{COORDINATE, IMAGE, IMAGE_OPERANDS};
+        let optional = self.optional(inst, IMAGE_OPERANDS)?;
+        let (image, handles) = self.handles(inst.id(IMAGE))?;
+        let offset = self.locate((&image, handles[0]), inst.id(COORDINATE), &optional, Some("reads"))?;
         let is_storage = is_storage(&image);
         let effect = if self.options.checked && is_storage { Effect::Acts } else { Effect::Reads };
         Ok(self.operation(ReadTexel { is_storage }, effect, &[offset, handles[0]], 4))
     }
 
     fn write_texel(&mut self, inst: Inst<'m>) -> Lowered {
-        let optional = self.optional(inst, word::ImageWrite::IMAGE_OPERANDS)?;
-        let (image, handles) = self.handles(inst.id(word::ImageWrite::IMAGE))?;
-        let offset =
-            self.locate((&image, handles[0]), inst.id(word::ImageWrite::COORDINATE), &optional, Some("writes"))?;
+        use word::ImageWrite::{COORDINATE, IMAGE, IMAGE_OPERANDS, TEXEL};
+        let optional = self.optional(inst, IMAGE_OPERANDS)?;
+        let (image, handles) = self.handles(inst.id(IMAGE))?;
+        let offset = self.locate((&image, handles[0]), inst.id(COORDINATE), &optional, Some("writes"))?;
         self.needs.interface.has_side_effects = true;
-        let ty = self.module.type_of(inst.id(word::ImageWrite::TEXEL));
+        let ty = self.module.type_of(inst.id(TEXEL));
         let mut texel = Vec::new();
-        for number in self.numbers(inst.id(word::ImageWrite::TEXEL))? {
+        for number in self.numbers(inst.id(TEXEL))? {
             texel.extend_from_slice(if number.format == LONG { number } else { self.as_word(number, ty) }.words());
         }
         texel.resize(4, self.undefined());
@@ -262,15 +256,14 @@ impl<'m> Lowering<'m> {
     }
 
     fn texel_pointer(&mut self, inst: Inst<'m>) -> Lowered {
-        let variable = self.pointer(inst.id(word::ImageTexelPointer::IMAGE))?;
+        use word::ImageTexelPointer::{COORDINATE, IMAGE, SAMPLE};
+        let variable = self.pointer(inst.id(IMAGE))?;
         let Some(image) = self.module.image(variable.ty) else { return self.unsupported("this texel pointer") };
         let handle = self.load(&variable, variable.ty)?[0];
         self.aim(Some(variable.target.clone()));
         self.site().is_indexing = true;
-        let optional =
-            Optional { sample: self.operand(inst.id(word::ImageTexelPointer::SAMPLE))?, ..Optional::default() };
-        let offset =
-            Some(self.locate((&image, handle), inst.id(word::ImageTexelPointer::COORDINATE), &optional, None)?);
+        let optional = Optional { sample: self.operand(inst.id(SAMPLE))?, ..Optional::default() };
+        let offset = Some(self.locate((&image, handle), inst.id(COORDINATE), &optional, None)?);
         let resource = if let Space::Region(_, resource) = variable.space { resource } else { None };
         let space = Space::Region(handle, resource);
         let ty = self.module.ty(inst.id(word::RESULT_TYPE)).element;

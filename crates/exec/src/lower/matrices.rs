@@ -11,7 +11,8 @@ impl<'m> Lowering<'m> {
         let rows_of = |id: Id| module.ty(module.type_of(id).element).count.max(1) as usize;
         let results = match op {
             Op::Transpose => {
-                transposed(&self.numbers(inst.id(word::Transpose::MATRIX))?, rows_of(inst.id(word::Transpose::MATRIX)))
+                let matrix = inst.id(word::Transpose::MATRIX);
+                transposed(&self.numbers(matrix)?, rows_of(matrix))
             }
             Op::VectorTimesScalar | Op::MatrixTimesScalar => {
                 let operands = self.operands(word::FIRST_OPERAND)?;

@@ -89,11 +89,8 @@ impl<'m> Lowering<'m> {
 
     pub(super) fn sharing_of_variable(&self, variable: Inst<'m>) -> Sharing {
         let sharing = self.sharing_in(StorageClass(variable.word(word::Variable::STORAGE_CLASS)));
-        let reach = if is_coherent(self.module.decorations(variable.id(word::RESULT))) {
-            Reach::Device
-        } else {
-            Reach::Workgroup
-        };
+        let decorations = self.module.decorations(variable.id(word::RESULT));
+        let reach = if is_coherent(decorations) { Reach::Device } else { Reach::Workgroup };
         Sharing { coherence: sharing.coherence.map(|_| reach), ..sharing }
     }
 
@@ -104,12 +101,12 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    /// The pointer `id` with the memory operands that start at `word` of the current instruction, and the word after
-    /// those.
-    pub(super) fn pointer_with_operands(&mut self, id: Id, word: usize) -> Lowered<(Rc<Pointer>, usize)> {
+    /// The pointer `id` with the memory operands that start at `position` of the current instruction, and the word
+    /// after those.
+    pub(super) fn pointer_with_operands(&mut self, id: Id, position: usize) -> Lowered<(Rc<Pointer>, usize)> {
         let mut pointer = self.pointer(id)?;
-        let mask = MemoryAccess(self.inst.word(word));
-        let mut words = word + 1..;
+        let mask = MemoryAccess(self.inst.word(position));
+        let mut words = position + 1..;
         let mut operand = |bit| mask.intersects(bit).then(|| words.next()).flatten().map(|it| self.inst.word(it));
         let alignment = operand(MemoryAccess::Aligned).filter(|bytes| bytes.is_power_of_two());
         let scopes = [MemoryAccess::MakePointerAvailable, MemoryAccess::MakePointerVisible].map(operand);

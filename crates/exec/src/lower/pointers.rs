@@ -66,23 +66,23 @@ impl<'m> Lowering<'m> {
                 self.meanings[inst.id(word::RESULT)] = Some(Meaning::Pointer(Rc::new(pointer)));
             }
             Op::Load => {
-                let (pointer, _) =
-                    self.pointer_with_operands(inst.id(word::Load::POINTER), word::Load::MEMORY_ACCESS)?;
+                use word::Load::{MEMORY_ACCESS, POINTER};
+                let (pointer, _) = self.pointer_with_operands(inst.id(POINTER), MEMORY_ACCESS)?;
                 let words = self.load(&pointer, inst.id(word::RESULT_TYPE))?;
                 self.define(words)?;
             }
             Op::Store => {
-                let (pointer, _) =
-                    self.pointer_with_operands(inst.id(word::Store::POINTER), word::Store::MEMORY_ACCESS)?;
-                let words = self.words(inst.id(word::Store::OBJECT))?;
-                self.store(&pointer, self.module.type_of(inst.id(word::Store::OBJECT)).id, &words)?;
+                use word::Store::{MEMORY_ACCESS, OBJECT, POINTER};
+                let (pointer, _) = self.pointer_with_operands(inst.id(POINTER), MEMORY_ACCESS)?;
+                let words = self.words(inst.id(OBJECT))?;
+                self.store(&pointer, self.module.type_of(inst.id(OBJECT)).id, &words)?;
             }
             Op::CopyMemory => {
+                use word::CopyMemory::{SOURCE, TARGET, TARGET_ACCESS};
                 // One set of memory operands is for both pointers, and of two the second is for the source.
-                let (to, next) =
-                    self.pointer_with_operands(inst.id(word::CopyMemory::TARGET), word::CopyMemory::TARGET_ACCESS)?;
-                let source_access = if next < inst.word_count() { next } else { word::CopyMemory::TARGET_ACCESS };
-                let (from, _) = self.pointer_with_operands(inst.id(word::CopyMemory::SOURCE), source_access)?;
+                let (to, next) = self.pointer_with_operands(inst.id(TARGET), TARGET_ACCESS)?;
+                let source_access = if next < inst.word_count() { next } else { TARGET_ACCESS };
+                let (from, _) = self.pointer_with_operands(inst.id(SOURCE), source_access)?;
                 let ty = if from.ty == Id::NONE { to.ty } else { from.ty };
                 let words = self.load(&from, ty)?;
                 self.store(&to, ty, &words)?;
@@ -99,11 +99,8 @@ impl<'m> Lowering<'m> {
                 } else {
                     Number::new(LONG, &self.words(inst.id(word::ConvertPtrToU::POINTER))?)
                 };
-                let result = self.convert(
-                    Op::UConvert,
-                    source,
-                    if is_to_pointer { LONG } else { self.format(inst.id(word::RESULT_TYPE))? },
-                );
+                let format = if is_to_pointer { LONG } else { self.format(inst.id(word::RESULT_TYPE))? };
+                let result = self.convert(Op::UConvert, source, format);
                 self.define_numbers([result])?;
             }
             op @ (Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff) => {

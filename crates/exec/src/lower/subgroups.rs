@@ -135,8 +135,8 @@ impl<'m> Lowering<'m> {
         self.operation(Shuffle, Effect::Reads, &[source.words(), value].concat(), value.len())
     }
 
-    /// The invocation that each takes its value from, if `op` is a kind of shuffle whose operand is at `word`.
-    fn source_lane(&mut self, op: Op, inst: Inst<'m>, word: usize) -> Lowered<Option<Number>> {
+    /// The invocation that each takes its value from, if `op` is a kind of shuffle whose operand is at `position`.
+    fn source_lane(&mut self, op: Op, inst: Inst<'m>, position: usize) -> Lowered<Option<Number>> {
         let combine = match op {
             Op::GroupNonUniformBroadcastFirst => return Ok(Some(self.first_lane())),
             Op::GroupNonUniformShuffleXor | Op::GroupNonUniformQuadSwap => Op::BitwiseXor,
@@ -147,14 +147,14 @@ impl<'m> Lowering<'m> {
             Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle => Op::Nop,
             _ => return Ok(None),
         };
-        let (operand, lane) = (self.number(inst.id(word))?, self.subgroup_lane());
+        let (operand, lane) = (self.number(inst.id(position))?, self.subgroup_lane());
         let operand = self.saturated_word(operand);
         let pair = match op {
             _ if combine == Op::Nop => return Ok(Some(operand)),
             Op::GroupNonUniformQuadSwap => [lane, self.apply_constant(Op::IAdd, operand, 1)],
             Op::GroupNonUniformQuadBroadcast => [self.apply_constant(Op::BitwiseAnd, lane, !3), operand],
             Op::GroupNonUniformRotateKHR => {
-                let within = u64::from(self.cluster(inst.get(word + 1).map(Id))?) - 1;
+                let within = u64::from(self.cluster(inst.get(position + 1).map(Id))?) - 1;
                 let moved = self.apply(Op::IAdd, &[lane, operand]);
                 [self.apply_constant(Op::BitwiseAnd, lane, !within), self.apply_constant(Op::BitwiseAnd, moved, within)]
             }

@@ -109,26 +109,15 @@ impl Tracing {
     pub(super) fn new(module: &Module<'_>, options: &Options) -> Self {
         let mut tracing = Self::default();
         for inst in module.instructions().take_while(|_| options.trace.is_some()) {
-            match debug_op(module, inst) {
-                Some(Debug::DebugDeclare) => {
-                    _ = tracing.names.insert(
-                        inst.id(DebugDeclare::VARIABLE),
-                        debug_name(module, inst.id(DebugDeclare::LOCAL_VARIABLE)),
-                    )
-                }
-                Some(Debug::DebugGlobalVariable) => {
-                    _ = tracing
-                        .names
-                        .insert(inst.id(DebugGlobalVariable::VARIABLE), debug_name(module, inst.id(word::RESULT)))
-                }
+            let (subject, description) = match debug_op(module, inst) {
+                Some(Debug::DebugDeclare) => (DebugDeclare::VARIABLE, DebugDeclare::LOCAL_VARIABLE),
+                Some(Debug::DebugGlobalVariable) => (DebugGlobalVariable::VARIABLE, word::RESULT),
                 Some(Debug::DebugFunctionDefinition) => {
-                    _ = tracing.names.insert(
-                        inst.id(DebugFunctionDefinition::DEFINITION),
-                        debug_name(module, inst.id(DebugFunctionDefinition::FUNCTION)),
-                    )
+                    (DebugFunctionDefinition::DEFINITION, DebugFunctionDefinition::FUNCTION)
                 }
-                _ => {}
-            }
+                _ => continue,
+            };
+            tracing.names.insert(inst.id(subject), debug_name(module, inst.id(description)));
         }
         if options.trace.is_some() && !options.trace_filter.lines.is_empty() {
             let locations =
@@ -236,11 +225,11 @@ impl<'m> Lowering<'m> {
             (op, _) if op.is_atomic() => {
                 let mut phrase = Phrase::of(format!("{}(", &op.to_string()["Op".len()..]))
                     .then(&place(self, word::AtomicExchange::POINTER)?);
-                for operand in inst.ids_from(if op == Op::AtomicCompareExchange {
-                    word::AtomicCompareExchange::VALUE
-                } else {
-                    word::AtomicExchange::VALUE
-                }) {
+                let first_value = match op {
+                    Op::AtomicCompareExchange => word::AtomicCompareExchange::VALUE,
+                    _ => word::AtomicExchange::VALUE,
+                };
+                for operand in inst.ids_from(first_value) {
                     phrase = self.with_value(phrase.text(", "), operand)?;
                 }
                 self.with_value(phrase.text(") finds "), inst.id(word::RESULT))?
@@ -360,8 +349,8 @@ impl<'m> Lowering<'m> {
         }
         let phrase = match inst.op() {
             Op::BranchConditional => {
-                let [accept, reject] = [word::BranchConditional::TRUE_LABEL, word::BranchConditional::FALSE_LABEL]
-                    .map(|word| Some(inst.id(word)) == loop_merge);
+                use word::BranchConditional::{CONDITION, FALSE_LABEL, TRUE_LABEL};
+                let [accept, reject] = [TRUE_LABEL, FALSE_LABEL].map(|word| Some(inst.id(word)) == loop_merge);
                 let outcomes = match (accept, reject) {
                     (true, _) => ["loop goes on", "loop ends"],
                     (_, true) => ["loop ends", "loop goes on"],
@@ -369,7 +358,7 @@ impl<'m> Lowering<'m> {
                 };
                 Phrase {
                     pieces: vec![Piece::Choice(outcomes)],
-                    words: self.words(inst.id(word::BranchConditional::CONDITION))?.to_vec(),
+                    words: self.words(inst.id(CONDITION))?.to_vec(),
                     path: String::new(),
                 }
             }

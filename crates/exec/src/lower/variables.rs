@@ -96,15 +96,13 @@ impl<'m> Lowering<'m> {
             StorageClass::Workgroup => self.workgroup_variable(variable),
             StorageClass::PushConstant => self.resource_variable(variable, Slot::PushConstants),
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
-                let decorations = self.module.decorations(variable.id(word::RESULT));
+                let id = variable.id(word::RESULT);
+                let decorations = self.module.decorations(id);
                 if decorations.has(Decoration::BuiltIn) {
                     return self.unsupported("descriptor heaps");
                 }
                 let Some(binding) = decorations.value(Decoration::Binding) else {
-                    return self.unsupported(format_args!(
-                        "a resource without a `Binding`, such as {}",
-                        variable.id(word::RESULT)
-                    ));
+                    return self.unsupported(format_args!("a resource without a `Binding`, such as {id}"));
                 };
                 self.resource_variable(
                     variable,

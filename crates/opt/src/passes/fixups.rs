@@ -101,9 +101,7 @@ pub(crate) fn may_keep_chain_arguments(module: &Module<'_>) -> bool {
     let mut calls = functions.iter().flat_map(|function| module.calls(function));
     keeps_calls
         && calls.any(|call| {
-            module
-                .inst(call.inst)
-                .ids_from(word::FunctionCall::ARGUMENTS)
-                .any(|id| module.op_of(id).is_typed_access_chain())
+            let mut arguments = module.inst(call.inst).ids_from(word::FunctionCall::ARGUMENTS);
+            arguments.any(|id| module.op_of(id).is_typed_access_chain())
         })
 }

@@ -26,9 +26,8 @@ pub(crate) fn complete_interfaces(graph: &mut Graph, preserve: Preserve) -> Resu
 pub(crate) fn may_have_wrong_interfaces(module: &Module<'_>) -> bool {
     let [entry] = module.entry_points() else { return !module.entry_points().is_empty() };
     let listed: HashSet<Id> = entry.interface(module).collect();
-    module
-        .global_variables()
-        .any(|variable| can_be_listed(module, variable.id(word::RESULT)) != listed.contains(&variable.id(word::RESULT)))
+    let mut variables = module.global_variables().map(|variable| variable.id(word::RESULT));
+    variables.any(|id| can_be_listed(module, id) != listed.contains(&id))
 }
 
 fn can_be_listed(module: &Module<'_>, variable: Id) -> bool {

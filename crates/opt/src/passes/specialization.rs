@@ -108,10 +108,8 @@ pub fn fold_spec_constants(graph: &mut Graph) -> Result<(), Error> {
         }
         let node = graph.node(key);
         if !node.op().is_spec_constant() && node.decorations().next().is_none() && node.last_child().is_none() {
-            folder
-                .earlier
-                .entry((node.op(), Id(node.word(word::RESULT_TYPE)), node.words_from(word::FIRST_OPERAND).to_vec()))
-                .or_insert(node.id());
+            let spelling = (node.op(), Id(node.word(word::RESULT_TYPE)), node.words_from(word::FIRST_OPERAND).to_vec());
+            folder.earlier.entry(spelling).or_insert(node.id());
         }
     }
     Ok(())
@@ -125,8 +123,8 @@ fn changes_float_results(mode: Node<'_>) -> bool {
 fn is_evaluated_as_usual(node: Node<'_>, has_float_controls: bool) -> bool {
     let conversions = [Op::FConvert, Op::ConvertSToF, Op::ConvertUToF];
     let arithmetic = [Op::FNegate, Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FRem, Op::FMod];
-    let rounds = conversions.contains(&Op(node.word(word::SpecConstantOp::OPCODE)))
-        || arithmetic.contains(&Op(node.word(word::SpecConstantOp::OPCODE)));
+    let op = Op(node.word(word::SpecConstantOp::OPCODE));
+    let rounds = conversions.contains(&op) || arithmetic.contains(&op);
     let changes_it =
         |found: NodeDecoration<'_>| matches!(found.kind, Decoration::FPRoundingMode | Decoration::SaturatedConversion);
     !(has_float_controls && rounds || node.decorations().any(changes_it))
