@@ -21,7 +21,6 @@ pub(crate) mod validate;
 mod validator_flags;
 mod vulkan;
 
-use crate::files::print;
 use crate::outcome::Outcome;
 use anyhow::Result;
 use clap::CommandFactory;
