@@ -145,9 +145,12 @@ impl<'a, 'm> Runner<'a, 'm> {
             functions.iter_mut().for_each(|function| sampled_images::localise_sampled_images(ir, function, scratch));
             ir.functions = functions;
         }
+        // The working memory goes before the words are made, which lowers the peak.
+        let Context { mut ir, flow, scratch, .. } = self.cx;
+        drop((flow, scratch));
         if !self.is_swept {
-            remove_unused_globals(&mut self.cx.ir, Sweep::Nothing);
+            remove_unused_globals(&mut ir, Sweep::Nothing);
         }
-        self.cx.ir.to_words()
+        ir.to_words()
     }
 }
