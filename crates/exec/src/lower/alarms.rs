@@ -9,7 +9,7 @@ use hashbrown::HashSet;
 use spirvkit_core::arithmetic::{Calculator, Format};
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 use spirvkit_core::grammar::{Decoration, Op, word};
-use spirvkit_core::{Id, Inst, Module, Rule, Scalar};
+use spirvkit_core::{Id, Module, Rule, Scalar};
 
 /// The most operands that a report shows.
 const MAX_SHOWN: usize = 8;
@@ -88,11 +88,8 @@ impl<'m> Lowering<'m> {
 
 /// The ids that are decorated `NonUniform`, and the pointers and handles that they are made from.
 fn non_uniform_ids(module: &Module<'_>) -> HashSet<Id> {
-    let is_marking = |inst: &Inst<'_>| {
-        inst.op() == Op::Decorate && inst.word(word::Decorate::DECORATION) == Decoration::NonUniform.0
-    };
-    let annotations = module.instructions().take_while(|inst| inst.op() != Op::Function);
-    let mut pending: Vec<Id> = annotations.filter(is_marking).map(|inst| inst.id(word::Decorate::TARGET)).collect();
+    let markings = module.all_decorations().into_iter().filter(|found| found.kind == Decoration::NonUniform);
+    let mut pending: Vec<Id> = markings.map(|found| found.target).collect();
     let mut ids = HashSet::new();
     while let Some(id) = pending.pop() {
         let Some(inst) = module.definition(id).filter(|_| ids.insert(id)) else { continue };

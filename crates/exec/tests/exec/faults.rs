@@ -224,6 +224,7 @@ fn a_descriptor_index_that_differs_in_a_subgroup_needs_non_uniform() {
     };
     run(32, "").unwrap();
     run(40, "OpDecorate %p NonUniform").unwrap();
+    run(40, "OpDecorate %marked NonUniform; %marked = OpDecorationGroup; OpGroupDecorate %marked %p").unwrap();
     assert_breaks(run(40, ""), "run.non-uniform", &["(40, 0, 0) takes descriptor 1", "(32, 0, 0) takes descriptor 0"]);
 }
 
