@@ -50,6 +50,10 @@ pub struct Module<'a> {
     pub(crate) variables: Reused<u32>,
     /// The position after the last `OpCapability` or `OpExtension`.
     pub(crate) requirements_end: u32,
+    /// The positions from the first `OpName` to the last.
+    pub(crate) name_span: Range<u32>,
+    /// For each id, one more than the position of its first `OpName`.
+    pub(crate) names: OnceLock<IdMap<u32>>,
     /// The positions from the first `OpMemberName` to the last.
     pub(crate) member_name_span: Range<u32>,
     pub(crate) member_names: OnceLock<Vec<MemberName>>,
@@ -78,8 +82,6 @@ pub(crate) struct Definition {
     pub slot: u32,
     /// One more than the index of its first decoration.
     pub decorations: u32,
-    /// One more than the position of its first `OpName`.
-    pub name: u32,
     pub op: u16,
     pub kind: SlotKind,
 }

@@ -1,7 +1,8 @@
-//! The names that `OpName` and `OpMemberName` give. Those of members are indexed on first use.
+//! The names that `OpName` and `OpMemberName` give. They are indexed on first use, since most jobs ask for none.
 
 use crate::grammar::{Op, word};
-use crate::{Id, Inst, Module};
+use crate::{Id, IdMap, Inst, Module};
+use std::ops::Range;
 
 /// An `OpMemberName`. They sort by struct, then member, then position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +23,16 @@ impl Module<'_> {
     /// The first name that `OpName` gives `id`. It need not be UTF-8.
     #[inline]
     pub fn name(&self, id: Id) -> Option<&[u8]> {
-        self.definitions[id].name.checked_sub(1).map(|inst| self.inst(inst).string(word::Name::NAME))
+        let names = self.names.get_or_init(|| self.index_names());
+        names[id].checked_sub(1).map(|inst| self.inst(inst).string(word::Name::NAME))
+    }
+
+    fn index_names(&self) -> IdMap<u32> {
+        let mut names = self.id_map();
+        for inst in self.instructions_in(self.name_span.clone()).rev().filter(|inst| inst.op() == Op::Name) {
+            names[inst.id(word::Name::TARGET)] = inst.index() + 1;
+        }
+        names
     }
 
     /// The first name that `OpMemberName` gives a member of the struct `id`.
@@ -41,18 +51,11 @@ impl Module<'_> {
     pub fn member_namings(&self) -> impl Iterator<Item = Inst<'_>> {
         self.instructions_in(self.member_name_span.clone()).filter(|inst| inst.op() == Op::MemberName)
     }
+}
 
-    #[inline]
-    pub(crate) fn add_member_name(&mut self, position: u32) {
-        let start = if self.member_name_span.is_empty() { position } else { self.member_name_span.start };
-        self.member_name_span = start..position + 1;
-    }
-
-    #[inline]
-    pub(crate) fn add_name(&mut self, inst: Inst<'_>) {
-        let name = &mut self.definitions[inst.id(word::Name::TARGET)].name;
-        if *name == 0 {
-            *name = inst.index() + 1;
-        }
-    }
+/// Extends a span of positions to take in a later one.
+#[inline]
+pub(crate) fn extend_span(span: &mut Range<u32>, position: u32) {
+    let start = if span.start == span.end { position } else { span.start };
+    *span = start..position + 1;
 }

@@ -17,6 +17,7 @@ use crate::calls::Call;
 use crate::functions::{BasicBlock, EntryInst, Function};
 use crate::grammar::{Capability, EntrySet, ExtSet, Extension, Op, OperandKind, word};
 use crate::module::{Record, SlotKind, UNDECODED};
+use crate::names::extend_span;
 use crate::operands::Malformed;
 use crate::reused::reused;
 use crate::{Decorated, Diagnostics, Header, Id, IdMap, Inst, Module, Type, Value};
@@ -41,7 +42,7 @@ pub(crate) fn read(mut words: Cow<'_, [u32]>, is_lenient: bool) -> Result<Module
     }
     Ok(with_own_words!(
         header records definitions types sets decorations entry_points modes functions blocks calls capabilities
-        extensions variables requirements_end member_name_span member_names faults
+        extensions variables requirements_end name_span names member_name_span member_names faults
     ))
 }
 
@@ -109,6 +110,8 @@ impl<'w> Reader<'w> {
             entries: Default::default(),
             variables: reused!(u32, 32),
             requirements_end: 0,
+            name_span: 0..0,
+            names: Default::default(),
             member_name_span: 0..0,
             member_names: Default::default(),
             faults: Diagnostics::default(),
@@ -236,8 +239,8 @@ impl<'w> Reader<'w> {
             Op::ExecutionMode | Op::ExecutionModeId => {
                 module.modes.push((inst.id(word::ExecutionMode::ENTRY_POINT), index))
             }
-            Op::Name => module.add_name(inst),
-            Op::MemberName => module.add_member_name(index),
+            Op::Name => extend_span(&mut module.name_span, index),
+            Op::MemberName => extend_span(&mut module.member_name_span, index),
             Op::Variable | Op::UntypedVariableKHR if module.functions.is_empty() => module.variables.push(index),
             Op::GroupDecorate | Op::GroupMemberDecorate => self.group_uses.push(index),
             Op::Function => self.open_function(inst),
