@@ -34,8 +34,8 @@ pub(crate) static STEPS: &[Step] = steps! {
     ];
 
     "--strip-debug", "Remove names, sources, lines and debug information" => [
-        Words(passes::without_debug_statements),
-        IfNeeded { may_be_needed: passes::has_debug_ids, pass: |graph, _| passes::strip_debug(graph) },
+        Words(passes::without_core_debug),
+        IfNeeded { may_be_needed: passes::imports_debug_info, pass: |graph, _| passes::strip_debug(graph) },
     ];
     "--strip-nonsemantic" | "--strip-reflect", "Remove non-semantic instructions and HLSL's reflection decorations" => [IfNeeded { may_be_needed: passes::may_have_nonsemantic, pass: |graph, _| passes::strip_nonsemantic(graph) }];
     "--flatten-decorations", "Replace decoration groups with plain decorations" => [IfNeeded { may_be_needed: |module| module.has_op(Op::DecorationGroup), pass: |graph, _| passes::flatten_decorations(graph) }];

@@ -3,7 +3,7 @@
 use super::keys;
 use super::unneeded::remove_unneeded;
 use spirvkit_core::grammar::{Decoration, ExtSet, Extension, Op, word};
-use spirvkit_core::{Module, Section};
+use spirvkit_core::{Inst, Module, Section};
 use spirvkit_graph::{Error, Graph, Node, NodeDecoration};
 
 /// The decorations that only describe an HLSL source.
@@ -16,16 +16,23 @@ pub fn strip_debug(graph: &mut Graph) -> Result<(), Error> {
     remove_unneeded(graph, keys(core.chain(sets_with_instructions(graph, ExtSet::is_debug_info))))
 }
 
-/// Whether any debug instruction of `module` has a result. If none has, [`without_debug_statements`] strips them all.
-pub(crate) fn has_debug_ids(module: &Module<'_>) -> bool {
-    module.has_op(Op::String) || module.imported_sets().iter().any(|set| set.is_debug_info())
+/// Whether `module` imports a set that describes the source. If not, [`without_core_debug`] strips all there is.
+pub(crate) fn imports_debug_info(module: &Module<'_>) -> bool {
+    module.imported_sets().iter().any(|set| set.is_debug_info())
 }
 
-/// The words of `module` without the core debug instructions that have no result, which nothing can need.
-pub(crate) fn without_debug_statements(module: &Module<'_>) -> Vec<u32> {
+/// The words of `module` without its core debug instructions, apart from the strings that other instructions use.
+pub(crate) fn without_core_debug(module: &Module<'_>) -> Vec<u32> {
+    let mut is_used = module.id_map::<bool>();
+    if module.has_op(Op::String) {
+        for inst in module.instructions().filter(|inst| !inst.op().is_debug()) {
+            module.for_each_use(inst, |_, id| is_used[id] = true);
+        }
+    }
+    let is_used_string = |inst: Inst<'_>| inst.op() == Op::String && is_used[inst.id(word::RESULT_WITHOUT_TYPE)];
     let mut words = Vec::with_capacity(module.words().len());
     words.extend(module.header().words());
-    for inst in module.instructions().filter(|inst| !inst.op().is_debug() || inst.op() == Op::String) {
+    for inst in module.instructions().filter(|&inst| !inst.op().is_debug() || is_used_string(inst)) {
         words.extend_from_slice(inst.words());
     }
     words
