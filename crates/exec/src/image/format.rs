@@ -14,9 +14,8 @@ pub(crate) type Texels = [Chunk; 4];
 /// The width and the height of a block of a compressed format.
 const BLOCK_SIDE: u32 = 4;
 
-/// All that is known of a format.
+/// All that is known of a format. It holds no pointer, so the table of them needs no relocation when a program starts.
 pub(super) struct Row {
-    name: &'static str,
     number: u32,
     encoding: Encoding,
     /// The bytes of a texel, or of a block.
@@ -78,11 +77,11 @@ const fn fields_in(name: &str) -> ([(u8, u32); 4], usize) {
 impl Row {
     /// Reads a name such as `R8G8_UNORM`. Its fields are in the order of memory, unless it ends in `PACK` and a number:
     /// then they start at the most significant bit.
-    pub(super) const fn of(name: &'static str, number: u32) -> Self {
+    pub(super) const fn of(name: &str, number: u32) -> Self {
         let encoding = encoding_in(name);
         let channels = [Channel { index: 0, encoding, word: 0, shift: 0, width: 32 }; 4];
         let (is_wide, is_compressed) = (contains(name, "R64"), contains(name, "BLOCK"));
-        let mut row = Self { name, number, encoding, bytes: 0, is_wide, is_compressed, channels, count: 0 };
+        let mut row = Self { number, encoding, bytes: 0, is_wide, is_compressed, channels, count: 0 };
         if is_compressed {
             row.bytes = if contains(name, "BC1") || contains(name, "BC4") { 8 } else { 16 };
             return row;
@@ -126,11 +125,6 @@ impl Row {
 }
 
 impl TexelFormat {
-    /// Its name in Vulkan without `VK_FORMAT_`, such as `R8G8B8A8_UNORM`.
-    pub fn name(self) -> &'static str {
-        self.row().name
-    }
-
     /// Its number as a `VkFormat`.
     pub fn number(self) -> u32 {
         self.row().number

@@ -26,6 +26,13 @@ macro_rules! formats {
                 }
             }
 
+            /// Its name in Vulkan without `VK_FORMAT_`, such as `R8G8B8A8_UNORM`.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => stringify!($name),)*
+                }
+            }
+
             #[inline]
             pub(super) fn row(self) -> &'static Row {
                 static ROWS: [Row; TexelFormat::ALL.len()] = [$(Row::of(stringify!($name), $number)),*];
