@@ -316,9 +316,14 @@ impl<'m> Lowering<'m> {
 
     /// The offset and the size of each word of a value of the type `id` that lies at `pointer`.
     fn word_places(&mut self, pointer: &Pointer, id: Id) -> Lowered<Vec<(u64, u32)>> {
+        // A narrow scalar is padded to a word in workgroup memory, but a cooperative matrix writes no padding.
+        let avoids_padding = pointer.sharing.class == Class::Workgroup
+            && !matches!(pointer.space, Space::Local(_))
+            && self.module.has_op(Op::CooperativeMatrixStoreKHR);
+        let sizes = if avoids_padding { Layout::Declared(Default::default()) } else { pointer.layout };
         let mut places = Vec::new();
         for (ty, offset) in self.placed_leaves(id, pointer.layout)? {
-            let bytes = self.leaf_bytes(ty, pointer.layout)?;
+            let bytes = self.leaf_bytes(ty, sizes)?;
             places.extend((0..bytes).step_by(4).map(|start| (offset.saturating_add(start.into()), bytes.min(4))));
         }
         Ok(places)

@@ -64,6 +64,16 @@ fn a_product_of_bytes_follows_their_signs_and_saturates() {
 }
 
 #[test]
+fn halves_that_a_matrix_has_stored_in_workgroup_memory_are_defined() {
+    let a = Vec::from_iter((0..256).map(|it| Format::Float(16).float_bits(it.into()) as u16));
+    let by_columns = Vec::from_iter((0..32).map(|it| it % 16 * 16 + it / 16));
+    for options in with_subgroups(32) {
+        let results = run(options, 32, [16, 16, 16, 5], [bytemuck::cast_slice(&a); 2], vec![0; 32]);
+        assert_eq!(results.unwrap(), by_columns);
+    }
+}
+
+#[test]
 fn faults_in_matrices_are_reported() {
     let faulty = |size, case, words| run(Options::default(), size, [16, 16, 16, case], [&[0; 512]; 2], vec![0; words]);
     assert_breaks(faulty(16, 0, 256), "run.partial-subgroup", &["only 16 of the 32"]);

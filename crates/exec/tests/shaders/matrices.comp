@@ -28,11 +28,16 @@ void main() {
         coopMatStore(coopMatMulAdd(left, right, sum, gl_MatrixOperandsSaturatingAccumulation), c, 0, N, ROWS);
         return;
     }
-    // C = 2 * (A * B + C) + 1, where A passes through workgroup memory. The later cases each have a fault.
+    // C = 2 * (A * B + C) + 1, where A passes through workgroup memory. Cases 2 to 4 each have a fault.
     LEFT(float16_t) left; RIGHT(float16_t) right; SUM(float) sum;
     coopMatLoad(left, a, 0, K / 2, ROWS);
     coopMatStore(left, tile, 0, M, COLUMNS);
     if (CASE != 2) barrier();
+    if (CASE == 5) {
+        // Plain loads see what the matrix has stored.
+        c[gl_LocalInvocationIndex] = uint(tile[gl_LocalInvocationIndex]);
+        return;
+    }
     coopMatLoad(left, tile, CASE == 3 ? 1 : 0, CASE == 2 ? 0 : M, COLUMNS);
     coopMatLoad(right, b, 0, K / 2, COLUMNS);
     if (CASE != 4) coopMatLoad(sum, c, 0, N, ROWS);
