@@ -138,6 +138,11 @@ impl<'m> Side<'m> {
         globals
     }
 
+    /// Whether a function starts at `inst`. None does at an `OpFunction` that cannot be decoded.
+    fn starts_function(&self, inst: u32) -> bool {
+        self.op(inst) == Op::Function && !self.function(inst).is_empty()
+    }
+
     /// The instructions of the function that starts at `inst`.
     pub(super) fn function(&self, inst: u32) -> &[u32] {
         let function = self.module.function_containing(inst).map(|index| &self.module.functions()[index]);
@@ -168,7 +173,7 @@ impl<'m> Pairing<'m> {
 
     /// Pairs the results of two instructions, and says whether both were free.
     pub(super) fn pair(&mut self, [a, b]: [u32; 2]) -> bool {
-        let are_functions = [self.sides[0].op(a), self.sides[1].op(b)].map(|op| op == Op::Function);
+        let are_functions = [self.sides[0].starts_function(a), self.sides[1].starts_function(b)];
         if !self.are_free([a, b]) || are_functions[0] != are_functions[1] {
             return false;
         }

@@ -123,3 +123,17 @@ fn edits_far_apart_in_a_long_function_stay_short() {
     let diff = Diff::new(&first, &second, &DiffOptions::default());
     assert_eq!((diff.removed(), diff.added()), (3, 3));
 }
+
+#[test]
+fn a_function_whose_first_instruction_is_malformed_loses_no_line() {
+    let whole = module(SHADER);
+    let mut words = whole.words().to_vec();
+    let control_word = whole.inst(whole.functions()[1].insts.start).offset() as usize / 4 + 3;
+    words[control_word] = 1 << 5;
+    let damaged = Module::from_words_lenient(words).unwrap();
+    for [first, second] in [[&whole, &damaged], [&damaged, &whole]] {
+        let diff = Diff::new(first, second, &DiffOptions::default());
+        let same = diff.lines().len() - diff.removed() - diff.added();
+        assert_eq!([same + diff.removed(), same + diff.added()], [whole.instruction_count() as usize; 2]);
+    }
+}
