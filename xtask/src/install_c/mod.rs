@@ -28,6 +28,7 @@ pub(crate) struct InstalledFile {
     /// Its path below the prefix.
     pub path: PathBuf,
     pub content: Vec<u8>,
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has permission bits"))]
     pub is_executable: bool,
 }
 

@@ -78,7 +78,7 @@ fn a_trace_and_a_profile_show_source_lines() {
 #[test]
 fn a_race_shows_the_source_lines_of_both_accesses() {
     let run = "run a.spv --spec 0=32 --spec CASE=2 --set a.length=128 --set b.length=128 --set c.length=256";
-    with_shader("matrices.comp").run(run).ends(1, &["run.data-race", "matrices.comp:34", "matrices.comp:36"]);
+    with_shader("matrices.comp").run(run).ends(1, &["run.data-race", "matrices.comp:34", "matrices.comp:41"]);
 }
 
 #[test]
