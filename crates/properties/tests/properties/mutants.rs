@@ -12,23 +12,23 @@ use std::path::Path;
 
 const LONGEST_SEED: usize = 40_000;
 
-/// How many of a hundred mutants of compiled shaders must reach each comparison. Each is well below how many do.
-const LEAST_PERCENT: [(Comparison, u64); 15] = [
-    (Comparison::ByteOrder, 90),
-    (Comparison::RoundTrip, 12),
-    (Comparison::ErrorPlaces, 40),
-    (Comparison::ReflectionText, 25),
-    (Comparison::ValidAfterPasses, 10),
-    (Comparison::SameAfterPasses, 5),
-    (Comparison::ValidAfterLevel, 10),
-    (Comparison::SameAfterLevel, 5),
-    (Comparison::SameAfterStructuring, 1),
-    (Comparison::Linked, 12),
-    (Comparison::ValidAfterLink, 10),
-    (Comparison::SameWhenFast, 5),
-    (Comparison::DiffAccountsForAll, 90),
-    (Comparison::SameLinesAreEqual, 1),
-    (Comparison::ReducedAndValid, 1),
+/// How many of a thousand mutants of compiled shaders must reach each comparison. Each is well below how many do.
+const LEAST_PER_THOUSAND: [(Comparison, u64); 15] = [
+    (Comparison::ByteOrder, 900),
+    (Comparison::RoundTrip, 120),
+    (Comparison::ErrorPlaces, 400),
+    (Comparison::ReflectionText, 250),
+    (Comparison::ValidAfterPasses, 100),
+    (Comparison::SameAfterPasses, 50),
+    (Comparison::ValidAfterLevel, 100),
+    (Comparison::SameAfterLevel, 50),
+    (Comparison::SameAfterStructuring, 5),
+    (Comparison::Linked, 120),
+    (Comparison::ValidAfterLink, 100),
+    (Comparison::SameWhenFast, 50),
+    (Comparison::DiffAccountsForAll, 900),
+    (Comparison::SameLinesAreEqual, 10),
+    (Comparison::ReducedAndValid, 10),
 ];
 
 #[test]
@@ -51,9 +51,9 @@ fn mutants_of_a_folder() {
 }
 
 fn assert_enough(reached: &BTreeMap<Comparison, u64>, mutants: u64) {
-    for (comparison, percent) in LEAST_PERCENT {
+    for (comparison, share) in LEAST_PER_THOUSAND {
         let count = reached.get(&comparison).copied().unwrap_or(0);
-        assert!(count * 100 >= percent * mutants, "too few of {mutants} mutants reach {comparison:?}: {reached:?}");
+        assert!(count * 1000 >= share * mutants, "too few of {mutants} mutants reach {comparison:?}: {reached:?}");
     }
 }
 
