@@ -55,7 +55,9 @@ unsafe extern "C" fn spvTextToBinaryWithOptions(
         // SAFETY: the header asks for that many bytes, or null.
         let bytes = unsafe { bytes_of(text, length, ResultCode::INVALID_TEXT) }?;
         if text.is_null() {
-            return Err(Failure { is_in_text: true, ..Failure::new(ResultCode::INVALID_TEXT, "`text` is null") });
+            let mut failure = Failure::new(ResultCode::INVALID_TEXT, "`text` is null");
+            failure.is_in_text = true;
+            return Err(failure);
         }
         binary.write(Binary::of(assemble(bytes, target, options & PRESERVE_NUMERIC_IDS != 0)?));
         Ok(())
