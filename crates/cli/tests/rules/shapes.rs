@@ -40,6 +40,8 @@ const SHAPES: &[Shape] = &[
     ("tangled_logical_copy", || tangled_structs("%copy = OpCopyLogical %held %value"), None),
     ("tangled_relaxed_store", || tangled_structs("OpStore %local %value"), Some(("limit.type-comparisons", 1))),
     ("chain_of_initialisers", initialisers, Some(("interface.unlisted", 1_000))),
+    ("view_index_passed_back", || view_index_passed_back(100), Some(("mesh.view-dependent", 1))),
+    ("view_index_passed_back_too_far", || view_index_passed_back(1_500), Some(("limit.view-dependence", 1))),
     ("independent_errors", independent_errors, Some(("arithmetic.integer", 100_000))),
     ("errors_in_one_instruction", types_as_constituents, Some(("id.kind", MANY))),
 ];
@@ -97,6 +99,28 @@ fn modes(last: &str) -> Parts {
     let modes = each(MANY, |width| format!("OpExecutionMode %main DenormPreserve {width}"));
     let entries = format!("{} {modes} {last}", entry_points(MANY / 4, ""));
     Parts { capabilities: "OpCapability DenormPreserve", entries, ..Parts::default() }
+}
+
+/// A mesh shader whose count of vertices comes from `ViewIndex` through a chain of copies, in the reverse of their order.
+fn view_index_passed_back(copies: usize) -> Parts {
+    let entries = r#"OpEntryPoint MeshEXT %main "main" %view OpExecutionMode %main LocalSize 1 1 1
+        OpExecutionMode %main OutputVertices 1 OpExecutionMode %main OutputPrimitivesEXT 1
+        OpExecutionMode %main OutputPoints"#;
+    let variables = each(copies + 1, |i| format!("%v{i} = OpVariable %local Function"));
+    let chain = each(copies, |i| format!("%x{i} = OpLoad %uint %v{} OpStore %v{i} %x{i}", i + 1));
+    Parts {
+        capabilities: r#"OpCapability MeshShadingEXT OpCapability MultiView OpExtension "SPV_EXT_mesh_shader""#,
+        entries: entries.to_owned(),
+        annotations: "OpDecorate %view BuiltIn ViewIndex".to_owned(),
+        globals: "%local = OpTypePointer Function %uint %input = OpTypePointer Input %uint
+            %view = OpVariable %input Input %bool = OpTypeBool %again = OpUndef %bool"
+            .to_owned(),
+        body: format!(
+            "{variables} OpBranch %loop %loop = OpLabel {chain} OpCopyMemory %v{copies} %view
+            OpLoopMerge %end %loop None OpBranchConditional %again %loop %end
+            %end = OpLabel %count = OpLoad %uint %v0 OpSetMeshOutputsEXT %count %one"
+        ),
+    }
 }
 
 fn tensors() -> Parts {

@@ -20,10 +20,16 @@ rules! {
     VIEW_DEPENDENT = "mesh.view-dependent",
         fix "Use `ViewIndex` only for attributes such as the position, and choose between variables with a branch.",
         vuids [7108, 7109, 7110, 7111], level Strict;
+    /// The search for what depends on `ViewIndex` goes over a mesh shader once more for each loop or call that carries
+    /// the value back to earlier code. It reads at most 20 million words, plus 16 times the module. This limit is
+    /// spirvkit's own.
+    LIMIT = "limit.view-dependence", fix "Pass `ViewIndex` through fewer variables and functions.", level Strict;
 }
 
-/// Each sweep carries taint over one more back edge, or one more call of an earlier function.
-const MOST_SWEEPS: usize = 16;
+/// Each sweep carries taint over one more back edge, or one more call of an earlier function. Any module may take this
+/// many, and a small one more, until they have read [`FURTHER_WORDS`].
+const SWEEPS: usize = 16;
+const FURTHER_WORDS: usize = 20_000_000;
 
 /// The parts of a value that depend on `ViewIndex`, as a bit for each.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -118,11 +124,19 @@ pub(super) fn check(cx: &Context) {
     analysis.taint_sources();
     let is_reached = |&(index, _): &(usize, _)| cx.stages_of(index).intersects(Stages::MESH_EXT);
     let functions = || cx.functions().iter().enumerate().filter(is_reached).map(|(_, function)| function);
-    for _ in 0..MOST_SWEEPS {
+    let most_sweeps = SWEEPS + FURTHER_WORDS / cx.words().len();
+    let has_settled = (0..most_sweeps).any(|_| {
         functions().for_each(|function| analysis.sweep(function));
-        if !std::mem::take(&mut analysis.has_changed) {
-            break;
-        }
+        !std::mem::take(&mut analysis.has_changed)
+    });
+    if let Some(function) = functions().next().filter(|_| !has_settled) {
+        let first = cx.inst(function.insts.start);
+        let fault = fault!(
+            LIMIT,
+            first,
+            "what depends on `ViewIndex` is still not known after {most_sweeps} passes over the code"
+        );
+        cx.report_in(Phase::Stage, fault);
     }
     for inst in functions().flat_map(|function| cx.instructions_in(function.insts.clone())) {
         if let Err(fault) = analysis.judge(inst) {
