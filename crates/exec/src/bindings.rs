@@ -1,7 +1,8 @@
 //! The caller's memory, and how it becomes the regions of a dispatch.
 
+use crate::batch::{FIRST_RESOURCE_REGION, Region, Words};
 use crate::image::{Description, View};
-use crate::machine::{Directory, FIRST_RESOURCE_REGION, Region, Words};
+use crate::machine::Directory;
 use crate::needs::{Needs, Resource};
 use crate::{Error, Image, ImageView, Sampler, Slot};
 use bytemuck::{NoUninit, Pod};

@@ -1,6 +1,7 @@
 //! The compute stage: packs whole workgroups into batches, and gives them their ids.
 
-use crate::machine::{Input, MAX_LANES, Mask, Register, Registers, Shape, Stage};
+use crate::batch::{MAX_LANES, Mask, Register, Registers, Shape};
+use crate::machine::{Input, Stage};
 use crate::{Error, Program};
 use spirvkit_core::grammar::BuiltIn;
 
@@ -26,14 +27,6 @@ fn coordinates(index: u64, size: [u32; 3]) -> [u32; 3] {
 }
 
 impl Program {
-    /// The shape of a batch of `groups` workgroups.
-    pub(crate) fn shape(&self, groups: usize) -> Shape {
-        let group_size = self.workgroup_size.iter().product::<u32>() as usize;
-        let subgroup_size = self.options.subgroup_size as usize;
-        let group_stride = group_size.next_multiple_of(if self.needs.uses_subgroups { subgroup_size } else { 1 });
-        Shape { groups, group_size, group_stride, subgroup_size }
-    }
-
     /// The most workgroups to run together. More lanes share the fixed cost of each step, which saves more than the
     /// extra cache misses cost.
     pub(crate) fn groups_in_batch(&self) -> usize {

@@ -6,9 +6,10 @@
 //! and the dispatch runs again on one thread, which finds the race. A shader whose workgroups talk to each other
 //! through atomics runs on one thread from the start.
 
+use crate::batch::{MemoryWord, Region, Words};
 use crate::bindings::{Lent, SharedRegion};
 use crate::compute::Compute;
-use crate::machine::{Directory, MemoryWord, Region, Words};
+use crate::machine::Directory;
 use crate::monitor::Footprint;
 use crate::worker::{Company, Outcome, Surroundings, Worker};
 use crate::{Bindings, Error, Findings, Observer, Program};

@@ -1,8 +1,9 @@
 //! What passes between a vertex or fragment shader and its caller.
 
 use crate::Slot;
+use crate::batch::Register;
 use crate::code::Schedule;
-use crate::machine::{Input, Register};
+use crate::machine::Input;
 use crate::site::SiteId;
 
 /// Where the samples of a pixel with four lie, from its top left corner: Vulkan's standard locations.

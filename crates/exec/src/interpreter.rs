@@ -4,7 +4,8 @@
 //! the lanes at the earliest step always run first. This is reconvergence by the lowest program counter: all lanes meet
 //! again at each merge block, continue target and barrier.
 
-use crate::machine::{Machine, Mask, Register, Registers, Step, with_simd};
+use crate::batch::{Mask, Register, Registers, with_simd};
+use crate::machine::{Machine, Step};
 use crate::monitor::Monitor;
 use crate::operations::Operation;
 use fearless_simd::Simd;

@@ -37,12 +37,12 @@
 //! | `interpreter` | Runs each step over the lanes that have reached it |
 //! | `operations` | What the steps do |
 //! | `monitor`, [`rays`] | Checked mode, which looks at each step before it runs; acceleration structures and ray queries |
-//! | `machine`, `image` | The lanes, registers and regions of a batch; formats, the place of a texel, and sampling |
+//! | `machine` | One thread's state: a batch, the stage that feeds it, and what is bound to each region |
+//! | `image` | Formats, the place of a texel, and sampling |
+//! | `batch` | The lanes, registers and regions of a batch, and the vector instructions for them |
 //!
-//! The last two also use each other: a machine keeps the `image::View` of each region, and sampling works on the
-//! machine's chunks and regions. The small modules that are not listed hold types that several rows share. `compute`,
-//! `dispatch`, `draw` and `shading` add their methods to [`Program`], and `program` calls one of them, `shape`, to
-//! check the limit on memory. `machine/vector.rs` says why the code has so many `#[inline(always)]`.
+//! The small modules that are not listed hold types that several rows share. `compute`, `dispatch`, `draw` and
+//! `shading` add their methods to [`Program`]. `batch/vector.rs` says why the code has so many `#[inline(always)]`.
 //!
 //! To add an instruction, give it a case in the file of `lower` for its topic. Most need no more, since they are
 //! formulas on `Number`s. A new function of scalars is a row in `spirvkit_core::arithmetic`, and one in
@@ -50,6 +50,7 @@
 //! `Lowering::operation`; its `check` says what is a fault. The value of an image or a sampler is the number of its
 //! region, and a `machine::Stage` gives each lane its inputs.
 
+mod batch;
 mod bindings;
 mod code;
 mod compute;

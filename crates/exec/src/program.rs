@@ -1,8 +1,9 @@
 //! A prepared entry point. `dispatch`, `draw` and `shading` add the methods that run it.
 
+use crate::batch::{Registers, Shape};
 use crate::code::Schedule;
 use crate::lower::{LoweredEntry, lower};
-use crate::machine::{Access, Registers, Shape};
+use crate::machine::Access;
 use crate::needs::{Needs, Resource};
 use crate::site::Site;
 use crate::{Error, Finding, Options, Slot, TraceFilter, rules};
@@ -153,6 +154,14 @@ impl Program {
         let message = format!("the shader reads the push constant {}, which nothing has set", Quoted(name.as_bytes()));
         let finding = Finding::from(site.diagnostic(&rules::UNSET_PUSH_CONSTANT, message));
         self.options.judge(Finding { variable: Some(name.to_owned()), slot: Some(Slot::PushConstants), ..finding })
+    }
+
+    /// The shape of a batch of `groups` workgroups.
+    pub(crate) fn shape(&self, groups: usize) -> Shape {
+        let group_size = self.workgroup_size.iter().product::<u32>() as usize;
+        let subgroup_size = self.options.subgroup_size as usize;
+        let group_stride = group_size.next_multiple_of(if self.needs.uses_subgroups { subgroup_size } else { 1 });
+        Shape { groups, group_size, group_stride, subgroup_size }
     }
 
     /// The bytes that one thread needs for batches of `shape`.

@@ -1,6 +1,7 @@
 //! One thread's share of a run: a machine, and in checked mode its monitor.
 
-use crate::machine::{Directory, Machine, Region, Register, Registers, Stage, WORKGROUP_REGION, Words, zeros};
+use crate::batch::{Region, Register, Registers, WORKGROUP_REGION, Words, zeros};
+use crate::machine::{Directory, Machine, Stage};
 use crate::monitor::{Footprint, Monitor, Tally};
 use crate::profile::{Counter, summarise};
 use crate::site::Fault;

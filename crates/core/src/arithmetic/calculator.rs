@@ -32,6 +32,9 @@ pub trait Calculator {
     /// The bits of `numbers` as scalars of another format, lowest first.
     fn regroup(&mut self, numbers: &[Self::Number], to: Format) -> Vec<Self::Number>;
 
+    /// The bits of `number` in another format of the same width.
+    fn reinterpret(&mut self, number: Self::Number, to: Format) -> Self::Number;
+
     /// `value`, which is undefined if `condition` holds. `reason` completes "the instruction ...", and `operands`,
     /// which have one format, are the values to blame.
     fn undefined_if(

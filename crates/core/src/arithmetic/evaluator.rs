@@ -1,6 +1,8 @@
 //! Runs formulas on constants.
 
-use super::{Apply, Calculator, Error, Format, Word, define, define_glsl, glsl, matrix_product};
+use super::{
+    Apply, Calculator, Error, FloatControls, Format, Operator, Word, define, define_glsl, glsl, matrix_product,
+};
 use crate::grammar::Op;
 use crate::grammar::ext::glsl::Op as Glsl;
 
@@ -76,6 +78,10 @@ impl Calculator for Evaluator {
         bytes.chunks(to.width() as usize / 8).map(|bytes| Constant { format: to, bits: join(bytes) }).collect()
     }
 
+    fn reinterpret(&mut self, number: Constant, to: Format) -> Constant {
+        Constant { format: to, ..number }
+    }
+
     fn undefined_if(&mut self, value: Constant, condition: Constant, reason: &'static str, _: &[Constant]) -> Constant {
         if condition.bits != 0 {
             self.error.get_or_insert(Error::Undefined(reason));
@@ -132,4 +138,21 @@ pub fn evaluate_product(format: Format, left: &[u64], rows: usize, right: &[u64]
     let [left, right] = [left, right].map(|bits| evaluator.constants(format, bits));
     let results = matrix_product(&mut evaluator, &left, rows, &right);
     evaluator.finish(results)
+}
+
+/// What `operator` makes of two scalars of `format` under `controls`. It is zero if the operator does not take them.
+///
+/// ```
+/// use spirvkit_core::arithmetic::{FloatControls, Format, Operator, evaluate_controlled};
+/// use spirvkit_core::grammar::{ExecutionMode, Op};
+///
+/// let (float, mut controls) = (Format::Float(32), FloatControls::default());
+/// controls.add(ExecutionMode::RoundingModeRTZ, 32);
+/// let [one, tiny] = [1.0, 1e-30].map(|value| float.float_bits(value));
+/// assert_eq!(evaluate_controlled(controls, Operator::Core(Op::FSub), float, [one, tiny]), one - 1);
+/// ```
+pub fn evaluate_controlled(controls: FloatControls, operator: Operator, format: Format, operands: [u64; 2]) -> u64 {
+    let mut evaluator = Evaluator::default();
+    let operands = operands.map(|bits| evaluator.integer(format, bits));
+    controls.apply(&mut evaluator, operator, &operands, format).bits
 }

@@ -31,6 +31,7 @@ macro_rules! table {
 }
 
 mod calculator;
+mod controls;
 mod elementary;
 mod evaluator;
 mod float;
@@ -41,8 +42,9 @@ mod operations;
 mod word;
 
 pub use calculator::Calculator;
+pub use controls::{FloatControls, Operator};
 pub use elementary::{log2, power};
-pub use evaluator::{evaluate_glsl, evaluate_product};
+pub use evaluator::{evaluate_controlled, evaluate_glsl, evaluate_product};
 pub use float::{Float, Half, Real};
 pub use formulas::{glsl, glsl_scalar};
 pub use functions::define_glsl;

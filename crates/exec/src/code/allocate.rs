@@ -8,8 +8,9 @@
 use super::accumulate::Compiled;
 use super::schedule::{Draft, Layout, Planned};
 use super::{Code, Kind, Local, Node, Schedule, Source, Value};
+use crate::batch::Register;
 use crate::interpreter::{Action, Command, Cost};
-use crate::machine::{Register, Step};
+use crate::machine::Step;
 use crate::operations::{Condition, Fused, Kernel, LocalWords, Operation, ReadLocal, ResetLocal, WriteLocal};
 use hashbrown::HashMap;
 use std::cmp::Reverse;

@@ -4,7 +4,7 @@
 //! barriers lies in one interval. Nothing races there on a variable that is only read, or only changed by atomics.
 
 use super::{Code, Kind, Node};
-use crate::machine::WORKGROUP_REGION;
+use crate::batch::WORKGROUP_REGION;
 use crate::memory_model::Reach;
 use hashbrown::HashMap;
 

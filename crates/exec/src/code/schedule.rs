@@ -5,8 +5,9 @@
 //! register as each lane leaves, much as in loop-closed SSA form.
 
 use super::{Code, Exit, Kind, Label, Nesting, Node, Source, TooLarge, Value};
+use crate::batch::{Register, RegisterCounts};
 use crate::interpreter::{Action, Command};
-use crate::machine::{Access, Input, Register, RegisterCounts};
+use crate::machine::{Access, Input};
 use crate::site::SiteId;
 use hashbrown::{HashMap, HashSet};
 

@@ -7,7 +7,7 @@
 use super::Texels;
 use super::footprint::{Filtering, Points};
 use super::sampling::{Floats, Sampling, Scratch};
-use crate::machine::{Chunk, Ones, Row, WIDTH, each};
+use crate::batch::{Chunk, Ones, Row, WIDTH, each};
 
 /// The most samples along a footprint: the `maxSamplerAnisotropy` of this device.
 const MAX_SAMPLES: f32 = 16.0;

@@ -7,7 +7,7 @@ use super::footprint::{Filtering, Points};
 use super::sampling::Sampling;
 use super::view::level_extent;
 use super::{AddressMode, Texels};
-use crate::machine::{Chunk, HALF, Ones, WIDTH, Words};
+use crate::batch::{Chunk, HALF, Ones, WIDTH, Words};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u32x16};
 

@@ -1,6 +1,6 @@
 //! One channel of a format, and the conversions between its bits and a shader's word.
 
-use crate::machine::each;
+use crate::batch::each;
 use spirvkit_core::arithmetic::power;
 use spirvkit_core::arithmetic::{Float, Half};
 use std::sync::LazyLock;

@@ -1,6 +1,6 @@
 //! The faces of a cube. Choices are selections rather than tables, so that they vectorise.
 
-use crate::machine::each;
+use crate::batch::each;
 
 /// The face that `direction` points at. Of equal axes, the last wins.
 #[inline(always)]

@@ -4,7 +4,7 @@ use super::AddressMode;
 use super::cube::across_edge;
 use super::sampling::{Floats, Sampling};
 use super::view::level_extent;
-use crate::machine::{Chunk, HALF, Ones};
+use crate::batch::{Chunk, HALF, Ones};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, i32x16, u32x16};
 

@@ -3,7 +3,7 @@
 use super::TexelFormat;
 use super::channel::{Channel, Encoding, share_exponent};
 use super::words::{join_bytes, join_words, split_bytes, split_words};
-use crate::machine::{Chunk, MemoryWord, Ones, Region, Vectors, WIDTH, each, with_words};
+use crate::batch::{Chunk, MemoryWord, Ones, Region, Vectors, WIDTH, each, with_words};
 
 /// Red, green, blue and alpha as a shader has them: floats or 32-bit integers. A 64-bit red takes the first two.
 pub(crate) type Texel = [u32; 4];

@@ -7,7 +7,7 @@ use super::channel::Channel;
 use super::cube::{face_of, onto_face};
 use super::footprint::{Filtering, Footprint, MAX_CORNERS, Points};
 use super::{Filter, Sampler, Texels, View};
-use crate::machine::{Chunk, Ones, Region, Row, Vectors, WIDTH, each, lanes_where};
+use crate::batch::{Chunk, Ones, Region, Row, Vectors, WIDTH, each, lanes_where};
 use fearless_simd::dispatch;
 use spirvkit_core::arithmetic::Word;
 use spirvkit_core::arithmetic::log2;

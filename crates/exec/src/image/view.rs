@@ -1,7 +1,7 @@
 //! An image during a dispatch, and where its texels lie.
 
 use super::{Image, MAX_LEVELS, Sampler, TexelFormat, Texels};
-use crate::machine::{Chunk, HALF, Region, Vectors, WIDTH, each};
+use crate::batch::{Chunk, HALF, Region, Vectors, WIDTH, each};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u32x16};
 use std::cell::Cell;

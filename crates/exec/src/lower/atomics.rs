@@ -56,7 +56,7 @@ impl<'m> Lowering<'m> {
             Op::AtomicFMaxEXT => Some(glsl(Glsl::FMax)),
             _ => None,
         };
-        let (change, operands) = match (op, function.and_then(Combine::of)) {
+        let (change, operands) = match (op, function.and_then(|it| Combine::of(it, self.float_controls))) {
             (Op::AtomicLoad, _) => (Change::None, vec![]),
             (Op::AtomicStore | Op::AtomicExchange, _) => (Change::Set, vec![self.number(value)?]),
             (Op::AtomicCompareExchange, _) => {

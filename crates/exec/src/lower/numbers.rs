@@ -176,6 +176,10 @@ impl Calculator for Lowering<'_> {
         pieces.chunks(to.width().div_ceil(32) as usize).map(|words| Number::new(to, words)).collect()
     }
 
+    fn reinterpret(&mut self, number: Number, to: Format) -> Number {
+        number.cast(to)
+    }
+
     fn undefined_if(&mut self, value: Number, condition: Number, reason: &'static str, operands: &[Number]) -> Number {
         if !self.options.checked {
             return value;

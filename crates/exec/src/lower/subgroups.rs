@@ -119,8 +119,8 @@ impl<'m> Lowering<'m> {
             let orders_halves =
                 matches!(op, Op::GroupNonUniformFMin | Op::GroupNonUniformFMax) && number.format.width() == 16;
             let wide = if orders_halves { self.convert(Op::FConvert, number, Format::Float(32)) } else { number };
-            let Some((Some(combine), identity)) = combination(op, wide.format).map(|it| (Combine::of(it.0), it.1))
-            else {
+            let controlled = |(function, identity)| Some((Combine::of(function, self.float_controls)?, identity));
+            let Some((combine, identity)) = combination(op, wide.format).and_then(controlled) else {
                 return self.unsupported(format_args!("`{op}` on these types"));
             };
             let scan = Scan { combine, identity, operation, cluster: cluster as usize };

@@ -3,10 +3,10 @@
 use super::layout::Layout;
 use super::pointers::{Pointer, Space};
 use super::{Lowered, Lowering};
+use crate::batch::{FIRST_RESOURCE_REGION, WORKGROUP_REGION};
 use crate::code::{Kind, Source};
 use crate::image::Expected;
 use crate::machine::Input;
-use crate::machine::{FIRST_RESOURCE_REGION, WORKGROUP_REGION};
 use crate::needs::Resource;
 use crate::site::Target;
 use crate::{Slot, rules};

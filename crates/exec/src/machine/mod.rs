@@ -1,23 +1,15 @@
-//! The state that steps work on: the lanes of a batch, their registers, and the memory that they reach.
+//! The state that steps work on: a batch, with the stage that feeds it and the lanes that are running.
 
 mod access;
-mod lanes;
-mod memory;
-mod registers;
+mod directory;
 mod stage;
-mod vector;
 
 pub(crate) use access::Access;
-pub(crate) use lanes::{Chunk, HALF, MAX_CHUNKS, MAX_LANES, Mask, Ones, Shape, WIDTH, each, for_each_of, lanes_where};
-pub(crate) use memory::{
-    Directory, FIRST_RESOURCE_REGION, MemoryWord, NO_REGION, Region, WORKGROUP_REGION, Words, out_of_memory, read_at,
-    with_words, zeros,
-};
-pub(crate) use registers::{Chunks, Pair, Pattern, Register, RegisterCounts, Registers, Row};
+pub(crate) use directory::Directory;
 pub(crate) use stage::{Input, Stage};
-pub(crate) use vector::{Halves, Vectors, alternative, with_simd};
 
 use crate::Observer;
+use crate::batch::{Mask, Region, Register, Registers, Shape};
 use crate::profile::Counter;
 use crate::site::{Site, SiteId};
 use std::cell::Cell;

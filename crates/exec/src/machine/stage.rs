@@ -1,6 +1,6 @@
 //! What a machine needs from the stage whose invocations it runs.
 
-use super::{Mask, Register, Registers, Shape};
+use crate::batch::{Mask, Register, Registers, Shape};
 use spirvkit_core::grammar::BuiltIn;
 
 /// A word that the [`Stage`] gives each lane before a batch starts.

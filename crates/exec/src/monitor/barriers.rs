@@ -1,7 +1,8 @@
 //! Checks that a barrier is reached by all of a workgroup or by none.
 
 use super::{Breach, Monitor};
-use crate::machine::{Machine, Mask};
+use crate::batch::Mask;
+use crate::machine::Machine;
 use crate::memory_model::{Barrier, Reach};
 use crate::rules;
 use crate::site::SiteId;

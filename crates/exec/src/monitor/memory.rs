@@ -2,10 +2,8 @@
 
 use super::races::{Race, Visit};
 use super::{Breach, Monitor};
-use crate::machine::{
-    Access, Chunk, Halves, MAX_CHUNKS, Machine, Mask, NO_REGION, Register, Row, Step, WIDTH, WORKGROUP_REGION,
-    with_simd,
-};
+use crate::batch::{Chunk, Halves, MAX_CHUNKS, Mask, NO_REGION, Register, Row, WIDTH, WORKGROUP_REGION, with_simd};
+use crate::machine::{Access, Machine, Step};
 use crate::memory_model::{Manner, Semantics};
 use crate::rules;
 use crate::site::SiteId;

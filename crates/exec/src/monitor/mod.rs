@@ -24,7 +24,8 @@ pub(crate) use origins::Cause;
 pub(crate) use races::Footprint;
 pub(crate) use tally::{Breach, Tally};
 
-use crate::machine::{Machine, Register, Registers};
+use crate::batch::{Register, Registers};
+use crate::machine::Machine;
 use crate::site::{Fault, SiteId};
 use bits::Parts;
 use origins::Note;

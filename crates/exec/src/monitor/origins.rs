@@ -4,7 +4,8 @@
 //! not. Origins flow as values do, and one is a fault only where it reaches a buffer, a branch or an address.
 
 use super::{Breach, Monitor};
-use crate::machine::{Machine, Mask, Register, WIDTH, each};
+use crate::batch::{Mask, Register, WIDTH, each};
+use crate::machine::Machine;
 use crate::rules;
 use crate::shown::Shown;
 use crate::site::SiteId;

@@ -4,7 +4,7 @@
 //! granule that anyone writes.
 
 use super::races::Visit;
-use crate::machine::{Chunk, Chunks, Halves, MAX_LANES, Mask, Vectors, WIDTH, for_each_of, with_simd, zeros};
+use crate::batch::{Chunk, Chunks, Halves, MAX_LANES, Mask, Vectors, WIDTH, for_each_of, with_simd, zeros};
 use crate::site::Fault;
 
 /// A tag is the number of an interval, an owner, and these flags.

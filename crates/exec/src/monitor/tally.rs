@@ -1,7 +1,8 @@
 //! Counts the faults of a run, and keeps for each place the report of the lowest invocation.
 
 use super::Monitor;
-use crate::machine::{Machine, Mask};
+use crate::batch::Mask;
+use crate::machine::Machine;
 use crate::memory_model::Class;
 use crate::site::SiteId;
 use crate::{Finding, Slot, rules};

@@ -8,7 +8,8 @@
 use super::owners::Owners;
 use super::races::Visit;
 use super::{Cause, Monitor, Watch};
-use crate::machine::{Chunk, Chunks, Halves, Machine, Mask, Ones, Row, Shape, Step, Vectors, WIDTH, with_simd, zeros};
+use crate::batch::{Chunk, Chunks, Halves, Mask, Ones, Row, Shape, Vectors, WIDTH, with_simd, zeros};
+use crate::machine::{Machine, Step};
 use crate::memory_model::Reach;
 use crate::site::Fault;
 use fearless_simd::prelude::*;

@@ -2,7 +2,8 @@
 
 use super::Combine;
 use super::{Operation, Primitive};
-use crate::machine::{Access, Machine, Mask, Region, Step, Words, for_each_of};
+use crate::batch::{Mask, Region, Words, for_each_of};
+use crate::machine::{Access, Machine, Step};
 use crate::memory_model::{Barrier, Class, Reach, Semantics};
 use crate::monitor::{Accessors, Monitor};
 use crate::site::SiteId;
@@ -92,6 +93,9 @@ impl Operation for Atomic {
     fn run(&self, machine: &Machine<'_>, step: &Step) {
         if self.add_own_words(machine, step).is_some() {
             return;
+        }
+        if let Change::Combine(combine) = &self.change {
+            machine.spend(combine.extra_steps(machine.active.count()));
         }
         let (registers, bytes) = (&machine.registers, self.access.bytes);
         // An operand that is absent is not looked at, so any other may stand in for it.

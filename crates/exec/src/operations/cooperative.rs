@@ -4,7 +4,8 @@
 //! has lanes to spare, they hold the first elements again.
 
 use super::Operation;
-use crate::machine::{Machine, Mask, Register, Registers, Step};
+use crate::batch::{Mask, Register, Registers};
+use crate::machine::{Machine, Step};
 use crate::monitor::{Breach, Monitor};
 use crate::rules;
 

@@ -1,7 +1,7 @@
 //! The functions of scalars that steps compute. Everything else is lowered to these.
 
 use super::kernel::{Compile, Kernel, Needs, Scalarwise};
-use spirvkit_core::arithmetic::{Format, Visitor, define, define_glsl, define_undefined};
+use spirvkit_core::arithmetic::{Format, Operator, Visitor, define, define_glsl, define_undefined};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::grammar::ext::glsl::Op as Glsl;
 
@@ -35,6 +35,15 @@ macro_rules! lanes {
 }
 
 impl Function {
+    /// The instruction that it computes, if it is one, and the format of its operands.
+    pub(crate) fn operator(self) -> Option<(Operator, Format)> {
+        match self {
+            Self::Core(op, operand, _) => Some((Operator::Core(op), operand)),
+            Self::Glsl(op, operand) => Some((Operator::Glsl(op), operand)),
+            _ => None,
+        }
+    }
+
     /// Whether a chunk of it takes as long as a whole batch of a simple function does.
     pub(crate) fn is_slow(self) -> bool {
         match self {

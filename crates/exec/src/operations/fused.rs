@@ -10,7 +10,8 @@
 use super::Operation;
 use super::primitive::Primitive;
 use super::tile::{Source, Tile};
-use crate::machine::{Machine, Ones, Register, Step, with_simd};
+use crate::batch::{Ones, Register, with_simd};
+use crate::machine::{Machine, Step};
 use crate::monitor::Monitor;
 use fearless_simd::Level;
 use fearless_simd::prelude::*;

@@ -3,10 +3,11 @@
 //! Gather instructions are no faster than a loop. But neighbouring lanes mostly want neighbouring words, and then a
 //! vector load of a *window* and a shuffle serve them all.
 
-use crate::machine::{
-    Access, Chunk, HALF, Halves, MAX_LANES, Machine, MemoryWord, Ones, Pattern, Region, Register, Row, WIDTH, Words,
-    each, for_each_of, read_at, with_simd, with_words,
+use crate::batch::{
+    Chunk, HALF, Halves, MAX_LANES, MemoryWord, Ones, Pattern, Region, Register, Row, WIDTH, Words, each, for_each_of,
+    read_at, with_simd, with_words,
 };
+use crate::machine::{Access, Machine};
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 use prefetch_index::prefetch_index;

@@ -1,16 +1,15 @@
 //! Turns a function of scalars into a loop over lanes.
 
-use super::Function;
-use super::{Operation, Primitive};
-use crate::machine::{HALF, Machine, Ones, Row, Step, WIDTH, each};
+use super::Operation;
+use crate::batch::{HALF, Ones, Row, WIDTH, each};
+use crate::machine::{Machine, Step};
 use crate::monitor::Monitor;
 use spirvkit_core::arithmetic::{Visitor, Word};
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 const MAX_OPERANDS: usize = 4;
 
-/// A compiled [`Function`].
+/// A compiled [`Function`](super::Function).
 pub(crate) trait Kernel: Operation {
     /// Its result for one set of operands. Those that it does not take are ignored.
     fn apply(&self, operands: &[u64; MAX_OPERANDS]) -> u64;
@@ -318,29 +317,5 @@ impl Kernel for Scalarwise {
 
     fn signature(&self) -> Signature {
         Signature { operands: self.operands, operand_words: self.words, result_words: self.words }
-    }
-}
-
-/// A function of two scalars, for atomics and scans.
-#[derive(Clone)]
-pub(crate) struct Combine {
-    kernel: Arc<dyn Kernel>,
-    pub(super) primitive: Option<Primitive>,
-}
-
-impl Combine {
-    pub(crate) fn of(function: Function) -> Option<Self> {
-        Some(Self {
-            kernel: function.kernel()?.into(),
-            primitive: Primitive::of(function).map(|(primitive, _)| primitive),
-        })
-    }
-
-    #[inline]
-    pub(super) fn apply(&self, a: u64, b: u64) -> u64 {
-        match self.primitive {
-            Some(Primitive::Add) => (a as u32).wrapping_add(b as u32).into(),
-            _ => self.kernel.apply(&[a, b, 0, 0]),
-        }
     }
 }

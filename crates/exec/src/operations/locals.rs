@@ -3,7 +3,8 @@
 //! The monitor follows undefined words by doing the same on its own registers.
 
 use super::Operation;
-use crate::machine::{Machine, Register, Registers, Row, Step};
+use crate::batch::{Register, Registers, Row};
+use crate::machine::{Machine, Step};
 use crate::monitor::Monitor;
 use std::sync::Arc;
 

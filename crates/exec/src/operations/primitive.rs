@@ -4,7 +4,7 @@
 
 use super::Function;
 use super::tile::{Source, Tile};
-use crate::machine::alternative;
+use crate::batch::alternative;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, mask32x16, u32x16, u64x8};
 use spirvkit_core::arithmetic::Format;

@@ -1,7 +1,8 @@
 //! The text and the counts that a run produces: traces, profiles and `DebugPrintf`.
 
 use super::Operation;
-use crate::machine::{Machine, Register, Step};
+use crate::batch::Register;
+use crate::machine::{Machine, Step};
 use crate::monitor::Monitor;
 use crate::profile::Counter;
 use crate::shown::Shown;

@@ -1,7 +1,8 @@
 //! The two steps of a ray query that are not formulas.
 
 use super::Operation;
-use crate::machine::{Machine, NO_REGION, Step};
+use crate::batch::NO_REGION;
+use crate::machine::{Machine, Step};
 use crate::monitor::{Breach, Monitor};
 use crate::rays::Query;
 use crate::rules;

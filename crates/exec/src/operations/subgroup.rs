@@ -3,7 +3,8 @@
 use super::Combine;
 use super::primitive::{greatest_float, least_float};
 use super::{Operation, Primitive};
-use crate::machine::{Halves, Machine, Mask, Registers, Row, Step, WIDTH, alternative, with_simd};
+use crate::batch::{Halves, Mask, Registers, Row, WIDTH, alternative, with_simd};
+use crate::machine::{Machine, Step};
 use crate::monitor::{Cause, Monitor};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u32x16};
@@ -164,7 +165,8 @@ impl Operation for Scan {
         {
             return;
         }
-        machine.spend(machine.active.count() as u64 / 16);
+        let count = machine.active.count();
+        machine.spend(count as u64 / 16 + self.combine.extra_steps(count));
         let (input, output) = (machine.registers.wide(&step.inputs), machine.registers.wide_output(&step.outputs));
         let combine = (self.identity, |a, b| self.combine.apply(a, b));
         let lanes = (&machine.active, self.operation, self.cluster);

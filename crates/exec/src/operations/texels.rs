@@ -3,10 +3,9 @@
 //! A texel is first located, which gives a pointer like any other, so atomics and races need nothing of their own.
 
 use super::Operation;
+use crate::batch::{Chunk, Mask, NO_REGION, Ones, Region, Register, Row, WIDTH, Words, each, lanes_where};
 use crate::image::{OUTSIDE, Position, Request, Sampling, Scratch, Texels, View};
-use crate::machine::{
-    Chunk, Machine, Mask, NO_REGION, Ones, Region, Register, Row, Step, WIDTH, Words, each, lanes_where,
-};
+use crate::machine::{Machine, Step};
 use crate::monitor::{Breach, Cause, Monitor, Stored};
 use crate::rules;
 use std::cell::Cell;

@@ -3,7 +3,7 @@
 //! Everything here changes it in place, one vector at a time, and is inlined. Otherwise the compiler copies the whole of
 //! it between registers at each instruction, which takes three times as long.
 
-use crate::machine::{Chunk, HALF, Pair, Row};
+use crate::batch::{Chunk, HALF, Pair, Row};
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 

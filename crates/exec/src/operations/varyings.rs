@@ -1,7 +1,8 @@
 //! The end of a vertex or fragment shader, and derivatives across a quad.
 
 use super::Operation;
-use crate::machine::{HALF, Machine, Mask, Ones, Row, Step, WIDTH, each};
+use crate::batch::{HALF, Mask, Ones, Row, WIDTH, each};
+use crate::machine::{Machine, Step};
 use crate::monitor::{Cause, Monitor};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, mask32x16, u8x64, u32x16};

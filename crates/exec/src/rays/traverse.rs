@@ -6,7 +6,7 @@
 //! traversal only ever moves forward.
 
 use super::{instance, node, primitive};
-use crate::machine::Region;
+use crate::batch::Region;
 use spirvkit_core::grammar::RayFlags;
 
 /// The bits of `VkGeometryInstanceFlagsKHR`.

@@ -2,8 +2,8 @@
 
 use super::MAX_LANES;
 use crate::Program;
+use crate::batch::{MAX_CHUNKS, Mask, Ones, Register, Registers, Shape, WIDTH};
 use crate::machine::{Input, Stage};
-use crate::machine::{MAX_CHUNKS, Mask, Ones, Register, Registers, Shape, WIDTH};
 use spirvkit_core::grammar::ExecutionModel;
 use std::cell::{Cell, Ref, RefCell};
 

@@ -33,8 +33,9 @@ mod slices;
 pub use crate::interface::{InputWord, Interface, OutputWord, Part, SAMPLE_POSITIONS};
 pub use lanes::{Invocation, LaneSet};
 
+use crate::batch::{Mask, Register, WIDTH};
 use crate::bindings::SharedRegion;
-use crate::machine::{Directory, Input, Mask, Register, WIDTH};
+use crate::machine::{Directory, Input};
 use crate::monitor::{Breach, Cause};
 use crate::site::Fault;
 use crate::worker::{Outcome, Surroundings, Worker};
@@ -45,7 +46,7 @@ use spirvkit_core::grammar::ExecutionModel;
 use std::sync::{Mutex, PoisonError};
 
 /// The most lanes in a batch.
-pub const MAX_LANES: usize = crate::machine::MAX_LANES;
+pub const MAX_LANES: usize = crate::batch::MAX_LANES;
 /// Inputs and outputs pass in whole chunks of this many lanes.
 pub const CHUNK_LANES: usize = WIDTH;
 
@@ -225,7 +226,7 @@ impl<'a> Shader<'a> {
             #[inline(always)]
             || {
                 for chunk in 0..machine.shape.chunks() {
-                    row.chunk(chunk).set(crate::machine::each(|lane| helpers.0[chunk] >> lane & 1));
+                    row.chunk(chunk).set(crate::batch::each(|lane| helpers.0[chunk] >> lane & 1));
                 }
             },
         );

@@ -1,8 +1,9 @@
 //! Inputs and outputs that are bound as slices, with an element for each position of a draw.
 
 use super::{InputWord, Invocation, LaneSet, MAX_LANES, Part, Shader};
+use crate::batch::{Chunk, FIRST_RESOURCE_REGION, Ones, WIDTH, each};
 use crate::image::{Texels, View};
-use crate::machine::{Chunk, FIRST_RESOURCE_REGION, Machine, Ones, WIDTH, each};
+use crate::machine::Machine;
 use crate::{Bindings, Error, Program, Slot};
 use spirvkit_core::grammar::BuiltIn;
 

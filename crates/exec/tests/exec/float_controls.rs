@@ -1,4 +1,4 @@
-use crate::{Random, Shader};
+use crate::{Random, Shader, only};
 use std::cmp::Ordering;
 
 /// What `instruction` gives, as `%r`, for each pair `%a` and `%b` of floats of `width` under an execution `mode`.
@@ -92,4 +92,43 @@ fn denormals_are_flushed_on_the_way_in_and_out() {
     let expected = [0.0, -0.0, 1e-20f32 * 1e-10].map(|it| u64::from(it.to_bits()));
     assert_eq!(run("DenormFlushToZero", 32, "OpFMul TYPE %a %b", &pairs), expected);
     assert_ne!(run("DenormPreserve", 32, "OpFMul TYPE %a %b", &pairs)[..2], expected[..2]);
+}
+
+/// Lets two invocations, which have `%f` from `values`, run `body`. Returns the first word of their buffer afterwards.
+fn combined(mode: &str, values: [f32; 2], body: &str) -> f32 {
+    let capabilities = format!(
+        r#"OpCapability {mode}; OpCapability GroupNonUniformArithmetic; OpCapability AtomicFloat32AddEXT
+        OpCapability AtomicFloat32MinMaxEXT; OpExtension "SPV_KHR_float_controls"
+        OpExtension "SPV_EXT_shader_atomic_float_add"; OpExtension "SPV_EXT_shader_atomic_float_min_max""#
+    );
+    let globals = "%to_sum = OpTypePointer Workgroup %float; %sum = OpVariable %to_sum Workgroup";
+    let body = format!("%f = OpBitcast %float %x; {body}; %bits = OpBitcast %uint %r; OpStore %own %bits");
+    let strings = &format!("OpExecutionMode %main {mode} 32");
+    let shader = Shader { capabilities: &capabilities, strings, globals, ..Shader::new(2, &body) };
+    f32::from_bits(shader.run(1, values.map(f32::to_bits).into())[0])
+}
+
+#[test]
+fn subgroup_operations_and_atomics_follow_the_modes() {
+    let subgroup = |op: &str| format!("%r = OpGroupNonUniform{op} %float %u3 Reduce %f");
+    // The first invocation stores its value, and the second one combines its own with that.
+    let atomic = |op: &str| {
+        let barrier = "OpControlBarrier %u2 %u2 %u264;";
+        let first = only("OpIEqual %bool %i %u0", "OpStore %sum %f");
+        let second = only("OpIEqual %bool %i %u1", &format!("%old = OpAtomic{op}EXT %float %sum %u2 %u0 %f"));
+        format!("{first} {barrier} {second} {barrier} %r = OpLoad %float %sum")
+    };
+    let least_normal = f32::MIN_POSITIVE;
+    let cases = [
+        ("RoundingModeRTZ", "FAdd", [1.0, -1e-30], 1f32.next_down(), 1.0),
+        ("DenormFlushToZero", "FAdd", [1.5 * least_normal, -least_normal], 0.0, 0.5 * least_normal),
+        ("DenormFlushToZero", "FMin", [1.0, 1e-40], 0.0, 1e-40),
+        ("DenormFlushToZero", "FMax", [1e-40, -1.0], 0.0, 1e-40),
+    ];
+    for (mode, op, values, expected, by_default) in cases {
+        for body in [subgroup(op), atomic(op)] {
+            assert_eq!(combined(mode, values, &body), expected, "{mode}: {body}");
+            assert_eq!(combined("DenormPreserve", values, &body), by_default, "{body}");
+        }
+    }
 }

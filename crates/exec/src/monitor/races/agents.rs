@@ -10,7 +10,7 @@
 use super::clock::Clock;
 use super::stamp::Stamp;
 use super::timeline::{MEETINGS, Met, Needs, Timeline};
-use crate::machine::Mask;
+use crate::batch::Mask;
 use crate::memory_model::{Barrier, Class, Manner, Reach, Semantics};
 use hashbrown::HashMap;
 

@@ -5,7 +5,7 @@
 //! for several lanes, and is expanded into cells when an access does not fit those.
 
 use super::stamp::Stamp;
-use crate::machine::{Chunk, Halves, WIDTH, out_of_memory, zeros};
+use crate::batch::{Chunk, Halves, WIDTH, out_of_memory, zeros};
 use crate::site::Fault;
 use fearless_simd::Simd;
 

@@ -17,7 +17,8 @@ mod timeline;
 pub(crate) use footprint::Footprint;
 
 use super::Watch;
-use crate::machine::{Access, Chunks, Halves, Machine, Mask, Row, WORKGROUP_REGION, with_simd};
+use crate::batch::{Chunks, Halves, Mask, Row, WORKGROUP_REGION, with_simd};
+use crate::machine::{Access, Machine};
 use crate::memory_model::{Barrier, Class, Manner, Reach, Semantics};
 use crate::site::{Fault, SiteId};
 use agents::{Agents, Location};

@@ -1,6 +1,6 @@
 //! One remembered access, in 64 bits.
 
-use crate::machine::MAX_LANES;
+use crate::batch::MAX_LANES;
 use crate::site::{MAX_SITES, SiteId};
 
 /// From the highest bits down: a tick of the clock, a site, a flag and a lane. Zero is no access.

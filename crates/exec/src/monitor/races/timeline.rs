@@ -6,7 +6,7 @@
 //! clock.
 
 use super::stamp::Stamp;
-use crate::machine::{MAX_LANES, Mask, Shape};
+use crate::batch::{MAX_LANES, Mask, Shape};
 use crate::memory_model::{Class, Joint, Reach};
 
 /// What an access needs of the synchronisation between it and an earlier write, besides order.
