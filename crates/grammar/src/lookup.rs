@@ -108,7 +108,7 @@ pub(crate) const fn by_value(table: Table, value: u32) -> Option<EntryId> {
 
 #[inline]
 pub(crate) fn by_name(table: Table, name: &[u8]) -> Option<&'static Entry> {
-    let spells = |span: &Span| span.bytes() == name;
+    let spells = |span: &Span| are_equal(span.bytes(), name);
     let mut slot = name_slot(table, name);
     loop {
         let entry = ENTRIES.get(usize::from(BY_NAME[slot]))?;
@@ -117,4 +117,18 @@ pub(crate) fn by_name(table: Table, name: &[u8]) -> Option<&'static Entry> {
         }
         slot = (slot + 1) % SLOTS;
     }
+}
+
+/// `a == b`. Most names are covered by a word at each end, and comparing those saves a call.
+#[inline]
+fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    fn have_equal_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    a.len() == b.len()
+        && match b.len() {
+            4..8 => have_equal_ends::<4>(a, b),
+            8..=16 => have_equal_ends::<8>(a, b),
+            _ => a == b,
+        }
 }

@@ -1,72 +1,51 @@
 //! Gives each `%name` its number.
 //!
 //! Most of the tokens in a text are ids, so this look-up decides the assembler's speed. A name that is a small number,
-//! such as `%42`, indexes an array. Any other goes through a hash table whose keys are positions in one arena of
-//! names. Names are hashed and compared by their *head*, a block of fixed size, which needs no loop over their
-//! bytes.
+//! such as `%42`, indexes an array. A short name is padded to a block of fixed size, which a hash table holds in place,
+//! and which is hashed and compared with no loop over its bytes. Only a long name is kept on the heap.
 
 use super::lexer::{Lexer, Token};
-use crate::append::Append;
 use crate::is_name_byte;
 use crate::number::parse_unsigned;
-use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
+use hashbrown::{HashMap, HashSet};
 use spirvkit_core::Id;
-use std::hash::{BuildHasher, Hasher};
+use std::hash::{Hash, Hasher};
 
-/// How many bytes of a name its head holds.
-const HEAD: usize = 32;
-/// What follows each name in the arena.
-const NAME_END: u8 = b' ';
+/// The most bytes of a [`ShortName`].
+const SHORT: usize = 16;
 
-/// An entry of the hash table. Large modules have so many that their size decides the speed.
-#[derive(Clone, Copy)]
-struct Named {
-    /// Where the name is in the arena.
-    start: u32,
-    hash: u32,
-    id: Id,
-}
+/// A name with zeros after its end. A text has no zero bytes of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct ShortName([u8; SHORT]);
 
-impl Named {
-    /// Whether `mention` is of this name.
-    ///
-    /// Comparing the heads as blocks saves a call, and a branch on the length that would often be mispredicted.
+impl ShortName {
+    /// The first `length` bytes of `block`.
     #[inline]
-    fn is(&self, mention: &Mention<'_>, arena: &[u8]) -> bool {
-        let (start, length) = (self.start as usize, mention.name.len());
-        if self.hash != mention.hash {
-            return false;
-        }
-        let is_same = match arena[start..].first_chunk() {
-            Some(block) if length <= HEAD => head(block, length) == mention.head,
-            _ => arena[start..].starts_with(mention.name),
-        };
-        is_same && arena.get(start + length) == Some(&NAME_END)
+    fn new(block: [u8; SHORT], length: usize) -> Self {
+        // A window into this has ones for the bytes of the name, and then zeros.
+        static MASKS: [[u8; SHORT]; 2] = [[0xff; SHORT], [0; SHORT]];
+        let mask = window(MASKS.as_flattened(), SHORT - length);
+        Self((u128::from_ne_bytes(block) & u128::from_ne_bytes(mask)).to_ne_bytes())
     }
 
-    fn name<'a>(&self, arena: &'a [u8]) -> &'a [u8] {
-        arena[self.start as usize..].split(|&byte| byte == NAME_END).next().unwrap_or_default()
+    fn bytes(&self) -> &[u8] {
+        self.0.split(|&byte| byte == 0).next().unwrap_or_default()
     }
 }
 
-/// A name where it stands in the text, ready to be looked up.
-struct Mention<'t> {
-    name: &'t [u8],
-    head: Head,
-    hash: u32,
+impl Hash for ShortName {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u128(u128::from_ne_bytes(self.0));
+    }
 }
-
-/// The first [`HEAD`] bytes of a name, with zeros after its end.
-type Head = [u64; HEAD / 8];
 
 /// Ids are numbered from 1 in the order in which the text first mentions them.
 pub(super) struct Ids {
-    /// The names in the hash table, one after another, and then [`HEAD`] bytes so that each has a whole head.
-    arena: Vec<u8>,
     /// The ids whose names are small decimal numbers, by that number; zero until it is mentioned.
     numbered: Vec<u32>,
-    named: HashTable<Named>,
-    hasher: DefaultHashBuilder,
+    short: HashMap<ShortName, Id>,
+    long: HashMap<Box<[u8]>, Id>,
     /// The numbers that are kept for the names that spell them.
     preserved: HashSet<u32>,
     next: u32,
@@ -80,16 +59,13 @@ impl Ids {
         if preserve_numbers {
             preserved.extend(Lexer::new(text).filter_map(|token| parse_unsigned(token.bytes.strip_prefix(b"%")?, 32)));
         }
-        // Real texts have well over this many bytes for each name of either sort.
-        const BYTES_PER_NAME: usize = 96;
+        // Most texts have over this many bytes for each name of either sort.
+        const BYTES_PER_NAME: usize = 112;
         const BYTES_PER_NUMBER: usize = 24;
-        let mut arena = Vec::with_capacity(length / 8 + 2 * HEAD);
-        arena.extend([NAME_END; HEAD]);
         Self {
-            arena,
             numbered: vec![0; length / BYTES_PER_NUMBER + 256],
-            named: HashTable::with_capacity(length / BYTES_PER_NAME),
-            hasher: DefaultHashBuilder::default(),
+            short: HashMap::with_capacity(length / BYTES_PER_NAME),
+            long: HashMap::new(),
             preserved,
             next: 1,
         }
@@ -113,26 +89,29 @@ impl Ids {
     /// `rest` is the text from `name` on.
     #[inline(never)]
     fn of_name(&mut self, name: &[u8], rest: &[u8]) -> Option<Id> {
-        let head = head(&window(rest, 0), name.len());
-        let mention = Mention { name, head, hash: hash(&self.hasher, head, name) };
-        match self.named.find(spread(mention.hash), |named| named.is(&mention, &self.arena)) {
-            Some(named) => Some(named.id),
-            None => self.of_new_name(name, rest, mention.hash),
+        if name.len() > SHORT {
+            return self.of_long_name(name);
         }
+        let key = ShortName::new(window(rest, 0), name.len());
+        self.short.get(&key).copied().or_else(|| self.of_new_name(name, &key))
     }
 
     #[inline(never)]
-    fn of_new_name(&mut self, name: &[u8], rest: &[u8], hash: u32) -> Option<Id> {
-        let is_name = name.iter().fold(!name.is_empty(), |valid, &byte| valid & is_name_byte(byte));
+    fn of_new_name(&mut self, name: &[u8], key: &ShortName) -> Option<Id> {
+        // Testing the whole block takes no branch.
+        let is_name = key.0.iter().fold(!name.is_empty(), |valid, &byte| valid & (is_name_byte(byte) | (byte == 0)));
         let id = is_name.then(|| self.allocate(name))?;
-        let start = self.arena.len() - HEAD;
-        self.arena.truncate(start);
-        match name.len() {
-            length @ ..=HEAD => self.arena.put_prefix(&window::<HEAD>(rest, 0), length),
-            _ => self.arena.extend_from_slice(name),
+        self.short.insert(*key, id);
+        Some(id)
+    }
+
+    #[inline(never)]
+    fn of_long_name(&mut self, name: &[u8]) -> Option<Id> {
+        if let Some(&id) = self.long.get(name) {
+            return Some(id);
         }
-        self.arena.extend_from_slice(&[NAME_END; 1 + HEAD]);
-        self.named.insert_unique(spread(hash), Named { start: start as u32, hash, id }, |named| spread(named.hash));
+        let id = name.iter().all(|&byte| is_name_byte(byte)).then(|| self.allocate(name))?;
+        self.long.insert(name.into(), id);
         Some(id)
     }
 
@@ -165,7 +144,9 @@ impl Ids {
     /// Every id with its name, in no order.
     pub(super) fn names(&self) -> impl Iterator<Item = (Id, Box<str>)> {
         let numbered = self.numbered.iter().enumerate().filter(|(_, id)| **id != 0);
-        let named = self.named.iter().map(|named| (named.id, String::from_utf8_lossy(named.name(&self.arena)).into()));
+        let short = self.short.iter().map(|(name, id)| (*id, name.bytes()));
+        let long = self.long.iter().map(|(name, id)| (*id, &name[..]));
+        let named = short.chain(long).map(|(id, name)| (id, String::from_utf8_lossy(name).into()));
         numbered.map(|(number, id)| (Id(*id), itoa::Buffer::new().format(number).into())).chain(named)
     }
 }
@@ -178,32 +159,6 @@ fn window<const N: usize>(text: &[u8], start: usize) -> [u8; N] {
         std::array::from_fn(|index| last_bytes.get(index).copied().unwrap_or(0))
     }
     text[start..].first_chunk().copied().unwrap_or_else(|| padded(&text[start..]))
-}
-
-/// The head of the name of `length` bytes that `block` starts with.
-#[inline]
-fn head(block: &[u8; HEAD], length: usize) -> Head {
-    // A window into this has ones for the bytes of the name, and then zeros.
-    static MASKS: [[u8; HEAD]; 2] = [[0xff; HEAD], [0; HEAD]];
-    let bytes: Head = bytemuck::cast(*block);
-    let mask: Head = bytemuck::cast(window::<HEAD>(MASKS.as_flattened(), HEAD.saturating_sub(length)));
-    std::array::from_fn(|index| bytes[index] & mask[index])
-}
-
-#[inline]
-fn hash(seed: &DefaultHashBuilder, head: Head, name: &[u8]) -> u32 {
-    let mut hasher = seed.build_hasher();
-    bytemuck::cast::<Head, [u128; 2]>(head).into_iter().for_each(|half| hasher.write_u128(half));
-    if let Some(tail @ [_, ..]) = name.get(HEAD..) {
-        hasher.write(tail);
-    }
-    hasher.finish() as u32
-}
-
-/// Makes 64 bits of a hash. `hashbrown` takes the bucket from the lowest bits, and its tag from the highest.
-#[inline]
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 /// The value of the first `length` of `bytes`, if they are digits. The first must not be zero, so that each value has

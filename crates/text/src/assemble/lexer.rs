@@ -4,7 +4,7 @@
 //!
 //! The text is read in blocks of 64 bytes, as in the first stage of simdjson. Where a block has only words, blanks and
 //! simple strings, one bit mask says which bytes are inside tokens, and each change from one bit to the next is an
-//! edge. Comments, punctuation, escapes and long strings are read a token at a time.
+//! edge. Comments, punctuation and escapes are read a token at a time.
 
 use std::ops::Range;
 
@@ -131,20 +131,24 @@ impl<'t> Lexer<'t> {
         let kept = self.head - TOKEN..self.tail;
         let mut tail = kept.len();
         let mut position = self.scanned;
+        let mut in_string = false;
         self.edges.copy_within(kept, 0);
         while let Some(room) = self.edges[tail..].first_chunk_mut::<ROOM>() {
             if let Some(block) = text[position..].first_chunk() {
-                let Classified { in_token, plain_bytes } = classify(block);
+                let Classified { in_token, plain_bytes, ends_in_string } = classify(block, in_string);
                 // An odd number of edges means that the last block ended inside a token.
                 let previous_in_token = in_token << 1 | (tail % TOKEN) as u64;
                 let changes = (in_token ^ previous_in_token) & low_bits(plain_bytes);
                 tail += list_bits(changes, position as u32, room);
-                position += plain_bytes as usize;
-                if plain_bytes as usize >= BLOCK / 4 {
+                if plain_bytes as usize == BLOCK {
+                    position += BLOCK;
+                    in_string = ends_in_string;
                     continue;
                 }
+                position += plain_bytes as usize;
             }
-            // Blocks make little progress here, so read one token bytewise. One that is half read starts again.
+            // The masks do not cover the next byte, so read one token bytewise. One that is half read starts again.
+            in_string = false;
             if !tail.is_multiple_of(TOKEN) {
                 tail -= 1;
                 position = self.edges[tail] as usize;
@@ -157,6 +161,11 @@ impl<'t> Lexer<'t> {
             if start == text.len() && tail >= 3 * TOKEN {
                 break;
             }
+        }
+        // The next refill starts outside any string.
+        if in_string {
+            tail -= 1;
+            position = self.edges[tail] as usize;
         }
         self.head = TOKEN;
         self.tail = tail;
@@ -182,6 +191,25 @@ fn is_punctuation(byte: u8) -> bool {
     (byte == b',') | (byte == b'(') | (byte == b')')
 }
 
+/// A bit for each byte of `block` that passes `test`, which must have no branch.
+///
+/// The loops compile to vector compares, and fold the block into a matrix of eight by eight bits. Three delta swaps
+/// then transpose that, which puts the bits in the order of the bytes.
+#[inline(always)]
+fn mask_of(block: &[u8; BLOCK], test: impl Fn(u8) -> bool) -> u64 {
+    let mut weighted = [0u8; BLOCK];
+    for (index, (bit, &byte)) in weighted.iter_mut().zip(block).enumerate() {
+        *bit = u8::from(test(byte)).wrapping_neg() & (1 << (index / 8));
+    }
+    let rows: [u64; 8] = bytemuck::cast(weighted);
+    let matrix = u64::from_le(rows.iter().fold(0, |all, row| all | row));
+    let swaps = [(7, 0x00aa_00aa_00aa_00aa), (14, 0x0000_cccc_0000_cccc), (28, 0x0000_0000_f0f0_f0f0)];
+    swaps.into_iter().fold(matrix, |bits, (distance, mask): (u32, u64)| {
+        let differences = (bits ^ bits >> distance) & mask;
+        bits ^ differences ^ differences << distance
+    })
+}
+
 /// A mask of the lowest `count` bits.
 #[inline]
 fn low_bits(count: u32) -> u64 {
@@ -192,39 +220,24 @@ fn low_bits(count: u32) -> u64 {
 struct Classified {
     /// A bit for each byte that is part of a token.
     in_token: u64,
-    /// How many bytes that holds for. The next is punctuation, a `;`, a backslash, or the opening quote of a string
-    /// that does not end among these bytes.
+    /// How many bytes that holds for. The next is punctuation, a `;` or a backslash.
     plain_bytes: u32,
+    ends_in_string: bool,
 }
 
 #[inline]
-fn classify(block: &[u8; BLOCK]) -> Classified {
-    // The bits of a byte's class.
-    const SOLID: u8 = 0;
-    const QUOTE: u8 = 1;
-    const SPECIAL: u8 = 2;
-    // With no branch in it, this loop compiles to vector compares.
-    let mut classes = [0; BLOCK];
-    for (class, &byte) in classes.iter_mut().zip(block) {
-        let special = is_punctuation(byte) | (byte == b';') | (byte == b'\\');
-        *class = u8::from(!is_blank(byte)) << SOLID | u8::from(byte == b'"') << QUOTE | u8::from(special) << SPECIAL;
+fn classify(block: &[u8; BLOCK], starts_in_string: bool) -> Classified {
+    let solid = !mask_of(block, is_blank);
+    let carried = if starts_in_string { u64::MAX } else { 0 };
+    let marks = mask_of(block, |byte| is_punctuation(byte) | (byte == b';') | (byte == b'\\') | (byte == b'"'));
+    if marks == 0 {
+        return Classified { in_token: solid | carried, plain_bytes: BLOCK as u32, ends_in_string: starts_in_string };
     }
-    let lanes: [u64; BLOCK / 8] = bytemuck::cast(classes);
-    let ones = u64::from_le_bytes([1; 8]);
-    // A mask of the bytes whose class has `bit`. The product gathers the lowest bit of each byte in the highest byte.
-    let gather = |bit: u8| {
-        lanes.iter().rfold(0, |mask, lane| mask << 8 | (lane >> bit & ones).wrapping_mul(0x0102_0408_1020_4080) >> 56)
-    };
-    let present = lanes.iter().fold(0, |all, lane| all | lane);
-    let plain = if present & ones << SPECIAL != 0 { gather(SPECIAL).trailing_zeros() } else { BLOCK as u32 };
-    if present & ones << QUOTE == 0 {
-        return Classified { in_token: gather(SOLID), plain_bytes: plain };
-    }
-    let quotes = gather(QUOTE) & low_bits(plain);
+    let quotes = mask_of(block, |byte| byte == b'"');
     // A prefix sum modulo two sets the bits from each opening quote up to its closing one.
-    let in_string = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |sums, shift| sums ^ sums << shift);
-    let is_open = in_string >> 63 != 0;
-    Classified { in_token: gather(SOLID) | in_string, plain_bytes: if is_open { quotes.ilog2() } else { plain } }
+    let in_string = carried ^ [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |sums, shift| sums ^ sums << shift);
+    let plain_bytes = (marks & !quotes).trailing_zeros();
+    Classified { in_token: solid | in_string, plain_bytes, ends_in_string: in_string >> 63 != 0 }
 }
 
 /// Writes `base` plus the index of each set bit, and returns how many there are.
