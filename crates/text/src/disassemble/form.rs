@@ -25,6 +25,8 @@ pub(super) enum Rest {
     Number,
     /// It starts with an enumerant or a mask from this table.
     Named(Table),
+    /// It starts with an instruction of the set that the last id names.
+    Extended,
     Other,
 }
 
@@ -73,6 +75,7 @@ impl Form {
         let rest = match operands {
             [OperandSpec { kind: OperandKind::LiteralString, .. }] => Rest::String,
             [OperandSpec { kind: OperandKind::LiteralContextDependentNumber, .. }] => Rest::Number,
+            [OperandSpec { kind: OperandKind::LiteralExtInstInteger, .. }, ..] => Rest::Extended,
             [spec, ..] if matches!(spec.kind.category(), Category::ValueEnum | Category::BitEnum) => {
                 Rest::Named(Table::of_kind(spec.kind))
             }

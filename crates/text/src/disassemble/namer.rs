@@ -8,8 +8,7 @@ use super::short_string::ShortString;
 use crate::append::Append;
 use crate::is_name_byte;
 use crate::number::{NumberType, parse_unsigned};
-use hashbrown::hash_table::{Entry, HashTable};
-use hashbrown::{DefaultHashBuilder, HashMap};
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use spirvkit_core::grammar::{AccessQualifier, BuiltIn, Decoration, Op, StorageClass, word};
 use spirvkit_core::{Id, Inst, Module};
 use std::hash::{BuildHasher, Hasher};
@@ -61,11 +60,7 @@ struct Namer {
 impl Namer {
     #[inline]
     fn visit(&mut self, module: &Module<'_>, inst: Inst<'_>) {
-        use Part::{NameOf, Number, Raw, Text};
-        let id = inst.id(word::RESULT_WITHOUT_TYPE);
-        let name_at = |word| NameOf(inst.id(word));
-        let number_at = |word| Number(inst.word(word));
-        let storage = || enumerant(StorageClass(inst.word(word::TypePointer::STORAGE_CLASS)).entry());
+        use Part::{NameOf, Raw, Text};
         match inst.op() {
             Op::Name => self.name_with(inst.id(word::Name::TARGET), |namer| {
                 match ShortString::at(module, inst, word::Name::NAME) {
@@ -88,6 +83,20 @@ impl Namer {
                 namer.append(Text("_"));
                 namer.append(Part::Literal(NumberType::of(module.ty(ty)), inst.words_from(word::Constant::VALUE)));
             }),
+            op if op.is_type() => self.name_type(module, inst),
+            _ => inst.result().into_iter().for_each(|id| self.name_by_number(id)),
+        }
+    }
+
+    /// Names a type after its shape.
+    #[inline(never)]
+    fn name_type(&mut self, module: &Module<'_>, inst: Inst<'_>) {
+        use Part::{NameOf, Number, Raw, Text};
+        let id = inst.id(word::RESULT_WITHOUT_TYPE);
+        let name_at = |word| NameOf(inst.id(word));
+        let number_at = |word| Number(inst.word(word));
+        let storage = || enumerant(StorageClass(inst.word(word::TypePointer::STORAGE_CLASS)).entry());
+        match inst.op() {
             Op::TypeInt => {
                 let unsigned = inst.word(word::TypeInt::SIGNEDNESS) == 0;
                 match inst.word(word::TypeInt::WIDTH) {
@@ -238,10 +247,11 @@ impl Namer {
             hasher.write(name);
             hasher.finish()
         };
-        match self.taken.entry(hash(name), |owner| name_of(*owner) == name, |owner| hash(name_of(*owner))) {
-            Entry::Occupied(owner) => return Some(*owner.get()),
-            Entry::Vacant(free) => free.insert(id),
-        };
+        let own_hash = hash(name);
+        if let Some(&owner) = self.taken.find(own_hash, |owner| name_of(*owner) == name) {
+            return Some(owner);
+        }
+        self.taken.insert_unique(own_hash, id, |owner| hash(name_of(*owner)));
         self.names.spans[id] = Span::new(start, self.names.arena.len());
         None
     }

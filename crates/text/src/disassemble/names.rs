@@ -71,7 +71,7 @@ impl Names {
     #[inline(always)]
     pub(super) fn print(&self, id: Id, out: &mut Vec<u8>) {
         let (start, length) = self.spans[id].start_and_length();
-        match self.arena[start..].first_chunk::<SHORT>() {
+        match self.arena.get(start..start + SHORT).and_then(<[u8]>::first_chunk::<SHORT>) {
             Some(bytes) if (1..=SHORT).contains(&length) => out.put_prefix(bytes, length),
             _ => self.print_unusual(id, out),
         }

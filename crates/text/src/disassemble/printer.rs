@@ -14,6 +14,9 @@ use spirvkit_core::{Id, Inst, Module, Operand, Type, Value, is_unprintable};
 /// The column at which opcodes line up.
 pub(super) const OPCODE_COLUMN: usize = 15;
 
+/// spirv-as has no grammar for this set, and takes only the numbers of its instructions.
+const SET_BY_NUMBER: ExtSet = ExtSet::DebugBreak;
+
 pub(super) const RESET: &str = "\x1b[0m";
 pub(super) const GREY: &str = "\x1b[1;30m";
 const RED: &str = "\x1b[31m";
@@ -66,6 +69,10 @@ impl Printer<'_> {
             match form.rest {
                 Rest::String => self.last_string(inst, plain_end, out),
                 Rest::Named(table) => self.named_rest(table, inst, plain_end, out)?,
+                Rest::Extended => {
+                    let set = self.module.ext_set_of(inst).filter(|&set| set != SET_BY_NUMBER)?;
+                    self.named_rest(Table::of_set(set), inst, plain_end, out)?;
+                }
                 _ => self.number(self.module.ty(Id(words[word::RESULT_TYPE])), rest, out),
             }
         }
@@ -88,7 +95,7 @@ impl Printer<'_> {
         }
     }
 
-    /// Prints an enumerant or a single mask bit at `word`, if only ids or only its integer parameter follow.
+    /// Prints the entry of `table` that `word` names, if only ids or only its integer parameter follow.
     #[inline]
     fn named_rest(&self, table: Table, inst: Inst<'_>, word: usize, out: &mut Vec<u8>) -> Option<()> {
         let (entry, after) = (table.by_value(inst.word(word))?, inst.words_from(word + 1));
@@ -200,8 +207,7 @@ impl Printer<'_> {
         self.paint(RED, out);
         match entry.table() {
             Table::OPCODES => out.put(&entry.name()["Op".len()..]),
-            // spirv-as has no grammar for this set, and takes only the number.
-            table if table == Table::of_set(ExtSet::DebugBreak) => out.put_decimal(entry.value().into()),
+            table if table == Table::of_set(SET_BY_NUMBER) => out.put_decimal(entry.value().into()),
             _ => out.put(entry.name()),
         }
     }
