@@ -4,6 +4,7 @@ use super::id_traits::IdTraits;
 use crate::prelude::*;
 use crate::topics;
 use spirvkit_core::Placement;
+use std::num::NonZeroU16;
 
 pub(crate) type InstCheck = fn(&Context, Inst) -> Check;
 
@@ -27,10 +28,47 @@ impl Topic {
 #[derive(Clone, Copy)]
 pub(super) struct Row {
     /// In the order of the topics; the first that fails ends the instruction's checks.
-    pub checks: [Option<InstCheck>; MOST_CHECKS],
+    pub checks: [Option<CheckId>; MOST_CHECKS],
     pub placement: Placement,
     pub ids: IdTraits,
 }
+
+/// A position in [`CHECKS`]. Rows hold these, since a table of pointers has to be relocated each time a process starts.
+#[derive(Clone, Copy)]
+pub(super) struct CheckId(NonZeroU16);
+
+impl CheckId {
+    #[inline]
+    pub(super) fn function(self) -> InstCheck {
+        CHECKS[usize::from(self.0.get()) - 1]
+    }
+}
+
+/// Runs `$body` in a constant for each check of each topic, with its position among them all and its opcodes.
+/// The result is their count.
+macro_rules! for_each_check {
+    (|$position:ident, $ops:pat_param, $check:pat_param| $body:expr) => {{
+        let (mut topics, mut $position) = (topics::ALL, 0);
+        while let [topic, rest @ ..] = topics {
+            let mut checks = topic.checks;
+            while let &[($ops, $check), ref rest @ ..] = checks {
+                $body;
+                $position += 1;
+                checks = rest;
+            }
+            topics = rest;
+        }
+        $position
+    }};
+}
+
+const CHECK_COUNT: usize = for_each_check!(|position, _, _| {});
+
+static CHECKS: [InstCheck; CHECK_COUNT] = {
+    let mut all: [InstCheck; CHECK_COUNT] = [|_, _| Ok(()); CHECK_COUNT];
+    for_each_check!(|position, _, check| all[position] = check);
+    all
+};
 
 const MOST_CHECKS: usize = 3;
 /// Rows below this are indexed by opcode. The sparse opcodes of extensions follow, in the grammar's order.
@@ -62,19 +100,12 @@ static ROWS: [Row; ROW_COUNT] = {
         rows[slot(Op(entry.value()))] = Row::new(Op(entry.value()));
         entries = rest;
     }
-    let mut topics = topics::ALL;
-    while let [topic, rest @ ..] = topics {
-        let mut checks = topic.checks;
-        while let [(ops, check), rest @ ..] = checks {
-            let mut ops = *ops;
-            while let [op, rest @ ..] = ops {
-                rows[slot(*op)].add(*check);
-                ops = rest;
-            }
-            checks = rest;
+    for_each_check!(|position, mut ops, _| {
+        while let [op, rest @ ..] = ops {
+            rows[slot(*op)].add(CheckId(NonZeroU16::new(position + 1).expect("one was added")));
+            ops = rest;
         }
-        topics = rest;
-    }
+    });
     rows
 };
 
@@ -88,7 +119,7 @@ impl Row {
         Self { checks: [None; MOST_CHECKS], placement: Placement::of(op), ids: IdTraits::of(op) }
     }
 
-    const fn add(&mut self, check: InstCheck) {
+    const fn add(&mut self, check: CheckId) {
         let mut free = 0;
         while self.checks[free].is_some() {
             free += 1;

@@ -67,7 +67,7 @@ fn step(cx: &mut Context, sections: &mut Sections, op: Op, inst: Inst) {
     let mut passed = placed && sound;
     for check in row.checks {
         let (Some(check), true) = (check, passed) else { break };
-        passed = cx.passes(check(cx, inst));
+        passed = cx.passes(check.function()(cx, inst));
     }
     cx.define(op, inst, words, row.ids, if sound { passed } else { cx.keeps_meaning(inst) });
     if !passed {

@@ -110,8 +110,8 @@ pub(super) fn workgroup_size(cx: &Context, id: Id) -> Check {
 }
 
 fn storage_class(site: &Site, storage: StorageClass, inst: Inst) -> Check {
-    let allowed = site.row.storage;
-    ensure!(allowed.is_empty() || allowed.contains(&storage), site.rule(&STORAGE), inst,
+    let Some(allowed) = site.row.storage.classes() else { return Ok(()) };
+    ensure!(allowed.contains(&storage), site.rule(&STORAGE), inst,
         vuid site.row.vuid(Column::Storage),
         "{site} must be in {}, but {} is in `{storage}`", one_of(allowed), site.subject());
     Ok(())

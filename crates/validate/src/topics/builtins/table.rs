@@ -4,6 +4,7 @@ use super::vendors;
 use crate::prelude::*;
 use BuiltIn as B;
 use Shape::*;
+use Storage::*;
 use std::fmt;
 
 /// The type that a built-in has.
@@ -40,6 +41,27 @@ impl fmt::Display for Shape {
             ArrayOf(length, pattern) => write!(f, "an array of {length} elements, each {pattern}"),
             ArrayOfArrays(pattern) => write!(f, "an array of arrays whose elements are each {pattern}"),
             Transform => write!(f, "a matrix of 4 columns, each {VEC3}"),
+        }
+    }
+}
+
+/// Where a built-in may be.
+#[derive(Clone, Copy)]
+pub(super) enum Storage {
+    In,
+    Out,
+    InOut,
+    Anywhere,
+}
+
+impl Storage {
+    /// The storage classes that are allowed, unless all are.
+    pub(super) fn classes(self) -> Option<&'static [StorageClass]> {
+        match self {
+            In => Some(&[StorageClass::Input]),
+            Out => Some(&[StorageClass::Output]),
+            InOut => Some(&[StorageClass::Input, StorageClass::Output]),
+            Anywhere => None,
         }
     }
 }
@@ -81,8 +103,7 @@ pub(super) enum Column {
 pub(super) struct Row {
     pub built_in: BuiltIn,
     pub stages: Stages,
-    /// Empty if any will do.
-    pub storage: &'static [StorageClass],
+    pub storage: Storage,
     pub shape: Shape,
     pub form: Form,
     /// The stages in which it cannot be an input.
@@ -94,25 +115,19 @@ pub(super) struct Row {
 }
 
 /// A row with its ids for stage, storage class and type.
-pub(super) const fn row(
-    built_in: BuiltIn,
-    stages: Stages,
-    storage: &'static [StorageClass],
-    shape: Shape,
-    ids: [u32; 3],
-) -> Row {
+pub(super) const fn row(built_in: BuiltIn, stages: Stages, storage: Storage, shape: Shape, ids: [u32; 3]) -> Row {
     let vuids = [ids[0], ids[1], ids[2], 0, 0, 0, 0, 0, 0];
     Row { built_in, stages, storage, shape, form: Form::Plain, no_input: Stages::NONE, no_output: Stages::NONE, vuids }
 }
 
 /// A row for an input whose three ids are consecutive.
 pub(super) const fn input(built_in: BuiltIn, stages: Stages, shape: Shape, first: u32) -> Row {
-    row(built_in, stages, IN, shape, [first, first + 1, first + 2])
+    row(built_in, stages, In, shape, [first, first + 1, first + 2])
 }
 
 /// A row for an input of every stage, whose ids for storage class and type are consecutive.
 pub(super) const fn anywhere(built_in: BuiltIn, shape: Shape, first: u32) -> Row {
-    row(built_in, Stages::ALL, IN, shape, [0, first, first + 1])
+    row(built_in, Stages::ALL, In, shape, [0, first, first + 1])
 }
 
 impl Row {
@@ -207,10 +222,6 @@ impl Vuids {
     }
 }
 
-const IN: &[StorageClass] = &[StorageClass::Input];
-pub(super) const OUT: &[StorageClass] = &[StorageClass::Output];
-pub(super) const IN_OUT: &[StorageClass] = &[StorageClass::Input, StorageClass::Output];
-
 pub(super) const VEC2: TypePattern = FLOAT32.vector_of(2);
 pub(super) const VEC3: TypePattern = FLOAT32.vector_of(3);
 pub(super) const VEC4: TypePattern = FLOAT32.vector_of(4);
@@ -236,25 +247,25 @@ const TILE: Stages = FRAGMENT.or(Stages::COMPUTE);
 #[rustfmt::skip]
 const ROWS: &[Row] = &[
     // Vertices and primitives.
-    row(B::Position, VERTICES, IN_OUT, One(VEC4), [4318, 4320, 4321]).form(Form::PerVertex).no_input(FIRST, 4319),
-    row(B::PointSize, VERTICES, IN_OUT, One(FLOAT32), [4314, 4316, 4317]).form(Form::PerVertex).no_input(VERTEX, 4315),
-    row(B::ClipDistance, VERTICES.or(FRAGMENT), IN_OUT, Array(FLOAT32), [4187, 4190, 4191])
+    row(B::Position, VERTICES, InOut, One(VEC4), [4318, 4320, 4321]).form(Form::PerVertex).no_input(FIRST, 4319),
+    row(B::PointSize, VERTICES, InOut, One(FLOAT32), [4314, 4316, 4317]).form(Form::PerVertex).no_input(VERTEX, 4315),
+    row(B::ClipDistance, VERTICES.or(FRAGMENT), InOut, Array(FLOAT32), [4187, 4190, 4191])
         .form(Form::PerVertex).no_input(FIRST, 4188).no_output(FRAGMENT, 4189),
-    row(B::CullDistance, VERTICES.or(FRAGMENT), IN_OUT, Array(FLOAT32), [4196, 4199, 4200])
+    row(B::CullDistance, VERTICES.or(FRAGMENT), InOut, Array(FLOAT32), [4196, 4199, 4200])
         .form(Form::PerVertex).no_input(FIRST, 4197).no_output(FRAGMENT, 4198),
     input(B::VertexIndex, VERTEX, One(INT32), 4398),
     input(B::InstanceIndex, VERTEX, One(INT32), 4263),
     input(B::BaseInstance, VERTEX, One(INT32), 4181),
     input(B::BaseVertex, VERTEX, One(INT32), 4184),
     input(B::DrawIndex, FIRST.or(Stages::TASK), One(INT32), 4207),
-    row(B::PrimitiveId, VERTICES.without(VERTEX).or(FRAGMENT).or(OBJECT), IN_OUT, One(INT32), [4330, 4335, 4337])
+    row(B::PrimitiveId, VERTICES.without(VERTEX).or(FRAGMENT).or(OBJECT), InOut, One(INT32), [4330, 4335, 4337])
         .no_input(Stages::NONE, 4336).no_output(Stages::TESSELLATION.or(FRAGMENT).or(OBJECT), 4334)
         .per_primitive(10595, 10596, 7040),
-    row(B::Layer, LAST.or(FRAGMENT), IN_OUT, One(INT32), [4272, 0, 4276])
+    row(B::Layer, LAST.or(FRAGMENT), InOut, One(INT32), [4272, 0, 4276])
         .no_input(LAST, 4274).no_output(FRAGMENT, 4275).per_primitive(10592, 10593, 7039),
-    row(B::ViewportIndex, LAST.or(FRAGMENT), IN_OUT, One(INT32), [4404, 0, 4408])
+    row(B::ViewportIndex, LAST.or(FRAGMENT), InOut, One(INT32), [4404, 0, 4408])
         .no_input(LAST, 4406).no_output(FRAGMENT, 4407).per_primitive(10601, 10602, 7060),
-    row(B::PrimitiveShadingRateKHR, FIRST.or(Stages::GEOMETRY), OUT, One(INT32), [4484, 4485, 4486])
+    row(B::PrimitiveShadingRateKHR, FIRST.or(Stages::GEOMETRY), Out, One(INT32), [4484, 4485, 4486])
         .per_primitive(10598, 10599, 7059),
     // Workgroups.
     input(B::GlobalInvocationId, WORKGROUP, One(IVEC3), 4236),
@@ -262,30 +273,30 @@ const ROWS: &[Row] = &[
     input(B::LocalInvocationIndex, WORKGROUP, One(INT32), 4284),
     input(B::WorkgroupId, WORKGROUP, One(IVEC3), 4422),
     input(B::NumWorkgroups, WORKGROUP, One(IVEC3), 4296),
-    row(B::WorkgroupSize, WORKGROUP, &[], One(IVEC3), [4425, 0, 4427]),
+    row(B::WorkgroupSize, WORKGROUP, Anywhere, One(IVEC3), [4425, 0, 4427]),
     // Fragments.
     input(B::FragCoord, FRAGMENT, One(VEC4), 4210),
-    row(B::FragDepth, FRAGMENT, OUT, One(FLOAT32), [4213, 4214, 4215]),
+    row(B::FragDepth, FRAGMENT, Out, One(FLOAT32), [4213, 4214, 4215]),
     input(B::FrontFacing, FRAGMENT, One(BOOL), 4229),
     input(B::HelperInvocation, FRAGMENT, One(BOOL), 4239),
     input(B::PointCoord, FRAGMENT, One(VEC2), 4311),
     input(B::SampleId, FRAGMENT, One(INT32), 4354),
-    row(B::SampleMask, FRAGMENT, IN_OUT, Array(INT32), [4357, 4358, 4359]),
+    row(B::SampleMask, FRAGMENT, InOut, Array(INT32), [4357, 4358, 4359]),
     input(B::SamplePosition, FRAGMENT, One(VEC2), 4360),
     input(B::BaryCoordKHR, FRAGMENT, One(VEC3), 4154),
     input(B::BaryCoordNoPerspKHR, FRAGMENT, One(VEC3), 4160),
     input(B::FragInvocationCountEXT, FRAGMENT, One(INT32), 4217),
     input(B::FragSizeEXT, FRAGMENT, One(IVEC2), 4220),
-    row(B::FragStencilRefEXT, FRAGMENT, OUT, One(INT), [4223, 4224, 4225]),
+    row(B::FragStencilRefEXT, FRAGMENT, Out, One(INT), [4223, 4224, 4225]),
     input(B::FullyCoveredEXT, FRAGMENT, One(BOOL), 4232),
     input(B::ShadingRateKHR, FRAGMENT, One(INT32), 4490),
     // Tessellation.
     input(B::InvocationId, Stages::TESS_CONTROL.or(Stages::GEOMETRY), One(INT32), 4257),
     input(B::PatchVertices, Stages::TESSELLATION, One(INT32), 4308),
     input(B::TessCoord, Stages::TESS_EVALUATION, One(VEC3), 4387),
-    row(B::TessLevelOuter, Stages::TESSELLATION, IN_OUT, ArrayOf(4, FLOAT32), [4390, 0, 4393])
+    row(B::TessLevelOuter, Stages::TESSELLATION, InOut, ArrayOf(4, FLOAT32), [4390, 0, 4393])
         .no_input(Stages::TESS_CONTROL, 4391).no_output(Stages::TESS_EVALUATION, 4392),
-    row(B::TessLevelInner, Stages::TESSELLATION, IN_OUT, ArrayOf(2, FLOAT32), [4394, 0, 4397])
+    row(B::TessLevelInner, Stages::TESSELLATION, InOut, ArrayOf(2, FLOAT32), [4394, 0, 4397])
         .no_input(Stages::TESS_CONTROL, 4395).no_output(Stages::TESS_EVALUATION, 4396),
     // Subgroups.
     input(B::NumSubgroups, WORKGROUP, One(INT32), 4293).form(Form::Whole),
@@ -298,12 +309,12 @@ const ROWS: &[Row] = &[
     anywhere(B::SubgroupLocalInvocationId, One(INT32), 4380).form(Form::Whole),
     anywhere(B::SubgroupSize, One(INT32), 4382).form(Form::Whole),
     // Meshes.
-    row(B::CullPrimitiveEXT, MESH_EXT, OUT, One(BOOL), [7034, 7035, 0]).per_primitive(7036, 10589, 7038),
-    row(B::PrimitivePointIndicesEXT, MESH_EXT, OUT, Array(INT32), [7041, 7043, 7044])
+    row(B::CullPrimitiveEXT, MESH_EXT, Out, One(BOOL), [7034, 7035, 0]).per_primitive(7036, 10589, 7038),
+    row(B::PrimitivePointIndicesEXT, MESH_EXT, Out, Array(INT32), [7041, 7043, 7044])
         .indexes(ExecutionMode::OutputPoints, 7042, 7046),
-    row(B::PrimitiveLineIndicesEXT, MESH_EXT, OUT, Array(IVEC2), [7047, 7049, 7050])
+    row(B::PrimitiveLineIndicesEXT, MESH_EXT, Out, Array(IVEC2), [7047, 7049, 7050])
         .indexes(ExecutionMode::OutputLinesEXT, 7048, 7052),
-    row(B::PrimitiveTriangleIndicesEXT, MESH_EXT, OUT, Array(IVEC3), [7053, 7055, 7056])
+    row(B::PrimitiveTriangleIndicesEXT, MESH_EXT, Out, Array(IVEC3), [7053, 7055, 7056])
         .indexes(ExecutionMode::OutputTrianglesEXT, 7054, 7058),
     // Rays.
     input(B::LaunchIdKHR, Stages::RAY, One(IVEC3), 4266),
@@ -330,8 +341,8 @@ const ROWS: &[Row] = &[
     input(B::TileOffsetQCOM, TILE, One(UINT32.vector_of(2)), 10626),
     input(B::TileDimensionQCOM, TILE, One(UINT32.vector_of(3)), 10629),
     input(B::TileApronSizeQCOM, TILE, One(UINT32.vector_of(2)), 10632),
-    row(B::SamplerHeapEXT, Stages::ALL, &[], Unchecked, [0; 3]).form(Form::Whole),
-    row(B::ResourceHeapEXT, Stages::ALL, &[], Unchecked, [0; 3]).form(Form::Whole),
+    row(B::SamplerHeapEXT, Stages::ALL, Anywhere, Unchecked, [0; 3]).form(Form::Whole),
+    row(B::ResourceHeapEXT, Stages::ALL, Anywhere, Unchecked, [0; 3]).form(Form::Whole),
     // Cores and warps.
     anywhere(B::CoreCountARM, One(INT32), 7595),
     anywhere(B::CoreMaxIDARM, One(INT32), 7597),

@@ -1,7 +1,8 @@
 //! The rows for the vendors' built-ins that `spirv-val` has no rules for.
 
 use super::table::Shape::*;
-use super::table::{FIRST, FRAGMENT, Form, HIT, IN_OUT, LAST, OUT, Row, TRAVERSAL, VEC2, VEC3, VEC4, VERTEX};
+use super::table::Storage::*;
+use super::table::{FIRST, FRAGMENT, Form, HIT, LAST, Row, TRAVERSAL, VEC2, VEC3, VEC4, VERTEX};
 use super::table::{anywhere, input, row};
 use crate::prelude::*;
 use BuiltIn as B;
@@ -23,19 +24,19 @@ pub(super) const ROWS: &[Row] = &[
     input(B::BaryCoordSmoothSampleAMD, FRAGMENT, One(VEC2), 4178),
     anywhere(B::ShaderIndexAMDX, One(INT32), 9175),
     // Views and viewports.
-    row(B::ClipDistancePerViewNV, MESH_NV, OUT, ArrayOfArrays(FLOAT32), [4192, 4193, 4195]).form(Form::PerVertex),
-    row(B::CullDistancePerViewNV, MESH_NV, OUT, ArrayOfArrays(FLOAT32), [4201, 4202, 4204]).form(Form::PerVertex),
-    row(B::LayerPerViewNV, MESH_NV, OUT, Array(INT32), [4277, 4278, 4280]).form(Form::PerVertex),
-    row(B::PositionPerViewNV, PER_VIEW, IN_OUT, Array(VEC4), [4322, 4324, 4325])
+    row(B::ClipDistancePerViewNV, MESH_NV, Out, ArrayOfArrays(FLOAT32), [4192, 4193, 4195]).form(Form::PerVertex),
+    row(B::CullDistancePerViewNV, MESH_NV, Out, ArrayOfArrays(FLOAT32), [4201, 4202, 4204]).form(Form::PerVertex),
+    row(B::LayerPerViewNV, MESH_NV, Out, Array(INT32), [4277, 4278, 4280]).form(Form::PerVertex),
+    row(B::PositionPerViewNV, PER_VIEW, InOut, Array(VEC4), [4322, 4324, 4325])
         .form(Form::PerVertex).no_input(FIRST, 4323),
-    row(B::ViewportMaskNV, LAST.without(Stages::MESH_EXT), OUT, Array(INT32), [4409, 4410, 4411]).form(Form::PerVertex),
-    row(B::ViewportMaskPerViewNV, PER_VIEW, OUT, Array(INT32), [4412, 4413, 4414]).form(Form::PerVertex),
+    row(B::ViewportMaskNV, LAST.without(Stages::MESH_EXT), Out, Array(INT32), [4409, 4410, 4411]).form(Form::PerVertex),
+    row(B::ViewportMaskPerViewNV, PER_VIEW, Out, Array(INT32), [4412, 4413, 4414]).form(Form::PerVertex),
     // NVIDIA's meshes.
     input(B::MeshViewCountNV, MESH_OR_TASK_NV, One(INT32), 4287),
     input(B::MeshViewIndicesNV, MESH_OR_TASK_NV, Array(INT32), 4290),
-    row(B::PrimitiveCountNV, MESH_NV, OUT, One(INT32), [4327, 4328, 4329]),
-    row(B::PrimitiveIndicesNV, MESH_NV, OUT, Array(INT32), [4338, 4339, 4340]),
-    row(B::TaskCountNV, Stages::TASK_NV, OUT, One(INT32), [4384, 4385, 4386]),
+    row(B::PrimitiveCountNV, MESH_NV, Out, One(INT32), [4327, 4328, 4329]),
+    row(B::PrimitiveIndicesNV, MESH_NV, Out, Array(INT32), [4338, 4339, 4340]),
+    row(B::TaskCountNV, Stages::TASK_NV, Out, One(INT32), [4384, 4385, 4386]),
     // NVIDIA's rays.
     input(B::CurrentRayTimeNV, TRAVERSAL, One(FLOAT32), 4942),
     input(B::HitIsSphereNV, HIT, One(BOOL), 10513),
