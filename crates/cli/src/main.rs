@@ -9,7 +9,7 @@
 //! | `batch` | Runs one job on many files |
 //! | `input` | Loads a module, and shows what is wrong with one |
 //! | `files` | Reads inputs and writes outputs |
-//! | `dialect`, `interrupts`, `json`, `outcome` | Small things that the others share |
+//! | `dialect`, `interrupts`, `json`, `outcome`, `progress` | Small things that the others share |
 
 mod batch;
 mod commands;
@@ -20,6 +20,7 @@ mod interrupts;
 mod json;
 mod old_names;
 mod outcome;
+mod progress;
 
 use clap::Parser;
 use commands::Arguments;

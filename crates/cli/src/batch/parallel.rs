@@ -1,8 +1,8 @@
 //! Spreads files over threads, and keeps what is said about them in order.
 
 use crate::interrupts;
+use crate::progress::ProgressLine;
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use std::num::NonZeroUsize;
 
@@ -20,7 +20,7 @@ impl Threads {
     /// Calls `work` on each of `items` in parallel, and gives `consume` the results in order, some hundreds at a time.
     ///
     /// `work` also gets a value that lasts from one item to the next, for buffers. It may write files, but only
-    /// `consume` may print. A long run has a progress bar if `shows_progress` and standard error is a terminal.
+    /// `consume` may print. A long run has a line of progress if `shows_progress` and standard error is a terminal.
     pub(crate) fn map_in_order<Item: Sync, Reused: Default, Done: Send>(
         self,
         items: &[Item],
@@ -28,17 +28,14 @@ impl Threads {
         work: impl Fn(&mut Reused, &Item) -> Done + Sync + Send,
         mut consume: impl FnMut(Vec<Done>) -> Result<()>,
     ) -> Result<()> {
-        let progress = if shows_progress && items.len() > CHUNK {
-            ProgressBar::new(items.len() as u64).with_style(ProgressStyle::with_template("{bar:40} {pos}/{len} files")?)
-        } else {
-            ProgressBar::hidden()
-        };
+        let (mut progress, mut done) = (ProgressLine::new(shows_progress), 0);
         let mut deliver = |results: Vec<Done>| {
-            progress.inc(results.len() as u64);
-            progress.suspend(|| consume(results))
+            done += results.len();
+            progress.clear();
+            consume(results).inspect(|()| progress.show(|| format!("{done} of {} files", items.len())))
         };
         let mut chunks = items.chunks(CHUNK);
-        let ended = match self.count_for(items.len()) {
+        match self.count_for(items.len()) {
             1 => {
                 let mut reused = Reused::default();
                 chunks.try_for_each(|chunk| deliver(chunk.iter().map(|item| work(&mut reused, item)).collect()))
@@ -48,9 +45,7 @@ impl Threads {
                 let map = |chunk: &[Item]| chunk.par_iter().map_init(Reused::default, &work).collect();
                 chunks.try_for_each(|chunk| deliver(pool.install(|| map(chunk))))
             }),
-        };
-        progress.finish_and_clear();
-        ended
+        }
     }
 
     fn count_for(self, items: usize) -> usize {

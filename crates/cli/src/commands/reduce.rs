@@ -2,9 +2,9 @@ mod test;
 
 use super::validator_flags::ValidatorFlags;
 use crate::outcome::Outcome;
+use crate::progress::ProgressLine;
 use crate::{files, input};
 use anyhow::{Result, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
 use spirvkit::inspect::reduce::{Admit, ReduceError, reduce};
 use spirvkit::report::Source;
 use spirvkit::{Module, printable};
@@ -43,7 +43,9 @@ pub(crate) struct Reduce {
 
 /// The state of the search, as far as the user sees it.
 struct Progress {
-    bar: ProgressBar,
+    line: ProgressLine,
+    /// The instructions of the best module.
+    size: u32,
     tests: u64,
     /// The best module, if it has not been saved.
     unsaved: Option<Vec<u32>>,
@@ -64,14 +66,18 @@ impl Reduce {
         let (module, options) = (source.module(), self.flags.options());
         let test = Test::new(self.rule.as_deref(), &self.command, module, options)?;
         let admit = if self.allow_invalid || test.is_of_validity() { Admit::Readable } else { Admit::Valid(options) };
-        let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
-        bar.set_style(ProgressStyle::with_template("{spinner} {msg} instructions after {pos} tests, {elapsed}")?);
-        let mut progress = Progress { bar, tests: 0, unsaved: None, saved_at: Instant::now() };
+        let mut progress = Progress {
+            line: ProgressLine::new(!self.quiet),
+            size: module.instruction_count(),
+            tests: 0,
+            unsaved: None,
+            saved_at: Instant::now(),
+        };
         let outcome = reduce(module, &admit, |candidate| {
             let is_interesting = test.passes(candidate)?;
             self.note(&mut progress, is_interesting.then_some(candidate), test.is_slow()).map(|()| is_interesting)
         });
-        progress.bar.finish_and_clear();
+        progress.line.clear();
         let smallest = match outcome {
             Ok(words) => Module::from_words_lenient(words)?,
             Err(ReduceError::Invalid(errors)) => return Ok(input::show(&source.report(&errors))),
@@ -95,10 +101,10 @@ impl Reduce {
     fn note(&self, progress: &mut Progress, better: Option<&Module<'_>>, is_slow: bool) -> Result<()> {
         progress.tests += 1;
         if let Some(better) = better {
-            progress.bar.set_message(better.instruction_count().to_string());
+            progress.size = better.instruction_count();
             progress.unsaved = Some(better.words().to_vec());
         }
-        progress.bar.set_position(progress.tests);
+        progress.line.show(|| format!("{} instructions after {} tests", progress.size, progress.tests));
         let is_due = is_slow || progress.saved_at.elapsed() >= SAVE_INTERVAL;
         let is_file =
             || !files::is_standard_stream(&self.output) && self.output.metadata().map_or(true, |it| it.is_file());

@@ -4,9 +4,9 @@ mod junit;
 
 use super::run::CheckFlags;
 use crate::outcome::Outcome;
+use crate::progress::ProgressLine;
 use crate::{files, input};
 use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
 use spirvkit::amber::{Picture, TestOptions, TestRun, Verdict, run_text};
 use spirvkit::exec::{Limits, Options};
 use spirvkit::printable;
@@ -42,7 +42,7 @@ pub(crate) struct Test {
     /// to a new temporary folder]
     #[arg(long, value_name = "FOLDER")]
     pictures: Option<PathBuf>,
-    /// Leave out the scripts that pass, the summary and the progress bar
+    /// Leave out the scripts that pass, the summary and the progress
     #[arg(short, long)]
     quiet: bool,
     /// The steps that the invocations which run together may take
@@ -108,10 +108,7 @@ impl Test {
         let workers = threads.get().min(paths.len());
         let options = self.options(NonZeroUsize::new(threads.get() / workers).unwrap_or(NonZeroUsize::MIN));
 
-        let style = ProgressStyle::with_template("{bar:40} {pos}/{len} scripts")?;
-        let is_shown = !self.quiet && paths.len() > 1;
-        let progress =
-            if is_shown { ProgressBar::new(paths.len() as u64).with_style(style) } else { ProgressBar::hidden() };
+        let mut progress = ProgressLine::new(!self.quiet);
         let mut reporter =
             Reporter { flags: &self, cases: Vec::new(), folder: self.pictures.clone(), stems: BTreeMap::new() };
         let start = Instant::now();
@@ -127,15 +124,16 @@ impl Test {
             }
             let mut waiting = BTreeMap::new();
             for (index, result) in receiver {
-                progress.inc(1);
                 waiting.insert(index, result);
                 while let Some((index, (run, time))) = waiting.remove_entry(&reporter.cases.len()) {
-                    progress.suspend(|| reporter.add(&paths[index], run, time))?;
+                    progress.clear();
+                    reporter.add(&paths[index], run, time)?;
                 }
+                progress.show(|| format!("{} of {} scripts", reporter.cases.len() + waiting.len(), paths.len()));
             }
             anyhow::Ok(())
         })?;
-        progress.finish_and_clear();
+        progress.clear();
         reporter.finish(start.elapsed())
     }
 }

@@ -213,3 +213,22 @@ fn no_control_character_reaches_a_terminal_by_any_path() {
 fn a_full_disk_is_named() {
     with_input().0.run("dis in.spv -o /dev/full").ends(2, &["cannot write /dev/full"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn progress_shows_on_a_terminal_and_is_taken_away() {
+    let folder = Folder::new();
+    folder.write("in.spvasm", "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450");
+    folder.write("slow.sh", "sleep 0.3");
+    let terminal = nix::pty::openpty(None, None).unwrap();
+    let mut command = folder.command("reduce in.spvasm -o out.spv -- sh slow.sh");
+    assert!(command.stderr(terminal.slave).status().unwrap().success());
+    drop(command);
+    let mut shown = Vec::new();
+    _ = File::from(terminal.master).read_to_end(&mut shown);
+    let shown = String::from_utf8(shown).unwrap();
+    let pieces: Vec<&str> = shown.trim_end().split('\r').collect();
+    let [first, .., blank, summary] = pieces[..] else { panic!("{shown:?}") };
+    assert_eq!(first, "3 instructions after 1 tests");
+    assert!(blank.trim().is_empty() && blank.len() >= first.len() && summary.starts_with("reduced"), "{shown:?}");
+}

@@ -3,7 +3,6 @@
 use crate::batch::each;
 use spirvkit_core::arithmetic::power;
 use spirvkit_core::arithmetic::{Float, Half};
-use std::sync::LazyLock;
 
 /// What the bits of a channel mean: the suffix of a Vulkan format.
 ///
@@ -41,12 +40,28 @@ const EXPONENT_SHIFT: u32 = 27;
 const EXPONENT_BIAS: u32 = 24;
 
 /// The linear value of each sRGB byte.
-static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|byte| match byte as f64 / 255.0 {
-        value @ ..=0.04045 => value / 12.92,
-        value => ((value + 0.055) / 1.055).powf(2.4),
-    } as f32)
-});
+static LINEAR: [f32; 256] = {
+    let (mut table, mut byte) = ([0.0; 256], 0);
+    while byte < table.len() {
+        table[byte] = from_srgb(byte as f64 / 255.0) as f32;
+        byte += 1;
+    }
+    table
+};
+
+/// The power 2.4 is a square times the fifth root of that square, which Newton's method finds at compile time.
+const fn from_srgb(value: f64) -> f64 {
+    if value <= 0.04045 {
+        return value / 12.92;
+    }
+    let base = (value + 0.055) / 1.055;
+    let (square, mut root, mut steps) = (base * base, 1.0, 20);
+    while steps > 0 {
+        root = (4.0 * root + square / (root * root * root * root)) / 5.0;
+        steps -= 1;
+    }
+    square * root
+}
 
 #[inline(always)]
 fn to_srgb(linear: f64) -> f64 {
@@ -143,10 +158,7 @@ impl Channel {
         match self.encoding {
             Encoding::Unorm => each(|lane| (bits(lane) as i32 as f32 / self.unit()).to_bits()),
             Encoding::Snorm => each(|lane| (signed(lane) as f32 / ones(width - 1) as f32).max(-1.0).to_bits()),
-            Encoding::Srgb => {
-                let linear = &*LINEAR;
-                each(|lane| linear[bits(lane) as usize % 256].to_bits())
-            }
+            Encoding::Srgb => each(|lane| LINEAR[bits(lane) as usize % 256].to_bits()),
             Encoding::Uscaled => each(|lane| (bits(lane) as i32 as f32).to_bits()),
             Encoding::Sscaled => each(|lane| (signed(lane) as f32).to_bits()),
             Encoding::Float => each(|lane| Half::decode(bits(lane) << 15u32.saturating_sub(width)).to_bits()),

@@ -1,13 +1,13 @@
 //! What a running shader says: its messages, its trace and its progress.
 
-use indicatif::{ProgressBar, ProgressStyle};
+use crate::progress::ProgressLine;
 use spirvkit::exec::{Executed, Findings, Observer};
 use spirvkit::report::Source;
 use spirvkit::{Place, printable};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// Shows a run on standard error, and keeps its findings and its profile.
 pub(super) struct Terminal<'a, 'm> {
@@ -17,7 +17,7 @@ pub(super) struct Terminal<'a, 'm> {
     /// The `file:line` of each instruction, once a trace has asked.
     lines: OnceLock<BTreeMap<u32, String>>,
     start: Instant,
-    bar: OnceLock<ProgressBar>,
+    progress: Mutex<ProgressLine>,
     findings: Mutex<Findings>,
     profile: Mutex<Vec<Executed>>,
 }
@@ -29,22 +29,22 @@ impl<'a, 'm> Terminal<'a, 'm> {
             every_value,
             lines: OnceLock::new(),
             start: Instant::now(),
-            bar: OnceLock::new(),
+            progress: Mutex::new(ProgressLine::new(true)),
             findings: Mutex::default(),
             profile: Mutex::default(),
         }
     }
 
-    /// Takes the progress bar away, and returns what it has kept.
+    /// Takes the line of progress away, and returns what it has kept.
     pub(super) fn finish(self) -> (Findings, Vec<Executed>) {
-        self.bar.get().inspect(|bar| bar.finish_and_clear());
         let findings = self.findings.into_inner().unwrap_or_else(PoisonError::into_inner);
         (findings, self.profile.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn say(&self, line: &str) {
-        let write = || _ = std::io::stderr().write_all((printable(line) + "\n").as_bytes());
-        self.bar.get().map_or_else(write, |bar| bar.suspend(write));
+        let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        progress.clear();
+        _ = std::io::stderr().write_all((printable(line) + "\n").as_bytes());
     }
 
     /// Where the instruction at `place` comes from: its source line, or else its position.
@@ -78,12 +78,14 @@ impl Observer for Terminal<'_, '_> {
         self.profile.lock().unwrap_or_else(PoisonError::into_inner).extend(instructions);
     }
 
-    /// The bar appears once the run has proved long, and only if standard error is a terminal.
     fn progress(&self, done: u64, total: u64) {
-        if self.start.elapsed() > Duration::from_millis(500) {
-            let style =
-                || ProgressStyle::with_template("{bar:40} {percent}%, {eta} left").expect("the template is valid");
-            self.bar.get_or_init(|| ProgressBar::new(total).with_style(style())).set_position(done);
+        // A thread that would have to wait for the line leaves it to the one that has it.
+        if let Ok(mut progress) = self.progress.try_lock() {
+            progress.show(|| {
+                let share = done.max(1) as f64 / total as f64;
+                let seconds_left = self.start.elapsed().as_secs_f64() * (1.0 / share - 1.0);
+                format!("{:.0}% done, about {seconds_left:.0} s left", 100.0 * share)
+            });
         }
     }
 }
