@@ -302,7 +302,7 @@ impl<'a> Module<'a> {
 
     /// Visits the uses that are past the words which `Record::uses` covers.
     #[cold]
-    fn for_each_late_use(&self, inst: Inst<'_>, visit: &mut dyn FnMut(usize, Id)) {
+    pub(crate) fn for_each_late_use(&self, inst: Inst<'_>, visit: &mut dyn FnMut(usize, Id)) {
         for operand in self.operands(inst).filter(|operand| operand.word >= u32::BITS as usize) {
             if let Value::Id(id) = operand.value
                 && operand.spec.kind != OperandKind::IdResult

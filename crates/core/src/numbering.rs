@@ -1,6 +1,5 @@
 //! The numbering of ids that depends only on the order of instructions.
 
-use crate::grammar::word;
 use crate::{Header, Id, Inst, Module};
 
 impl Module<'_> {
@@ -22,18 +21,25 @@ impl Module<'_> {
         for inst in instructions {
             let start = words.len();
             words.extend_from_slice(inst.words());
-            let mut renumber = |word: usize, id: Id| {
-                let number = &mut numbers[id];
-                if *number == 0 {
-                    *number = bound;
-                    bound += 1;
-                }
-                words[start + word] = *number;
+            let copy = &mut words[start..];
+            let mut renumber = |word: usize| {
+                let Some(id) = copy.get_mut(word) else { return };
+                let number = &mut numbers[Id(*id)];
+                // A branch on whether the id is new would often be mispredicted.
+                let is_new = u32::from(*number == 0);
+                *number += is_new * bound;
+                bound += is_new;
+                *id = *number;
             };
-            // The result type and the result come first.
-            let result = inst.result_word().filter(|&word| word < inst.word_count()).unwrap_or(0);
-            (word::RESULT_TYPE..result + 1).for_each(|word| renumber(word, inst.id(word)));
-            self.for_each_use(inst, &mut renumber);
+            // A bit for each word that holds an id. Those up to the result all do.
+            let mut ids = self.use_mask(inst) | ((2 << inst.result_word().unwrap_or(0)) - 2);
+            while ids != 0 {
+                renumber(ids.trailing_zeros() as usize);
+                ids &= ids - 1;
+            }
+            if inst.word_count() > u32::BITS as usize {
+                self.for_each_late_use(inst, &mut |word, _| renumber(word));
+            }
         }
         words[..Header::WORDS].copy_from_slice(&Header { bound, ..*self.header() }.words());
         words
