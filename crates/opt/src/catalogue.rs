@@ -4,9 +4,9 @@
 use crate::passes::{self, Components, DescriptorLevels};
 use crate::runner::Runner;
 use crate::schedule::{self, Level};
-use crate::step::Action::{Code, Graph, IfNeeded, Words};
+use crate::step::Action::{Code, Graph, IfNeeded, StripCoreDebug, Words};
 use crate::step::{Sameness, Step};
-use crate::transform::globals::{Sweep, remove_unused_globals};
+use crate::transform::globals::Sweep;
 use crate::transform::unroll::{Unrolling, unroll_loops};
 use crate::transform::{
     branches, copies, dead_branches, dead_stores, loads, merge_blocks, pointers, privates, promote, propagate, returns,
@@ -34,7 +34,7 @@ pub(crate) static STEPS: &[Step] = steps! {
     ];
 
     "--strip-debug", "Remove names, sources, lines and debug information" => [
-        Words(passes::without_core_debug),
+        StripCoreDebug,
         IfNeeded { may_be_needed: passes::imports_debug_info, pass: |graph, _| passes::strip_debug(graph) },
     ];
     "--strip-nonsemantic" | "--strip-reflect", "Remove non-semantic instructions and HLSL's reflection decorations" => [IfNeeded { may_be_needed: passes::may_have_nonsemantic, pass: |graph, _| passes::strip_nonsemantic(graph) }];
@@ -133,7 +133,7 @@ pub(crate) fn eliminate_dead_code(runner: &mut Runner<'_, '_>) {
 }
 
 pub(crate) fn eliminate_dead_constants(runner: &mut Runner<'_, '_>) {
-    runner.on_module("dead-globals", |ir| remove_unused_globals(ir, Sweep::Constants));
+    runner.sweep(Sweep::Constants);
 }
 
 /// Applies `work` to each function, unless the module has declarations that the IR cannot summarise.

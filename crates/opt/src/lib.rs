@@ -32,6 +32,7 @@ mod legalize;
 mod optimizer;
 pub mod passes;
 mod reports;
+mod revealed;
 mod rules;
 mod runner;
 mod schedule;

@@ -1,11 +1,12 @@
 //! Runs a list of steps on a module, converting it between words, the graph and the IR as they need.
 
 use crate::ir::{Input, Ir, Unloadable};
+use crate::revealed;
 use crate::runner::Runner;
 use crate::step::{Action, Form};
 use crate::{Error, Level, Preserve, Step, passes};
 use spirvkit_core::grammar::Op;
-use spirvkit_core::{Diagnostic, Diagnostics, Id, Module};
+use spirvkit_core::{Diagnostic, Diagnostics, Id, Inst, Module};
 use spirvkit_graph::Graph;
 use spirvkit_validate::Validate;
 use std::borrow::Cow;
@@ -228,23 +229,31 @@ impl Optimizer {
         let mut groups = work.chunk_by(|a, b| shares_form(a, b) && !structures(b.0)).peekable();
         while let Some(group) = groups.next() {
             let (step, first) = group[0];
-            let words = if let Action::Words(pass) = first {
-                Some(run_on_words(&module, step, *pass, observer.as_deref_mut()))
-            } else if first.form() == Form::Ir {
-                let is_input = matches!(module, Cow::Borrowed(_));
-                let outcome = self.run_on_code(&module, group, is_input, observer.as_deref_mut())?;
-                unresolved = unresolved.or(outcome.unresolved);
-                outcome.words
-            } else {
-                Some(self.run_on_graph(&module, group, observer.as_deref_mut())?)
+            let is_input = matches!(module, Cow::Borrowed(_));
+            let mut run_on_code = |group, strips_debug, observer| {
+                let outcome = self.run_on_code(&module, group, Loading { is_input, strips_debug }, observer)?;
+                unresolved = unresolved.take().or(outcome.unresolved);
+                Ok::<_, Error>(outcome.words)
             };
-            match words {
-                Some(words) if groups.peek().is_none() => return self.finish(input, words, unresolved),
-                Some(words) => {
-                    module = Cow::Owned(Module::from_words(words).map_err(|faults| failure(step, faults.into()))?)
+            let words = match first {
+                Action::Words(pass) => Some(run_on_words(&module, step, *pass, observer.as_deref_mut())),
+                Action::StripCoreDebug => {
+                    // An observer is to see the stripped module by itself.
+                    let code = groups.next_if(|next| next[0].1.form() == Form::Ir && observer.is_none());
+                    let transformed = code.map_or(Ok(None), |code| run_on_code(code, true, None))?;
+                    let strip = || run_on_words(&module, step, passes::without_core_debug, observer.as_deref_mut());
+                    Some(transformed.unwrap_or_else(strip))
                 }
-                None => {}
+                _ if first.form() == Form::Ir => run_on_code(group, false, observer.as_deref_mut())?,
+                _ => Some(self.run_on_graph(&module, group, observer.as_deref_mut())?),
+            };
+            let Some(words) = words else { continue };
+            // The next module can have the memory of this one.
+            drop(module);
+            if groups.peek().is_none() {
+                return self.finish(input, words, unresolved);
             }
+            module = Cow::Owned(Module::from_words(words).map_err(|faults| failure(step, faults.into()))?);
         }
         self.finish(input, module.words().to_vec(), unresolved)
     }
@@ -260,7 +269,7 @@ impl Optimizer {
             match action {
                 Action::Graph(pass) | Action::IfNeeded { pass, .. } => pass(&mut graph, step.preserve(self.preserve)),
                 Action::Closure(pass) => pass(&mut graph, step.preserve(self.preserve)),
-                Action::Code(_) | Action::TunedCode(_) | Action::Words(_) => Ok(()),
+                Action::Code(_) | Action::TunedCode(_) | Action::Words(_) | Action::StripCoreDebug => Ok(()),
             }
             .map_err(|error| failure(step, error))?;
             announce(observer.as_deref_mut(), step, &|| graph.to_words().unwrap_or_default());
@@ -272,7 +281,7 @@ impl Optimizer {
         &self,
         module: &Module<'_>,
         group: &[Work<'_>],
-        mut is_input: bool,
+        Loading { mut is_input, strips_debug }: Loading,
         observer: Option<&mut Observer<'_>>,
     ) -> Result<Outcome, Error> {
         let flattened = without_groups(module).map_err(|error| failure(group[0].0, error))?;
@@ -291,7 +300,9 @@ impl Optimizer {
             true => Input::Validated,
             false => Input::Unchecked,
         };
-        let ir = match Ir::load(module).and_then(|mut ir| ir.verify(input).map(|()| ir)) {
+        let is_stripped = strips_debug.then(|| passes::core_debug(module));
+        let is_omitted = |inst: Inst<'_>| is_stripped.as_ref().is_some_and(|is_stripped| is_stripped(inst));
+        let ir = match Ir::load(module, is_omitted).and_then(|mut ir| ir.verify(input).map(|()| ir)) {
             Ok(ir) => ir,
             Err(Unloadable::Unsupported) => return Ok(Outcome::default()),
             Err(Unloadable::Malformed(_)) if is_validated || self.passes_for_valid(module) => {
@@ -344,9 +355,36 @@ impl Optimizer {
         match (verdict, unresolved) {
             (Ok(_warnings), _) => Ok(words),
             (Err(_), Some(unresolved)) => Err(Error::Input(unresolved.into())),
-            (Err(diagnostics), None) => Err(Error::Result { words, diagnostics }),
+            (Err(diagnostics), None) => {
+                self.without_revealed_faults(&words).ok_or(Error::Result { words, diagnostics })
+            }
         }
     }
+
+    /// The invalid result `words` made valid, if its only faults are [constants that transforms have revealed](revealed).
+    fn without_revealed_faults(&self, words: &[u32]) -> Option<Vec<u32>> {
+        let mut actions = self.steps.iter().flat_map(|step| step.actions.iter());
+        actions.find(|action| action.form() == Form::Ir)?;
+        let mut options = self.validation;
+        options.max_diagnostics = usize::MAX;
+        let mut module = Module::from_words(words.to_vec()).ok()?;
+        for _ in 0..MOST_REVEALED_OPERANDS {
+            let Err(diagnostics) = module.validate(options) else { return Some(module.words().to_vec()) };
+            module = Module::from_words(revealed::with_blamed_constants_copied(&module, &diagnostics)?).ok()?;
+        }
+        None
+    }
+}
+
+/// The validator blames one operand of an instruction at a time, so each takes a round of validation.
+const MOST_REVEALED_OPERANDS: usize = 8;
+
+/// How a module gets into the IR.
+struct Loading {
+    /// Whether it is the caller's module, in which a diagnostic can have a place.
+    is_input: bool,
+    /// Whether its names, sources and lines are left out.
+    strips_debug: bool,
 }
 
 /// What steps on the IR have made of a module.

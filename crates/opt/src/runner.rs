@@ -3,7 +3,7 @@
 use crate::ir::{Ir, Value};
 use crate::transform::calls::CallGraph;
 use crate::transform::globals::{Sweep, remove_unused_globals, unread_variables};
-use crate::transform::{Context, dead_code, sampled_images};
+use crate::transform::{Context, dead_code, negative_indices, sampled_images};
 use crate::{Observer, Preserve, Progress};
 use hashbrown::HashSet;
 use spirvkit_core::grammar::Op;
@@ -21,8 +21,8 @@ pub(crate) struct Runner<'a, 'm> {
     /// Why the step has given up.
     pub refusal: Option<spirvkit_core::Diagnostic>,
     observer: Option<&'a mut Observer<'a>>,
-    /// Whether the last change was to remove the unused declarations.
-    is_swept: bool,
+    /// The sweep of unused declarations that was the last change, if it was one.
+    last_sweep: Option<Sweep>,
     /// The position of the open function.
     open: Option<usize>,
     /// The global variables that nothing reads.
@@ -38,7 +38,7 @@ impl<'a, 'm> Runner<'a, 'm> {
             step: "",
             has_changed,
             refusal: None,
-            is_swept: false,
+            last_sweep: None,
             observer,
             open: None,
             unread: HashSet::new(),
@@ -56,7 +56,7 @@ impl<'a, 'm> Runner<'a, 'm> {
             return;
         }
         self.has_changed |= self.cx.open(index);
-        self.is_swept = false;
+        self.last_sweep = None;
         self.open = Some(index);
         work(self);
         self.cx.close(index);
@@ -72,7 +72,7 @@ impl<'a, 'm> Runner<'a, 'm> {
     pub(crate) fn apply(&mut self, name: &'static str, transform: impl FnOnce(&mut Context<'m>) -> bool) -> bool {
         let has_changed = transform(&mut self.cx);
         self.has_changed |= has_changed;
-        self.is_swept = false;
+        self.last_sweep = None;
         if let Some(observer) = &mut self.observer {
             let (cx, open) = (&self.cx, self.open);
             let words = || {
@@ -100,9 +100,14 @@ impl<'a, 'm> Runner<'a, 'm> {
     /// Removes the functions, variables, constants and types that nothing uses.
     pub(crate) fn remove_dead_declarations(&mut self) {
         self.remove_dead_functions();
-        let sweep = Sweep::All(self.preserve);
-        self.on_module("dead-globals", |ir| remove_unused_globals(ir, sweep));
-        self.is_swept = true;
+        self.sweep(Sweep::All(self.preserve));
+    }
+
+    /// Removes the unused declarations that `sweep` allows, unless the last change has left none of those.
+    pub(crate) fn sweep(&mut self, sweep: Sweep) {
+        let is_done = self.last_sweep.is_some_and(|last| last.includes(sweep));
+        self.on_module("dead-globals", |ir| !is_done && remove_unused_globals(ir, sweep));
+        self.last_sweep = Some(sweep);
     }
 
     /// Removes the dead code of the open function.
@@ -139,16 +144,21 @@ impl<'a, 'm> Runner<'a, 'm> {
     pub(crate) fn finish(mut self) -> Vec<u32> {
         self.observer = None;
         self.cx.ir.mend_declares();
-        if self.cx.ir.module.has_op(Op::SampledImage) {
-            let Context { ir, scratch, .. } = &mut self.cx;
-            let mut functions = std::mem::take(&mut ir.functions);
-            functions.iter_mut().for_each(|function| sampled_images::localise_sampled_images(ir, function, scratch));
-            ir.functions = functions;
+        let Context { ir, scratch, .. } = &mut self.cx;
+        let mut functions = std::mem::take(&mut ir.functions);
+        for function in &mut functions {
+            if ir.module.has_op(Op::SampledImage) {
+                sampled_images::localise_sampled_images(ir, function, scratch);
+            }
+            if ir.traits.is_shader {
+                negative_indices::replace_negative_indices(ir, function);
+            }
         }
+        ir.functions = functions;
         // The working memory goes before the words are made, which lowers the peak.
         let Context { mut ir, flow, scratch, .. } = self.cx;
         drop((flow, scratch));
-        if !self.is_swept {
+        if self.last_sweep.is_none() {
             remove_unused_globals(&mut ir, Sweep::Nothing);
         }
         ir.to_words()

@@ -30,6 +30,8 @@ pub(crate) enum Action {
     Closure(Arc<GraphPass>),
     /// A pass that is one sweep over the words, for which a graph would cost more than the work.
     Words(fn(&Module<'_>) -> Vec<u32>),
+    /// The sweep that removes names, sources and lines. Before transforms, the IR is loaded without those instead.
+    StripCoreDebug,
 }
 
 /// The forms that a module can have.
@@ -45,7 +47,7 @@ impl Action {
         match self {
             Self::Code(_) | Self::TunedCode(_) => Form::Ir,
             Self::Graph(_) | Self::IfNeeded { .. } | Self::Closure(_) => Form::Graph,
-            Self::Words(_) => Form::Words,
+            Self::Words(_) | Self::StripCoreDebug => Form::Words,
         }
     }
 

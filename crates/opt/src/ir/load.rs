@@ -32,13 +32,18 @@ struct Cursor {
 }
 
 impl<'m> Ir<'m> {
-    /// The IR of `module`, which has no decoration groups.
-    pub(crate) fn load(module: &'m Module<'m>) -> Result<Self, Unloadable> {
+    /// The IR of `module`, which has no decoration groups, without the instructions that `is_omitted` accepts. Nothing
+    /// else may use those.
+    pub(crate) fn load(module: &'m Module<'m>, is_omitted: impl Fn(Inst<'_>) -> bool) -> Result<Self, Unloadable> {
         let is_preamble = |inst: &Inst<'_>| match Placement::of(inst.op()) {
             Placement::In(section) => section < Section::Globals,
             _ => inst.op() == Op::MemoryModel,
         };
-        let first_loaded = module.instructions().take_while(is_preamble).count() as u32;
+        let (mut preamble, mut first_loaded) = (Vec::new(), 0);
+        for inst in module.instructions().take_while(is_preamble) {
+            preamble.extend((!is_omitted(inst)).then_some(first_loaded));
+            first_loaded += 1;
+        }
         let count = (module.instruction_count() - first_loaded) as usize + 1;
         // With room to spare, most modules never move their tables.
         let capacity = count + count / 4 + 16;
@@ -58,6 +63,7 @@ impl<'m> Ir<'m> {
             pool: hashbrown::HashTable::with_capacity(2 * module.types().len() + 16),
             locations: Default::default(),
             first_loaded,
+            preamble,
             preamble_values: Default::default(),
             glsl_set: Value::NONE,
             has_lost_blocks: false,
@@ -72,6 +78,9 @@ impl<'m> Ir<'m> {
         let mut cursor = Cursor::default();
         for (index, inst) in module.instructions_in(first_loaded..module.instruction_count()).enumerate() {
             let value = Value::at(index + 1);
+            if is_omitted(inst) {
+                continue;
+            }
             if is_preamble(&inst) {
                 return Err(malformed(inst, format!("this `{}` must come before the types", inst.op())));
             }

@@ -83,7 +83,9 @@ pub(crate) struct Ir<'m> {
     locations: Locations,
     /// The position in the input of the first instruction that has a node.
     first_loaded: u32,
-    /// The strings, imports and other results that are defined before that.
+    /// The positions of the instructions before that, apart from those that were omitted.
+    preamble: Vec<u32>,
+    /// The strings, imports and other results that are defined there.
     preamble_values: HashMap<Id, Value>,
     /// The import of `GLSL.std.450`.
     glsl_set: Value,
@@ -296,8 +298,8 @@ impl<'m> Ir<'m> {
     }
 
     /// The instructions of the input before its types.
-    pub(crate) fn preamble(&self) -> impl DoubleEndedIterator<Item = Inst<'m>> + Clone + use<'m> {
-        self.module.instructions_in(0..self.first_loaded)
+    pub(crate) fn preamble(&self) -> impl DoubleEndedIterator<Item = Inst<'m>> + Clone {
+        self.preamble.iter().map(|&position| self.module.inst(position))
     }
 
     /// The value that the input calls `id`, or [`Value::NONE`].

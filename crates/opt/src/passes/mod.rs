@@ -63,7 +63,7 @@ pub(crate) use interlock::has_interlocks;
 pub(crate) use kills::has_kills;
 pub(crate) use pointer_chains::{combine_pointer_chains, has_pointer_chains};
 pub(crate) use specialization::is_specialisable;
-pub(crate) use strip::{imports_debug_info, may_have_nonsemantic, without_core_debug};
+pub(crate) use strip::{core_debug, imports_debug_info, may_have_nonsemantic, without_core_debug};
 
 use spirvkit_graph::{Error, Graph, Node, NodeKey};
 

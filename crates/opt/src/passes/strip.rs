@@ -3,7 +3,7 @@
 use super::keys;
 use super::unneeded::remove_unneeded;
 use spirvkit_core::grammar::{Decoration, ExtSet, Extension, Op, word};
-use spirvkit_core::{Inst, Module, Section};
+use spirvkit_core::{Id, IdMap, Inst, Module, Section};
 use spirvkit_graph::{Error, Graph, Node, NodeDecoration};
 
 /// The decorations that only describe an HLSL source.
@@ -21,18 +21,28 @@ pub(crate) fn imports_debug_info(module: &Module<'_>) -> bool {
     module.imported_sets().iter().any(|set| set.is_debug_info())
 }
 
-/// The words of `module` without its core debug instructions, apart from the strings that other instructions use.
-pub(crate) fn without_core_debug(module: &Module<'_>) -> Vec<u32> {
-    let mut is_used = module.id_map::<bool>();
+/// A test for the core debug instructions of `module`, apart from the strings that other instructions use.
+pub(crate) fn core_debug(module: &Module<'_>) -> impl Fn(Inst<'_>) -> bool + use<> {
+    let mut is_used = IdMap::<bool>::default();
     if module.has_op(Op::String) {
-        for inst in module.instructions().filter(|inst| !inst.op().is_debug()) {
+        is_used = module.id_map();
+        // A look at the words rules out most instructions, at a fraction of the cost of visiting their ids.
+        let is_string = |&word: &u32| module.op_of(Id(word)) == Op::String;
+        let may_use_string =
+            |inst: &Inst<'_>| !inst.op().is_debug() && inst.words_from(word::AFTER_OPCODE).iter().any(is_string);
+        for inst in module.instructions().filter(may_use_string) {
             module.for_each_use(inst, |_, id| is_used[id] = true);
         }
     }
-    let is_used_string = |inst: Inst<'_>| inst.op() == Op::String && is_used[inst.id(word::RESULT_WITHOUT_TYPE)];
+    move |inst| inst.op().is_debug() && !(inst.op() == Op::String && is_used[inst.id(word::RESULT_WITHOUT_TYPE)])
+}
+
+/// The words of `module` without its [`core_debug`] instructions.
+pub(crate) fn without_core_debug(module: &Module<'_>) -> Vec<u32> {
+    let is_stripped = core_debug(module);
     let mut words = Vec::with_capacity(module.words().len());
     words.extend(module.header().words());
-    for inst in module.instructions().filter(|&inst| !inst.op().is_debug() || is_used_string(inst)) {
+    for inst in module.instructions().filter(|&inst| !is_stripped(inst)) {
         words.extend_from_slice(inst.words());
     }
     words

@@ -18,6 +18,13 @@ pub(crate) enum Sweep {
     All(Preserve),
 }
 
+impl Sweep {
+    /// Whether this sweep is sure to leave nothing for `other` to remove.
+    pub(crate) fn includes(self, other: Self) -> bool {
+        matches!((self, other), (Self::All(preserve), Self::Constants) if !preserve.spec_constants)
+    }
+}
+
 struct Marker<'a> {
     ir: &'a Ir<'a>,
     is_live: Vec<bool>,

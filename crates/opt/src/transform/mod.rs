@@ -16,6 +16,7 @@ pub(crate) mod inline;
 mod lanes;
 pub(crate) mod loads;
 pub(crate) mod merge_blocks;
+pub(crate) mod negative_indices;
 pub(crate) mod pointers;
 pub(crate) mod privates;
 pub(crate) mod promote;

@@ -122,3 +122,16 @@ fn the_same_input_gives_the_same_words() {
         assert!(first.words() == second.words(), "seed {seed}");
     }
 }
+
+#[test]
+fn stripping_on_the_way_gives_what_stripping_first_does() {
+    let strip = Step::named("strip-debug").unwrap();
+    for seed in 0..20 {
+        let input = program(seed, DebugInfo::Lines);
+        let level = Step::from([Level::Performance, Level::Size][seed as usize % 2]);
+        let stripped = optimised(&input, std::slice::from_ref(&strip), seed);
+        assert!(input.has_op(Op::Line) && !stripped.has_op(Op::Line));
+        let apart = optimised(&stripped, std::slice::from_ref(&level), seed);
+        assert_eq!(optimised(&input, &[strip.clone(), level], seed).words(), apart.words(), "seed {seed}");
+    }
+}
