@@ -1,6 +1,6 @@
 //! Scripts that are malformed, saved in unusual ways, or past a limit.
 
-use crate::{DOUBLE, RED, assert_breaks, run, run_with};
+use crate::{DOUBLE, RED, assert_breaks, assert_passes, run, run_with};
 use spirvkit_amber::{TestOptions, Verdict, run_text};
 
 #[test]
@@ -37,6 +37,13 @@ fn what_the_device_lacks_is_refused_by_name() {
         let run = run(body);
         assert_eq!(run.verdict, Verdict::Unsupported);
         assert!(run.report.findings[0].message.contains(name), "{}", run.report);
+    }
+}
+
+#[test]
+fn a_script_may_ask_for_any_extension_of_the_driver() {
+    for name in ["VK_EXT_shader_atomic_float2", "VK_EXT_shader_viewport_index_layer", "VK_GOOGLE_user_type"] {
+        assert_passes(&format!("DEVICE_EXTENSION {name}\n{DOUBLE}RUN doubling 3 1 1\nEXPECT words IDX 0 EQ 2 4 6"));
     }
 }
 

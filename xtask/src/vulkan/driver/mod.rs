@@ -17,7 +17,14 @@ pub(super) fn outputs(registry: &Registry) -> Result<Vec<(&'static str, String)>
         ("crates/vulkan/src/generated/accessors.rs", accessors::accessors(&interface)?),
         ("crates/vulkan/src/generated/commands.rs", commands::commands(&interface)?),
         ("crates/vulkan/src/generated/tables.rs", tables::tables(&interface)?),
+        ("crates/amber/src/features/generated.rs", extension_names()),
     ])
+}
+
+/// The list by which Amber scripts get the extensions that programs do.
+fn extension_names() -> String {
+    let names: String = offer::extensions().map(|name| format!("    {name:?},\n")).collect();
+    format!("/// The extensions of our Vulkan driver.\npub(super) const DRIVER_EXTENSIONS: &[&str] = &[\n{names}];\n")
 }
 
 /// The part of the registry that the driver offers.

@@ -1,5 +1,7 @@
 //! The features, properties and extensions that a script may ask for.
 
+mod generated;
+
 use crate::problem::{Problem, Result, quoted, suggestion};
 use crate::tokens::Token;
 
@@ -31,19 +33,10 @@ const ABSENT: &str = "
 const FLOAT_CONTROLS: [&str; 5] =
     ["SignedZeroInfNanPreserve", "DenormPreserve", "DenormFlushToZero", "RoundingModeRTE", "RoundingModeRTZ"];
 
-/// The extensions that the device has, without `VK_` and their vendor.
-const EXTENSIONS: &str = "
-    8bit_storage 16bit_storage buffer_device_address cooperative_matrix depth_clamp_zero_one descriptor_indexing
-    get_physical_device_properties2 index_type_uint8 maintenance1 maintenance2 maintenance3 maintenance4 multiview
-    primitive_topology_list_restart relaxed_block_layout sampler_mirror_clamp_to_edge scalar_block_layout
-    shader_atomic_float shader_atomic_int64 shader_demote_to_helper_invocation shader_draw_parameters
-    shader_expect_assume shader_float16_int8 shader_float_controls shader_float_controls2 shader_image_atomic_int64
-    shader_integer_dot_product shader_long_vector shader_maximal_reconvergence shader_non_semantic_info
-    shader_quad_control shader_stencil_export shader_subgroup_ballot shader_subgroup_extended_types
-    shader_subgroup_rotate shader_subgroup_uniform_control_flow shader_subgroup_vote shader_terminate_invocation
-    shader_untyped_pointers spirv_1_4 storage_buffer_storage_class subgroup_size_control
-    uniform_buffer_standard_layout variable_pointers vulkan_memory_model workgroup_memory_explicit_layout
-    zero_initialize_workgroup_memory";
+/// The extensions that a script may use besides the driver's.
+const OTHER_EXTENSIONS: &str = "
+    VK_EXT_buffer_device_address VK_EXT_depth_clamp_zero_one VK_EXT_shader_long_vector VK_KHR_depth_clamp_zero_one
+    VK_KHR_shader_quad_control";
 
 fn lists(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|listed| listed == name)
@@ -74,8 +67,7 @@ pub(crate) fn require_property(name: &Token<'_>) -> Result<()> {
 }
 
 pub(crate) fn require_extension(name: &Token<'_>) -> Result<()> {
-    let plain = ["VK_KHR_", "VK_EXT_"].iter().find_map(|prefix| name.text.strip_prefix(prefix));
-    if plain.is_some_and(|plain| lists(EXTENSIONS, plain)) {
+    if generated::DRIVER_EXTENSIONS.contains(&name.text) || lists(OTHER_EXTENSIONS, name.text) {
         return Ok(());
     }
     Err(Problem::unsupported(name.span.clone(), format_args!("the extension {}", quoted(name.text))))
