@@ -67,3 +67,18 @@ fn shaders_and_data_come_from_hex_and_from_files_beside_the_script() {
     assert_breaks(&run("SPIRV-BIN FILE absent.spv"), "amber.file", &["cannot read `absent.spv`"]);
     assert_breaks(&run("SPIRV-BIN FILE words.bin"), "amber.file", &["this is no module"]);
 }
+
+#[test]
+fn output_past_its_limit_is_cut_with_a_remark() {
+    let imports = r#"OpExtension "SPV_KHR_non_semantic_info" %printf = OpExtInstImport "NonSemantic.DebugPrintf""#;
+    let printing = DOUBLE
+        .replace("OpMemoryModel", &format!("{imports} OpMemoryModel"))
+        .replace("OpDecorate %id", r#"%format = OpString "%u" OpDecorate %id"#)
+        .replace("OpReturn", "%none = OpExtInst %void %printf 1 %format %x OpReturn")
+        .replace("%words %zero %x", "%words %zero %zero")
+        .replace("OpStore %word %new", "")
+        .replace("LocalSize 1 1 1", "LocalSize 1000 1 1");
+    let run = run(&format!("{printing}RUN doubling 101 1 1\nEXPECT words IDX 0 EQ 1"));
+    assert_eq!(run.verdict, Verdict::Passed, "{}", run.report);
+    assert_eq!(run.output[99_999..], ["99999", "... and more than the limit of 100000 lines"]);
+}

@@ -2,7 +2,10 @@
 
 use crate::{Pick, Scene, cover, module, target};
 use spirvkit_core::{Module, Severity};
-use spirvkit_device::{Buffer, DeviceError, DrawCall, IndexBuffer, IndexType, Outcome, Pipeline, ShaderModule};
+use spirvkit_device::state::DrawState;
+use spirvkit_device::{
+    Buffer, Device, DeviceError, Draw, DrawCall, IndexBuffer, IndexType, Outcome, Pipeline, ShaderModule, Targets,
+};
 use spirvkit_exec::{CompareOp, Options, TexelFormat};
 
 /// Asserts that the only incident breaks `rule`, and has each of `words`.
@@ -120,4 +123,37 @@ fn draws_that_cannot_be_are_refused_by_name() {
     let options = Options::default();
     assert!(Pipeline::graphics((&geometry, &options), None).unwrap_err().to_string().contains("`Geometry`"));
     assert!(Pipeline::compute(&module("plain.vert"), &options).unwrap_err().to_string().contains("`Vertex`"));
+}
+
+#[test]
+fn a_vertex_has_at_most_eight_clip_distances() {
+    let draw_with = |count: u32| {
+        let text = format!(
+            r#"OpCapability Shader
+            OpCapability ClipDistance
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint Vertex %main "main" %distances
+            OpDecorate %distances BuiltIn ClipDistance
+            %void = OpTypeVoid
+            %action = OpTypeFunction %void
+            %float = OpTypeFloat 32
+            %uint = OpTypeInt 32 0
+            %count = OpConstant %uint {count}
+            %Distances = OpTypeArray %float %count
+            %to_distances = OpTypePointer Output %Distances
+            %zeros = OpConstantNull %Distances
+            %distances = OpVariable %to_distances Output
+            %main = OpFunction %void None %action
+            %start = OpLabel
+            OpStore %distances %zeros
+            OpReturn
+            OpFunctionEnd"#
+        );
+        let module = Module::from_words(spirvkit_text::assemble(&text, &Default::default()).unwrap()).unwrap();
+        let pipeline = Pipeline::graphics((&module.into(), &Options::fast()), None).unwrap();
+        let (state, targets) = (DrawState::covering([1, 1]), Targets::new([1, 1]));
+        Device::new().draw(&Draw::new(&pipeline, &state, &targets), &[DrawCall::of(3)])
+    };
+    assert!(draw_with(8).unwrap().incidents.is_empty());
+    assert!(draw_with(9).unwrap_err().to_string().contains("at most 8 distances"));
 }

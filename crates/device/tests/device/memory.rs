@@ -2,6 +2,7 @@
 
 use crate::module;
 use spirvkit_core::specialization::SpecValues;
+use spirvkit_device::limits::MAX_ADDRESSES;
 use spirvkit_device::{Buffer, Descriptor, DescriptorSet, Device, DeviceError, Dispatch, Memory, Outcome, Pipeline};
 use spirvkit_exec::Options;
 
@@ -69,6 +70,17 @@ fn an_address_reaches_its_buffer_while_that_exists() {
     assert_eq!(to.to_vec::<u32>(), [8, 9]);
     drop(from);
     assert_eq!(rules(&device.dispatch(&dispatch).unwrap()), ["run.out-of-bounds"]);
+}
+
+#[test]
+fn addresses_run_out_until_a_buffer_that_has_one_goes() {
+    let (device, memory) = (Device::new(), Memory::new(4).unwrap());
+    let mut buffers = Vec::from_iter((0..=MAX_ADDRESSES).map(|_| Buffer::in_memory(&memory, 0, 4).unwrap()));
+    let extra = buffers.pop().unwrap();
+    let addresses = Vec::from_iter(buffers.iter().map(|buffer| device.address(buffer).unwrap()));
+    assert!(matches!(device.address(&extra), Err(DeviceError::OutOfMemory(message)) if message.contains("65536")));
+    buffers.swap_remove(7);
+    assert_eq!(device.address(&extra).unwrap(), addresses[7]);
 }
 
 #[test]

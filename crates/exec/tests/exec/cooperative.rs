@@ -82,3 +82,9 @@ fn faults_in_matrices_are_reported() {
     assert_breaks(faulty(32, 4, 256), "run.undefined-value", &[r#"reads "sum" before"#]);
     assert!(faulty(32, 2, 256).unwrap_err().to_string().contains("run.data-race"));
 }
+
+#[test]
+fn a_matrix_past_the_limit_is_refused() {
+    let outcome = run(Options::fast(), 32, [1025, 16, 16, 0], [&[0; 512]; 2], vec![0; 256]);
+    assert_breaks(outcome, "run.unsupported", &["over 1,024 rows"]);
+}

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use spirvkit_core::grammar::ext::shader_debug_info::Op as Debug;
 use spirvkit_core::grammar::{ExtSet, Op};
 
-/// How many levels of inlining a scope records. The calls nearest to the code are the ones that are kept.
+/// The longest chain of inlined calls that is copied to add a call. A longer one is shared, without that call.
 const MOST_INLINED_LEVELS: usize = 64;
 
 /// Where in the source program an instruction comes from. The default is nowhere.

@@ -2,6 +2,7 @@
 
 mod cases;
 mod identities;
+mod limits;
 mod random;
 mod shader;
 mod structuriser;
