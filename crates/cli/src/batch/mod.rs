@@ -91,7 +91,7 @@ impl Batch {
     ) -> Result<Outcome> {
         self.run_unread(threads, |task| match &task.surveyed {
             Some(bytes) => job(task, bytes),
-            None => job(task, &files::read(&task.input)?),
+            None => job(task, &files::Buffer::read(&task.input)?),
         })
     }
 

@@ -1,9 +1,9 @@
-//! The bytes of a file, for a shader to work on.
+//! The bytes of a whole file, in the kind of memory that is quickest to fill.
 
 use super::paths::{cannot_read, is_standard_stream};
 use super::reading::{MAX_INPUT_BYTES, mark_as_input, read};
 use anyhow::{Context, Result};
-use memmap2::MmapMut;
+use memmap2::{MmapMut, MmapOptions};
 use std::fs::File;
 use std::io::Read;
 use std::ops::{Deref, DerefMut};
@@ -11,22 +11,29 @@ use std::path::Path;
 
 pub(crate) enum Buffer {
     Small(Vec<u8>),
-    /// Faulting a large buffer in by small pages takes longer than most shaders do, so it gets huge ones.
+    /// A fault for each page takes longer than reading the file, so the pages come all at once, or are huge.
     Large(MmapMut),
 }
 
 impl Buffer {
     pub(crate) fn read(path: &Path) -> Result<Self> {
+        const LARGE: u64 = 64 << 10;
         const HUGE_PAGE: u64 = 2 << 20;
         let length = path.metadata().ok().filter(|it| it.is_file() && !is_standard_stream(path)).map(|it| it.len());
-        let Some(length @ HUGE_PAGE..=MAX_INPUT_BYTES) = length else {
+        let Some(length @ LARGE..=MAX_INPUT_BYTES) = length else {
             return read(path).map(Self::Small);
         };
         mark_as_input(path);
         let failure = || cannot_read(path);
-        let mut memory = MmapMut::map_anon(length as usize).with_context(failure)?;
+        let mut options = MmapOptions::new();
+        if length < HUGE_PAGE {
+            options.populate();
+        }
+        let mut memory = options.len(length as usize).map_anon().with_context(failure)?;
         #[cfg(target_os = "linux")]
-        drop(memory.advise(memmap2::Advice::HugePage));
+        if length >= HUGE_PAGE {
+            drop(memory.advise(memmap2::Advice::HugePage));
+        }
         let read = File::open(path).and_then(|mut file| file.read_exact(&mut memory));
         read.with_context(failure)?;
         Ok(Self::Large(memory))
