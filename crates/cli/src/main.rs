@@ -24,6 +24,7 @@ mod progress;
 
 use clap::Parser;
 use commands::Arguments;
+use commands::optimize::{Optimize, expand_configs};
 use old_names::OldName;
 use outcome::{ExitStatuses, Outcome};
 use std::process::ExitCode;
@@ -31,7 +32,10 @@ use std::process::ExitCode;
 fn run() -> anyhow::Result<Outcome> {
     let mut arguments: Vec<_> = std::env::args_os().collect();
     if arguments.get(1).is_some_and(|subcommand| subcommand == "opt") {
-        arguments = commands::optimize::expand_configs(arguments.into_iter())?;
+        arguments = expand_configs(arguments.into_iter())?;
+        if let Some(command) = Optimize::parse_quickly(&arguments[1..]) {
+            return command.run();
+        }
     }
     Arguments::parse_from(arguments).command.run()
 }

@@ -66,16 +66,16 @@ impl OldName {
 
     pub(crate) fn run(&self) -> Result<Outcome> {
         dialect::use_old_name();
-        let parser = (self.declare)(clap::Command::new(self.name)).version("").args_override_self(true);
-        let arguments = std::iter::once(&self.name).chain(self.implied).map(OsString::from);
         let given = std::env::args_os().skip(1);
         let given = match self.name {
             dialect::SPIRV_OPT => optimize::expand_configs(given)?,
             _ if self.skips_empty => without_empty(given),
             _ => given.collect(),
         };
-        let arguments = arguments.chain(translate(&parser, given.into_iter()));
-        match parser.try_get_matches_from(arguments).and_then(|matches| (self.read)(&matches)) {
+        let blank = || clap::Command::new(self.name);
+        let quick = (self.name == dialect::SPIRV_OPT).then(|| optimize::with_named_passes(blank(), &given));
+        let command = quick.and_then(|parser| self.parse(parser, &given).ok());
+        match command.map_or_else(|| self.parse(blank(), &given), Ok) {
             Ok(command) => command.run(),
             Err(stop) if stop.kind() == ErrorKind::DisplayVersion => print(self.version()),
             Err(stop) => {
@@ -84,6 +84,14 @@ impl OldName {
                 std::process::exit(if stop.use_stderr() { BAD_CALL.into() } else { 0 })
             }
         }
+    }
+
+    /// Declares the tool's flags on `parser`, and reads the arguments that were `given` with it.
+    fn parse(&self, parser: clap::Command, given: &[OsString]) -> Result<Command, clap::Error> {
+        let parser = (self.declare)(parser).version("").args_override_self(true);
+        let arguments = std::iter::once(&self.name).chain(self.implied).map(OsString::from);
+        let arguments = arguments.chain(translate(&parser, given.iter().cloned()));
+        (self.read)(&parser.try_get_matches_from(arguments)?)
     }
 
     fn version(&self) -> String {

@@ -3,19 +3,21 @@ mod passes;
 mod sizes;
 mod unmatched;
 
-pub(crate) use passes::expand_configs;
+pub(crate) use passes::{expand_configs, with_named_passes};
 
 use super::validator_flags::ValidatorFlags;
 use crate::batch::{Batch, Extensions, Failure, Task, Threads};
 use crate::outcome::Outcome;
 use crate::{files, input};
 use anyhow::{Result, anyhow};
+use clap::{Args, FromArgMatches};
 use inspection::Inspection;
 use passes::Passes;
 use sizes::Sizes;
 use spirvkit::opt::{Error, Optimizer, Preserve, Step};
 use spirvkit::report::{Report, Source};
 use spirvkit::{Diagnostics, Module, graph};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -49,6 +51,12 @@ pub(crate) struct Optimize {
 }
 
 impl Optimize {
+    /// The call that `arguments` make, from `opt` on, unless they are wrong or ask for help.
+    pub(crate) fn parse_quickly(arguments: &[OsString]) -> Option<Self> {
+        let parser = Self::augment_args(with_named_passes(clap::Command::new("opt"), arguments));
+        Self::from_arg_matches(&parser.args_override_self(true).try_get_matches_from(arguments).ok()?).ok()
+    }
+
     pub(crate) fn run(self) -> Result<Outcome> {
         self.inspection.refuse_unverifiable(&self.passes)?;
         let mut batch = Batch::plan(&self.paths, &self.output, Extensions { input: "spv", output: "spv" })?;

@@ -78,11 +78,18 @@ fn each_transform_can_be_printed_and_timed() {
 }
 
 #[test]
+fn help_lists_the_passes_that_a_call_does_not_name() {
+    let run = Folder::new().run("opt --strip-debug --help");
+    assert!(run.ends(0, &[]).text().contains("--merge-return"), "{}", run.text());
+}
+
+#[test]
 fn a_wrong_call_is_refused_by_name() {
     let folder = Folder::new();
     folder.write("in.spvasm", SIZED);
     for (flags, word) in [
         ("-s", "-Os"),
+        ("--compact-ids --strip-debg", "'--strip-debug'"),
         ("--loop-fission=4", "spirvkit does not have the pass --loop-fission of spirv-opt; it changes no result"),
         ("--scalar-replacement=all", "\"all\" is not a number"),
         ("-Oconfig=missing.txt", "-Oconfig=missing.txt: "),

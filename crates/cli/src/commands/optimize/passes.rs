@@ -17,12 +17,13 @@ fn name_of(step: &'static Step) -> &'static str {
     step.flag().trim_start_matches('-')
 }
 
-/// The flag of each level and pass, those that are only there to be refused included.
-fn flags() -> impl Iterator<Item = Arg> {
+/// The flags of the levels, and of each pass that `is_wanted`, even if it is only there to be refused.
+fn flags(is_wanted: impl Fn(&str) -> bool + Copy) -> impl Iterator<Item = Arg> {
     let flag = |name| Arg::new(name).help_heading("Passes").action(ArgAction::Append).default_missing_value(NO_VALUE);
     let with_optional_value = |arg: Arg| arg.num_args(0..=1).require_equals(true);
     let takes_value = |step: &&'static Step| ValuedPass::all().iter().any(|pass| pass.name == name_of(step));
-    let plain = Step::all().iter().filter(move |step| !takes_value(step)).map(move |step| {
+    let steps = Step::all().iter().filter(move |step| !step.flag().starts_with("--") || is_wanted(name_of(step)));
+    let plain = steps.filter(move |step| !takes_value(step)).map(move |step| {
         let arg = flag(name_of(step)).help(step.summary()).num_args(0);
         // To the parser, `-Os` is `-O` and then `-s`.
         match name_of(step) {
@@ -31,16 +32,28 @@ fn flags() -> impl Iterator<Item = Arg> {
             name => arg.long(name),
         }
     });
-    let valued = ValuedPass::all().iter().map(move |pass| {
+    let valued = ValuedPass::all().iter().filter(move |pass| is_wanted(pass.name)).map(move |pass| {
         let arg = flag(pass.name).long(pass.name).help(pass.summary).value_name(pass.value_name);
         if Step::named(pass.name).is_some() { with_optional_value(arg) } else { arg }
     });
-    plain.chain(valued).chain(Step::absent().map(move |name| with_optional_value(flag(name).long(name).hide(true))))
+    let absent = Step::absent().filter(move |name| is_wanted(name));
+    plain.chain(valued).chain(absent.map(move |name| with_optional_value(flag(name).long(name).hide(true))))
+}
+
+/// Makes `command` a parser that will hear of no other passes than those named in `arguments`.
+///
+/// Declaring every pass takes longer than optimising a small module. Help and suggestions need them all, so a command
+/// line that this parser refuses must be read again by a whole one.
+pub(crate) fn with_named_passes(command: clap::Command, arguments: &[OsString]) -> clap::Command {
+    let long_flags = arguments.iter().filter_map(|argument| argument.to_str()?.strip_prefix("--")?.split('=').next());
+    let names: Vec<&str> = long_flags.collect();
+    command.args(flags(|name| names.contains(&name)))
 }
 
 impl clap::Args for Passes {
     fn augment_args(command: clap::Command) -> clap::Command {
-        command.args(flags())
+        let has_passes = command.get_arguments().any(|arg| arg.get_id() == "O");
+        if has_passes { command } else { command.args(flags(|_| true)) }
     }
 
     fn augment_args_for_update(command: clap::Command) -> clap::Command {
@@ -51,7 +64,7 @@ impl clap::Args for Passes {
 impl clap::FromArgMatches for Passes {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut chosen: Vec<(usize, String)> = Vec::new();
-        for arg in flags() {
+        for arg in flags(|name| matches.try_contains_id(name).unwrap_or(false)) {
             let name = arg.get_id().as_str();
             let dashes = if arg.get_long().is_some() { "--" } else { "-" };
             let values = matches.get_many::<String>(name).into_iter().flatten();
