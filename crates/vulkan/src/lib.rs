@@ -17,7 +17,8 @@
 //! | `failure`, `reports`, `debug` | What goes wrong, how it reaches the journal, and the names that it shows |
 //!
 //! To offer an extension, list it in `xtask/src/vulkan/driver/offer.rs` and run `cargo xtask generate`. The compiler
-//! then names each function that is missing. Its features and limits go in `physical/offer.rs`.
+//! then names each function that is missing. Its features and limits go in `physical/offer.rs`, except that a feature
+//! which the device implements goes in `spirvkit_device::FEATURES`.
 
 mod buffer;
 mod capture;

@@ -29,6 +29,9 @@ fn a_mistake_in_assembly_is_shown_at_its_line_of_the_script() {
 fn what_the_device_lacks_is_refused_by_name() {
     let cases = [
         ("DEVICE_FEATURE tessellationShader", "tessellationShader"),
+        ("DEVICE_FEATURE meshShader", "meshShader"),
+        ("DEVICE_FEATURE AccelerationStructureFeaturesKHR.accelerationStructure", "accelerationStructure"),
+        ("DEVICE_FEATURE SubgroupSupportedStages.geometry", "geometry"),
         ("DEVICE_EXTENSION VK_KHR_ray_tracing_pipeline", "VK_KHR_ray_tracing_pipeline"),
         ("SHADER geometry s GLSL\nEND", "geometry"),
         ("SHADER compute s HLSL\nEND", "HLSL"),
@@ -45,6 +48,12 @@ fn a_script_may_ask_for_any_extension_of_the_driver() {
     for name in ["VK_EXT_shader_atomic_float2", "VK_EXT_shader_viewport_index_layer", "VK_GOOGLE_user_type"] {
         assert_passes(&format!("DEVICE_EXTENSION {name}\n{DOUBLE}RUN doubling 3 1 1\nEXPECT words IDX 0 EQ 2 4 6"));
     }
+}
+
+#[test]
+fn a_script_may_ask_for_any_feature_of_the_device() {
+    let features: String = spirvkit_device::FEATURES.iter().map(|name| format!("DEVICE_FEATURE {name}\n")).collect();
+    assert_passes(&format!("{features}{DOUBLE}RUN doubling 3 1 1\nEXPECT words IDX 0 EQ 2 4 6"));
 }
 
 #[test]

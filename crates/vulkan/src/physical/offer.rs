@@ -12,67 +12,43 @@ pub(crate) const BOUND_SETS: usize = 32;
 /// The vertex buffers that can be bound at once.
 pub(crate) const VERTEX_BINDINGS: usize = 32;
 
-macro_rules! features {
-    ($($name:ident)*) => { &[$(Feature::$name),*] };
-}
-
-const CORE_FEATURES: &[Feature] = features! {
-    robustBufferAccess fullDrawIndexUint32 imageCubeArray independentBlend sampleRateShading dualSrcBlend logicOp
-    multiDrawIndirect drawIndirectFirstInstance depthClamp depthBiasClamp fillModeNonSolid depthBounds wideLines
-    largePoints alphaToOne textureCompressionBC occlusionQueryPrecise vertexPipelineStoresAndAtomics
-    fragmentStoresAndAtomics shaderImageGatherExtended shaderStorageImageExtendedFormats shaderStorageImageMultisample
-    shaderStorageImageReadWithoutFormat shaderStorageImageWriteWithoutFormat shaderUniformBufferArrayDynamicIndexing
-    shaderSampledImageArrayDynamicIndexing shaderStorageBufferArrayDynamicIndexing
-    shaderStorageImageArrayDynamicIndexing shaderClipDistance shaderCullDistance shaderFloat64 shaderInt64 shaderInt16
-    shaderResourceMinLod variableMultisampleRate inheritedQueries samplerAnisotropy
-
-    storageBuffer16BitAccess uniformAndStorageBuffer16BitAccess storagePushConstant16 storageInputOutput16 multiview
-    variablePointersStorageBuffer variablePointers shaderDrawParameters
-
-    samplerMirrorClampToEdge drawIndirectCount storageBuffer8BitAccess uniformAndStorageBuffer8BitAccess
-    storagePushConstant8 shaderBufferInt64Atomics shaderSharedInt64Atomics shaderFloat16 shaderInt8 descriptorIndexing
-    shaderInputAttachmentArrayDynamicIndexing shaderUniformTexelBufferArrayDynamicIndexing
-    shaderStorageTexelBufferArrayDynamicIndexing shaderUniformBufferArrayNonUniformIndexing
-    shaderSampledImageArrayNonUniformIndexing shaderStorageBufferArrayNonUniformIndexing
-    shaderStorageImageArrayNonUniformIndexing shaderInputAttachmentArrayNonUniformIndexing
-    shaderUniformTexelBufferArrayNonUniformIndexing shaderStorageTexelBufferArrayNonUniformIndexing
-    descriptorBindingUniformBufferUpdateAfterBind descriptorBindingSampledImageUpdateAfterBind
-    descriptorBindingStorageImageUpdateAfterBind descriptorBindingStorageBufferUpdateAfterBind
-    descriptorBindingUniformTexelBufferUpdateAfterBind descriptorBindingStorageTexelBufferUpdateAfterBind
-    descriptorBindingUpdateUnusedWhilePending descriptorBindingPartiallyBound descriptorBindingVariableDescriptorCount
-    runtimeDescriptorArray scalarBlockLayout imagelessFramebuffer uniformBufferStandardLayout
-    shaderSubgroupExtendedTypes separateDepthStencilLayouts hostQueryReset timelineSemaphore bufferDeviceAddress
-    vulkanMemoryModel vulkanMemoryModelDeviceScope vulkanMemoryModelAvailabilityVisibilityChains
-    shaderOutputViewportIndex shaderOutputLayer subgroupBroadcastDynamicId
-
-    robustImageAccess inlineUniformBlock descriptorBindingInlineUniformBlockUpdateAfterBind
-    pipelineCreationCacheControl privateData shaderDemoteToHelperInvocation shaderTerminateInvocation
-    subgroupSizeControl computeFullSubgroups synchronization2 shaderZeroInitializeWorkgroupMemory dynamicRendering
-    shaderIntegerDotProduct maintenance4
-};
-
-const EXTENSION_FEATURES: &[Feature] = features! {
-    formatA4R4G4B4 formatA4B4G4R4 extendedDynamicState extendedDynamicState2 extendedDynamicState2LogicOp
-    texelBufferAlignment depthClipEnable indexTypeUint8 primitiveTopologyListRestart robustBufferAccess2
-    robustImageAccess2 nullDescriptor vertexAttributeInstanceRateDivisor vertexAttributeInstanceRateZeroDivisor
-
-    shaderBufferFloat32Atomics shaderBufferFloat32AtomicAdd shaderBufferFloat64Atomics shaderBufferFloat64AtomicAdd
-    shaderSharedFloat32Atomics shaderSharedFloat32AtomicAdd shaderSharedFloat64Atomics shaderSharedFloat64AtomicAdd
-    shaderImageFloat32Atomics shaderImageFloat32AtomicAdd shaderBufferFloat16Atomics shaderBufferFloat16AtomicAdd
-    shaderBufferFloat16AtomicMinMax shaderBufferFloat32AtomicMinMax shaderBufferFloat64AtomicMinMax
-    shaderSharedFloat16Atomics shaderSharedFloat16AtomicAdd shaderSharedFloat16AtomicMinMax
-    shaderSharedFloat32AtomicMinMax shaderSharedFloat64AtomicMinMax shaderImageFloat32AtomicMinMax
-    shaderImageInt64Atomics
-
-    shaderReplicatedComposites shaderExpectAssume shaderFloatControls2 shaderMaximalReconvergence
-    shaderRelaxedExtendedInstruction shaderSubgroupRotate shaderSubgroupRotateClustered
-    shaderSubgroupUniformControlFlow shaderUntypedPointers workgroupMemoryExplicitLayout
-    workgroupMemoryExplicitLayoutScalarBlockLayout workgroupMemoryExplicitLayout8BitAccess
-    workgroupMemoryExplicitLayout16BitAccess
-
-    cooperativeMatrix cooperativeMatrixRobustBufferAccess accelerationStructure
-    descriptorBindingAccelerationStructureUpdateAfterBind rayQuery
-};
+/// What the driver implements on top of [the device's features](spirvkit_device::FEATURES).
+const OWN_FEATURES: &[Feature] = &[
+    Feature::inheritedQueries,
+    Feature::drawIndirectCount,
+    Feature::descriptorIndexing,
+    Feature::descriptorBindingUniformBufferUpdateAfterBind,
+    Feature::descriptorBindingSampledImageUpdateAfterBind,
+    Feature::descriptorBindingStorageImageUpdateAfterBind,
+    Feature::descriptorBindingStorageBufferUpdateAfterBind,
+    Feature::descriptorBindingUniformTexelBufferUpdateAfterBind,
+    Feature::descriptorBindingStorageTexelBufferUpdateAfterBind,
+    Feature::descriptorBindingUpdateUnusedWhilePending,
+    Feature::descriptorBindingPartiallyBound,
+    Feature::descriptorBindingVariableDescriptorCount,
+    Feature::imagelessFramebuffer,
+    Feature::separateDepthStencilLayouts,
+    Feature::hostQueryReset,
+    Feature::timelineSemaphore,
+    Feature::robustImageAccess,
+    Feature::inlineUniformBlock,
+    Feature::descriptorBindingInlineUniformBlockUpdateAfterBind,
+    Feature::pipelineCreationCacheControl,
+    Feature::privateData,
+    Feature::synchronization2,
+    Feature::dynamicRendering,
+    Feature::extendedDynamicState,
+    Feature::extendedDynamicState2,
+    Feature::extendedDynamicState2LogicOp,
+    Feature::texelBufferAlignment,
+    Feature::robustBufferAccess2,
+    Feature::robustImageAccess2,
+    Feature::nullDescriptor,
+    Feature::cooperativeMatrixRobustBufferAccess,
+    Feature::accelerationStructure,
+    Feature::descriptorBindingAccelerationStructureUpdateAfterBind,
+    Feature::rayQuery,
+];
 
 /// Writes rows of properties that share a value, which has a number for each component.
 macro_rules! limits {
@@ -232,7 +208,7 @@ fn set_all<T: Copy + Into<spirvkit_profile::PropertyValue>>(profile: &mut Profil
 pub(super) fn profile() -> Profile {
     let mut profile = Profile::new("spirvkit", ApiVersion::V1_3);
     DEVICE_EXTENSIONS.iter().for_each(|&(extension, _)| profile.add_extension(extension));
-    CORE_FEATURES.iter().chain(EXTENSION_FEATURES).for_each(|&feature| profile.add_feature(feature));
+    spirvkit_device::FEATURES.iter().chain(OWN_FEATURES).for_each(|&feature| profile.add_feature(feature));
     set_all(&mut profile, INTEGERS);
     set_all(&mut profile, REALS);
     profile.matrix_products = Some(matrix_products());
