@@ -337,10 +337,11 @@ impl Optimizer {
         mut words: Vec<u32>,
         unresolved: Option<Diagnostic>,
     ) -> Result<Vec<u32>, Error> {
-        let bound = words.get(3).copied().unwrap_or(0);
+        const BOUND: usize = 3;
+        let bound = words.get(BOUND).copied().unwrap_or(0);
         if bound > self.validation.limits.id_bound && bound > input.header().bound {
             words = compacted(&words).unwrap_or(words);
-            let (needed, limit) = (words[3], self.validation.limits.id_bound);
+            let (needed, limit) = (words[BOUND], self.validation.limits.id_bound);
             if let Some(last) = self.steps.last().filter(|_| needed > limit) {
                 let why =
                     format!("the result needs an id bound of {needed}, and the limit is {limit}; see --max-id-bound");

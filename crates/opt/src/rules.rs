@@ -10,7 +10,7 @@ spirvkit_core::rules! {
     UNRESOLVED = "opt.unresolved-resource",
     fix "Choose the resource by a constant, mark the loop `[unroll]`, or put the resources in one array of descriptors.";
 
-    /// Legalisation inlines and unrolls whatever it has to, up to a limit on the size of the code. The structuriser
-    /// stops at the specification's limit on the nesting of constructs.
+    /// Legalisation inlines, unrolls and splits whatever it has to, up to a limit on the size of the code. The
+    /// structuriser stops at the specification's limit on the nesting of constructs.
     LIMIT = "opt.limit", fix "Call large functions from fewer places, unroll fewer trips, or split the function.";
 }

@@ -8,6 +8,7 @@ use crate::ir::{Class, Function, Ir, Space, Value};
 use crate::rules;
 use crate::runner::Runner;
 use crate::transform::MOST_DEPTH;
+use crate::transform::budget::Expansion;
 use crate::transform::calls::CallGraph;
 use crate::transform::inline::Inliner;
 use crate::transform::unroll::{Unrolling, unroll_loops};
@@ -79,6 +80,10 @@ pub(crate) fn optimise(runner: &mut Runner<'_, '_>, level: Level) {
             return refuse_growth(runner);
         }
         schedule.optimise_remaining();
+        if level == Level::Legalize && runner.cx.scratch.expansion.is_past_limit() {
+            let most = Expansion::MOST_PARTS;
+            return refuse(runner, format!("legalising would take more than {most} parts of aggregates one by one"));
+        }
         runner.remove_unread_stores();
     } else {
         runner.eliminate_dead_code_everywhere();
@@ -87,7 +92,10 @@ pub(crate) fn optimise(runner: &mut Runner<'_, '_>, level: Level) {
 }
 
 fn refuse_growth(runner: &mut Runner<'_, '_>) {
-    let message = format!("inlining every call would copy more than {LEGALISATION_LIMIT} instructions");
+    refuse(runner, format!("inlining every call would copy more than {LEGALISATION_LIMIT} instructions"));
+}
+
+fn refuse(runner: &mut Runner<'_, '_>, message: String) {
     runner.refusal = Some(Diagnostic::new(&rules::LIMIT, None, message));
 }
 
@@ -273,9 +281,7 @@ pub(crate) fn structurise(runner: &mut Runner<'_, '_>) {
         runner.on_function(index, |runner| {
             runner.apply("structurize", crate::transform::structurise::structurise);
             if runner.cx.flow.blocks().any(|block| runner.cx.flow.nest(block).depth > MOST_DEPTH) {
-                let message = format!("structuring a function would nest more than {MOST_DEPTH} constructs");
-                runner.refusal = Some(Diagnostic::new(&rules::LIMIT, None, message));
-                return;
+                return refuse(runner, format!("structuring a function would nest more than {MOST_DEPTH} constructs"));
             }
             runner.apply("ssa", |cx| promote::promote_variables(cx, false));
             runner.eliminate_dead_code();

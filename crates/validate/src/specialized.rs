@@ -72,7 +72,7 @@ impl Frozen {
         let has_plain_parts =
             inst.ids_from(word::SpecConstantComposite::CONSTITUENTS).all(|part: Id| !self.is_open[part]);
         let mut write = |op: Op, operands: &[u32]| {
-            self.words.extend([(operands.len() as u32 + 3) << 16 | op.0, type_id.0, id.0]);
+            self.words.extend([word::first(op, word::FIRST_OPERAND + operands.len()), type_id.0, id.0]);
             self.words.extend_from_slice(operands);
         };
         match (inst.op(), ty.op, constants.bits(id)) {

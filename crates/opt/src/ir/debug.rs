@@ -1,12 +1,17 @@
 //! Debug information as metadata: each instruction's line and scope, and the instructions that follow variables.
 
-use super::{Class, Ir, Value, Values};
+use super::{Block, Class, Ir, Value, Values};
 use hashbrown::HashMap;
 use spirvkit_core::grammar::ext::shader_debug_info::Op as Debug;
 use spirvkit_core::grammar::{ExtSet, Op};
 
 /// The longest chain of inlined calls that is copied to add a call. A longer one is shared, without that call.
 const MOST_INLINED_LEVELS: usize = 64;
+
+/// How many debug instructions inlining and unrolling may copy: so many for each instruction of the input, and a fixed
+/// number more.
+const COPIES_PER_INSTRUCTION: usize = 4;
+const COPY_ALLOWANCE: usize = 500_000;
 
 /// Where in the source program an instruction comes from. The default is nowhere.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -113,6 +118,20 @@ impl Ir<'_> {
             });
         }
         self.functions = functions;
+    }
+
+    /// Counts the debug instructions of `blocks`, which are about to be copied, or removes them if they are too many.
+    ///
+    /// The budgets for inlining and unrolling do not count them, since they must not change the code.
+    pub(super) fn limit_debug_copies(&mut self, blocks: &mut [Block]) {
+        let nodes = blocks.iter().flat_map(|block| &block.body).map(|&inst| &self[inst]);
+        let size: usize = nodes.filter(|node| node.class == Class::Debug).map(|node| node.size()).sum();
+        let most = COPY_ALLOWANCE + COPIES_PER_INSTRUCTION * self.module.instruction_count() as usize;
+        if self.debug_copies + size <= most {
+            self.debug_copies += size;
+        } else {
+            blocks.iter_mut().for_each(|block| block.body.retain(|&inst| self[inst].class != Class::Debug));
+        }
     }
 
     pub(crate) fn set_described(&mut self, inst: Value, value: Value) {

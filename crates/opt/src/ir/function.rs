@@ -48,10 +48,11 @@ impl Block {
         self.body.extract_if(.., |&mut inst| ir[inst].class == Class::Debug && ir.described(inst).is_none()).collect()
     }
 
-    /// How many instructions it has, without debug information.
+    /// The sum of the [sizes](super::Node::size) of its instructions, without debug information.
     pub(crate) fn size(&self, ir: &Ir<'_>) -> usize {
-        let label_and_terminator = 2;
-        label_and_terminator + self.phis.len() + self.code(ir).count() + usize::from(self.merge != Value::NONE)
+        let label_and_merge = 1 + usize::from(self.merge != Value::NONE);
+        let others = self.phis.iter().copied().chain(self.code(ir)).chain([self.terminator]);
+        label_and_merge + others.map(|inst| ir[inst].size()).sum::<usize>()
     }
 }
 
@@ -69,7 +70,7 @@ impl Function {
         self.blocks.iter().flat_map(|block| &block.body).copied()
     }
 
-    /// How many instructions its blocks and variables have, without debug information.
+    /// The number of its variables, plus the [sizes](Block::size) of its blocks.
     pub(crate) fn size(&self, ir: &Ir<'_>) -> usize {
         self.variables.len() + self.blocks.iter().map(|block| block.size(ir)).sum::<usize>()
     }
@@ -150,7 +151,10 @@ impl Ir<'_> {
     }
 
     /// Copies `blocks`, and enters each label and instruction in `copies`. Each operand that `copies` has is mapped.
-    pub(crate) fn duplicate_blocks(&mut self, blocks: &[Block], copies: &mut Table<Value>) -> Vec<Block> {
+    ///
+    /// Past a [limit](Self::limit_debug_copies), the originals lose their debug instructions first.
+    pub(crate) fn duplicate_blocks(&mut self, blocks: &mut [Block], copies: &mut Table<Value>) -> Vec<Block> {
+        self.limit_debug_copies(blocks);
         let mut copy = |inst: Value| {
             let copy = inst.some().map_or(Value::NONE, |inst| self.duplicate(inst));
             copies.set(inst, copy);

@@ -13,7 +13,8 @@ use spirvkit_core::{Diagnostic, Id, Inst, Module, Placement, Section};
 pub(crate) enum Unloadable {
     /// It is invalid, in a way that the IR cannot hold.
     Malformed(Box<Diagnostic>),
-    /// It may be valid, but has instructions where the IR has no place for them. It is left as it is.
+    /// It may be valid, but has instructions where the IR has no place for them, or types that nest too deeply. It is
+    /// left as it is.
     Unsupported,
 }
 
@@ -62,6 +63,7 @@ impl<'m> Ir<'m> {
             types: Vec::with_capacity(module.types().len() + 8),
             pool: hashbrown::HashTable::with_capacity(2 * module.types().len() + 16),
             locations: Default::default(),
+            debug_copies: 0,
             first_loaded,
             preamble,
             preamble_values: Default::default(),
@@ -89,6 +91,10 @@ impl<'m> Ir<'m> {
         }
         if cursor.function.is_some() {
             return Err(malformed(Inst::MISSING, "the last function has no `OpFunctionEnd`".to_owned()));
+        }
+        // Transforms join paths of indices, and any path within a type must fit in one instruction.
+        if ir.types.iter().any(|info| usize::from(info.depth) > super::MOST_INDICES) {
+            return Err(Unloadable::Unsupported);
         }
         // Equal constants have been made one.
         let functions = std::mem::take(&mut ir.functions);

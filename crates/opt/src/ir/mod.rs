@@ -41,7 +41,7 @@ pub(crate) use memory::Space;
 pub(crate) use node::{Flags, Node, Value, When, as_glsl, glsl};
 pub(crate) use table::Table;
 pub(crate) use traits::{FastMath, Traits};
-pub(crate) use types::{Holds, TypeInfo};
+pub(crate) use types::{Holds, MOST_INDICES, TypeInfo};
 pub(crate) use verify::Input;
 
 use debug::Locations;
@@ -81,6 +81,8 @@ pub(crate) struct Ir<'m> {
     /// The types and constants that have no decoration, found by their operands.
     pool: HashTable<Value>,
     locations: Locations,
+    /// How many debug instructions have been copied with their blocks.
+    debug_copies: usize,
     /// The position in the input of the first instruction that has a node.
     first_loaded: u32,
     /// The positions of the instructions before that, apart from those that were omitted.

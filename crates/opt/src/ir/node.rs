@@ -114,6 +114,13 @@ impl Node {
         self.early_literals = u32::from(matches!(op, Op::Variable | Op::TypePointer | Op::Function));
     }
 
+    /// How many instructions it counts as. A long one counts as several, so that a budget bounds words too.
+    #[inline]
+    pub(crate) fn size(&self) -> usize {
+        const OPERANDS_PER_INSTRUCTION: usize = 32;
+        1 + (usize::from(self.arg_count) + usize::from(self.literal_count)) / OPERANDS_PER_INSTRUCTION
+    }
+
     /// How many ids come before its first literal, if some id comes after that.
     pub(crate) fn args_before_literals(&self) -> usize {
         self.early_literals.trailing_zeros() as usize

@@ -30,6 +30,10 @@ bitflags::bitflags! {
 /// The most components that a vector may have with the capability `Vector16`. Transforms leave longer ones alone.
 const MOST_COMPONENTS: u32 = 16;
 
+/// The most indices that an access chain, an extraction or an insertion may have, by the specification's universal
+/// limits.
+pub(crate) const MOST_INDICES: usize = 255;
+
 /// What transforms ask about a type.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct TypeInfo {
@@ -49,6 +53,8 @@ pub(crate) struct TypeInfo {
     /// The storage class of a pointer.
     pub storage: Option<StorageClass>,
     pub holds: Holds,
+    /// How many levels of types it is made of, not looking through pointers. No part of it takes more indices to reach.
+    pub depth: u16,
 }
 
 impl TypeInfo {
@@ -181,8 +187,10 @@ impl Ir<'_> {
             }
             _ => TypeInfo { holds: Holds::OTHER, ..bare },
         };
+        let parts = self.args(ty).iter().filter(|_| info.storage.is_none() && op != Op::TypeFunction);
+        let depth = parts.map(|&part| self.ty(part).depth.saturating_add(1)).max().unwrap_or(0);
         self[ty].slot = self.types.len() as u32;
-        self.types.push(info);
+        self.types.push(TypeInfo { depth, ..info });
     }
 
     /// A part that has no summary yet is a pointer that has been declared forward.

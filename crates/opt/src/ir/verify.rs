@@ -1,5 +1,5 @@
-//! Checks what the transforms rely on: that constructs nest, and that operands are of the right sort and dominate their
-//! uses. Any other fault is carried into the result.
+//! Checks what the transforms rely on: that no type or constant contains itself, that constructs nest, and that
+//! operands are of the right sort and dominate their uses. Any other fault is carried into the result.
 
 use super::load::{Unloadable, malformed};
 use super::{Block, BlockId, Class, Flow, Function, Ir, Table, Value};
@@ -30,6 +30,9 @@ impl Ir<'_> {
             let is_code = self[global].class.is_in_code() && self[global].class != Class::Pure;
             if is_code || needs_globals && !self.args(global).iter().all(is_global) {
                 return Err(self.fault(global, "is outside any function, where it cannot be or use such an operand"));
+            }
+            if needs_globals && self.args(global).iter().any(|&arg| self.could_close_cycle(global, arg)) {
+                return Err(self.fault(global, "uses a type or a constant that is not declared before it"));
             }
         }
         let mut flow = Flow::default();
@@ -64,6 +67,12 @@ impl Ir<'_> {
         let definition = self.module.definition(self[value].origin).unwrap_or(Inst::MISSING);
         matches!(self.op(value), Op::Function | Op::Undef)
             || self.module.function_containing(definition.index()).is_none()
+    }
+
+    /// Whether `arg` is a type or a constant that does not come before `global`. Only a pointer may come later.
+    fn could_close_cycle(&self, global: Value, arg: Value) -> bool {
+        let is_declaration = matches!(self[arg].class, Class::Type | Class::Constant);
+        is_declaration && arg.index() >= global.index() && self.ty(arg).storage.is_none()
     }
 
     fn fault(&self, inst: Value, complaint: &str) -> Unloadable {

@@ -125,7 +125,7 @@ impl Writer<'_> {
         }
         args.for_each(|&arg| self.push_id(arg));
         self.words.extend(literals);
-        self.words[start] = ((self.words.len() - start) as u32) << 16 | op.0;
+        self.words[start] = word::first(op, self.words.len() - start);
     }
 
     fn define(&mut self, value: Value, how: Written) -> Option<u32> {
@@ -144,7 +144,7 @@ impl Writer<'_> {
         let ir = self.ir;
         let Some(id) = self.define(value, Written::Local) else { return };
         for (_, decoration) in FLAGGED.iter().filter(|(flag, _)| ir[value].flags.contains(*flag)) {
-            self.annotations.extend([3 << 16 | Op::Decorate.0, id, decoration.0]);
+            self.annotations.extend([word::first(Op::Decorate, 3), id, decoration.0]);
         }
         for decorated in ir.decorations(value).into_iter().filter(|it| FLAGGED.iter().all(|(_, kind)| *kind != it.kind))
         {
@@ -160,7 +160,7 @@ impl Writer<'_> {
         if self.differs(line, self.position.line) {
             match line.some() {
                 Some(line) => self.instruction(line, None),
-                None => self.words.push(1 << 16 | Op::NoLine.0),
+                None => self.words.push(word::first(Op::NoLine, 1)),
             }
             self.position.line = line;
         }
@@ -189,7 +189,7 @@ impl Writer<'_> {
             return self.instruction(new, Some(id));
         }
         let (void, set) = (self.id(self.ir[old].ty), self.id(self.ir.first_arg(old)));
-        self.words.extend([5 << 16 | Op::ExtInst.0, void, id, set, ending.0]);
+        self.words.extend([word::first(Op::ExtInst, 5), void, id, set, ending.0]);
     }
 
     fn function(&mut self, function: &Function) {
@@ -201,7 +201,7 @@ impl Writer<'_> {
         for (index, block) in function.blocks.iter().enumerate() {
             self.block(block, if index == 0 { &function.variables } else { &[] });
         }
-        self.words.push(1 << 16 | Op::FunctionEnd.0);
+        self.words.push(word::first(Op::FunctionEnd, 1));
     }
 
     fn block(&mut self, block: &Block, variables: &[Value]) {
@@ -259,6 +259,6 @@ impl Writer<'_> {
         let start = words.len();
         words.extend(inst.words().iter().take(entry.interface_word));
         words.extend(entry.interface(self.ir.module).filter(|&id| self.written_as(id) != Written::No).map(|id| id.0));
-        words[start] = ((words.len() - start) as u32) << 16 | inst.op().0;
+        words[start] = word::first(inst.op(), words.len() - start);
     }
 }

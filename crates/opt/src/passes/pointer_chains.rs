@@ -5,13 +5,11 @@
 
 use super::keys;
 use super::support::{Chain, Typed, copy_decorations};
+use crate::ir::MOST_INDICES;
 use spirvkit_build::Instructions;
 use spirvkit_core::grammar::{Decoration, Op};
 use spirvkit_core::{Id, Module};
 use spirvkit_graph::{Error, Graph, Node, NodeKey};
-
-/// The most indices that an access chain can have.
-const MOST_INDICES: usize = 255;
 
 pub(crate) fn has_pointer_chains(module: &Module<'_>) -> bool {
     module.has_op(Op::PtrAccessChain) || module.has_op(Op::InBoundsPtrAccessChain)

@@ -4,6 +4,7 @@
 //! A pointer or an image cannot go through a phi, so it is computed again where it is used.
 
 use super::Context;
+use super::budget::PhiBudget;
 use crate::ir::{Block, BlockId, Class, Flags, Flow, Holds, Ir, Space, Table, Value};
 use spirvkit_core::grammar::Op;
 
@@ -20,10 +21,14 @@ struct Closer<'a, 'm> {
     /// For each value, its phi at the exit of its construct.
     exit_phis: &'a mut Table<Value>,
     new_phis: Vec<Value>,
+    budget: PhiBudget,
+    /// For each value, the last merge block for which its phi has been taken from the budget.
+    paid_up_to: &'a mut Table<BlockId>,
 }
 
 /// Closes the constructs whose headers `is_closed` marks. It changes nothing and returns false if a value that leaves
-/// one has a type that no phi may have. The function is left with phis that [tidying](super::tidy) would remove.
+/// one has a type that no phi may have, or if the phis are past their [budget](PhiBudget). The function is left with
+/// phis that [tidying](super::tidy) would remove.
 pub(super) fn close_constructs(cx: &mut Context<'_>, is_closed: &[bool]) -> bool {
     let Context { ir, function, flow, scratch } = cx;
     let mut exits = vec![None; flow.blocks().len()];
@@ -34,9 +39,10 @@ pub(super) fn close_constructs(cx: &mut Context<'_>, is_closed: &[bool]) -> bool
         block.phis.iter().chain(&block.body).for_each(|&inst| homes.set(inst, position));
     }
     let labels = function.blocks.iter().map(|block| block.label).collect();
-    let mut closer =
-        Closer { ir, flow, labels, exits, homes, exit_phis: scratch.values.cleared(), new_phis: Vec::new() };
-    if flow.blocks().zip(&function.blocks).any(|(position, block)| closer.uses_unclosable(position, block)) {
+    let (exit_phis, paid_up_to) = (scratch.values.cleared(), scratch.numbers.cleared());
+    let budget = PhiBudget::new(ir, function);
+    let mut closer = Closer { ir, flow, labels, exits, homes, exit_phis, new_phis: Vec::new(), budget, paid_up_to };
+    if !flow.blocks().zip(&function.blocks).all(|(position, block)| closer.can_close_uses(position, block)) {
         return false;
     }
     for (position, block) in flow.blocks().zip(&mut function.blocks) {
@@ -54,13 +60,49 @@ impl Closer<'_, '_> {
         self.exits[self.homes.get(value)? as usize].filter(|&exit| exit <= user)
     }
 
-    fn uses_unclosable(&self, position: BlockId, block: &Block) -> bool {
-        let is_unclosable = |&arg: &Value| {
-            self.exit_before(arg, position).is_some()
-                && (self.ir.type_of(arg).holds.contains(Holds::STORAGE_ONLY)
-                    || self.ir[arg].flags.contains(Flags::FIXED))
+    fn can_close_uses(&mut self, position: BlockId, block: &Block) -> bool {
+        let can_close_phi = |&phi: &Value| {
+            (0..self.ir.incoming(phi).len()).all(|pair| {
+                let [value, from] = self.ir.incoming(phi)[pair];
+                self.pay_for_phis(value, self.ir.block_of(from))
+            })
         };
-        block.code(self.ir).chain([block.terminator]).any(|inst| self.ir.args(inst).iter().any(is_unclosable))
+        block.phis.iter().all(can_close_phi)
+            && block.body.iter().chain([&block.terminator]).all(|&inst| {
+                self.ir[inst].class == Class::Debug || self.can_close_args(inst, position, MOST_RECOMPUTED)
+            })
+    }
+
+    fn can_close_args(&mut self, user: Value, block: BlockId, depth: u32) -> bool {
+        (0..self.ir.args(user).len()).all(|position| {
+            let arg = self.ir.args(user)[position];
+            if self.exit_before(arg, block).is_none() {
+                true
+            } else if self.ir.type_of(arg).holds.contains(Holds::STORAGE_ONLY)
+                || self.ir[arg].flags.contains(Flags::FIXED)
+            {
+                false
+            } else if depth > 0 && must_be_recomputed(self.ir, arg) {
+                self.can_close_args(arg, block, depth - 1)
+            } else {
+                self.pay_for_phis(arg, block)
+            }
+        })
+    }
+
+    /// Takes the phis that `value` still needs on its way to `user` from the budget, and returns whether they fit.
+    fn pay_for_phis(&mut self, value: Value, user: BlockId) -> bool {
+        let Some(mut reached) = self.paid_up_to.get(value).or(self.homes.get(value)) else { return true };
+        while let Some(exit) = self.exits[reached as usize].filter(|&exit| exit <= user) {
+            let pairs = self.flow.predecessors(exit).len();
+            self.budget.spend(pairs.max(1));
+            if self.budget.is_spent() || pairs > PhiBudget::MOST_PAIRS {
+                return false;
+            }
+            self.paid_up_to.set(value, exit);
+            reached = exit;
+        }
+        true
     }
 
     fn close_uses(&mut self, position: BlockId, block: &mut Block) {

@@ -153,11 +153,11 @@ impl Inliner {
             };
             self.budget = budget;
         }
-        let original = std::mem::take(&mut cx.ir.functions[index]);
+        let mut original = std::mem::take(&mut cx.ir.functions[index]);
         if is_last {
             cx.function = original;
         } else {
-            cx.function = duplicate_function(&mut cx.ir, &original, cx.scratch.values.cleared());
+            cx.function = duplicate_function(&mut cx.ir, &mut original, cx.scratch.values.cleared());
             cx.ir.functions[index] = original;
         }
         let places = self.prepare(cx, place);
@@ -235,7 +235,7 @@ impl Inliner {
     }
 }
 
-fn duplicate_function(ir: &mut Ir<'_>, function: &Function, copies: &mut Table<Value>) -> Function {
+fn duplicate_function(ir: &mut Ir<'_>, function: &mut Function, copies: &mut Table<Value>) -> Function {
     let mut copy = |&value: &Value| {
         let copy = ir.duplicate(value);
         copies.set(value, copy);
@@ -243,7 +243,7 @@ fn duplicate_function(ir: &mut Ir<'_>, function: &Function, copies: &mut Table<V
     };
     let parameters = function.parameters.iter().map(&mut copy).collect();
     let variables = function.variables.iter().map(copy).collect();
-    Function { parameters, variables, blocks: ir.duplicate_blocks(&function.blocks, copies), ..*function }
+    Function { parameters, variables, blocks: ir.duplicate_blocks(&mut function.blocks, copies), ..*function }
 }
 
 /// Connects the parameters and the result of `callee` to `call`, and makes its debug information say where it is.

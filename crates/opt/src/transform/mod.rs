@@ -4,6 +4,7 @@
 
 pub(crate) mod arguments;
 pub(crate) mod branches;
+pub(crate) mod budget;
 pub(crate) mod calls;
 mod close;
 pub(crate) mod copies;
@@ -52,6 +53,7 @@ pub(crate) struct Context<'m> {
 pub(crate) struct Scratch {
     /// Whether phis of resources are welcome, since they may fold away before the module has to be valid.
     pub is_legalising: bool,
+    pub expansion: budget::Expansion,
     homes: Table<BlockId>,
     numbers: Table<u32>,
     values: Table<Value>,

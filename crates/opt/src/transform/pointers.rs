@@ -4,12 +4,12 @@
 //! that a local was a copy of. HLSL front ends also pass any pointer as one to `Function` storage.
 
 use super::Context;
+use super::budget::Expansion;
 use crate::ir::{Class, Flags, Ir, Space, Value, Values};
-use spirvkit_core::grammar::{Op, StorageClass};
+use spirvkit_core::grammar::{Op, StorageClass, word};
 
-/// How deeply, and for how many parts in all, an aggregate is rebuilt as another type.
+/// How deeply an aggregate is rebuilt as another type.
 const MOST_LEVELS: u32 = 16;
-const MOST_PARTS: usize = 1 << 16;
 
 /// Corrects the types of the function's pointers, and converts what is loaded and stored through them to suit.
 pub(crate) fn retype_pointers(cx: &mut Context<'_>) -> bool {
@@ -21,7 +21,8 @@ pub(crate) fn retype_pointers(cx: &mut Context<'_>) -> bool {
         }
         for inst in std::mem::take(&mut block.body) {
             let args = Values::from_slice(ir.args(inst));
-            let mut converter = Converter { ir, body: &mut block.body, source: inst, parts: MOST_PARTS };
+            let mut converter =
+                Converter { ir, body: &mut block.body, source: inst, expansion: &mut scratch.expansion };
             has_changed |= match (converter.ir.op(inst), &args[..]) {
                 (Op::Load, &[pointer, ..]) if converter.differs(inst, pointer) => converter.load(pointer),
                 (Op::Store, &[pointer, object, ..]) if converter.differs(object, pointer) => {
@@ -65,7 +66,7 @@ struct Converter<'a, 'm> {
     body: &'a mut Vec<Value>,
     /// The load or store that is being mended.
     source: Value,
-    parts: usize,
+    expansion: &'a mut Expansion,
 }
 
 impl Converter<'_, '_> {
@@ -120,8 +121,9 @@ impl Converter<'_, '_> {
         if self.ir[value].ty == ty {
             return Some(value);
         }
-        self.parts = self.parts.checked_sub(to.count as usize + 4)?;
-        if !to.is_aggregate() || (from.op, from.count) != (to.op, to.count) || level == MOST_LEVELS {
+        let is_alike = to.is_aggregate() && (from.op, from.count) == (to.op, to.count);
+        let can_be_constructed = to.count as usize <= word::MAX_COUNT - word::FIRST_OPERAND;
+        if !is_alike || !can_be_constructed || level == MOST_LEVELS || !self.expansion.admit(to.count.into()) {
             return None;
         }
         let convert_part = |index| {

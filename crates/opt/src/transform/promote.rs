@@ -8,19 +8,13 @@
 //! An access to a part, by constant indices, becomes an `OpCompositeExtract` or an `OpCompositeInsert`.
 
 use super::Context;
+use super::budget::PhiBudget;
 use crate::ir::{BlockId, Class, Flags, Flow, Function, Holds, Ir, Literals, Table, Value, Values, When};
 use smallvec::SmallVec;
 use spirvkit_core::grammar::Op;
 
 /// How many access chains may lie between a variable and an access.
 const MOST_LINKS: usize = 16;
-
-/// The most pairs that one `OpPhi` can hold.
-const MOST_PAIRS: usize = (u16::MAX as usize - 3) / 2;
-
-/// How many pairs the phis of a function may have: so many for each of its other instructions, and a fixed number more.
-const PAIRS_PER_INSTRUCTION: usize = 8;
-const PAIR_ALLOWANCE: usize = 20_000;
 
 /// What the accesses to one variable are like.
 #[derive(Clone, Default)]
@@ -200,14 +194,12 @@ fn place_phis(
     }
     let frontiers = dominance_frontiers(flow);
     let ends = ends_of_outermost_loops(flow, ir.traits.is_shader);
-    // Many variables and a block with many predecessors would need a number of pairs that is not linear.
-    let code: usize = function.blocks.iter().map(|block| 1 + block.code(ir).count()).sum();
-    let pairs: usize = function.blocks.iter().flat_map(|block| &block.phis).map(|&phi| ir.incoming(phi).len()).sum();
-    let mut budget = (PAIR_ALLOWANCE + PAIRS_PER_INSTRUCTION * code).saturating_sub(pairs);
+    let mut budget = PhiBudget::new(ir, function);
+    budget.spend(function.blocks.iter().flat_map(|block| &block.phis).map(|&phi| ir.incoming(phi).len()).sum());
     let mut last_owner = vec![u32::MAX; flow.blocks().len()];
     let (mut joins, mut pending) = (Vec::new(), Vec::new());
     for (owner, candidate) in (0..).zip(candidates).filter(|(_, candidate)| candidate.may_need_phis()) {
-        if budget == 0 && !(is_legalising && ir.ty(ir.pointee(candidate.variable)).holds_resource()) {
+        if budget.is_spent() && !(is_legalising && ir.ty(ir.pointee(candidate.variable)).holds_resource()) {
             candidate.is_promotable = false;
             continue;
         }
@@ -227,8 +219,8 @@ fn place_phis(
         }
         let ty = ir.pointee(candidate.variable);
         let pairs = joins.iter().map(|&join| flow.predecessors(join).len());
-        budget = budget.saturating_sub(pairs.clone().sum());
-        if pairs.max().is_some_and(|most| most > MOST_PAIRS || !is_legalising && !ir.allows_phi(ty)) {
+        budget.spend(pairs.clone().sum());
+        if pairs.max().is_some_and(|most| most > PhiBudget::MOST_PAIRS || !is_legalising && !ir.allows_phi(ty)) {
             candidate.is_promotable = false;
             continue;
         }

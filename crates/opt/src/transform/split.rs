@@ -5,6 +5,7 @@
 //! for each of its own parts, so a large aggregate that is often copied stays whole.
 
 use super::Context;
+use super::budget::Expansion;
 use crate::ir::{Class, Flags, Function, Holds, Ir, Literals, Table, Value, Values};
 use hashbrown::HashMap;
 use spirvkit_core::grammar::{Op, StorageClass};
@@ -82,7 +83,7 @@ pub(crate) fn split_to(cx: &mut Context<'_>, extent: Extent) -> bool {
     }
     function.for_each_instruction(|inst| splitter.record(inst));
     function.blocks.iter().flat_map(|block| &block.phis).for_each(|&phi| splitter.record(phi));
-    if !splitter.decide(extent) {
+    if !splitter.decide(extent, &mut scratch.expansion) {
         return false;
     }
     splitter.rewrite(function);
@@ -169,21 +170,22 @@ impl Splitter<'_, '_> {
     }
 
     /// Decides which parts are split, parents first, and returns whether any is.
-    fn decide(&mut self, extent: Extent) -> bool {
+    fn decide(&mut self, extent: Extent, expansion: &mut Expansion) -> bool {
         for index in 0..self.parts.len() {
             let parent = self.parts[index].parent.map(|(parent, _)| self.parts[parent as usize]);
             let part = &mut self.parts[index];
             let info = self.ir.ty(part.ty);
             part.copies += parent.map_or(0, |parent| parent.copies);
-            let allowance = if info.holds_resource() { RESOURCE_ALLOWANCE } else { COST_ALLOWANCE };
+            let cost = (part.copies * u64::from(info.count)).saturating_sub(COST_PER_ACCESS * part.accesses);
             part.is_split = parent.is_none_or(|parent| parent.is_split)
                 && !part.is_pinned
                 && match extent {
                     Extent::Profitable => part.accesses > 0,
                     Extent::UpTo(most_parts) => info.count <= most_parts && (part.accesses > 0 || parent.is_none()),
                 }
-                && part.copies * u64::from(info.count) <= allowance + COST_PER_ACCESS * part.accesses
-                && (part.copies == 0 || info.count < u32::from(u16::MAX) / 2);
+                && (part.copies == 0 || info.count < u32::from(u16::MAX) / 2)
+                && (cost <= COST_ALLOWANCE
+                    || info.holds_resource() && cost <= RESOURCE_ALLOWANCE && expansion.admit(cost));
         }
         self.parts.iter().any(|part| part.is_split)
     }

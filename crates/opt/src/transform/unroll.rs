@@ -161,9 +161,9 @@ fn unroll(ir: &mut Ir<'_>, blocks: &mut [Block], plan: &Plan, copies: &mut Table
     let phis = std::mem::take(&mut blocks[header as usize].phis);
     let (originals, after) = blocks[header as usize..].split_at_mut(local(merge));
     let (merge_label, exit_phis) = (after[0].label, &after[0].phis);
-    let is_inside = |ir: &Ir<'_>, label: Value| {
-        originals.get(ir.block_of(label).wrapping_sub(header) as usize).is_some_and(|it| it.label == label)
-    };
+    let labels: Values = originals.iter().map(|block| block.label).collect();
+    let is_inside =
+        |ir: &Ir<'_>, label: Value| labels.get(ir.block_of(label).wrapping_sub(header) as usize) == Some(&label);
     let exit_pairs: Vec<Vec<[Value; 2]>> = exit_phis
         .iter()
         .map(|&phi| ir.incoming(phi).iter().copied().filter(|&[_, from]| is_inside(ir, from)).collect())

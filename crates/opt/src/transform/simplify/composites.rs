@@ -187,7 +187,10 @@ impl Simplifier<'_, '_> {
         match self.ir.op(source) {
             _ if self.ir[source].ty == self.ir[inst].ty => Some(Rewrite::Is(source)),
             Op::CopyLogical => self.change(inst, Op::CopyLogical, &[original], &[]),
-            Op::CompositeConstruct if match_logically(self.ir, self.ir[source].ty, self.ir[inst].ty) => {
+            // Many copies of one long construction would each repeat its operands.
+            Op::CompositeConstruct
+                if self.ir[source].size() == 1 && match_logically(self.ir, self.ir[source].ty, self.ir[inst].ty) =>
+            {
                 let parts = Values::from_slice(self.ir.args(source));
                 self.change(inst, Op::CompositeConstruct, &parts, &[])
             }

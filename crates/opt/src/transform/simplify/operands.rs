@@ -3,12 +3,9 @@
 use super::super::copies::{Source, source_of};
 use super::super::loads::chain_to;
 use super::{Rewrite, Simplifier};
-use crate::ir::{Class, Flags, Literals, Value, Values};
+use crate::ir::{Class, Flags, Literals, MOST_INDICES, Value, Values};
 use spirvkit_core::arithmetic::Format;
 use spirvkit_core::grammar::{ImageOperands, Op};
-
-/// The most indices that an access chain may have, by the specification's universal limits.
-const MOST_INDICES: usize = 255;
 
 /// Whether `op` takes integers of either signedness, whatever its result has.
 #[rustfmt::skip]
