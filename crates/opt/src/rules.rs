@@ -11,6 +11,6 @@ spirvkit_core::rules! {
     fix "Choose the resource by a constant, mark the loop `[unroll]`, or put the resources in one array of descriptors.";
 
     /// Legalisation inlines, unrolls and splits whatever it has to, up to a limit on the size of the code. The
-    /// structuriser stops at the specification's limit on the nesting of constructs.
+    /// structuriser stops at the specification's limits on the nesting of constructs and the cases of a switch.
     LIMIT = "opt.limit", fix "Call large functions from fewer places, unroll fewer trips, or split the function.";
 }

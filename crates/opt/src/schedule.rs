@@ -7,7 +7,6 @@
 use crate::ir::{Class, Function, Ir, Space, Value};
 use crate::rules;
 use crate::runner::Runner;
-use crate::transform::MOST_DEPTH;
 use crate::transform::budget::Expansion;
 use crate::transform::calls::CallGraph;
 use crate::transform::inline::Inliner;
@@ -279,9 +278,13 @@ pub(crate) fn structurise(runner: &mut Runner<'_, '_>) {
     runner.has_changed = true;
     for index in std::mem::take(&mut runner.cx.ir.unstructured) {
         runner.on_function(index, |runner| {
-            runner.apply("structurize", crate::transform::structurise::structurise);
-            if runner.cx.flow.blocks().any(|block| runner.cx.flow.nest(block).depth > MOST_DEPTH) {
-                return refuse(runner, format!("structuring a function would nest more than {MOST_DEPTH} constructs"));
+            let mut outcome = Ok(());
+            runner.apply("structurize", |cx| {
+                outcome = crate::transform::structurise::structurise(cx);
+                outcome.is_ok()
+            });
+            if let Err(excess) = outcome {
+                return refuse(runner, excess.to_string());
             }
             runner.apply("ssa", |cx| promote::promote_variables(cx, false));
             runner.eliminate_dead_code();

@@ -4,6 +4,7 @@ use super::When;
 use super::{Flags, Ir, Value};
 use spirvkit_core::Module;
 use spirvkit_core::grammar::{Capability, Decoration, ExecutionMode, FPFastMathMode, Op, Version, word};
+use std::hash::BuildHasher;
 
 bitflags::bitflags! {
     /// The liberties that a float instruction grants.
@@ -124,7 +125,16 @@ impl Ir<'_> {
     /// Whether `a` and `b` compute alike as far as decorations go. `NonUniform` does not count.
     pub(crate) fn has_same_decorations(&self, a: Value, b: Value) -> bool {
         let compared = Flags::RELAXED | Flags::PRECISE | Flags::DECORATED;
-        let stated = |value| self.decorations(value).into_iter().map(|it| (it.kind, it.parameters(self.module)));
-        self[a].flags & compared == self[b].flags & compared && stated(a).eq(stated(b))
+        self[a].flags & compared == self[b].flags & compared && self.stated_on(a).eq(self.stated_on(b))
+    }
+
+    /// A hash that two values share if they have [the same decorations](Self::has_same_decorations).
+    #[cold]
+    pub(crate) fn hash_of_decorations(&self, value: Value) -> u64 {
+        self.stated_on(value).fold(0, |hash, (kind, parameters)| self.hasher.hash_one((hash, kind.0, parameters)))
+    }
+
+    fn stated_on(&self, value: Value) -> impl Iterator<Item = (Decoration, &[u32])> {
+        self.decorations(value).into_iter().map(|it| (it.kind, it.parameters(self.module)))
     }
 }

@@ -36,6 +36,7 @@ pub(crate) fn propagate_copies(cx: &mut Context<'_>) -> bool {
     order.sort_by_key(|&index| uses[index].store.map(|(_, block)| block));
     // For each value, the first variable that holds it, and the block where it gets it if it does not start with it.
     let mut holders = HashMap::<Value, (Value, Option<BlockId>)>::new();
+    let mut sources = Sources::default();
     let idle_stores = scratch.homes.cleared();
     let (mut has_changed, mut has_moved) = (false, false);
     for index in order {
@@ -54,7 +55,7 @@ pub(crate) fn propagate_copies(cx: &mut Context<'_>) -> bool {
             ir.set_args(variable, &[contents]);
             holders.insert(contents, (variable, None));
         } else if let Some((store, source)) =
-            store.zip(source_of(ir, contents, 0).filter(|it| it.suits(ir, variable, loads_aggregate)))
+            store.zip(sources.of(ir, contents).filter(|it| it.suits(ir, variable, loads_aggregate)))
         {
             // The store becomes the chain to the source, since everything that it needs is known there.
             source.write_over(ir, store);
@@ -115,38 +116,55 @@ fn find_uses(ir: &Ir<'_>, function: &Function, flow: &Flow, owners: &mut Table<u
 }
 
 /// A part of read-only memory.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Source {
     pub pointer: Value,
     pub path: Literals,
 }
 
-/// The read-only memory that `value` is a copy of.
-pub(super) fn source_of(ir: &Ir<'_>, value: Value, level: u32) -> Option<Source> {
-    let first = ir.first_arg(value);
-    match ir.op(value) {
-        _ if level == MOST_LEVELS => None,
-        Op::Load if !ir.has_effect(value) && ir.space(first) == Space::ReadOnly => {
-            Some(Source { pointer: first, path: Literals::new() })
+/// Finds the read-only memory that values are copies of. It looks at the parts of each construction only once.
+#[derive(Default)]
+pub(super) struct Sources(HashMap<Value, Option<Source>>);
+
+impl Sources {
+    /// The read-only memory that `value` is a copy of.
+    pub(super) fn of(&mut self, ir: &Ir<'_>, value: Value) -> Option<Source> {
+        self.at_level(ir, value, 0)
+    }
+
+    fn at_level(&mut self, ir: &Ir<'_>, value: Value, level: u32) -> Option<Source> {
+        let first = ir.first_arg(value);
+        match ir.op(value) {
+            _ if level == MOST_LEVELS => None,
+            Op::Load if !ir.has_effect(value) && ir.space(first) == Space::ReadOnly => {
+                Some(Source { pointer: first, path: Literals::new() })
+            }
+            Op::CopyLogical => self.at_level(ir, first, level + 1),
+            Op::CompositeExtract => self.at_level(ir, first, level + 1).map(|mut source| {
+                source.path.extend_from_slice(ir.literals(value));
+                source
+            }),
+            Op::CompositeConstruct if ir.type_of(value).is_aggregate() || ir.type_of(value).op == Op::TypeMatrix => {
+                if !self.0.contains_key(&value) {
+                    let source = self.of_construction(ir, value, level);
+                    self.0.insert(value, source);
+                }
+                self.0[&value].clone()
+            }
+            _ => None,
         }
-        Op::CopyLogical => source_of(ir, first, level + 1),
-        Op::CompositeExtract => source_of(ir, first, level + 1).map(|mut source| {
-            source.path.extend_from_slice(ir.literals(value));
-            source
-        }),
-        Op::CompositeConstruct if ir.type_of(value).is_aggregate() || ir.type_of(value).op == Op::TypeMatrix => {
-            let mut whole = source_of(ir, first, level + 1)?;
-            whole.path.pop().filter(|&index| index == 0)?;
-            let is_in_place = |(index, &part): (u32, &Value)| {
-                source_of(ir, part, level + 1).is_some_and(|mut part| part.path.pop() == Some(index) && part == whole)
-            };
-            // An array that is made of the members of a struct is no copy of it, since a struct has no variable index.
-            let (made, original) = (ir.type_of(value), ir.ty(whole.ty(ir)?));
-            ((made.op, made.count) == (original.op, original.count)
-                && (0..).zip(ir.args(value)).skip(1).all(is_in_place))
-            .then_some(whole)
-        }
-        _ => None,
+    }
+
+    fn of_construction(&mut self, ir: &Ir<'_>, value: Value, level: u32) -> Option<Source> {
+        let mut whole = self.at_level(ir, ir.first_arg(value), level + 1)?;
+        whole.path.pop().filter(|&index| index == 0)?;
+        let is_in_place = |(index, &part): (u32, &Value)| {
+            self.at_level(ir, part, level + 1).is_some_and(|mut part| part.path.pop() == Some(index) && part == whole)
+        };
+        // An array that is made of the members of a struct is no copy of it, since a struct has no variable index.
+        let (made, original) = (ir.type_of(value), ir.ty(whole.ty(ir)?));
+        let is_alike = (made.op, made.count) == (original.op, original.count);
+        (is_alike && (0..).zip(ir.args(value)).skip(1).all(is_in_place)).then_some(whole)
     }
 }
 

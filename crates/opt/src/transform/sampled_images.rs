@@ -13,8 +13,7 @@ pub(crate) fn localise_sampled_images(ir: &mut Ir<'_>, function: &mut Function, 
     let is_used = scratch.numbers.cleared();
     let mut has_changed = false;
     for (position, block) in (0..).zip(&mut function.blocks) {
-        let mut index = 0;
-        while let Some(&inst) = block.body.get(index) {
+        for inst in std::mem::take(&mut block.body) {
             for operand in 0..ir.args(inst).len() {
                 let original = ir.args(inst)[operand];
                 if homes.get(original).is_none() || ir.described(inst).is_some() {
@@ -22,10 +21,9 @@ pub(crate) fn localise_sampled_images(ir: &mut Ir<'_>, function: &mut Function, 
                 }
                 if homes.get(copies.map(original)) != Some(position) {
                     let copy = ir.duplicate(original);
-                    block.body.insert(index, copy);
+                    block.body.push(copy);
                     homes.set(copy, position);
                     copies.set(original, copy);
-                    index += 1;
                     has_changed = true;
                 }
                 ir.args_mut(inst)[operand] = copies.map(original);
@@ -34,7 +32,7 @@ pub(crate) fn localise_sampled_images(ir: &mut Ir<'_>, function: &mut Function, 
             if ir.op(inst) == Op::SampledImage {
                 homes.set(inst, position);
             }
-            index += 1;
+            block.body.push(inst);
         }
     }
     for (position, block) in (0..).zip(&mut function.blocks) {

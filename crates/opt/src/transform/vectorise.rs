@@ -8,7 +8,7 @@
 
 use super::Context;
 use super::lanes::{Lane, lanes_of};
-use crate::ir::{Block, Class, Flags, Ir, Table, Value, Values};
+use crate::ir::{Block, Class, Flags, Ir, MOST_INDICES, Table, Value, Values};
 use smallvec::SmallVec;
 use spirvkit_core::grammar::Op;
 
@@ -74,6 +74,7 @@ impl Packer<'_, '_> {
                 && is_extraction(inner)
                 && self.uses.at(inner) == 1
                 && self.ir.type_of(inner).is_plain()
+                && self.ir.literals(inner).len() + self.ir.literals(outer).len() <= MOST_INDICES
             {
                 let path = [self.ir.literals(inner), self.ir.literals(outer)].concat();
                 self.ir.rewrite(outer, Op::CompositeExtract, &[self.ir.first_arg(inner)], &path);

@@ -3,7 +3,7 @@
 use crate::shader::{assert_same_results, module};
 use spirvkit_core::grammar::Op;
 use spirvkit_core::{Module, Target};
-use spirvkit_opt::{Level, Optimize, Optimizer};
+use spirvkit_opt::{Level, Optimize, Optimizer, Step};
 use spirvkit_text::{DisassembleOptions, disassemble};
 
 /// A shader with debug scopes, which goes down a chain of `depth` calls twice.
@@ -227,4 +227,16 @@ fn legalisation_converts_a_bounded_number_of_parts() {
             Err(error) => assert!(!is_legal && error.to_string().contains("more than 500000 parts"), "{error}"),
         }
     }
+}
+
+#[test]
+fn a_cycle_with_more_entries_than_a_switch_has_cases_is_refused() {
+    const ENTRIES: usize = 16_385;
+    let ways_in = lines(ENTRIES, |at| format!("OpBranchConditional %p %ring{at} %next{at}\n%next{at} = OpLabel"));
+    let ring =
+        lines(ENTRIES, |at| format!("%ring{at} = OpLabel\nOpBranchConditional %q %ring{} %end", (at + 1) % ENTRIES));
+    let case = format!("{ways_in}OpBranch %end\n{ring}%end = OpLabel");
+    let input = Module::from_words(module(&case, Target::VULKAN_1_2)).unwrap();
+    let error = Optimizer::new(Target::VULKAN_1_2).then(Step::named("structurize").unwrap()).run(&input).unwrap_err();
+    assert!(error.to_string().contains("needs more than 16383 cases"), "{error}");
 }

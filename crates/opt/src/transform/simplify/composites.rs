@@ -2,7 +2,7 @@
 
 use super::super::lanes::{Form, Lane, lane_of, lanes_of, single_instruction};
 use super::{Rewrite, Simplifier};
-use crate::ir::{Class, Flags, Holds, Ir, Literals, Value, Values};
+use crate::ir::{Class, Flags, Holds, Ir, Literals, MOST_INDICES, Value, Values};
 use spirvkit_core::grammar::Op;
 
 /// How many instructions an extraction looks back through.
@@ -63,7 +63,9 @@ impl Simplifier<'_, '_> {
             (Op::CompositeInsert, &[_, base], inserted) if !inserted.starts_with(path) => (base, 0),
             // A vector is left whole, since the components that are taken from it may later become a shuffle.
             (Op::CompositeExtract, &[base], outer)
-                if !ir.type_of(*composite).is_vector() && ir.type_of(base).count > 0 =>
+                if !ir.type_of(*composite).is_vector()
+                    && ir.type_of(base).count > 0
+                    && outer.len() + path.len() <= MOST_INDICES =>
             {
                 path.insert_from_slice(0, outer);
                 (base, 0)

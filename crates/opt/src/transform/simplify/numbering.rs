@@ -51,7 +51,8 @@ fn hash(ir: &Ir<'_>, inst: Value, context: u32) -> u32 {
         [a, b] if ir.is_commutative(inst) && b.index() < a.index() => ir.hash_of(op, ir[inst].ty, &[b, a], &[]),
         ref args => ir.hash_of(op, ir[inst].ty, args, ir.literals(inst)),
     };
-    hash as u32 ^ context.wrapping_mul(0x9e37_79b9)
+    let decorations = if ir[inst].flags.contains(Flags::DECORATED) { ir.hash_of_decorations(inst) } else { 0 };
+    (hash ^ decorations) as u32 ^ context.wrapping_mul(0x9e37_79b9)
 }
 
 /// The table takes its bucket from the low bits of a hash, and its tag from the high ones.

@@ -1,6 +1,6 @@
 //! Rewrites that give an instruction simpler operands: for access chains, bit casts, splats and image offsets.
 
-use super::super::copies::{Source, source_of};
+use super::super::copies::{Source, Sources};
 use super::super::loads::chain_to;
 use super::{Rewrite, Simplifier};
 use crate::ir::{Class, Flags, Literals, MOST_INDICES, Value, Values};
@@ -152,7 +152,7 @@ impl Simplifier<'_, '_> {
     /// the value of an input, and [legalisation](super::super::pointers) gives a texel pointer the value of an image.
     pub(super) fn restore_pointer(&mut self, inst: Value) -> Option<Rewrite> {
         let value = self.ir.first_arg(inst);
-        let Source { pointer, path } = source_of(self.ir, value, 0)?;
+        let Source { pointer, path } = Sources::default().of(self.ir, value)?;
         let chain = chain_to(self.ir, pointer, &path, self.ir[value].ty, inst);
         self.ir.args_mut(inst)[0] = self.visit(chain);
         Some(Rewrite::Changed)

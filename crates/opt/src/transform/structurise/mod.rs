@@ -12,11 +12,33 @@
 mod demote;
 mod reducible;
 
-use super::{Context, tidy};
+use super::{Context, MOST_DEPTH, tidy};
 use crate::ir::{Block, BlockId, Flow, Function, Ir, Value, Values};
 use hashbrown::HashMap;
 use reducible::Loops;
 use spirvkit_core::grammar::Op;
+use std::fmt;
+
+/// The most cases that a switch may have, by the specification's universal limits.
+const MOST_CASES: usize = 16_383;
+
+/// The limit of the specification that a function would pass if it were structured.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Excess {
+    Depth,
+    Entries,
+}
+
+impl fmt::Display for Excess {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Depth => write!(f, "structuring a function would nest more than {MOST_DEPTH} constructs"),
+            Self::Entries => {
+                write!(f, "a cycle has so many entries that a switch between them needs more than {MOST_CASES} cases")
+            }
+        }
+    }
+}
 
 type ConstructId = usize;
 
@@ -66,10 +88,10 @@ struct Structuriser<'a, 'm> {
 }
 
 /// Gives the open function, which has no merge instructions, structured control flow.
-pub(crate) fn structurise(cx: &mut Context<'_>) -> bool {
+pub(crate) fn structurise(cx: &mut Context<'_>) -> Result<(), Excess> {
     let Context { ir, function, flow, .. } = cx;
     demote::demote_phis(ir, function);
-    let loops = reducible::make_reducible(ir, function, flow);
+    let loops = reducible::make_reducible(ir, function, flow)?;
     flow.compute(ir, function);
 
     let count = function.blocks.len();
@@ -93,8 +115,11 @@ pub(crate) fn structurise(cx: &mut Context<'_>) -> bool {
     function.blocks.insert(0, entry);
     function.blocks.append(&mut new_blocks);
     tidy(cx);
+    if cx.flow.blocks().any(|block| cx.flow.nest(block).depth > MOST_DEPTH) {
+        return Err(Excess::Depth);
+    }
     demote::demote_undominated(cx);
-    true
+    Ok(())
 }
 
 impl Structuriser<'_, '_> {

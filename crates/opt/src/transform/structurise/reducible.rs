@@ -5,6 +5,7 @@
 //! stores the entry's number and goes to the dispatcher, which switches on it.
 
 use super::demote::new_variable;
+use super::{Excess, MOST_CASES};
 use crate::ir::{Block, Flow, Function, Ir, Value, Values};
 use crate::transform::MOST_DEPTH;
 use hashbrown::HashMap;
@@ -39,22 +40,25 @@ struct Edges {
 }
 
 /// Leaves each cycle of `function` with one entry, and returns its loops.
-pub(super) fn make_reducible(ir: &mut Ir<'_>, function: &mut Function, flow: &Flow) -> Loops {
+pub(super) fn make_reducible(ir: &mut Ir<'_>, function: &mut Function, flow: &Flow) -> Result<Loops, Excess> {
     let positions = |blocks: &[u32]| blocks.iter().map(|&block| block as usize).collect();
     let mut edges = Edges {
         successors: flow.blocks().map(|block| positions(flow.successors(block))).collect(),
         predecessors: flow.blocks().map(|block| positions(flow.predecessors(block))).collect(),
     };
     let mut loops = Loops::default();
+    let mut lowest = Vec::new();
     let mut regions = vec![(Vec::from_iter(0..function.blocks.len()), None, 0)];
     while let Some((region, outer, depth)) = regions.pop() {
-        for mut component in cycles(&edges.successors, &region) {
+        for mut component in cycles(&edges.successors, &region, &mut lowest) {
             component.sort_unstable();
             let is_inside = |block: &usize| component.binary_search(block).is_ok();
             let entries: Vec<usize> =
                 component.iter().copied().filter(|&it| !edges.predecessors[it].iter().all(is_inside)).collect();
             let header = match entries[..] {
                 [only] => only,
+                // The first entry is the dispatcher's default.
+                _ if entries.len() > 1 + MOST_CASES => return Err(Excess::Entries),
                 _ => add_dispatcher(ir, function, &mut edges, &entries, &mut component, &mut loops),
             };
             let label = function.blocks[header].label;
@@ -64,10 +68,13 @@ pub(super) fn make_reducible(ir: &mut Ir<'_>, function: &mut Function, flow: &Fl
                 .extend(component.iter().chain([&header]).map(|&block| (function.blocks[block].label, label)));
             component.retain(|&block| block != header);
             // Deeper loops could not be valid, and finding them all would take quadratic time.
-            regions.extend((depth < MOST_DEPTH as usize).then_some((component, Some(label), depth + 1)));
+            if depth == MOST_DEPTH {
+                return Err(Excess::Depth);
+            }
+            regions.push((component, Some(label), depth + 1));
         }
     }
-    loops
+    Ok(loops)
 }
 
 /// Leads every edge to one of `entries` through a new header, and returns that. The new blocks on edges from inside
@@ -119,34 +126,35 @@ fn add_dispatcher(
     dispatcher
 }
 
-/// The strongly connected components of `region` that have a cycle.
-fn cycles(successors: &[Vec<usize>], region: &[usize]) -> Vec<Vec<usize>> {
-    /// The number of a block whose component is complete.
+/// The strongly connected components of `region` that have a cycle. `lowest` is working memory for one call after another.
+fn cycles(successors: &[Vec<usize>], region: &[usize], lowest: &mut Vec<usize>) -> Vec<Vec<usize>> {
+    /// The number of a block whose component is complete, or that is outside the region.
     const DONE: usize = usize::MAX;
     // For each block, zero until it is found, and then the least number on the stack that it is known to reach.
-    let mut lowest: HashMap<usize, usize> = region.iter().map(|&block| (block, 0)).collect();
+    lowest.resize(successors.len(), DONE);
+    region.iter().for_each(|&block| lowest[block] = 0);
     let (mut components, mut stack) = (Vec::new(), Vec::new());
     for &root in region {
         // Each block on the path, with its own number and how many of its edges have been followed.
         let mut path: Vec<(usize, usize, usize)> = Vec::new();
-        let mut entering = Some(root).filter(|root| lowest[root] == 0);
+        let mut entering = Some(root).filter(|&root| lowest[root] == 0);
         loop {
             if let Some(block) = entering.take() {
                 stack.push(block);
-                lowest.insert(block, stack.len());
+                lowest[block] = stack.len();
                 path.push((block, stack.len(), 0));
             }
             let Some((block, number, followed)) = path.last_mut() else { break };
-            match successors[*block].get(*followed).map(|target| (*target, lowest.get(target).copied())) {
-                Some((target, Some(0))) => entering = Some(target),
+            match successors[*block].get(*followed).map(|&target| (target, lowest[target])) {
+                Some((target, 0)) => entering = Some(target),
                 Some((_, reached)) => {
-                    lowest.insert(*block, lowest[&*block].min(reached.unwrap_or(DONE)));
+                    lowest[*block] = lowest[*block].min(reached);
                     *followed += 1;
                 }
                 None => {
-                    if lowest[&*block] == *number {
+                    if lowest[*block] == *number {
                         let component = stack.split_off(*number - 1);
-                        lowest.extend(component.iter().map(|&member| (member, DONE)));
+                        component.iter().for_each(|&member| lowest[member] = DONE);
                         components
                             .extend((component.len() > 1 || successors[*block].contains(block)).then_some(component));
                     }
