@@ -40,7 +40,7 @@ impl<'g> EntryNode<'g> {
 
     /// Its condition and its execution model, where it has them.
     pub fn selectors(self) -> &'g [u32] {
-        &self.node.words()[1..self.function_word()]
+        &self.node.words()[word::AFTER_OPCODE..self.function_word()]
     }
 
     /// Its stage, unless it is a graph's.
@@ -70,7 +70,7 @@ impl<'g> EntryNode<'g> {
 
     /// Its words after the first, with `variables` for those that it lists, unless that changes nothing.
     pub fn with_interface(self, variables: impl Iterator<Item = Node<'g>>) -> Option<Vec<u32>> {
-        let head = self.node.words()[1..self.interface_word()].iter().copied();
+        let head = self.node.words()[word::AFTER_OPCODE..self.interface_word()].iter().copied();
         let operands: Vec<u32> = head.chain(variables.map(|variable| variable.id().0)).collect();
         (operands != self.node.words_from(word::AFTER_OPCODE)).then_some(operands)
     }

@@ -2,7 +2,7 @@
 
 use crate::modules_in;
 use fastrand::Rng;
-use spirvkit::grammar::{Entry, Op, Table};
+use spirvkit::grammar::{Entry, Op, Table, word};
 use spirvkit::{Header, Id, Inst, Module, Value};
 
 const EDGES: &[u32] = &[0, 1, 2, 3, 4, 8, 16, 31, 32, 64, 0xffff, 1 << 24, 0x7fc0_0000, (1 << 31) - 1, 1 << 31, !0];
@@ -26,7 +26,7 @@ fn mutant(module: &Module<'_>, random: &mut Rng) -> Option<Vec<u32>> {
         3 => {
             let mut copy = words.clone();
             if inst.result().is_some() {
-                *copy.get_mut(1 + usize::from(inst.result_type().is_some()))? = header.bound;
+                *copy.get_mut(word::result(inst.result_type().is_some()))? = header.bound;
                 header.bound = header.bound.checked_add(1)?;
             }
             if random.bool() { moved = copy } else { words.extend(copy) }

@@ -8,9 +8,7 @@ use crate::{Options, engine};
 use spirvkit_core::grammar::word::{self, RESULT_TYPE};
 use spirvkit_core::grammar::{Decoration, Op};
 use spirvkit_core::specialization::Specialization;
-use spirvkit_core::{Diagnostics, Id, IdMap, Inst, Module, Place, Scalar, Severity};
-
-const HEADER_WORDS: usize = 5;
+use spirvkit_core::{Diagnostics, Header, Id, IdMap, Inst, Module, Place, Scalar, Severity};
 
 /// `found`, which are the diagnostics of the module as it stands, after the errors that its specialisation adds.
 pub(crate) fn revalidated(found: Diagnostics, constants: &Specialization<'_>, options: &Options) -> Diagnostics {
@@ -52,7 +50,7 @@ impl Frozen {
     fn of(constants: &Specialization<'_>) -> Self {
         let module = constants.module();
         let mut frozen =
-            Self { words: module.words()[..HEADER_WORDS].to_vec(), origins: Vec::new(), is_open: module.id_map() };
+            Self { words: module.words()[..Header::WORDS].to_vec(), origins: Vec::new(), is_open: module.id_map() };
         for inst in module.instructions() {
             if inst.op() == Op::Decorate && Decoration(inst.word(word::Decorate::DECORATION)) == Decoration::SpecId {
                 continue;

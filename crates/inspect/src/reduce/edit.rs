@@ -31,7 +31,8 @@ pub(super) enum Word {
 impl New {
     /// A copy of `inst` to change.
     pub(super) fn from(module: &Module<'_>, inst: Inst<'_>) -> Self {
-        let mut operands: Vec<Word> = inst.words_from(1).iter().map(|&word| Word::Literal(word)).collect();
+        let mut operands: Vec<Word> =
+            inst.words_from(word::AFTER_OPCODE).iter().map(|&word| Word::Literal(word)).collect();
         module.for_each_use(inst, |word, id| operands[word - 1] = Word::Use(id));
         Self { op: inst.op(), operands }
     }

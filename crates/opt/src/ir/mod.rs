@@ -38,7 +38,7 @@ pub(crate) use flow::{BlockId, Flow};
 pub(crate) use function::{Block, Function};
 pub(crate) use load::Unloadable;
 pub(crate) use memory::Space;
-pub(crate) use node::{Flags, Node, Value, When, as_glsl, glsl};
+pub(crate) use node::{Flags, Node, Value, When, as_glsl, glsl, size_with_operands};
 pub(crate) use table::Table;
 pub(crate) use traits::{FastMath, Traits};
 pub(crate) use types::{Holds, MOST_INDICES, TypeInfo};

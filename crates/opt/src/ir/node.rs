@@ -77,6 +77,12 @@ pub(crate) fn as_glsl(op: Op) -> Option<Glsl> {
     op.0.checked_sub(FIRST_GLSL).map(Glsl)
 }
 
+/// How many instructions one with `count` operands counts as. A long one is several, so that a budget bounds words too.
+#[inline]
+pub(crate) const fn size_with_operands(count: usize) -> usize {
+    1 + count / 32
+}
+
 /// An instruction. Its ids and its literals are two runs in the pools of the [`Ir`](super::Ir).
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Node {
@@ -114,11 +120,10 @@ impl Node {
         self.early_literals = u32::from(matches!(op, Op::Variable | Op::TypePointer | Op::Function));
     }
 
-    /// How many instructions it counts as. A long one counts as several, so that a budget bounds words too.
+    /// How many instructions it [counts as](size_with_operands).
     #[inline]
     pub(crate) fn size(&self) -> usize {
-        const OPERANDS_PER_INSTRUCTION: usize = 32;
-        1 + (usize::from(self.arg_count) + usize::from(self.literal_count)) / OPERANDS_PER_INSTRUCTION
+        size_with_operands(usize::from(self.arg_count) + usize::from(self.literal_count))
     }
 
     /// How many ids come before its first literal, if some id comes after that.

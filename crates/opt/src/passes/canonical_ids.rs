@@ -6,7 +6,7 @@
 
 use super::support::snapshot;
 use hashbrown::HashMap;
-use spirvkit_core::grammar::Op;
+use spirvkit_core::grammar::{Op, word};
 use spirvkit_core::{Header, Id, IdMap, Inst, Module};
 use spirvkit_graph::{Error, Graph};
 
@@ -54,7 +54,7 @@ fn with_ids(module: &Module<'_>, inst: Inst<'_>, replacement: impl Fn(Id) -> u32
     let mut words = inst.words().to_vec();
     module.for_each_use(inst, |word, id| words[word] = replacement(id));
     if let Some(result) = inst.result() {
-        words[1 + usize::from(inst.result_type().is_some())] = replacement(result);
+        words[word::result(inst.result_type().is_some())] = replacement(result);
     }
     words
 }

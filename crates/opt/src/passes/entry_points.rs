@@ -47,6 +47,7 @@ pub fn rename_entry_point(graph: &mut Graph, entry: &EntrySelector, name: &str) 
     }
     let mut text = vec![0u32; name.len() / 4 + 1];
     bytemuck::cast_slice_mut(&mut text)[..name.len()].copy_from_slice(name.as_bytes());
-    let operands = [&node.words()[1..name_word], &text, node.words_from(entry.interface_word())].concat();
+    let operands =
+        [&node.words()[word::AFTER_OPCODE..name_word], &text, node.words_from(entry.interface_word())].concat();
     graph.set_words(node.key(), node.op(), &operands)
 }

@@ -11,7 +11,7 @@ use spirvkit_graph::{Error, Graph, Node, View};
 
 /// Gives each `InterpolateAt` function the pointer that its first operand was loaded from.
 pub fn fix_interpolants(graph: &mut Graph) -> Result<(), Error> {
-    const INTERPOLANT: usize = 5;
+    const INTERPOLANT: usize = word::ExtInst::OPERANDS;
     let functions = [glsl::Op::InterpolateAtCentroid, glsl::Op::InterpolateAtSample, glsl::Op::InterpolateAtOffset];
     let interpolates = |node: &Node<'_>| functions.iter().any(|it| node.extended() == Some((ExtSet::Glsl, it.0)));
     for key in keys(graph.nodes().filter(interpolates)) {

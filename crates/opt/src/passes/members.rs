@@ -31,7 +31,9 @@ pub fn eliminate_dead_members(graph: &mut Graph) -> Result<(), Error> {
     }
     graph.keys().into_iter().try_for_each(|key| renumbering.rewrite_user(graph, key))?;
     // Until here, paths were followed through the old members.
-    structs.into_iter().try_for_each(|key| renumbering.drop_operands(graph, key, graph.node(key).id(), 2))
+    structs
+        .into_iter()
+        .try_for_each(|key| renumbering.drop_operands(graph, key, graph.node(key).id(), word::TypeStruct::MEMBER_TYPES))
 }
 
 /// The struct that each of `indices` picks from, starting at the type `ty`, with its position and the member.
@@ -144,15 +146,19 @@ impl Renumbering {
         let node = graph.node(key);
         match node.view() {
             View::CompositeConstruct { .. } | View::ConstantComposite { .. } | View::SpecConstantComposite { .. } => {
-                self.drop_operands(graph, key, node.ty().id(), 3)
+                self.drop_operands(graph, key, node.ty().id(), word::CompositeConstruct::CONSTITUENTS)
             }
-            View::CompositeExtract { composite, .. } => self.renumber(graph, key, composite.ty().id(), 4..).map(drop),
-            View::ArrayLength { structure, .. } => self.renumber(graph, key, structure.pointee().id(), 4..).map(drop),
+            View::CompositeExtract { composite, .. } => {
+                self.renumber(graph, key, composite.ty().id(), word::CompositeExtract::INDEXES).map(drop)
+            }
+            View::ArrayLength { structure, .. } => {
+                self.renumber(graph, key, structure.pointee().id(), word::ArrayLength::ARRAY_MEMBER).map(drop)
+            }
             View::CompositeInsert { composite, .. } => {
                 let id = node.id();
                 let ty = composite.ty().id();
                 let unchanged = composite.id();
-                if self.renumber(graph, key, ty, 5..)? {
+                if self.renumber(graph, key, ty, word::CompositeInsert::INDEXES)? {
                     return Ok(());
                 }
                 graph.replace_uses(id, unchanged);
@@ -177,26 +183,21 @@ impl Renumbering {
         let Some(indices) = self.0.get(&ty) else { return Ok(()) };
         let node = graph.node(key);
         let live = node.words_from(first_word).iter().zip(indices).filter(|(_, index)| index.is_some());
-        let words: Vec<u32> = node.words()[1..first_word].iter().chain(live.map(|(word, _)| word)).copied().collect();
+        let words: Vec<u32> =
+            node.words()[word::AFTER_OPCODE..first_word].iter().chain(live.map(|(word, _)| word)).copied().collect();
         graph.set_words(key, node.op(), &words)
     }
 
-    /// Renumbers the literal indices into `ty` that are at `path`. Returns whether they all pick live members.
-    fn renumber(
-        &self,
-        graph: &mut Graph,
-        key: NodeKey,
-        ty: Id,
-        path: std::ops::RangeFrom<usize>,
-    ) -> Result<bool, Error> {
+    /// Renumbers the literal indices into `ty` that start at `first_word`. Returns whether they all pick live members.
+    fn renumber(&self, graph: &mut Graph, key: NodeKey, ty: Id, first_word: usize) -> Result<bool, Error> {
         let node = graph.node(key);
         let mut words = node.words().to_vec();
-        for (position, ty, member) in members_on_path(graph.def(ty), node.words_from(path.start)) {
+        for (position, ty, member) in members_on_path(graph.def(ty), node.words_from(first_word)) {
             let Some(index) = self.index(ty, member) else { return Ok(false) };
-            words[path.start + position] = index;
+            words[first_word + position] = index;
         }
         if words != node.words() {
-            graph.set_words(key, node.op(), &words[1..])?;
+            graph.set_words(key, node.op(), &words[word::AFTER_OPCODE..])?;
         }
         Ok(true)
     }

@@ -7,7 +7,7 @@ use super::keys;
 use super::support::{Chain, Typed, copy_decorations};
 use crate::ir::MOST_INDICES;
 use spirvkit_build::Instructions;
-use spirvkit_core::grammar::{Decoration, Op};
+use spirvkit_core::grammar::{Decoration, Op, word};
 use spirvkit_core::{Id, Module};
 use spirvkit_graph::{Error, Graph, Node, NodeKey};
 
@@ -30,9 +30,8 @@ pub(crate) fn combine_pointer_chains(graph: &mut Graph) -> Result<(), Error> {
 
 /// Makes `key` start from the base of its base, if that is a chain too and they can be joined.
 fn combine(graph: &mut Graph, key: NodeKey) -> Result<(), Error> {
-    const BASE: usize = 3;
     let outer = graph.node(key);
-    let inner = outer.input(BASE);
+    let inner = outer.input(word::AccessChain::BASE);
     let length = outer.words().len() + inner.words().len();
     if !inner.op().is_typed_access_chain() || !(has_element(outer) || has_element(inner)) || length > MOST_INDICES {
         return Ok(());
@@ -43,10 +42,11 @@ fn combine(graph: &mut Graph, key: NodeKey) -> Result<(), Error> {
         (false, true) => Op::InBoundsAccessChain,
         (false, false) => Op::AccessChain,
     };
-    let mut words = [&[outer.ty().id().0, outer.id().0], inner.words_from(BASE)].concat();
-    let rest = outer.words_from(BASE + 1 + usize::from(has_element(outer))).to_vec();
+    let mut words = [&[outer.ty().id().0, outer.id().0], inner.words_from(word::AccessChain::BASE)].concat();
+    let first_index = if has_element(outer) { word::PtrAccessChain::INDEXES } else { word::AccessChain::INDEXES };
+    let rest = outer.words_from(first_index).to_vec();
     let (from, to) = (inner.id(), outer.id());
-    let element = outer.input(BASE + 1);
+    let element = outer.input(word::PtrAccessChain::ELEMENT);
     if has_element(outer) && element.constant_bits() != Some(0) {
         let Some(last) = words.last_mut().filter(|_| can_step(inner)) else { return Ok(()) };
         let index = graph.def(Id(*last));

@@ -51,3 +51,22 @@ fn many_inputs_can_share_a_block_with_many_decorations() {
     passes::eliminate_dead_code(&mut graph, Default::default()).unwrap();
     assert_eq!(names(graph.section(Section::Globals)), "");
 }
+
+#[test]
+fn a_long_name_counts_against_the_growth_of_a_split() {
+    let split = |name_length: usize| {
+        let text = format!(
+            "OpCapability Shader  OpMemoryModel Logical GLSL450  OpEntryPoint Vertex %main \"main\" %values
+            OpName %values \"{}\"  OpDecorate %values Location 0
+            %void = OpTypeVoid  %fn = OpTypeFunction %void  %uint = OpTypeInt 32 0  %length = OpConstant %uint 1000
+            %array = OpTypeArray %uint %length  %pointer = OpTypePointer Output %array
+            %values = OpVariable %pointer Output
+            %main = OpFunction %void None %fn  %entry = OpLabel  OpReturn  OpFunctionEnd",
+            "a".repeat(name_length)
+        );
+        let mut graph = load(&text).unwrap();
+        passes::split_interface_variables(&mut graph).map(|()| count(&graph, Op::Variable)).map_err(|it| it.to_string())
+    };
+    assert_eq!(split(100), Ok(1000));
+    assert_eq!(split(100_000), Err("it would add more than 500000 instructions".to_owned()));
+}

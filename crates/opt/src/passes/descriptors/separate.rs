@@ -11,7 +11,7 @@ use crate::passes::support::{
 };
 use hashbrown::{HashMap, HashSet};
 use spirvkit_build::{Emit, Instructions, TypeId};
-use spirvkit_core::grammar::{Dim, Op};
+use spirvkit_core::grammar::{Dim, Op, word};
 use spirvkit_core::{Id, Section};
 use spirvkit_graph::{Error, Graph, Node, NodeKey, View};
 
@@ -172,10 +172,9 @@ impl Separator {
 
 /// Gives `function` the type that its parameters now have.
 fn retype_function(graph: &mut Graph, function: NodeKey) -> Result<(), Error> {
-    const FUNCTION_TYPE: usize = 4;
     let node = graph.node(function);
     let result = node.ty().as_type();
     let parameters: Vec<TypeId> = node.parameters().map(|parameter| parameter.ty().as_type()).collect();
     let ty = graph.type_function(result, parameters);
-    graph.set_input(function, FUNCTION_TYPE, ty)
+    graph.set_input(function, word::Function::FUNCTION_TYPE, ty)
 }

@@ -7,16 +7,14 @@
 use super::descriptors;
 use crate::passes::keys;
 use crate::passes::support::{
-    Budget, Chain, Typed, copy_decorations, copy_of, describe, is_descriptive, retire, typed, types_holding,
+    Budget, Chain, Typed, annotated_size, copy_decorations, copy_of, describe, is_descriptive, retire, typed,
+    types_holding,
 };
 use hashbrown::{HashMap, HashSet};
 use spirvkit_build::{Emit, Instructions, LabelId, SelectionControl, Shorthands};
 use spirvkit_core::Id;
 use spirvkit_core::grammar::{Decoration, Op, StorageClass, word};
 use spirvkit_graph::{Error, Graph, Node, NodeKey, View};
-
-/// The word of an access chain's first index.
-const FIRST_INDEX: usize = 4;
 
 /// Leaves only constant indices into the arrays of descriptors that have a constant length. An index that is out of
 /// range picks the last element.
@@ -40,14 +38,16 @@ pub fn switch_on_descriptor_indices(graph: &mut Graph) -> Result<(), Error> {
         let count = Chain::plain(graph.node(chain)).and_then(|chain| chain.base.pointee().part_count()).unwrap_or(0);
         if count <= 1 {
             let first = graph.constant_of(0u32);
-            graph.set_input(chain, FIRST_INDEX, first)?;
+            graph.set_input(chain, word::AccessChain::INDEXES, first)?;
             continue;
         }
         let (carriers, consumers) = follow(graph.node(chain), &carrier_types)?;
         // A split moves the rest of its block, so the last consumer comes first.
         for consumer in consumers.into_iter().rev() {
             let slice = slice_for(graph.node(consumer), &carriers);
-            budget.spend((slice.len() + 2).saturating_mul(count as usize))?;
+            let copied: usize = slice.iter().map(|&key| annotated_size(graph.node(key))).sum();
+            let label_and_branch = 2;
+            budget.spend((copied + label_and_branch).saturating_mul(count as usize))?;
             replace_with_switch(graph, chain, consumer, &slice, count)?;
         }
         retire(graph, carriers.into_iter().collect())?;
@@ -109,7 +109,7 @@ fn replace_with_switch(
     graph.before(consumer).begin_block(merge);
     let cases: Vec<LabelId> = (0..count).map(|_| graph.reserve()).collect();
 
-    let selector = graph.node(chain).input(FIRST_INDEX);
+    let selector = graph.node(chain).input(word::AccessChain::INDEXES);
     let width = if let View::TypeInt { width, .. } = selector.ty().view() { width } else { u32::BITS };
     let mut switch = vec![selector.id().0, cases[cases.len() - 1].get()];
     // A narrow index cannot pick the later elements.
@@ -130,7 +130,7 @@ fn replace_with_switch(
             let copy = add_copy(graph, original, block, &mut copies)?;
             if original == chain {
                 let index = graph.constant_of(index);
-                graph.set_input(copy, FIRST_INDEX, index)?;
+                graph.set_input(copy, word::AccessChain::INDEXES, index)?;
             }
         }
         graph.at_end(block).branch(merge);
@@ -166,7 +166,6 @@ fn add_copy(
 
 /// If `inst` is in a loop's header, which cannot head a switch too, moves the header's code to a block of its own.
 fn leave_loop_header(graph: &mut Graph, inst: NodeKey) -> Result<(), Error> {
-    const CONTINUE_TARGET: usize = 2;
     let Some(header) = graph.node(inst).block() else { return Ok(()) };
     let Some(declaration) = header.merge() else { return Ok(()) };
     let View::LoopMerge { merge_block, continue_target, .. } = declaration.view() else { return Ok(()) };
@@ -181,7 +180,7 @@ fn leave_loop_header(graph: &mut Graph, inst: NodeKey) -> Result<(), Error> {
     graph.before(first).begin_block(body);
     graph.at_end(header).take(declaration)?;
     graph.at_end(header).branch(body);
-    if is_one_block { graph.set_input(declaration, CONTINUE_TARGET, body) } else { Ok(()) }
+    if is_one_block { graph.set_input(declaration, word::LoopMerge::CONTINUE_TARGET, body) } else { Ok(()) }
 }
 
 /// Repeats each `OpSampledImage` before the users that a split has taken out of its block.

@@ -129,21 +129,29 @@ const TEXEL: Flags = Flags {
     volatile: ImageOperands::VolatileTexel.0,
 };
 
+/// The pointer or the image that `access` reads or writes, which is its first operand.
+fn accessed(access: Node<'_>) -> Node<'_> {
+    access.input(if access.result_type().is_some() { word::FIRST_OPERAND } else { word::AFTER_OPCODE })
+}
+
 fn upgrade_access(graph: &mut Graph, key: NodeKey, qualified: &Qualified) -> Result<(), Error> {
     let node = graph.node(key);
     let op = node.op();
     // A cooperative matrix has an optional stride before its mask.
     let (flags, mask_word) = match op {
-        Op::Store => (POINTER, 3),
-        Op::Load => (POINTER, 4),
-        Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => (POINTER, 5),
-        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV => (POINTER, 6),
-        Op::ImageWrite => (TEXEL, 4),
-        Op::ImageRead | Op::ImageSparseRead => (TEXEL, 5),
+        Op::Store => (POINTER, word::Store::MEMORY_ACCESS),
+        Op::Load => (POINTER, word::Load::MEMORY_ACCESS),
+        Op::CooperativeMatrixStoreKHR => (POINTER, word::CooperativeMatrixStoreKHR::MEMORY_OPERAND),
+        Op::CooperativeMatrixStoreNV => (POINTER, word::CooperativeMatrixStoreNV::MEMORY_ACCESS),
+        Op::CooperativeMatrixLoadKHR => (POINTER, word::CooperativeMatrixLoadKHR::MEMORY_OPERAND),
+        Op::CooperativeMatrixLoadNV => (POINTER, word::CooperativeMatrixLoadNV::MEMORY_ACCESS),
+        Op::ImageWrite => (TEXEL, word::ImageWrite::IMAGE_OPERANDS),
+        Op::ImageRead => (TEXEL, word::ImageRead::IMAGE_OPERANDS),
+        Op::ImageSparseRead => (TEXEL, word::ImageSparseRead::IMAGE_OPERANDS),
         _ => return Ok(()),
     };
     let is_read = node.result_type().is_some();
-    let (scope, is_volatile) = demands(node.input(if is_read { 3 } else { 1 }), qualified);
+    let (scope, is_volatile) = demands(accessed(node), qualified);
     if scope.is_none() && !is_volatile {
         return Ok(());
     }
@@ -162,7 +170,7 @@ fn upgrade_access(graph: &mut Graph, key: NodeKey, qualified: &Qualified) -> Res
         words[mask_word] |= bit | flags.non_private;
     }
     words[mask_word] |= if is_volatile { flags.volatile } else { 0 };
-    graph.set_words(key, op, &words[1..])
+    graph.set_words(key, op, &words[word::AFTER_OPCODE..])
 }
 
 fn upgrade_scopes_and_semantics(graph: &mut Graph, key: NodeKey, qualified: &Qualified) -> Result<(), Error> {
@@ -172,7 +180,7 @@ fn upgrade_scopes_and_semantics(graph: &mut Graph, key: NodeKey, qualified: &Qua
     if !op.is_atomic() && !matches!(op, Op::ControlBarrier | Op::MemoryBarrier) {
         return Ok(());
     }
-    let pointer = node.input(if node.result_type().is_some() { 3 } else { 1 });
+    let pointer = accessed(node);
     let volatile = if op.is_atomic() && qualified.of_access(pointer).is_volatile { Semantics::Volatile.0 } else { 0 };
     let mut changes = Vec::new();
     let mut semantics_seen = 0;
@@ -207,20 +215,18 @@ fn set_constant(graph: &mut Graph, key: NodeKey, word: usize, value: u32) -> Res
 
 fn order_outputs_at_barriers(graph: &mut Graph) -> Result<(), Error> {
     use MemorySemantics as Semantics;
-    const MEMORY_SCOPE: usize = 2;
-    const SEMANTICS: usize = 3;
     let module = snapshot(graph)?;
     let entries = module.entry_points().iter().filter(|entry| entry.model == ExecutionModel::TessellationControl);
     let reach = module.reach(entries.map(|entry| (0, entry.function)));
     let code = reach.functions().iter().flat_map(|&index| graph.def(module.functions()[index].id).subtree());
     for barrier in keys(code.filter(|node| node.op() == Op::ControlBarrier)) {
-        let Some(old) = graph.node(barrier).input(SEMANTICS).index_value() else { continue };
+        let Some(old) = graph.node(barrier).input(word::ControlBarrier::SEMANTICS).index_value() else { continue };
         let orders = Semantics::Acquire.union(Semantics::Release).union(Semantics::SequentiallyConsistent);
         let new = old & !orders.0 | Semantics::AcquireRelease.0 | Semantics::OutputMemory.0;
-        set_constant(graph, barrier, SEMANTICS, new)?;
-        let scope = graph.node(barrier).input(MEMORY_SCOPE).index_value().map(Scope);
+        set_constant(graph, barrier, word::ControlBarrier::SEMANTICS, new)?;
+        let scope = graph.node(barrier).input(word::ControlBarrier::MEMORY).index_value().map(Scope);
         if matches!(scope, Some(Scope::Invocation | Scope::Subgroup)) {
-            set_constant(graph, barrier, MEMORY_SCOPE, Scope::Workgroup.0)?;
+            set_constant(graph, barrier, word::ControlBarrier::MEMORY, Scope::Workgroup.0)?;
         }
     }
     Ok(())

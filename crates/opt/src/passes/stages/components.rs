@@ -4,8 +4,8 @@
 
 use super::{is_before_rasteriser, only_stage};
 use crate::passes::support::{
-    Chain, Typed, copy_decorations, declare_before_use, is_descriptive, replace_variables, set_pointee, snapshot,
-    variables_in,
+    Budget, Chain, Typed, annotated_size, copy_decorations, declare_before_use, is_descriptive, replace_variables,
+    set_pointee, snapshot, variables_in,
 };
 use crate::passes::{Preserve, flatten_decorations, keys};
 use spirvkit_build::{Instructions, Shorthands, TypeId};
@@ -27,6 +27,10 @@ pub enum Components {
 /// Cuts the members that nothing uses off the end of each struct, and likewise the elements of the arrays that a
 /// vertex shader reads and a fragment shader writes. It leaves a module alone unless its entry points are of one vertex,
 /// tessellation, geometry or fragment stage.
+///
+/// # Errors
+///
+/// If the shortened copies of the types would make the module grow past the limit.
 pub fn eliminate_dead_components(graph: &mut Graph, which: Components) -> Result<(), Error> {
     let module = snapshot(graph)?;
     let is_wanted = |&stage: &ExecutionModel| match which {
@@ -39,6 +43,7 @@ pub fn eliminate_dead_components(graph: &mut Graph, which: Components) -> Result
         _ => (StorageClass::Input, ExecutionModel::Vertex),
     };
     flatten_decorations(graph)?;
+    let mut budget = Budget::new(graph);
     for variable in keys(variables_in(graph, &[class])) {
         let node = graph.node(variable);
         let vertices = match node.pointee().view() {
@@ -50,6 +55,7 @@ pub fn eliminate_dead_components(graph: &mut Graph, which: Components) -> Result
         let can_shorten = ty.op() == Op::TypeStruct || ty.op() == Op::TypeArray && stage == outermost_stage;
         let count = parts_used(node, usize::from(vertices.is_some()));
         let Some(count) = count.filter(|&count| can_shorten && Some(count) < ty.part_count()) else { continue };
+        budget.spend(annotated_size(ty))?;
         let shortened = shortened(graph, ty.id(), count)?;
         let whole = vertices.map_or(shortened, |vertices| graph.type_array(shortened, vertices));
         set_pointee(graph, variable, whole)?;

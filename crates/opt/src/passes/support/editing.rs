@@ -1,11 +1,12 @@
 //! Edits that keep decorations, entry points and debug information in step with the code.
 
-use super::{Typed, is_descriptive};
+use super::{Budget, Typed, is_descriptive};
+use crate::ir::size_with_operands;
 use crate::passes::keys;
 use crate::passes::unneeded::{forget_in_debug_info, is_only_described};
 use hashbrown::{HashMap, HashSet};
 use spirvkit_build::{Instructions, Shorthands, TypeId, ValueId};
-use spirvkit_core::grammar::{Decoration, Extension, Op};
+use spirvkit_core::grammar::{Decoration, Extension, Op, word};
 use spirvkit_core::{Id, Section};
 use spirvkit_graph::{EntryNode, Error, Graph, Node, NodeDecoration, NodeKey, View};
 
@@ -27,11 +28,11 @@ pub(crate) fn add_extension(graph: &mut Graph, extension: Extension) {
 /// The words after the first of a copy of `node`, in which the result and the operands are those that `ids` gives.
 pub(crate) fn copy_of(node: Node<'_>, ids: &HashMap<Id, Id>) -> Vec<u32> {
     let mut words = node.words().to_vec();
-    let result_word = (node.id() != Id::NONE).then(|| 1 + usize::from(node.result_type().is_some()));
+    let result_word = (node.id() != Id::NONE).then(|| word::result(node.result_type().is_some()));
     for word in node.inputs().map(|input| input.word).chain(result_word) {
         words[word] = ids.get(&Id(words[word])).map_or(words[word], |id| id.0);
     }
-    words.split_off(1)
+    words.split_off(word::AFTER_OPCODE)
 }
 
 /// Gives `to` each decoration of `from` that `picks` accepts, unless it has one of that kind. One on a member is put
@@ -74,10 +75,9 @@ pub(crate) fn set_indices(graph: &mut Graph, chain: NodeKey, base: Id, indices: 
 
 /// Makes a pointer value point to another type. After that on a global variable, call [`declare_before_use`].
 pub(crate) fn set_pointee(graph: &mut Graph, pointer: NodeKey, pointee: TypeId) -> Result<(), Error> {
-    const RESULT_TYPE: usize = 1;
     let class = graph.node(pointer).storage().unwrap_or_default();
     let ty = graph.type_pointer(class, pointee);
-    graph.set_input(pointer, RESULT_TYPE, ty)
+    graph.set_input(pointer, word::RESULT_TYPE, ty)
 }
 
 /// Removes values that only decorations and debug information still name.
@@ -95,6 +95,7 @@ pub(crate) fn retire(graph: &mut Graph, mut values: Vec<NodeKey>) -> Result<(), 
 /// Removes each global variable that is a key of `successors`. The entry points that list it then list its successors,
 /// or theirs in turn.
 pub(crate) fn replace_variables(graph: &mut Graph, successors: &HashMap<Id, Vec<Id>>) -> Result<(), Error> {
+    let mut budget = Budget::new(graph);
     for key in keys(EntryNode::all(graph).map(|entry| entry.node)) {
         let Some(entry) = EntryNode::of(graph.node(key)) else { continue };
         let mut pending: Vec<Id> = entry.interface().map(Node::id).collect();
@@ -108,6 +109,7 @@ pub(crate) fn replace_variables(graph: &mut Graph, successors: &HashMap<Id, Vec<
                 None => listed.push(graph.def(id)),
             }
         }
+        budget.spend(size_with_operands(listed.len()))?;
         if let Some(words) = entry.with_interface(listed.into_iter()) {
             graph.set_words(key, entry.node.op(), &words)?;
         }

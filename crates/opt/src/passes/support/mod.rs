@@ -13,11 +13,18 @@ pub(super) use editing::{
 pub(super) use parts::{Splitter, Splitting};
 pub(super) use reading::{Chain, Typed, describe, is_descriptive, typed, types_holding, variables_in};
 
+use crate::ir::size_with_operands;
 use spirvkit_core::Module;
-use spirvkit_graph::{Error, Graph};
+use spirvkit_graph::{Error, Graph, Node};
 
 /// How many instructions a pass may add, beyond four for each that the module has.
 const GROWTH_ALLOWANCE: usize = 500_000;
+
+/// How many instructions a copy of `node` counts as, with its name and its decorations.
+pub(super) fn annotated_size(node: Node<'_>) -> usize {
+    let nodes = std::iter::once(node).chain(node.annotations().map(|found| found.user));
+    nodes.map(|node| size_with_operands(node.words().len())).sum()
+}
 
 /// Bounds the work of a pass that writes arrays out, since a few words can declare billions of elements.
 pub(super) struct Budget(usize);

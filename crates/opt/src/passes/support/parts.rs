@@ -1,6 +1,9 @@
 //! Scalar replacement of a global variable: one level of it becomes a variable for each part.
 
-use super::{Budget, Chain, Typed, copy_decorations, deepen_accesses, describe, replace_variables, set_indices};
+use super::{
+    Budget, Chain, Typed, annotated_size, copy_decorations, deepen_accesses, describe, replace_variables, set_indices,
+};
+use crate::ir::size_with_operands;
 use hashbrown::HashMap;
 use spirvkit_build::{Instructions, Shorthands};
 use spirvkit_core::Id;
@@ -60,9 +63,12 @@ impl Splitter {
             };
             chains.entry(index.ok_or_else(refusal)?).or_default().push(chain);
         }
+        // Each part copies the variable's annotations, and looks through those of the composite for its own.
+        let searched = how.composite(graph.node(variable)).annotations().count();
+        let cost = annotated_size(graph.node(variable)) + size_with_operands(searched);
         let mut parts = BTreeMap::new();
         for (index, chains) in chains {
-            self.budget.spend(1 + graph.node(variable).annotations().count())?;
+            self.budget.spend(cost)?;
             let part = declare_part(graph, variable, how, index)?;
             chains.into_iter().try_for_each(|chain| move_chain(graph, chain, part, level))?;
             parts.insert(index, graph.def(part).key());

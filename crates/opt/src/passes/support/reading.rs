@@ -112,7 +112,7 @@ impl Typed for Node<'_> {
 
     fn part(self, index: u32) -> Self {
         // Every composite type starts with its result and the type of its first part.
-        const FIRST_PART: usize = 2;
+        const FIRST_PART: usize = word::TypeStruct::MEMBER_TYPES;
         self.input(FIRST_PART.saturating_add(if self.op() == Op::TypeStruct { index as usize } else { 0 }))
     }
 

@@ -4,6 +4,7 @@ use super::CAPABILITY;
 use crate::prelude::*;
 use crate::topics::types::part;
 use spirvkit_core::ImageType;
+use spirvkit_core::grammar::word::TypeImage::{ARRAYED, DEPTH, DIM, IMAGE_FORMAT, MS, SAMPLED};
 
 rules! {
     /// An image's `Sampled Type` is void or a numeric scalar. In Vulkan it is a 32-bit float or a 32- or 64-bit
@@ -22,12 +23,6 @@ rules! {
 }
 
 // The words of `OpTypeImage`.
-const DIM: usize = 3;
-const DEPTH: usize = 4;
-const ARRAYED: usize = 5;
-const MS: usize = 6;
-const SAMPLED: usize = 7;
-const IMAGE_FORMAT: usize = 8;
 
 /// A word, the lowest and highest value that it may have, and the VUID that says so.
 type Bounds = (usize, u32, u32, Option<u32>);
