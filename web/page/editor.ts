@@ -5,7 +5,7 @@ import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, hoverTooltip, keymap, lineNumbers } from "@codemirror/view";
 import type { Diagnostic, Span } from "../lib/index.js";
 import { element } from "./dom.js";
-import { classesOf, highlighting, idAtCursor, type Place, syntax } from "./syntax.js";
+import { classesOf, highlighting, idAtCursor, type Place, syntax, withLineFeeds } from "./syntax.js";
 
 /** How many characters of a line are quoted outside the editor. */
 const LONGEST_QUOTE = 200;
@@ -19,6 +19,8 @@ export class Editor {
     this.extensions = [
       syntax,
       highlighting,
+      EditorState.lineSeparator.of("\n"),
+      EditorView.clipboardInputFilter.of(withLineFeeds),
       history(),
       search({ top: true }),
       lintGutter(),
@@ -70,7 +72,7 @@ export class Editor {
 
   /** Starts afresh on `text`, which does not count as an edit. */
   open(text: string): void {
-    this.view.setState(EditorState.create({ doc: text, extensions: this.extensions }));
+    this.view.setState(EditorState.create({ doc: withLineFeeds(text), extensions: this.extensions }));
     this.view.scrollDOM.scrollTo(0, 0);
   }
 

@@ -138,8 +138,8 @@ class Page {
   private async openFiles(files: FileList | null): Promise<void> {
     const [file, another] = files ?? [];
     if (!file) return;
-    if (another) showRefusal("Open one file at a time.");
-    else if (file.size > LARGEST_FILE_MIB << 20) showRefusal(`${file.name} is larger than ${LARGEST_FILE_MIB} MiB.`);
+    if (another) showFileMessage("Open one file at a time.");
+    else if (file.size > LARGEST_FILE_MIB << 20) showFileMessage(`${file.name} is larger than ${LARGEST_FILE_MIB} MiB.`);
     else this.open(file.name, new Uint8Array(await file.arrayBuffer()));
   }
 
@@ -150,10 +150,13 @@ class Page {
     try {
       text = isText ? new TextDecoder().decode(bytes) : spirvkit.disassemble(bytes, { lenient: true });
     } catch (error) {
-      showRefusal(`${name} was not opened: ${reason(error)}`);
+      showFileMessage(`${name} was not opened: ${reason(error)}`);
       return;
     }
     this.replaceText(name, text, isText ? undefined : bytes);
+    if (text.includes("\ufffd")) {
+      showFileMessage(`${name} has bytes that are not UTF-8. The text has U+FFFD for them, as will what is saved from it.`);
+    }
     // The editor has its own line ends.
     this.savedText = this.editor.source.text;
     this.refresh();
@@ -173,7 +176,7 @@ class Page {
     this.editor.open(text);
     this.flow.reset();
     byId("reflection").replaceChildren();
-    showRefusal("");
+    showFileMessage("");
   }
 
   private edited(): void {
@@ -237,8 +240,8 @@ class Page {
   }
 }
 
-function showRefusal(text: string): void {
-  byId("refusal").textContent = text;
+function showFileMessage(text: string): void {
+  byId("file-message").textContent = text;
 }
 
 function reason(error: unknown): string {

@@ -59,6 +59,11 @@ export class Syntax {
     return [...this.within({ from: position, to: position })].map((token) => this.nameOf(token)).find(Boolean);
   }
 
+  isInString(position: number): boolean {
+    const [token] = this.within({ from: position + 1, to: position });
+    return token?.kind === "string";
+  }
+
   /** Each place where the id `name` stands, in order. */
   mentions(name: string): Token[] {
     const found = [];
@@ -72,6 +77,13 @@ export class Syntax {
   definition(name: string): Token | undefined {
     return this.mentions(name).find((token) => token.kind === "result");
   }
+}
+
+/** `text` with LF for each line end. A CR in a string is part of the module, and stays. */
+export function withLineFeeds(text: string): string {
+  if (!text.includes("\r")) return text;
+  const source = new Syntax(text);
+  return text.replace(/\r\n?/g, (lineEnd, position: number) => (source.isInString(position) ? lineEnd : "\n"));
 }
 
 export const syntax = StateField.define<Syntax>({

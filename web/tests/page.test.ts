@@ -180,6 +180,18 @@ test("a file with a BOM and CRLF gives the same diagnostics", async () => {
   assert.equal(await selection(), "%is_odd");
 });
 
+test("an edit keeps the line ends in a string, and bytes that cannot be kept are named", async () => {
+  await drop("lines.spv", assemble(COLLATZ.replace('"gid"', '"one\r\ntwo\rthree"')));
+  await click("OpCapability");
+  await page.keyboard.type(" ; mine");
+  const [saved] = await Promise.all([page.waitForEvent("download"), page.click("#save-binary")]);
+  assert.ok(readFileSync(await saved.path()).includes("one\r\ntwo\rthree\0"));
+
+  await drop("latin.spvasm", Buffer.from(COLLATZ.replace('"gid"', '"caf\u00e9"'), "latin1"));
+  await shows("#file-message", "latin.spvasm has bytes that are not UTF-8");
+  await startAfresh();
+});
+
 test("names from a module stay text", async () => {
   const name = "<img src=x onerror=alert(1)></text></script><script>alert(2)</script>&lt;";
   const named = COLLATZ.replace(/"(main|gid|limit|numbers|Numbers|values)"/g, `"${name}"`);
@@ -205,7 +217,7 @@ test("a file past the limit is refused", async () => {
     dataTransfer.items.add(new File([new Uint8Array(33 << 20)], "huge.spv"));
     dispatchEvent(new DragEvent("drop", { dataTransfer }));
   });
-  await shows("#refusal", "huge.spv is larger than 32 MiB");
+  await shows("#file-message", "huge.spv is larger than 32 MiB");
 });
 
 test("edits outlive a file, an example and a reload", async () => {
@@ -215,7 +227,7 @@ test("edits outlive a file, an example and a reload", async () => {
   const isMine = () => shows(".cm-line", "; mine");
   const restore = page.getByRole("button", { name: "Restore" });
 
-  await drop("photo.png", Buffer.from("89504e470d0a1a0a0000000d49484452", "hex"), "#refusal");
+  await drop("photo.png", Buffer.from("89504e470d0a1a0a0000000d49484452", "hex"), "#file-message");
   await isMine();
   assert.equal(await restore.count(), 0);
 
