@@ -28,12 +28,6 @@ pub const FIRST_OPERAND: usize = 3;
 /// The word after [`FIRST_OPERAND`].
 pub const SECOND_OPERAND: usize = 4;
 
-/// The word of the result, in an instruction that has one.
-#[inline]
-pub const fn result(has_result_type: bool) -> usize {
-    if has_result_type { RESULT } else { RESULT_WITHOUT_TYPE }
-}
-
 /// The most words that an instruction can have.
 pub const MAX_COUNT: usize = u16::MAX as usize;
 

@@ -2,7 +2,6 @@
 
 use crate::reading::is_text;
 use crate::{Comparison, any_target, choices, modules_in, mutate};
-use spirvkit::grammar::word;
 use spirvkit::inspect::diff::{Diff, DiffOptions, Line};
 use spirvkit::inspect::reduce::{Admit, ReduceError, reduce};
 use spirvkit::inspect::{slice::backward_slice, stats::ModuleStats};
@@ -59,8 +58,8 @@ fn with_ids(module: &Module<'_>, inst: Inst<'_>, replacement: impl Fn(Id) -> Opt
     let mut words = inst.words().to_vec();
     let mut replace = |word: usize, id| words[word] = replacement(id).map_or(0, |id| id.0);
     module.for_each_use(inst, &mut replace);
-    if let Some(result) = inst.result() {
-        replace(word::result(inst.result_type().is_some()), result);
+    if let Some(word) = inst.result_word() {
+        replace(word, inst.id(word));
     }
     words
 }

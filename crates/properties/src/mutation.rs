@@ -2,7 +2,7 @@
 
 use crate::modules_in;
 use fastrand::Rng;
-use spirvkit::grammar::{Entry, Op, Table, word};
+use spirvkit::grammar::{Entry, Op, Table};
 use spirvkit::{Header, Id, Inst, Module, Value};
 
 const EDGES: &[u32] = &[0, 1, 2, 3, 4, 8, 16, 31, 32, 64, 0xffff, 1 << 24, 0x7fc0_0000, (1 << 31) - 1, 1 << 31, !0];
@@ -25,8 +25,8 @@ fn mutant(module: &Module<'_>, random: &mut Rng) -> Option<Vec<u32>> {
         2 => moved = std::mem::take(&mut words),
         3 => {
             let mut copy = words.clone();
-            if inst.result().is_some() {
-                *copy.get_mut(word::result(inst.result_type().is_some()))? = header.bound;
+            if let Some(word) = inst.result_word() {
+                *copy.get_mut(word)? = header.bound;
                 header.bound = header.bound.checked_add(1)?;
             }
             if random.bool() { moved = copy } else { words.extend(copy) }

@@ -6,7 +6,7 @@
 
 use super::support::snapshot;
 use hashbrown::HashMap;
-use spirvkit_core::grammar::{Op, word};
+use spirvkit_core::grammar::Op;
 use spirvkit_core::{Header, Id, IdMap, Inst, Module};
 use spirvkit_graph::{Error, Graph};
 
@@ -53,8 +53,8 @@ pub fn canonicalize_ids(graph: &mut Graph) -> Result<(), Error> {
 fn with_ids(module: &Module<'_>, inst: Inst<'_>, replacement: impl Fn(Id) -> u32) -> Vec<u32> {
     let mut words = inst.words().to_vec();
     module.for_each_use(inst, |word, id| words[word] = replacement(id));
-    if let Some(result) = inst.result() {
-        words[word::result(inst.result_type().is_some())] = replacement(result);
+    if let Some(word) = inst.result_word() {
+        words[word] = replacement(inst.id(word));
     }
     words
 }

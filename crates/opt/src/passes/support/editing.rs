@@ -28,7 +28,8 @@ pub(crate) fn add_extension(graph: &mut Graph, extension: Extension) {
 /// The words after the first of a copy of `node`, in which the result and the operands are those that `ids` gives.
 pub(crate) fn copy_of(node: Node<'_>, ids: &HashMap<Id, Id>) -> Vec<u32> {
     let mut words = node.words().to_vec();
-    let result_word = (node.id() != Id::NONE).then(|| word::result(node.result_type().is_some()));
+    let result_word =
+        (node.id() != Id::NONE).then(|| node.result_type().map_or(word::RESULT_WITHOUT_TYPE, |_| word::RESULT));
     for word in node.inputs().map(|input| input.word).chain(result_word) {
         words[word] = ids.get(&Id(words[word])).map_or(words[word], |id| id.0);
     }
