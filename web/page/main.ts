@@ -138,8 +138,9 @@ class Page {
   private async openFiles(files: FileList | null): Promise<void> {
     const [file, another] = files ?? [];
     if (!file) return;
+    const isTooLarge = file.size > LARGEST_FILE_MIB << 20;
     if (another) showFileMessage("Open one file at a time.");
-    else if (file.size > LARGEST_FILE_MIB << 20) showFileMessage(`${file.name} is larger than ${LARGEST_FILE_MIB} MiB.`);
+    else if (isTooLarge) showFileMessage(`${file.name} is larger than ${LARGEST_FILE_MIB} MiB.`);
     else this.open(file.name, new Uint8Array(await file.arrayBuffer()));
   }
 
@@ -155,7 +156,7 @@ class Page {
     }
     this.replaceText(name, text, isText ? undefined : bytes);
     if (text.includes("\ufffd")) {
-      showFileMessage(`${name} has bytes that are not UTF-8. The text has U+FFFD for them, as will what is saved from it.`);
+      showFileMessage(`${name} has bytes that are not UTF-8. The text has U+FFFD for them, and is saved that way.`);
     }
     // The editor has its own line ends.
     this.savedText = this.editor.source.text;
