@@ -98,7 +98,11 @@ impl Timeline {
     pub(super) fn met_at(&self, distance: Reach, lane: usize, class: Class, needs: Needs) -> u32 {
         let tick =
             |reach| self.met(reach, lane)[class as usize][needs.availability as usize][needs.visibility as usize];
-        MEETINGS.into_iter().filter(|&reach| reach >= distance).map(tick).max().unwrap_or(0)
+        match distance {
+            Reach::Invocation | Reach::Subgroup => tick(Reach::Subgroup).max(tick(Reach::Workgroup)),
+            Reach::Workgroup => tick(Reach::Workgroup),
+            Reach::Device => 0,
+        }
     }
 
     /// Notes that the invocations of `lanes` have passed a barrier at the current tick.
