@@ -22,8 +22,8 @@
 //! is tried. The runs that remain are a [`Baseline`]. The second module must then end each of them without a fault and
 //! leave the same values.
 //!
-//! Agreement is evidence and no proof: a branch that no input takes goes unseen. A result that depends on the order of
-//! atomics may differ between two correct modules.
+//! Agreement is evidence and no proof: a branch that no input takes goes unseen. Workgroups run in the same order in
+//! both modules, but a result that depends on the order of atomics within a workgroup may differ between correct ones.
 
 mod baseline;
 mod buffers;
@@ -106,6 +106,7 @@ impl Options {
         options.stage = Some(stage);
         options.constants = constants;
         options.subgroup_size = self.subgroup_size;
+        options.fixed_order = true;
         options.limits.steps = self.steps;
         options
     }

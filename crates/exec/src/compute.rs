@@ -31,7 +31,7 @@ impl Program {
     /// extra cache misses cost.
     pub(crate) fn groups_in_batch(&self) -> usize {
         // A workgroup that waits for another must not hold it up.
-        if self.needs.may_wait {
+        if self.needs.may_wait || self.options.fixed_order && self.needs.is_sequential {
             return 1;
         }
         let one = self.shape(1);

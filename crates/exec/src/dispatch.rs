@@ -76,7 +76,8 @@ impl Program {
             return Err(Error::Request(format!("a `{}` shader is drawn, not dispatched in workgroups", self.stage)));
         }
         let total = self.count_groups(groups)?;
-        let is_in_order = self.options.checked && self.needs.is_sequential || self.options.trace.is_some();
+        let is_in_order = (self.options.checked || self.options.fixed_order) && self.needs.is_sequential
+            || self.options.trace.is_some();
         let most = if is_in_order { 1 } else { self.threads() };
         let outcome = bindings.lend(&self.needs, |lent, directory| {
             let work = self.workgroup_time().saturating_mul(total);

@@ -39,6 +39,9 @@ pub struct Options {
     pub subgroup_size: u32,
     /// The most threads to use; one for each processor by default. Reports are the same for any number.
     pub threads: Option<NonZero<usize>>,
+    /// Whether workgroups that can see the order of each other's atomics run one after another. That order is then
+    /// the same for two shaders that compute the same in different ways. It makes such shaders slower.
+    pub fixed_order: bool,
     /// The global id of an invocation whose steps go to [`Observer::trace`](crate::Observer::trace).
     pub trace: Option<[u32; 3]>,
     /// What that trace shows.
@@ -63,6 +66,7 @@ impl Default for Options {
             nan: false,
             subgroup_size: 32,
             threads: None,
+            fixed_order: false,
             trace: None,
             trace_filter: TraceFilter::default(),
             profile: false,

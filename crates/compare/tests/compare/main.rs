@@ -164,3 +164,20 @@ fn the_defined_components_of_an_output_are_compared() {
     assert_same(&shuffled("0 1 2 0xffffffff"), &shuffled("0 1 2 3"), &Options::default());
     difference(&shuffled("0 1 2 0xffffffff"), &shuffled("0 1 1 3"), &Options::default());
 }
+
+#[test]
+fn workgroups_take_their_tickets_in_the_same_order_however_the_shader_is_written() {
+    // An atomic whose result is used in a loop looks as if it waited for another workgroup.
+    let with_loop = |use_of_result: &str| {
+        compute(&format!(
+            "%to_count = OpAccessChain %to_uint %other %0u %0u %0u  %to_sum = OpAccessChain %to_uint %other %0u %1u %0u
+                OpBranch %loop  %loop = OpLabel
+                %first = OpAtomicIAdd %uint %to_count %1u %0u %0u  {use_of_result}
+                %never = OpIEqual %bool %0u %1u  OpLoopMerge %end %loop None  OpBranchConditional %never %loop %end
+                %end = OpLabel
+                %second = OpAtomicIAdd %uint %to_count %1u %0u %1u  %third = OpAtomicIAdd %uint %to_count %1u %0u %2u
+                %sum = OpAtomicIAdd %uint %to_sum %1u %0u %second"
+        ))
+    };
+    assert_same(&with_loop("%copy = OpIAdd %uint %first %1u"), &with_loop(""), &Options::default());
+}
