@@ -127,7 +127,7 @@ fn shrinks(ir: &Ir<'_>, blocks: &[Block], flow: &Flow, shape: &Loop, trips: &Tri
     for (position, block) in (shape.header..).zip(blocks) {
         let is_constant =
             |is_known: &Table<u32>, value: Value| ir[value].class == Class::Constant || is_known.at(value) != 0;
-        let mut stays = if position == shape.header { 0 } else { block.phis.len() };
+        let mut stays = if position == shape.header { 0 } else { block.phis.iter().map(|&phi| ir[phi].size()).sum() };
         for inst in block.code(ir) {
             let (base, indices) = ir.base_and_indices(inst);
             // A variable that is indexed by the counters alone will be split and promoted.
@@ -139,12 +139,13 @@ fn shrinks(ir: &Ir<'_>, blocks: &[Block], flow: &Flow, shape: &Loop, trips: &Tri
                 _ => is_scalar_operation(ir, inst) && ir.args(inst).iter().all(|&arg| is_constant(is_known, arg)),
             };
             is_known.set(inst, (vanishes && ir[inst].class != Class::Load).into());
-            stays += usize::from(!vanishes);
+            stays += if vanishes { 0 } else { ir[inst].size() };
         }
         let is_straight = position == shape.header
             || flow.nest(position).parent == Some(shape.header) && flow.merge(position).is_none();
         let is_decided = flow.successors(position).len() == 1 || Some(position) == trips.exit;
-        stays += if is_straight && is_decided { 0 } else { 2 + usize::from(block.merge != Value::NONE) };
+        let label_and_merge = 1 + usize::from(block.merge != Value::NONE);
+        stays += if is_straight && is_decided { 0 } else { label_and_merge + ir[block.terminator].size() };
         let is_after_exit = trips.exit.is_some_and(|exit| position > exit);
         size += block.size(ir);
         unrolled += stays * (trips.count - usize::from(is_after_exit));
