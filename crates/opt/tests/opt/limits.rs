@@ -134,14 +134,13 @@ fn debug_values_are_not_copied_without_end() {
         %type = OpExtInst %void %debug DebugTypeBasic %file %uint_32 %uint_6 %uint_0
         %variable = OpExtInst %void %debug DebugLocalVariable %file %type %source %uint_1 %uint_0 %unit %uint_4
         %plain = OpExtInst %void %debug DebugExpression"#;
-    // Each of these counts as 101 instructions.
-    let indices = " %uint_0".repeat(3200);
-    let values = lines(10, |at| format!("%d{at} = OpExtInst %void %debug DebugValue %variable %n %plain{indices}"));
+    let values = lines(1000, |at| format!("%d{at} = OpExtInst %void %debug DebugValue %variable %n %plain"));
     let calls = repeated_calls(600, &format!("{values}%value = OpIMul %uint %n %n"));
     let (input, result) = optimised(&format!("{declarations}\n{calls}"), Level::Performance);
     assert!(!result.has_op(Op::FunctionCall));
-    let copies = (500_000 + 4 * input.instruction_count() as usize) / 1010;
-    assert_eq!(result.instructions().filter(|inst| inst.word_count() > 3200).count(), 10 * copies);
+    let copies = (500_000 + 4 * input.instruction_count() as usize) / 1000;
+    let in_code = result.instructions().skip_while(|inst| inst.op() != Op::Function);
+    assert_eq!(in_code.filter(|inst| inst.op() == Op::ExtInst).count(), 1000 * copies);
 }
 
 /// A loop of two trips with so many `breaks`, which defines so many `values` that are used after it.
