@@ -83,17 +83,18 @@ fn run_unvalidated(mut optimizer: Optimizer, module: &Module<'_>) {
     _ = optimizer.run(module);
 }
 
-/// Whether a block has misaligned or overlapping members, which only Vulkan forbids, and which give no defined result.
-fn has_impossible_layout(module: &Module<'_>) -> bool {
+/// Whether a block has misaligned or overlapping members, or a uniform buffer is written. Only Vulkan forbids those,
+/// but they have no defined result anywhere.
+fn misuses_a_block(module: &Module<'_>) -> bool {
     let mut options = spirvkit::validate::Options::from(Target::VULKAN_1_4);
     options.scalar_block_layout = true;
-    let rules = ["block.alignment", "block.overlap", "block.stride"];
+    let rules = ["block.alignment", "block.overlap", "block.stride", "memory.read-only"];
     module.validate(options).is_err_and(|errors| errors.iter().any(|error| rules.contains(&error.rule.name)))
 }
 
 /// Panics if the two modules compute different things. Returns whether a run that computes something was compared.
 fn has_same_results(before: &Module<'_>, after: Vec<u32>) -> bool {
-    if has_impossible_layout(before) {
+    if misuses_a_block(before) {
         return false;
     }
     let after = Module::from_words(after).expect("the optimiser writes a module that can be read");
