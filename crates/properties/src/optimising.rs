@@ -88,7 +88,7 @@ fn run_unvalidated(mut optimizer: Optimizer, module: &Module<'_>) {
 fn misuses_a_block(module: &Module<'_>) -> bool {
     let mut options = spirvkit::validate::Options::from(Target::VULKAN_1_4);
     options.scalar_block_layout = true;
-    let rules = ["block.alignment", "block.overlap", "block.stride", "memory.read-only"];
+    let rules = ["block.alignment", "block.overlap", "block.stride", "memory.read-only", "memory.read-only-buffer"];
     module.validate(options).is_err_and(|errors| errors.iter().any(|error| rules.contains(&error.rule.name)))
 }
 
