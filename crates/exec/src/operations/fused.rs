@@ -13,7 +13,6 @@ use super::tile::{Source, Tile};
 use crate::batch::{Ones, Register, with_simd};
 use crate::machine::{Machine, Step};
 use crate::monitor::Monitor;
-use fearless_simd::Level;
 use fearless_simd::prelude::*;
 use std::sync::Arc;
 
@@ -76,17 +75,19 @@ impl Fused {
         // Each active pair has the bit of its first chunk.
         let Ones(active) = machine.active.chunks();
         let pairs = (active | active >> 1) & 0x5555_5555;
-        let mut pairs = Ones(if varying == 0 { pairs & pairs.wrapping_neg() } else { pairs });
+        let pairs = Ones(if varying == 0 { pairs & pairs.wrapping_neg() } else { pairs });
         // Only AVX-512 has the registers for more than one pair.
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        if let (Level::Avx512(simd), 2..) = (registers.vectors.0, pairs.0.count_ones()) {
+        let pairs = if let (fearless_simd::Level::Avx512(simd), 2..) = (registers.vectors.0, pairs.0.count_ones()) {
             let job = simd.vectorize(
                 #[inline(always)]
                 || run_tiles::<_, 4>(simd, &self.code, machine, pairs),
             );
             let Some(rest) = job else { return false };
-            pairs = rest;
-        }
+            rest
+        } else {
+            pairs
+        };
         pairs.0 == 0
             || with_simd!(registers.vectors, simd => run_tiles::<_, 1>(simd, &self.code, machine, pairs)).is_some()
     }
